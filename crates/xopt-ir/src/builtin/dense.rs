@@ -1,0 +1,114 @@
+//! Constant vectors and tensors.
+
+use xopt_num::{Float, Int};
+
+use crate::{Attr, AttrKind, Scalar, Type, TypeKind};
+
+/// A constant vector or tensor of integers, floats or complex numbers.
+///
+/// Equal elements are stored once, so a splat costs the same at any size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Dense {
+    attr: Attr,
+    ty: Type,
+    bytes: &'static [u8],
+}
+
+/// The bytes that one element takes, for the types that [`Dense`] holds.
+pub(crate) fn element_bytes(element: Type) -> Option<usize> {
+    match element.kind() {
+        TypeKind::Complex(part) => element_bytes(*part).map(|bytes| 2 * bytes),
+        _ => element.width().map(|width| width.div_ceil(8).max(1) as usize),
+    }
+}
+
+/// Reads a little-endian integer or float.
+pub(crate) fn scalar_from_bytes(ty: Type, bytes: &[u8]) -> Option<Scalar> {
+    if let Some(format) = ty.float_format() {
+        let bits = bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+        return Some(Float::from_bits(format, bits).into());
+    }
+    Some(Int::from_le_bytes(ty.int_width()?, bytes).into())
+}
+
+impl Scalar {
+    /// Appends the bytes that [`Dense`] stores. Panics unless this is a value of type `ty`.
+    #[track_caller]
+    pub(crate) fn append_bytes(&self, ty: Type, out: &mut Vec<u8>) {
+        match self {
+            Scalar::Int(int) if ty.int_width() == Some(0) && int.width() == 0 => out.push(0),
+            Scalar::Int(int) if ty.int_width() == Some(int.width()) => int.append_le_bytes(out),
+            Scalar::Float(float) if ty.float_format() == Some(float.format()) => {
+                let len = float.format().width().div_ceil(8) as usize;
+                out.extend_from_slice(&float.to_bits().to_le_bytes()[..len]);
+            }
+            _ => panic!("{self:?} is not of type {ty}"),
+        }
+    }
+}
+
+impl Dense {
+    /// A constant of a static shape, from all its elements in row-major order or from just one.
+    /// Panics if they do not suit the type.
+    #[track_caller]
+    pub fn new(ty: Type, elements: impl IntoIterator<Item = Scalar>) -> Dense {
+        let mut bytes = Vec::new();
+        elements.into_iter().for_each(|lane| lane.append_bytes(ty.element(), &mut bytes));
+        match Dense::from_bytes(ty, &bytes) {
+            Some(dense) => dense,
+            None => panic!("{ty} is not a static shape with this many elements"),
+        }
+    }
+
+    /// A constant from little-endian elements, each padded to whole bytes: all of them, or one.
+    pub fn from_bytes(ty: Type, bytes: &[u8]) -> Option<Dense> {
+        let size = element_bytes(ty.element()).filter(|_| ty.has_static_shape())?;
+        if bytes.len() != size && Some(bytes.len()) != ty.element_count()?.checked_mul(size) {
+            return None;
+        }
+        let is_splat = !bytes.is_empty() && bytes[size..] == bytes[..bytes.len() - size];
+        Attr::new(AttrKind::Dense { ty, bytes: if is_splat { &bytes[..size] } else { bytes } })
+            .as_dense()
+    }
+
+    /// The vector or tensor type.
+    pub fn ty(self) -> Type {
+        self.ty
+    }
+
+    /// The stored bytes, as [`Dense::from_bytes`] takes them.
+    pub fn bytes(self) -> &'static [u8] {
+        self.bytes
+    }
+
+    /// Whether one stored element stands for all.
+    pub fn is_splat(self) -> bool {
+        element_bytes(self.ty.element()) == Some(self.bytes.len())
+    }
+
+    /// The one value of a splat of integers or floats.
+    pub fn splat(self) -> Option<Scalar> {
+        self.is_splat().then(|| self.get(0))?
+    }
+
+    /// The element at a row-major position, unless it is complex or past those stored.
+    pub fn get(self, index: usize) -> Option<Scalar> {
+        let size = element_bytes(self.ty.element())?;
+        let start = if self.bytes.len() == size { 0 } else { index.checked_mul(size)? };
+        scalar_from_bytes(self.ty.element(), self.bytes.get(start..)?.get(..size)?)
+    }
+}
+
+impl Attr {
+    /// The elements of a `dense<...>` attribute of numbers.
+    pub fn as_dense(self) -> Option<Dense> {
+        let AttrKind::Dense { ty, bytes } = *self.kind() else { return None };
+        Some(Dense { attr: self, ty, bytes })
+    }
+}
+
+impl From<Dense> for Attr {
+    fn from(dense: Dense) -> Attr {
+        dense.attr
+    }
+}

@@ -1,0 +1,38 @@
+//! The `builtin` dialect: the types and attributes that all others build on, and two ops.
+
+mod attrs;
+mod dense;
+mod ops;
+mod shaped;
+mod types;
+
+pub use attrs::{Attr, AttrKind, NamedAttr};
+pub use dense::Dense;
+pub(crate) use dense::{element_bytes, scalar_from_bytes};
+pub use ops::{Module, UnrealizedCast};
+pub use shaped::{DYNAMIC, Strides};
+pub use types::{Type, TypeKind};
+
+/// A direct part of a type or an attribute.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Part {
+    Type(Type),
+    Attr(Attr),
+}
+
+impl Part {
+    pub(crate) fn extent(self) -> crate::intern::Extent {
+        match self {
+            Part::Type(ty) => ty.extent(),
+            Part::Attr(attr) => attr.extent(),
+        }
+    }
+
+    /// Visits the parts of this part, in the order that they print.
+    pub(crate) fn for_each_part(self, visit: &mut dyn FnMut(Part)) {
+        match self {
+            Part::Type(ty) => ty.kind().for_each_part(visit),
+            Part::Attr(attr) => attr.kind().for_each_part(visit),
+        }
+    }
+}

@@ -1,0 +1,206 @@
+//! What vectors, tensors and memrefs have in common, and the layout of memrefs.
+
+use crate::{AffineExpr, AffineKind, AffineOp, Attr, AttrKind, Type, TypeKind};
+
+/// Stands for a size, stride or offset that is only known at run time: `?` in text.
+pub const DYNAMIC: i64 = i64::MIN;
+
+/// Where a memref's elements are: element `i, j` is at `offset + i * strides[0] + j * strides[1]`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Strides {
+    /// The place of the first element, or [`DYNAMIC`].
+    pub offset: i64,
+    /// The step of each dimension, or [`DYNAMIC`].
+    pub strides: Vec<i64>,
+}
+
+impl Strides {
+    /// Rows one after another, with no gaps.
+    pub fn row_major(shape: &[i64]) -> Strides {
+        let mut strides = vec![1; shape.len()];
+        for dim in (1..shape.len()).rev() {
+            let size = if shape[dim] > 0 { shape[dim] } else { DYNAMIC };
+            strides[dim - 1] = product(strides[dim], size);
+        }
+        Strides { offset: 0, strides }
+    }
+
+    /// The `strided<...>` layout attribute.
+    pub fn to_attr(&self) -> Attr {
+        Attr::new(AttrKind::Strided { offset: self.offset, strides: &self.strides })
+    }
+
+    /// Adds `expr * factor` to the layout, unless it is not linear in the dimensions.
+    fn accumulate(&mut self, expr: AffineExpr, factor: i64) -> Option<()> {
+        let value = |expr: AffineExpr| expr.as_constant().unwrap_or(DYNAMIC);
+        match expr.kind() {
+            AffineKind::Dim(dim) => {
+                let stride = self.strides.get_mut(dim as usize)?;
+                *stride = sum(*stride, factor);
+            }
+            AffineKind::Binary(AffineOp::Add, lhs, rhs) => {
+                self.accumulate(lhs, factor)?;
+                self.accumulate(rhs, factor)?;
+            }
+            _ if expr.is_symbolic() => self.offset = sum(self.offset, product(value(expr), factor)),
+            AffineKind::Binary(AffineOp::Mul, lhs, rhs) if rhs.is_symbolic() => {
+                self.accumulate(lhs, product(factor, value(rhs)))?;
+            }
+            _ => return None,
+        }
+        Some(())
+    }
+}
+
+fn sum(a: i64, b: i64) -> i64 {
+    a.checked_add(b).filter(|_| a != DYNAMIC && b != DYNAMIC).unwrap_or(DYNAMIC)
+}
+
+fn product(a: i64, b: i64) -> i64 {
+    a.checked_mul(b).filter(|_| a != DYNAMIC && b != DYNAMIC).unwrap_or(DYNAMIC)
+}
+
+impl Type {
+    /// A vector with no scalable dimension.
+    pub fn vector(shape: &[i64], element: Type) -> Type {
+        Type::new(TypeKind::Vector { shape, scalable: &vec![false; shape.len()], element })
+    }
+
+    /// A ranked tensor with no encoding.
+    pub fn tensor(shape: &[i64], element: Type) -> Type {
+        Type::new(TypeKind::Tensor { shape: Some(shape), element, encoding: None })
+    }
+
+    /// A ranked memref with the identity layout, in the default memory space.
+    pub fn memref(shape: &[i64], element: Type) -> Type {
+        Type::new(TypeKind::MemRef { shape: Some(shape), element, layout: None, space: None })
+    }
+
+    /// Whether this is a vector type.
+    #[inline]
+    pub fn is_vector(self) -> bool {
+        matches!(self.kind(), TypeKind::Vector { .. })
+    }
+
+    /// Whether this is a tensor type, ranked or not.
+    #[inline]
+    pub fn is_tensor(self) -> bool {
+        matches!(self.kind(), TypeKind::Tensor { .. })
+    }
+
+    /// Whether this is a memref type, ranked or not.
+    #[inline]
+    pub fn is_memref(self) -> bool {
+        matches!(self.kind(), TypeKind::MemRef { .. })
+    }
+
+    /// Whether this is a vector, tensor or memref type.
+    #[inline]
+    pub fn is_shaped(self) -> bool {
+        self.is_vector() || self.is_tensor() || self.is_memref()
+    }
+
+    /// The element type of a shaped type; any other type itself.
+    #[inline]
+    pub fn element(self) -> Type {
+        match *self.kind() {
+            TypeKind::Vector { element, .. }
+            | TypeKind::Tensor { element, .. }
+            | TypeKind::MemRef { element, .. } => element,
+            _ => self,
+        }
+    }
+
+    /// What an elementwise op works on: the element of a vector or tensor; any other type itself.
+    #[inline]
+    pub fn lane(self) -> Type {
+        if self.is_memref() { self } else { self.element() }
+    }
+
+    /// The sizes of a ranked shaped type.
+    #[inline]
+    pub fn shape(self) -> Option<&'static [i64]> {
+        match *self.kind() {
+            TypeKind::Vector { shape, .. } => Some(shape),
+            TypeKind::Tensor { shape, .. } | TypeKind::MemRef { shape, .. } => shape,
+            _ => None,
+        }
+    }
+
+    /// The number of dimensions of a ranked shaped type.
+    pub fn rank(self) -> Option<usize> {
+        self.shape().map(<[i64]>::len)
+    }
+
+    /// For each dimension of a vector, whether it is scalable. Empty for other types.
+    pub fn scalable_dims(self) -> &'static [bool] {
+        if let TypeKind::Vector { scalable, .. } = self.kind() { scalable } else { &[] }
+    }
+
+    /// Whether this is a vector with a scalable dimension.
+    pub fn is_scalable(self) -> bool {
+        self.scalable_dims().contains(&true)
+    }
+
+    /// Whether this is a ranked shaped type with no dynamic size.
+    pub fn has_static_shape(self) -> bool {
+        self.shape().is_some_and(|shape| !shape.contains(&DYNAMIC))
+    }
+
+    /// The product of the sizes of a static shape, if it fits. Scalable sizes count once.
+    pub fn element_count(self) -> Option<usize> {
+        let shape = self.shape().filter(|_| self.has_static_shape())?;
+        if shape.contains(&0) {
+            return Some(0);
+        }
+        shape.iter().try_fold(1i64, |count, &size| count.checked_mul(size))?.try_into().ok()
+    }
+
+    /// This shaped type with another element type; for any other type, `element` itself.
+    pub fn with_element(self, element: Type) -> Type {
+        let mut kind = *self.kind();
+        match &mut kind {
+            TypeKind::Vector { element: old, .. }
+            | TypeKind::Tensor { element: old, .. }
+            | TypeKind::MemRef { element: old, .. } => *old = element,
+            _ => return element,
+        }
+        Type::new(kind)
+    }
+
+    /// The layout of a memref, unless it is the identity.
+    pub fn layout(self) -> Option<Attr> {
+        if let TypeKind::MemRef { layout, .. } = self.kind() { *layout } else { None }
+    }
+
+    /// The memory space of a memref, unless it is the default.
+    pub fn memory_space(self) -> Option<Attr> {
+        if let TypeKind::MemRef { space, .. } = self.kind() { *space } else { None }
+    }
+
+    /// The strides and offset of a ranked memref, if its layout can be put that way.
+    pub fn strides(self) -> Option<Strides> {
+        let TypeKind::MemRef { shape: Some(shape), layout, .. } = *self.kind() else { return None };
+        match layout.map(Attr::kind) {
+            None => Some(Strides::row_major(shape)),
+            Some(&AttrKind::Strided { offset, strides }) => {
+                Some(Strides { offset, strides: strides.to_vec() })
+            }
+            Some(AttrKind::AffineMap(map)) => {
+                let &[address] = map.results() else { return None };
+                let mut found = Strides { offset: 0, strides: vec![0; shape.len()] };
+                found.accumulate(address, 1).map(|()| found)
+            }
+            Some(_) => None,
+        }
+    }
+
+    /// Whether two types could have the same shape at run time. Scalars match only scalars.
+    pub fn has_compatible_shape(self, other: Type) -> bool {
+        let agree = |(a, b): (&i64, &i64)| a == b || *a == DYNAMIC || *b == DYNAMIC;
+        match (self.shape(), other.shape()) {
+            (Some(a), Some(b)) => a.len() == b.len() && a.iter().zip(b).all(agree),
+            _ => self.is_shaped() == other.is_shaped(),
+        }
+    }
+}

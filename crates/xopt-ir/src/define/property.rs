@@ -1,0 +1,244 @@
+//! The Rust types that an op's attribute fields, and a type's parameters, may have.
+
+use xopt_num::Float;
+
+use crate::{AffineMap, Attr, AttrKind, Ident, IntegerSet, Parser, Printer, Result, Type};
+
+/// A Rust view of some attributes, and their syntax inside a format string.
+pub trait Property: 'static {
+    /// What accessors return and builders take.
+    type Value<'a>;
+
+    /// Completes "attribute 'x' failed to satisfy constraint: ...".
+    const SUMMARY: &'static str;
+
+    /// The value of an attribute, unless it is of another form.
+    fn from_attr(attr: Attr) -> Option<Self::Value<'static>>;
+
+    /// The attribute of a value.
+    fn to_attr(value: Self::Value<'_>) -> Attr;
+
+    /// Whether the next token begins one, where it may be absent.
+    fn starts(p: &Parser<'_>) -> bool {
+        p.at_attribute()
+    }
+
+    /// Reads one.
+    fn parse(p: &mut Parser<'_>) -> Result<Attr> {
+        p.attribute()
+    }
+
+    /// Writes one.
+    fn print(attr: Attr, p: &mut Printer<'_>) {
+        p.attr(attr);
+    }
+}
+
+#[doc(hidden)]
+pub struct PropertyHooks {
+    pub(crate) summary: &'static str,
+    pub(crate) admits: fn(Attr) -> bool,
+    pub(crate) starts: fn(&Parser<'_>) -> bool,
+    pub(crate) parse: fn(&mut Parser<'_>) -> Result<Attr>,
+    pub(crate) print: fn(Attr, &mut Printer<'_>),
+}
+
+impl PropertyHooks {
+    pub const fn of<T: Property>() -> PropertyHooks {
+        let admits = |attr| T::from_attr(attr).is_some();
+        PropertyHooks {
+            summary: T::SUMMARY,
+            admits,
+            starts: T::starts,
+            parse: T::parse,
+            print: T::print,
+        }
+    }
+}
+
+macro_rules! markers {
+    ($($(#[$doc:meta])* $name:ident;)*) => {$($(#[$doc])* pub enum $name {})*};
+}
+
+markers! {
+    /// Any attribute, as an [`Attr`].
+    AnyAttr;
+    /// An attribute that has a type, as an [`Attr`].
+    TypedAttr;
+    /// A unit attribute that is there or not, as a `bool`.
+    Flag;
+    /// An integer of type `index`, as an `i64`.
+    IndexAttr;
+    /// A symbol's own name, written `@name`, as an [`Ident`].
+    SymbolName;
+    /// A reference to a symbol in the nearest table, as an [`Ident`].
+    SymbolRef;
+    /// A function type, as a [`Type`].
+    FunctionType;
+    /// `array<i32: ...>`, written `[1, 2]`, as a `&[i64]`.
+    I32Array;
+    /// `array<i64: ...>`, written `[1, 2]`, as a `&[i64]`.
+    I64Array;
+    /// An array of dictionaries, as a `&[Attr]`.
+    DictionaryArray;
+}
+
+macro_rules! properties {
+    ($($name:ty as $value:ty = $summary:literal {
+        from: |$attr:ident| $from:expr,
+        to: $to:expr,
+        $(starts: $starts:expr, parse: $parse:expr, print: $print:expr,)?
+    })*) => {$(
+        impl Property for $name {
+            type Value<'a> = $value;
+            const SUMMARY: &'static str = $summary;
+
+            #[inline]
+            fn from_attr($attr: Attr) -> Option<Self::Value<'static>> {
+                $from
+            }
+
+            fn to_attr(value: Self::Value<'_>) -> Attr {
+                let to: fn(Self::Value<'_>) -> Attr = $to;
+                to(value)
+            }
+            $(
+                fn starts(p: &Parser<'_>) -> bool {
+                    let starts: fn(&Parser<'_>) -> bool = $starts;
+                    starts(p)
+                }
+
+                fn parse(p: &mut Parser<'_>) -> Result<Attr> {
+                    let parse: fn(&mut Parser<'_>) -> Result<Attr> = $parse;
+                    parse(p)
+                }
+
+                fn print(attr: Attr, p: &mut Printer<'_>) {
+                    let print: fn(Attr, &mut Printer<'_>) = $print;
+                    print(attr, p);
+                }
+            )?
+        }
+    )*};
+}
+
+fn int_of(attr: Attr, ty: Type) -> Option<i64> {
+    attr.as_i64().filter(|_| attr.ty() == Some(ty))
+}
+
+fn words_of(attr: Attr, ty: Type) -> Option<&'static [i64]> {
+    match *attr.kind() {
+        AttrKind::DenseArray { element, words } if element == ty => Some(words),
+        _ => None,
+    }
+}
+
+fn parse_words(p: &mut Parser<'_>, ty: Type) -> Result<Attr> {
+    if p.at("array") {
+        return p.attribute();
+    }
+    let words = p.list("[", "]", |p| {
+        let (loc, word) = (p.loc(), p.integer()?);
+        let fits = Attr::from_i64(ty, word).as_i64() == Some(word);
+        if fits { Ok(word) } else { Err(p.error_at(loc, "integer value too large")) }
+    })?;
+    Ok(Attr::dense_array(ty, &words))
+}
+
+fn print_words(attr: Attr, p: &mut Printer<'_>) {
+    if let AttrKind::DenseArray { words, .. } = attr.kind() {
+        p.text("[").separated(*words, |p, &word| _ = p.integer(word)).text("]");
+    }
+}
+
+fn print_untyped(attr: Attr, p: &mut Printer<'_>) {
+    p.attr_without_type(attr);
+}
+
+properties! {
+    AnyAttr as Attr = "any attribute" {
+        from: |attr| Some(attr),
+        to: |attr| attr,
+    }
+    TypedAttr as Attr = "TypedAttr instance" {
+        from: |attr| attr.ty().map(|_| attr),
+        to: |attr| attr,
+    }
+    Flag as () = "unit attribute" {
+        from: |attr| (attr == Attr::UNIT).then_some(()),
+        to: |()| Attr::UNIT,
+    }
+    bool as bool = "bool attribute" {
+        from: |attr| int_of(attr, Type::I1).map(|bit| bit != 0),
+        to: Attr::from,
+    }
+    i32 as i32 = "32-bit signless integer attribute" {
+        from: |attr| int_of(attr, Type::I32).map(|value| value as i32),
+        to: |value| Attr::from_i64(Type::I32, value.into()),
+        starts: |p| p.at_integer(), parse: |p| p.attribute_of(Type::I32), print: print_untyped,
+    }
+    i64 as i64 = "64-bit signless integer attribute" {
+        from: |attr| int_of(attr, Type::I64),
+        to: |value| Attr::from_i64(Type::I64, value),
+        starts: |p| p.at_integer(), parse: |p| p.attribute_of(Type::I64), print: print_untyped,
+    }
+    IndexAttr as i64 = "index attribute" {
+        from: |attr| int_of(attr, Type::INDEX),
+        to: Attr::index,
+        starts: |p| p.at_integer(), parse: |p| p.attribute_of(Type::INDEX), print: print_untyped,
+    }
+    f64 as f64 = "64-bit float attribute" {
+        from: |attr| match attr.kind() {
+            AttrKind::Float(float) if attr.ty() == Some(Type::F64) => Some(float.to_f64()),
+            _ => None,
+        },
+        to: |value| Float::from(value).into(),
+        starts: |p| p.at_attribute(), parse: |p| p.attribute_of(Type::F64), print: print_untyped,
+    }
+    Ident as Ident = "string attribute" {
+        from: |attr| attr.as_string(),
+        to: |text| Attr::string(text),
+        starts: |p| p.at_string(), parse: |p| p.attribute_of(Type::NONE), print: print_untyped,
+    }
+    SymbolName as Ident = "string attribute" {
+        from: |attr| attr.as_string(),
+        to: |name| Attr::string(name),
+        starts: |p| p.at_symbol(),
+        parse: |p| p.symbol().map(Attr::string),
+        print: |attr, p| attr.as_string().into_iter().for_each(|name| _ = p.symbol(name)),
+    }
+    SymbolRef as Ident = "flat symbol reference attribute" {
+        from: |attr| if let AttrKind::Symbol([name]) = attr.kind() { Some(*name) } else { None },
+        to: Attr::symbol,
+    }
+    Type as Type = "any type attribute" {
+        from: |attr| if let AttrKind::Type(ty) = attr.kind() { Some(*ty) } else { None },
+        to: Attr::from,
+    }
+    FunctionType as Type = "type attribute of function type" {
+        from: |attr| Type::from_attr(attr).filter(|ty| ty.signature().is_some()),
+        to: Attr::from,
+    }
+    AffineMap as AffineMap = "AffineMap attribute" {
+        from: |attr| if let AttrKind::AffineMap(map) = attr.kind() { Some(*map) } else { None },
+        to: Attr::from,
+    }
+    IntegerSet as IntegerSet = "IntegerSet attribute" {
+        from: |attr| if let AttrKind::IntegerSet(set) = attr.kind() { Some(*set) } else { None },
+        to: Attr::from,
+    }
+    I32Array as &'a [i64] = "i32 dense array attribute" {
+        from: |attr| words_of(attr, Type::I32),
+        to: |words| Attr::dense_array(Type::I32, words),
+        starts: |p| p.at("["), parse: |p| parse_words(p, Type::I32), print: print_words,
+    }
+    I64Array as &'a [i64] = "i64 dense array attribute" {
+        from: |attr| words_of(attr, Type::I64),
+        to: |words| Attr::dense_array(Type::I64, words),
+        starts: |p| p.at("["), parse: |p| parse_words(p, Type::I64), print: print_words,
+    }
+    DictionaryArray as &'a [Attr] = "Array of dictionary attributes" {
+        from: |attr| attr.as_array().filter(|all| all.iter().all(|it| it.as_dictionary().is_some())),
+        to: |items| Attr::array(items),
+    }
+}

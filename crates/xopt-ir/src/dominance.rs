@@ -1,0 +1,191 @@
+//! Which definitions reach which uses on every path.
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::{Block, Definition, Ir, Op, Region, Trait, Value};
+
+const NONE: usize = usize::MAX;
+
+/// The dominator tree of the blocks that a region's entry reaches.
+pub struct DominatorTree {
+    numbers: FxHashMap<Block, usize>,
+    /// In depth-first order of the control flow, so each comes after its dominators.
+    nodes: Vec<Node>,
+}
+
+struct Node {
+    block: Block,
+    parent: usize,
+    children: Vec<Block>,
+    /// Its place in a pre-order of the tree, and the number of nodes from it down.
+    start: usize,
+    size: usize,
+}
+
+impl DominatorTree {
+    /// Builds the tree with the semi-NCA algorithm, without recursion.
+    pub fn new(ir: &Ir, region: Region) -> DominatorTree {
+        let mut numbers = FxHashMap::default();
+        let mut nodes: Vec<Node> = Vec::new();
+        let mut pending: Vec<(Block, usize)> =
+            ir.entry_block(region).map(|entry| (entry, NONE)).into_iter().collect();
+        while let Some((block, parent)) = pending.pop() {
+            if *numbers.entry(block).or_insert(nodes.len()) == nodes.len() {
+                let successors =
+                    ir.last_op(block).into_iter().flat_map(|op| ir.successors(op).rev());
+                pending.extend(successors.map(|next| (next, nodes.len())));
+                nodes.push(Node { block, parent, children: Vec::new(), start: 0, size: 1 });
+            }
+        }
+
+        let mut forest = Forest {
+            ancestor: nodes.iter().map(|node| node.parent).collect(),
+            least: (0..nodes.len()).collect(),
+            path: Vec::new(),
+        };
+        let mut semi = vec![0; nodes.len()];
+        for at in (1..nodes.len()).rev() {
+            let predecessors = ir.predecessors(nodes[at].block).filter_map(|it| numbers.get(&it));
+            semi[at] = predecessors.map(|&from| forest.least_above(from, at)).min().unwrap_or(0);
+            forest.least[at] = semi[at];
+        }
+        for at in 1..nodes.len() {
+            while nodes[at].parent > semi[at] {
+                nodes[at].parent = nodes[nodes[at].parent].parent;
+            }
+        }
+
+        for at in (1..nodes.len()).rev() {
+            let Node { parent, size, .. } = nodes[at];
+            nodes[parent].size += size;
+        }
+        let mut used = vec![1; nodes.len()];
+        for at in 1..nodes.len() {
+            let Node { block, parent, size, .. } = nodes[at];
+            nodes[at].start = nodes[parent].start + used[parent];
+            used[parent] += size;
+            nodes[parent].children.push(block);
+        }
+        DominatorTree { numbers, nodes }
+    }
+
+    fn node(&self, block: Block) -> Option<&Node> {
+        self.numbers.get(&block).map(|&number| &self.nodes[number])
+    }
+
+    /// The reachable blocks, each after all that dominate it.
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> {
+        self.nodes.iter().map(|node| node.block)
+    }
+
+    /// Whether some path from the entry leads to a block.
+    pub fn is_reachable(&self, block: Block) -> bool {
+        self.numbers.contains_key(&block)
+    }
+
+    /// The immediate dominator of a block.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.nodes.get(self.node(block)?.parent).map(|node| node.block)
+    }
+
+    /// The blocks that a block immediately dominates.
+    pub fn children(&self, block: Block) -> &[Block] {
+        self.node(block).map_or(&[], |node| &node.children)
+    }
+
+    /// Whether every path from the entry to `b` goes through `a`, or `b` is `a`.
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        let Some(b) = self.node(b) else { return true };
+        self.node(a).is_some_and(|a| (a.start..a.start + a.size).contains(&b.start))
+    }
+}
+
+/// The depth-first tree, with paths compressed as its nodes are finished from last to first.
+struct Forest {
+    ancestor: Vec<usize>,
+    /// The least semidominator on the compressed path.
+    least: Vec<usize>,
+    path: Vec<usize>,
+}
+
+impl Forest {
+    /// The least semidominator among `from` and its ancestors that come after `current`.
+    fn least_above(&mut self, from: usize, current: usize) -> usize {
+        let mut top = from;
+        while top > current && self.ancestor[top] > current {
+            self.path.push(top);
+            top = self.ancestor[top];
+        }
+        while let Some(below) = self.path.pop() {
+            self.least[below] = self.least[below].min(self.least[top]);
+            self.ancestor[below] = self.ancestor[top];
+            top = below;
+        }
+        self.least[from]
+    }
+}
+
+/// Answers dominance questions across nested regions, building each region's tree when it is first
+/// needed. It stays right until a block or a branch changes.
+#[derive(Default)]
+pub struct Dominance(RefCell<FxHashMap<Region, Rc<DominatorTree>>>);
+
+impl Dominance {
+    /// Nothing is computed yet.
+    pub fn new() -> Dominance {
+        Dominance::default()
+    }
+
+    /// The tree of a region.
+    pub fn tree(&self, ir: &Ir, region: Region) -> Rc<DominatorTree> {
+        self.0
+            .borrow_mut()
+            .entry(region)
+            .or_insert_with(|| Rc::new(DominatorTree::new(ir, region)))
+            .clone()
+    }
+
+    /// Whether `user` may have `value` as an operand.
+    pub fn is_available(&self, ir: &Ir, value: Value, user: Op) -> bool {
+        match ir.definition(value) {
+            Definition::Result(op, _) => self.op_precedes(ir, op, user),
+            Definition::Argument(block, _) => self.reach(ir, block, user).is_some(),
+        }
+    }
+
+    /// Whether `a` has finished on every path to `b`, or they share a graph region.
+    pub fn op_precedes(&self, ir: &Ir, a: Op, b: Op) -> bool {
+        let Some(block) = ir.parent_block(a) else { return false };
+        self.reach(ir, block, b).is_some_and(|b| {
+            ir.parent_block(b) != Some(block)
+                || ir.is_before(a, b)
+                || ir.is_graph(ir.block_region(block))
+        })
+    }
+
+    /// `op` or its ancestor in the region of `block`, if `block` dominates that one's block.
+    #[inline]
+    fn reach(&self, ir: &Ir, block: Block, op: Op) -> Option<Op> {
+        if ir.parent_block(op) == Some(block) {
+            return Some(op);
+        }
+        let region = ir.block_region(block);
+        let op = ir.ancestor_in(region, op)?;
+        let other = ir.parent_block(op)?;
+        (other == block || ir.is_entry(block) || self.tree(ir, region).dominates(block, other))
+            .then_some(op)
+    }
+}
+
+impl Ir {
+    /// Whether a value in a region may be used before it is defined. An unregistered op's region
+    /// of one block gets the benefit of the doubt.
+    #[track_caller]
+    pub fn is_graph(&self, region: Region) -> bool {
+        self.name(self.region_owner(region)).may_have_trait(Trait::GraphRegions)
+            && self.only_block(region).is_some()
+    }
+}

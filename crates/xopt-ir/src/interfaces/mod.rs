@@ -1,0 +1,10 @@
+//! The questions that generic passes ask of ops, so that they need not name a dialect.
+
+mod call;
+mod control;
+mod effects;
+
+pub(crate) use call::verify_function;
+pub use call::{Call, Callee, Function};
+pub use control::{Branch, Edge, Loop, RegionFlow};
+pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};

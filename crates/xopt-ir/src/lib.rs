@@ -1,0 +1,107 @@
+//! The core of xopt: ops, blocks and values; types and attributes; the macros that define them;
+//! the fold registry, the verifier and MLIR's text format. It names no dialect but `builtin`.
+//!
+//! ```
+//! use xopt_ir::prelude::*;
+//!
+//! dialect!(name = "demo");
+//!
+//! /// Twice its operand.
+//! #[op(
+//!     name = "demo.double",
+//!     traits(Pure, SameOperandsAndResultType),
+//!     format = "$input attr-dict `:` type($result)",
+//!     eval = |x: &Int| x.wrapping_add(x)
+//! )]
+//! pub struct Double {
+//!     input: Operand<IntLike>,
+//!     result: Output<IntLike>,
+//! }
+//!
+//! let ir: Ir = "%0 = demo.double %0 : i8".parse()?;
+//! let double: Double = ir.walk(ir.root()).of_kind().next().unwrap();
+//! assert_eq!(ir.ty(double.input(&ir)), Type::I8);
+//! # Ok::<(), Diagnostic>(())
+//! ```
+
+mod affine;
+mod builtin;
+#[allow(missing_docs)] // What has no docs is only for the macros.
+mod define;
+mod diagnostics;
+mod dominance;
+mod fold;
+mod interfaces;
+mod intern;
+mod ir;
+pub mod limits;
+mod pattern;
+mod semantics;
+mod text;
+mod threads;
+mod verify;
+
+pub use affine::{AffineExpr, AffineKind, AffineMap, AffineOp, IntegerSet};
+pub use builtin::{
+    Attr, AttrKind, DYNAMIC, Dense, Module, NamedAttr, Strides, Type, TypeKind, UnrealizedCast,
+};
+pub use define::{Dialect, Enum, Flags, Kind, OpKind, OpName, Property, Trait, constraints};
+pub use diagnostics::{Diagnostic, Loc, LocKind, Message, Result, Severity, Source, did_you_mean};
+pub use dominance::{Dominance, DominatorTree};
+pub use fold::{Fold, FoldHook, Folded, Folder, Update};
+pub use interfaces::{
+    Branch, Call, Callee, Edge, Effect, EffectKind, Effects, Function, Loop, MemoryEffects,
+    RegionFlow, Speculation,
+};
+pub use intern::Ident;
+pub use ir::{
+    Block, Definition, IntoValue, IntoValues, Ir, Mapping, Op, OpState, Point, Region, Rewritten,
+    Types, Use, Value, Values, Visibility, Walk,
+};
+pub use pattern::Pattern;
+pub use semantics::{Scalar, Scalars, Undefined};
+pub use text::{
+    AffineInputs, Argument, ParseOptions, Parser, PrintOptions, Printer, Show, ValueName,
+    ValueNames,
+};
+pub use threads::Workers;
+pub use xopt_macros::{attribute, fold, interface, op, pattern, typedef};
+pub use xopt_num::{BigInt, Float, FloatFormat, Int, Quotient, Rounding, Sign};
+
+/// The attribute forms that are not plain Rust types: the `T` in an op's field `name: T`.
+pub mod properties {
+    pub use crate::define::{
+        AnyAttr, DictionaryArray, Flag, FunctionType, I32Array, I64Array, IndexAttr, SymbolName,
+        SymbolRef, TypedAttr,
+    };
+}
+
+/// All that a dialect usually needs. The macros rely on it being imported.
+pub mod prelude {
+    #[doc(hidden)]
+    pub use crate::__private as __xopt;
+    pub use crate::constraints::*;
+    pub use crate::properties::*;
+    pub use crate::{
+        AffineExpr, AffineKind, AffineMap, AffineOp, Argument, Attr, AttrKind, Block, DYNAMIC,
+        Definition, Dense, Diagnostic, Enum, Flags, Float, FloatFormat, Fold, Folded, Folder,
+        Ident, Int, IntegerSet, IntoValue, IntoValues, Ir, Loc, Mapping, Op, OpKind, OpName,
+        OpState, Parser, Point, Printer, Property, Quotient, Region, Result, Rewritten, Rounding,
+        Scalar, Show, Sign, Trait, Type, TypeKind, Types, Undefined, Update, Use, Value, Values,
+        attribute, constraint, dialect, ensure, fold, interface, op, pattern, typedef,
+    };
+    pub use smallvec::{SmallVec, smallvec};
+}
+
+#[doc(hidden)]
+pub mod __private {
+    pub use inventory::submit;
+
+    pub use crate::constraints::{Constraint, TypeConstraint};
+    pub use crate::define::*;
+    pub use crate::semantics::LaneFn;
+    pub use crate::{
+        Attr, AttrKind, Block, EffectKind, IntoValue, Ir, Op, OpState, Parser, Pattern, Printer,
+        Region, Result, Type, TypeKind, Value, Values,
+    };
+}

@@ -1,0 +1,110 @@
+//! Writes an op by its format.
+
+use std::ops::Range;
+
+use super::{Anchor, Element, Format, Step};
+use crate::define::{FieldRef, group_range};
+use crate::{AttrKind, Ir, Op, Printer, Show, Type, Types};
+
+impl Format {
+    pub(crate) fn print(&self, op: Op, ir: &Ir, p: &mut Printer<'_>) {
+        self.print_steps(&self.steps, op, ir, p);
+    }
+
+    fn print_steps(&self, steps: &[Step], op: Op, ir: &Ir, p: &mut Printer<'_>) {
+        let def = ir.name(op).def();
+        for step in steps {
+            if step.space_before {
+                p.text(" ");
+            }
+            match &step.element {
+                Element::Literal(text) => p.text(text),
+                Element::Newline => p.newline(),
+                Element::Blank | Element::Marker(_) => continue,
+                &Element::Operands(group) => p
+                    .separated(ir.operand_group(op, group), |p, index| {
+                        _ = p.value(ir.operand(op, index))
+                    }),
+                &Element::Prop(slot) => {
+                    ir.prop(op, slot)
+                        .into_iter()
+                        .for_each(|attr| (def.props[slot].hooks.print)(attr, p));
+                    continue;
+                }
+                &Element::Types(field) => p.separated(types(ir, op, field), |p, ty| _ = p.ty(ty)),
+                Element::AttrDict { keyword: false } => p.attr_dict(op, &self.shown),
+                Element::AttrDict { keyword: true } => p.attr_dict_with_keyword(op, &self.shown),
+                Element::Optional { anchor, then, otherwise } => {
+                    self.print_steps(
+                        if is_present(ir, op, *anchor) { then } else { otherwise },
+                        op,
+                        ir,
+                        p,
+                    );
+                    continue;
+                }
+                &Element::Regions(group) => p
+                    .separated(&ir.regions(op)[regions(ir, op, group)], |p, &region| {
+                        _ = p.region(region, Show::All)
+                    }),
+                &Element::Successors(group) => p
+                    .separated(successors(ir, op, group), |p, index| {
+                        _ = p.successor(ir.successor(op, index))
+                    }),
+                Element::FunctionalType(inputs, results) => {
+                    let all = |fields: &[FieldRef]| {
+                        fields.iter().flat_map(|&it| types(ir, op, it)).collect::<Types>()
+                    };
+                    p.signature(&all(inputs), &all(results))
+                }
+                &Element::IndexList { operands, constants, brackets } => {
+                    let Some(AttrKind::DenseArray { words, .. }) =
+                        ir.prop(op, constants).map(|it| it.kind())
+                    else {
+                        continue;
+                    };
+                    let values = ir.operand_slice(op, ir.operand_group(op, operands));
+                    p.text(brackets.0).index_list(&values, words).text(brackets.1)
+                }
+            };
+        }
+    }
+}
+
+fn regions(ir: &Ir, op: Op, group: usize) -> Range<usize> {
+    group_range(ir.name(op).def().regions, group, ir.regions(op).len())
+}
+
+fn successors(ir: &Ir, op: Op, group: usize) -> Range<usize> {
+    group_range(ir.name(op).def().successors, group, ir.successors(op).len())
+}
+
+#[inline]
+fn types(ir: &Ir, op: Op, field: FieldRef) -> impl ExactSizeIterator<Item = Type> {
+    let (range, of_operands) = match field {
+        FieldRef::Operand(group) => (ir.operand_group(op, group), true),
+        FieldRef::Result(group) => {
+            (group_range(ir.name(op).def().results, group, ir.results(op).len()), false)
+        }
+        FieldRef::Prop(_) => (0..0, false),
+    };
+    range.map(move |index| {
+        ir.ty(if of_operands { ir.operand(op, index) } else { ir.result(op, index) })
+    })
+}
+
+#[inline]
+fn is_present(ir: &Ir, op: Op, anchor: Anchor) -> bool {
+    match anchor {
+        Anchor::Field(FieldRef::Prop(slot)) => {
+            let default = ir.name(op).def().props[slot].default;
+            ir.stored_prop(op, slot)
+                .is_some_and(|attr| default.is_none_or(|default| default() != attr))
+        }
+        Anchor::Field(field) => types(ir, op, field).len() > 0,
+        Anchor::Regions(group) => {
+            ir.regions(op)[regions(ir, op, group)].iter().any(|&it| ir.entry_block(it).is_some())
+        }
+        Anchor::Successors(group) => !successors(ir, op, group).is_empty(),
+    }
+}

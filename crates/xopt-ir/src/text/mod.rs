@@ -1,0 +1,21 @@
+//! MLIR's text format.
+
+mod format;
+mod lexer;
+mod parse;
+mod print;
+
+use indexmap::IndexMap;
+
+pub(crate) use format::{Format, ParamFormat};
+pub use parse::{AffineInputs, Argument, ParseOptions, Parser, ValueName, ValueNames};
+pub use print::{PrintOptions, Printer, Show};
+
+use crate::Ident;
+
+/// The `{-# ... #-}` section: groups of keys, each with its value as it is written.
+#[derive(Default)]
+pub(crate) struct Resources {
+    pub(crate) dialects: IndexMap<Ident, IndexMap<Ident, Vec<u8>>>,
+    pub(crate) external: IndexMap<Ident, IndexMap<Ident, Vec<u8>>>,
+}

@@ -1,0 +1,221 @@
+//! What begins with `#` or `!`: aliases, and the attributes and types of dialects.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+
+use super::{Kind as TokenKind, Parser, ascii, lexer};
+use crate::builtin::Part;
+use crate::define::{Params, Registry};
+use crate::{Attr, AttrKind, Ident, Kind, Result, Type, TypeKind};
+
+/// By name, sigil included: what each alias means, and where its definition ends.
+pub(super) type Aliases<'a> = FxHashMap<&'a [u8], (Part, u32)>;
+
+enum Named {
+    Alias(Part),
+    Defined(Kind, Params),
+    Opaque { dialect: Ident, body: Ident },
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn alias_definition(&mut self) -> Result {
+        let (name, is_type) = (self.spelling(), self.token.kind == TokenKind::Bang);
+        let what = if is_type { "type" } else { "attribute" };
+        if self.aliases.contains_key(name) {
+            return Err(
+                self.fail(format_args!("redefinition of {what} alias id '{}'", ascii(&name[1..])))
+            );
+        }
+        if name.contains(&b'.') {
+            return Err(self.fail(format_args!(
+                "{what} names with a '.' are reserved for dialect-defined names"
+            )));
+        }
+        self.advance();
+        self.expect_in("=", &format!("in {what} alias definition"))?;
+        let meaning = if is_type { Part::Type(self.ty()?) } else { Part::Attr(self.attribute()?) };
+        Arc::make_mut(&mut self.aliases).insert(name, (meaning, self.last_end));
+        Ok(())
+    }
+
+    /// Whether an attribute that begins with `#` is next.
+    pub fn at_dialect_attribute(&self) -> bool {
+        self.token.kind == TokenKind::Hash
+    }
+
+    /// Whether the next token, which begins with `#` or `!`, is an alias.
+    pub(super) fn at_alias(&self) -> bool {
+        !self.spelling().contains(&b'.') && self.text.get(self.token.end as usize) != Some(&b'<')
+    }
+
+    /// Reads an attribute of a known kind: in full, or just what follows its name.
+    pub fn stripped_attribute(&mut self, kind: Kind) -> Result<Attr> {
+        if self.at_dialect_attribute() {
+            return self.attribute();
+        }
+        Ok(Attr::new(AttrKind::Dialect {
+            kind,
+            params: &self.nested(|p| kind.def().parse_params(p))?,
+        }))
+    }
+
+    pub(super) fn dialect_attribute(&mut self, ty: Option<Type>) -> Result<Attr> {
+        Ok(match self.named("attribute", |name| Registry::get().attr_kind(name))? {
+            Named::Alias(Part::Attr(attr)) => match ty.zip(attr.ty()) {
+                Some((wanted, found)) if wanted != found => {
+                    let text = format!(
+                        "attribute type different than expected: expected '{wanted}', but got '{found}'"
+                    );
+                    return Err(self.missing(text));
+                }
+                _ => attr,
+            },
+            Named::Alias(Part::Type(ty)) => ty.into(),
+            Named::Defined(kind, params) => Attr::new(AttrKind::Dialect { kind, params: &params }),
+            Named::Opaque { dialect, body } => {
+                let ty = self.optional_type(ty)?.filter(|&ty| ty != Type::NONE);
+                Attr::new(AttrKind::Opaque { dialect, body, ty })
+            }
+        })
+    }
+
+    pub(super) fn dialect_type(&mut self) -> Result<Type> {
+        let ty = match self.named("type", |name| Registry::get().type_kind(name))? {
+            Named::Alias(Part::Type(ty)) => ty,
+            Named::Alias(Part::Attr(_)) => unreachable!("a name that begins with `!` is a type's"),
+            Named::Defined(kind, params) => Type::new(TypeKind::Dialect { kind, params: &params }),
+            Named::Opaque { dialect, body } => Type::new(TypeKind::Opaque { dialect, body }),
+        };
+        self.check_depth(ty.extent()).map(|()| ty)
+    }
+
+    fn named(&mut self, what: &str, find: fn(&[u8]) -> Option<Kind>) -> Result<Named> {
+        let (token, name) = (self.token, &self.spelling()[1..]);
+        if self.at_alias() {
+            return self.alias().map(Named::Alias);
+        }
+        let dot = name.iter().position(|&byte| byte == b'.');
+        let dialect = &name[..dot.unwrap_or(name.len())];
+        // `#dialect<name ...>` is another way to write `#dialect.name ...`.
+        let inner = lexer::token_at(self.text, token.end as usize + usize::from(dot.is_none()));
+        let spelled_out = || find(&[name, b".", self.slice(inner.start, inner.end)].concat());
+        if let Some(kind) = if dot.is_some() { find(name) } else { spelled_out() } {
+            self.resume_at(if dot.is_some() { token.end } else { inner.end } as usize);
+            let params = kind.def().parse_params(self)?;
+            return (if dot.is_some() { Ok(()) } else { self.expect(">") })
+                .map(|()| Named::Defined(kind, params));
+        }
+
+        let (known, shown) = (Registry::get().dialect(dialect), ascii(dialect));
+        if known.is_some_and(|it| !it.partial) {
+            let name = dot.map_or(self.slice(inner.start, inner.end), |dot| &name[dot + 1..]);
+            return Err(
+                self.fail(format_args!("unknown {what} `{}` in dialect `{shown}`", ascii(name)))
+            );
+        }
+        if !self.file.options.allow_unregistered {
+            return Err(self.fail(format_args!(
+                "{what} created with unregistered dialect '{shown}'. If this is intended, please use \
+                 --allow-unregistered-dialect"
+            )));
+        }
+        if !lexer::is_word(dialect) {
+            return Err(self.fail(format_args!("invalid dialect namespace '{shown}'")));
+        }
+        let has_body = self.text.get(token.end as usize) == Some(&b'<');
+        let end = if has_body { self.balanced_end(token.end)? } else { token.end };
+        let body = match dot {
+            Some(dot) => self.slice(token.start + 2 + dot as u32, end),
+            None => self.slice(token.end + 1, end - 1),
+        };
+        self.resume_at(end as usize);
+        Ok(Named::Opaque { dialect: Ident::new(dialect), body: self.expand_aliases(body)? })
+    }
+
+    fn alias(&mut self) -> Result<Part> {
+        let (start, name) = (self.token.start, self.take());
+        // A body that is read late must not see what is defined after it.
+        let Some(&(meaning, _)) = self.aliases.get(name).filter(|(_, defined)| *defined <= start)
+        else {
+            return Err(self.fail_at(
+                start,
+                format_args!("undefined symbol alias id '{}'", ascii(&name[1..])),
+            ));
+        };
+        self.charge_for(meaning).map(|()| meaning)
+    }
+
+    pub(super) fn charge_for(&self, meaning: Part) -> Result {
+        match meaning {
+            // Locations share their parts heavily, and print through aliases, so only each one's
+            // own size is held to the limit.
+            Part::Attr(attr)
+                if matches!(attr.kind(), AttrKind::Loc(_)) && attr.extent().size < 1 << 20 =>
+            {
+                Ok(())
+            }
+            _ => self.charge(u64::from(meaning.extent().size) * 8),
+        }
+    }
+
+    /// The body of another dialect's attribute or type, with the aliases in it written out, since
+    /// their definitions will not be printed.
+    fn expand_aliases(&self, body: &'a [u8]) -> Result<Ident> {
+        let (mut expanded, mut copied, mut at) = (Vec::new(), 0, 0);
+        let offset = (body.as_ptr().addr() - self.text.as_ptr().addr()) as u32;
+        while let Some(len) = memchr::memchr3(b'#', b'!', b'"', &body[at..]) {
+            let token = lexer::token_at(body, at + len);
+            let (start, end) = (token.start as usize, token.end as usize);
+            at = end.max(at + len + 1);
+            if let Some(&(meaning, _)) =
+                self.aliases.get(&body[start..end]).filter(|it| it.1 <= offset)
+                && body.get(end) != Some(&b'<')
+            {
+                self.charge(u64::from(meaning.extent().size) * 8)?;
+                expanded.extend_from_slice(&body[copied..start]);
+                expanded.extend(crate::text::print::inline_text(meaning));
+                copied = end;
+            }
+        }
+        expanded.extend_from_slice(&body[copied..]);
+        // A file's line endings must not show in what is printed.
+        expanded.retain(|&byte| byte != b'\r');
+        Ok(Ident::new(expanded))
+    }
+
+    /// Just past the bracket that closes the one at `open`.
+    fn balanced_end(&mut self, open: u32) -> Result<u32> {
+        let (mut at, mut closers) = (open as usize, Vec::new());
+        loop {
+            let byte = self.text.get(at).copied().unwrap_or(0);
+            at += 1;
+            match byte {
+                b'<' | b'[' | b'{' => closers.push((byte, byte + 2)),
+                b'(' => closers.push((byte, b')')),
+                b'-' if self.text.get(at) == Some(&b'>') => at += 1,
+                b'"' => {
+                    self.token = lexer::token_at(self.text, at - 1);
+                    if !self.at_string() {
+                        return Err(self.fail("expected string"));
+                    }
+                    at = self.token.end as usize;
+                }
+                b'>' | b']' | b'}' | b')' | 0 => match closers.pop() {
+                    Some((_, closer)) if closer == byte && closers.is_empty() => {
+                        return Ok(at as u32);
+                    }
+                    Some((_, closer)) if closer == byte => {}
+                    opened => {
+                        let opener = char::from(opened.map_or(byte, |it| it.0));
+                        return Err(self.fail_at(
+                            open,
+                            format_args!("unbalanced '{opener}' character in pretty dialect name"),
+                        ));
+                    }
+                },
+                _ => {}
+            }
+        }
+    }
+}

@@ -1,0 +1,335 @@
+//! A whole file: its top level, its resources, and the spreading of bodies over threads.
+
+use std::str::FromStr;
+use std::sync::Mutex;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rustc_hash::FxHashMap;
+
+use super::{Argument, Kind, Parser, ascii, lexer};
+use crate::{
+    AffineMap, Attr, Diagnostic, Ident, Ir, Module, Point, Property, Region, Result, Source, Type,
+    Workers, limits,
+};
+
+/// How to read a file.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct ParseOptions {
+    /// Whether ops, types and attributes of dialects that are not linked in pass through.
+    pub allow_unregistered: bool,
+    /// Whether ops that are not one module are wrapped in one. If not, there must be just one op.
+    pub implicit_module: bool,
+}
+
+impl Default for ParseOptions {
+    fn default() -> ParseOptions {
+        ParseOptions { allow_unregistered: false, implicit_module: true }
+    }
+}
+
+/// What the parsers of one file share.
+pub(super) struct File {
+    pub(super) source: u32,
+    pub(super) options: ParseOptions,
+    /// The bytes that aliases and wide constants have stood for so far.
+    expansion: AtomicU64,
+    pub(super) distinct: Mutex<FxHashMap<u64, Attr>>,
+}
+
+/// A body that another thread will read.
+pub(super) struct Postponed {
+    region: Region,
+    args: Vec<Argument>,
+    span: (usize, usize),
+    depth: u32,
+    default_dialect: &'static str,
+}
+
+impl Ir {
+    /// Reads MLIR text, without verifying it. `text.parse::<Ir>()` does both, with the defaults.
+    pub fn parse(source: &Source, options: &ParseOptions) -> Result<Ir> {
+        if source.text().len() >= limits::SOURCE_BYTES {
+            return Err(Diagnostic::error(
+                crate::Loc::file(source.name(), 0, 0),
+                "the file is past the limit of 4 GiB",
+            ));
+        }
+        // Reading bodies apart guesses where they end, and meets errors in no fixed order. So
+        // after any error the text is read again, from start to finish.
+        Workers::enter(|| read(source, options, true).or_else(|_| read(source, options, false)))
+    }
+}
+
+fn read(source: &Source, options: &ParseOptions, apart: bool) -> Result<Ir> {
+    let (mut ir, file) = (Ir::new(), File::new(source, options));
+    ir.source = Some(source.clone());
+    let module = Module::from_root(&ir);
+    ir.set_loc(module, crate::Loc::file(source.name(), 0, 0));
+    let mut parser = Parser::new(source.text(), &mut ir, &file, 0);
+    parser.postponed = apart.then(Vec::new);
+    parser.top_level()?;
+    parser.read_postponed()?;
+
+    let ops: Vec<_> = ir.ops(module.body(&ir)).take(2).collect();
+    match ops[..] {
+        [only] if !options.implicit_module || ir.is::<Module>(only) => ir.promote_to_root(only),
+        _ if options.implicit_module => {}
+        _ => {
+            let count = ir.ops(module.body(&ir)).count();
+            let text = format!("source must contain a single top-level operation, found: {count}");
+            return Err(Diagnostic::error(ir.loc(module), text));
+        }
+    }
+    if let Some(module) = ir.cast::<Module>(ir.root())
+        && let Some(body) = ir.regions(module).first().and_then(|&region| ir.entry_block(region))
+    {
+        ir.set_cursor(Point::End(body));
+    }
+    Ok(ir)
+}
+
+impl File {
+    fn new(source: &Source, options: &ParseOptions) -> File {
+        File {
+            source: source.id(),
+            options: options.clone(),
+            expansion: AtomicU64::new(0),
+            distinct: Mutex::default(),
+        }
+    }
+}
+
+impl<'a> Parser<'a> {
+    fn new(text: &'a [u8], ir: &'a mut Ir, file: &'a File, offset: usize) -> Parser<'a> {
+        Parser {
+            text,
+            token: lexer::token_at(text, offset),
+            last_end: offset as u32,
+            unit: ir.region(ir.root(), 0).unit,
+            ir,
+            file,
+            aliases: Default::default(),
+            names: Default::default(),
+            depth: 0,
+            default_dialect: "builtin",
+            custom: None,
+            late_locs: Vec::new(),
+            postponed: None,
+            recent_types: Default::default(),
+            recent_ops: [(&[], None); 64],
+        }
+    }
+
+    fn top_level(&mut self) -> Result {
+        let body = Module::from_root(self.ir).body(self.ir);
+        let scope = self.open_scope();
+        loop {
+            match self.token.kind {
+                Kind::End => break,
+                Kind::Hash | Kind::Bang => self.alias_definition()?,
+                _ if self.at("{-#") => self.metadata()?,
+                _ => self.op(body)?,
+            }
+        }
+        self.check_values_defined()?;
+        self.resolve_late_locs()?;
+        self.close_scope(scope)
+    }
+
+    /// Counts bytes that the text stands for but does not hold.
+    pub(super) fn charge(&self, bytes: u64) -> Result {
+        let limit = limits::expansion(self.text.len());
+        // Small charges cannot outgrow the text, and would have threads fight over the counter.
+        if bytes > 128 && self.file.expansion.fetch_add(bytes, Ordering::Relaxed) + bytes > limit {
+            return Err(self.missing(format_args!(
+                "aliases and wide constants expand past the limit of {limit} bytes for a file of this size"
+            )));
+        }
+        Ok(())
+    }
+
+    /// Leaves the body of an isolated op for later, if nothing in it can depend on what is around.
+    pub(super) fn try_postpone(&mut self, region: Region, args: &[Argument]) -> bool {
+        let start = self.token.start as usize;
+        if self.postponed.is_none() || !self.at("{") || !self.names.is_empty() {
+            return false;
+        }
+        let Some(end) = lexer::guess_region_end(self.text, start) else { return false };
+        if lexer::skip_blank(self.text, start + 1) + 1 == end {
+            return false;
+        }
+        let (depth, default_dialect) = (self.depth, self.default_dialect);
+        let body =
+            Postponed { region, args: args.to_vec(), span: (start, end), depth, default_dialect };
+        self.postponed.get_or_insert_default().push(body);
+        self.resume_at(end);
+        true
+    }
+
+    fn read_postponed(self) -> Result {
+        let Parser { text, ir, file, aliases, postponed, .. } = self;
+        let bodies = postponed.unwrap_or_default();
+        let owners: Vec<_> = bodies.iter().map(|body| ir.region_owner(body.region)).collect();
+        let results = ir.for_each_isolated(&owners, |ir, index| {
+            let body = &bodies[index];
+            let mut p = Parser::new(text, ir, file, body.span.0);
+            (p.aliases, p.depth, p.default_dialect) =
+                (aliases.clone(), body.depth, body.default_dialect);
+            p.region_body(body.region, &body.args)?;
+            p.check_values_defined()?;
+            p.resolve_late_locs()?;
+            if p.last_end as usize == body.span.1 {
+                Ok(())
+            } else {
+                Err(p.fail("the body ends elsewhere"))
+            }
+        });
+        results.into_iter().collect()
+    }
+
+    fn metadata(&mut self) -> Result {
+        self.advance();
+        if !self.at("#-}") {
+            self.separated(Self::metadata_section)?;
+        }
+        if self.eat("#-}") { Ok(()) } else { Err(self.missing("expected ',' or '#-}'")) }
+    }
+
+    fn metadata_section(&mut self) -> Result {
+        let start = self.token.start;
+        let key = self
+            .keyword()
+            .map_err(|_| self.fail("expected identifier key in file metadata dictionary"))?;
+        self.expect(":")?;
+        if !matches!(key, "dialect_resources" | "external_resources") {
+            return Err(self
+                .fail_at(start, format_args!("unknown key '{key}' in file metadata dictionary")));
+        }
+        self.list("{", "}", |p| p.resource_group(key == "dialect_resources")).map(drop)
+    }
+
+    fn resource_group(&mut self, of_dialect: bool) -> Result {
+        let start = self.token.start;
+        let group = self
+            .keyword()
+            .map_err(|_| self.fail("expected identifier key for 'resource' entry"))?;
+        self.expect(":")?;
+        let is_known = crate::define::Registry::get().dialect(group.as_bytes()).is_some();
+        if of_dialect && is_known && group != "builtin" {
+            return Err(self.fail_at(
+                start,
+                format_args!("unexpected 'resource' section for dialect '{group}'"),
+            ));
+        }
+        if of_dialect && !is_known && !self.file.options.allow_unregistered {
+            return Err(self.fail_at(start, format_args!("dialect '{group}' is unknown")));
+        }
+        let entries = self.list("{", "}", |p| p.resource(of_dialect && is_known))?;
+        let resources = &mut self.ir.resources;
+        let groups = if of_dialect { &mut resources.dialects } else { &mut resources.external };
+        groups.entry(Ident::new(group)).or_default().extend(entries);
+        Ok(())
+    }
+
+    fn resource(&mut self, must_be_blob: bool) -> Result<(Ident, Vec<u8>)> {
+        let key = self.resource_key()?;
+        self.expect(":")?;
+        let value = self.spelling();
+        let digits = value.strip_prefix(b"\"0x").map(|rest| &rest[..rest.len() - 1]);
+        let fault = match digits
+            .filter(|digits| const_hex::check_raw(digits) && digits.len().is_multiple_of(2))
+        {
+            Some(digits) => {
+                match u32::from_str_radix(ascii(digits.get(..8).unwrap_or_default()), 16) {
+                    Err(_) => " to encode alignment in first 4 bytes",
+                    Ok(alignment) if alignment.count_ones() > 1 => {
+                        " to encode alignment in first 4 bytes, but got non-power-of-2 value"
+                    }
+                    Ok(_) => {
+                        self.advance();
+                        return Ok((
+                            key,
+                            [b"\"0x", &digits.to_ascii_uppercase()[..], b"\""].concat(),
+                        ));
+                    }
+                }
+            }
+            None if !must_be_blob
+                && digits.is_none()
+                && (self.at_string() || self.at("true") || self.at("false")) =>
+            {
+                return Ok((key, self.take().to_vec()));
+            }
+            None => "",
+        };
+        Err(self.fail(format_args!("expected hex string blob for key '{key}'{fault}")))
+    }
+
+    pub(super) fn resource_key(&mut self) -> Result<Ident> {
+        match self.token.kind {
+            Kind::Word => Ok(Ident::new(self.take())),
+            Kind::String => self.string(),
+            _ => Err(self.fail("expected identifier key for 'resource' entry")),
+        }
+    }
+}
+
+impl Module {
+    fn from_root(ir: &Ir) -> Module {
+        ir.cast(ir.root()).expect("a new Ir is a module")
+    }
+}
+
+/// Reads and verifies MLIR text.
+impl FromStr for Ir {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Ir> {
+        let ir = Ir::parse(&Source::new("<text>", text), &ParseOptions::default())?;
+        ir.verify().map(|()| ir)
+    }
+}
+
+fn parse_alone<T: Send>(text: &str, parse: fn(&mut Parser<'_>) -> Result<T>) -> Result<T> {
+    let source = Source::new("<text>", text);
+    Workers::enter(|| {
+        let (mut ir, file) = (Ir::new(), File::new(&source, &ParseOptions::default()));
+        let mut p = Parser::new(source.text(), &mut ir, &file, 0);
+        let parsed = parse(&mut p)?;
+        if p.token.kind == Kind::End {
+            Ok(parsed)
+        } else {
+            Err(p.fail("expected the end of the text"))
+        }
+    })
+}
+
+impl FromStr for Type {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Type> {
+        parse_alone(text, |p| p.ty())
+    }
+}
+
+impl FromStr for Attr {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<Attr> {
+        parse_alone(text, |p| p.attribute())
+    }
+}
+
+/// Reads `(d0)[s0] -> (d0 + s0)`.
+impl FromStr for AffineMap {
+    type Err = Diagnostic;
+
+    fn from_str(text: &str) -> Result<AffineMap> {
+        parse_alone(text, |p| {
+            let parsed = p.affine_map_or_set()?;
+            AffineMap::from_attr(parsed)
+                .ok_or_else(|| p.fail("expected AffineMap, but got IntegerSet"))
+        })
+    }
+}

@@ -1,0 +1,205 @@
+//! Names for maps, sets, locations and the like, and the filling of holes with them.
+
+use std::io::{self, Write};
+
+use indexmap::{IndexMap, IndexSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::{PrintOptions, Printer};
+use crate::builtin::Part;
+use crate::text::Resources;
+use crate::{Attr, AttrKind, Ident, TypeKind};
+
+/// Text that depends on the rest of the file.
+#[derive(Clone, Copy)]
+pub(super) enum Hole {
+    /// An alias if the part has one, else its full text.
+    Alias(Part),
+    /// The number of a distinct attribute.
+    Distinct(Attr),
+    /// No text: notes that a resource is in use.
+    Resource(Ident),
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Visit {
+    pub(super) part: Part,
+    /// Only a trailing location may use an alias that is defined after it.
+    pub(super) may_follow: bool,
+}
+
+/// The stem of a part's alias, if it gets one.
+#[inline]
+pub(super) fn stem(part: Part) -> Option<&'static str> {
+    match part {
+        Part::Type(ty) => {
+            matches!(ty.kind(), TypeKind::Tuple(types) if types.len() > 16).then_some("!tuple")
+        }
+        Part::Attr(attr) => match attr.kind() {
+            AttrKind::AffineMap(_) => Some("#map"),
+            AttrKind::IntegerSet(_) => Some("#set"),
+            AttrKind::Loc(_) => Some("#loc"),
+            AttrKind::Distinct { value, .. } if *value != Attr::UNIT => Some("#distinct"),
+            _ => None,
+        },
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Seen {
+    /// Above that of every alias that its definition uses. Zero if it holds no alias.
+    depth: u32,
+    may_follow: bool,
+}
+
+pub(super) struct Aliases<'a> {
+    options: &'a PrintOptions,
+    /// In the order of their definitions: each name, and whether it comes after the ops.
+    names: IndexMap<Part, (String, bool), FxBuildHasher>,
+    distinct: IndexSet<Attr, FxBuildHasher>,
+    resources: IndexSet<Ident, FxBuildHasher>,
+}
+
+fn visit(seen: &mut IndexMap<Part, Seen, FxBuildHasher>, part: Part, may_follow: bool) -> u32 {
+    if let Some(known) = seen.get_mut(&part).filter(|known| may_follow || !known.may_follow) {
+        return known.depth;
+    }
+    let mut depth = u32::from(stem(part).is_some());
+    seen.insert(part, Seen { depth, may_follow });
+    part.for_each_part(&mut |inner| match visit(seen, inner, may_follow) {
+        0 => {}
+        below => depth = depth.max(below + 1),
+    });
+    seen[&part].depth = depth;
+    depth
+}
+
+impl<'a> Aliases<'a> {
+    pub(super) fn new(options: &'a PrintOptions, visits: &[Visit]) -> Aliases<'a> {
+        let mut seen = IndexMap::default();
+        visits.iter().for_each(|it| _ = visit(&mut seen, it.part, it.may_follow));
+        let mut named: Vec<_> =
+            seen.into_iter().filter_map(|(part, seen)| Some((part, seen, stem(part)?))).collect();
+        named.sort_by_key(|(_, seen, stem)| (seen.depth, *stem));
+        let mut counts = FxHashMap::<&str, usize>::default();
+        let name = |(part, seen, stem): (Part, Seen, &'static str)| {
+            let count = counts.entry(stem).or_default();
+            let name = if *count == 0 { stem.to_string() } else { format!("{stem}{count}") };
+            *count += 1;
+            (part, (name, seen.may_follow))
+        };
+        let names = named.into_iter().map(name).collect();
+        Aliases { options, names, distinct: IndexSet::default(), resources: IndexSet::default() }
+    }
+
+    pub(super) fn write_definitions(
+        &mut self,
+        following: bool,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let mut p = Printer::new(self.options, None, true);
+        for (&part, (name, _)) in self.names.iter().filter(|(_, name)| name.1 == following) {
+            p.text(name).text(" = ").part_in_full(part);
+            p.text("\n");
+        }
+        self.write(p, out)
+    }
+
+    /// Writes what a printer holds, with its holes filled.
+    pub(super) fn write(&mut self, mut p: Printer<'_>, out: &mut dyn Write) -> io::Result<()> {
+        p.end_piece();
+        for piece in p.done {
+            let mut written = 0;
+            for (offset, hole) in piece.holes {
+                out.write_all(&piece.text[written..offset])?;
+                written = offset;
+                match hole {
+                    Hole::Resource(key) => _ = self.resources.insert(key),
+                    Hole::Distinct(attr) => write!(out, "{}", self.distinct.insert_full(attr).0)?,
+                    Hole::Alias(part) if let Some((name, _)) = self.names.get(&part) => {
+                        out.write_all(name.as_bytes())?
+                    }
+                    Hole::Alias(part) => {
+                        let mut inner = Printer::new(self.options, None, true);
+                        inner.part_in_full(part);
+                        self.write(inner, out)?;
+                    }
+                }
+            }
+            out.write_all(&piece.text[written..])?;
+        }
+        Ok(())
+    }
+
+    /// Writes the builtin resources that are in use, and all others, whose uses cannot be seen.
+    pub(super) fn write_resources(
+        &self,
+        resources: &Resources,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let mut sections = Vec::new();
+        for (title, groups) in [
+            ("dialect_resources", &resources.dialects),
+            ("external_resources", &resources.external),
+        ] {
+            let mut listed = Vec::new();
+            for (&group, entries) in groups {
+                let entries: Vec<(&Ident, &Vec<u8>)> = match title == "dialect_resources"
+                    && group == "builtin"
+                {
+                    true => {
+                        self.resources.iter().filter_map(|key| entries.get_key_value(key)).collect()
+                    }
+                    false => entries.iter().collect(),
+                };
+                listed.extend((!entries.is_empty()).then_some((group, entries)));
+            }
+            sections.extend((!listed.is_empty()).then_some((title, listed)));
+        }
+        if sections.is_empty() || self.options.local_scope {
+            return Ok(());
+        }
+        let comma = |index: usize| if index == 0 { "\n" } else { ",\n" };
+        out.write_all(b"\n{-#")?;
+        for (index, (title, groups)) in sections.into_iter().enumerate() {
+            write!(out, "{}  {title}: {{", comma(index))?;
+            for (index, (group, entries)) in groups.into_iter().enumerate() {
+                write!(out, "{}    {group}: {{", comma(index))?;
+                for (index, (&key, value)) in entries.into_iter().enumerate() {
+                    out.write_all(&super::alone(|p| {
+                        _ = p.text(comma(index)).text("      ").keyword_or_string(key).text(": ")
+                    }))?;
+                    out.write_all(value)?;
+                }
+                out.write_all(b"\n    }")?;
+            }
+            out.write_all(b"\n  }")?;
+        }
+        out.write_all(b"\n#-}\n")
+    }
+}
+
+impl Printer<'_> {
+    pub(super) fn hole(&mut self, hole: Hole) -> &mut Self {
+        self.holes.push((self.out.len(), hole));
+        self
+    }
+
+    /// Leaves a hole for a part's alias, if it gets one.
+    #[inline]
+    pub(super) fn try_alias(&mut self, part: Part) -> bool {
+        let is_aliased = self.use_aliases && stem(part).is_some();
+        if is_aliased {
+            self.visits.push(Visit { part, may_follow: false });
+            self.hole(Hole::Alias(part));
+        }
+        is_aliased
+    }
+
+    pub(super) fn part_in_full(&mut self, part: Part) {
+        match part {
+            Part::Type(ty) => self.type_in_full(ty),
+            Part::Attr(attr) => self.attr_in_full(attr, super::attrs::ShowType::Always),
+        };
+    }
+}

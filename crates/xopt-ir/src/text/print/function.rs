@@ -1,0 +1,68 @@
+//! Syntax that many dialects share.
+
+use super::{Printer, Show};
+use crate::{Attr, DYNAMIC, Function, Ir, Op, Type, Value};
+
+impl Printer<'_> {
+    /// Writes a [`Function`] as [`Parser::function`](crate::Parser::function) reads it.
+    pub fn function(&mut self, op: impl Into<Op>, ir: &Ir) -> &mut Self {
+        let op = op.into();
+        let ty = ir.interface::<dyn Function>(op).map(|function| function.function_type(ir));
+        let (inputs, results) = ty.and_then(Type::signature).unwrap_or_default();
+        let attrs_of = |name: &str, index: usize| {
+            ir.attr(op, name)?
+                .as_array()?
+                .get(index)
+                .copied()
+                .filter(|it| it.as_dictionary() != Some(&[]))
+        };
+        self.text(" ");
+        if let Some(visibility) = ir.attr(op, "sym_visibility").and_then(Attr::as_string) {
+            self.bytes(visibility.as_bytes()).text(" ");
+        }
+        ir.symbol_name(op).into_iter().for_each(|name| _ = self.symbol(name));
+
+        let body = ir.function_body(op);
+        let args =
+            body.and_then(|body| ir.entry_block(body)).map_or(&[][..], |entry| ir.args(entry));
+        let outer_names = body.and_then(|_| self.enter(op));
+        self.text("(").separated(inputs.iter().enumerate(), |p, (index, &ty)| {
+            let arg = args.get(index).copied();
+            arg.into_iter().for_each(|arg| _ = p.value(arg).text(": "));
+            p.type_with_attrs(ty, attrs_of("arg_attrs", index));
+            arg.into_iter().for_each(|arg| _ = p.argument_loc(arg));
+        });
+        self.text(")");
+        if (0..results.len()).any(|index| attrs_of("res_attrs", index).is_some()) {
+            let each =
+                |p: &mut Self, (index, &ty)| p.type_with_attrs(ty, attrs_of("res_attrs", index));
+            self.text(" -> (").separated(results.iter().enumerate(), each).text(")");
+        } else {
+            self.arrow_types(results);
+        }
+        self.attr_dict_with_keyword(
+            op,
+            &["sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs"],
+        );
+        if let Some(body) = body {
+            self.text(" ").region(body, Show::Body);
+        }
+        self.leave(outer_names);
+        self
+    }
+
+    fn type_with_attrs(&mut self, ty: Type, attrs: Option<Attr>) {
+        attrs.into_iter().fold(self.ty(ty), |p, attrs| p.text(" ").attr(attrs));
+    }
+
+    /// Writes a list such as `%i, 4`: each constant, and the next value where one is [`DYNAMIC`].
+    pub fn index_list(&mut self, values: &[Value], constants: &[i64]) -> &mut Self {
+        let mut values = values.iter();
+        self.separated(constants, |p, &constant| {
+            match (constant == DYNAMIC).then(|| values.next()).flatten() {
+                Some(&value) => p.value(value),
+                None => p.integer(constant),
+            };
+        })
+    }
+}

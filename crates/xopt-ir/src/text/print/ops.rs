@@ -1,0 +1,365 @@
+//! Ops, regions and blocks.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use smallvec::SmallVec;
+
+use super::Printer;
+use super::aliases::{Hole, Visit};
+use super::attrs::ShowType;
+use super::names::{Name, Names, Stem};
+use crate::builtin::Part;
+use crate::define::Presence;
+use crate::{Attr, Block, Ident, Ir, Op, Region, Trait, Value};
+
+/// What [`Printer::region`] writes, beyond the ops that it always does.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Show {
+    /// Everything.
+    All,
+    /// Not the entry block's label and arguments, which the op has named already.
+    Body,
+}
+
+impl<'a> Printer<'a> {
+    /// The IR that is being printed.
+    #[inline]
+    fn ir(&self) -> &'a Ir {
+        self.ir.expect("only an op's hook can print values, blocks and regions")
+    }
+
+    pub(super) fn top_op(&mut self, op: Op) {
+        let (ir, generic) = (self.ir(), self.options.generic);
+        let stands_alone = ir.has_trait(op, Trait::Isolated) && ir.operands(op).len() == 0;
+        let scope = ir
+            .ancestors(op)
+            .find(|&it| ir.has_trait(it, Trait::Isolated))
+            .filter(|_| !stands_alone);
+        self.names = Some(Arc::new(match scope {
+            Some(scope) => Names::inside(ir, scope, Default::default(), generic),
+            None => Names::of_top(ir, op, generic),
+        }));
+        self.op(op);
+    }
+
+    #[inline]
+    fn name_of(&self, value: Value) -> Name {
+        self.names.as_ref().map(|names| names.value(value)).unwrap_or_default()
+    }
+
+    #[inline]
+    fn stem(&mut self, stem: Stem) -> &mut Self {
+        match (stem, &self.names) {
+            (Stem::Number(number), _) => self.text("%").number(number),
+            (Stem::Argument(number), _) => self.text("%arg").number(number),
+            (Stem::Text(index), Some(names)) => {
+                self.out.push(b'%');
+                self.out.extend_from_slice(names.texts[index as usize].as_bytes());
+                self
+            }
+            _ => self.text("<<UNKNOWN SSA VALUE>>"),
+        }
+    }
+
+    #[inline]
+    fn number(&mut self, number: u32) -> &mut Self {
+        self.text(itoa::Buffer::new().format(number))
+    }
+
+    /// Writes the name of a value.
+    pub fn value(&mut self, value: Value) -> &mut Self {
+        let name = self.name_of(value);
+        self.stem(name.stem);
+        if name.size > 1 { self.text("#").number(name.member) } else { self }
+    }
+
+    /// Writes values with commas between them.
+    pub fn values(&mut self, values: &[Value]) -> &mut Self {
+        self.separated(values, |p, &value| _ = p.value(value))
+    }
+
+    /// Writes the types of values, with commas between them.
+    pub fn types_of(&mut self, values: &[Value]) -> &mut Self {
+        self.separated(values, |p, &value| _ = p.ty(p.ir().ty(value)))
+    }
+
+    /// Writes a block argument as `%name: type`, with its location if those are shown.
+    pub fn argument(&mut self, arg: Value) -> &mut Self {
+        let ty = self.ir().ty(arg);
+        self.value(arg).text(": ").ty(ty).argument_loc(arg)
+    }
+
+    pub(super) fn argument_loc(&mut self, arg: Value) -> &mut Self {
+        if self.options.debug_info {
+            let loc = Attr::from(self.ir().value_loc(arg));
+            self.visits.extend(
+                self.use_aliases.then_some(Visit { part: Part::Attr(loc), may_follow: false }),
+            );
+            self.text(" ").attr_in_full(loc, ShowType::Always);
+        }
+        self
+    }
+
+    /// Writes `(%a = %x, %b = %y)`.
+    pub fn assignments(&mut self, args: &[Value], initial: &[Value]) -> &mut Self {
+        let pairs = args.iter().zip(initial);
+        self.text("(")
+            .separated(pairs, |p, (&arg, &value)| _ = p.value(arg).text(" = ").value(value))
+            .text(")")
+    }
+
+    /// Writes `^name`.
+    pub fn successor(&mut self, block: Block) -> &mut Self {
+        let number = self.block_number(block);
+        self.text("^bb").number(number)
+    }
+
+    fn block_number(&self, block: Block) -> u32 {
+        self.names.as_ref().map_or(0, |names| names.block(block))
+    }
+
+    /// Writes `^name` or `^name(%a, %b : i32, f32)`.
+    pub fn successor_with_operands(&mut self, block: Block, operands: &[Value]) -> &mut Self {
+        self.successor(block);
+        if operands.is_empty() {
+            self
+        } else {
+            self.text("(").values(operands).text(" : ").types_of(operands).text(")")
+        }
+    }
+
+    /// Writes ` {name = value, ...}` for an op's attributes, less those in `shown`, if any are left.
+    #[inline]
+    pub fn attr_dict(&mut self, op: impl Into<Op>, shown: &[&str]) -> &mut Self {
+        self.remaining_attrs(op.into(), shown, " ")
+    }
+
+    /// As [`Printer::attr_dict`], with the keyword `attributes` first.
+    pub fn attr_dict_with_keyword(&mut self, op: impl Into<Op>, shown: &[&str]) -> &mut Self {
+        self.remaining_attrs(op.into(), shown, " attributes ")
+    }
+
+    fn remaining_attrs(&mut self, op: Op, shown: &[&str], lead: &str) -> &mut Self {
+        let (ir, data) = (self.ir(), self.ir().data(op));
+        if data.props.is_none() && data.attrs.is_none() {
+            return self;
+        }
+        let def = data.name.def();
+        let inherent = def.props.iter().enumerate().filter_map(|(slot, prop)| {
+            let is_left = Some(slot) != def.segments_slot() && !shown.contains(&prop.name);
+            let attr = is_left.then(|| ir.stored_prop(op, slot))??;
+            let is_default =
+                prop.presence == Presence::Optional && prop.default.is_some_and(|it| it() == attr);
+            (!is_default).then(|| (Ident::new(prop.name), attr))
+        });
+        let discardable = ir
+            .discardable_attrs(op)
+            .iter()
+            .filter(|entry| !shown.iter().any(|name| entry.0 == *name));
+        let mut entries: SmallVec<[_; 4]> = inherent.chain(discardable.copied()).collect();
+        entries.sort_by_key(|entry| entry.0.as_bytes());
+        if entries.is_empty() { self } else { self.text(lead).dictionary(&entries) }
+    }
+
+    fn op(&mut self, op: Op) {
+        let (ir, name) = (self.ir(), self.ir().name(op));
+        let loc = self.options.debug_info.then(|| Attr::from(ir.loc(op)));
+        if let Some(loc) = loc.filter(|_| self.use_aliases) {
+            self.visits.push(Visit { part: Part::Attr(loc), may_follow: true });
+        }
+        self.results(op);
+        let def = name.def();
+        if self.options.generic || def.print.is_none() && def.format.is_none() {
+            self.generic_op(op);
+        } else {
+            let short = name
+                .as_str()
+                .strip_prefix(self.default_dialect)
+                .and_then(|rest| rest.strip_prefix('.'));
+            self.text(short.filter(|short| !short.contains('.')).unwrap_or(name.as_str()));
+            match (def.print, name.format()) {
+                (Some(print), _) => print(op, ir, self),
+                (None, format) => format.into_iter().for_each(|format| format.print(op, ir, self)),
+            }
+        }
+        match loc {
+            Some(loc) if self.use_aliases => {
+                _ = self.text(" loc(").hole(Hole::Alias(Part::Attr(loc))).text(")")
+            }
+            Some(loc) => _ = self.text(" ").attr(loc),
+            None => {}
+        }
+    }
+
+    #[inline]
+    fn results(&mut self, op: Op) {
+        let results = self.ir().results(op);
+        for (index, result) in results.clone().enumerate() {
+            let name = self.name_of(result);
+            if name.member == 0 {
+                if index > 0 {
+                    self.text(", ");
+                }
+                self.stem(name.stem);
+                if name.size > 1 {
+                    self.text(":").number(name.size);
+                }
+            }
+        }
+        if results.len() > 0 {
+            self.text(" = ");
+        }
+    }
+
+    fn generic_op(&mut self, op: Op) {
+        let (ir, name) = (self.ir(), self.ir().name(op));
+        self.string(name.as_bytes())
+            .text("(")
+            .separated(ir.operands(op), |p, it| _ = p.value(it))
+            .text(")");
+        if ir.successors(op).len() > 0 {
+            self.text("[")
+                .separated(ir.successors(op), |p, block| _ = p.successor(block))
+                .text("]");
+        }
+        // MLIR hands out aliases to the regions, then the types, then all attributes by name, and
+        // never for the properties of an unregistered op. That is not the order of the text.
+        let before = self.visits.len();
+        let mut props: SmallVec<[(&str, Attr); 4]> = SmallVec::new();
+        if name.is_registered() {
+            props.extend(
+                name.def()
+                    .props
+                    .iter()
+                    .enumerate()
+                    .filter_map(|(slot, it)| Some((it.name, ir.prop(op, slot)?))),
+            );
+            props.sort_by_key(|entry| entry.0);
+            if !props.is_empty() {
+                self.text(" <{")
+                    .separated(&props, |p, &(name, value)| _ = p.text(name).entry_value(value))
+                    .text("}>");
+            }
+        } else if let Some(properties) = ir.prop(op, 0) {
+            self.text(" <").attr(properties).text(">");
+        }
+        let mut has_aliases = name.is_registered() && self.visits.len() > before;
+        self.visits.truncate(before);
+
+        if !ir.regions(op).is_empty() {
+            self.text(" (")
+                .separated(ir.regions(op), |p, &region| p.region_as(region, Show::All, true))
+                .text(")");
+        }
+        let (before, attrs) = (self.visits.len(), ir.discardable_attrs(op));
+        if !attrs.is_empty() {
+            self.text(" ").dictionary(attrs);
+        }
+        has_aliases |= self.visits.len() > before;
+        self.visits.truncate(before);
+        self.text(" : ").signature(&ir.operand_types(op), &ir.result_types(op));
+        if has_aliases {
+            let inherent = props.iter().map(|&(name, value)| (name.as_bytes(), value));
+            let mut all: Vec<_> = inherent
+                .chain(attrs.iter().map(|&(name, value)| (name.as_bytes(), value)))
+                .collect();
+            all.sort_by_key(|entry| entry.0);
+            self.visits.extend(
+                all.into_iter()
+                    .map(|(_, value)| Visit { part: Part::Attr(value), may_follow: false }),
+            );
+        }
+    }
+
+    /// Writes a region in braces. The op's implicit terminator is left out if it says nothing.
+    pub fn region(&mut self, region: Region, show: Show) -> &mut Self {
+        self.region_as(region, show, false);
+        self
+    }
+
+    fn region_as(&mut self, region: Region, show: Show, generic: bool) {
+        let (ir, owner) = (self.ir(), self.ir().region_owner(region));
+        let outer_names = self.enter(owner);
+        let outer_dialect =
+            std::mem::replace(&mut self.default_dialect, ir.name(owner).def().default_dialect);
+        self.text("{");
+        for block in ir.blocks(region) {
+            let is_notable = !ir.args(block).is_empty() || generic && ir.first_op(block).is_none();
+            if !ir.is_entry(block) || show == Show::All && is_notable {
+                self.block_header(block);
+            }
+            let implied = ir.last_op(block).filter(|&last| !generic && is_implied(ir, owner, last));
+            self.indent += 2;
+            let ops = ir.ops(block).take_while(|&op| Some(op) != implied);
+            if ir.has_trait(owner, Trait::SymbolTable) {
+                self.ops_in_parallel(&ops.collect::<Vec<_>>());
+            } else {
+                ops.for_each(|op| self.newline().op(op));
+            }
+            self.indent -= 2;
+        }
+        self.newline().text("}");
+        self.default_dialect = outer_dialect;
+        self.leave(outer_names);
+    }
+
+    /// Switches to the names inside an isolated op, and returns those to go back to.
+    pub(super) fn enter(&mut self, op: Op) -> Option<Arc<Names>> {
+        let (ir, outer) = (self.ir(), self.names.as_ref()?);
+        if outer.covers(ir.region(op, 0)) {
+            return None;
+        }
+        let inner = Names::inside(ir, op, outer.start_inside(op), self.options.generic);
+        self.names.replace(Arc::new(inner))
+    }
+
+    pub(super) fn leave(&mut self, outer: Option<Arc<Names>>) {
+        if outer.is_some() {
+            self.names = outer;
+        }
+    }
+
+    fn ops_in_parallel(&mut self, ops: &[Op]) {
+        let print = |ops: &[Op]| {
+            let mut fork = self.fork();
+            for &op in ops {
+                fork.newline().op(op);
+                // Many moderate buffers waste less than one that keeps doubling.
+                if fork.out.len() > 1 << 15 {
+                    fork.end_piece();
+                }
+            }
+            fork
+        };
+        let forks: Vec<Printer<'a>> =
+            ops.par_chunks(ops.len().div_ceil(64).max(1)).map(print).collect();
+        forks.into_iter().for_each(|fork| self.join(fork));
+    }
+
+    fn block_header(&mut self, block: Block) {
+        let ir = self.ir();
+        self.newline().successor(block);
+        if !ir.args(block).is_empty() {
+            self.text("(").separated(ir.args(block), |p, &arg| _ = p.argument(arg)).text(")");
+        }
+        let mut from: SmallVec<[u32; 4]> =
+            ir.predecessors(block).map(|it| self.block_number(it)).collect();
+        from.sort_unstable();
+        match from.len() {
+            0 if ir.is_entry(block) => self.text(":"),
+            0 => self.text(":  // no predecessors"),
+            1 => self.text(":  // pred: "),
+            count => self.text(":  // ").number(count as u32).text(" preds: "),
+        };
+        self.separated(from, |p, number| _ = p.text("^bb").number(number));
+    }
+}
+
+/// Whether the parser would put this terminator back exactly as it is.
+fn is_implied(ir: &Ir, owner: Op, last: Op) -> bool {
+    ir.name(owner).def().terminator.is_some_and(|name| name() == ir.name(last))
+        && ir.operands(last).len() == 0
+        && ir.attr_values(last).next().is_none()
+        && ir.walk(last).nth(1).is_none()
+}

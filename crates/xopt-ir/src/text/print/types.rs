@@ -1,0 +1,110 @@
+//! Types.
+
+use super::Printer;
+use super::attrs::ShowType;
+use crate::builtin::Part;
+use crate::{DYNAMIC, Ident, Sign, Type, TypeKind};
+
+impl Printer<'_> {
+    /// Writes a type.
+    #[inline]
+    pub fn ty(&mut self, ty: Type) -> &mut Self {
+        match ty {
+            _ if ty == Type::I32 => self.text("i32"),
+            _ if ty == Type::INDEX => self.text("index"),
+            _ if self.try_alias(Part::Type(ty)) => self,
+            _ => self.type_in_full(ty),
+        }
+    }
+
+    /// Writes types with commas between them.
+    pub fn types(&mut self, types: &[Type]) -> &mut Self {
+        self.separated(types, |p, &ty| _ = p.ty(ty))
+    }
+
+    /// Writes ` -> type` or ` -> (type, type)`, unless there are none.
+    pub fn arrow_types(&mut self, types: &[Type]) -> &mut Self {
+        if types.is_empty() { self } else { self.text(" -> ").result_types(types) }
+    }
+
+    /// Writes `(inputs) -> results`.
+    pub fn signature(&mut self, inputs: &[Type], results: &[Type]) -> &mut Self {
+        self.text("(").types(inputs).text(") -> ").result_types(results)
+    }
+
+    fn result_types(&mut self, types: &[Type]) -> &mut Self {
+        match types {
+            [only] if only.signature().is_none() => self.ty(*only),
+            _ => self.text("(").types(types).text(")"),
+        }
+    }
+
+    /// Writes a size, a stride or an offset, which is `?` if it is dynamic.
+    pub(super) fn size(&mut self, size: i64) -> &mut Self {
+        if size == DYNAMIC { self.text("?") } else { self.integer(size) }
+    }
+
+    fn shape(&mut self, shape: Option<&[i64]>) -> &mut Self {
+        let Some(shape) = shape else { return self.text("*x") };
+        shape.iter().fold(self, |p, &size| p.size(size).text("x"))
+    }
+
+    pub(super) fn type_in_full(&mut self, ty: Type) -> &mut Self {
+        match *ty.kind() {
+            TypeKind::Int { width, sign } => {
+                let prefix =
+                    sign.map_or("i", |sign| if sign == Sign::Signed { "si" } else { "ui" });
+                self.text(prefix).integer(width.into())
+            }
+            TypeKind::Index => self.text("index"),
+            TypeKind::Float(format) => self.text(format.name()),
+            TypeKind::None => self.text("none"),
+            TypeKind::Complex(element) => self.text("complex<").ty(element).text(">"),
+            TypeKind::Tuple(types) => self.text("tuple<").types(types).text(">"),
+            TypeKind::Function { inputs, results } => self.signature(inputs, results),
+            TypeKind::Vector { shape, scalable, element } => {
+                self.text("vector<");
+                for (&size, &is_scalable) in shape.iter().zip(scalable) {
+                    if is_scalable {
+                        self.text("[").integer(size).text("]x")
+                    } else {
+                        self.integer(size).text("x")
+                    };
+                }
+                self.ty(element).text(">")
+            }
+            TypeKind::Tensor { shape, element, encoding } => {
+                self.text("tensor<").shape(shape).ty(element);
+                encoding.into_iter().fold(self, |p, attr| p.text(", ").attr(attr)).text(">")
+            }
+            TypeKind::MemRef { shape, element, layout, space } => {
+                self.text("memref<").shape(shape).ty(element);
+                let extras = layout.into_iter().chain(space);
+                extras
+                    .fold(self, |p, attr| p.text(", ").attr_as(attr, ShowType::UnlessDefault))
+                    .text(">")
+            }
+            TypeKind::Dialect { kind, params } => {
+                kind.def().print_params(params, self.text("!").text(kind.name()));
+                self
+            }
+            TypeKind::Opaque { dialect, body } => self.text("!").opaque(dialect, body),
+        }
+    }
+
+    /// Writes `dialect.body` if that reads back, and `dialect<body>` if not.
+    pub(super) fn opaque(&mut self, dialect: Ident, body: Ident) -> &mut Self {
+        let body = body.as_bytes();
+        let name = body
+            .iter()
+            .take_while(|byte| byte.is_ascii_alphanumeric() || b"._".contains(byte))
+            .count();
+        self.bytes(dialect.as_bytes());
+        match (body.first(), &body[name..]) {
+            (Some(first), [] | [b'<', .., b'>']) if first.is_ascii_alphabetic() => {
+                self.text(".").bytes(body)
+            }
+            _ => self.text("<").bytes(body).text(">"),
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! The verifier.
+//!
+//! Each isolated op is checked in two sweeps. The first holds every op to its declaration, so that
+//! in the second, hand-written hooks can use any op's accessors without fear of a panic.
+
+mod declared;
+mod flow;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+
+use crate::interfaces::verify_function;
+use crate::{
+    Block, Definition, Diagnostic, Dominance, Function, Ir, Op, Region, Result, Trait, Workers,
+    ensure,
+};
+
+impl Ir {
+    /// Checks the root and all that is in it. The error holds the first fault of each function.
+    pub fn verify(&self) -> Result {
+        Workers::enter(|| {
+            declared::verify(self, self.root())?;
+            verify_scope(self, self.root(), true)
+        })
+    }
+
+    /// Checks the root and what is in it, less the bodies of isolated ops.
+    pub fn verify_shallow(&self) -> Result {
+        Workers::enter(|| {
+            declared::verify(self, self.root())?;
+            verify_scope(self, self.root(), false)
+        })
+    }
+}
+
+fn verify_scope(ir: &Ir, root: Op, deep: bool) -> Result {
+    let mut isolated = Vec::new();
+    for op in ir.walk(root).skip_isolated().skip(1) {
+        declared::verify(ir, op)?;
+        if deep && is_scope(ir, op) {
+            isolated.push(op);
+        }
+    }
+    let mut sweep = Sweep { ir, dominance: Dominance::new(), undominated: None };
+    sweep.op(root)?;
+    Diagnostic::collect(
+        isolated.par_iter().map(|&op| verify_scope(ir, op, true)).collect::<Vec<_>>(),
+    )?;
+    sweep.undominated.map_or(Ok(()), |(op, index)| Err(dominance_error(ir, op, index)))
+}
+
+fn is_scope(ir: &Ir, op: Op) -> bool {
+    ir.has_trait(op, Trait::Isolated) && !ir.regions(op).is_empty()
+}
+
+struct Sweep<'a> {
+    ir: &'a Ir,
+    dominance: Dominance,
+    /// The first operand out of reach. As in MLIR, any other fault is reported ahead of it.
+    undominated: Option<(Op, usize)>,
+}
+
+impl Sweep<'_> {
+    fn op(&mut self, op: Op) -> Result {
+        let (ir, name) = (self.ir, self.ir.name(op));
+        if name.has_trait(Trait::Symbol) {
+            verify_symbol(ir, op)?;
+            if let Some(function) = ir.interface::<dyn Function>(op) {
+                verify_function(op, &*function, ir)?;
+            }
+        }
+        if let Some(verify) = name.def().verify {
+            verify(op, ir)?;
+        }
+        if ir.data(op).control.is_none() {
+            return Ok(());
+        }
+        flow::verify_successors(ir, op)?;
+        for &region in ir.regions(op) {
+            self.region(op, region)?;
+        }
+        if name.has_trait(Trait::SymbolTable) {
+            verify_symbol_table(ir, op)?;
+        }
+        flow::verify_regions(ir, op)
+    }
+
+    fn region(&mut self, owner: Op, region: Region) -> Result {
+        let ir = self.ir;
+        let Some(entry) = ir.entry_block(region) else { return Ok(()) };
+        if ir.block_uses(entry).next().is_some() {
+            return Err(Diagnostic::error(
+                ir.loc(owner),
+                "entry block of region may not have predecessors",
+            ));
+        }
+        let needs_terminator =
+            ir.only_block(region).is_none() || !ir.name(owner).may_have_trait(Trait::NoTerminator);
+        for block in ir.blocks(region) {
+            let reachable = block == entry || self.dominance.tree(ir, region).is_reachable(block);
+            for op in ir.ops(block) {
+                self.operands(op, reachable);
+                if !is_scope(ir, op) {
+                    self.op(op)?;
+                }
+            }
+            if needs_terminator && ir.terminator(block).is_none() {
+                return Err(missing_terminator(ir, owner, block));
+            }
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn operands(&mut self, op: Op, reachable: bool) {
+        let ir = self.ir;
+        // In unreachable code order means nothing, but a value must still be in scope.
+        let is_visible = |value| match reachable {
+            true => self.dominance.is_available(ir, value, op),
+            false => {
+                ir.value_region(value).is_some_and(|region| ir.ancestor_in(region, op).is_some())
+            }
+        };
+        if self.undominated.is_none() {
+            self.undominated =
+                ir.operands(op).position(|value| !is_visible(value)).map(|index| (op, index));
+        }
+    }
+}
+
+fn missing_terminator(ir: &Ir, owner: Op, block: Block) -> Diagnostic {
+    match ir.last_op(block) {
+        Some(last) => Diagnostic::error(
+            ir.loc(last),
+            format_args!("block with no terminator, has '{}' last", ir.name(last)),
+        ),
+        None => Diagnostic::error(ir.loc(owner), "empty block: expect at least a terminator"),
+    }
+}
+
+fn dominance_error(ir: &Ir, op: Op, index: usize) -> Diagnostic {
+    let value = ir.operand(op, index);
+    let (home, here) = (ir.value_region(value), ir.parent_region(op));
+    let holds = |outer: Option<Region>, inner: Option<Region>| {
+        outer
+            .zip(inner)
+            .is_some_and(|(outer, inner)| ir.ancestor_in(outer, ir.region_owner(inner)).is_some())
+    };
+    let relation = match () {
+        () if ir.value_block(value) == ir.parent_block(op) => "in the same block",
+        () if home == here => "in the same region",
+        () if holds(home, here) => "in a parent region",
+        () if holds(here, home) => "in a child region",
+        () => "neither in a parent nor in a child region",
+    };
+    let error =
+        Diagnostic::error(ir.loc(op), format_args!("operand #{index} does not dominate this use"));
+    match ir.definition(value) {
+        Definition::Result(source, _) => {
+            error.note(ir.loc(source), format_args!("operand defined here (op {relation})"))
+        }
+        Definition::Argument(block, _) => {
+            let number = ir.blocks(ir.block_region(block)).take_while(|&it| it != block).count();
+            let loc = ir.first_op(block).map_or(crate::Loc::UNKNOWN, |first| ir.loc(first));
+            error.note(
+                loc,
+                format_args!("operand defined as a block argument (block #{number} {relation})"),
+            )
+        }
+    }
+}
+
+fn verify_symbol(ir: &Ir, op: Op) -> Result {
+    if ir.symbol_name(op).is_none() {
+        return Ok(());
+    }
+    if let Some(visibility) = ir.attr(op, "sym_visibility") {
+        ensure!(
+            ir,
+            op,
+            visibility
+                .as_string()
+                .is_some_and(|it| it == "public" || it == "private" || it == "nested"),
+            "visibility expected to be one of [\"public\", \"private\", \"nested\"], but got {visibility}"
+        );
+    }
+    let in_table =
+        ir.parent_op(op).is_none_or(|parent| ir.name(parent).may_have_trait(Trait::SymbolTable));
+    ensure!(ir, op, in_table, "symbol's parent must have the SymbolTable trait");
+    Ok(())
+}
+
+fn verify_symbol_table(ir: &Ir, table: Op) -> Result {
+    let mut seen = FxHashMap::default();
+    let blocks = ir.regions(table).iter().flat_map(|&region| ir.blocks(region));
+    for op in blocks.flat_map(|block| ir.ops(block)) {
+        let Some(name) = ir.symbol_name(op) else { continue };
+        if let Some(first) = seen.insert(name, op) {
+            let error = Diagnostic::error(
+                ir.loc(op),
+                format_args!("redefinition of symbol named '{name}'"),
+            );
+            return Err(error.note(ir.loc(first), "see existing symbol definition here"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,155 @@
+//! The macros behind xopt's definitions. Use them through the prelude, which they rely on.
+//!
+//! They emit static tables and small accessors; the core interprets the tables to parse, print
+//! and verify, which keeps dialects quick to compile.
+
+mod enums;
+mod hooks;
+mod kinds;
+mod op;
+mod pass;
+mod syntax;
+
+use proc_macro::TokenStream;
+
+fn expand<T: syn::parse::Parse>(
+    args: TokenStream,
+    item: TokenStream,
+    run: impl FnOnce(syntax::Args, T) -> syn::Result<proc_macro2::TokenStream>,
+) -> TokenStream {
+    let expanded = syn::parse(args).and_then(|args| run(args, syn::parse(item)?));
+    expanded.unwrap_or_else(syn::Error::into_compile_error).into()
+}
+
+/// Defines an op: a typed handle with accessors, `build`, a verifier, syntax and registration.
+///
+/// # Fields
+///
+/// | Field | Accessor gives | `build` takes |
+/// |---|---|---|
+/// | `Operand<C>`, `Option<Operand<C>>`, `Operands<C>` | `Value`, `Option<Value>`, `Values` | a value or op, `Option<Value>`, `&[Value]` |
+/// | `Output<C>`, `Option<Output<C>>`, `Outputs<C>` | the same | their types, unless those follow from the rest |
+/// | `T`, for any `Property` | its value | its value |
+/// | `Option<T>`, `Defaulted<T>`, `Flag` | `Option`, the value or default, `bool` | nothing: use `set_name` |
+/// | `Region`, `Regions` | `Region`, `Vec<Region>` | nothing, a count |
+/// | `Body`, `Option<Body>`, `Bodies`: regions of one block | `Block`, `Option<Block>`, `Vec<Block>` | nothing, a count |
+/// | `Successor`, `Successors` | `Block`, `Vec<Block>` | `Block`, `&[Block]` |
+///
+/// `C` is a type constraint. Operands and attributes also get `set_name`. `build` leaves regions
+/// without blocks. A field may carry:
+///
+/// - `#[name = "lowerBound"]`: its name in MLIR, which formats use too.
+/// - `#[default(value)]`: for `Defaulted<T>`, in place of `Default`; on `Option<T>`, the value
+///   that the custom form leaves out.
+/// - `#[ty(other)]` or `#[ty(function(other))]`: its type is that of another field, or what a
+///   function from `Type` to `Type` or `Option<Type>` makes of it. A string may follow, to
+///   complete the message "failed to verify that ...".
+/// - `#[reads]`, `#[writes]`, `#[allocates]`, `#[frees]`: what the op does to this buffer.
+///
+/// # Arguments
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `name = "dialect.op"` | Required. |
+/// | `traits(...)` | Variants of `Trait`. |
+/// | `same_type(a, b, ...)` | These fields have one type. May repeat. |
+/// | `parents(A, B)` | It must be directly in one of these. |
+/// | `terminator = T` | Its regions have one block, ending in a `T` that the custom form may leave out. |
+/// | `format = "..."` | An MLIR assembly format. |
+/// | `parse = f`, `print = g` | `fn(&mut Parser, &mut OpState) -> Result` and `fn(Self, &Ir, &mut Printer)`, in place of a format. |
+/// | `verify = f` | `fn(Self, &Ir) -> Result`, run once every op is known to match its fields. |
+/// | `eval = f` | What it computes in one lane: see `Scalar`. Gives its constant fold. |
+/// | `result_name = f` | `fn(Self, &Ir, usize) -> Option<String>`: a name to print for a result. |
+/// | `default_dialect = "d"` | Ops of `d` directly in it are written without their prefix. |
+/// | `custom_build` | The generated builder is the crate-private `build_bare`, for your own `build` to call. |
+///
+/// A format has `` `literals` ``, `$fields`, `attr-dict`, `attr-dict-with-keyword`, `type(...)`,
+/// `functional-type(..., ...)`, optional groups `(... $anchor^ ...)?` and `(...):(...)?`, and
+/// `custom<DynamicIndexList>($operands, $constants)`, with `Paren` as a third argument for
+/// parentheses.
+#[proc_macro_attribute]
+pub fn op(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(args, item, op::expand)
+}
+
+/// Defines a type from a struct whose fields are its parameters, each a `Property`.
+///
+/// The struct becomes a handle with `new`, `of` and an accessor for each parameter. It converts
+/// into a `Type`, and serves as a type constraint.
+///
+/// Arguments: `name = "dialect.type"`; `format = "..."` for what follows the name, by default the
+/// parameters in angle brackets; `verify = f`, a `fn(Self) -> Result<(), String>`.
+#[proc_macro_attribute]
+pub fn typedef(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(args, item, |args, item| kinds::expand(args, item, kinds::Family::Type))
+}
+
+/// Defines an attribute, which can then be the type of an op's field.
+///
+/// On a struct it works as [`typedef`](macro@typedef) does. A parameter named `ty` is the
+/// attribute's type, and the argument `poison` makes it the attribute that stands for poison.
+///
+/// On an enum, each case is written as its name in snake case, or as its `#[name = "..."]`:
+///
+/// - With `name = "dialect.attr"` it is `#dialect.attr<case>`, and `<case>` in a format.
+/// - With `width = 32` or `64` it is stored as an integer, and is `case` in a format.
+/// - With `flags = ","` the cases are bits, the field's type is `Flags<TheEnum>`, and the string
+///   is what is printed between them.
+///
+/// `summary = "..."` completes the message "attribute failed to satisfy constraint: ...".
+#[proc_macro_attribute]
+pub fn attribute(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(args, item, |args, item: syn::Item| match item {
+        syn::Item::Struct(item) => kinds::expand(args, item, kinds::Family::Attr),
+        syn::Item::Enum(item) => enums::expand(args, item),
+        other => Err(syn::Error::new_spanned(other, "an attribute is a struct or an enum")),
+    })
+}
+
+/// Registers a fold hook, in any crate and for any op. There are two kinds:
+///
+/// - `fn(op: T, f: &Folder) -> Option<Fold>` answers with existing values, constants or an update.
+/// - `fn(op: T, ir: &Ir, operands: &[Attr]) -> Option<R>` is asked only when every operand is
+///   constant. `R` is any collection of the results, such as `[Attr; 1]`.
+///
+/// `#[fold(ops(A, B))]` registers it for several ops, and `#[fold(dialect = "d")]` for every op
+/// whose name begins with `d.`, after their own hooks. Then `T` is `Op`.
+#[proc_macro_attribute]
+pub fn fold(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(args, item, hooks::fold)
+}
+
+/// Turns `fn(op: T, ir: &mut Ir) -> Option<Rewritten>` into a constant `Pattern` of that name.
+///
+/// It runs with the cursor just before `op`, and must not return `None` after a change.
+/// `#[pattern(canonicalize)]` also adds it to `--canonicalize`. With `ops(A, B)` it starts from
+/// several ops, and `T` is `Op`.
+#[proc_macro_attribute]
+pub fn pattern(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(args, item, hooks::pattern)
+}
+
+/// Attaches a trait implementation to an op, so that `ir.interface::<dyn Trait>(op)` finds it.
+///
+/// Any dyn-compatible trait will do. `#[interface(ops(A, B))] impl Trait for _ { ... }` gives
+/// several ops one implementation.
+#[proc_macro_attribute]
+pub fn interface(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(args, item, hooks::interface)
+}
+
+/// Registers `fn(op: T, ir: &mut Ir, cx: &mut PassCx) -> Result` as a pass.
+///
+/// The first line of its doc comment is its help. It runs on ops of kind `T`, or on any isolated
+/// op if `T` is `Op`. Further parameters are its options, spelled with dashes, each with a doc
+/// comment and perhaps a `#[default(value)]`.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `name = "flag-name"` | Required. |
+/// | `on = dyn Trait` | It runs on ops with this interface, such as `dyn Function`. |
+/// | `per_scope` | It never looks inside isolated ops, and is run on each of them too, in parallel. |
+#[proc_macro_attribute]
+pub fn pass(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(args, item, pass::expand)
+}

@@ -1,0 +1,198 @@
+//! `#[op]`: the table that describes an op.
+
+mod fields;
+mod methods;
+
+use proc_macro2::TokenStream;
+use quote::{quote, quote_spanned};
+use syn::spanned::Spanned;
+use syn::{Expr, Ident, ItemStruct, Result, Type};
+
+use crate::syntax::{Args, doc_text, optional};
+use fields::{Arity, Field, Fields, Presence, Role};
+
+/// What the arguments say about the types of the fields.
+struct TypeRules {
+    all_same: bool,
+    same_types: Vec<Vec<Ident>>,
+}
+
+pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
+    let ItemStruct { attrs, vis, ident, .. } = &item;
+    let (name, doc, fields) = (args.name()?, doc_text(attrs), Fields::new(&item)?);
+    let traits: Vec<Ident> = args.list("traits")?.unwrap_or_default();
+    let mut rules = TypeRules {
+        all_same: traits.iter().any(|it| it == "SameOperandsAndResultType"),
+        same_types: Vec::new(),
+    };
+    while let Some(group) = args.list("same_type")? {
+        rules.same_types.push(group);
+    }
+    let same_types = rules.same_types.iter().map(|group| {
+        let refs = group
+            .iter()
+            .map(|name| Ok(fields.named(name)?.reference()))
+            .collect::<Result<Vec<_>>>()?;
+        Ok(quote!(&[#(#refs),*]))
+    });
+    let same_types = same_types.collect::<Result<Vec<_>>>()?;
+    let parents: Vec<Type> = args.list("parents")?.unwrap_or_default();
+    let terminator =
+        optional(args.value::<Type>("terminator")?.map(|ty| quote!(<#ty as __xopt::OpKind>::name)));
+    let default_dialect =
+        args.value::<Expr>("default_dialect")?.map_or(quote!(""), |name| quote!(#name));
+    let hooks = hooks(&mut args, ident)?;
+    let methods = methods::expand(&fields, &rules, args.flag("custom_build"), vis)?;
+    args.finish()?;
+    let tables = tables(&fields)?;
+
+    Ok(quote! {
+        #(#attrs)*
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #vis struct #ident(__xopt::Op);
+
+        const _: () = {
+            static DEF: __xopt::OpDef = {
+                let mut def = __xopt::OpDef::named(#name, module_path!());
+                def.doc = #doc;
+                def.traits = 0 #(| __xopt::Trait::#traits as u32)*;
+                def.same_types = &[#(#same_types),*];
+                def.parents = &[#(<#parents as __xopt::OpKind>::name),*];
+                def.terminator = #terminator;
+                def.default_dialect = #default_dialect;
+                #tables
+                #hooks
+                def
+            };
+            __xopt::submit!(__xopt::Entry::Op(&DEF));
+
+            impl __xopt::OpKind for #ident {
+                #[inline]
+                fn name() -> __xopt::OpName {
+                    DEF.op_name()
+                }
+
+                #[inline]
+                fn from_op_unchecked(op: __xopt::Op) -> Self {
+                    #ident(op)
+                }
+            }
+
+            impl From<#ident> for __xopt::Op {
+                #[inline]
+                fn from(op: #ident) -> __xopt::Op {
+                    op.0
+                }
+            }
+
+            #[allow(dead_code, clippy::too_many_arguments, clippy::wrong_self_convention)]
+            impl #ident {
+                #methods
+            }
+        };
+    })
+}
+
+fn hooks(args: &mut Args, op: &Ident) -> Result<TokenStream> {
+    let mut hooks = TokenStream::new();
+    // `.into()` lets one function that takes an `Op` serve several ops.
+    let mut add = |key: &str, wrap: &dyn Fn(&Expr) -> TokenStream| {
+        let Some(hook) = args.value::<Expr>(key)? else { return Ok(false) };
+        let (field, value) = (Ident::new(key, hook.span()), wrap(&hook));
+        hooks.extend(quote_spanned!(hook.span()=> def.#field = Some(#value);));
+        Result::Ok(true)
+    };
+    let has_format = add("format", &|text| quote!(#text))?;
+    let has_parse = add("parse", &|hook| quote!(#hook))?;
+    let has_print = add("print", &|hook| quote!(|op, ir, p| (#hook)(#op(op).into(), ir, p)))?;
+    add("verify", &|hook| quote!(|op, ir| (#hook)(#op(op).into(), ir)))?;
+    add("result_name", &|hook| quote!(|op, ir, index| (#hook)(#op(op).into(), ir, index)))?;
+    add(
+        "eval",
+        &|hook| quote!(|op, ir, operands| __xopt::LaneFn::call(#hook, #op(op), ir, operands)),
+    )?;
+    if has_parse != has_print || has_format && has_parse {
+        return Err(syn::Error::new(
+            op.span(),
+            "give either a `format`, or both `parse` and `print`",
+        ));
+    }
+    Ok(hooks)
+}
+
+fn tables(fields: &Fields) -> Result<TokenStream> {
+    let (mut operands, mut results, mut regions, mut successors) = (vec![], vec![], vec![], vec![]);
+    let (mut props, mut derived, mut effects) = (vec![], vec![], vec![]);
+    for field in &fields.0 {
+        let Field { name, .. } = field;
+        let arity = match field.arity {
+            Arity::One => quote!(One),
+            Arity::Optional if matches!(field.role, Role::Region { .. }) => quote!(One),
+            Arity::Optional => quote!(Optional),
+            Arity::Many => quote!(Many),
+        };
+        let entry = |constraint| quote!(__xopt::Field { name: #name, arity: __xopt::Arity::#arity, constraint: #constraint });
+        match &field.role {
+            Role::Operand(ty) => operands.push(entry(quote!(__xopt::Constraint::of::<#ty>()))),
+            Role::Result(ty) => results.push(entry(quote!(__xopt::Constraint::of::<#ty>()))),
+            Role::Region { one_block: false } => regions.push(entry(quote!(__xopt::Blocks::Any))),
+            Role::Region { .. } if field.arity == Arity::Optional => {
+                regions.push(entry(quote!(__xopt::Blocks::AtMostOne)))
+            }
+            Role::Region { .. } => regions.push(entry(quote!(__xopt::Blocks::One))),
+            Role::Successor => successors.push(entry(quote!(()))),
+            Role::Prop(ty, presence) => {
+                props.push(prop_entry(name, ty, *presence, field.default.as_ref()))
+            }
+        }
+        let target = field.reference();
+        effects
+            .extend(field.effects.iter().map(|kind| quote!((__xopt::EffectKind::#kind, #target))));
+        if let Some(rule) = &field.ty {
+            let (source, function) = (fields.named(&rule.source)?, rule.function());
+            let fallback = match rule.function {
+                Some(_) => format!("type of '{name}' follows from that of '{}'", source.name),
+                None => format!("all of {{{}, {name}}} have same type", source.name),
+            };
+            let (source, text) =
+                (source.reference(), rule.message.as_ref().map_or(fallback, syn::LitStr::value));
+            derived.push(quote!(__xopt::Derived { target: #target, source: #source, derive: #function, rule: #text }));
+        }
+    }
+    let segmented = fields.is_segmented();
+    if segmented {
+        props.push(prop_entry(
+            "operandSegmentSizes",
+            &syn::parse_quote!(__xopt::I32Array),
+            Presence::Optional,
+            None,
+        ));
+    }
+    Ok(quote! {
+        def.operands = const { &[#(#operands),*] };
+        def.results = const { &[#(#results),*] };
+        def.regions = &[#(#regions),*];
+        def.successors = &[#(#successors),*];
+        def.props = const { &[#(#props),*] };
+        def.segmented = #segmented;
+        def.derived = &[#(#derived),*];
+        def.effects = &[#(#effects),*];
+    })
+}
+
+fn prop_entry(name: &str, ty: &Type, presence: Presence, default: Option<&Expr>) -> TokenStream {
+    let (presence, fallback) = match presence {
+        Presence::Required => (quote!(Required), None),
+        Presence::Optional | Presence::Flag => (quote!(Optional), None),
+        Presence::Defaulted => (quote!(Implied), Some(quote!(Default::default()))),
+    };
+    let default = default.map(|value| quote!(#value)).or(fallback);
+    let default =
+        optional(default.map(|value| quote!(|| <#ty as __xopt::Property>::to_attr(#value))));
+    quote!(__xopt::PropField {
+        name: #name,
+        presence: __xopt::Presence::#presence,
+        default: #default,
+        hooks: __xopt::PropertyHooks::of::<#ty>(),
+    })
+}

@@ -1,0 +1,92 @@
+//! `func.func` and `func.return`.
+
+use xopt_ir::Function;
+use xopt_ir::prelude::*;
+
+/// A named function, or with no body a declaration: `func.func @f(%x: i32) -> i32 { ... }`.
+#[op(
+    name = "func.func",
+    traits(Isolated, Symbol, AffineScope, AllocationScope),
+    default_dialect = "func",
+    parse = |p, op| p.function(op),
+    print = print_func
+)]
+pub struct Func {
+    sym_name: SymbolName,
+    function_type: FunctionType,
+    sym_visibility: Option<Ident>,
+    arg_attrs: Option<DictionaryArray>,
+    res_attrs: Option<DictionaryArray>,
+    no_inline: Flag,
+    body: Region,
+}
+
+fn print_func(func: Func, ir: &Ir, p: &mut Printer) {
+    p.function(func, ir);
+}
+
+impl Func {
+    /// Builds a function at the cursor. `body` gets its arguments, and gives what it returns.
+    pub fn define(
+        ir: &mut Ir,
+        name: &str,
+        inputs: &[Type],
+        body: impl FnOnce(&mut Ir, &[Value]) -> Values,
+    ) -> Func {
+        let func = Func::build(ir, name.into(), Type::function(inputs, &[]));
+        let entry = ir.append_block(func.body(ir), inputs);
+        let results = ir.at(Point::End(entry), |ir| {
+            let returned = body(ir, &Values::from(ir.args(entry)));
+            Return::build(ir, &returned);
+            ir.types_of(&returned)
+        });
+        func.set_function_type(ir, Type::function(inputs, &results))
+    }
+
+    /// The types of its arguments and of its results.
+    pub fn signature(self, ir: &Ir) -> (&'static [Type], &'static [Type]) {
+        self.function_type(ir).signature().unwrap_or_default()
+    }
+}
+
+#[interface]
+impl Function for Func {
+    fn function_type(&self, ir: &Ir) -> Type {
+        Func::function_type(*self, ir)
+    }
+
+    fn may_inline(&self, ir: &Ir) -> bool {
+        !self.no_inline(ir)
+    }
+}
+
+/// Leaves a function with its results: `return %x : i32`.
+#[op(
+    name = "func.return",
+    traits(Pure, ReturnLike),
+    parents(Func),
+    format = "attr-dict ($operands^ `:` type($operands))?",
+    verify = verify_return
+)]
+pub struct Return {
+    operands: Operands<AnyType>,
+}
+
+fn verify_return(op: Return, ir: &Ir) -> Result {
+    let Some(func) = ir.enclosing::<Func>(op) else { return Ok(()) };
+    let (name, given, wanted) = (func.sym_name(ir), ir.operand_types(op), func.signature(ir).1);
+    ensure!(
+        ir,
+        op,
+        given.len() == wanted.len(),
+        "has {} operands, but enclosing function (@{name}) returns {}",
+        given.len(),
+        wanted.len()
+    );
+    let Some(index) = given.iter().zip(wanted).position(|(a, b)| a != b) else { return Ok(()) };
+    let text = format!(
+        "type of return operand {index} ('{}') doesn't match function result type ('{}') in function @{name}",
+        given[index], wanted[index]
+    );
+    Err(Diagnostic::error(ir.loc(op), text))
+}

@@ -1,0 +1,29 @@
+//! The `ub` dialect: values and places that a correct program never depends on.
+
+use xopt_ir::prelude::*;
+
+dialect!(name = "ub", constant = materialize);
+
+/// The value of a [`Poison`] op: `#ub.poison`.
+#[attribute(name = "ub.poison", poison)]
+pub struct PoisonAttr {}
+
+/// A value that must not be observed: `%p = ub.poison : i32`.
+#[op(
+    name = "ub.poison",
+    traits(Pure, ConstantLike),
+    format = "attr-dict (`<` $value^ `>`)? `:` type($result)"
+)]
+pub struct Poison {
+    #[default(PoisonAttr::new().into())]
+    value: Defaulted<AnyAttr>,
+    result: Output<AnyType>,
+}
+
+/// Ends a block that is never reached: `ub.unreachable`.
+#[op(name = "ub.unreachable", traits(Terminator), format = "attr-dict")]
+pub struct Unreachable {}
+
+fn materialize(ir: &mut Ir, value: Attr, ty: Type) -> Option<Value> {
+    value.is_poison().then(|| Poison::build(ir, ty).result(ir))
+}
