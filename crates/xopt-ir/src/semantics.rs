@@ -215,10 +215,14 @@ pub(crate) fn fold_lanes(op: Op, ir: &Ir, operands: &[Attr]) -> Option<SmallVec<
     if !types.iter().all(holds_constants) {
         return None;
     }
+    let evaluate = |lane: &[Scalar]| {
+        let allowed = ir.name(op).def().fold_if.is_none_or(|allows| allows(op, ir, lane));
+        if allowed { ir.evaluate(op, lane)?.ok() } else { None }
+    };
     let uniform =
         |attr: &Attr| if attr.is_poison() { Some(Scalar::Poison) } else { attr.as_splat() };
     if let Some(lane) = operands.iter().map(uniform).collect::<Option<SmallVec<[Scalar; 3]>>>() {
-        let results = ir.evaluate(op, &lane)?.ok()?;
+        let results = evaluate(&lane)?;
         let constant = |(result, &ty)| match result {
             // Real programs lean on what hardware does with these, so only given poison spreads.
             Scalar::Poison => Attr::poison().filter(|_| lane.contains(&Scalar::Poison)),
@@ -237,7 +241,7 @@ pub(crate) fn fold_lanes(op: Op, ir: &Ir, operands: &[Attr]) -> Option<SmallVec<
     for index in 0..count {
         let lane =
             operands.iter().map(|attr| uniform(attr).or_else(|| attr.as_dense()?.get(index)));
-        let results = ir.evaluate(op, &lane.collect::<Option<SmallVec<[Scalar; 3]>>>()?)?.ok()?;
+        let results = evaluate(&lane.collect::<Option<SmallVec<[Scalar; 3]>>>()?)?;
         columns.iter_mut().zip(results).for_each(|(column, result)| column.push(result));
     }
     let constant = |(column, &ty): (Vec<Scalar>, _)| match column

@@ -59,6 +59,7 @@ fn expand<T: syn::parse::Parse>(
 /// | `parse = f`, `print = g` | `fn(&mut Parser, &mut OpState) -> Result` and `fn(Self, &Ir, &mut Printer)`, in place of a format. |
 /// | `verify = f` | `fn(Self, &Ir) -> Result`, run once every op is known to match its fields. |
 /// | `eval = f` | What it computes in one lane: see `Scalar`. Gives its constant fold. |
+/// | `fold_if = f` | `fn(Self, &Ir, &[Scalar]) -> bool`: whether that fold may take these operands. For results that depend on the target. |
 /// | `result_name = f` | `fn(Self, &Ir, usize) -> Option<String>`: a name to print for a result. |
 /// | `default_dialect = "d"` | Ops of `d` directly in it are written without their prefix. |
 /// | `custom_build` | The generated builder is the crate-private `build_bare`, for your own `build` to call. |

@@ -10,7 +10,7 @@ use super::property::{AnyAttr, PropertyHooks};
 use super::registry::{Attached, Dialect, Registry};
 use crate::semantics::Evaluate;
 use crate::text::Format;
-use crate::{Attr, Ident, Ir, Op, OpState, Parser, Printer, Result, Type};
+use crate::{Attr, Ident, Ir, Op, OpState, Parser, Printer, Result, Scalar, Type};
 
 /// A typed handle to one kind of op. The [`op`](macro@crate::op) macro implements it.
 pub trait OpKind: Copy + Into<Op> + 'static {
@@ -153,6 +153,7 @@ pub struct OpDef {
     pub verify: Option<fn(Op, &Ir) -> Result>,
     pub result_name: Option<fn(Op, &Ir, usize) -> Option<String>>,
     pub eval: Option<Evaluate>,
+    pub fold_if: Option<fn(Op, &Ir, &[Scalar]) -> bool>,
     pub lazy: Lazy,
 }
 
@@ -192,6 +193,7 @@ impl OpDef {
             verify: None,
             result_name: None,
             eval: None,
+            fold_if: None,
             lazy: Lazy {
                 attached: OnceLock::new(),
                 implied: OnceLock::new(),

@@ -111,6 +111,7 @@ fn hooks(args: &mut Args, op: &Ident) -> Result<TokenStream> {
         "eval",
         &|hook| quote!(|op, ir, operands| __xopt::LaneFn::call(#hook, #op(op), ir, operands)),
     )?;
+    add("fold_if", &|hook| quote!(|op, ir, operands| (#hook)(#op(op).into(), ir, operands)))?;
     if has_parse != has_print || has_format && has_parse {
         return Err(syn::Error::new(
             op.span(),
