@@ -1,8 +1,31 @@
 //! The `arith` dialect: integer and float arithmetic on scalars, vectors and tensors.
+//!
+//! What each op computes is written once, as its `eval`, with its poison and undefined cases.
 
+mod attrs;
+mod casts;
+mod compare;
 mod constant;
+pub mod eval;
+mod float;
+mod integer;
+mod reduction;
+mod select;
 
+pub use attrs::{FastMath, Overflow, RoundingMode};
+pub use casts::{
+    Bitcast, ExtF, ExtSI, ExtUI, FPToSI, FPToUI, IndexCast, IndexCastUI, SIToFP, ScalingExtF,
+    ScalingTruncF, TruncF, TruncI, UIToFP,
+};
+pub use compare::{CmpF, CmpI, FloatPredicate, IntPredicate};
 pub use constant::{Constant, constant, materialize};
+pub use float::{AddF, DivF, MaxNumF, MaximumF, MinNumF, MinimumF, MulF, NegF, RemF, SubF};
+pub use integer::{
+    AddI, AddUIExtended, AndI, CeilDivSI, CeilDivUI, DivSI, DivUI, FloorDivSI, MaxSI, MaxUI, MinSI,
+    MinUI, MulI, MulSIExtended, MulUIExtended, OrI, RemSI, RemUI, ShLI, ShRSI, ShRUI, SubI, XOrI,
+};
+pub use reduction::AtomicRmwKind;
+pub use select::Select;
 
 use xopt_ir::prelude::*;
 use xopt_ub as _;
