@@ -51,7 +51,7 @@ pub use dominance::{Dominance, DominatorTree};
 pub use fold::{Fold, FoldHook, Folded, Folder, Update};
 pub use interfaces::{
     Branch, Call, Callee, Edge, Effect, EffectKind, Effects, Function, Loop, MemoryEffects,
-    RegionFlow, Speculation,
+    RegionFlow, Speculation, trip_count,
 };
 pub use intern::Ident;
 pub use ir::{

@@ -1,1 +1,41 @@
-//! Passes.
+//! Passes: how they are declared and scheduled, the rewrite driver that most of them use, and the
+//! generic ones, which work on any dialect through its traits and interfaces.
+//!
+//! ```
+//! use xopt_ir::prelude::*;
+//! use xopt_pass::prelude::*;
+//!
+//! /// Gives every module a name.
+//! #[pass(name = "name-modules", per_scope)]
+//! fn name_modules(op: Op, ir: &mut Ir, _: &mut PassCx, #[default("main".into())] name: String) -> Result {
+//!     ir.set_attr(op, "sym_name", Attr::string(name));
+//!     Ok(())
+//! }
+//!
+//! let mut ir = Ir::new();
+//! "builtin.module(name-modules{name=top}, cse)".parse::<xopt_pass::Pipeline>()?.run(&mut ir)?;
+//! assert_eq!(ir.to_string(), "module @top {\n}\n");
+//! # Ok::<(), Diagnostic>(())
+//! ```
+
+mod manager;
+mod passes;
+mod rewrite;
+
+pub use manager::{
+    Analysis, Observer, OptionValue, Outcome, Pass, PassCx, PassOption, Pipeline, RunOptions,
+};
+pub use rewrite::{Rewrite, erase_unreachable_blocks};
+pub use xopt_macros::pass;
+
+/// All that a pass usually needs, beside the prelude of `xopt_ir`. The macro relies on both.
+pub mod prelude {
+    #[doc(hidden)]
+    pub use crate::__private as __xopt_pass;
+    pub use crate::{PassCx, Rewrite, pass};
+}
+
+#[doc(hidden)]
+pub mod __private {
+    pub use crate::manager::{Anchor, OptionValue, Pass as PassDef, PassOption as OptionDef};
+}

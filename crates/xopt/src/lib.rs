@@ -1,1 +1,30 @@
-//! xopt.
+//! MLIR's design in pure Rust: the core, the standard dialects, their passes and the command line.
+//! This is the one crate that a tool or a dialect needs.
+//!
+//! ```
+//! use xopt::prelude::*;
+//!
+//! let mut ir: Ir = "func.func @f(%x: i32) -> i32 {
+//!     %zero = arith.constant 0 : i32
+//!     %sum = arith.addi %x, %zero : i32
+//!     return %sum : i32
+//! }".parse()?;
+//! "canonicalize".parse::<Pipeline>()?.run(&mut ir)?;
+//! assert!(ir.to_string().contains("return %arg0 : i32"));
+//! # Ok::<(), Diagnostic>(())
+//! ```
+
+pub use xopt_driver::main;
+pub use {
+    xopt_affine as affine, xopt_arith as arith, xopt_cf as cf, xopt_driver as driver,
+    xopt_func as func, xopt_index as index, xopt_ir as ir, xopt_math as math,
+    xopt_memref as memref, xopt_pass as pass, xopt_scf as scf, xopt_ub as ub,
+    xopt_vector as vector,
+};
+
+/// All that dialects and passes usually need. The macros rely on it being imported.
+pub mod prelude {
+    pub use xopt_ir::prelude::*;
+    pub use xopt_pass::Pipeline;
+    pub use xopt_pass::prelude::*;
+}

@@ -1,3 +1,8 @@
-//! xopt.
+//! The `xopt` command.
 
-fn main() {}
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> std::process::ExitCode {
+    xopt::main()
+}

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::{Attr, Ir, Op, Region, Value, Values};
+use crate::{Attr, Int, Ir, Op, Quotient, Region, Sign, Value, Values};
 
 /// A terminator that passes some of its operands to each successor's arguments.
 pub trait Branch {
@@ -79,6 +79,20 @@ pub trait Loop {
     fn trip_count(&self, _ir: &Ir) -> Option<u64> {
         None
     }
+}
+
+/// How often `for (i = lower; i < upper; i += step)` runs, where `i` never wraps.
+///
+/// `None` if the loop runs and its step is not positive, or if the count does not fit.
+pub fn trip_count(lower: &Int, upper: &Int, step: &Int, sign: Sign) -> Option<u64> {
+    if lower.compare(upper, sign).is_ge() {
+        return Some(0);
+    }
+    if sign == Sign::Signed && step.is_negative() {
+        return None;
+    }
+    // The span is positive and below 2^width, so it is exact when read as unsigned.
+    upper.wrapping_sub(lower).checked_div(step, Sign::Unsigned, Quotient::Ceiling)?.to_u64()
 }
 
 impl Ir {

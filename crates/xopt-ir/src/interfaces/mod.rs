@@ -6,5 +6,5 @@ mod effects;
 
 pub(crate) use call::verify_function;
 pub use call::{Call, Callee, Function};
-pub use control::{Branch, Edge, Loop, RegionFlow};
+pub use control::{Branch, Edge, Loop, RegionFlow, trip_count};
 pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};

@@ -52,6 +52,11 @@ impl Ir {
         self.find_unit(block.unit).is_some_and(|unit| unit.blocks.contains_key(block.key))
     }
 
+    /// Whether a region exists: its op has not been erased.
+    pub fn contains_region(&self, region: Region) -> bool {
+        self.find_unit(region.unit).is_some_and(|unit| unit.regions.contains_key(region.key))
+    }
+
     /// The region that a block is in.
     #[inline]
     #[track_caller]

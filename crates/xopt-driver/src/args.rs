@@ -1,0 +1,247 @@
+//! The flags. As in LLVM's tools, one dash works like two, and a value may follow `=` or a space.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+use xopt_ir::{ParseOptions, PrintOptions, Result, did_you_mean};
+use xopt_pass::{OptionValue, Pass, Pipeline};
+
+use crate::{error, listings};
+
+pub(crate) const SPLIT_MARKER: &str = "// -----";
+
+#[derive(Clone, Copy, Default)]
+pub(crate) enum Command {
+    #[default]
+    Optimize,
+    List(fn() -> String),
+}
+
+/// Which diagnostics `--verify-diagnostics` holds against the input's comments.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Expect {
+    All,
+    OnlyExpected,
+}
+
+/// The passes around which the IR is printed.
+#[derive(Default)]
+pub(crate) struct Selection {
+    all: bool,
+    names: Vec<String>,
+}
+
+#[derive(Default)]
+pub(crate) struct Args {
+    pub(crate) command: Command,
+    pub(crate) input: Option<PathBuf>,
+    pub(crate) output: Option<PathBuf>,
+    pub(crate) parse: ParseOptions,
+    pub(crate) print: PrintOptions,
+    pub(crate) pipeline: Pipeline,
+    has_textual_pipeline: bool,
+    pub(crate) split_marker: Option<String>,
+    pub(crate) output_marker: Option<String>,
+    pub(crate) expect: Option<Expect>,
+    pub(crate) skip_verify_each: bool,
+    pub(crate) verify_roundtrip: bool,
+    pub(crate) one_thread: bool,
+    pub(crate) dump_pipeline: bool,
+    pub(crate) print_before: Selection,
+    pub(crate) print_after: Selection,
+    pub(crate) print_only_changes: bool,
+    pub(crate) print_only_failures: bool,
+    pub(crate) timing: bool,
+    pub(crate) statistics: bool,
+}
+
+pub(crate) enum Action {
+    /// Takes `=true` or `=false`, or nothing.
+    Switch(fn(&mut Args, bool)),
+    /// Needs a value, which the help calls this.
+    Value(&'static str, fn(&mut Args, &str) -> Result<(), String>),
+    /// May have a value, after `=`.
+    MaybeValue(fn(&mut Args, Option<&str>) -> Result<(), String>),
+    List(fn() -> String),
+}
+
+pub(crate) struct Flag {
+    pub(crate) name: &'static str,
+    pub(crate) action: Action,
+    pub(crate) help: &'static str,
+}
+
+const fn flag(name: &'static str, action: Action, help: &'static str) -> Flag {
+    Flag { name, action, help }
+}
+
+use Action::{List, MaybeValue, Switch, Value};
+
+#[rustfmt::skip]
+pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
+    ("Input", &[
+        flag("allow-unregistered-dialect", Switch(|a, on| a.parse.allow_unregistered = on), "Pass other dialects through"),
+        flag("no-implicit-module", Switch(|a, on| a.parse.implicit_module = !on), "Take the file's one op as the root"),
+        flag("split-input-file", MaybeValue(Args::set_split_marker), "Treat each part between `// -----` lines alone"),
+        flag("verify-diagnostics", MaybeValue(Args::set_expect), "Check messages against `expected-*` comments"),
+    ]),
+    ("Passes", &[
+        flag("pass-pipeline", Value("TEXT", Args::set_pipeline), "As in 'builtin.module(func.func(cse))'"),
+        flag("verify-each", Switch(|a, on| a.skip_verify_each = !on), "Verify after each pass (on unless =false)"),
+        flag("verify-roundtrip", Switch(|a, on| a.verify_roundtrip = on), "Check that the input prints and reads back"),
+        flag("mlir-disable-threading", Switch(|a, on| a.one_thread = on), "Use one thread; the output is the same"),
+    ]),
+    ("Output", &[
+        flag("output-split-marker", Value("TEXT", Args::set_output_marker), "What goes between the parts"),
+        flag("mlir-print-op-generic", Switch(|a, on| a.print.generic = on), "Print the generic form"),
+        flag("mlir-print-debuginfo", Switch(|a, on| a.print.debug_info = on), "Print locations"),
+        flag("mlir-print-local-scope", Switch(|a, on| a.print.local_scope = on), "Print no aliases"),
+        flag("mlir-elide-elementsattrs-if-larger", Value("N", Args::set_elision), "Leave out constants of over N elements"),
+    ]),
+    ("Debugging (to standard error; RUST_LOG=debug shows each rewrite)", &[
+        flag("dump-pass-pipeline", Switch(|a, on| a.dump_pipeline = on), "Print the pipeline"),
+        flag("mlir-print-ir-before", Value("PASSES", |a, names| a.print_before.add(names)), "Print the IR before these passes"),
+        flag("mlir-print-ir-after", Value("PASSES", |a, names| a.print_after.add(names)), "Print the IR after these passes"),
+        flag("mlir-print-ir-before-all", Switch(|a, on| a.print_before.all = on), "Print the IR before each pass"),
+        flag("mlir-print-ir-after-all", Switch(|a, on| a.print_after.all = on), "Print the IR after each pass"),
+        flag("mlir-print-ir-after-change", Switch(|a, on| a.print_only_changes = on), "...but only if it changed"),
+        flag("mlir-print-ir-after-failure", Switch(|a, on| a.print_only_failures = on), "Print the IR after a pass fails"),
+        flag("mlir-timing", Switch(|a, on| a.timing = on), "Print the time of each step"),
+        flag("mlir-pass-statistics", Switch(|a, on| a.statistics = on), "Print what each pass counted"),
+    ]),
+    ("Information", &[
+        flag("list-passes", List(listings::passes), "List the passes and their options"),
+        flag("list-folds", List(listings::folds), "List the fold hooks of each op"),
+        flag("show-dialects", List(listings::dialects), "List the dialects"),
+        flag("version", List(listings::version), "Print the version"),
+        flag("help", List(listings::help), "Print this"),
+    ]),
+];
+
+fn flags() -> impl Iterator<Item = &'static Flag> {
+    FLAGS.iter().flat_map(|group| group.1)
+}
+
+impl Selection {
+    fn add(&mut self, names: &str) -> Result<(), String> {
+        for name in names.split(',') {
+            if Pass::find(name).is_none() {
+                let hint = did_you_mean(name, Pass::all().iter().map(|pass| pass.name()));
+                return Err(format!("there is no pass '{name}'{hint}"));
+            }
+            self.names.push(name.into());
+        }
+        Ok(())
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        !self.all && self.names.is_empty()
+    }
+
+    pub(crate) fn contains(&self, pass: &Pass) -> bool {
+        self.all || self.names.iter().any(|name| name == pass.name())
+    }
+}
+
+impl Args {
+    pub(crate) fn parse(words: Vec<OsString>) -> Result<Args> {
+        let (mut args, mut words, mut only_files) = (Args::default(), words.into_iter(), false);
+        let mut has_pass_flags = false;
+        while let Some(word) = words.next() {
+            let text = word.to_string_lossy().into_owned();
+            let Some(flag) = text.strip_prefix('-').filter(|flag| !flag.is_empty() && !only_files)
+            else {
+                if let Some(first) = args.input.replace(word.into()) {
+                    return Err(error(format_args!(
+                        "expected one input file, but got '{}' and '{text}'",
+                        first.display()
+                    )));
+                }
+                continue;
+            };
+            let flag = flag.strip_prefix('-').unwrap_or(flag);
+            let (name, value) =
+                flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+            let mut next = || {
+                value
+                    .map(OsString::from)
+                    .or_else(|| words.next())
+                    .ok_or_else(|| error(format_args!("--{name} needs a value")))
+            };
+            let long_name = match name {
+                "h" => "help",
+                "p" => "pass-pipeline",
+                _ => name,
+            };
+            let outcome = match flags().find(|flag| flag.name == long_name).map(|flag| &flag.action)
+            {
+                Some(Switch(set)) => {
+                    bool::from_text(value.unwrap_or_default()).map(|on| set(&mut args, on))
+                }
+                Some(Value(_, set)) => set(&mut args, &next()?.to_string_lossy()),
+                Some(MaybeValue(set)) => set(&mut args, value),
+                Some(List(listing)) => {
+                    return Ok(Args { command: Command::List(*listing), ..args });
+                }
+                None => {
+                    match name {
+                        "" => only_files = true,
+                        "o" => args.output = Some(next()?.into()),
+                        _ if Pass::find(name).is_none() => return Err(unknown_flag(&text, name)),
+                        _ => {
+                            has_pass_flags =
+                                args.pipeline.add(name, value.unwrap_or_default()).map(|_| true)?
+                        }
+                    }
+                    Ok(())
+                }
+            };
+            outcome.map_err(|why| error(format_args!("--{name}: {why}")))?;
+        }
+        if has_pass_flags && args.has_textual_pipeline {
+            return Err(error(
+                "'--pass-pipeline' option can't be used with individual pass options",
+            ));
+        }
+        Ok(args)
+    }
+
+    fn set_split_marker(&mut self, marker: Option<&str>) -> Result<(), String> {
+        self.split_marker =
+            Some(marker.filter(|marker| !marker.is_empty()).unwrap_or(SPLIT_MARKER).into());
+        Ok(())
+    }
+
+    fn set_output_marker(&mut self, marker: &str) -> Result<(), String> {
+        self.output_marker = Some(marker.into());
+        Ok(())
+    }
+
+    fn set_expect(&mut self, level: Option<&str>) -> Result<(), String> {
+        self.expect = match level.unwrap_or("all") {
+            "all" => Some(Expect::All),
+            "only-expected" => Some(Expect::OnlyExpected),
+            _ => return Err("expected 'all' or 'only-expected'".into()),
+        };
+        Ok(())
+    }
+
+    fn set_pipeline(&mut self, text: &str) -> Result<(), String> {
+        self.pipeline =
+            text.parse().map_err(|fault: xopt_ir::Diagnostic| fault.messages()[0].text.clone())?;
+        self.has_textual_pipeline = true;
+        Ok(())
+    }
+
+    fn set_elision(&mut self, limit: &str) -> Result<(), String> {
+        usize::from_text(limit).map(|limit| self.print.elide_elements_above = Some(limit))
+    }
+}
+
+fn unknown_flag(written: &str, name: &str) -> xopt_ir::Diagnostic {
+    let known = flags().map(|flag| flag.name).chain(Pass::all().iter().map(|pass| pass.name()));
+    let dashed: Vec<String> = known.map(|name| format!("--{name}")).collect();
+    let hint = did_you_mean(&format!("--{name}"), dashed.iter().map(String::as_str));
+    let hint = if hint.is_empty() { "; see --help and --list-passes" } else { &hint };
+    error(format_args!("unknown command line argument '{written}'{hint}"))
+}

@@ -1,0 +1,108 @@
+//! The main job: read, verify, optimize and print each part of the input.
+
+use std::io::Write;
+use std::sync::mpsc;
+
+use xopt_ir::{Diagnostic, Ir, PrintOptions, Result, Source, Workers};
+use xopt_pass::RunOptions;
+
+use crate::args::{Args, SPLIT_MARKER};
+use crate::files::{self, Output};
+use crate::observer::Reporter;
+use crate::{Failure, Streams, expectations, write_failure};
+
+pub(crate) fn optimize(
+    args: &Args,
+    streams: &mut Streams<'_>,
+    about_to_exit: bool,
+) -> Result<(), Failure> {
+    let reporter = Reporter::new(args, streams.err);
+    if args.dump_pipeline {
+        reporter.say(&format!("{}\n", args.pipeline));
+    }
+    let source = reporter.timed("Reading", || files::read(args.input.as_ref(), streams.input))?;
+    let mut output = Output::open(args.output.as_ref(), streams.out)?;
+    let parts = args
+        .split_marker
+        .as_ref()
+        .map_or_else(|| vec![source.clone()], |marker| files::split(&source, marker));
+
+    let mut succeeded = true;
+    let mut work = || {
+        for (index, part) in parts.iter().enumerate() {
+            let marker = args.output_marker.as_deref().unwrap_or(SPLIT_MARKER);
+            if index > 0 && !marker.is_empty() {
+                writeln!(output.writer, "{marker}")?;
+            }
+            let (ir, ok) = transform(args, part, &reporter);
+            succeeded &= ok;
+            let Some(ir) = ir else { continue };
+            reporter.timed("Output", || print(args, &ir, &mut output.writer))?;
+            // Freeing a large module op by op takes longer than exiting does.
+            if about_to_exit && index + 1 == parts.len() {
+                std::mem::forget(ir);
+            }
+        }
+        Ok(())
+    };
+    if args.one_thread { Workers::new(1).run(work) } else { Workers::enter(&mut work) }
+        .map_err(write_failure)?;
+    output.close(succeeded).map_err(write_failure)?;
+    reporter.finish();
+    if succeeded { Ok(()) } else { Err(Failure::Reported) }
+}
+
+/// The optimized IR, unless there was an error, and whether this part counts as a success.
+fn transform(args: &Args, source: &Source, reporter: &Reporter<'_>) -> (Option<Ir>, bool) {
+    let (sender, emitted) = mpsc::channel();
+    let result = reporter.timed("Parser", || Ir::parse(source, &args.parse)).and_then(|mut ir| {
+        ir.set_diagnostic_handler(move |diagnostic| _ = sender.send(diagnostic));
+        reporter.timed("Verifier", || ir.verify())?;
+        if args.verify_roundtrip {
+            check_roundtrip(args, &ir)?;
+        }
+        let mut options = RunOptions::default();
+        options.verify_each = !args.skip_verify_each;
+        options.observer = reporter.watches_passes().then_some(reporter);
+        args.pipeline.run_with(&mut ir, options).map(|()| ir)
+    });
+    let mut diagnostics: Vec<Diagnostic> = emitted.try_iter().collect();
+    let ir = result.map_err(|fault| diagnostics.push(fault)).ok();
+    if let Some(level) = args.expect {
+        let mismatches = expectations::check(source, &diagnostics, level).err();
+        mismatches.iter().for_each(|all| reporter.say(&all.to_string()));
+        return (ir, mismatches.is_none());
+    }
+    diagnostics.iter().for_each(|diagnostic| reporter.say(&diagnostic.to_string()));
+    let succeeded = ir.is_some();
+    (ir, succeeded)
+}
+
+fn print(args: &Args, ir: &Ir, out: &mut (dyn Write + Send)) -> std::io::Result<()> {
+    let mut options = args.print.clone();
+    options.generic |= args.skip_verify_each && ir.verify().is_err();
+    ir.write(ir.root(), &options, out)?;
+    if options.local_scope { Ok(()) } else { out.write_all(b"\n") }
+}
+
+/// Prints the IR in each form, reads that, and checks that nothing was lost.
+fn check_roundtrip(args: &Args, ir: &Ir) -> Result {
+    let text = |ir: &Ir, generic: bool| {
+        let (mut options, mut text) = (PrintOptions::default(), Vec::new());
+        options.generic = generic;
+        ir.write(ir.root(), &options, &mut text).expect("memory can always be written");
+        text
+    };
+    let reference = text(ir, true);
+    for (form, printed) in [("generic", reference.clone()), ("custom", text(ir, false))] {
+        let fault = |what: &str| {
+            ir.error(ir.root(), format_args!("{what} after a round trip through the {form} form"))
+        };
+        let again = Ir::parse(&Source::new("<round trip>", printed), &args.parse);
+        let again = again.map_err(|cause| fault("does not parse").and(cause))?;
+        if text(&again, true) != reference {
+            return Err(fault("differs"));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,63 @@
+//! What a running pass is given beside the IR.
+
+use std::any::Any;
+use std::rc::Rc;
+
+use xopt_ir::{Dominance, Ir};
+
+use super::OptionValue;
+
+/// Facts about the root of an [`Ir`], which [`PassCx::analysis`] computes on demand.
+pub trait Analysis: 'static {
+    /// Computes them.
+    fn compute(ir: &Ir) -> Self;
+}
+
+impl Analysis for Dominance {
+    fn compute(_: &Ir) -> Dominance {
+        Dominance::new()
+    }
+}
+
+/// The analyses of one op, as of one revision of its IR.
+#[derive(Default)]
+pub(super) struct Analyses {
+    revision: u64,
+    known: Vec<Rc<dyn Any>>,
+}
+
+/// Named counts, in the order that they were first added to.
+pub(super) type Counts = indexmap::IndexMap<&'static str, u64, rustc_hash::FxBuildHasher>;
+
+/// The cached analyses and the statistics of a running pass.
+pub struct PassCx<'a> {
+    pub(super) options: &'a [Option<String>],
+    pub(super) analyses: &'a mut Analyses,
+    pub(super) counts: &'a mut Counts,
+}
+
+impl PassCx<'_> {
+    /// An analysis of the op that the pass runs on. It is computed once, and kept for later passes,
+    /// until the IR changes; so what this returns is never stale.
+    pub fn analysis<A: Analysis>(&mut self, ir: &Ir) -> Rc<A> {
+        let Analyses { revision, known } = &mut *self.analyses;
+        if std::mem::replace(revision, ir.revision()) != ir.revision() {
+            known.clear();
+        }
+        known.iter().find_map(|it| it.clone().downcast().ok()).unwrap_or_else(|| {
+            let computed = Rc::new(A::compute(ir));
+            known.push(computed.clone());
+            computed
+        })
+    }
+
+    /// Adds to a count that `--mlir-pass-statistics` shows.
+    pub fn count(&mut self, name: &'static str, amount: usize) {
+        *self.counts.entry(name).or_default() += amount as u64;
+    }
+
+    #[doc(hidden)]
+    pub fn option<T: OptionValue>(&self, index: usize) -> Option<T> {
+        T::from_text(self.options[index].as_ref()?).ok()
+    }
+}

@@ -1,0 +1,11 @@
+//! Declaring passes, arranging them in pipelines, and running those.
+
+mod context;
+mod pipeline;
+mod registry;
+mod run;
+
+pub use context::{Analysis, PassCx};
+pub use pipeline::Pipeline;
+pub use registry::{Anchor, OptionValue, Pass, PassOption};
+pub use run::{Observer, Outcome, RunOptions};

@@ -1,0 +1,233 @@
+//! Runs a pipeline, spreading it over isolated ops.
+
+use std::time::{Duration, Instant};
+
+use xopt_ir::{Diagnostic, Ir, Op, Result, Trait, Workers};
+
+use super::context::{Analyses, Counts};
+use super::pipeline::Step;
+use super::{Anchor, Pass, PassCx, Pipeline};
+
+/// How to run a pipeline.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct RunOptions<'a> {
+    /// Whether to verify what each pass has changed. On by default.
+    pub verify_each: bool,
+    /// Told about each pass.
+    pub observer: Option<&'a dyn Observer>,
+}
+
+impl Default for RunOptions<'_> {
+    fn default() -> Self {
+        RunOptions { verify_each: true, observer: None }
+    }
+}
+
+/// How a pass went, on one op.
+#[non_exhaustive]
+pub struct Outcome {
+    /// Whether it changed anything.
+    pub changed: bool,
+    /// Whether it returned an error, or left IR that does not verify.
+    pub failed: bool,
+    /// How long it took.
+    pub elapsed: Duration,
+    /// What it [counted](PassCx::count).
+    pub counts: Vec<(&'static str, u64)>,
+}
+
+/// Watches a pipeline run. It is called from many threads, with the op of the pass as `ir.root()`.
+///
+/// What it adds to a `log` comes back to [`Observer::write_log`] in an order that does not depend
+/// on the threads.
+pub trait Observer: Sync {
+    /// A pass is about to run.
+    fn before_pass(&self, pass: &Pass, ir: &Ir, log: &mut String);
+
+    /// A pass has run.
+    fn after_pass(&self, pass: &Pass, ir: &Ir, outcome: &Outcome, log: &mut String);
+
+    /// Takes the next part of the log.
+    fn write_log(&self, text: &str);
+}
+
+impl Pipeline {
+    /// Runs the passes on the root of `ir`, which must verify.
+    pub fn run(&self, ir: &mut Ir) -> Result {
+        self.run_with(ir, RunOptions::default())
+    }
+
+    /// As [`Pipeline::run`], with options.
+    pub fn run_with(&self, ir: &mut Ir, options: RunOptions<'_>) -> Result {
+        let name = ir.name(ir.root());
+        if let Some(anchor) =
+            self.anchor.as_ref().filter(|&anchor| anchor != "any" && anchor != name.as_str())
+        {
+            let text = format_args!("can't run '{anchor}' pass manager on '{name}' op");
+            return Err(Diagnostic::error(ir.loc(ir.root()), text));
+        }
+        Workers::enter(|| Run { is_outermost: true, ..Run::new(options) }.steps(ir, &self.steps))
+    }
+}
+
+/// The work on one op.
+struct Run<'a> {
+    options: RunOptions<'a>,
+    is_outermost: bool,
+    analyses: Analyses,
+    counts: Counts,
+    log: String,
+}
+
+impl<'a> Run<'a> {
+    fn new(options: RunOptions<'a>) -> Run<'a> {
+        Run {
+            options,
+            is_outermost: false,
+            analyses: Analyses::default(),
+            counts: Counts::default(),
+            log: String::new(),
+        }
+    }
+
+    fn steps(&mut self, ir: &mut Ir, steps: &[Step]) -> Result {
+        let (name, is_observed) = (ir.name(ir.root()), self.options.observer.is_some());
+        let goes_inside = |step: &Step| match step {
+            Step::Pass(Pass { anchor: Anchor::EveryScope, .. }, _) => !is_observed,
+            Step::Pass(Pass { anchor: Anchor::Only(suits), .. }, _) => !suits(name),
+            _ => false,
+        };
+        // A function goes through a whole run of passes while it is in the cache.
+        for group in steps.chunk_by(|a, b| goes_inside(a) && goes_inside(b)) {
+            if goes_inside(&group[0]) {
+                self.in_parallel(ir, &ir.isolated_children(ir.root()), group, self.options)?;
+            }
+            for step in group {
+                let result = match step {
+                    Step::Nested(anchor, inner) => {
+                        self.in_parallel(ir, &anchored_ops(ir, anchor)?, inner, self.options)
+                    }
+                    Step::Pass(Pass { anchor: Anchor::Only(suits), .. }, _) if !suits(name) => {
+                        Ok(())
+                    }
+                    Step::Pass(pass, given) => self.observed_pass(ir, step, pass, given),
+                };
+                self.flush_log();
+                result?;
+            }
+        }
+        Ok(())
+    }
+
+    fn flush_log(&mut self) {
+        if let Some(observer) = self.options.observer.filter(|_| self.is_outermost) {
+            observer.write_log(&std::mem::take(&mut self.log));
+        }
+    }
+
+    fn in_parallel(
+        &mut self,
+        ir: &mut Ir,
+        ops: &[Op],
+        steps: &[Step],
+        options: RunOptions<'_>,
+    ) -> Result {
+        if ops.is_empty() {
+            return Ok(());
+        }
+        let signatures: Vec<_> = ops.iter().map(|&op| ir.signature(op)).collect();
+        let finished = ir.for_each_isolated(ops, |ir, _| {
+            let mut run = Run::new(options);
+            (run.steps(ir, steps), run.counts, run.log)
+        });
+        let results = finished.into_iter().map(|(result, counts, log)| {
+            counts
+                .into_iter()
+                .for_each(|(name, count)| *self.counts.entry(name).or_default() += count);
+            self.log.push_str(&log);
+            result
+        });
+        let result = Diagnostic::collect(results);
+        self.flush_log();
+        result?;
+        // Each op was verified alone. If its own attributes changed, its users may now be wrong.
+        let shows_outside =
+            ops.iter().zip(signatures).any(|(&op, before)| ir.signature(op) != before);
+        if options.verify_each && shows_outside { ir.verify() } else { Ok(()) }
+    }
+
+    fn observed_pass(
+        &mut self,
+        ir: &mut Ir,
+        step: &Step,
+        pass: &Pass,
+        given: &[Option<String>],
+    ) -> Result {
+        let Some(observer) = self.options.observer else { return self.pass(ir, pass, given) };
+        observer.before_pass(pass, ir, &mut self.log);
+        self.flush_log();
+        let (start, revision) = (Instant::now(), ir.revision());
+        self.counts.clear();
+        let inner = if let Anchor::EveryScope = pass.anchor {
+            ir.isolated_children(ir.root())
+        } else {
+            Vec::new()
+        };
+        let unobserved = RunOptions { observer: None, ..self.options };
+        let result = self
+            .in_parallel(ir, &inner, std::slice::from_ref(step), unobserved)
+            .and_then(|()| self.pass(ir, pass, given));
+        let outcome = Outcome {
+            changed: ir.revision() != revision,
+            failed: result.is_err(),
+            elapsed: start.elapsed(),
+            counts: self.counts.drain(..).collect(),
+        };
+        observer.after_pass(pass, ir, &outcome, &mut self.log);
+        result
+    }
+
+    fn pass(&mut self, ir: &mut Ir, pass: &Pass, options: &[Option<String>]) -> Result {
+        let (op, revision) = (ir.root(), ir.revision());
+        let symbol = || ir.symbol_name(op).map(tracing::field::display);
+        let _span =
+            tracing::info_span!("pass", name = pass.name, on = %ir.name(op), symbol = symbol())
+                .entered();
+        (pass.run)(
+            op,
+            ir,
+            &mut PassCx { options, analyses: &mut self.analyses, counts: &mut self.counts },
+        )?;
+        let changed = ir.revision() != revision;
+        tracing::info!(changed, "finished");
+        let verified = match pass.anchor {
+            _ if !changed || !self.options.verify_each => Ok(()),
+            Anchor::EveryScope => ir.verify_shallow(),
+            _ => ir.verify(),
+        };
+        verified.map_err(|fault| {
+            fault.note(ir.loc(op), format_args!("the pass '{}' left this IR invalid", pass.name))
+        })
+    }
+}
+
+/// The ops directly in the root that a nested pipeline runs on.
+fn anchored_ops(ir: &Ir, anchor: &str) -> Result<Vec<Op>> {
+    let blocks = ir.regions(ir.root()).iter().flat_map(|&region| ir.blocks(region));
+    let mut ops = Vec::new();
+    for op in blocks.flat_map(|block| ir.ops(block)) {
+        let (is_named, is_isolated) =
+            (ir.name(op).as_str() == anchor, ir.has_trait(op, Trait::Isolated));
+        if is_named && !is_isolated {
+            return Err(ir.error(
+                op,
+                "trying to schedule a pass on an operation not marked as 'IsolatedFromAbove'",
+            ));
+        }
+        if (is_named || anchor == "any") && is_isolated && !ir.regions(op).is_empty() {
+            ops.push(op);
+        }
+    }
+    Ok(ops)
+}

@@ -1,0 +1,4 @@
+//! The passes that work on any dialect.
+
+mod canonicalize;
+mod cse;

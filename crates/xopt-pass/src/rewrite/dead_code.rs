@@ -1,0 +1,113 @@
+//! Removes blocks that never run, and values that only feed one another.
+
+use rustc_hash::FxHashSet;
+use xopt_ir::{Block, Branch, Definition, Ir, Op, Region, Trait, Value, Values};
+
+/// Erases the blocks of a region that its entry does not reach. Returns whether there were any.
+pub fn erase_unreachable_blocks(ir: &mut Ir, region: Region) -> bool {
+    let mut pending = Vec::from_iter(ir.entry_block(region));
+    let mut reached = FxHashSet::from_iter(pending.iter().copied());
+    while let Some(block) = pending.pop() {
+        let successors = ir.last_op(block).into_iter().flat_map(|op| ir.successors(op));
+        pending.extend(successors.filter(|&next| reached.insert(next)));
+    }
+    let doomed: Vec<Block> = ir.blocks(region).filter(|block| !reached.contains(block)).collect();
+    if !doomed.is_empty() {
+        ir.erase_blocks(&doomed);
+    }
+    !doomed.is_empty()
+}
+
+/// What is needed, found backward from the ops that must stay.
+struct Liveness<'a> {
+    ir: &'a Ir,
+    /// By slot.
+    ops: Vec<bool>,
+    args: FxHashSet<Value>,
+    pending: Vec<Value>,
+}
+
+impl Liveness<'_> {
+    fn keep_op(&mut self, op: Op) {
+        let ir = self.ir;
+        if self.ops.len() <= op.slot() {
+            self.ops.resize(2 * op.slot() + 1, false);
+        }
+        if std::mem::replace(&mut self.ops[op.slot()], true) {
+            return;
+        }
+        let branch =
+            (ir.successors(op).len() > 0).then(|| ir.interface::<dyn Branch>(op)).flatten();
+        let Some(branch) = branch else {
+            self.pending.extend(ir.operands(op));
+            self.pending.extend(ir.successors(op).flat_map(|block| ir.args(block)));
+            return;
+        };
+        // What a branch passes on is needed only if the argument that receives it is.
+        let mut is_passed = vec![false; ir.operands(op).len()];
+        (0..ir.successors(op).len())
+            .for_each(|index| is_passed[branch.forwarded(ir, index)].fill(true));
+        self.pending.extend(ir.operands(op).zip(is_passed).filter(|it| !it.1).map(|it| it.0));
+    }
+
+    fn keep_value(&mut self, value: Value) {
+        let ir = self.ir;
+        match ir.definition(value) {
+            Definition::Result(op, _) => self.keep_op(op),
+            Definition::Argument(block, index)
+                if !ir.is_entry(block) && self.args.insert(value) =>
+            {
+                for edge in ir.block_uses(block) {
+                    let passed =
+                        ir.interface::<dyn Branch>(edge.op).map(|it| it.forwarded(ir, edge.index));
+                    self.pending
+                        .extend(passed.map(|range| ir.operand(edge.op, range.start + index)));
+                }
+            }
+            Definition::Argument(..) => {}
+        }
+    }
+}
+
+/// Erases the block arguments in `root` that nothing needs, along with the ops that only serve
+/// them. Returns whether there were any.
+pub(super) fn erase_dead_cycles(ir: &mut Ir, root: Op) -> bool {
+    let mut live =
+        Liveness { ir, ops: Vec::new(), args: FxHashSet::default(), pending: Vec::new() };
+    let (mut removable, mut blocks) = (Vec::new(), Vec::new());
+    for op in ir.walk(root).skip_isolated() {
+        if op == root || !ir.has_trait(op, Trait::Isolated) {
+            let inner = ir.regions(op).iter().flat_map(|&region| ir.blocks(region).skip(1));
+            blocks.extend(inner.filter(|&block| !ir.args(block).is_empty()));
+        }
+        match () {
+            () if op == root => {}
+            () if ir.regions(op).is_empty() && ir.is_removable(op) => removable.push(op),
+            () => live.keep_op(op),
+        }
+        while let Some(value) = live.pending.pop() {
+            live.keep_value(value);
+        }
+    }
+    let Liveness { ops: live_ops, args: live_args, .. } = live;
+    blocks.retain(|&block| ir.args(block).iter().any(|arg| !live_args.contains(arg)));
+    removable.retain(|op| live_ops.get(op.slot()) != Some(&true));
+
+    removable.iter().for_each(|&op| ir.drop_all_references(op));
+    let keeps: Vec<Vec<bool>> = blocks
+        .iter()
+        .map(|&it| ir.args(it).iter().map(|arg| live_args.contains(arg)).collect())
+        .collect();
+    for (&block, keep) in blocks.iter().zip(&keeps) {
+        for edge in ir.block_uses(block).collect::<Vec<_>>() {
+            let Some(branch) = ir.interface::<dyn Branch>(edge.op) else { continue };
+            let passed = ir.operand_slice(edge.op, branch.forwarded(ir, edge.index));
+            let kept: Values =
+                passed.into_iter().zip(keep).filter(|it| *it.1).map(|it| it.0).collect();
+            branch.set_forwarded(ir, edge.index, &kept);
+        }
+    }
+    removable.iter().for_each(|&op| _ = ir.erase_op(op));
+    blocks.iter().zip(keeps).for_each(|(&block, keep)| ir.erase_args(block, |index| !keep[index]));
+    !blocks.is_empty() || !removable.is_empty()
+}

@@ -1,0 +1,235 @@
+//! Applies folds and patterns until nothing changes.
+
+mod constants;
+mod dead_code;
+mod worklist;
+
+use xopt_ir::{Diagnostic, Fold, Ir, Op, Pattern, Region, Result, Trait};
+
+pub(crate) use constants::Constants;
+pub use dead_code::erase_unreachable_blocks;
+use worklist::Worklist;
+
+/// Rewrites that one sweep may make: this many, and `REWRITES_PER_OP` for each op that it began with.
+const BASE_REWRITES: usize = 100_000;
+const REWRITES_PER_OP: usize = 100;
+
+/// A greedy rewrite of all that is in an op, apart from the bodies of isolated ops.
+///
+/// It erases dead ops, folds, and tries patterns, revisiting whatever a change touches. It also
+/// gathers constants at the top, and removes unreachable blocks and unused block arguments.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Rewrite<'a> {
+    /// Patterns to try on every op, first to last.
+    pub patterns: &'a [Pattern],
+    /// Whether each op's canonicalization patterns are tried too.
+    pub canonical: bool,
+    /// Whether ops are visited first to last, outer before inner. Otherwise it is the reverse.
+    pub top_down: bool,
+    /// Whether dead blocks and block arguments are removed.
+    pub simplify_regions: bool,
+    /// How many sweeps over all ops there are at most.
+    pub max_sweeps: usize,
+    /// After how many rewrites a sweep ends early.
+    pub max_rewrites: usize,
+    /// The names of patterns to leave out.
+    pub disabled: &'a [String],
+}
+
+impl<'a> Rewrite<'a> {
+    /// Folds, and these patterns.
+    pub fn new(patterns: &'a [Pattern]) -> Rewrite<'a> {
+        Rewrite {
+            patterns,
+            canonical: false,
+            top_down: true,
+            simplify_regions: true,
+            max_sweeps: 10,
+            max_rewrites: usize::MAX,
+            disabled: &[],
+        }
+    }
+
+    /// Folds, and the canonicalization patterns.
+    pub fn canonical() -> Rewrite<'a> {
+        Rewrite { canonical: true, ..Rewrite::new(&[]) }
+    }
+
+    /// Rewrites what is in `root`, and returns whether a sweep found nothing more to do.
+    ///
+    /// It is an error if patterns keep undoing each other, or grow the IR without end.
+    pub fn run(&self, ir: &mut Ir, root: impl Into<Op>) -> Result<bool> {
+        let was_tracking = ir.track_changes(true);
+        let mut driver = Driver {
+            config: self,
+            root: root.into(),
+            worklist: Worklist::default(),
+            recent: Vec::new(),
+        };
+        let settled = (0..self.max_sweeps)
+            .map(|_| driver.sweep(ir))
+            .find(|changed| !matches!(changed, Ok(true)));
+        ir.track_changes(was_tracking);
+        settled.map_or(Ok(false), |changed| changed.map(|_| true))
+    }
+}
+
+struct Driver<'a> {
+    config: &'a Rewrite<'a>,
+    root: Op,
+    worklist: Worklist,
+    /// The rewrites past the budget, to blame for there being no end to them.
+    recent: Vec<&'static str>,
+}
+
+impl Driver<'_> {
+    /// Visits every op, and returns whether anything changed.
+    fn sweep(&mut self, ir: &mut Ir) -> Result<bool> {
+        let (mut ops, mut graphs) = self.survey(ir);
+        if self.config.simplify_regions && self.erase_unreachable(ir, &graphs) {
+            (ops, graphs) = self.survey(ir);
+        }
+        let mut constants = Constants::new(self.root);
+        ops.retain(|&op| !ir.has_trait(op, Trait::ConstantLike) || constants.adopt(ir, op));
+        ir.take_touched().for_each(drop);
+        let budget = BASE_REWRITES + REWRITES_PER_OP * ops.len();
+        if self.config.top_down {
+            ops.reverse();
+        }
+        self.worklist.refill(ops);
+
+        let (mut rewrites, mut erased) = (0, false);
+        while let Some(op) = self.worklist.pop().filter(|_| rewrites < self.config.max_rewrites) {
+            if !ir.contains(op) {
+                continue;
+            }
+            if ir.is_dead(op) {
+                ir.erase_op(op);
+                erased = true;
+            } else if let Some(name) = self.rewrite(ir, op) {
+                rewrites += 1;
+                if rewrites > budget && self.is_endless(name) {
+                    return Err(self.endless(ir));
+                }
+            } else {
+                continue;
+            }
+            self.revisit_touched(ir);
+        }
+        let changed = rewrites > 0 || erased;
+        if !self.config.simplify_regions {
+            return Ok(changed);
+        }
+        if changed {
+            graphs = self.survey(ir).1;
+        }
+        Ok(changed
+            | self.erase_unreachable(ir, &graphs)
+            | (!graphs.is_empty() && dead_code::erase_dead_cycles(ir, self.root)))
+    }
+
+    /// The ops to visit, and the regions that have several blocks.
+    fn survey(&self, ir: &Ir) -> (Vec<Op>, Vec<Region>) {
+        let walk = if self.config.top_down { ir.walk(self.root) } else { ir.walk_post(self.root) };
+        let (mut ops, mut graphs) = (Vec::new(), Vec::new());
+        for op in walk.skip_isolated() {
+            if op != self.root {
+                ops.push(op);
+            }
+            for &region in ir.regions(op) {
+                if (op == self.root || !ir.has_trait(op, Trait::Isolated))
+                    && ir.entry_block(region) != ir.only_block(region)
+                {
+                    graphs.push(region);
+                }
+            }
+        }
+        (ops, graphs)
+    }
+
+    fn erase_unreachable(&self, ir: &mut Ir, graphs: &[Region]) -> bool {
+        let mut changed = false;
+        for &region in graphs {
+            changed |= ir.contains_region(region) && erase_unreachable_blocks(ir, region);
+        }
+        changed
+    }
+
+    fn revisit_touched(&mut self, ir: &mut Ir) {
+        let is_whole = self.root == ir.root();
+        let touched: smallvec::SmallVec<[Op; 8]> = ir.take_touched().collect();
+        for op in touched {
+            let is_inside =
+                |op| op != self.root && ir.contains(op) && (is_whole || ir.encloses(self.root, op));
+            if is_inside(op) {
+                self.worklist.push(op);
+            }
+        }
+    }
+
+    /// Makes one change at an op, and returns the name of the fold or pattern.
+    #[inline]
+    fn rewrite(&mut self, ir: &mut Ir, op: Op) -> Option<&'static str> {
+        let (name, loc) = (ir.name(op), ir.loc(op));
+        let applied = fold(ir, op).or_else(|| {
+            let canonical = if self.config.canonical { name.canonical_patterns() } else { &[] };
+            let mut patterns = self.config.patterns.iter().chain(canonical).peekable();
+            patterns.peek()?;
+            // Only a graph lets an op feed itself, and patterns would unroll that cycle forever.
+            if ir.operands(op).any(|operand| ir.defining_op(operand) == Some(op)) {
+                return None;
+            }
+            let revision = ir.revision();
+            let is_disabled =
+                |it: &Pattern| self.config.disabled.iter().any(|off| it.name().ends_with(off));
+            let fired = patterns.find(|pattern| {
+                let fired = !is_disabled(pattern) && pattern.apply(ir, op).is_some();
+                assert!(
+                    fired || ir.revision() == revision,
+                    "{} changed the IR and returned None",
+                    pattern.name()
+                );
+                fired
+            });
+            fired.map(Pattern::name)
+        })?;
+        tracing::debug!(op = %name, by = applied, at = %loc, "rewrote");
+        Some(applied)
+    }
+
+    /// Notes a rewrite past the budget, and returns whether enough have been seen to say why.
+    fn is_endless(&mut self, name: &'static str) -> bool {
+        self.recent.push(name);
+        self.recent.len() >= 64
+    }
+
+    fn endless(&self, ir: &Ir) -> Diagnostic {
+        let mut names = self.recent.clone();
+        names.sort_unstable();
+        names.dedup();
+        let text = format!("is rewritten without end, by {}", names.join(" and "));
+        ir.error(self.root, text)
+    }
+}
+
+/// Folds an op, and returns the name of the hook that did it.
+#[inline]
+fn fold(ir: &mut Ir, op: Op) -> Option<&'static str> {
+    if ir.has_trait(op, Trait::ConstantLike) {
+        return None;
+    }
+    let (fold, hook) = ir.fold(op)?;
+    match fold {
+        Fold::Update(update) => {
+            let revision = ir.revision();
+            update.apply(ir, op);
+            (ir.revision() != revision).then_some(hook)
+        }
+        Fold::Replace(results) => {
+            let values = ir.materialize_all(op, &results)?;
+            ir.replace_op(op, values);
+            Some(hook)
+        }
+    }
+}
