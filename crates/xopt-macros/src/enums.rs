@@ -33,6 +33,8 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
     }
     let width = width.map_or(quote!(64), |width| quote!(#width));
     let separator = args.value::<Expr>("flags")?;
+    let format =
+        args.value::<Expr>("format")?.map_or(quote!("`<` $value `>`"), |text| quote!(#text));
     let listed = format!("one of {}", words.join(", "));
     let summary = args.value::<Expr>("summary")?.map_or(quote!(#listed), |text| quote!(#text));
     args.finish()?;
@@ -68,7 +70,7 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
                 doc: #doc,
                 module: module_path!(),
                 params: &[__xopt::Param { name: "value", hooks: __xopt::PropertyHooks::of::<Bare>() }],
-                format: "`<` $value `>`",
+                format: #format,
                 verify: None,
                 poison: false,
                 compiled: ::std::sync::OnceLock::new(),

@@ -93,6 +93,7 @@ pub fn typedef(args: TokenStream, item: TokenStream) -> TokenStream {
 /// On an enum, each case is written as its name in snake case, or as its `#[name = "..."]`:
 ///
 /// - With `name = "dialect.attr"` it is `#dialect.attr<case>`, and `<case>` in a format.
+///   Adding `format = "$value"` makes those `#dialect<attr case>` and `case`.
 /// - With `width = 32` or `64` it is stored as an integer, and is `case` in a format.
 /// - With `flags = ","` the cases are bits, the field's type is `Flags<TheEnum>`, and the string
 ///   is what is printed between them.

@@ -138,6 +138,12 @@ impl Printer<'_> {
                 if value == Attr::UNIT { self.text(">") } else { self.attr(value).text(">") }
             }
             AttrKind::Loc(loc) => self.text("loc(").location(loc).text(")"),
+            // Without brackets of its own, it would run into what follows.
+            AttrKind::Dialect { kind, params } if kind.def().format.starts_with('$') => {
+                self.text("#").text(&kind.name().replacen('.', "<", 1)).text(" ");
+                kind.def().print_params(params, self);
+                return self.text(">");
+            }
             AttrKind::Dialect { kind, params } => {
                 kind.def().print_params(params, self.text("#").text(kind.name()));
                 return self;
