@@ -1,1 +1,21 @@
-//! The `index` dialect.
+//! The `index` dialect: arithmetic on sizes and subscripts, whose width the target decides.
+//!
+//! xopt computes `index` in 64 bits, but folds these ops only where a 32-bit target would get the
+//! low half of the same answer.
+
+mod folds;
+mod ops;
+
+pub use ops::*;
+
+use xopt_ir::prelude::*;
+
+dialect!(name = "index", constant = materialize);
+
+fn materialize(ir: &mut Ir, value: Attr, ty: Type) -> Option<Value> {
+    let number = value.as_i64().filter(|_| value.ty() == Some(ty))?;
+    if ty == Type::I1 {
+        return Some(BoolConstant::build(ir, number != 0).result(ir));
+    }
+    (ty == Type::INDEX).then(|| Constant::build(ir, number).result(ir))
+}

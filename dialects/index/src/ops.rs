@@ -1,0 +1,195 @@
+//! The ops. Each `eval` works at any width, so that folding can also try it at 32 bits.
+
+use xopt_arith::IntPredicate;
+use xopt_arith::eval::{quotient, remainder, shift_count};
+use xopt_ir::prelude::*;
+
+use crate::folds::is_portable;
+use Quotient::{Ceiling, Floor, Truncated};
+use Sign::{Signed, Unsigned};
+
+macro_rules! binary_ops {
+    ($($(#[$doc:meta])* $op:ident = $name:literal, [$($trait:ident),*], $eval:expr;)*) => {$(
+        $(#[$doc])*
+        #[op(
+            name = $name,
+            traits($($trait),*),
+            format = "$lhs `,` $rhs attr-dict",
+            eval = $eval,
+            fold_if = is_portable
+        )]
+        pub struct $op {
+            lhs: Operand<Index>,
+            rhs: Operand<Index>,
+            result: Output<Index>,
+        }
+    )*};
+}
+
+binary_ops! {
+    /// Addition, which wraps: `%s = index.add %a, %b`.
+    Add = "index.add", [Pure, Commutative], Int::wrapping_add;
+    /// Subtraction, which wraps.
+    Sub = "index.sub", [Pure], Int::wrapping_sub;
+    /// Multiplication, which wraps.
+    Mul = "index.mul", [Pure, Commutative], Int::wrapping_mul;
+    /// Signed division, toward zero. Division by zero and overflow are undefined.
+    DivS = "index.divs", [NoMemoryEffect],
+        |a: &Scalar, b: &Scalar| quotient(a, b, Signed, Truncated);
+    /// Unsigned division. Division by zero is undefined.
+    DivU = "index.divu", [NoMemoryEffect],
+        |a: &Scalar, b: &Scalar| quotient(a, b, Unsigned, Truncated);
+    /// Signed division, rounded up. Division by zero and overflow are undefined.
+    CeilDivS = "index.ceildivs", [NoMemoryEffect],
+        |a: &Scalar, b: &Scalar| quotient(a, b, Signed, Ceiling);
+    /// Unsigned division, rounded up. Division by zero is undefined.
+    CeilDivU = "index.ceildivu", [NoMemoryEffect],
+        |a: &Scalar, b: &Scalar| quotient(a, b, Unsigned, Ceiling);
+    /// Signed division, rounded down. Division by zero and overflow are undefined.
+    FloorDivS = "index.floordivs", [NoMemoryEffect],
+        |a: &Scalar, b: &Scalar| quotient(a, b, Signed, Floor);
+    /// The signed remainder. Division by zero is undefined.
+    RemS = "index.rems", [NoMemoryEffect], |a: &Scalar, b: &Scalar| remainder(a, b, Signed);
+    /// The unsigned remainder. Division by zero is undefined.
+    RemU = "index.remu", [NoMemoryEffect], |a: &Scalar, b: &Scalar| remainder(a, b, Unsigned);
+    /// The signed maximum.
+    MaxS = "index.maxs", [Pure, Commutative], |a: &Int, b: &Int| Int::max(a, b, Signed);
+    /// The unsigned maximum.
+    MaxU = "index.maxu", [Pure, Commutative], |a: &Int, b: &Int| Int::max(a, b, Unsigned);
+    /// The signed minimum.
+    MinS = "index.mins", [Pure, Commutative], |a: &Int, b: &Int| Int::min(a, b, Signed);
+    /// The unsigned minimum.
+    MinU = "index.minu", [Pure, Commutative], |a: &Int, b: &Int| Int::min(a, b, Unsigned);
+    /// A shift to the left. A count of the width or more gives poison.
+    Shl = "index.shl", [Pure], |a: &Int, b: &Int| Some(a.shl(shift_count(b)?));
+    /// A shift to the right that copies the sign. A count of the width or more gives poison.
+    ShrS = "index.shrs", [Pure], |a: &Int, b: &Int| Some(a.shr(shift_count(b)?, Signed));
+    /// A shift to the right that fills with zeros. A count of the width or more gives poison.
+    ShrU = "index.shru", [Pure], |a: &Int, b: &Int| Some(a.shr(shift_count(b)?, Unsigned));
+    /// Bitwise and.
+    And = "index.and", [Pure, Commutative], Int::and;
+    /// Bitwise or.
+    Or = "index.or", [Pure, Commutative], Int::or;
+    /// Bitwise exclusive or.
+    XOr = "index.xor", [Pure, Commutative], Int::xor;
+}
+
+constraint! {
+    AnyIntOrIndex = "integer or index", |ty| ty.int_width().is_some();
+}
+
+macro_rules! casts {
+    ($($(#[$doc:meta])* $op:ident = $name:literal, $sign:expr;)*) => {$(
+        $(#[$doc])*
+        #[op(
+            name = $name,
+            traits(Pure),
+            format = "$input attr-dict `:` type($input) `to` type($output)",
+            verify = verify_cast,
+            eval = |op: $op, ir: &Ir, x: &Int| Some(x.resize(ir.ty(op.result(ir)).width()?, $sign)),
+            fold_if = is_portable
+        )]
+        pub struct $op {
+            input: Operand<AnyIntOrIndex>,
+            #[name = "output"]
+            result: Output<AnyIntOrIndex>,
+        }
+    )*};
+}
+
+casts! {
+    /// Converts to or from `index`, extending the sign: `%n = index.casts %i : index to i32`.
+    CastS = "index.casts", Signed;
+    /// Converts to or from `index`, extending with zeros.
+    CastU = "index.castu", Unsigned;
+}
+
+fn verify_cast(op: Op, ir: &Ir) -> Result {
+    let (from, to) = (ir.ty(ir.operand(op, 0)), ir.ty(ir.result(op, 0)));
+    ensure!(
+        ir,
+        op,
+        (from == Type::INDEX) != (to == Type::INDEX),
+        "operand type '{from}' and result type '{to}' are cast incompatible"
+    );
+    Ok(())
+}
+
+/// What a [`Cmp`] asks. The cases are those of [`IntPredicate`].
+#[attribute(
+    name = "index.cmp_predicate",
+    format = "$value",
+    summary = "index comparison predicate kind"
+)]
+#[allow(missing_docs)]
+pub enum CmpPredicate {
+    Eq,
+    Ne,
+    Slt,
+    Sle,
+    Sgt,
+    Sge,
+    Ult,
+    Ule,
+    Ugt,
+    Uge,
+}
+
+impl From<CmpPredicate> for IntPredicate {
+    fn from(predicate: CmpPredicate) -> IntPredicate {
+        use IntPredicate::*;
+        [Eq, Ne, Slt, Sle, Sgt, Sge, Ult, Ule, Ugt, Uge][predicate as usize]
+    }
+}
+
+/// Compares two indices: `%less = index.cmp slt(%a, %b)`.
+#[op(
+    name = "index.cmp",
+    traits(Pure),
+    format = "$pred `(` $lhs `,` $rhs `)` attr-dict",
+    eval = |op: Cmp, ir: &Ir, a: &Int, b: &Int| IntPredicate::from(op.predicate(ir)).holds(a, b),
+    fold_if = is_portable
+)]
+pub struct Cmp {
+    #[name = "pred"]
+    predicate: CmpPredicate,
+    lhs: Operand<Index>,
+    rhs: Operand<Index>,
+    result: Output<I1>,
+}
+
+/// The number of bits in an `index`: `%bits = index.sizeof`.
+#[op(
+    name = "index.sizeof",
+    traits(Pure),
+    format = "attr-dict",
+    eval = || Int::new(64, 64),
+    fold_if = |_: Op, _, _| false
+)]
+pub struct SizeOf {
+    result: Output<Index>,
+}
+
+/// A constant index: `%n = index.constant 42`.
+#[op(
+    name = "index.constant",
+    traits(Pure, ConstantLike),
+    format = "attr-dict $value",
+    result_name = |op: Constant, ir, _| Some(format!("idx{}", op.value(ir)))
+)]
+pub struct Constant {
+    value: IndexAttr,
+    result: Output<Index>,
+}
+
+/// A constant `i1`: `%yes = index.bool.constant true`.
+#[op(
+    name = "index.bool.constant",
+    traits(Pure, ConstantLike),
+    format = "attr-dict $value",
+    result_name = |op: BoolConstant, ir, _| Some(op.value(ir).to_string())
+)]
+pub struct BoolConstant {
+    value: bool,
+    result: Output<I1>,
+}

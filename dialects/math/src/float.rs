@@ -1,0 +1,280 @@
+//! Functions of floats.
+
+use xopt_arith::FastMath;
+use xopt_arith::eval::{keeps_promises, maximum, minimum};
+use xopt_ir::prelude::*;
+
+/// Ops of one float that fold under one rule.
+macro_rules! unary_ops {
+    (fold_if = $rule:expr; $($(#[$doc:meta])* $op:ident = $name:literal, $function:expr;)*) => {$(
+        $(#[$doc])*
+        #[op(
+            name = $name,
+            traits(Pure, SameOperandsAndResultType, Elementwise),
+            format = "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
+            eval = |op: $op, ir: &Ir, x: &Float| checked(op.fastmath(ir), &[*x], ($function)(*x)),
+            fold_if = $rule
+        )]
+        pub struct $op {
+            operand: Operand<FloatLike>,
+            fastmath: Defaulted<Flags<FastMath>>,
+            result: Output<FloatLike>,
+        }
+    )*};
+}
+
+unary_ops! {
+    fold_if = makes_no_nan;
+
+    /// The absolute value: `%a = math.absf %x : f32`.
+    AbsF = "math.absf", |x| Float::with_sign(x, false);
+    /// Rounds up to an integer.
+    Ceil = "math.ceil", |x| Float::round_to_integer(x, Rounding::Up);
+    /// Rounds down to an integer.
+    Floor = "math.floor", |x| Float::round_to_integer(x, Rounding::Down);
+    /// Rounds to the nearest integer, ties away from zero.
+    Round = "math.round", |x| Float::round_to_integer(x, Rounding::NearestAway);
+    /// Rounds to the nearest integer, ties to even.
+    RoundEven = "math.roundeven", |x| Float::round_to_integer(x, Rounding::NearestEven);
+    /// Rounds toward zero to an integer.
+    Trunc = "math.trunc", |x| Float::round_to_integer(x, Rounding::TowardZero);
+    /// The square root.
+    Sqrt = "math.sqrt", Float::sqrt;
+}
+
+unary_ops! {
+    fold_if = is_reliable;
+
+    /// The arc cosine.
+    Acos = "math.acos", |x| through_f64(libm::acos, x);
+    /// The inverse hyperbolic cosine.
+    Acosh = "math.acosh", |x| through_f64(libm::acosh, x);
+    /// The arc sine.
+    Asin = "math.asin", |x| through_f64(libm::asin, x);
+    /// The inverse hyperbolic sine.
+    Asinh = "math.asinh", |x| through_f64(libm::asinh, x);
+    /// The arc tangent.
+    Atan = "math.atan", |x| through_f64(libm::atan, x);
+    /// The inverse hyperbolic tangent.
+    Atanh = "math.atanh", |x| through_f64(libm::atanh, x);
+    /// The cube root.
+    Cbrt = "math.cbrt", |x| through_f64(libm::cbrt, x);
+    /// The cosine.
+    Cos = "math.cos", |x| through_f64(libm::cos, x);
+    /// The hyperbolic cosine.
+    Cosh = "math.cosh", |x| through_f64(libm::cosh, x);
+    /// The error function.
+    Erf = "math.erf", |x| through_f64(libm::erf, x);
+    /// One minus the error function.
+    Erfc = "math.erfc", |x| through_f64(libm::erfc, x);
+    /// e to the power of the operand.
+    Exp = "math.exp", |x| through_f64(libm::exp, x);
+    /// 2 to the power of the operand.
+    Exp2 = "math.exp2", |x| through_f64(libm::exp2, x);
+    /// `exp(x) - 1`, accurate near zero.
+    ExpM1 = "math.expm1", |x| through_f64(libm::expm1, x);
+    /// The natural logarithm.
+    Log = "math.log", |x| through_f64(libm::log, x);
+    /// The logarithm to base 10.
+    Log10 = "math.log10", |x| through_f64(libm::log10, x);
+    /// `log(1 + x)`, accurate near zero.
+    Log1p = "math.log1p", |x| through_f64(libm::log1p, x);
+    /// The logarithm to base 2.
+    Log2 = "math.log2", |x| through_f64(libm::log2, x);
+    /// The sine.
+    Sin = "math.sin", |x| through_f64(libm::sin, x);
+    /// The hyperbolic sine.
+    Sinh = "math.sinh", |x| through_f64(libm::sinh, x);
+    /// The tangent.
+    Tan = "math.tan", |x| through_f64(libm::tan, x);
+    /// The hyperbolic tangent.
+    Tanh = "math.tanh", |x| through_f64(libm::tanh, x);
+}
+
+unary_ops! {
+    fold_if = never;
+
+    /// One over the square root.
+    Rsqrt = "math.rsqrt", |x: Float| Float::from_f64(x.format(), 1.0).divided_by(x.sqrt());
+}
+
+macro_rules! binary_ops {
+    ($($(#[$doc:meta])* $op:ident = $name:literal, fold_if = $rule:expr, $function:expr;)*) => {$(
+        $(#[$doc])*
+        #[op(
+            name = $name,
+            traits(Pure, SameOperandsAndResultType, Elementwise),
+            format = "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
+            eval = |op: $op, ir: &Ir, a: &Float, b: &Float| {
+                checked(op.fastmath(ir), &[*a, *b], ($function)(*a, *b))
+            },
+            fold_if = $rule
+        )]
+        pub struct $op {
+            lhs: Operand<FloatLike>,
+            rhs: Operand<FloatLike>,
+            fastmath: Defaulted<Flags<FastMath>>,
+            result: Output<FloatLike>,
+        }
+    )*};
+}
+
+binary_ops! {
+    /// The angle of the point (`rhs`, `lhs`).
+    Atan2 = "math.atan2", fold_if = is_reliable,
+        |y, x: Float| through_f64(|y| libm::atan2(y, x.to_f64()), y);
+    /// The magnitude of `lhs` with the sign of `rhs`.
+    CopySign = "math.copysign", fold_if = makes_no_nan,
+        |x: Float, sign: Float| x.with_sign(sign.is_negative());
+    /// `lhs` to the power of `rhs`.
+    PowF = "math.powf", fold_if = is_reliable,
+        |x, y: Float| through_f64(|x| libm::pow(x, y.to_f64()), x);
+}
+
+macro_rules! classifications {
+    ($($(#[$doc:meta])* $op:ident = $name:literal, $test:expr;)*) => {$(
+        $(#[$doc])*
+        #[op(
+            name = $name,
+            traits(Pure, Elementwise),
+            format = "$operand attr-dict `:` type($operand)",
+            eval = |op: $op, ir: &Ir, x: &Float| {
+                keeps_promises(op.fastmath(ir), &[*x]).then(|| ($test)(*x))
+            }
+        )]
+        pub struct $op {
+            operand: Operand<FloatLike>,
+            fastmath: Defaulted<Flags<FastMath>>,
+            #[ty(bools_like(operand), "result type has i1 element type and same shape as operands")]
+            result: Output<BoolLike>,
+        }
+    )*};
+}
+
+classifications! {
+    /// Whether a float is neither NaN nor infinite: `%b = math.isfinite %x : f32`.
+    IsFinite = "math.isfinite", Float::is_finite;
+    /// Whether a float is an infinity.
+    IsInf = "math.isinf", Float::is_infinite;
+    /// Whether a float is NaN.
+    IsNaN = "math.isnan", Float::is_nan;
+    /// Whether a float is finite, and neither zero nor subnormal.
+    IsNormal = "math.isnormal", Float::is_normal;
+}
+
+/// `a * b + c`, rounded once: `%r = math.fma %a, %b, %c : f32`.
+#[op(
+    name = "math.fma",
+    traits(Pure, SameOperandsAndResultType, Elementwise),
+    format = "$a `,` $b `,` $c (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
+    eval = |op: Fma, ir: &Ir, a: &Float, b: &Float, c: &Float| {
+        checked(op.fastmath(ir), &[*a, *b, *c], a.mul_add(*b, *c))
+    },
+    fold_if = makes_no_nan
+)]
+pub struct Fma {
+    a: Operand<FloatLike>,
+    b: Operand<FloatLike>,
+    c: Operand<FloatLike>,
+    fastmath: Defaulted<Flags<FastMath>>,
+    result: Output<FloatLike>,
+}
+
+/// Brings a value into a range: `%r = math.clampf %x to [%low, %high] : f32`.
+#[op(
+    name = "math.clampf",
+    traits(Pure, SameOperandsAndResultType, Elementwise),
+    format = "$value `to` ` ` `[` $min `,` $max `]` (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
+    eval = |op: ClampF, ir: &Ir, x: &Float, min: &Float, max: &Float| {
+        checked(op.fastmath(ir), &[*x, *min, *max], maximum(minimum(*x, *max), *min))
+    },
+    fold_if = never
+)]
+pub struct ClampF {
+    value: Operand<FloatLike>,
+    min: Operand<FloatLike>,
+    max: Operand<FloatLike>,
+    fastmath: Defaulted<Flags<FastMath>>,
+    result: Output<FloatLike>,
+}
+
+/// A float to the power of a signed integer: `%p = math.fpowi %x, %n : f32, i32`.
+#[op(
+    name = "math.fpowi",
+    traits(Pure, SameOperandsAndResultShape, Elementwise),
+    same_type(lhs, result),
+    format = "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)",
+    eval = |op: FPowI, ir: &Ir, x: &Float, n: &Int| checked(op.fastmath(ir), &[*x], power(*x, n)),
+    fold_if = never
+)]
+pub struct FPowI {
+    lhs: Operand<FloatLike>,
+    rhs: Operand<IntLike>,
+    fastmath: Defaulted<Flags<FastMath>>,
+    result: Output<FloatLike>,
+}
+
+/// The sine and the cosine: `%sin, %cos = math.sincos %x : f32`.
+#[op(
+    name = "math.sincos",
+    traits(Pure, SameOperandsAndResultShape, Elementwise),
+    same_type(operand, sin, cos),
+    format = "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($operand)",
+    eval = |op: Sincos, ir: &Ir, x: &Float| {
+        let apply = |function: fn(f64) -> f64| checked(op.fastmath(ir), &[*x], through_f64(function, *x));
+        apply(libm::sin).zip(apply(libm::cos))
+    },
+    fold_if = is_reliable,
+    result_name = |_: Op, _, index: usize| Some(["sin", "cos"][index].into())
+)]
+pub struct Sincos {
+    operand: Operand<FloatLike>,
+    fastmath: Defaulted<Flags<FastMath>>,
+    sin: Output<FloatLike>,
+    cos: Output<FloatLike>,
+}
+
+fn bools_like(ty: Type) -> Type {
+    ty.with_element(Type::I1)
+}
+
+fn checked(flags: Flags<FastMath>, operands: &[Float], result: Float) -> Option<Float> {
+    (keeps_promises(flags, operands) && keeps_promises(flags, &[result])).then_some(result)
+}
+
+/// Formats wider than `f64` get only its precision.
+fn through_f64(function: impl Fn(f64) -> f64, x: Float) -> Float {
+    Float::from_f64(x.format(), function(x.to_f64()))
+}
+
+fn power(base: Float, exponent: &Int) -> Float {
+    // A huge exponent rounds to an even float, so the sign is worked out apart.
+    let is_odd = !exponent.is_zero() && exponent.trailing_zeros() == 0;
+    let exponent = Float::from_int(FloatFormat::F64, exponent, Sign::Signed).to_f64();
+    through_f64(|x| libm::pow(x.abs(), exponent), base).with_sign(is_odd && base.is_negative())
+}
+
+/// For ops whose result each lowering defines in its own way.
+fn never(_: Op, _: &Ir, _: &[Scalar]) -> bool {
+    false
+}
+
+fn all_results(op: Op, ir: &Ir, operands: &[Scalar], test: impl Fn(Float) -> bool) -> bool {
+    let results = ir.evaluate(op, operands).and_then(Result::ok).unwrap_or_default();
+    results.into_iter().filter_map(Scalar::into_float).all(test)
+}
+
+fn makes_no_nan(op: Op, ir: &Ir, operands: &[Scalar]) -> bool {
+    operands.iter().any(|it| matches!(it, Scalar::Float(x) if x.is_nan()))
+        || all_results(op, ir, operands, |result| !result.is_nan())
+}
+
+/// An `f32` result has 29 bits to spare before it is rounded. An `f64` result that fits an `f32`
+/// ends in 29 zeros, which shows that nothing of weight was rounded off.
+fn is_reliable(op: Op, ir: &Ir, operands: &[Scalar]) -> bool {
+    let is_short = |result: Float| match result.format() {
+        FloatFormat::F32 | FloatFormat::F64 => result.convert_exactly(FloatFormat::F32).is_some(),
+        _ => false,
+    };
+    makes_no_nan(op, ir, operands) && all_results(op, ir, operands, is_short)
+}

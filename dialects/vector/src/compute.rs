@@ -1,0 +1,115 @@
+//! Ops that compute with the elements of vectors.
+
+use xopt_arith::{AtomicRmwKind, FastMath};
+use xopt_ir::prelude::*;
+
+use crate::types::{FloatVector, IndexRow, dims, verify_same_element};
+
+/// How a [`Reduction`] combines elements.
+#[attribute(
+    name = "vector.kind",
+    summary = "Kind of combining function for contractions and reductions"
+)]
+pub enum CombiningKind {
+    /// The sum of integers or floats.
+    Add,
+    /// The product of integers or floats.
+    Mul,
+    /// The unsigned minimum.
+    Minui,
+    /// The signed minimum.
+    Minsi,
+    /// The minimum of the floats that are not NaN.
+    Minnumf,
+    /// The unsigned maximum.
+    Maxui,
+    /// The signed maximum.
+    Maxsi,
+    /// The maximum of the floats that are not NaN.
+    Maxnumf,
+    /// Bitwise and.
+    And,
+    /// Bitwise or.
+    Or,
+    /// Bitwise exclusive or.
+    Xor,
+    /// The minimum of floats, or NaN if any is.
+    Minimumf,
+    /// The maximum of floats, or NaN if any is.
+    Maximumf,
+}
+
+impl CombiningKind {
+    /// The arithmetic that this stands for on elements of a type, if it applies to them.
+    pub fn on(self, element: Type) -> Option<AtomicRmwKind> {
+        use AtomicRmwKind as Arith;
+        let kind = match self {
+            CombiningKind::Add if element.is_float() => Arith::Addf,
+            CombiningKind::Mul if element.is_float() => Arith::Mulf,
+            CombiningKind::Add => Arith::Addi,
+            CombiningKind::Mul => Arith::Muli,
+            CombiningKind::Minui => Arith::Minu,
+            CombiningKind::Minsi => Arith::Mins,
+            CombiningKind::Minnumf => Arith::Minnumf,
+            CombiningKind::Maxui => Arith::Maxu,
+            CombiningKind::Maxsi => Arith::Maxs,
+            CombiningKind::Maxnumf => Arith::Maxnumf,
+            CombiningKind::And => Arith::Andi,
+            CombiningKind::Or => Arith::Ori,
+            CombiningKind::Xor => Arith::Xori,
+            CombiningKind::Minimumf => Arith::Minimumf,
+            CombiningKind::Maximumf => Arith::Maximumf,
+        };
+        (element.width().is_some() && kind.is_float() == element.is_float()).then_some(kind)
+    }
+}
+
+/// Combines the elements of a row, starting from `acc` if there is one:
+/// `%sum = vector.reduction <add>, %v, %acc : vector<4xf32> into f32`.
+#[op(
+    name = "vector.reduction",
+    traits(Pure),
+    format = "$kind `,` $vector (`,` $acc^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($vector) `into` type($dest)",
+    verify = verify_reduction
+)]
+pub struct Reduction {
+    kind: CombiningKind,
+    vector: Operand<AnyVector>,
+    #[ty(result, "dest and acc have the same type")]
+    acc: Option<Operand<AnyType>>,
+    fastmath: Defaulted<Flags<FastMath>>,
+    #[name = "dest"]
+    result: Output<AnyType>,
+}
+
+fn verify_reduction(op: Reduction, ir: &Ir) -> Result {
+    verify_same_element(op, ir, op.vector(ir), "source operand")?;
+    let (rank, ty, kind) = (dims(ir.ty(op.vector(ir))).len(), ir.ty(op.result(ir)), op.kind(ir));
+    ensure!(ir, op, rank <= 1, "unsupported reduction rank: {rank}");
+    let word = kind.keyword();
+    ensure!(ir, op, kind.on(ty).is_some(), "unsupported reduction type '{ty}' for kind '{word}'");
+    Ok(())
+}
+
+/// `lhs * rhs + acc` in each lane, rounded once: `%r = vector.fma %a, %b, %c : vector<4xf32>`.
+#[op(
+    name = "vector.fma",
+    traits(Pure, Elementwise),
+    same_type(lhs, rhs, acc, result),
+    format = "$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs)",
+    eval = |a: &Float, b: &Float, c: &Float| a.mul_add(*b, *c),
+    // A target without the instruction rounds twice.
+    fold_if = |_: Op, _, _| false
+)]
+pub struct Fma {
+    lhs: Operand<FloatVector>,
+    rhs: Operand<FloatVector>,
+    acc: Operand<FloatVector>,
+    result: Output<FloatVector>,
+}
+
+/// The row 0, 1, 2, ...: `%lanes = vector.step : vector<4xindex>`.
+#[op(name = "vector.step", traits(Pure), format = "attr-dict `:` type($result)")]
+pub struct Step {
+    result: Output<IndexRow>,
+}

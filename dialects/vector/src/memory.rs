@@ -1,0 +1,227 @@
+//! Loads and stores of vectors.
+
+use xopt_ir::prelude::*;
+
+use crate::types::{IntVector, Mask, RankedTensor, TensorOrMemRef, VectorWithDims, dims};
+
+/// Reads a vector: `%v = vector.load %m[%i] : memref<?xf32>, vector<4xf32>`.
+#[op(
+    name = "vector.load",
+    format = "$base `[` $indices `]` attr-dict `:` type($base) `,` type($result)",
+    verify = |op: Load, ir| {
+        let too_low = "destination memref has lower rank than the result vector";
+        Access::new(op, ir, op.base(ir), op.result(ir), "result").whole(&op.indices(ir), too_low)
+    }
+)]
+pub struct Load {
+    #[reads]
+    base: Operand<AnyMemRef>,
+    indices: Operands<Index>,
+    #[default(false)]
+    nontemporal: Option<bool>,
+    alignment: Option<Alignment>,
+    result: Output<AnyVector>,
+}
+
+/// Writes a vector: `vector.store %v, %m[%i] : memref<?xf32>, vector<4xf32>`.
+#[op(
+    name = "vector.store",
+    format = "$valueToStore `,` $base `[` $indices `]` attr-dict `:` type($base) `,` type($valueToStore)",
+    verify = |op: Store, ir| {
+        let too_low = "source memref has lower rank than the vector to store";
+        Access::new(op, ir, op.base(ir), op.value(ir), "valueToStore").whole(&op.indices(ir), too_low)
+    }
+)]
+pub struct Store {
+    #[name = "valueToStore"]
+    value: Operand<AnyVector>,
+    #[writes]
+    base: Operand<AnyMemRef>,
+    indices: Operands<Index>,
+    #[default(false)]
+    nontemporal: Option<bool>,
+    alignment: Option<Alignment>,
+}
+
+/// Reads the lanes where `mask` is set, and takes the others from `pass_thru`.
+#[op(
+    name = "vector.maskedload",
+    format = "$base `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` type($base) `,` type($mask) `,` type($pass_thru) `into` type($result)",
+    verify = verify_masked_load
+)]
+pub struct MaskedLoad {
+    #[reads]
+    base: Operand<AnyMemRef>,
+    indices: Operands<Index>,
+    mask: Operand<Mask>,
+    pass_thru: Operand<VectorWithDims>,
+    alignment: Option<Alignment>,
+    result: Output<VectorWithDims>,
+}
+
+fn verify_masked_load(op: MaskedLoad, ir: &Ir) -> Result {
+    let access = Access::new(op, ir, op.base(ir), op.result(ir), "result");
+    access.elements(&op.indices(ir))?;
+    access.lanes(op.mask(ir), "mask", "shape")?;
+    access.pass_thru(op.pass_thru(ir))
+}
+
+/// Writes the lanes where `mask` is set.
+#[op(
+    name = "vector.maskedstore",
+    format = "$base `[` $indices `]` `,` $mask `,` $valueToStore attr-dict `:` type($base) `,` type($mask) `,` type($valueToStore)",
+    verify = verify_masked_store
+)]
+pub struct MaskedStore {
+    #[writes]
+    base: Operand<AnyMemRef>,
+    indices: Operands<Index>,
+    mask: Operand<Mask>,
+    #[name = "valueToStore"]
+    value: Operand<VectorWithDims>,
+    alignment: Option<Alignment>,
+}
+
+fn verify_masked_store(op: MaskedStore, ir: &Ir) -> Result {
+    let access = Access::new(op, ir, op.base(ir), op.value(ir), "valueToStore");
+    access.elements(&op.indices(ir))?;
+    access.lanes(op.mask(ir), "mask", "shape")
+}
+
+/// Reads each lane where `mask` is set from `indices` elements past `offsets`, and takes the
+/// others from `pass_thru`.
+#[op(
+    name = "vector.gather",
+    format = "$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $pass_thru attr-dict `:` type($base) `,` type($indices) `,` type($mask) `,` type($pass_thru) `into` type($result)",
+    verify = verify_gather
+)]
+pub struct Gather {
+    #[reads]
+    base: Operand<TensorOrMemRef>,
+    offsets: Operands<Index>,
+    indices: Operand<IntVector>,
+    mask: Operand<Mask>,
+    pass_thru: Operand<VectorWithDims>,
+    alignment: Option<Alignment>,
+    result: Output<VectorWithDims>,
+}
+
+fn verify_gather(op: Gather, ir: &Ir) -> Result {
+    let access = Access::new(op, ir, op.base(ir), op.result(ir), "result");
+    access.elements(&op.offsets(ir))?;
+    access.lanes(op.indices(ir), "indices", "dim")?;
+    access.lanes(op.mask(ir), "mask", "dim")?;
+    access.pass_thru(op.pass_thru(ir))
+}
+
+/// Writes each lane where `mask` is set to `indices` elements past `offsets`. On a tensor, it gives
+/// the new tensor.
+#[op(
+    name = "vector.scatter",
+    format = "$base `[` $offsets `]` `[` $indices `]` `,` $mask `,` $valueToStore attr-dict `:` type($base) `,` type($indices) `,` type($mask) `,` type($valueToStore) (`->` type($result)^)?",
+    verify = verify_scatter
+)]
+pub struct Scatter {
+    #[writes]
+    base: Operand<TensorOrMemRef>,
+    offsets: Operands<Index>,
+    indices: Operand<IntVector>,
+    mask: Operand<Mask>,
+    #[name = "valueToStore"]
+    value: Operand<VectorWithDims>,
+    alignment: Option<Alignment>,
+    result: Option<Output<RankedTensor>>,
+}
+
+fn verify_scatter(op: Scatter, ir: &Ir) -> Result {
+    let access = Access::new(op, ir, op.base(ir), op.value(ir), "valueToStore");
+    access.elements(&op.offsets(ir))?;
+    access.lanes(op.indices(ir), "indices", "dim")?;
+    access.lanes(op.mask(ir), "mask", "dim")
+}
+
+/// A number of bytes that an address is a multiple of.
+pub enum Alignment {}
+
+impl Property for Alignment {
+    type Value<'a> = i64;
+    const SUMMARY: &'static str = "64-bit signless integer attribute whose value is positive and whose value is a power of two > 0";
+
+    fn from_attr(attr: Attr) -> Option<i64> {
+        i64::from_attr(attr).filter(|&bytes| bytes > 0 && bytes.count_ones() == 1)
+    }
+
+    fn to_attr(bytes: i64) -> Attr {
+        i64::to_attr(bytes)
+    }
+}
+
+/// Whether the last dimension of a memref is known to have no gaps.
+pub(crate) fn has_unit_stride(memref: Type) -> bool {
+    memref.strides().is_some_and(|layout| layout.strides.last().is_none_or(|&step| step == 1))
+}
+
+/// The rules that loads and stores share.
+struct Access<'a> {
+    op: Op,
+    ir: &'a Ir,
+    base: Type,
+    vector: Type,
+    /// What messages call the vector.
+    role: &'static str,
+}
+
+impl<'a> Access<'a> {
+    fn new(op: impl Into<Op>, ir: &'a Ir, base: Value, vector: Value, role: &'static str) -> Self {
+        Access { op: op.into(), ir, base: ir.ty(base), vector: ir.ty(vector), role }
+    }
+
+    fn whole(&self, indices: &[Value], rank_too_low: &str) -> Result {
+        let &Access { op, ir, base, vector, role } = self;
+        let is_single = !vector.is_scalable() && vector.element_count() == Some(1);
+        let has_no_gaps = is_single || has_unit_stride(base);
+        ensure!(ir, op, has_no_gaps, "most minor memref dim must have unit stride");
+        ensure!(ir, op, base.rank() >= vector.rank(), "{rank_too_low}");
+        let element = base.element();
+        if element.is_vector() {
+            ensure!(ir, op, element == vector, "base memref and {role} vector types should match");
+        } else {
+            let noun = if role == "result" { "types" } else { "type" };
+            let agree = element == vector.element();
+            ensure!(ir, op, agree, "base and {role} element {noun} should match");
+        }
+        self.subscripts(indices)
+    }
+
+    fn elements(&self, indices: &[Value]) -> Result {
+        let &Access { op, ir, base, vector, role } = self;
+        ensure!(
+            ir,
+            op,
+            base.rank().is_some(),
+            "requires base to be a memref or ranked tensor type"
+        );
+        let agree = base.element() == vector.element();
+        ensure!(ir, op, agree, "base and {role} element type should match");
+        self.subscripts(indices)
+    }
+
+    fn subscripts(&self, indices: &[Value]) -> Result {
+        let rank = dims(self.base).len();
+        ensure!(self.ir, self.op, indices.len() == rank, "requires {rank} indices");
+        Ok(())
+    }
+
+    fn lanes(&self, other: Value, name: &str, noun: &str) -> Result {
+        let &Access { op, ir, vector, role, .. } = self;
+        let agree = dims(ir.ty(other)) == dims(vector);
+        ensure!(ir, op, agree, "expected {role} {noun} to match {name} {noun}");
+        Ok(())
+    }
+
+    fn pass_thru(&self, value: Value) -> Result {
+        let agree = self.ir.ty(value) == self.vector;
+        ensure!(self.ir, self.op, agree, "expected pass_thru of same type as result type");
+        Ok(())
+    }
+}

@@ -1,0 +1,247 @@
+//! Ops that build vectors and take them apart.
+
+use xopt_ir::prelude::*;
+
+use crate::types::{FixedVector, VectorWithDims, dims, subscripted, verify_same_element};
+
+/// The position, or entry of a shuffle's mask, that selects poison.
+pub const POISON_INDEX: i64 = -1;
+
+/// Repeats a scalar or a vector: `%v = vector.broadcast %x : f32 to vector<4xf32>`.
+///
+/// Dimensions line up at the end, and those of size 1 stretch.
+#[op(
+    name = "vector.broadcast",
+    traits(Pure),
+    format = "$source attr-dict `:` type($source) `to` type($vector)",
+    verify = verify_broadcast
+)]
+pub struct Broadcast {
+    source: Operand<AnyType>,
+    #[name = "vector"]
+    result: Output<AnyVector>,
+}
+
+fn verify_broadcast(op: Broadcast, ir: &Ir) -> Result {
+    verify_same_element(op, ir, op.source(ir), "source operand")?;
+    let fault = broadcast_fault(ir.ty(op.source(ir)), ir.ty(op.result(ir)));
+    fault.map_or(Ok(()), |fault| Err(ir.error(op, fault)))
+}
+
+/// Why `from` cannot be broadcast to the vector type `to`, if it cannot.
+pub(crate) fn broadcast_fault(from: Type, to: Type) -> Option<String> {
+    if !from.is_vector() {
+        return (from != to.element()).then(|| "source type is not a vector".into());
+    }
+    let Some(added) = dims(to).len().checked_sub(dims(from).len()) else {
+        return Some("source rank higher than destination rank".into());
+    };
+    let sizes = |ty: Type| dims(ty).iter().copied().zip(ty.scalable_dims().iter().copied());
+    let (old, new) = sizes(from)
+        .zip(sizes(to).skip(added))
+        .find(|&(old, new)| old != new && old != (1, false))?;
+    let show = |(size, scalable)| if scalable { format!("[{size}]") } else { format!("{size}") };
+    Some(format!("dimension mismatch ({} vs. {})", show(old), show(new)))
+}
+
+/// An element or a row: `%x = vector.extract %v[1, %j] : f32 from vector<2x4xf32>`.
+///
+/// A position that is out of bounds gives poison.
+#[op(
+    name = "vector.extract",
+    traits(Pure),
+    format = "$source `` custom<DynamicIndexList>($dynamic_position, $static_position) attr-dict `:` type($result) `from` type($source)",
+    verify = verify_extract
+)]
+pub struct Extract {
+    source: Operand<AnyVector>,
+    dynamic_position: Operands<Index>,
+    /// The position, with [`DYNAMIC`] where an operand gives it.
+    static_position: I64Array,
+    result: Output<AnyType>,
+}
+
+fn verify_extract(op: Extract, ir: &Ir) -> Result {
+    let (source, result) = (ir.ty(op.source(ir)), ir.ty(op.result(ir)));
+    let position = op.static_position(ir);
+    verify_same_element(op, ir, op.source(ir), "operand")?;
+    ensure!(
+        ir,
+        op,
+        result.rank() != Some(0),
+        "expected a scalar instead of a 0-d vector as the result type"
+    );
+    ensure!(
+        ir,
+        op,
+        position.len() <= dims(source).len(),
+        "expected position attribute of rank no greater than vector rank"
+    );
+    verify_position(op.into(), ir, position, 1, "vector dimension or poison (-1)")?;
+    let inferred = subscripted(source, position.len());
+    let is_boxed =
+        |one: Type, other: Type| one.is_vector() && dims(one) == [1] && one.element() == other;
+    ensure!(
+        ir,
+        op,
+        inferred == result || is_boxed(inferred, result) || is_boxed(result, inferred),
+        "inferred type(s) '{inferred}' are incompatible with return type(s) of operation '{result}'"
+    );
+    Ok(())
+}
+
+/// The op's first `fixed` operands end with the vector, and the dynamic position follows them.
+fn verify_position(op: Op, ir: &Ir, position: &[i64], fixed: usize, limit: &str) -> Result {
+    ensure!(
+        ir,
+        op,
+        fixed + position.iter().filter(|&&it| it == DYNAMIC).count() == ir.operands(op).len(),
+        "mismatch between dynamic and static positions"
+    );
+    let sizes = dims(ir.ty(ir.operand(op, fixed - 1)));
+    for (number, (&index, &size)) in (1..).zip(position.iter().zip(sizes)) {
+        ensure!(
+            ir,
+            op,
+            index == DYNAMIC || (POISON_INDEX..size).contains(&index),
+            "expected position attribute #{number} to be a non-negative integer smaller than the corresponding {limit}"
+        );
+    }
+    Ok(())
+}
+
+/// A vector with one element or row replaced: `%w = vector.insert %x, %v [1] : f32 into vector<4xf32>`.
+///
+/// A position that is out of bounds gives poison.
+#[op(
+    name = "vector.insert",
+    traits(Pure),
+    same_type(dest, result),
+    format = "$valueToStore `,` $dest custom<DynamicIndexList>($dynamic_position, $static_position) attr-dict `:` type($valueToStore) `into` type($dest)",
+    verify = verify_insert
+)]
+pub struct Insert {
+    #[name = "valueToStore"]
+    value: Operand<AnyType>,
+    dest: Operand<AnyVector>,
+    dynamic_position: Operands<Index>,
+    /// The position, with [`DYNAMIC`] where an operand gives it.
+    static_position: I64Array,
+    result: Output<AnyVector>,
+}
+
+fn verify_insert(op: Insert, ir: &Ir) -> Result {
+    let (value, rank) = (ir.ty(op.value(ir)), dims(ir.ty(op.dest(ir))).len());
+    let position = op.static_position(ir);
+    verify_same_element(op, ir, op.value(ir), "source operand")?;
+    let fault = match value.rank().filter(|_| value.is_vector()) {
+        Some(0) => "a scalar instead of a 0-d vector as the source operand",
+        _ if position.len() > rank => "position attribute of rank no greater than dest vector rank",
+        Some(inner) if inner + position.len() != rank => {
+            "position attribute rank + source rank to match dest vector rank"
+        }
+        None if position.len() != rank => "position attribute rank to match the dest vector rank",
+        _ => return verify_position(op.into(), ir, position, 2, "dest vector dimension"),
+    };
+    Err(ir.error(op, format_args!("expected {fault}")))
+}
+
+/// A vector of the given elements, row by row: `%v = vector.from_elements %a, %b : vector<2xf32>`.
+#[op(
+    name = "vector.from_elements",
+    traits(Pure),
+    parse = parse_elements,
+    print = print_elements,
+    verify = verify_elements
+)]
+pub struct FromElements {
+    elements: Operands<AnyType>,
+    #[name = "dest"]
+    result: Output<FixedVector>,
+}
+
+fn parse_elements(p: &mut Parser, op: &mut OpState) -> Result {
+    let (loc, elements) = (p.loc(), p.values()?);
+    p.attr_dict(op)?;
+    let ty = p.colon_type()?;
+    if let Some(count) = ty.element_count().filter(|&count| count != elements.len()) {
+        let given = elements.len();
+        let text = "number of operands and types do not match";
+        return Err(p.error_at(loc, format_args!("{text}: got {given} operands and {count} types")));
+    }
+    p.operands(op.results(&[ty]), &elements, ty.element())
+}
+
+fn print_elements(op: FromElements, ir: &Ir, p: &mut Printer) {
+    p.text(" ").values(&op.elements(ir)).attr_dict(op, &[]).text(" : ").ty(ir.ty(op.result(ir)));
+}
+
+fn verify_elements(op: FromElements, ir: &Ir) -> Result {
+    let (ty, given) = (ir.ty(op.result(ir)), ir.operand_types(op));
+    ensure!(
+        ir,
+        op,
+        ty.element_count() == Some(given.len()) && given.iter().all(|&it| it == ty.element()),
+        "failed to verify that shaped type 'dest' matches 'elements' element count and types"
+    );
+    Ok(())
+}
+
+/// Picks rows of two vectors, numbered on from the first into the second:
+/// `%s = vector.shuffle %a, %b [0, 3] : vector<2xf32>, vector<2xf32>`.
+#[op(
+    name = "vector.shuffle",
+    traits(Pure),
+    parse = parse_shuffle,
+    print = print_shuffle,
+    verify = verify_shuffle
+)]
+pub struct Shuffle {
+    v1: Operand<FixedVector>,
+    v2: Operand<FixedVector>,
+    mask: I64Array,
+    #[name = "vector"]
+    result: Output<VectorWithDims>,
+}
+
+/// The number of rows that a shuffle can pick from a vector. One of rank 0 counts as a row.
+pub(crate) fn row_count(vector: Type) -> i64 {
+    dims(vector).first().copied().unwrap_or(1)
+}
+
+fn parse_shuffle(p: &mut Parser, op: &mut OpState) -> Result {
+    let (loc, inputs, mask) = (p.loc(), p.values()?, p.property::<I64Array>()?);
+    p.attr_dict(op.attr("mask", I64Array::to_attr(mask)))?;
+    let types = p.colon_types()?;
+    p.typed_operands(op, &inputs, &types)?;
+    let Some(first) = types.first().filter(|ty| ty.is_vector()) else {
+        return Err(p.error_at(loc, "expected vector type"));
+    };
+    // The verifier rejects an empty mask, but no vector type has size 0.
+    let shape = [&[mask.len().max(1) as i64], dims(*first).get(1..).unwrap_or_default()].concat();
+    op.results(&[Type::vector(&shape, first.element())]);
+    Ok(())
+}
+
+fn print_shuffle(op: Shuffle, ir: &Ir, p: &mut Printer) {
+    let inputs = [op.v1(ir), op.v2(ir)];
+    p.text(" ").values(&inputs).text(" ").property::<I64Array>(op.mask(ir));
+    p.attr_dict(op, &["mask"]).text(" : ").types_of(&inputs);
+}
+
+fn verify_shuffle(op: Shuffle, ir: &Ir) -> Result {
+    verify_same_element(op, ir, op.v1(ir), "first operand v1")?;
+    verify_same_element(op, ir, op.v2(ir), "second operand v2")?;
+    let (types, mask) = ([op.v1(ir), op.v2(ir), op.result(ir)].map(|it| ir.ty(it)), op.mask(ir));
+    let [v1, v2, result] = types.map(dims);
+    ensure!(ir, op, v1.len() == v2.len() && result.len() == v1.len().max(1), "rank mismatch");
+    let rows_agree = v1.is_empty() || v1[1..] == result[1..] && v2[1..] == result[1..];
+    ensure!(ir, op, rows_agree && !types[2].is_scalable(), "dimension mismatch");
+    ensure!(ir, op, !mask.is_empty(), "invalid mask length");
+    ensure!(ir, op, mask.len() as i64 == result[0], "mask length mismatch");
+    let rows = row_count(types[0]).saturating_add(row_count(types[1]));
+    for (number, index) in (1..).zip(mask) {
+        ensure!(ir, op, (POISON_INDEX..rows).contains(index), "mask index #{number} out of range");
+    }
+    Ok(())
+}

@@ -1,0 +1,62 @@
+//! Type constraints, and helpers on vector types.
+
+use xopt_ir::prelude::*;
+
+constraint! {
+    pub(crate) FixedVector = "fixed-length vector of any type values",
+        |ty| ty.is_vector() && !ty.is_scalable();
+    pub(crate) VectorWithDims = "vector of any type values", |ty| has_dims(ty);
+    pub(crate) FloatVector = "vector of floating-point values",
+        |ty| ty.is_vector() && ty.element().is_float();
+    pub(crate) BoolVector = "vector of 1-bit signless integer values",
+        |ty| ty.is_vector() && ty.element() == Type::I1;
+    pub(crate) Mask = "vector of 1-bit signless integer values",
+        |ty| has_dims(ty) && ty.element() == Type::I1;
+    pub(crate) IntVector = "vector of integer or index values",
+        |ty| has_dims(ty) && ty.element().int_width().is_some();
+    pub(crate) IndexRow = "vector of index values of ranks 1",
+        |ty| ty.is_vector() && ty.rank() == Some(1) && ty.element() == Type::INDEX;
+    pub(crate) TensorOrMemRef = "Tensor or MemRef of any type values",
+        |ty| ty.is_tensor() || AnyMemRef::admits(ty);
+    pub(crate) RankedTensor = "ranked tensor of any type values",
+        |ty| ty.is_tensor() && ty.rank().is_some();
+    pub(crate) Printable = "vector, integer, index or floating-point",
+        |ty| ty.is_vector() || ty.width().is_some();
+}
+
+fn has_dims(ty: Type) -> bool {
+    ty.is_vector() && !dims(ty).is_empty()
+}
+
+/// The sizes of a shaped type. A scalar has none.
+pub(crate) fn dims(ty: Type) -> &'static [i64] {
+    ty.shape().unwrap_or_default()
+}
+
+/// What is left of a vector after `depth` subscripts: a smaller vector, or an element.
+pub(crate) fn subscripted(vector: Type, depth: usize) -> Type {
+    let element = vector.element();
+    match dims(vector).get(depth..) {
+        Some(shape) if !shape.is_empty() => {
+            let scalable = &vector.scalable_dims()[depth..];
+            Type::new(TypeKind::Vector { shape, scalable, element })
+        }
+        _ => element,
+    }
+}
+
+pub(crate) fn verify_same_element(
+    op: impl Into<Op>,
+    ir: &Ir,
+    operand: Value,
+    what: &str,
+) -> Result {
+    let op = op.into();
+    ensure!(
+        ir,
+        op,
+        ir.ty(operand).element() == ir.ty(ir.result(op, 0)).element(),
+        "failed to verify that {what} and result have same element type"
+    );
+    Ok(())
+}
