@@ -170,7 +170,15 @@ impl<'a> Parser<'a> {
         self.expect_in(">", context).map(|()| attr)
     }
 
-    pub(super) fn affine_map_or_set(&mut self) -> Result<Attr> {
+    /// Reads a bare map: `(d0)[s0] -> (d0 + s0)`.
+    pub fn affine_map(&mut self) -> Result<AffineMap> {
+        match self.affine_map_or_set()?.kind() {
+            AttrKind::AffineMap(map) => Ok(*map),
+            _ => Err(self.fail("expected AffineMap, but got IntegerSet")),
+        }
+    }
+
+    fn affine_map_or_set(&mut self) -> Result<Attr> {
         let mut inputs = AffineInputs { declared: true, ..AffineInputs::default() };
         let dims = self.declare(
             &mut inputs,

@@ -8,8 +8,8 @@ use rustc_hash::FxHashMap;
 
 use super::{Argument, Kind, Parser, ascii, lexer};
 use crate::{
-    AffineMap, Attr, Diagnostic, Ident, Ir, Module, Point, Property, Region, Result, Source, Type,
-    Workers, limits,
+    AffineMap, Attr, Diagnostic, Ident, Ir, Module, Point, Region, Result, Source, Type, Workers,
+    limits,
 };
 
 /// How to read a file.
@@ -326,10 +326,6 @@ impl FromStr for AffineMap {
     type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<AffineMap> {
-        parse_alone(text, |p| {
-            let parsed = p.affine_map_or_set()?;
-            AffineMap::from_attr(parsed)
-                .ok_or_else(|| p.fail("expected AffineMap, but got IntegerSet"))
-        })
+        parse_alone(text, |p| p.affine_map())
     }
 }
