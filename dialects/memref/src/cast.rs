@@ -1,0 +1,198 @@
+//! Ops that give the same elements under another type, or with a promise attached.
+
+use xopt_ir::prelude::*;
+
+use crate::layout::layouts_agree;
+use crate::properties::{Positive, RankedOrNot};
+
+/// Changes what a type says about sizes, strides or rank:
+/// `%b = memref.cast %a : memref<4xf32> to memref<?xf32>`.
+#[op(
+    name = "memref.cast",
+    traits(Pure, SameOperandsAndResultShape),
+    format = "$source attr-dict `:` type($source) `to` type($dest)",
+    verify = |op: Cast, ir| verify_cast(op.into(), ir, Cast::can_convert),
+    result_name = |_: Cast, _, _| Some("cast".into())
+)]
+pub struct Cast {
+    source: Operand<RankedOrNot>,
+    dest: Output<RankedOrNot>,
+}
+
+impl Cast {
+    /// Whether a cast may go from one memref type to another.
+    pub fn can_convert(from: Type, to: Type) -> bool {
+        let may_equal = |a, b| a == b || a == DYNAMIC || b == DYNAMIC;
+        from.element() == to.element()
+            && from.memory_space() == to.memory_space()
+            && from.has_compatible_shape(to)
+            && match (from.rank(), to.rank()) {
+                (None, None) => false,
+                (Some(_), Some(_)) => {
+                    from.layout() == to.layout() || layouts_agree(from, to, may_equal)
+                }
+                _ => true,
+            }
+    }
+}
+
+fn verify_cast(op: Op, ir: &Ir, can_convert: fn(Type, Type) -> bool) -> Result {
+    let (from, to) = (ir.ty(ir.operand(op, 0)), ir.ty(ir.result(op, 0)));
+    ensure!(
+        ir,
+        op,
+        can_convert(from, to),
+        "operand type '{from}' and result type '{to}' are cast incompatible"
+    );
+    Ok(())
+}
+
+/// The start of a chain of `step`s, unless there is no step, or so many that it may be a cycle.
+pub(crate) fn chain_start(value: Value, step: impl Fn(Value) -> Option<Value>) -> Option<Value> {
+    const LONGEST: usize = 16;
+    let chain = std::iter::successors(step(value), |&value| step(value));
+    let (index, start) = chain.take(LONGEST + 1).enumerate().last()?;
+    (index < LONGEST).then_some(start)
+}
+
+/// The ranked memref that a value is a [`Cast`] of, if it is one.
+#[inline]
+pub fn uncast(ir: &Ir, memref: Value) -> Option<Value> {
+    ir.defined_by::<Cast>(memref)?;
+    chain_start(memref, |value| {
+        let source = ir.defined_by::<Cast>(value)?.source(ir);
+        ir.ty(source).rank().map(|_| source)
+    })
+    // Through an unranked type, a cast that fails at run time can change the rank.
+    .filter(|&source| ir.ty(source).has_compatible_shape(ir.ty(memref)))
+}
+
+/// The fold that makes an operand bypass a [`Cast`], for an op that takes any layout and sizes.
+#[inline]
+pub fn fold_cast(ir: &Ir, op: impl Into<Op>, operand: usize) -> Option<Fold> {
+    let source = uncast(ir, ir.operand(op, operand))?;
+    Some(Update::new().operand(operand, source).into())
+}
+
+/// As [`uncast`], if the source is strided and its type says all that the type of `memref` does.
+pub(crate) fn more_static(ir: &Ir, memref: Value) -> Option<Value> {
+    let source = uncast(ir, memref)?;
+    let (from, to) = (ir.ty(source), ir.ty(memref));
+    let forgets = |from, to| from == to || to == DYNAMIC;
+    let sizes_agree = from.shape()?.iter().zip(to.shape()?).all(|(&a, &b)| forgets(a, b));
+    (sizes_agree && layouts_agree(from, to, forgets)).then_some(source)
+}
+
+/// Replaces an op by what `build` gives, cast back to the op's type. Declines if a memref of type
+/// `built` cannot be.
+pub(crate) fn replace_through_cast(
+    ir: &mut Ir,
+    op: impl Into<Op>,
+    built: Type,
+    build: impl FnOnce(&mut Ir) -> Value,
+) -> Option<Rewritten> {
+    let op = op.into();
+    let wanted = ir.ty(ir.result(op, 0));
+    if !Cast::can_convert(built, wanted) {
+        return None;
+    }
+    let new = build(ir);
+    let new = if built == wanted { new } else { Cast::build(ir, new, wanted).dest(ir) };
+    Some(ir.replace_op(op, new))
+}
+
+#[fold]
+fn cast_of_cast(op: Cast, f: &Folder) -> Option<Fold> {
+    let (source, to) = (op.source(f), f.ty(op.dest(f)));
+    if f.ty(source) == to {
+        return Some(source.into());
+    }
+    let first = uncast(f, source).filter(|&first| Cast::can_convert(f.ty(first), to))?;
+    Some(if f.ty(first) == to { first.into() } else { Update::new().operand(0, first).into() })
+}
+
+/// Refers to the same elements through another memory space:
+/// `%b = memref.memory_space_cast %a : memref<4xf32> to memref<4xf32, 1>`.
+#[op(
+    name = "memref.memory_space_cast",
+    traits(Pure, SameOperandsAndResultShape),
+    format = "$source attr-dict `:` type($source) `to` type($dest)",
+    verify = |op: MemorySpaceCast, ir| verify_cast(op.into(), ir, differ_in_space_alone),
+    result_name = |_: MemorySpaceCast, _, _| Some("memspacecast".into())
+)]
+pub struct MemorySpaceCast {
+    source: Operand<RankedOrNot>,
+    dest: Output<RankedOrNot>,
+}
+
+fn differ_in_space_alone(a: Type, b: Type) -> bool {
+    a.element() == b.element() && a.shape() == b.shape() && a.layout() == b.layout()
+}
+
+#[fold]
+fn space_cast_of_space_cast(op: MemorySpaceCast, f: &Folder) -> Option<Fold> {
+    let source = op.source(f);
+    if f.ty(source) == f.ty(op.dest(f)) {
+        return Some(source.into());
+    }
+    let first = chain_start(source, |it| Some(f.defined_by::<MemorySpaceCast>(it)?.source(f)))?;
+    Some(Update::new().operand(0, first).into())
+}
+
+/// Promises that a buffer is aligned: `%b = memref.assume_alignment %a, 64 : memref<4xf32>`.
+#[op(
+    name = "memref.assume_alignment",
+    traits(Pure, SameOperandsAndResultType),
+    format = "$memref `,` $alignment attr-dict `:` type($memref)",
+    verify = verify_assumption,
+    result_name = |_: AssumeAlignment, _, _| Some("assume_align".into())
+)]
+pub struct AssumeAlignment {
+    memref: Operand<AnyMemRef>,
+    alignment: Positive,
+    result: Output<AnyMemRef>,
+}
+
+fn verify_assumption(op: AssumeAlignment, ir: &Ir) -> Result {
+    ensure!(ir, op, op.alignment(ir).count_ones() == 1, "alignment must be power of 2");
+    Ok(())
+}
+
+#[fold]
+fn repeated_assumption(op: AssumeAlignment, f: &Folder) -> Option<Fold> {
+    let earlier = f.defined_by::<AssumeAlignment>(op.memref(f))?;
+    (earlier.alignment(f) >= op.alignment(f)).then(|| op.memref(f).into())
+}
+
+/// Promises that buffers do not overlap:
+/// `%c, %d = memref.distinct_objects %a, %b : memref<?xf32>, memref<?xf32>`.
+#[op(
+    name = "memref.distinct_objects",
+    traits(Pure),
+    parse = parse_distinct,
+    print = print_distinct,
+    verify = verify_distinct
+)]
+pub struct DistinctObjects {
+    operands: Operands<AnyMemRef>,
+    results: Outputs<AnyMemRef>,
+}
+
+fn parse_distinct(p: &mut Parser, op: &mut OpState) -> Result {
+    let names = p.values()?;
+    p.attr_dict(op)?;
+    let types = p.colon_types()?;
+    p.typed_operands(op.results(&types), &names, &types)
+}
+
+fn print_distinct(op: DistinctObjects, ir: &Ir, p: &mut Printer) {
+    let operands = op.operands(ir);
+    p.text(" ").values(&operands).attr_dict(op, &[]).text(" : ").types_of(&operands);
+}
+
+fn verify_distinct(op: DistinctObjects, ir: &Ir) -> Result {
+    let types = ir.operand_types(op);
+    ensure!(ir, op, types == ir.result_types(op), "operand types and result types must match");
+    ensure!(ir, op, !types.is_empty(), "expected at least one operand");
+    Ok(())
+}

@@ -1,0 +1,77 @@
+//! What loads and stores have in common, and what views do.
+
+use xopt_ir::prelude::*;
+
+use crate::{
+    AssumeAlignment, Cast, CollapseShape, ExpandShape, ExtractStridedMetadata, Load,
+    MemorySpaceCast, ReinterpretCast, Reshape, Store, SubView, Transpose, View,
+};
+
+/// A load or a store, of the `memref` or the `affine` dialect. A load has one result.
+pub trait Access {
+    /// The memref that is read or written.
+    fn buffer(&self, ir: &Ir) -> Value;
+
+    /// Where the access begins: a map with a result for each dimension, and its operands.
+    fn subscripts(&self, ir: &Ir) -> (AffineMap, Values);
+
+    /// What a store writes. `None` for a load.
+    fn stored(&self, _ir: &Ir) -> Option<Value> {
+        None
+    }
+}
+
+/// An op whose first result refers to the memory of another memref.
+pub trait ViewLike {
+    /// That other memref.
+    fn viewed(&self, ir: &Ir) -> Value;
+}
+
+#[interface(ops(
+    AssumeAlignment,
+    Cast,
+    CollapseShape,
+    ExpandShape,
+    ExtractStridedMetadata,
+    MemorySpaceCast,
+    ReinterpretCast,
+    Reshape,
+    SubView,
+    Transpose,
+    View
+))]
+impl ViewLike for _ {
+    fn viewed(&self, ir: &Ir) -> Value {
+        ir.operand(*self, 0)
+    }
+}
+
+fn plain_subscripts(indices: Values) -> (AffineMap, Values) {
+    (AffineMap::identity(indices.len()), indices)
+}
+
+#[interface]
+impl Access for Load {
+    fn buffer(&self, ir: &Ir) -> Value {
+        self.memref(ir)
+    }
+
+    fn subscripts(&self, ir: &Ir) -> (AffineMap, Values) {
+        plain_subscripts(self.indices(ir))
+    }
+}
+
+#[interface]
+impl Access for Store {
+    fn buffer(&self, ir: &Ir) -> Value {
+        self.memref(ir)
+    }
+
+    fn subscripts(&self, ir: &Ir) -> (AffineMap, Values) {
+        plain_subscripts(self.indices(ir))
+    }
+
+    fn stored(&self, ir: &Ir) -> Option<Value> {
+        Some(self.value(ir))
+    }
+}

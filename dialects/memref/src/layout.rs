@@ -1,0 +1,38 @@
+//! Arithmetic on sizes and strides that may be [`DYNAMIC`], and the types made of them.
+
+use xopt_ir::Strides;
+use xopt_ir::prelude::*;
+
+pub(crate) fn sum(a: i64, b: i64) -> i64 {
+    a.checked_add(b).filter(|_| a != DYNAMIC && b != DYNAMIC).unwrap_or(DYNAMIC)
+}
+
+pub(crate) fn product(a: i64, b: i64) -> i64 {
+    match (a, b) {
+        (0, _) | (_, 0) => 0,
+        (DYNAMIC, _) | (_, DYNAMIC) => DYNAMIC,
+        _ => a.checked_mul(b).unwrap_or(DYNAMIC),
+    }
+}
+
+/// The sizes of a memref value; none if it is unranked.
+pub(crate) fn shape_of(ir: &Ir, memref: Value) -> &'static [i64] {
+    ir.ty(memref).shape().unwrap_or_default()
+}
+
+/// A memref with the element type and the memory space of `like`.
+pub(crate) fn reshaped(like: Type, shape: &[i64], layout: Option<Attr>) -> Type {
+    let (element, space) = (like.element(), like.memory_space());
+    Type::new(TypeKind::MemRef { shape: Some(shape), element, layout, space })
+}
+
+pub(crate) fn strided(like: Type, shape: &[i64], strides: &Strides) -> Type {
+    reshaped(like, shape, Some(strides.to_attr()))
+}
+
+/// Whether two ranked memrefs are strided, and `test` holds for their offsets and each stride.
+pub(crate) fn layouts_agree(a: Type, b: Type, test: impl Fn(i64, i64) -> bool) -> bool {
+    a.strides().zip(b.strides()).is_some_and(|(a, b)| {
+        test(a.offset, b.offset) && a.strides.iter().zip(&b.strides).all(|(&a, &b)| test(a, b))
+    })
+}

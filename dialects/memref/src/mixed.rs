@@ -1,0 +1,75 @@
+//! Lists such as `[%i, 4]`, whose items are constants or values.
+
+use xopt_ir::prelude::*;
+
+/// An index that an op holds as a constant or takes as an operand.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Mixed {
+    /// A constant, which is never [`DYNAMIC`].
+    Constant(i64),
+    /// A value of type `index`.
+    Value(Value),
+}
+
+/// A list of [`Mixed`] indices.
+pub type MixedList = SmallVec<[Mixed; 4]>;
+
+impl Mixed {
+    /// Each of `constants`, with the next of `values` in place of each [`DYNAMIC`].
+    pub fn join(constants: &[i64], values: &[Value]) -> MixedList {
+        let mut values = values.iter().copied();
+        let item = |&constant: &i64| match constant {
+            DYNAMIC => values.next().map(Mixed::Value),
+            _ => Some(Mixed::Constant(constant)),
+        };
+        constants.iter().filter_map(item).collect()
+    }
+
+    /// The inverse of [`Mixed::join`].
+    pub fn split(list: &[Mixed]) -> (Vec<i64>, Values) {
+        let value = |item: &Mixed| if let Mixed::Value(value) = *item { Some(value) } else { None };
+        (list.iter().map(|it| it.or_dynamic()).collect(), list.iter().filter_map(value).collect())
+    }
+
+    /// The constant, or [`DYNAMIC`] for a value.
+    pub fn or_dynamic(self) -> i64 {
+        if let Mixed::Constant(constant) = self { constant } else { DYNAMIC }
+    }
+
+    /// The same index, as a constant if its value is one that is at least `least`.
+    pub fn resolved(self, ir: &Ir, least: i64) -> Mixed {
+        let Mixed::Value(value) = self else { return self };
+        let constant = ir.const_i64(value).filter(|&it| it >= least && it != DYNAMIC);
+        constant.map_or(self, Mixed::Constant)
+    }
+
+    /// The value, building a constant at the cursor if need be.
+    pub fn materialize(self, ir: &mut Ir) -> Value {
+        match self {
+            Mixed::Constant(constant) => xopt_arith::constant(ir, Type::INDEX, constant),
+            Mixed::Value(value) => value,
+        }
+    }
+}
+
+impl From<Mixed> for Folded {
+    fn from(index: Mixed) -> Folded {
+        match index {
+            Mixed::Constant(constant) => Attr::index(constant).into(),
+            Mixed::Value(value) => value.into(),
+        }
+    }
+}
+
+/// Applies [`Mixed::resolved`] to a list.
+pub(crate) fn resolve(ir: &Ir, list: &[Mixed], least: i64) -> MixedList {
+    list.iter().map(|item| item.resolved(ir, least)).collect()
+}
+
+pub(crate) fn count_dynamic(constants: &[i64]) -> usize {
+    constants.iter().filter(|&&it| it == DYNAMIC).count()
+}
+
+pub(crate) fn has_constant_operand(ir: &Ir, op: impl Into<Op>) -> bool {
+    ir.operands(op.into()).any(|value| ir.constant(value).is_some())
+}
