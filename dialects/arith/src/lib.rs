@@ -11,6 +11,7 @@ mod float;
 mod integer;
 mod reduction;
 mod select;
+mod simplify;
 
 pub use attrs::{FastMath, Overflow, RoundingMode};
 pub use casts::{

@@ -35,11 +35,15 @@ fn times_zero_or_one(op: Mul, f: &Folder) -> Option<Fold> {
 /// `(x op a) op b` is `x op (a op b)`, if the constants fold.
 #[pattern(canonicalize, ops(Add, Mul, MaxS, MaxU, MinS, MinU, And, Or, XOr))]
 fn merge_constants(op: Op, ir: &mut Ir) -> Option<Rewritten> {
-    let outer = ir.const_int(ir.operand(op, 1))?;
-    let inner = ir.defining_op(ir.operand(op, 0)).filter(|&it| ir.name(it) == ir.name(op))?;
-    let (x, constants) =
-        (ir.operand(inner, 0), [ir.const_int(ir.operand(inner, 1))?.into(), outer.into()]);
-    if inner == op || x == ir.operand(op, 0) || !is_portable(op, ir, &constants) {
+    let split = |value: Value| {
+        let it = ir.defining_op(value).filter(|&it| ir.name(it) == ir.name(op))?;
+        Some((ir.operand(it, 0), Scalar::from(ir.const_int(ir.operand(it, 1))?)))
+    };
+    let (inner, outer) = split(ir.result(op, 0))?;
+    let (x, first) = split(inner)?;
+    let constants = [first, outer];
+    // Working from the head of a chain leaves a cycle alone.
+    if split(x).is_some() || !is_portable(op, ir, &constants) {
         return None;
     }
     let merged = ir.evaluate(op, &constants)?.ok()?.pop()?.into_int()?.to_i64()?;

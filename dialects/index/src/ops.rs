@@ -146,7 +146,7 @@ impl From<CmpPredicate> for IntPredicate {
 #[op(
     name = "index.cmp",
     traits(Pure),
-    format = "$pred `(` $lhs `,` $rhs `)` attr-dict",
+    format = "`` $pred `(` $lhs `,` $rhs `)` attr-dict",
     eval = |op: Cmp, ir: &Ir, a: &Int, b: &Int| IntPredicate::from(op.predicate(ir)).holds(a, b),
     fold_if = is_portable
 )]

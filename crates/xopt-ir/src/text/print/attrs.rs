@@ -140,7 +140,7 @@ impl Printer<'_> {
             AttrKind::Loc(loc) => self.text("loc(").location(loc).text(")"),
             // Without brackets of its own, it would run into what follows.
             AttrKind::Dialect { kind, params } if kind.def().format.starts_with('$') => {
-                self.text("#").text(&kind.name().replacen('.', "<", 1)).text(" ");
+                self.text("#").text(&kind.name().replacen('.', "<", 1));
                 kind.def().print_params(params, self);
                 return self.text(">");
             }
