@@ -1,1 +1,53 @@
-//! File tests.
+//! Runs IR files with `RUN:` and FileCheck lines as Rust tests, with no LLVM installed.
+//!
+//! Give a test target `harness = false`, link the dialects, and hand over a folder:
+//!
+//! ```no_run
+//! fn main() -> std::process::ExitCode {
+//!     xopt_test::run_folder(concat!(env!("CARGO_MANIFEST_DIR"), "/tests"))
+//! }
+//! ```
+//!
+//! A `RUN:` line is a pipeline of `xopt` and `FileCheck`, each perhaps after `not`. `%s` is the
+//! file, and `2>&1` and `< FILE` work. `xopt` runs in the test's process.
+
+mod filecheck;
+mod script;
+
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use libtest_mimic::{Arguments, Trial};
+use xopt_ir::OpName;
+
+fn ir_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
+    let mut files = Vec::new();
+    for entry in std::fs::read_dir(folder)? {
+        match entry?.path() {
+            path if path.is_dir() => files.extend(ir_files(&path)?),
+            path => files.extend(path.extension().is_some_and(|it| it == "mlir").then_some(path)),
+        }
+    }
+    files.sort();
+    Ok(files)
+}
+
+/// Runs each `.mlir` file under a folder as a test, and one more that checks the definition of
+/// every linked op. Takes the usual arguments of a test binary.
+pub fn run_folder(folder: impl AsRef<Path>) -> ExitCode {
+    let folder = folder.as_ref();
+    let files = ir_files(folder)
+        .unwrap_or_else(|fault| panic!("cannot list {}: {fault}", folder.display()));
+    let file_test = |path: PathBuf| {
+        let name = path.strip_prefix(folder).unwrap_or(&path).display().to_string();
+        Trial::test(name, move || Ok(script::run(&path)?))
+    };
+    let definitions = Trial::test("op definitions", || {
+        let check = |op: OpName| {
+            op.check_definition().map_err(|why| format!("the format of '{op}' is wrong: {why}"))
+        };
+        Ok(OpName::all().into_iter().try_for_each(check)?)
+    });
+    let tests = files.into_iter().map(file_test).chain([definitions]).collect();
+    libtest_mimic::run(&Arguments::from_args(), tests).exit_code()
+}

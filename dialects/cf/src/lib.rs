@@ -1,1 +1,35 @@
-//! The `cf` dialect.
+//! The `cf` dialect: branches between the blocks of a region, and assertions.
+
+mod branch;
+mod simplify;
+mod switch;
+
+pub use branch::{Br, CondBr};
+pub use switch::{Case, Switch};
+
+use xopt_ir::prelude::*;
+use xopt_ir::{Effect, EffectKind, Effects, MemoryEffects};
+
+dialect!(name = "cf", constant = xopt_arith::materialize);
+
+/// Stops the program with a message unless a condition holds: `cf.assert %ok, "why"`.
+#[op(name = "cf.assert", format = "$arg `,` $msg attr-dict")]
+pub struct Assert {
+    #[name = "arg"]
+    condition: Operand<I1>,
+    msg: Ident,
+}
+
+#[interface]
+impl MemoryEffects for Assert {
+    fn effects(&self, _: &Ir) -> Effects {
+        smallvec![Effect { kind: EffectKind::Write, on: None }]
+    }
+}
+
+/// An assertion that holds says nothing.
+#[pattern(canonicalize)]
+fn assert_true(op: Assert, ir: &mut Ir) -> Option<Rewritten> {
+    ir.const_int(op.condition(ir)).filter(Int::is_one)?;
+    Some(ir.erase_op(op))
+}

@@ -1,1 +1,62 @@
-//! The `scf` dialect.
+//! The `scf` dialect: loops and conditionals as ops with regions.
+
+mod branches;
+mod canonical;
+mod for_loop;
+mod forall;
+mod parallel;
+mod to_cf;
+mod while_loop;
+
+pub use branches::{ExecuteRegion, If, IndexSwitch};
+pub use for_loop::For;
+pub use forall::{Forall, InParallel};
+pub use parallel::{Parallel, Reduce, ReduceReturn};
+pub use while_loop::{Condition, While};
+
+use xopt_ir::prelude::*;
+
+dialect!(name = "scf", constant = xopt_arith::materialize);
+
+/// Ends a region, and hands values to the op around it: `scf.yield %x : i32`.
+#[op(
+    name = "scf.yield",
+    traits(Pure, ReturnLike),
+    parents(ExecuteRegion, For, If, IndexSwitch, While),
+    format = "attr-dict ($values^ `:` type($values))?"
+)]
+pub struct Yield {
+    values: Operands<AnyType>,
+}
+
+/// The last op of a block that has one.
+#[track_caller]
+fn end_of(ir: &Ir, block: Block) -> Op {
+    ir.last_op(block).expect("a verified block ends in a terminator")
+}
+
+/// What the terminator of a block hands on.
+#[track_caller]
+fn yielded(ir: &Ir, block: Block) -> Values {
+    ir.operands(end_of(ir, block)).collect()
+}
+
+/// Adds a block to a region, and fills it with what `body` builds and a [`Yield`] of its answer.
+fn fill(
+    ir: &mut Ir,
+    region: Region,
+    args: &[Type],
+    body: impl FnOnce(&mut Ir, &[Value]) -> Values,
+) -> Block {
+    let block = ir.append_block(region, args);
+    ir.at(Point::End(block), |ir| {
+        let values = body(ir, &Values::from(ir.args(block)));
+        Yield::build(ir, &values);
+    });
+    block
+}
+
+/// All of an op's operands.
+fn all_operands(ir: &Ir, op: Op) -> std::ops::Range<usize> {
+    0..ir.operands(op).len()
+}

@@ -120,6 +120,18 @@ impl OpState {
         self.props[slot] = Some(value);
     }
 
+    /// The location of the op.
+    pub fn loc(&self) -> Loc {
+        self.loc
+    }
+
+    /// Makes the last region the first, for syntax that writes it last.
+    pub fn rotate_regions(&mut self) -> &mut OpState {
+        let count = self.regions.len().min(1);
+        self.regions.rotate_right(count);
+        self
+    }
+
     /// Adds successors.
     pub fn successors(&mut self, blocks: &[Block]) -> &mut OpState {
         self.successors.extend_from_slice(blocks);

@@ -114,7 +114,7 @@ impl Compiler {
                 self.expect(")")?;
                 match fields[..] {
                     [field] => Element::Types(field),
-                    _ => return Err("`type` takes one operand or result field".into()),
+                    _ => Element::TypeList(fields),
                 }
             }
             Word::Bare("functional-type") => {
@@ -163,8 +163,10 @@ impl Compiler {
         if let Some(Word::Variable(name)) = word.filter(|_| fields.is_empty()) {
             return Err(format!("`${name}` is no operand or result"));
         }
-        if fields.iter().filter(|&&field| self.def.arity(field) != Arity::One).count() > 1 {
-            return Err("one list of types cannot cover two fields that vary in length".into());
+        if word == Some(Word::Bare("operands")) && self.def.segmented {
+            return Err(
+                "one list of types cannot cover two operand fields that vary in length".into()
+            );
         }
         self.typed.extend(&fields);
         Ok(fields)

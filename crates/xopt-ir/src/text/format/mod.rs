@@ -37,6 +37,7 @@ enum Element {
     Regions(usize),
     Successors(usize),
     Types(FieldRef),
+    TypeList(Vec<FieldRef>),
     FunctionalType(Vec<FieldRef>, Vec<FieldRef>),
     AttrDict {
         keyword: bool,

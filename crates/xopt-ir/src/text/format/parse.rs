@@ -106,6 +106,10 @@ impl Reader<'_, '_> {
                 }
             }
             Element::Successors(_) => self.op.successors.push(self.p.successor()?),
+            Element::TypeList(fields) => {
+                let (loc, types) = (self.p.loc(), self.p.types()?);
+                self.distribute(fields, &types, loc)?;
+            }
             Element::FunctionalType(inputs, results) => {
                 let (loc, types) = (self.p.loc(), self.p.signature()?);
                 self.distribute(inputs, types.0, loc)?;
@@ -133,7 +137,9 @@ impl Reader<'_, '_> {
             &Element::Prop(slot) => (self.def.props[slot].hooks.starts)(self.p),
             Element::Regions(_) => self.p.at("{"),
             Element::Successors(_) => self.p.at_block(),
-            Element::Types(_) | Element::FunctionalType(..) => self.p.at_type(),
+            Element::Types(_) | Element::TypeList(_) | Element::FunctionalType(..) => {
+                self.p.at_type()
+            }
             _ => false,
         }
     }
@@ -172,20 +178,22 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    /// Shares out a list of types among fields, of which one at most varies in length.
+    /// Shares out a list of types among fields, equally among those that vary in length.
     fn distribute(&mut self, fields: &[FieldRef], types: &[Type], loc: Loc) -> Result {
         let fixed = fields.iter().filter(|&&field| self.def.arity(field) == Arity::One).count();
+        let varying = fields.len() - fixed;
         let Some(spare) =
-            types.len().checked_sub(fixed).filter(|&spare| spare == 0 || fixed < fields.len())
+            types.len().checked_sub(fixed).filter(|spare| spare.is_multiple_of(varying))
         else {
             return Err(self
                 .p
-                .error_at(loc, format_args!("expected {fixed} types, but got {}", types.len())));
+                .error_at(loc, format_args!("cannot take {} types here", types.len())));
         };
+        let share = (spare / varying.max(1)) as u32;
         let mut start = self.types.len() as u32;
         self.types.extend_from_slice(types);
         for &field in fields {
-            let end = start + if self.def.arity(field) == Arity::One { 1 } else { spare as u32 };
+            let end = start + if self.def.arity(field) == Arity::One { 1 } else { share };
             self.found(field).types = start..end;
             start = end;
         }

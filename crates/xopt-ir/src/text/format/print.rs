@@ -32,6 +32,10 @@ impl Format {
                     continue;
                 }
                 &Element::Types(field) => p.separated(types(ir, op, field), |p, ty| _ = p.ty(ty)),
+                Element::TypeList(fields) => p
+                    .separated(fields.iter().flat_map(|&it| types(ir, op, it)), |p, ty| {
+                        _ = p.ty(ty)
+                    }),
                 Element::AttrDict { keyword: false } => p.attr_dict(op, &self.shown),
                 Element::AttrDict { keyword: true } => p.attr_dict_with_keyword(op, &self.shown),
                 Element::Optional { anchor, then, otherwise } => {

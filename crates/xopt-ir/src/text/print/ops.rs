@@ -20,6 +20,8 @@ pub enum Show {
     All,
     /// Not the entry block's label and arguments, which the op has named already.
     Body,
+    /// As `Body`, with the terminator even if it is the op's implicit one.
+    BodyAndTerminator,
 }
 
 impl<'a> Printer<'a> {
@@ -289,7 +291,9 @@ impl<'a> Printer<'a> {
             if !ir.is_entry(block) || show == Show::All && is_notable {
                 self.block_header(block);
             }
-            let implied = ir.last_op(block).filter(|&last| !generic && is_implied(ir, owner, last));
+            let implied = ir.last_op(block).filter(|&last| {
+                !generic && show != Show::BodyAndTerminator && is_implied(ir, owner, last)
+            });
             self.indent += 2;
             let ops = ir.ops(block).take_while(|&op| Some(op) != implied);
             if ir.has_trait(owner, Trait::SymbolTable) {

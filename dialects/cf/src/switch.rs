@@ -1,0 +1,215 @@
+//! `cf.switch`.
+
+use std::ops::Range;
+
+use xopt_ir::prelude::*;
+use xopt_ir::{BigInt, Branch};
+
+/// Goes to the block of the first case that equals an integer, or else to the default.
+///
+/// ```mlir
+/// cf.switch %flag : i32, [default: ^other, 42: ^answer(%x : f32)]
+/// ```
+#[op(name = "cf.switch", traits(Pure, Terminator), parse = parse, print = print, verify = verify, custom_build)]
+pub struct Switch {
+    flag: Operand<AnyInt>,
+    default_dest: Successor,
+    default_operands: Operands<AnyType>,
+    case_dests: Successors,
+    case_operands: Operands<AnyType>,
+    case_values: Option<AnyAttr>,
+    case_operand_segments: I32Array,
+}
+
+/// One arm of a [`Switch`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Case {
+    /// The value that selects it.
+    pub value: Int,
+    /// Where it goes.
+    pub dest: Block,
+    /// What it passes there.
+    pub operands: Values,
+}
+
+/// The parts of a list of cases as the op holds them: blocks, operands, their counts, and values.
+fn flatten(ty: Type, cases: &[Case]) -> (Vec<Block>, Values, Vec<i64>, Option<Attr>) {
+    let values = cases.iter().map(|case| case.value.clone().into());
+    (
+        cases.iter().map(|case| case.dest).collect(),
+        cases.iter().flat_map(|case| case.operands.iter().copied()).collect(),
+        cases.iter().map(|case| case.operands.len() as i64).collect(),
+        (!cases.is_empty())
+            .then(|| Dense::new(Type::vector(&[cases.len() as i64], ty), values).into()),
+    )
+}
+
+impl Switch {
+    /// Builds one at the cursor.
+    pub fn build(
+        ir: &mut Ir,
+        flag: Value,
+        default: Block,
+        default_operands: &[Value],
+        cases: &[Case],
+    ) -> Switch {
+        let (dests, operands, sizes, values) = flatten(ir.ty(flag), cases);
+        Switch::build_bare(ir, flag, default, default_operands, &dests, &operands, &sizes)
+            .set_case_values(ir, values)
+    }
+
+    fn case_value(self, ir: &Ir, index: usize) -> Option<Int> {
+        self.case_values(ir)?.as_dense()?.get(index)?.into_int()
+    }
+
+    /// Its cases, in order. Case `n` is successor `n + 1`.
+    pub fn cases(self, ir: &Ir) -> Vec<Case> {
+        let mut operands = self.case_operands(ir).into_iter();
+        let case = |(index, (dest, &size)): (usize, (Block, &i64))| {
+            let operands = operands.by_ref().take(size as usize).collect();
+            Some(Case { value: self.case_value(ir, index)?, dest, operands })
+        };
+        self.case_dests(ir)
+            .into_iter()
+            .zip(self.case_operand_segments(ir))
+            .enumerate()
+            .filter_map(case)
+            .collect()
+    }
+}
+
+fn parse(p: &mut Parser, op: &mut OpState) -> Result {
+    let (flag, ty_loc, ty) = (p.value()?, p.loc(), p.colon_type()?);
+    let Some(width) =
+        ty.int_width().filter(|&width| ty.is_int() && width <= xopt_ir::limits::CONSTANT_WIDTH)
+    else {
+        return Err(p.error_at(
+            ty_loc,
+            format_args!(
+                "invalid kind of type specified: expected builtin.integer, but found '{ty}'"
+            ),
+        ));
+    };
+    [",", "[", "default", ":"].into_iter().try_for_each(|token| p.expect(token))?;
+    let (default, default_operands) = p.successor_with_operands()?;
+    let mut cases = Vec::new();
+    while p.eat(",") {
+        // As in MLIR, a case wraps to the width of the flag.
+        let written = p.attribute_of(Type::int(width.max(64) + 1))?.as_int();
+        let written =
+            written.filter(|it| it.width() > 1).ok_or_else(|| p.error("expected integer value"))?;
+        p.expect(":")?;
+        let (dest, operands) = p.successor_with_operands()?;
+        cases.push(Case { value: written.resize(width, Sign::Signed), dest, operands });
+    }
+    p.expect("]")?;
+    p.attr_dict(op)?;
+    p.operands(op, &[flag], ty)?;
+    let (dests, operands, sizes, values) = flatten(ty, &cases);
+    op.operands(&default_operands).operands(&operands).successors(&[default]).successors(&dests);
+    op.attr("case_operand_segments", I32Array::to_attr(&sizes));
+    values.into_iter().for_each(|values| _ = op.attr("case_values", values));
+    Ok(())
+}
+
+fn print(op: Switch, ir: &Ir, p: &mut Printer) {
+    let (flag, cases) = (op.flag(ir), op.cases(ir));
+    p.text(" ").value(flag).text(" : ").ty(ir.ty(flag)).text(", [").newline();
+    p.text("  default: ").successor_with_operands(op.default_dest(ir), &op.default_operands(ir));
+    for case in &cases {
+        let value: BigInt = case.value.to_bigint(Sign::Unsigned);
+        p.text(",")
+            .newline()
+            .text("  ")
+            .display(value)
+            .text(": ")
+            .successor_with_operands(case.dest, &case.operands);
+    }
+    if !cases.is_empty() {
+        p.newline();
+    }
+    p.text("]").attr_dict(op, &["case_values", "case_operand_segments"]);
+}
+
+fn verify(op: Switch, ir: &Ir) -> Result {
+    let (sizes, dests, flag) =
+        (op.case_operand_segments(ir), op.case_dests(ir).len(), ir.ty(op.flag(ir)));
+    let (total, count) = (sizes.iter().sum::<i64>(), op.case_operands(ir).len());
+    ensure!(
+        ir,
+        op,
+        sizes.iter().all(|&size| size >= 0),
+        "'case_operand_segments' attribute cannot have negative elements"
+    );
+    ensure!(
+        ir,
+        op,
+        total == count as i64,
+        "operand count ({count}) does not match with the total size ({total}) specified in attribute 'case_operand_segments'"
+    );
+    let mut values = 0;
+    if let Some(attr) = op.case_values(ir) {
+        let ty = attr.as_dense().map(Dense::ty).filter(|ty| ty.element().is_int());
+        let ty = ty.ok_or_else(|| {
+            ir.error(
+                op,
+                "attribute 'case_values' failed to satisfy constraint: integer elements attribute",
+            )
+        })?;
+        ensure!(
+            ir,
+            op,
+            ty.element() == flag,
+            "'flag' type ('{flag}') should match case value type ('{}')",
+            ty.element()
+        );
+        values = ty.element_count().unwrap_or(usize::MAX);
+    }
+    ensure!(
+        ir,
+        op,
+        values == dests,
+        "number of case values ({values}) should match number of case destinations ({dests})"
+    );
+    ensure!(
+        ir,
+        op,
+        sizes.len() == dests,
+        "needs one entry in 'case_operand_segments' for each case"
+    );
+    Ok(())
+}
+
+#[interface]
+impl Branch for Switch {
+    fn forwarded(&self, ir: &Ir, successor: usize) -> Range<usize> {
+        let Some(case) = successor.checked_sub(1) else { return ir.operand_group(*self, 1) };
+        let (all, sizes) = (ir.operand_group(*self, 2), self.case_operand_segments(ir));
+        // Large switches mostly pass nothing, and then need no sum.
+        let start =
+            all.start + if all.is_empty() { 0 } else { sizes[..case].iter().sum::<i64>() as usize };
+        start..start + sizes[case] as usize
+    }
+
+    fn set_forwarded(&self, ir: &mut Ir, successor: usize, values: &[Value]) {
+        let Some(case) = successor.checked_sub(1) else {
+            return ir.set_operand_group(*self, 1, values);
+        };
+        let (old, first) = (self.forwarded(ir, successor), ir.operand_group(*self, 2).start);
+        let (mut all, mut sizes) =
+            (self.case_operands(ir).into_vec(), self.case_operand_segments(ir).to_vec());
+        all.splice(old.start - first..old.end - first, values.iter().copied());
+        sizes[case] = values.len() as i64;
+        self.set_case_operands(ir, &all).set_case_operand_segments(ir, &sizes);
+    }
+
+    fn taken(&self, ir: &Ir, constant: &dyn Fn(Value) -> Option<Attr>) -> Option<usize> {
+        let flag = constant(self.flag(ir))?.as_int();
+        flag.as_ref()?;
+        Some(
+            (1..ir.successors(*self).len())
+                .find(|&successor| self.case_value(ir, successor - 1) == flag)
+                .unwrap_or(0),
+        )
+    }
+}

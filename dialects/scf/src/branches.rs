@@ -1,0 +1,283 @@
+//! The ops that run one of their regions once: `scf.if`, `scf.index_switch`, `scf.execute_region`.
+
+use rustc_hash::FxHashSet;
+use xopt_ir::prelude::*;
+use xopt_ir::{Edge, RegionFlow};
+
+use crate::{Yield, all_operands, fill, yielded};
+
+/// Runs one of two regions. With no results, the second may be empty.
+///
+/// ```mlir
+/// %r = scf.if %c -> (f32) { scf.yield %x : f32 } else { scf.yield %y : f32 }
+/// ```
+#[op(
+    name = "scf.if",
+    traits(RecursiveEffects, RecursivelySpeculatable, NoRegionArguments),
+    terminator = Yield,
+    parse = parse_if,
+    print = print_if,
+    verify = verify_if,
+    custom_build
+)]
+pub struct If {
+    condition: Operand<I1>,
+    results: Outputs<AnyType>,
+    #[name = "thenRegion"]
+    then_block: Body,
+    #[name = "elseRegion"]
+    else_block: Option<Body>,
+}
+
+impl If {
+    /// Builds one at the cursor, with no `else` yet. `then` gives the values of these types.
+    pub fn build(
+        ir: &mut Ir,
+        condition: Value,
+        results: &[Type],
+        then: impl FnOnce(&mut Ir) -> Values,
+    ) -> If {
+        let op = If::build_bare(ir, condition, results);
+        fill(ir, ir.region(op, 0), &[], |ir, _| then(ir));
+        op
+    }
+
+    /// Builds its `else` region.
+    pub fn otherwise(self, ir: &mut Ir, body: impl FnOnce(&mut Ir) -> Values) -> If {
+        fill(ir, ir.region(self, 1), &[], |ir, _| body(ir));
+        self
+    }
+}
+
+fn parse_if(p: &mut Parser, op: &mut OpState) -> Result {
+    let condition = p.value()?;
+    p.operands(op, &[condition], Type::I1)?;
+    op.results(&p.arrow_types()?);
+    p.region(op, &[])?;
+    if p.eat("else") {
+        p.region(op, &[])?;
+    }
+    p.attr_dict(op)
+}
+
+fn print_if(op: If, ir: &Ir, p: &mut Printer) {
+    p.text(" ").value(op.condition(ir));
+    if ir.results(op).len() > 0 {
+        p.text(" -> (").types(&ir.result_types(op)).text(")");
+    }
+    p.text(" ").region(ir.region(op, 0), Show::Body);
+    if op.else_block(ir).is_some() {
+        p.text(" else ").region(ir.region(op, 1), Show::Body);
+    }
+    p.attr_dict(op, &[]);
+}
+
+fn verify_if(op: If, ir: &Ir) -> Result {
+    ensure!(
+        ir,
+        op,
+        ir.results(op).len() == 0 || op.else_block(ir).is_some(),
+        "must have an else block if defining values"
+    );
+    Ok(())
+}
+
+/// The edges of an op that runs one of `chosen`, or none if that one is empty.
+fn choice_edges(ir: &Ir, op: Op, from: Op, chosen: &[Region]) -> SmallVec<[Edge; 2]> {
+    if from != op {
+        return smallvec![Edge::exit(all_operands(ir, from))];
+    }
+    let edge = |&region| {
+        if ir.entry_block(region).is_some() {
+            Edge::enter(region, 0..0, 0)
+        } else {
+            Edge::exit(0..0)
+        }
+    };
+    chosen.iter().map(edge).collect()
+}
+
+#[interface]
+impl RegionFlow for If {
+    fn edges(
+        &self,
+        ir: &Ir,
+        from: Op,
+        constant: &dyn Fn(Value) -> Option<Attr>,
+    ) -> SmallVec<[Edge; 2]> {
+        let taken =
+            constant(self.condition(ir)).and_then(Attr::as_int).map(|it| usize::from(it.is_zero()));
+        let regions = ir.regions(*self);
+        choice_edges(
+            ir,
+            (*self).into(),
+            from,
+            taken.map_or(regions, |index| &regions[index..=index]),
+        )
+    }
+}
+
+/// Runs the region of the case that equals an index, or else the default.
+///
+/// ```mlir
+/// scf.index_switch %i case 2 { scf.yield } default { }
+/// ```
+#[op(
+    name = "scf.index_switch",
+    traits(RecursiveEffects),
+    terminator = Yield,
+    parse = parse_switch,
+    print = print_switch,
+    verify = verify_switch
+)]
+pub struct IndexSwitch {
+    arg: Operand<Index>,
+    cases: I64Array,
+    results: Outputs<AnyType>,
+    #[name = "defaultRegion"]
+    default_block: Body,
+    #[name = "caseRegions"]
+    case_blocks: Bodies,
+}
+
+impl IndexSwitch {
+    /// The number of the region that runs for a value. The default is the first.
+    pub(crate) fn region_for(self, ir: &Ir, value: i64) -> usize {
+        self.cases(ir).iter().position(|&case| case == value).map_or(0, |case| case + 1)
+    }
+}
+
+fn parse_switch(p: &mut Parser, op: &mut OpState) -> Result {
+    let arg = p.value()?;
+    p.attr_dict(op)?;
+    if p.eat("->") {
+        op.results(&p.types()?);
+    }
+    let mut cases = Vec::new();
+    while p.eat("case") {
+        cases.push(p.integer()?);
+        p.region(op, &[])?;
+    }
+    p.expect("default")?;
+    p.region(op, &[])?;
+    op.rotate_regions().attr("cases", I64Array::to_attr(&cases));
+    p.operands(op, &[arg], Type::INDEX)
+}
+
+fn print_switch(op: IndexSwitch, ir: &Ir, p: &mut Printer) {
+    p.text(" ").value(op.arg(ir)).attr_dict(op, &["cases"]);
+    if ir.results(op).len() > 0 {
+        p.text(" -> ").types(&ir.result_types(op));
+    }
+    p.text(" ");
+    for (&case, &region) in op.cases(ir).iter().zip(&ir.regions(op)[1..]) {
+        p.newline().text("case ").integer(case).text(" ").region(region, Show::BodyAndTerminator);
+    }
+    p.newline().text("default ").region(ir.region(op, 0), Show::Body);
+}
+
+fn verify_switch(op: IndexSwitch, ir: &Ir) -> Result {
+    let (cases, blocks, results) = (op.cases(ir), op.case_blocks(ir), ir.result_types(op));
+    ensure!(
+        ir,
+        op,
+        cases.len() == blocks.len(),
+        "has {} case regions but {} case values",
+        blocks.len(),
+        cases.len()
+    );
+    let mut seen = FxHashSet::default();
+    for case in cases {
+        ensure!(ir, op, seen.insert(case), "has duplicate case value: {case}");
+    }
+    for (index, block) in [op.default_block(ir)].into_iter().chain(blocks).enumerate() {
+        let name = || {
+            index
+                .checked_sub(1)
+                .map_or("default region".into(), |case| format!("case region #{case}"))
+        };
+        let (given, end) = (ir.types_of(&yielded(ir, block)), ir.loc(crate::end_of(ir, block)));
+        if given.len() != results.len() {
+            let text = format!(
+                "expected each region to return {} values, but {} returns {}",
+                results.len(),
+                name(),
+                given.len()
+            );
+            return Err(ir.error(op, text).note(end, "see yield operation here"));
+        }
+        if let Some(at) = given.iter().zip(&results).position(|(a, b)| a != b) {
+            let error = ir.error(
+                op,
+                format_args!("expected result #{at} of each region to be '{}'", results[at]),
+            );
+            return Err(error.note(end, format_args!("{} returns '{}' here", name(), given[at])));
+        }
+    }
+    Ok(())
+}
+
+#[interface]
+impl RegionFlow for IndexSwitch {
+    fn edges(
+        &self,
+        ir: &Ir,
+        from: Op,
+        constant: &dyn Fn(Value) -> Option<Attr>,
+    ) -> SmallVec<[Edge; 2]> {
+        let (op, regions) = ((*self).into(), ir.regions(*self));
+        let known = constant(self.arg(ir)).and_then(Attr::as_i64).filter(|_| from == op);
+        let taken = known.map(|value| self.region_for(ir, value));
+        choice_edges(ir, op, from, taken.map_or(regions, |index| &regions[index..=index]))
+    }
+}
+
+/// Runs a region of any number of blocks once: `%r = scf.execute_region -> i32 { ... }`.
+#[op(
+    name = "scf.execute_region",
+    traits(RecursiveEffects),
+    parse = parse_execute,
+    print = print_execute,
+    verify = verify_execute
+)]
+pub struct ExecuteRegion {
+    no_inline: Flag,
+    results: Outputs<AnyType>,
+    region: Region,
+}
+
+fn parse_execute(p: &mut Parser, op: &mut OpState) -> Result {
+    op.results(&p.arrow_types()?);
+    if p.eat("no_inline") {
+        op.attr("no_inline", Attr::UNIT);
+    }
+    p.region(op, &[])?;
+    p.attr_dict(op)
+}
+
+fn print_execute(op: ExecuteRegion, ir: &Ir, p: &mut Printer) {
+    p.arrow_types(&ir.result_types(op)).text(if op.no_inline(ir) { " no_inline " } else { " " });
+    p.region(op.region(ir), Show::Body).attr_dict(op, &["no_inline"]);
+}
+
+fn verify_execute(op: ExecuteRegion, ir: &Ir) -> Result {
+    let entry = ir.entry_block(op.region(ir));
+    ensure!(ir, op, entry.is_some(), "region needs to have at least one block");
+    ensure!(
+        ir,
+        op,
+        entry.is_some_and(|entry| ir.args(entry).is_empty()),
+        "region cannot have any arguments"
+    );
+    Ok(())
+}
+
+#[interface]
+impl RegionFlow for ExecuteRegion {
+    fn edges(&self, ir: &Ir, from: Op, _: &dyn Fn(Value) -> Option<Attr>) -> SmallVec<[Edge; 2]> {
+        if from != (*self).into() && !ir.has_trait(from, Trait::ReturnLike) {
+            return SmallVec::new();
+        }
+        choice_edges(ir, (*self).into(), from, ir.regions(*self))
+    }
+}

@@ -1,0 +1,195 @@
+//! The canonicalization of `scf.for`, `scf.parallel` and `scf.forall`.
+
+use rustc_hash::FxHashMap;
+use xopt_ir::Loop;
+use xopt_ir::prelude::*;
+
+use super::{is_bare, kept, may_unwrap, replace_by_body, retain_operands, retain_results};
+use crate::forall::STATIC_BOUNDS;
+use crate::{For, Forall, Parallel, end_of, yielded};
+
+/// A loop that runs at most once, or only hands on values from outside, needs no loop.
+#[pattern(canonicalize)]
+fn trivial_for(op: For, ir: &mut Ir) -> Option<Rewritten> {
+    let (body, mut inits) = (op.body(ir), op.inits(ir));
+    match op.trip_count(ir)? {
+        0 => Some(ir.replace_op(op, inits)),
+        1 if may_unwrap(ir, op) => {
+            inits.insert(0, op.lower_bound(ir));
+            Some(replace_by_body(ir, op, body, &inits))
+        }
+        _ => {
+            let last = yielded(ir, body);
+            let is_constant =
+                is_bare(ir, body) && last.iter().all(|&value| ir.value_block(value) != Some(body));
+            is_constant.then(|| ir.replace_op(op, last))
+        }
+    }
+}
+
+/// Drops the carried values that never change, repeat another, or are not needed.
+#[pattern(canonicalize)]
+fn needless_iter_args(op: For, ir: &mut Ir) -> Option<Rewritten> {
+    let (inits, end) = (op.inits(ir), end_of(ir, op.body(ir)));
+    let (args, results, mut next) = (op.iter_args(ir), op.results(ir), yielded(ir, op.body(ir)));
+    let (mut keep, mut first_of) = (vec![true; inits.len()], FxHashMap::default());
+    for (index, (&arg, &result)) in args.iter().zip(&results).enumerate() {
+        next[index] = ir.operand(end, index);
+        let (new_arg, new_result) = if next[index] == arg || next[index] == inits[index] {
+            (inits[index], inits[index])
+        } else if !ir.is_used(arg) && !ir.is_used(result) {
+            (arg, result)
+        } else {
+            match *first_of.entry((inits[index], next[index])).or_insert(index) {
+                first if first == index => continue,
+                first => (args[first], results[first]),
+            }
+        };
+        ir.replace_all_uses(arg, new_arg);
+        ir.replace_all_uses(result, new_result);
+        keep[index] = false;
+    }
+    keep.contains(&false).then(|| {
+        retain_operands(ir, end, 0, &keep);
+        retain_operands(ir, op, 3, &keep);
+        ir.erase_args(op.body(ir), |index| index > 0 && !keep[index - 1]);
+        retain_results(ir, op, &keep);
+        Rewritten
+    })
+}
+
+/// A dimension that never runs empties the nest, and one that runs once is no dimension.
+#[pattern(canonicalize)]
+fn trivial_parallel_dimensions(op: Parallel, ir: &mut Ir) -> Option<Rewritten> {
+    let (counts, body, lower) = (op.trip_counts(ir), op.body(ir), op.lower_bounds(ir));
+    if counts.contains(&Some(0)) {
+        return Some(ir.replace_op(op, op.inits(ir)));
+    }
+    let keep: Vec<bool> = counts.into_iter().map(|count| count != Some(1)).collect();
+    if !keep.contains(&false) || !keep.contains(&true) && !may_unwrap(ir, op) {
+        return None;
+    }
+    if !keep.contains(&true) {
+        let reduce = op.reduce_op(ir);
+        ir.inline_block(body, Point::before(op), &lower);
+        let results = reduce.inline_reductions(ir, &op.inits(ir));
+        ir.erase_op(reduce);
+        return Some(ir.replace_op(op, results));
+    }
+    fix_counters(ir, body, &keep, |_, dim| lower[dim]);
+    for group in 0..3 {
+        ir.set_operand_group(
+            op,
+            group,
+            &kept(&ir.operand_slice(op, ir.operand_group(op, group)), &keep),
+        );
+    }
+    Some(Rewritten)
+}
+
+/// Replaces the counters whose flag is clear by their one value.
+fn fix_counters(
+    ir: &mut Ir,
+    body: Block,
+    keep: &[bool],
+    mut value: impl FnMut(&mut Ir, usize) -> Value,
+) {
+    for dim in (0..keep.len()).filter(|&dim| !keep[dim]) {
+        let only = value(ir, dim);
+        ir.replace_all_uses(ir.args(body)[dim], only);
+    }
+    ir.erase_args(body, |index| keep.get(index) == Some(&false));
+}
+
+/// A parallel loop that holds just another, with bounds of its own, is one nest.
+#[pattern(canonicalize)]
+fn nested_parallel(outer: Parallel, ir: &mut Ir) -> Option<Rewritten> {
+    let body = outer.body(ir);
+    let inner = ir
+        .cast::<Parallel>(ir.first_op(body)?)
+        .filter(|&inner| ir.next_op(inner) == ir.last_op(body))?;
+    let reduces = ir.results(outer).len() + ir.results(inner).len() > 0;
+    if reduces || ir.operands(inner).any(|bound| ir.value_block(bound) == Some(body)) {
+        return None;
+    }
+    for group in 0..3 {
+        let bounds = [outer, inner].map(|op| ir.operand_slice(op, ir.operand_group(op, group)));
+        ir.set_operand_group(outer, group, &bounds.concat());
+    }
+    let counters: Values =
+        inner.steps(ir).iter().map(|_| ir.add_arg(body, Type::INDEX, ir.loc(inner))).collect();
+    Some(replace_by_body(ir, inner, inner.body(ir), &counters))
+}
+
+fn set_bounds(ir: &mut Ir, op: Forall, bounds: [Vec<Folded>; 3]) {
+    for (group, bounds) in bounds.into_iter().enumerate() {
+        let (mut values, mut constants) = (Values::new(), Vec::new());
+        for bound in bounds {
+            let (value, constant) = match bound {
+                Folded::Value(value) => (Some(value), ir.const_i64(value)),
+                Folded::Constant(attr) => (None, attr.as_i64()),
+            };
+            constants.push(constant.unwrap_or(DYNAMIC));
+            values.extend(value.filter(|_| constants.last() == Some(&DYNAMIC)));
+        }
+        ir.set_operand_group(op, group, &values);
+        ir.set_attr(op, STATIC_BOUNDS[group], I64Array::to_attr(&constants));
+    }
+}
+
+/// Constant bounds are held in the op itself.
+#[pattern(canonicalize)]
+fn constant_forall_bounds(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
+    ir.operands(op).find(|&operand| {
+        ir.ty(operand) == Type::INDEX && ir.const_i64(operand).is_some_and(|it| it != DYNAMIC)
+    })?;
+    set_bounds(ir, op, op.bounds(ir));
+    Some(Rewritten)
+}
+
+/// As for `scf.parallel`. A dimension that is mapped to hardware stays, though its counter is known.
+#[pattern(canonicalize)]
+fn trivial_forall_dimensions(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
+    let (counts, body, lower) = (op.trip_counts(ir), op.body(ir), op.static_lower_bounds(ir));
+    let keep: Vec<bool> = counts.iter().map(|&count| count != Some(1)).collect();
+    if op.mapping(ir).and_then(Attr::as_array).is_some_and(|mapping| !mapping.is_empty()) {
+        let dim = (0..keep.len()).find(|&dim| !keep[dim] && ir.is_used(ir.args(body)[dim]))?;
+        let only = xopt_arith::constant(ir, Type::INDEX, lower[dim]);
+        ir.replace_all_uses(ir.args(body)[dim], only);
+        return Some(Rewritten);
+    }
+    if counts.contains(&Some(0)) {
+        return Some(ir.replace_op(op, op.outputs(ir)));
+    }
+    let vanishes = !keep.contains(&true);
+    if vanishes && !(op.combines_nothing(ir) && may_unwrap(ir, op))
+        || !vanishes && !keep.contains(&false)
+    {
+        return None;
+    }
+    fix_counters(ir, body, &keep, |ir, dim| xopt_arith::constant(ir, Type::INDEX, lower[dim]));
+    if vanishes {
+        let outputs = op.outputs(ir);
+        super::inline_body(ir, body, Point::before(op), &outputs);
+        return Some(ir.replace_op(op, outputs));
+    }
+    set_bounds(ir, op, op.bounds(ir).map(|bounds| kept(&bounds, &keep).into_vec()));
+    Some(Rewritten)
+}
+
+/// A shared tensor that no thread writes comes out as it went in.
+#[pattern(canonicalize)]
+fn unwritten_outputs(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
+    let (body, outputs, rank) = (op.body(ir), op.outputs(ir), op.static_steps(ir).len());
+    if outputs.is_empty() || !op.combines_nothing(ir) {
+        return None;
+    }
+    for (index, &output) in outputs.iter().enumerate() {
+        ir.replace_all_uses(ir.args(body)[rank + index], output);
+        ir.replace_all_uses(ir.result(op, index), output);
+    }
+    ir.erase_args(body, |index| index >= rank);
+    op.set_outputs(ir, &[]);
+    retain_results(ir, op, &[]);
+    Some(Rewritten)
+}

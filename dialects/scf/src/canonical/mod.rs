@@ -1,0 +1,70 @@
+//! The canonicalization patterns, and the edits that they share.
+
+mod choices;
+mod counted;
+mod while_loop;
+
+use xopt_ir::prelude::*;
+
+use crate::end_of;
+
+/// The items whose flag in `keep` is set.
+fn kept<T: Copy>(items: &[T], keep: &[bool]) -> SmallVec<[T; 4]> {
+    items.iter().zip(keep).filter(|it| *it.1).map(|it| *it.0).collect()
+}
+
+/// Drops the results whose flag is clear, which must be unused, and returns the op that is left.
+fn retain_results(ir: &mut Ir, op: impl Into<Op>, keep: &[bool]) -> Op {
+    let op = op.into();
+    let (old, new) =
+        (kept(&op.into_values(ir), keep), ir.rebuild(op, &kept(&ir.result_types(op), keep)));
+    old.into_iter().zip(ir.results(new)).for_each(|(old, new)| ir.replace_all_uses(old, new));
+    ir.erase_op(op);
+    new
+}
+
+/// Drops the operands whose flag is clear, of those from number `first` on.
+fn retain_operands(ir: &mut Ir, op: impl Into<Op>, first: usize, keep: &[bool]) {
+    let op = op.into();
+    let mut operands: Values = ir.operands(op).collect();
+    let tail = kept(&operands[first..], keep);
+    operands.truncate(first);
+    operands.extend(tail);
+    ir.set_operands(op, &operands);
+}
+
+/// Moves the ops of a block to a point, less its terminator, and returns what that handed on.
+pub(crate) fn inline_body(ir: &mut Ir, block: Block, to: Point, args: &[Value]) -> Values {
+    let end = end_of(ir, block);
+    ir.inline_block(block, to, args);
+    let values = ir.operands(end).collect();
+    ir.erase_op(end);
+    values
+}
+
+/// Puts the ops of one of an op's blocks in its place.
+fn replace_by_body(ir: &mut Ir, op: impl Into<Op>, block: Block, args: &[Value]) -> Rewritten {
+    let op = op.into();
+    let values = inline_body(ir, block, Point::Before(op), args);
+    ir.replace_op(op, values)
+}
+
+/// Whether a block holds nothing but its terminator.
+fn is_bare(ir: &Ir, block: Block) -> bool {
+    ir.first_op(block) == ir.last_op(block)
+}
+
+/// Whether a loop's body may take the place of the loop. Stack buffers end with an iteration, and
+/// must not pile up in a loop further out that would not end them.
+fn may_unwrap(ir: &Ir, op: impl Into<Op>) -> bool {
+    let op = op.into();
+    let mut outward =
+        ir.ancestors(op).take_while(|&outer| !ir.has_trait(outer, Trait::AllocationScope));
+    let repeats = outward.any(|outer| ir.name(outer).implements::<dyn xopt_ir::Loop>())
+        || ir.parent_block(op).is_some_and(|block| !ir.is_entry(block));
+    let allocates = |inner: Op| {
+        ir.own_effects(inner)
+            .is_some_and(|all| all.iter().any(|it| it.kind == xopt_ir::EffectKind::Allocate))
+    };
+    !repeats || !ir.walk(op).any(allocates)
+}

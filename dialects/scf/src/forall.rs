@@ -1,0 +1,219 @@
+//! `scf.forall`.
+
+use xopt_ir::Loop;
+use xopt_ir::prelude::*;
+
+use crate::end_of;
+
+constraint! {
+    RankedTensor = "ranked tensor of any type values", |ty| ty.is_tensor() && ty.rank().is_some();
+}
+
+/// The names of the constant parts of the lower bounds, the upper bounds and the steps.
+pub(crate) const STATIC_BOUNDS: [&str; 3] = ["staticLowerBound", "staticUpperBound", "staticStep"];
+
+/// A nest of loops whose iterations are threads, which may write slices of shared tensors.
+///
+/// ```mlir
+/// scf.forall (%i, %j) in (4, %n) { ... }
+/// ```
+#[op(
+    name = "scf.forall",
+    traits(RecursiveEffects, AllocationScope),
+    terminator = InParallel,
+    parse = parse,
+    print = print,
+    verify = verify
+)]
+pub struct Forall {
+    dynamic_lower_bounds: Operands<Index>,
+    dynamic_upper_bounds: Operands<Index>,
+    dynamic_steps: Operands<Index>,
+    #[name = "staticLowerBound"]
+    static_lower_bounds: I64Array,
+    #[name = "staticUpperBound"]
+    static_upper_bounds: I64Array,
+    #[name = "staticStep"]
+    static_steps: I64Array,
+    outputs: Operands<RankedTensor>,
+    mapping: Option<AnyAttr>,
+    results: Outputs<AnyType>,
+    #[name = "region"]
+    body: Body,
+}
+
+impl Forall {
+    /// The values and the constants of the lower bounds, the upper bounds and the steps.
+    fn lists(self, ir: &Ir) -> [(Values, &'static [i64]); 3] {
+        [
+            (self.dynamic_lower_bounds(ir), self.static_lower_bounds(ir)),
+            (self.dynamic_upper_bounds(ir), self.static_upper_bounds(ir)),
+            (self.dynamic_steps(ir), self.static_steps(ir)),
+        ]
+    }
+
+    /// The lower bounds, the upper bounds and the steps.
+    pub fn bounds(self, ir: &Ir) -> [Vec<Folded>; 3] {
+        self.lists(ir).map(|(values, constants)| {
+            let mut values = values.into_iter().map(Folded::Value);
+            let bound = |&constant: &i64| {
+                if constant == DYNAMIC { values.next() } else { Some(Attr::index(constant).into()) }
+            };
+            constants.iter().filter_map(bound).collect()
+        })
+    }
+
+    /// How often each dimension runs, where that is a known constant.
+    pub(crate) fn trip_counts(self, ir: &Ir) -> Vec<Option<u64>> {
+        let [lower, upper, steps] = self.lists(ir).map(|list| list.1);
+        let count = |dim: usize| {
+            let [lower, upper, step] = [lower[dim], upper[dim], steps[dim]]
+                .map(|it| (it != DYNAMIC).then(|| Int::new(64, it)));
+            xopt_ir::trip_count(&lower?, &upper?, &step?, Sign::Signed)
+        };
+        (0..steps.len()).map(count).collect()
+    }
+
+    /// Whether its terminator writes nothing.
+    pub(crate) fn combines_nothing(self, ir: &Ir) -> bool {
+        ir.walk(end_of(ir, self.body(ir))).nth(1).is_none()
+    }
+}
+
+fn parse(p: &mut Parser, op: &mut OpState) -> Result {
+    let counters = p.list("(", ")", Parser::new_value)?;
+    let constant = |value| (Default::default(), vec![value; counters.len()]);
+    let list = |p: &mut Parser, token| p.expect(token).and_then(|()| p.index_list("(", ")"));
+    let lists = match p.at("in") {
+        true => [constant(0), list(p, "in")?, constant(1)],
+        false => [list(p, "=")?, list(p, "to")?, list(p, "step")?],
+    };
+    for (name, (values, constants)) in STATIC_BOUNDS.into_iter().zip(lists) {
+        p.operands(op.attr(name, I64Array::to_attr(&constants)), &values, Type::INDEX)?;
+    }
+    let loc = p.loc();
+    let ((names, outputs), types) = match p.eat("shared_outs") {
+        true => (p.assignments()?, p.arrow_types()?),
+        false => Default::default(),
+    };
+    if outputs.len() != types.len() {
+        return Err(p.error_at(loc, "mismatch between out operands and types"));
+    }
+    p.typed_operands(op.results(&types), &outputs, &types)?;
+    let counters = counters.into_iter().map(|name| Argument::new(name, Type::INDEX));
+    let shared = names.into_iter().zip(types).map(|(name, ty)| Argument::new(name, ty));
+    p.region(op, &Vec::from_iter(counters.chain(shared)))?;
+    p.attr_dict(op)
+}
+
+fn print(op: Forall, ir: &Ir, p: &mut Printer) {
+    let ([lower, upper, steps], outputs) = (op.lists(ir), op.outputs(ir));
+    let (counters, shared) = ir.args(op.body(ir)).split_at(steps.1.len());
+    p.text(" (").values(counters);
+    if lower.1.iter().all(|&it| it == 0) && steps.1.iter().all(|&it| it == 1) {
+        p.text(") in (").index_list(&upper.0, upper.1);
+    } else {
+        p.text(") = (").index_list(&lower.0, lower.1).text(") to (").index_list(&upper.0, upper.1);
+        p.text(") step (").index_list(&steps.0, steps.1);
+    }
+    p.text(") ");
+    if !outputs.is_empty() {
+        p.text("shared_outs")
+            .assignments(shared, &outputs)
+            .text(" -> (")
+            .types_of(&outputs)
+            .text(") ");
+    }
+    let show = if outputs.is_empty() { Show::Body } else { Show::BodyAndTerminator };
+    p.region(ir.region(op, 0), show).attr_dict(op, &STATIC_BOUNDS);
+}
+
+fn verify(op: Forall, ir: &Ir) -> Result {
+    let (rank, outputs) = (op.static_lower_bounds(ir).len(), ir.types_of(&op.outputs(ir)));
+    let (results, args) = (ir.result_types(op), ir.types_of(ir.args(op.body(ir))));
+    ensure!(
+        ir,
+        op,
+        results.len() == outputs.len(),
+        "produces {} results, but has only {} outputs",
+        results.len(),
+        outputs.len()
+    );
+    ensure!(ir, op, args.len() == rank + outputs.len(), "region expects {rank} arguments");
+    for (index, &ty) in args[..rank].iter().enumerate() {
+        ensure!(ir, op, ty == Type::INDEX, "expects {index}-th block argument to be an index");
+    }
+    for (index, ty) in outputs.iter().enumerate() {
+        ensure!(
+            ir,
+            op,
+            *ty == args[rank + index],
+            "type mismatch between {index}-th output and corresponding block argument"
+        );
+        ensure!(
+            ir,
+            op,
+            *ty == results[index],
+            "type mismatch between {index}-th output and corresponding result"
+        );
+    }
+    if let Some(mapping) = op.mapping(ir) {
+        let is_foreign =
+            |item: &Attr| matches!(item.kind(), AttrKind::Dialect { .. } | AttrKind::Opaque { .. });
+        let items = mapping.as_array().filter(|items| items.iter().all(is_foreign));
+        ensure!(
+            ir,
+            op,
+            items.is_some(),
+            "attribute 'mapping' failed to satisfy constraint: Device Mapping array attribute"
+        );
+        // One more may be a mask, which only its own dialect could tell.
+        let fits = items.is_some_and(|items| {
+            items.is_empty() || items.len() == rank || items.len() == rank + 1
+        });
+        ensure!(ir, op, fits, "mapping attribute size must match op rank");
+    }
+    for (what, (values, constants)) in
+        ["lower bound", "upper bound", "step"].into_iter().zip(op.lists(ir))
+    {
+        ensure!(
+            ir,
+            op,
+            constants.len() == rank,
+            "expected {rank} {what} values, got {}",
+            constants.len()
+        );
+        let dynamic = constants.iter().filter(|&&constant| constant == DYNAMIC).count();
+        ensure!(ir, op, dynamic == values.len(), "expected {dynamic} dynamic {what} values");
+    }
+    Ok(())
+}
+
+#[interface]
+impl Loop for Forall {
+    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]> {
+        ir.regions(*self).into()
+    }
+
+    fn induction_vars(&self, ir: &Ir) -> Values {
+        ir.args(self.body(ir))[..self.static_steps(ir).len()].into()
+    }
+
+    fn trip_count(&self, ir: &Ir) -> Option<u64> {
+        self.trip_counts(ir)
+            .into_iter()
+            .try_fold(1u64, |product, count| product.checked_mul(count?))
+    }
+}
+
+/// Ends a [`Forall`] body, with the ops that write its slices into the shared tensors.
+#[op(
+    name = "scf.forall.in_parallel",
+    traits(Terminator, RecursiveEffects, NoTerminator, NoRegionArguments, GraphRegions),
+    parents(Forall),
+    format = "$region attr-dict"
+)]
+pub struct InParallel {
+    #[name = "region"]
+    body: Body,
+}

@@ -1,0 +1,271 @@
+//! `scf.parallel` and its reductions.
+
+use xopt_ir::Loop;
+use xopt_ir::prelude::*;
+
+use crate::end_of;
+
+/// A nest of loops whose iterations may run in any order, with a reduction for each result.
+///
+/// ```mlir
+/// %sum = scf.parallel (%i) = (%c0) to (%n) step (%c1) init (%zero) -> f32 { scf.reduce(%x : f32) { ... } }
+/// ```
+#[op(
+    name = "scf.parallel",
+    traits(RecursiveEffects, AllocationScope),
+    terminator = Reduce,
+    parse = parse,
+    print = print,
+    verify = verify,
+    custom_build
+)]
+pub struct Parallel {
+    lower_bounds: Operands<Index>,
+    upper_bounds: Operands<Index>,
+    steps: Operands<Index>,
+    inits: Operands<AnyType>,
+    results: Outputs<AnyType>,
+    #[name = "region"]
+    body: Body,
+}
+
+impl Parallel {
+    /// Builds one at the cursor. `body` gets the counters, and must end by building a [`Reduce`].
+    pub fn build(
+        ir: &mut Ir,
+        lower_bounds: &[Value],
+        upper_bounds: &[Value],
+        steps: &[Value],
+        inits: &[Value],
+        body: impl FnOnce(&mut Ir, &[Value]),
+    ) -> Parallel {
+        let op =
+            Parallel::build_bare(ir, lower_bounds, upper_bounds, steps, inits, &ir.types_of(inits));
+        let block = ir.append_block(ir.region(op, 0), &ir.types_of(steps));
+        ir.at(Point::End(block), |ir| body(ir, &Values::from(ir.args(block))));
+        op
+    }
+
+    /// The end of its body.
+    pub fn reduce_op(self, ir: &Ir) -> Reduce {
+        ir.cast(end_of(ir, self.body(ir))).expect("a verified `scf.parallel` ends in `scf.reduce`")
+    }
+
+    /// How often each dimension runs, where that is a known constant.
+    pub(crate) fn trip_counts(self, ir: &Ir) -> Vec<Option<u64>> {
+        let (lower, upper, steps) = (self.lower_bounds(ir), self.upper_bounds(ir), self.steps(ir));
+        let count = |dim: usize| {
+            let [lower, upper, step] =
+                [lower[dim], upper[dim], steps[dim]].map(|bound| ir.const_int(bound));
+            xopt_ir::trip_count(&lower?, &upper?, &step?, Sign::Signed)
+        };
+        (0..steps.len())
+            .map(|dim| if lower[dim] == upper[dim] { Some(0) } else { count(dim) })
+            .collect()
+    }
+}
+
+fn parse(p: &mut Parser, op: &mut OpState) -> Result {
+    let counters = p.list("(", ")", Parser::new_value)?;
+    for token in ["=", "to", "step"] {
+        p.expect(token)?;
+        let (loc, bounds) = (p.loc(), p.value_list("(", ")")?);
+        if bounds.len() != counters.len() {
+            return Err(p.error_at(loc, format_args!("expected {} operands", counters.len())));
+        }
+        p.operands(op, &bounds, Type::INDEX)?;
+    }
+    let inits = if p.eat("init") { p.value_list("(", ")")? } else { Default::default() };
+    let types = p.arrow_types()?;
+    p.region(
+        op,
+        &Vec::from_iter(counters.into_iter().map(|name| Argument::new(name, Type::INDEX))),
+    )?;
+    p.attr_dict(op)?;
+    p.typed_operands(op.results(&types), &inits, &types)
+}
+
+fn print(op: Parallel, ir: &Ir, p: &mut Printer) {
+    p.text(" (").values(ir.args(op.body(ir))).text(") = (").values(&op.lower_bounds(ir));
+    p.text(") to (").values(&op.upper_bounds(ir)).text(") step (").values(&op.steps(ir)).text(")");
+    if !op.inits(ir).is_empty() {
+        p.text(" init (").values(&op.inits(ir)).text(")");
+    }
+    p.arrow_types(&ir.result_types(op))
+        .text(" ")
+        .region(ir.region(op, 0), Show::BodyAndTerminator)
+        .attr_dict(op, &[]);
+}
+
+fn verify(op: Parallel, ir: &Ir) -> Result {
+    let (steps, counters) = (op.steps(ir), ir.args(op.body(ir)));
+    let rank = steps.len();
+    ensure!(
+        ir,
+        op,
+        rank > 0,
+        "needs at least one tuple element for lowerBound, upperBound and step"
+    );
+    let ranks_agree = op.lower_bounds(ir).len() == rank && op.upper_bounds(ir).len() == rank;
+    ensure!(ir, op, ranks_agree, "expects as many lower bounds and upper bounds as steps");
+    let ascends = steps.iter().all(|&step| ir.const_i64(step).is_none_or(|step| step > 0));
+    ensure!(ir, op, ascends, "constant step operand must be positive");
+    let found = counters.len();
+    ensure!(
+        ir,
+        op,
+        found == rank,
+        "expects the same number of induction variables: {found} as bound and step values: {rank}"
+    );
+    let are_indices = counters.iter().all(|&counter| ir.ty(counter) == Type::INDEX);
+    ensure!(
+        ir,
+        op,
+        are_indices,
+        "expects arguments for the induction variable to be of index type"
+    );
+
+    let (reduce, results, inits) =
+        (op.reduce_op(ir), ir.result_types(op), ir.types_of(&op.inits(ir)));
+    let (count, reductions) = (results.len(), ir.regions(reduce).len());
+    ensure!(
+        ir,
+        op,
+        count == reductions,
+        "expects number of results: {count} to be the same as number of reductions: {reductions}"
+    );
+    ensure!(
+        ir,
+        op,
+        count == inits.len(),
+        "expects number of results: {count} to be the same as number of initial values: {}",
+        inits.len()
+    );
+    for (index, (given, wanted)) in ir.operand_types(reduce).iter().zip(&results).enumerate() {
+        ensure!(
+            ir,
+            reduce,
+            given == wanted,
+            "expects type of {index}-th reduction operand: '{given}' to be the same as the {index}-th result type: '{wanted}'"
+        );
+    }
+    ensure!(ir, op, inits == results, "expects each initial value to have the type of its result");
+    Ok(())
+}
+
+#[interface]
+impl Loop for Parallel {
+    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]> {
+        ir.regions(*self).into()
+    }
+
+    fn induction_vars(&self, ir: &Ir) -> Values {
+        ir.args(self.body(ir)).into()
+    }
+
+    fn trip_count(&self, ir: &Ir) -> Option<u64> {
+        self.trip_counts(ir)
+            .into_iter()
+            .try_fold(1u64, |product, count| product.checked_mul(count?))
+    }
+}
+
+/// Ends a [`Parallel`] body with a value for each result, and a region that combines two such.
+#[op(
+    name = "scf.reduce",
+    traits(Terminator, RecursiveEffects),
+    parents(Parallel),
+    format = "(`(` $values^ `:` type($values) `)`)? $reductions attr-dict",
+    verify = verify_reduce,
+    custom_build
+)]
+pub struct Reduce {
+    values: Operands<AnyType>,
+    reductions: Bodies,
+}
+
+impl Reduce {
+    /// Builds one at the cursor. `combine` gets the number of a reduction and its two operands.
+    pub fn build(
+        ir: &mut Ir,
+        values: &[Value],
+        mut combine: impl FnMut(&mut Ir, usize, Value, Value) -> Value,
+    ) -> Reduce {
+        let op = Reduce::build_bare(ir, values, values.len());
+        for (index, &value) in values.iter().enumerate() {
+            let block = ir.append_block(ir.region(op, index), &[ir.ty(value); 2]);
+            ir.at(Point::End(block), |ir| {
+                let combined = combine(ir, index, ir.args(block)[0], ir.args(block)[1]);
+                ReduceReturn::build(ir, combined);
+            });
+        }
+        op
+    }
+
+    /// Moves each reduction to the cursor, applied to a running value and this op's, and returns
+    /// the new running values. The op is left with empty regions, to be erased.
+    pub(crate) fn inline_reductions(self, ir: &mut Ir, running: &[Value]) -> Values {
+        let parts = self.reductions(ir).into_iter().zip(running).zip(self.values(ir));
+        let inline = |((block, &running), value)| {
+            let end = end_of(ir, block);
+            ir.inline_block(block, ir.cursor(), &[running, value]);
+            let combined = ir.operand(end, 0);
+            ir.erase_op(end);
+            combined
+        };
+        parts.map(inline).collect()
+    }
+}
+
+fn verify_reduce(op: Reduce, ir: &Ir) -> Result {
+    let (blocks, types) = (op.reductions(ir), ir.operand_types(op));
+    let (found, wanted) = (blocks.len(), types.len());
+    ensure!(
+        ir,
+        op,
+        found == wanted,
+        "expects number of reduction regions: {found} to be the same as number of reduction operands: {wanted}"
+    );
+    for (index, (block, ty)) in blocks.into_iter().zip(types).enumerate() {
+        ensure!(ir, op, ir.first_op(block).is_some(), "{index}-th reduction has an empty body");
+        let takes_two = *ir.types_of(ir.args(block)) == [ty, ty];
+        ensure!(
+            ir,
+            op,
+            takes_two,
+            "expected two block arguments with type '{ty}' in the {index}-th reduction region"
+        );
+        let returns = ir.is::<ReduceReturn>(end_of(ir, block));
+        ensure!(
+            ir,
+            op,
+            returns,
+            "reduction bodies must be terminated with an 'scf.reduce.return' op"
+        );
+    }
+    Ok(())
+}
+
+/// Ends a region of a [`Reduce`]: `scf.reduce.return %sum : f32`.
+#[op(
+    name = "scf.reduce.return",
+    traits(Pure, Terminator),
+    parents(Reduce),
+    format = "$value attr-dict `:` type($value)",
+    verify = verify_return
+)]
+pub struct ReduceReturn {
+    value: Operand<AnyType>,
+}
+
+fn verify_return(op: ReduceReturn, ir: &Ir) -> Result {
+    let input = ir.parent_block(op).and_then(|block| ir.args(block).first().map(|&arg| ir.ty(arg)));
+    let Some(wanted) = input else { return Ok(()) };
+    ensure!(
+        ir,
+        op,
+        ir.ty(op.value(ir)) == wanted,
+        "must have type '{wanted}' (the type of the reduction inputs)"
+    );
+    Ok(())
+}

@@ -1,0 +1,194 @@
+//! `--convert-scf-to-cf`
+
+use xopt_arith::{AddI, CmpI, IntPredicate, Select, SubI};
+use xopt_cf::{Br, Case, CondBr, Switch};
+use xopt_ir::prelude::*;
+use xopt_pass::prelude::*;
+
+use crate::{
+    Condition, ExecuteRegion, For, Forall, If, IndexSwitch, Parallel, While, Yield, end_of,
+};
+
+/// Replaces structured loops and conditionals by blocks and branches.
+///
+/// An op stays if the region around it must keep to one block, or if it combines tensors.
+#[pass(name = "convert-scf-to-cf", per_scope)]
+fn convert_scf_to_cf(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
+    let mut pending = ops_directly_in(ir, root);
+    // From last to first, so that a split never moves the same op twice.
+    while let Some(op) = pending.pop() {
+        let op = if has_room(ir, op) { sequential(ir, op) } else { op };
+        if !ir.has_trait(op, Trait::Isolated) {
+            pending.extend(ops_directly_in(ir, op));
+        }
+        if has_room(ir, op) {
+            lower(ir, op);
+        }
+    }
+    Ok(())
+}
+
+/// Only those with regions.
+fn ops_directly_in(ir: &Ir, op: Op) -> Vec<Op> {
+    let blocks = ir.regions(op).iter().flat_map(|&region| ir.blocks(region));
+    blocks.flat_map(|block| ir.ops(block)).filter(|&inner| !ir.regions(inner).is_empty()).collect()
+}
+
+fn has_room(ir: &Ir, op: Op) -> bool {
+    ir.parent_block(op).is_some_and(|block| {
+        ir.allows_several_blocks(ir.block_region(block))
+            && ir.terminator(block).is_some_and(|end| end != op)
+    })
+}
+
+/// Turns a parallel nest into `scf.for` loops, and returns the outermost. Any other op stays.
+fn sequential(ir: &mut Ir, op: Op) -> Op {
+    ir.focus(op);
+    let (bounds, inits, body) = if let Some(op) = ir.cast::<Parallel>(op) {
+        ([op.lower_bounds(ir), op.upper_bounds(ir), op.steps(ir)], op.inits(ir), op.body(ir))
+    } else if let Some(op) = ir.cast::<Forall>(op)
+        && ir.results(op).len() == 0
+        && !op.static_steps(ir).is_empty()
+        && op.combines_nothing(ir)
+    {
+        let lists = op.bounds(ir);
+        let mut value = |bound| match bound {
+            Folded::Value(value) => value,
+            Folded::Constant(attr) => xopt_arith::Constant::build(ir, attr).result(ir),
+        };
+        (lists.map(|list| list.into_iter().map(&mut value).collect()), Values::new(), op.body(ir))
+    } else {
+        return op;
+    };
+
+    let (mut counters, mut carried, mut loops) = (Values::new(), inits, Vec::<For>::new());
+    for dim in 0..bounds[2].len() {
+        let new = For::build(
+            ir,
+            bounds[0][dim],
+            bounds[1][dim],
+            bounds[2][dim],
+            &carried,
+            |_, _, args| args.into(),
+        );
+        if let Some(outer) = loops.last() {
+            ir.set_operands(end_of(ir, outer.body(ir)), &new.results(ir));
+        }
+        counters.push(new.induction_var(ir));
+        carried = new.iter_args(ir);
+        ir.set_cursor(Point::Start(new.body(ir)));
+        loops.push(new);
+    }
+    let (end, innermost_end) = (end_of(ir, body), end_of(ir, ir.point_block(ir.cursor())));
+    ir.inline_block(body, ir.cursor(), &counters);
+    if let Some(reduce) = ir.cast::<crate::Reduce>(end) {
+        let next = reduce.inline_reductions(ir, &carried);
+        ir.set_operands(innermost_end, &next);
+    }
+    ir.erase_op(end);
+    ir.replace_op(op, loops[0]);
+    loops[0].into()
+}
+
+/// Replaces one op by branches, if it is of a kind that can be.
+pub(crate) fn lower(ir: &mut Ir, op: Op) -> Option<Rewritten> {
+    let kinds =
+        [For::name(), If::name(), While::name(), IndexSwitch::name(), ExecuteRegion::name()];
+    let start = ir.parent_block(op).filter(|_| kinds.contains(&ir.name(op)))?;
+    let rest = ir.split_block(Point::After(op));
+    ir.focus(op);
+    let results = if let Some(op) = ir.cast(op) {
+        lower_for(ir, op, rest)
+    } else if let Some(op) = ir.cast(op) {
+        lower_while(ir, op, rest)
+    } else {
+        lower_choice(ir, op, rest)
+    };
+    for index in 0..ir.regions(op).len() {
+        // The default of a switch is its first region, and is written last.
+        let index = (index + usize::from(ir.is::<IndexSwitch>(op))) % ir.regions(op).len();
+        ir.move_blocks(ir.region(op, index), ir.block_region(start), Some(rest));
+    }
+    Some(ir.replace_op(op, results))
+}
+
+/// Replaces a terminator by a branch.
+fn redirect(ir: &mut Ir, end: Op, dest: Block, operands: &[Value]) {
+    ir.focus(end);
+    Br::build(ir, dest, operands);
+    ir.erase_op(end);
+}
+
+fn lower_choice(ir: &mut Ir, op: Op, rest: Block) -> Values {
+    let results: Values =
+        ir.result_types(op).into_iter().map(|ty| ir.add_arg(rest, ty, ir.loc(op))).collect();
+    let entries: Vec<Block> =
+        ir.regions(op).iter().map(|&region| ir.entry_block(region).unwrap_or(rest)).collect();
+    if let Some(choice) = ir.cast::<If>(op) {
+        CondBr::build(ir, choice.condition(ir), entries[0], &[], entries[1], &[]);
+    } else if let Some(choice) = ir.cast::<IndexSwitch>(op) {
+        let flag = xopt_arith::IndexCast::build(ir, choice.arg(ir), Type::I64).result(ir);
+        let case =
+            |(&value, &dest)| Case { value: Int::new(64, value), dest, operands: Values::new() };
+        Switch::build(
+            ir,
+            flag,
+            entries[0],
+            &[],
+            &Vec::from_iter(choice.cases(ir).iter().zip(&entries[1..]).map(case)),
+        );
+    } else {
+        Br::build(ir, entries[0], &[]);
+    }
+    for end in ir.region_exits(op).filter_map(|end| ir.cast::<Yield>(end)).collect::<Vec<_>>() {
+        redirect(ir, end.into(), rest, &end.values(ir));
+    }
+    results
+}
+
+fn lower_while(ir: &mut Ir, op: While, rest: Block) -> Values {
+    let (before, after, test): (_, _, Condition) =
+        (op.before(ir), op.after(ir), op.condition_op(ir));
+    Br::build(ir, before, &op.inits(ir));
+    redirect(ir, end_of(ir, after), before, &crate::yielded(ir, after));
+    let passed = test.args(ir);
+    ir.focus(test);
+    CondBr::build(ir, test.condition(ir), after, &passed, rest, &[]);
+    ir.erase_op(test);
+    passed
+}
+
+fn lower_for(ir: &mut Ir, op: For, rest: Block) -> Values {
+    let (header, counter, carried) = (op.body(ir), op.induction_var(ir), op.iter_args(ir));
+    Br::build(ir, header, &[&[op.lower_bound(ir)], &op.inits(ir)[..]].concat());
+    let body = ir.split_block(Point::Start(header));
+    ir.set_cursor(Point::End(header));
+    let below = if op.is_unsigned(ir) { IntPredicate::Ult } else { IntPredicate::Slt };
+    let goes_on = CmpI::build(ir, below, counter, op.upper_bound(ir));
+    CondBr::build(ir, goes_on, body, &[], rest, &[]);
+
+    let end = end_of(ir, body);
+    ir.set_cursor(Point::Before(end));
+    let next = [&[next_counter(ir, op, counter)], &crate::yielded(ir, body)[..]].concat();
+    redirect(ir, end, header, &next);
+    carried
+}
+
+/// The counter plus the step, or the upper bound where that sum could wrap around.
+fn next_counter(ir: &mut Ir, op: For, counter: Value) -> Value {
+    let (upper, step, sign) = (op.upper_bound(ir), op.step(ir), op.sign(ir));
+    let sum = AddI::build(ir, counter, step).result(ir);
+    let fits = |step: Int| {
+        let overshoot = step.wrapping_sub(&Int::new(step.width(), 1));
+        step.is_one()
+            || ir
+                .const_int(upper)
+                .is_some_and(|upper| upper.checked_add(&overshoot, sign).is_some())
+    };
+    if ir.const_int(step).is_some_and(fits) {
+        return sum;
+    }
+    let left = SubI::build(ir, upper, counter);
+    let stays_below = CmpI::build(ir, IntPredicate::Ult, step, left);
+    Select::build(ir, stays_below, sum, upper).result(ir)
+}
