@@ -235,7 +235,10 @@ fn convert(
     flags: Option<Flags<FastMath>>,
 ) -> Option<Float> {
     let rounding = mode.map_or(Rounding::NearestEven, Rounding::from);
-    let result = x.convert(to.lane().float_format()?, rounding);
+    let result = match to.lane().float_format()? {
+        FloatFormat::F8E8M0FNU if mode.is_none() => to_scale(x),
+        format => x.convert(format, rounding),
+    };
     keeps_promises(flags.unwrap_or_default(), &[x, result]).then_some(result)
 }
 
@@ -247,8 +250,12 @@ fn loses_nothing(op: Op, ir: &Ir, operands: &[Scalar]) -> bool {
     }
 }
 
-/// A scale counts only by its exponent.
+/// A scale holds only an exponent, so conversion to it keeps that field of the value's `f32`.
+fn to_scale(x: Float) -> Float {
+    let single = x.convert(FloatFormat::F32, Rounding::NearestEven);
+    Float::from_bits(FloatFormat::F8E8M0FNU, single.to_bits() >> 23)
+}
+
 fn power_of_two(scale: Float, format: FloatFormat) -> Float {
-    let exponent = scale.with_sign(false).convert(FloatFormat::F8E8M0FNU, Rounding::TowardZero);
-    exponent.convert(format, Rounding::NearestEven)
+    to_scale(scale).convert(format, Rounding::NearestEven)
 }

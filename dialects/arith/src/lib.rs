@@ -7,6 +7,7 @@ mod casts;
 mod compare;
 mod constant;
 pub mod eval;
+mod expand;
 mod float;
 mod integer;
 mod reduction;

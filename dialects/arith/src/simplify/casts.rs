@@ -143,7 +143,7 @@ fn round_exact_integer(op: TruncF, ir: &mut Ir) -> Option<Rewritten> {
         && bits <= wide.precision() + 1
         && is_exact(Int::min_value(bits, sign))
         && is_exact(Int::max_value(bits, sign));
-    if !holds_all || op.rounding(ir).is_some() {
+    if !holds_all || op.rounding(ir).is_some() || !format(ir, op.result(ir))?.is_ieee_like() {
         return None;
     }
     let new = build_named(ir, kind, &[x], ir.ty(op.result(ir)));

@@ -20,7 +20,7 @@ use xopt_ir::prelude::*;
 use crate::*;
 
 /// `value` as a constant of the type of `like`, if that type can have constants.
-fn splat_like(ir: &Ir, like: Value, value: i64) -> Option<Attr> {
+pub(crate) fn splat_like(ir: &Ir, like: Value, value: i64) -> Option<Attr> {
     let ty = ir.ty(like);
     let fits = ty.lane().int_width()? <= limits::CONSTANT_WIDTH;
     (fits && (!ty.is_shaped() || ty.has_static_shape())).then(|| Attr::from_i64(ty, value))
