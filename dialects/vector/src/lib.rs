@@ -5,6 +5,7 @@ mod masks;
 mod memory;
 mod print;
 mod shape;
+mod simplify;
 mod types;
 
 pub use compute::{CombiningKind, Fma, Reduction, Step};

@@ -1,0 +1,116 @@
+//! Broadcasts, lists of elements, shuffles and reductions.
+
+use xopt_arith::FastMath;
+use xopt_ir::limits;
+use xopt_ir::prelude::*;
+
+use super::{covered, element, from_scalars, poison, read_at, repeated};
+use crate::shape::row_count;
+use crate::types::dims;
+use crate::{Broadcast, Extract, FromElements, POISON_INDEX, Reduction, Shuffle};
+
+#[fold]
+fn broadcast(op: Broadcast, f: &Folder) -> Option<Fold> {
+    let (source, ty) = (op.source(f), f.ty(op.result(f)));
+    if f.ty(source) == ty {
+        return Some(source.into());
+    }
+    if let Some(inner) = f.defined_by::<Broadcast>(source) {
+        let grows = f.ty(inner.source(f)) != f.ty(source);
+        return grows.then(|| Update::new().operand(0, inner.source(f)).into());
+    }
+    let constant = f.constant(source)?;
+    if constant.is_poison() { poison() } else { Some(Attr::splat(ty, constant.as_splat()?).into()) }
+}
+
+/// Poison elements take the value of another.
+#[fold]
+fn constant_elements(op: FromElements, ir: &Ir, elements: &[Attr]) -> Option<[Attr; 1]> {
+    let Some(&filler) = elements.iter().find(|it| !it.is_poison()) else {
+        return Some([Attr::poison()?]);
+    };
+    let lanes = elements.iter().map(|&it| if it.is_poison() { filler } else { it }.as_splat());
+    Some([Dense::new(ir.ty(op.result(ir)), lanes.collect::<Option<Vec<_>>>()?).into()])
+}
+
+/// The elements of a vector, in their order, are that vector.
+#[fold]
+fn reassembled(op: FromElements, f: &Folder) -> Option<Fold> {
+    let (ty, source) = (f.ty(op.result(f)), f.defined_by::<Extract>(f.operand(op, 0))?.source(f));
+    let place = |value| {
+        let extract = f.defined_by::<Extract>(value).filter(|it| it.source(f) == source)?;
+        Some(covered(ty, &read_at(extract, f)?)?.start)
+    };
+    let in_order = |(index, value)| place(value) == Some(index);
+    (f.ty(source) == ty && f.operands(op).enumerate().all(in_order)).then(|| source.into())
+}
+
+#[pattern(canonicalize)]
+fn equal_elements(op: FromElements, ir: &mut Ir) -> Option<Rewritten> {
+    let first = Some(ir.operand(op, 0)).filter(|&first| ir.operands(op).all(|it| it == first))?;
+    let splat = Broadcast::build(ir, first, ir.ty(op.result(ir)));
+    Some(ir.replace_op(op, splat))
+}
+
+#[fold]
+fn shuffle(op: Shuffle, f: &Folder) -> Option<Fold> {
+    let (inputs, mask, ty) = ([op.v1(f), op.v2(f)], op.mask(f), f.ty(op.result(f)));
+    let first = row_count(f.ty(inputs[0]));
+    for (input, start) in inputs.into_iter().zip([0, first]) {
+        if f.ty(input) == ty && (0..).zip(mask).all(|(row, &index)| index - row == start) {
+            return Some(input.into());
+        }
+    }
+    let constants = [f.constant(inputs[0])?, f.constant(inputs[1])?];
+    let Some(filler) = constants.into_iter().find(|it| !it.is_poison()) else { return poison() };
+    let row = ty.element_count().filter(|&count| count <= limits::FOLDED_ELEMENTS)? / mask.len();
+    let pick = |index: usize| {
+        let (constant, picked) = match mask[index / row] {
+            POISON_INDEX => (filler, 0),
+            picked if picked < first => (constants[0], picked),
+            picked => (constants[1], picked - first),
+        };
+        match constant.is_poison() {
+            true => element(filler, 0),
+            false => {
+                element(constant, (picked as usize).saturating_mul(row).saturating_add(index % row))
+            }
+        }
+    };
+    from_scalars(ty, (0..row * mask.len()).map(pick))
+}
+
+/// A shuffle that can only pick one value is a broadcast of it.
+#[pattern(canonicalize)]
+fn shuffle_of_one_value(op: Shuffle, ir: &mut Ir) -> Option<Rewritten> {
+    let (v1, v2) = (op.v1(ir), op.v2(ir));
+    let source = match op.mask(ir) {
+        &[only] if dims(ir.ty(v1)).is_empty() => {
+            if only == 0 {
+                v1
+            } else {
+                v2
+            }
+        }
+        _ => repeated(ir, v1).filter(|&scalar| repeated(ir, v2) == Some(scalar))?,
+    };
+    let splat = Broadcast::build(ir, source, ir.ty(op.result(ir)));
+    Some(ir.replace_op(op, splat))
+}
+
+#[pattern(canonicalize)]
+fn reduction_of_one(op: Reduction, ir: &mut Ir) -> Option<Rewritten> {
+    let (vector, ty) = (op.vector(ir), ir.ty(op.result(ir)));
+    let (shape, kind) = (ir.ty(vector), op.kind(ir).on(ty)?);
+    if shape.is_scalable() || shape.element_count() != Some(1) || ty.is_int() && !ty.is_signless() {
+        return None;
+    }
+    let mut result = Extract::build(ir, vector, &[], &[0][..dims(shape).len()], ty).result(ir);
+    if let Some(acc) = op.acc(ir) {
+        result = kind.combine(ir, result, acc).unwrap_or(result);
+        if let Some(combined) = ir.defining_op(result).filter(|_| kind.is_float()) {
+            ir.set_attr(combined, "fastmath", Flags::<FastMath>::to_attr(op.fastmath(ir)));
+        }
+    }
+    Some(ir.replace_op(op, result))
+}

@@ -1,0 +1,128 @@
+//! Looks for the op that made what an extract reads.
+
+use xopt_ir::prelude::*;
+
+use super::{
+    CHAIN_LIMIT, Position, Subscript, covered, element, fix_subscripts, from_scalars, moved_to,
+    poison, read_at, written_at,
+};
+use crate::shape::{broadcast_fault, row_count};
+use crate::types::{dims, subscripted};
+use crate::{Broadcast, Extract, FromElements, Insert, POISON_INDEX, Shuffle};
+
+#[fold]
+fn extract(op: Extract, f: &Folder) -> Option<Fold> {
+    let (source, ty) = (op.source(f), f.ty(op.result(f)));
+    let constant = f.constant(source);
+    if op.static_position(f).contains(&POISON_INDEX) || constant.is_some_and(Attr::is_poison) {
+        return poison();
+    }
+    if let Some(lane) = constant.and_then(Attr::as_splat) {
+        return Some(Attr::splat(ty, lane).into());
+    }
+    let at = read_at(op, f)?;
+    if f.ty(source) == ty {
+        return Some(source.into());
+    }
+    fix_subscripts(f, &[source], f.ty(source), &at)
+        .or_else(|| {
+            let (constant, range) = (constant?, covered(f.ty(source), &at)?);
+            from_scalars(ty, range.map(|index| element(constant, index)))
+        })
+        .or_else(|| of_extract(f, source, &at))
+        .or_else(|| of_inserts(f, source, &at))
+        .or_else(|| of_broadcast(f, source, &at, ty))
+        .or_else(|| of_shuffle(f, source, &at))
+        .or_else(|| {
+            let built = f.defined_by::<FromElements>(source).filter(|_| !ty.is_vector())?;
+            Some(f.operand(built, covered(f.ty(source), &at)?.start).into())
+        })
+}
+
+fn of_extract(ir: &Ir, source: Value, at: &[Subscript]) -> Option<Fold> {
+    let inner = ir.defined_by::<Extract>(source)?;
+    let outer = read_at(inner, ir).filter(|it| !it.is_empty())?;
+    Some(moved_to(&[inner.source(ir)], &[&outer, at].concat()))
+}
+
+/// Skips inserts that write elsewhere, and looks into those that cover what is read.
+fn of_inserts(ir: &Ir, source: Value, mut at: &[Subscript]) -> Option<Fold> {
+    let mut vector = source;
+    for _ in 0..CHAIN_LIMIT {
+        let insert = ir.defined_by::<Insert>(vector);
+        let written = insert.and_then(|insert| written_at(insert, ir));
+        let differ = |pair| matches!(pair, (&Subscript::Fixed(a), &Subscript::Fixed(b)) if a != b);
+        match insert.zip(written) {
+            Some((insert, written)) if written.iter().zip(at).any(differ) => {
+                vector = insert.dest(ir)
+            }
+            Some((insert, written)) if *at == *written => return Some(insert.value(ir).into()),
+            Some((insert, written)) if at.starts_with(&written) => {
+                (vector, at) = (insert.value(ir), &at[written.len()..]);
+            }
+            _ => return (vector != source).then(|| moved_to(&[vector], at)),
+        }
+    }
+    None
+}
+
+fn of_broadcast(ir: &Ir, source: Value, at: &[Subscript], ty: Type) -> Option<Fold> {
+    let input = ir.defined_by::<Broadcast>(source)?.source(ir);
+    let from = ir.ty(input);
+    if from == ty {
+        return Some(input.into());
+    }
+    // A broadcast that changes nothing folds away, unless it is part of a cycle.
+    if !from.is_vector() || from == ir.ty(source) {
+        return None;
+    }
+    let added = dims(ir.ty(source)).len() - dims(from).len();
+    let sizes = dims(from).iter().zip(from.scalable_dims());
+    let unstretch =
+        |(&subscript, size)| if size == (&1, &false) { Subscript::Fixed(0) } else { subscript };
+    let inner: Position = at.get(added..)?.iter().zip(sizes).map(unstretch).collect();
+    (subscripted(from, inner.len()) == ty).then(|| moved_to(&[input], &inner))
+}
+
+fn of_shuffle(ir: &Ir, source: Value, at: &[Subscript]) -> Option<Fold> {
+    let shuffle = ir.defined_by::<Shuffle>(source)?;
+    let (&[Subscript::Fixed(index)], 1) = (at, dims(ir.ty(shuffle.v1(ir))).len()) else {
+        return None;
+    };
+    let (mut vector, mut index) = (source, index);
+    for _ in 0..CHAIN_LIMIT {
+        let has_rows = |it: &Shuffle| !dims(ir.ty(it.v1(ir))).is_empty();
+        let Some(shuffle) = ir.defined_by::<Shuffle>(vector).filter(has_rows) else {
+            return Some(moved_to(&[vector], &[Subscript::Fixed(index)]));
+        };
+        let first = row_count(ir.ty(shuffle.v1(ir)));
+        (vector, index) = match shuffle.mask(ir)[index as usize] {
+            POISON_INDEX => return poison(),
+            picked if picked < first => (shuffle.v1(ir), picked),
+            picked => (shuffle.v2(ir), picked - first),
+        };
+    }
+    None
+}
+
+/// Each row of a broadcast is a smaller broadcast.
+#[pattern(canonicalize)]
+fn row_of_broadcast(op: Extract, ir: &mut Ir) -> Option<Rewritten> {
+    let input = ir.defined_by::<Broadcast>(op.source(ir))?.source(ir);
+    read_at(op, ir)?;
+    let ty = ir.ty(op.result(ir));
+    if !ty.is_vector() || broadcast_fault(ir.ty(input), ty).is_some() {
+        return None;
+    }
+    let row = Broadcast::build(ir, input, ty);
+    Some(ir.replace_op(op, row))
+}
+
+#[pattern(canonicalize)]
+fn row_of_elements(op: Extract, ir: &mut Ir) -> Option<Rewritten> {
+    let built = ir.defined_by::<FromElements>(op.source(ir))?;
+    let ty = Some(ir.ty(op.result(ir))).filter(|ty| ty.is_vector())?;
+    let elements = ir.operand_slice(built, covered(ir.ty(op.source(ir)), &read_at(op, ir)?)?);
+    let row = FromElements::build(ir, &elements, ty);
+    Some(ir.replace_op(op, row))
+}
