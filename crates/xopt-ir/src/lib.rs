@@ -50,7 +50,7 @@ pub use diagnostics::{Diagnostic, Loc, LocKind, Message, Result, Severity, Sourc
 pub use dominance::{Dominance, DominatorTree};
 pub use fold::{Fold, FoldHook, Folded, Folder, Update};
 pub use interfaces::{
-    Branch, Call, Callee, Edge, Effect, EffectKind, Effects, Function, Loop, MemoryEffects,
+    Branch, Call, Callee, Edge, Effect, EffectKind, Effects, Function, Jump, Loop, MemoryEffects,
     RegionFlow, Speculation, trip_count,
 };
 pub use intern::Ident;

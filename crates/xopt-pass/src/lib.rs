@@ -18,13 +18,16 @@
 //! # Ok::<(), Diagnostic>(())
 //! ```
 
+mod analysis;
 mod manager;
 mod passes;
 mod rewrite;
 
+pub use analysis::{Dataflow, Domain, InferRanges, IntRange, IntRanges};
 pub use manager::{
     Analysis, Observer, OptionValue, Outcome, Pass, PassCx, PassOption, Pipeline, RunOptions,
 };
+pub use passes::{Access, SlotAccess, StackSlot};
 pub use rewrite::{Rewrite, erase_unreachable_blocks};
 pub use xopt_macros::pass;
 

@@ -1,7 +1,7 @@
 //! `func.func` and `func.return`.
 
-use xopt_ir::Function;
 use xopt_ir::prelude::*;
+use xopt_ir::{Function, Jump};
 
 /// A named function, or with no body a declaration: `func.func @f(%x: i32) -> i32 { ... }`.
 #[op(
@@ -70,6 +70,13 @@ impl Function for Func {
 )]
 pub struct Return {
     operands: Operands<AnyType>,
+}
+
+#[interface]
+impl Jump for Return {
+    fn build_jump(&self, ir: &mut Ir, dest: Block, operands: &[Value]) {
+        xopt_cf::Br::build(ir, dest, operands);
+    }
 }
 
 fn verify_return(op: Return, ir: &Ir) -> Result {

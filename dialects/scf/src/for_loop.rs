@@ -4,6 +4,8 @@ use xopt_arith::{AddI, Overflow};
 use xopt_ir::prelude::*;
 use xopt_ir::{Edge, Loop, RegionFlow, Speculation};
 
+use xopt_pass::{InferRanges, IntRange};
+
 use crate::{Yield, all_operands, fill};
 
 /// Counts from a lower bound up to, but not including, an upper one, carrying values along.
@@ -219,6 +221,27 @@ impl Loop for For {
 
     fn trip_count(&self, ir: &Ir) -> Option<u64> {
         self.count_with(ir, &|value| ir.constant(value))
+    }
+}
+
+#[interface]
+impl InferRanges for For {
+    fn argument_range(&self, ir: &Ir, _: Value, operands: &[Option<IntRange>]) -> Option<IntRange> {
+        let ([Some(lower), Some(upper), Some(step), ..], sign) = (operands, self.sign(ir)) else {
+            return None;
+        };
+        let (first, one) = (lower.min(sign), Int::new(step.width(), 1));
+        let mut last = upper
+            .max(sign)
+            .checked_sub(&one, sign)
+            .filter(|_| step.min(sign).compare(&one, sign).is_ge())?;
+        if let Some(step) = step
+            .as_constant()
+            .filter(|_| lower.as_constant().is_some() && first.compare(&last, sign).is_le())
+        {
+            last = last.wrapping_sub(&last.wrapping_sub(first).checked_rem(step, Sign::Unsigned)?);
+        }
+        Some(IntRange::new(first.clone(), last, sign))
     }
 }
 

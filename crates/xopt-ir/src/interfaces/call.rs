@@ -39,6 +39,12 @@ pub trait Call {
     }
 }
 
+/// A return that can be turned into a branch, which lets a body of several blocks be inlined.
+pub trait Jump {
+    /// Builds, at the cursor, an unconditional branch.
+    fn build_jump(&self, ir: &mut Ir, dest: crate::Block, operands: &[Value]);
+}
+
 impl Ir {
     /// The nearest [`Function`] around an op.
     #[track_caller]

@@ -5,6 +5,6 @@ mod control;
 mod effects;
 
 pub(crate) use call::verify_function;
-pub use call::{Call, Callee, Function};
+pub use call::{Call, Callee, Function, Jump};
 pub use control::{Branch, Edge, Loop, RegionFlow, trip_count};
 pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};

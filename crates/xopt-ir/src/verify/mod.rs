@@ -24,6 +24,12 @@ impl Ir {
         })
     }
 
+    /// Checks one op against its definition and its own rules, among ops that are well formed.
+    pub fn verify_op(&self, op: Op) -> Result {
+        declared::verify(self, op)?;
+        self.name(op).def().verify.map_or(Ok(()), |verify| verify(op, self))
+    }
+
     /// Checks the root and what is in it, less the bodies of isolated ops.
     pub fn verify_shallow(&self) -> Result {
         Workers::enter(|| {

@@ -127,6 +127,16 @@ impl Pipeline {
         Ok(self)
     }
 
+    /// The steps that are nested under ops of this name.
+    pub(crate) fn nested_for(&self, name: xopt_ir::OpName) -> Option<Pipeline> {
+        self.steps.iter().find_map(|step| match step {
+            Step::Nested(anchor, steps) if anchor == name.as_str() => {
+                Some(Pipeline { anchor: None, steps: steps.clone() })
+            }
+            _ => None,
+        })
+    }
+
     /// Whether it has no steps.
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()

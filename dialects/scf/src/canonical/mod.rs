@@ -62,9 +62,5 @@ fn may_unwrap(ir: &Ir, op: impl Into<Op>) -> bool {
         ir.ancestors(op).take_while(|&outer| !ir.has_trait(outer, Trait::AllocationScope));
     let repeats = outward.any(|outer| ir.name(outer).implements::<dyn xopt_ir::Loop>())
         || ir.parent_block(op).is_some_and(|block| !ir.is_entry(block));
-    let allocates = |inner: Op| {
-        ir.own_effects(inner)
-            .is_some_and(|all| all.iter().any(|it| it.kind == xopt_ir::EffectKind::Allocate))
-    };
-    !repeats || !ir.walk(op).any(allocates)
+    !repeats || !ir.walk(op).any(|inner| ir.name(inner).implements::<dyn xopt_pass::StackSlot>())
 }

@@ -1,0 +1,9 @@
+//! Analyses that passes and dialects share.
+
+mod dataflow;
+mod ranges;
+mod symbol_uses;
+
+pub use dataflow::{Dataflow, Domain};
+pub use ranges::{InferRanges, IntRange, IntRanges};
+pub(crate) use symbol_uses::{erase_dead_symbols, referenced_symbols};

@@ -1,0 +1,272 @@
+//! `--inline`
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use xopt_ir::prelude::*;
+use xopt_ir::{Call, Function, Jump, LocKind, Loop, limits};
+
+use crate::analysis::erase_dead_symbols;
+use crate::prelude::*;
+use crate::{Pipeline, StackSlot};
+
+/// Inlining may copy this many ops, and `COPIES_PER_OP` for each that there was.
+const BASE_COPIES: usize = 1 << 20;
+const COPIES_PER_OP: usize = 10;
+
+/// Puts the bodies of functions in the place of their calls, callees first, and erases the private
+/// functions that are left unused.
+///
+/// Calls that close a cycle stay, and so do calls in loops to functions with stack buffers.
+#[pass(name = "inline")]
+fn inline(
+    root: Op,
+    ir: &mut Ir,
+    cx: &mut PassCx,
+    /// The passes that simplify each function, before and after inlining into it.
+    #[default("canonicalize".into())]
+    default_pipeline: String,
+    /// Other passes for some kinds of function, as in func.func(cse).
+    op_pipelines: String,
+    /// How often to look again for calls that simplifying has made direct.
+    #[default(4)]
+    max_iterations: u32,
+    /// The greatest size of a callee, as a percentage of its caller's.
+    #[default(u32::MAX)]
+    inlining_threshold: u32,
+) -> Result {
+    ensure!(
+        ir,
+        root,
+        ir.has_trait(root, Trait::SymbolTable),
+        "was scheduled to run under the inliner, but does not define a symbol table"
+    );
+    let pipelines = (
+        default_pipeline.parse::<Pipeline>()?,
+        format!("any({op_pipelines})").parse::<Pipeline>()?,
+    );
+    let simplify = |ir: &mut Ir, functions: &[Op]| {
+        let run = |ir: &mut Ir, _| {
+            pipelines.1.nested_for(ir.name(ir.root())).as_ref().unwrap_or(&pipelines.0).run(ir)
+        };
+        Diagnostic::collect(ir.for_each_isolated(functions, run))
+    };
+    simplify(ir, &functions(ir, root))?;
+    let budget = BASE_COPIES + COPIES_PER_OP * ir.walk(root).count();
+    let mut inliner = Inliner {
+        summaries: FxHashMap::default(),
+        budget,
+        threshold: inlining_threshold,
+        inlined: 0,
+    };
+    for _ in 0..max_iterations.max(1) {
+        let (before, (levels, cyclic)) = (inliner.inlined, call_levels(ir, root));
+        for mut level in levels {
+            level.retain(|&function| inliner.inline_into(ir, function, &cyclic));
+            simplify(ir, &level)?;
+        }
+        if inliner.inlined == before {
+            break;
+        }
+    }
+    cx.count("num-inlined", inliner.inlined);
+    erase_dead_symbols(ir, root, |ir, op| {
+        ir.name(op).implements::<dyn Function>() && ir.function_body(op).is_some()
+    });
+    Ok(())
+}
+
+/// The outermost functions that have a body.
+fn functions(ir: &Ir, root: Op) -> Vec<Op> {
+    let (mut found, mut walk) = (Vec::new(), ir.walk(root));
+    while let Some(op) = walk.next() {
+        if ir.name(op).implements::<dyn Function>() && ir.has_trait(op, Trait::Isolated) {
+            found.extend(ir.function_body(op).map(|_| op));
+            walk.skip_contents();
+        }
+    }
+    found
+}
+
+/// Each direct call in a function, with its callee.
+fn calls(ir: &Ir, function: Op) -> Vec<(Op, Op)> {
+    ir.walk(function).skip_isolated().filter_map(|op| Some((op, ir.called_function(op)?))).collect()
+}
+
+/// The functions in groups that call only earlier groups, apart from calls to the second answer:
+/// at least one function of every cycle.
+fn call_levels(ir: &Ir, root: Op) -> (Vec<Vec<Op>>, FxHashSet<Op>) {
+    let graph: IndexMap<Op, _, FxBuildHasher> =
+        functions(ir, root).into_iter().map(|it| (it, calls(ir, it))).collect();
+    let (mut levels, mut cyclic) = (Vec::<Vec<Op>>::new(), FxHashSet::default());
+    // `None` while a function is on the path of the search.
+    let mut level_of = FxHashMap::<Op, Option<usize>>::default();
+    let mut pending: Vec<(Op, bool)> =
+        graph.keys().rev().map(|&function| (function, false)).collect();
+    while let Some((function, is_finished)) = pending.pop() {
+        let Some(calls) = graph.get(&function) else { continue };
+        if is_finished {
+            let level = calls
+                .iter()
+                .filter_map(|call| *level_of.get(&call.1)?)
+                .max()
+                .map_or(0, |below| below + 1);
+            level_of.insert(function, Some(level));
+            levels.resize_with(levels.len().max(level + 1), Vec::new);
+            levels[level].push(function);
+        } else if let Some(level) = level_of.get(&function) {
+            cyclic.extend(level.is_none().then_some(function));
+        } else {
+            level_of.insert(function, None);
+            pending.push((function, true));
+            pending.extend(calls.iter().map(|call| (call.1, false)));
+        }
+    }
+    (levels, cyclic)
+}
+
+#[derive(Clone, Copy)]
+struct Summary {
+    ops: usize,
+    depth: usize,
+    is_movable: bool,
+    has_stack_buffers: bool,
+}
+
+fn summarize(ir: &Ir, function: Op) -> Summary {
+    let is_willing = ir.interface::<dyn Function>(function).is_some_and(|it| it.may_inline(ir));
+    let mut summary =
+        Summary { ops: 0, depth: 0, is_movable: is_willing, has_stack_buffers: false };
+    for op in ir.walk(function).skip(1) {
+        summary.ops += 1;
+        // An op that is not understood may care where it is.
+        summary.is_movable &= ir.name(op).is_registered();
+        summary.has_stack_buffers |= ir.name(op).implements::<dyn StackSlot>();
+        if !ir.regions(op).is_empty() {
+            summary.depth = summary.depth.max(ir.ancestors(op).count());
+        }
+    }
+    summary
+}
+
+struct Inliner {
+    summaries: FxHashMap<Op, Summary>,
+    budget: usize,
+    threshold: u32,
+    inlined: usize,
+}
+
+impl Inliner {
+    fn summary(&mut self, ir: &Ir, function: Op) -> Summary {
+        *self.summaries.entry(function).or_insert_with(|| summarize(ir, function))
+    }
+
+    /// Returns whether any call was replaced.
+    fn inline_into(&mut self, ir: &mut Ir, caller: Op, cyclic: &FxHashSet<Op>) -> bool {
+        let before = self.inlined;
+        // From last to first, so that splitting a block never moves the same op twice.
+        for (call, callee) in
+            calls(ir, caller).into_iter().rev().filter(|call| !cyclic.contains(&call.1))
+        {
+            if callee != caller
+                && self.is_wise(ir, caller, call, callee)
+                && replace_call(ir, call, callee).is_some()
+            {
+                self.budget -= self.summary(ir, callee).ops;
+                self.inlined += 1;
+            }
+        }
+        self.summaries.remove(&caller);
+        self.inlined > before
+    }
+
+    fn is_wise(&mut self, ir: &Ir, caller: Op, call: Op, callee: Op) -> bool {
+        let summary = self.summary(ir, callee);
+        let outward =
+            || std::iter::once(call).chain(ir.ancestors(call)).take_while(|&op| op != caller);
+        let may_repeat = |op: Op| {
+            let is_known_once =
+                ir.name(op).is_registered() && !ir.name(op).implements::<dyn Loop>();
+            !is_known_once || ir.parent_block(op).is_some_and(|block| !ir.is_entry(block))
+        };
+        summary.is_movable
+            && summary.ops <= self.budget
+            && summary.depth + outward().count() < limits::NESTING as usize / 2
+            // The names in the body must mean the same in their new place.
+            && ir.symbol_table_of(call) == ir.symbol_table_of(callee)
+            && !(summary.has_stack_buffers && outward().any(may_repeat))
+            && (self.threshold == u32::MAX || summary.ops * 100 <= self.threshold as usize * self.summary(ir, caller).ops)
+    }
+}
+
+fn replace_call(ir: &mut Ir, call: Op, callee: Op) -> Option<()> {
+    let (site, body) =
+        (ir.interface::<dyn Call>(call).filter(|it| it.may_inline(ir))?, ir.function_body(callee)?);
+    let (arguments, entry) = (ir.operand_slice(call, site.arguments(ir)), ir.entry_block(body)?);
+    let exits: Vec<Op> =
+        ir.region_exits(callee).filter(|&exit| ir.has_trait(exit, Trait::ReturnLike)).collect();
+    let fits = |exit: &Op| ir.operand_types(*exit) == ir.result_types(call);
+    if ir.types_of(&arguments) != ir.types_of(ir.args(entry)) || !exits.iter().all(fits) {
+        return None;
+    }
+    let mut mapping: Mapping = ir.args(entry).iter().copied().zip(arguments).collect();
+    ir.focus(call);
+    match (ir.only_block(body), &exits[..]) {
+        (Some(block), &[exit]) => splice_ops(ir, call, block, exit, &mut mapping),
+        _ => splice_blocks(ir, call, body, &mut mapping),
+    }
+}
+
+/// Marks copied ops as called from `call`, and says whether they are valid where they now are.
+/// An affine op, for one, may not be.
+fn adopt(ir: &mut Ir, call: Op, copies: &[Op]) -> bool {
+    let caller = ir.loc(call);
+    for op in copies.iter().flat_map(|&copy| ir.walk(copy)).collect::<Vec<_>>() {
+        ir.set_loc(op, Loc::new(LocKind::CallSite { callee: ir.loc(op), caller }));
+    }
+    copies.iter().flat_map(|&copy| ir.walk(copy)).all(|op| ir.verify_op(op).is_ok())
+}
+
+fn splice_ops(ir: &mut Ir, call: Op, block: Block, exit: Op, mapping: &mut Mapping) -> Option<()> {
+    let originals: Vec<Op> = ir.ops(block).filter(|&op| op != exit).collect();
+    let copies: Vec<Op> = originals.into_iter().map(|op| ir.clone_op(op, mapping)).collect();
+    if !adopt(ir, call, &copies) {
+        copies.into_iter().rev().for_each(|copy| _ = ir.erase_op(copy));
+        return None;
+    }
+    let results: Values = ir.operands(exit).map(|value| mapping.value(value)).collect();
+    ir.replace_op(call, results);
+    Some(())
+}
+
+fn splice_blocks(ir: &mut Ir, call: Op, body: Region, mapping: &mut Mapping) -> Option<()> {
+    let (start, region) = (ir.parent_block(call)?, ir.parent_region(call)?);
+    let jump = ir
+        .region_exits(ir.region_owner(body))
+        .find_map(|exit| ir.interface::<dyn Jump>(exit).map(|_| exit))?;
+    if !ir.allows_several_blocks(region) || ir.terminator(start).is_none_or(|end| end == call) {
+        return None;
+    }
+    ir.clone_region(body, region, mapping);
+    let blocks: Vec<Block> = ir.blocks(body).map(|block| mapping.block(block)).collect();
+    let (returns, others): (Vec<Op>, Vec<Op>) = blocks
+        .iter()
+        .flat_map(|&block| ir.ops(block))
+        .partition(|&op| ir.has_trait(op, Trait::ReturnLike));
+    if !adopt(ir, call, &others) {
+        ir.erase_blocks(&blocks);
+        return None;
+    }
+    let (jump, rest) = (ir.interface::<dyn Jump>(jump)?, ir.split_block(Point::After(call)));
+    blocks.iter().for_each(|&block| ir.move_block(block, region, Some(rest)));
+    let results: Values =
+        ir.result_types(call).into_iter().map(|ty| ir.add_arg(rest, ty, ir.loc(call))).collect();
+    for exit in returns {
+        ir.focus(exit);
+        let values: Values = ir.operands(exit).collect();
+        jump.build_jump(ir, rest, &values);
+        ir.erase_op(exit);
+    }
+    ir.replace_op(call, results);
+    ir.inline_block(blocks[0], Point::End(start), &[]);
+    Some(())
+}
