@@ -4,9 +4,8 @@ use xopt_arith::FastMath;
 use xopt_arith::eval::{keeps_promises, maximum, minimum};
 use xopt_ir::prelude::*;
 
-/// Ops of one float that fold under one rule.
 macro_rules! unary_ops {
-    (fold_if = $rule:expr; $($(#[$doc:meta])* $op:ident = $name:literal, $function:expr;)*) => {$(
+    ($($(#[$doc:meta])* $op:ident = $name:literal, fold_if = $rule:expr, $function:expr;)*) => {$(
         $(#[$doc])*
         #[op(
             name = $name,
@@ -24,78 +23,88 @@ macro_rules! unary_ops {
 }
 
 unary_ops! {
-    fold_if = makes_no_nan;
-
     /// The absolute value: `%a = math.absf %x : f32`.
-    AbsF = "math.absf", |x| Float::with_sign(x, false);
+    AbsF = "math.absf", fold_if = makes_no_nan,
+        |x| Float::with_sign(x, false);
     /// Rounds up to an integer.
-    Ceil = "math.ceil", |x| Float::round_to_integer(x, Rounding::Up);
+    Ceil = "math.ceil", fold_if = makes_no_nan,
+        |x| Float::round_to_integer(x, Rounding::Up);
     /// Rounds down to an integer.
-    Floor = "math.floor", |x| Float::round_to_integer(x, Rounding::Down);
+    Floor = "math.floor", fold_if = makes_no_nan,
+        |x| Float::round_to_integer(x, Rounding::Down);
     /// Rounds to the nearest integer, ties away from zero.
-    Round = "math.round", |x| Float::round_to_integer(x, Rounding::NearestAway);
+    Round = "math.round", fold_if = makes_no_nan,
+        |x| Float::round_to_integer(x, Rounding::NearestAway);
     /// Rounds to the nearest integer, ties to even.
-    RoundEven = "math.roundeven", |x| Float::round_to_integer(x, Rounding::NearestEven);
+    RoundEven = "math.roundeven", fold_if = makes_no_nan,
+        |x| Float::round_to_integer(x, Rounding::NearestEven);
     /// Rounds toward zero to an integer.
-    Trunc = "math.trunc", |x| Float::round_to_integer(x, Rounding::TowardZero);
+    Trunc = "math.trunc", fold_if = makes_no_nan,
+        |x| Float::round_to_integer(x, Rounding::TowardZero);
     /// The square root.
-    Sqrt = "math.sqrt", Float::sqrt;
-}
-
-unary_ops! {
-    fold_if = is_reliable;
-
-    /// The arc cosine.
-    Acos = "math.acos", |x| through_f64(libm::acos, x);
-    /// The inverse hyperbolic cosine.
-    Acosh = "math.acosh", |x| through_f64(libm::acosh, x);
-    /// The arc sine.
-    Asin = "math.asin", |x| through_f64(libm::asin, x);
-    /// The inverse hyperbolic sine.
-    Asinh = "math.asinh", |x| through_f64(libm::asinh, x);
-    /// The arc tangent.
-    Atan = "math.atan", |x| through_f64(libm::atan, x);
-    /// The inverse hyperbolic tangent.
-    Atanh = "math.atanh", |x| through_f64(libm::atanh, x);
-    /// The cube root.
-    Cbrt = "math.cbrt", |x| through_f64(libm::cbrt, x);
-    /// The cosine.
-    Cos = "math.cos", |x| through_f64(libm::cos, x);
-    /// The hyperbolic cosine.
-    Cosh = "math.cosh", |x| through_f64(libm::cosh, x);
-    /// The error function.
-    Erf = "math.erf", |x| through_f64(libm::erf, x);
-    /// One minus the error function.
-    Erfc = "math.erfc", |x| through_f64(libm::erfc, x);
-    /// e to the power of the operand.
-    Exp = "math.exp", |x| through_f64(libm::exp, x);
-    /// 2 to the power of the operand.
-    Exp2 = "math.exp2", |x| through_f64(libm::exp2, x);
-    /// `exp(x) - 1`, accurate near zero.
-    ExpM1 = "math.expm1", |x| through_f64(libm::expm1, x);
-    /// The natural logarithm.
-    Log = "math.log", |x| through_f64(libm::log, x);
-    /// The logarithm to base 10.
-    Log10 = "math.log10", |x| through_f64(libm::log10, x);
-    /// `log(1 + x)`, accurate near zero.
-    Log1p = "math.log1p", |x| through_f64(libm::log1p, x);
-    /// The logarithm to base 2.
-    Log2 = "math.log2", |x| through_f64(libm::log2, x);
-    /// The sine.
-    Sin = "math.sin", |x| through_f64(libm::sin, x);
-    /// The hyperbolic sine.
-    Sinh = "math.sinh", |x| through_f64(libm::sinh, x);
-    /// The tangent.
-    Tan = "math.tan", |x| through_f64(libm::tan, x);
-    /// The hyperbolic tangent.
-    Tanh = "math.tanh", |x| through_f64(libm::tanh, x);
-}
-
-unary_ops! {
-    fold_if = never;
-
+    Sqrt = "math.sqrt", fold_if = makes_no_nan, Float::sqrt;
     /// One over the square root.
-    Rsqrt = "math.rsqrt", |x: Float| Float::from_f64(x.format(), 1.0).divided_by(x.sqrt());
+    Rsqrt = "math.rsqrt", fold_if = never,
+        |x: Float| Float::from_f64(x.format(), 1.0).divided_by(x.sqrt());
+}
+
+/// Ops that a math library computes, each with its function on `f64` and on `f32`.
+macro_rules! library_ops {
+    ($($(#[$doc:meta])* $op:ident = $name:literal, $double:ident, $single:ident;)*) => {
+        unary_ops! {$(
+            $(#[$doc])*
+            $op = $name,
+            fold_if = |op, ir, x| is_reliable(op, ir, x, |x| libm::$single(x[0])),
+            |x| through_f64(libm::$double, x);
+        )*}
+    };
+}
+
+library_ops! {
+    /// The arc cosine.
+    Acos = "math.acos", acos, acosf;
+    /// The inverse hyperbolic cosine.
+    Acosh = "math.acosh", acosh, acoshf;
+    /// The arc sine.
+    Asin = "math.asin", asin, asinf;
+    /// The inverse hyperbolic sine.
+    Asinh = "math.asinh", asinh, asinhf;
+    /// The arc tangent.
+    Atan = "math.atan", atan, atanf;
+    /// The inverse hyperbolic tangent.
+    Atanh = "math.atanh", atanh, atanhf;
+    /// The cube root.
+    Cbrt = "math.cbrt", cbrt, cbrtf;
+    /// The cosine.
+    Cos = "math.cos", cos, cosf;
+    /// The hyperbolic cosine.
+    Cosh = "math.cosh", cosh, coshf;
+    /// The error function.
+    Erf = "math.erf", erf, erff;
+    /// One minus the error function.
+    Erfc = "math.erfc", erfc, erfcf;
+    /// e to the power of the operand.
+    Exp = "math.exp", exp, expf;
+    /// 2 to the power of the operand.
+    Exp2 = "math.exp2", exp2, exp2f;
+    /// `exp(x) - 1`, accurate near zero.
+    ExpM1 = "math.expm1", expm1, expm1f;
+    /// The natural logarithm.
+    Log = "math.log", log, logf;
+    /// The logarithm to base 10.
+    Log10 = "math.log10", log10, log10f;
+    /// `log(1 + x)`, accurate near zero.
+    Log1p = "math.log1p", log1p, log1pf;
+    /// The logarithm to base 2.
+    Log2 = "math.log2", log2, log2f;
+    /// The sine.
+    Sin = "math.sin", sin, sinf;
+    /// The hyperbolic sine.
+    Sinh = "math.sinh", sinh, sinhf;
+    /// The tangent.
+    Tan = "math.tan", tan, tanf;
+    /// The hyperbolic tangent.
+    Tanh = "math.tanh", tanh, tanhf;
 }
 
 macro_rules! binary_ops {
@@ -121,13 +130,13 @@ macro_rules! binary_ops {
 
 binary_ops! {
     /// The angle of the point (`rhs`, `lhs`).
-    Atan2 = "math.atan2", fold_if = is_reliable,
+    Atan2 = "math.atan2", fold_if = |op, ir, x| is_reliable(op, ir, x, |x| libm::atan2f(x[0], x[1])),
         |y, x: Float| through_f64(|y| libm::atan2(y, x.to_f64()), y);
     /// The magnitude of `lhs` with the sign of `rhs`.
     CopySign = "math.copysign", fold_if = makes_no_nan,
         |x: Float, sign: Float| x.with_sign(sign.is_negative());
     /// `lhs` to the power of `rhs`.
-    PowF = "math.powf", fold_if = is_reliable,
+    PowF = "math.powf", fold_if = |op, ir, x| is_reliable(op, ir, x, |x| libm::powf(x[0], x[1])),
         |x, y: Float| through_f64(|x| libm::pow(x, y.to_f64()), x);
 }
 
@@ -224,7 +233,7 @@ pub struct FPowI {
         let apply = |function: fn(f64) -> f64| checked(op.fastmath(ir), &[*x], through_f64(function, *x));
         apply(libm::sin).zip(apply(libm::cos))
     },
-    fold_if = is_reliable,
+    fold_if = never,
     result_name = |_: Op, _, index: usize| Some(["sin", "cos"][index].into())
 )]
 pub struct Sincos {
@@ -269,12 +278,17 @@ fn makes_no_nan(op: Op, ir: &Ir, operands: &[Scalar]) -> bool {
         || all_results(op, ir, operands, |result| !result.is_nan())
 }
 
-/// An `f32` result has 29 bits to spare before it is rounded. An `f64` result that fits an `f32`
-/// ends in 29 zeros, which shows that nothing of weight was rounded off.
-fn is_reliable(op: Op, ir: &Ir, operands: &[Scalar]) -> bool {
-    let is_short = |result: Float| match result.format() {
-        FloatFormat::F32 | FloatFormat::F64 => result.convert_exactly(FloatFormat::F32).is_some(),
+/// Whether other math libraries can be expected to give our result.
+///
+/// An `f32` result is rounded from an `f64`, and has to agree with `single`, a plain `f32`
+/// algorithm. An `f64` result has to end in 29 zeros, which shows that it is exact.
+fn is_reliable(op: Op, ir: &Ir, operands: &[Scalar], single: fn(&[f32]) -> f32) -> bool {
+    let floats = operands.iter().cloned().filter_map(Scalar::into_float);
+    let inputs: SmallVec<[f32; 2]> = floats.map(|x| x.to_f64() as f32).collect();
+    let is_settled = |result: Float| match result.format() {
+        FloatFormat::F32 => result == single(&inputs).into(),
+        FloatFormat::F64 => result.convert_exactly(FloatFormat::F32).is_some(),
         _ => false,
     };
-    makes_no_nan(op, ir, operands) && all_results(op, ir, operands, is_short)
+    makes_no_nan(op, ir, operands) && all_results(op, ir, operands, is_settled)
 }

@@ -1,10 +1,10 @@
 //! The `math` dialect: functions beyond basic arithmetic, on scalars, vectors and tensors.
 //!
 //! Functions that have one right answer, such as `sqrt`, `floor` and `ctpop`, fold in every type.
-//! Math libraries differ in the last bit of the others, so those fold only where the answer does
-//! not depend on ours: in `f32`, to the correctly rounded result, and in `f64` when the result is
-//! exact, as in `log2(8)`. Nothing folds to a NaN that was not an operand, since its sign depends
-//! on the processor.
+//! Math libraries differ in the last bit of the others, so those fold only where the answer is not
+//! in doubt: in `f32` when two algorithms agree on the correctly rounded result, and in `f64` when
+//! the result is exact, as in `log2(8)`. Nothing folds to a NaN that was not an operand, since its
+//! sign depends on the processor.
 
 mod float;
 mod integer;

@@ -10,7 +10,7 @@ mod types;
 
 pub use compute::{CombiningKind, Fma, Reduction, Step};
 pub use masks::{ConstantMask, CreateMask};
-pub use memory::{Alignment, Gather, Load, MaskedLoad, MaskedStore, Scatter, Store};
+pub use memory::{Gather, Load, MaskedLoad, MaskedStore, Scatter, Store};
 pub use print::{Print, Punctuation};
 pub use shape::{Broadcast, Extract, FromElements, Insert, POISON_INDEX, Shuffle};
 

@@ -1,6 +1,7 @@
 //! Loads and stores of vectors.
 
 use xopt_ir::prelude::*;
+use xopt_memref::Alignment;
 
 use crate::types::{IntVector, Mask, RankedTensor, TensorOrMemRef, VectorWithDims, dims};
 
@@ -138,22 +139,6 @@ fn verify_scatter(op: Scatter, ir: &Ir) -> Result {
     access.elements(&op.offsets(ir))?;
     access.lanes(op.indices(ir), "indices", "dim")?;
     access.lanes(op.mask(ir), "mask", "dim")
-}
-
-/// A number of bytes that an address is a multiple of.
-pub enum Alignment {}
-
-impl Property for Alignment {
-    type Value<'a> = i64;
-    const SUMMARY: &'static str = "64-bit signless integer attribute whose value is positive and whose value is a power of two > 0";
-
-    fn from_attr(attr: Attr) -> Option<i64> {
-        i64::from_attr(attr).filter(|&bytes| bytes > 0 && bytes.count_ones() == 1)
-    }
-
-    fn to_attr(bytes: i64) -> Attr {
-        i64::to_attr(bytes)
-    }
 }
 
 /// Whether the last dimension of a memref is known to have no gaps.

@@ -21,9 +21,15 @@ fn compare_ints(op: CmpI, f: &Folder) -> Option<Fold> {
         let swapped = IntPredicate::to_attr(op.predicate(f).swapped());
         return Some(Update::new().operands(&[rhs, lhs]).attr("predicate", swapped).into());
     }
-    // An extended bit is not zero if the bit is set.
-    let (_, bit) = extended(f, lhs).filter(|it| f.ty(it.1).lane() == Type::I1)?;
-    (op.predicate(f) == IntPredicate::Ne && f.const_int(rhs)?.is_zero()).then(|| bit.into())
+    // A bit, extended or not, is set if it is not zero.
+    let rhs = f.const_int(rhs)?;
+    let bit = extended(f, lhs).map_or(lhs, |(_, narrow)| narrow);
+    let asks_if_set = match op.predicate(f) {
+        IntPredicate::Ne => rhs.is_zero(),
+        IntPredicate::Eq => rhs.width() == 1 && rhs.is_one(),
+        _ => false,
+    };
+    (asks_if_set && f.ty(bit).lane() == Type::I1).then(|| bit.into())
 }
 
 #[pattern(canonicalize)]

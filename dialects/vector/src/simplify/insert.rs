@@ -23,11 +23,13 @@ fn insert(op: Insert, f: &Folder) -> Option<Fold> {
     if f.ty(value) == ty {
         return Some(value.into());
     }
-    if repeated(f, dest).is_some_and(|scalar| repeated(f, value) == Some(scalar)) {
+    let is_there = repeated(f, dest).is_some_and(|scalar| repeated(f, value) == Some(scalar));
+    if is_there || f.constant(value).is_some_and(Attr::is_poison) {
         return Some(dest.into());
     }
     let overwritten = |vector| {
-        f.defined_by::<Insert>(vector).filter(|&it| written_at(it, f).as_ref() == Some(&at))
+        let is_covered = |it: &Insert| written_at(*it, f).is_some_and(|old| old.starts_with(&at));
+        f.defined_by::<Insert>(vector).filter(is_covered).map(|it| it.dest(f))
     };
     fix_subscripts(f, &[value, dest], ty, &at)
         .or_else(|| {
@@ -40,7 +42,8 @@ fn insert(op: Insert, f: &Folder) -> Option<Fold> {
             from_scalars(ty, (0..ty.element_count().filter(|&count| count <= limit)?).map(pick))
         })
         .or_else(|| {
-            let before = overwritten(dest)?.dest(f);
+            let earlier = std::iter::successors(overwritten(dest), |&it| overwritten(it));
+            let before = earlier.take(CHAIN_LIMIT).last()?;
             overwritten(before).is_none().then(|| Update::new().operand(1, before).into())
         })
 }
