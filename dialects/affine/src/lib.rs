@@ -1,1 +1,31 @@
-//! The `affine` dialect.
+//! The `affine` dialect: loops, conditions and accesses whose bounds and subscripts are affine maps
+//! of [dimensions](is_valid_dim) and [symbols](is_valid_symbol).
+//!
+//! Affine expressions denote exact integers: a program in which one overflows is undefined.
+
+mod access;
+mod apply;
+mod dma;
+mod for_loop;
+mod if_else;
+mod linearize;
+mod lower;
+mod parallel;
+mod simplify;
+mod validity;
+mod value_map;
+
+pub use access::{Load, Prefetch, Store, VectorLoad, VectorStore};
+pub use apply::{Apply, Max, Min};
+pub use dma::{DmaStart, DmaWait};
+pub use for_loop::{For, Yield};
+pub use if_else::If;
+pub use linearize::{DelinearizeIndex, Disjoint, LinearizeIndex};
+pub use parallel::Parallel;
+pub use simplify::simplify;
+pub use validity::{is_induction_var, is_valid_dim, is_valid_symbol};
+pub use value_map::ValueMap;
+
+use xopt_ir::prelude::*;
+
+dialect!(name = "affine", constant = xopt_arith::materialize);

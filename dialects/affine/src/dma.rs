@@ -1,0 +1,140 @@
+//! Transfers that run in the background. They declare no effects, so nothing moves across them.
+
+use xopt_ir::prelude::*;
+use xopt_memref::fold_cast;
+
+use crate::ValueMap;
+use crate::access::Place;
+use crate::validity::{Role, may_be};
+
+/// Starts a transfer of `%n` elements, perhaps with a stride and a count per stride:
+/// `affine.dma_start %a[%i], %b[0], %tag[0], %n : memref<?xf32>, memref<?xf32, 1>, memref<1xi32>`.
+#[op(name = "affine.dma_start", parse = parse_start, print = print_start, verify = verify_start)]
+pub struct DmaStart {
+    /// The source, target and tag, each followed by the operands of its map; then the counts.
+    operands: Operands<AnyType>,
+}
+
+/// Waits for the transfer with a tag: `affine.dma_wait %tag[0], %n : memref<1xi32>`.
+#[op(name = "affine.dma_wait", parse = parse_wait, print = print_wait, verify = verify_wait)]
+pub struct DmaWait {
+    /// The tag, the operands of its map, and the number of elements.
+    operands: Operands<AnyType>,
+}
+
+const START_MAPS: &[&str] = &["src_map", "dst_map", "tag_map"];
+const WAIT_MAPS: &[&str] = &["tag_map"];
+
+/// The operands of either op, taken apart.
+pub(crate) struct Transfer {
+    /// Each memref, with its subscripts.
+    pub(crate) places: Vec<(Value, ValueMap)>,
+    /// The number of elements, then perhaps the stride and the count per stride.
+    pub(crate) counts: Values,
+}
+
+impl Transfer {
+    pub(crate) fn of(ir: &Ir, op: Op) -> Result<Transfer> {
+        let (mut operands, mut places) = (ir.operands(op), Vec::new());
+        let is_start = ir.is::<DmaStart>(op);
+        for name in if is_start { START_MAPS } else { WAIT_MAPS } {
+            let Some(map) = ir.attr(op, name).and_then(AffineMap::from_attr) else {
+                return Err(ir.error(op, format_args!("requires attribute '{name}'")));
+            };
+            let Some(memref) = operands.next() else { break };
+            let operands = operands.by_ref().take(map.inputs()).collect();
+            places.push((memref, ValueMap { map, operands }));
+        }
+        let counts: Values = operands.collect();
+        ensure!(
+            ir,
+            op,
+            counts.len() == 1 || is_start && counts.len() == 3,
+            "incorrect number of operands"
+        );
+        Ok(Transfer { places, counts })
+    }
+}
+
+fn parse_transfer(p: &mut Parser, op: &mut OpState, maps: &[&str]) -> Result {
+    let mut places = Vec::new();
+    for name in maps {
+        places.push(Place::parse(p, op, name)?);
+        p.expect(",")?;
+    }
+    let (loc, counts) = (p.loc(), p.separated(|p| p.value())?);
+    if counts.len() != 1 && counts.len() != 3 {
+        return Err(p.error_at(loc, "expected two stride related operands"));
+    }
+    let types = p.colon_types()?;
+    if types.len() != maps.len() {
+        let wanted = if maps.len() == 1 { "one type" } else { "three types" };
+        return Err(p.error_at(loc, format_args!("expected {wanted}")));
+    }
+    places.iter().zip(types).try_for_each(|(place, ty)| place.resolve(p, op, ty))?;
+    p.operands(op, &counts, Type::INDEX)
+}
+
+fn parse_start(p: &mut Parser, op: &mut OpState) -> Result {
+    parse_transfer(p, op, START_MAPS)
+}
+
+fn parse_wait(p: &mut Parser, op: &mut OpState) -> Result {
+    parse_transfer(p, op, WAIT_MAPS)
+}
+
+fn print_transfer(op: Op, ir: &Ir, p: &mut Printer) {
+    let Ok(Transfer { places, counts }) = Transfer::of(ir, op) else { return };
+    p.text(" ").separated(&places, |p, (memref, subscripts)| Place::print(p, *memref, subscripts));
+    p.text(", ").values(&counts).text(" : ").separated(&places, |p, it| _ = p.ty(ir.ty(it.0)));
+}
+
+fn print_start(op: DmaStart, ir: &Ir, p: &mut Printer) {
+    print_transfer(op.into(), ir, p);
+}
+
+fn print_wait(op: DmaWait, ir: &Ir, p: &mut Printer) {
+    print_transfer(op.into(), ir, p);
+}
+
+/// `roles` has, for each memref, its name and what begins a message about one of its indices.
+fn verify_transfer(op: Op, ir: &Ir, roles: &[(&str, &str)]) -> Result {
+    let Transfer { places, counts } = Transfer::of(ir, op)?;
+    let mnemonic = if ir.is::<DmaStart>(op) { "dma_start" } else { "dma_wait" };
+    for ((memref, subscripts), (role, prefix)) in places.iter().zip(roles) {
+        let ty = ir.ty(*memref);
+        ensure!(
+            ir,
+            op,
+            ty.is_memref() && ty.rank().is_some(),
+            "expected DMA {role} to be of memref type"
+        );
+        for &index in &subscripts.operands {
+            let is_index = ir.ty(index) == Type::INDEX;
+            ensure!(ir, op, is_index, "{prefix}index to {mnemonic} must have 'index' type");
+            let is_valid = may_be(ir, index, op, Role::Dim);
+            ensure!(
+                ir,
+                op,
+                is_valid,
+                "{prefix}index must be a valid dimension or symbol identifier"
+            );
+        }
+    }
+    let are_indices = counts.iter().all(|&count| ir.ty(count) == Type::INDEX);
+    ensure!(ir, op, are_indices, "expected num elements and strides to be of index type");
+    Ok(())
+}
+
+fn verify_start(op: DmaStart, ir: &Ir) -> Result {
+    verify_transfer(op.into(), ir, &[("source", "src "), ("destination", "dst "), ("tag", "tag ")])
+}
+
+fn verify_wait(op: DmaWait, ir: &Ir) -> Result {
+    verify_transfer(op.into(), ir, &[("tag", "")])
+}
+
+#[fold(ops(DmaStart, DmaWait))]
+fn transfer_through_cast(op: Op, f: &Folder) -> Option<Fold> {
+    (0..f.operands(op).len()).find_map(|operand| fold_cast(f, op, operand))
+}

@@ -1,0 +1,177 @@
+//! `affine.if`.
+
+use xopt_ir::prelude::*;
+use xopt_ir::{Edge, RegionFlow, Speculation};
+
+use crate::for_loop::fill_region;
+use crate::validity::verify_inputs;
+use crate::value_map::{is_total, parse_attribute, parse_inputs_of};
+use crate::{ValueMap, Yield};
+
+/// Runs its first region if its operands are a point of a set, and else its second, if it has one:
+/// `%x = affine.if affine_set<(d0) : (d0 - 1 >= 0)>(%i) -> f32 { ... } else { ... }`.
+#[op(
+    name = "affine.if",
+    traits(RecursiveEffects, RecursivelySpeculatable, NoRegionArguments),
+    terminator = Yield,
+    parse = parse_if,
+    print = print_if,
+    verify = verify_if,
+    custom_build
+)]
+pub struct If {
+    condition: IntegerSet,
+    operands: Operands<AnyType>,
+    results: Outputs<AnyType>,
+    #[name = "thenRegion"]
+    then_body: Body,
+    #[name = "elseRegion"]
+    else_body: Option<Body>,
+}
+
+impl If {
+    /// Builds one at the cursor, with no `else`. `then` gives the results, of these types.
+    pub fn build(
+        ir: &mut Ir,
+        condition: IntegerSet,
+        operands: &[Value],
+        types: &[Type],
+        then: impl FnOnce(&mut Ir) -> Values,
+    ) -> If {
+        let op = If::build_bare(ir, condition, operands, types);
+        fill_region(ir, ir.region(op, 0), &[], |ir, _| then(ir));
+        op
+    }
+
+    /// Adds the `else`, which an op with results must have. `body` gives those results.
+    pub fn otherwise(self, ir: &mut Ir, body: impl FnOnce(&mut Ir) -> Values) -> If {
+        fill_region(ir, ir.region(self, 1), &[], |ir, _| body(ir));
+        self
+    }
+
+    /// The left sides of the condition's constraints, and their operands.
+    pub fn value_map(self, ir: &Ir) -> ValueMap {
+        ValueMap { map: self.condition(ir).expressions(), operands: self.operands(ir) }
+    }
+
+    /// Whether the condition holds, given the least and greatest value of each left side.
+    fn decide(
+        self,
+        ir: &Ir,
+        range: impl Fn(AffineExpr) -> (Option<i64>, Option<i64>),
+    ) -> Option<bool> {
+        let mut holds = Some(true);
+        for (expr, is_equality) in self.condition(ir).constraints() {
+            let (least, most) = range(expr);
+            let (least, most) = (least.unwrap_or(i64::MIN), most.unwrap_or(i64::MAX));
+            if most < 0 || is_equality && least > 0 {
+                return Some(false);
+            }
+            holds = holds.filter(|_| least >= 0 && (!is_equality || most == 0));
+        }
+        holds
+    }
+}
+
+fn parse_if(p: &mut Parser, op: &mut OpState) -> Result {
+    let condition = parse_attribute::<IntegerSet>(p)?;
+    parse_inputs_of(p, op.attr("condition", condition), condition.expressions(), "integer set")?;
+    op.results(&p.arrow_types()?);
+    p.region(op, &[])?;
+    if p.eat("else") {
+        p.region(op, &[])?;
+    }
+    p.attr_dict(op)
+}
+
+fn print_if(op: If, ir: &Ir, p: &mut Printer) {
+    op.value_map(ir).print(op.condition(ir), p.text(" "));
+    p.arrow_types(&ir.result_types(op)).text(" ").region(ir.region(op, 0), Show::Body);
+    if op.else_body(ir).is_some() {
+        p.text(" else ").region(ir.region(op, 1), Show::Body);
+    }
+    p.attr_dict(op, &["condition"]);
+}
+
+fn verify_if(op: If, ir: &Ir) -> Result {
+    let inputs = op.value_map(ir);
+    ensure!(
+        ir,
+        op,
+        inputs.operands.len() == inputs.map.inputs(),
+        "operand count and condition integer set dimension and symbol count must match"
+    );
+    verify_inputs(ir, op, &inputs)
+}
+
+#[interface]
+impl RegionFlow for If {
+    fn edges(
+        &self,
+        ir: &Ir,
+        from: Op,
+        constant: &dyn Fn(Value) -> Option<Attr>,
+    ) -> SmallVec<[Edge; 2]> {
+        if from != Op::from(*self) {
+            return smallvec![Edge::exit(0..ir.operands(from).len())];
+        }
+        let enter = |region| Edge::enter(ir.region(from, region), 0..0, 0);
+        let otherwise = if self.else_body(ir).is_some() { enter(1) } else { Edge::exit(0..0) };
+        let inputs = self.value_map(ir);
+        // With no operands to know, both edges stay, so that the verifier checks both.
+        let known = |expr| {
+            let value = inputs.evaluate_one(expr, &|it| constant(it)?.as_i64());
+            let value = value.filter(|_| inputs.operands.iter().any(|&it| constant(it).is_some()));
+            (value, value)
+        };
+        match self.decide(ir, known).filter(|_| !inputs.map.results().is_empty()) {
+            Some(true) => smallvec![enter(0)],
+            Some(false) => smallvec![otherwise],
+            None => smallvec![enter(0), otherwise],
+        }
+    }
+}
+
+#[interface]
+impl Speculation for If {
+    fn is_speculatable(&self, ir: &Ir) -> bool {
+        is_total(self.condition(ir).expressions())
+    }
+}
+
+#[pattern(canonicalize)]
+fn simplify_condition(op: If, ir: &mut Ir) -> Option<Rewritten> {
+    let new = op.value_map(ir).simplified(ir, op)?;
+    let condition = IntegerSet::new(new.map, op.condition(ir).equalities());
+    op.set_condition(ir, condition).set_operands(ir, &new.operands);
+    Some(Rewritten)
+}
+
+/// A condition that constants or loop bounds decide leaves one branch.
+#[pattern(canonicalize)]
+fn known_condition(op: If, ir: &mut Ir) -> Option<Rewritten> {
+    let inputs = op.value_map(ir);
+    let holds = op.decide(ir, |expr| {
+        let range = inputs.interval(ir, expr);
+        (range.least, range.most)
+    })?;
+    let Some(taken) = (if holds { Some(op.then_body(ir)) } else { op.else_body(ir) }) else {
+        return Some(ir.erase_op(op));
+    };
+    let end = ir.terminator(taken)?;
+    let results: Values = ir.operands(end).collect();
+    if results.iter().any(|&it| ir.defining_op(it) == Some(op.into())) {
+        return None;
+    }
+    ir.erase_op(end);
+    ir.inline_block(taken, Point::before(op), &[]);
+    Some(ir.replace_op(op, results))
+}
+
+#[pattern(canonicalize)]
+fn empty_else(op: If, ir: &mut Ir) -> Option<Rewritten> {
+    let is_empty = |&block: &Block| ir.first_op(block) == ir.last_op(block);
+    let block = op.else_body(ir).filter(is_empty).filter(|_| ir.results(op).len() == 0)?;
+    ir.erase_blocks(&[block]);
+    Some(Rewritten)
+}

@@ -1,0 +1,214 @@
+//! The canonical form of a map and its operands, which every affine op is brought into.
+
+mod bounds;
+mod flatten;
+
+use rustc_hash::FxHashMap;
+use xopt_ir::prelude::*;
+
+pub(crate) use flatten::Sum;
+pub use flatten::simplify;
+
+use crate::validity::{Role, role};
+use crate::value_map::{all_parts, input_position};
+use crate::{Apply, ValueMap};
+
+/// Composition stops short of expressions with more parts than this. Each link of a chain can
+/// double the size, and all of the chain's users would get a copy.
+pub(crate) const COMPOSED_SIZE: usize = 512;
+
+/// Gathers the operands of a new map, each once, as the dimension or symbol that it should be.
+pub(crate) struct Inputs<'a> {
+    ir: &'a Ir,
+    user: Op,
+    known: FxHashMap<(Value, bool), AffineExpr>,
+    dims: Values,
+    symbols: Values,
+}
+
+impl<'a> Inputs<'a> {
+    pub(crate) fn new(ir: &'a Ir, user: Op) -> Inputs<'a> {
+        Inputs {
+            ir,
+            user,
+            known: FxHashMap::default(),
+            dims: Values::new(),
+            symbols: Values::new(),
+        }
+    }
+
+    /// The expression for a value that has so far been a symbol, or else a dimension.
+    fn add(&mut self, value: Value, was_symbol: bool) -> AffineExpr {
+        if let Some(constant) = self.ir.const_i64(value) {
+            return constant.into();
+        }
+        let is_symbol = should_be_symbol(self.ir, value, self.user, was_symbol);
+        *self.known.entry((value, is_symbol)).or_insert_with(|| {
+            let list = if is_symbol { &mut self.symbols } else { &mut self.dims };
+            list.push(value);
+            if is_symbol {
+                AffineExpr::symbol(list.len() - 1)
+            } else {
+                AffineExpr::dim(list.len() - 1)
+            }
+        })
+    }
+
+    /// The results of a map, over the new inputs.
+    pub(crate) fn import(&mut self, from: &ValueMap, as_symbols: bool) -> Vec<AffineExpr> {
+        self.import_except(from, as_symbols, |_| None)
+    }
+
+    /// As `import`, with the result of another map in place of each operand that has one.
+    fn import_except(
+        &mut self,
+        from: &ValueMap,
+        as_symbols: bool,
+        producer: impl Fn(Value) -> Option<ValueMap>,
+    ) -> Vec<AffineExpr> {
+        let dims = from.map.dims();
+        let mut new: Vec<Option<AffineExpr>> = vec![None; from.operands.len()];
+        // As in MLIR, symbols keep their places, and the operands of producers come last.
+        let order = (dims..new.len()).chain(0..dims);
+        for index in order.filter(|&index| producer(from.operands[index]).is_none()) {
+            new[index] = Some(self.add(from.operands[index], as_symbols || index >= dims));
+        }
+        let input = |(index, known): (usize, Option<AffineExpr>)| {
+            known.or_else(|| Some(self.import(&producer(from.operands[index])?, index >= dims)[0]))
+        };
+        let new: Vec<AffineExpr> = new.into_iter().enumerate().filter_map(input).collect();
+        let (dims, symbols) = new.split_at(dims);
+        from.map.results().iter().map(|expr| expr.substitute(dims, symbols)).collect()
+    }
+
+    /// The map to `results`, unless they are too large, or multiply or divide by a dimension.
+    pub(crate) fn finish(mut self, results: &[AffineExpr]) -> Option<ValueMap> {
+        if !results.iter().all(|expr| expr.is_within_limits()) {
+            return None;
+        }
+        let map = AffineMap::new(self.dims.len(), self.symbols.len(), results);
+        self.dims.extend(self.symbols);
+        let is_affine = all_parts(map, |kind| match kind {
+            AffineKind::Binary(AffineOp::Add, ..) => true,
+            AffineKind::Binary(op, lhs, rhs) => {
+                rhs.is_symbolic() || op == AffineOp::Mul && lhs.is_symbolic()
+            }
+            _ => true,
+        });
+        is_affine.then_some(ValueMap { map, operands: self.dims })
+    }
+}
+
+fn should_be_symbol(ir: &Ir, value: Value, user: Op, was_symbol: bool) -> bool {
+    match role(ir, value, user) {
+        Some(Role::Symbol) => true,
+        Some(Role::Dim) => false,
+        Some(Role::None) | None => was_symbol,
+    }
+}
+
+/// The op of kind `T` that gives `user` a value, if it comes before `user` and after the ops that
+/// it uses. So following such ops back cannot go round a cycle in a graph region.
+pub(crate) fn producer<T: OpKind>(ir: &Ir, value: Value, user: impl Into<Op>) -> Option<T> {
+    let found = ir.defined_by::<T>(value)?;
+    let precedes =
+        |a: Op, b: Op| a != b && (ir.parent_block(a) != ir.parent_block(b) || ir.is_before(a, b));
+    let mut sources = ir.operands(found.into()).filter_map(|it| ir.defining_op(it));
+    (precedes(found.into(), user.into()) && sources.all(|it| precedes(it, found.into())))
+        .then_some(found)
+}
+
+impl ValueMap {
+    /// A simpler map and operands that give `user` the same results, unless none is found.
+    ///
+    /// It absorbs constants and the [`Apply`] ops that give its operands, makes symbols of the
+    /// dimensions that may be, drops repeated and unused operands, and simplifies each result with
+    /// the help of the bounds of loops. Asking again may find more.
+    pub fn simplified(&self, ir: &Ir, user: impl Into<Op>) -> Option<ValueMap> {
+        let user = user.into();
+        if self.is_plainly_canonical(ir, user) {
+            return None;
+        }
+        let new = self.rewritten(ir, user, true).or_else(|| self.rewritten(ir, user, false))?;
+        (new != *self).then_some(new)
+    }
+
+    /// As [`ValueMap::simplified`], where only the least result counts, or else the greatest.
+    pub(crate) fn simplified_extreme(&self, ir: &Ir, user: Op, is_min: bool) -> Option<ValueMap> {
+        self.simplified(ir, user).or_else(|| {
+            let map = Some(self.pruned(ir, is_min)).filter(|&map| map != self.map)?;
+            Some(ValueMap { map, operands: self.operands.clone() })
+        })
+    }
+
+    /// The common case, which must be quick: it allocates and interns nothing.
+    fn is_plainly_canonical(&self, ir: &Ir, user: Op) -> bool {
+        const MOST_OPERANDS: usize = 16;
+        let is_settled = |(index, &value): (usize, &Value)| {
+            let is_symbol = index >= self.map.dims();
+            !self.operands[..index].contains(&value)
+                && ir
+                    .defining_op(value)
+                    .is_none_or(|op| !ir.is::<Apply>(op) && !ir.has_trait(op, Trait::ConstantLike))
+                && should_be_symbol(ir, value, user, is_symbol) == is_symbol
+        };
+        self.operands.len() <= MOST_OPERANDS
+            && self.map.results().iter().all(|&expr| flatten::is_tidy_sum(expr))
+            && self.operands.iter().enumerate().all(is_settled)
+            && !self.usage().contains(&false)
+    }
+
+    /// For each operand, whether a result mentions it.
+    fn usage(&self) -> SmallVec<[bool; 16]> {
+        let mut used: SmallVec<[bool; 16]> = smallvec![false; self.operands.len()];
+        for expr in self.map.results() {
+            expr.walk(&mut |part| {
+                input_position(self.map, part).into_iter().for_each(|it| used[it] = true)
+            });
+        }
+        used
+    }
+
+    fn rewritten(&self, ir: &Ir, user: Op, compose: bool) -> Option<ValueMap> {
+        let composable = |value| {
+            let inner = producer::<Apply>(ir, value, user).filter(|_| compose)?.value_map(ir);
+            (inner.map.results()[0].size() <= COMPOSED_SIZE).then_some(inner)
+        };
+        let mut inputs = Inputs::new(ir, user);
+        let results = inputs.import_except(self, false, composable);
+        let mut new = inputs.finish(&results)?;
+        let tidy = |&expr: &AffineExpr| new.bounded(ir, simplify(new.bounded(ir, expr)));
+        let results: SmallVec<[AffineExpr; 4]> = results.iter().map(tidy).collect();
+        let fits = |(new, old): (&AffineExpr, &AffineExpr)| {
+            new.is_within_limits() && (!compose || new.size() <= COMPOSED_SIZE.max(old.size()))
+        };
+        if !results.iter().zip(self.map.results()).all(fits) {
+            return None;
+        }
+        new.map = new.map.with_results(results);
+        Some(new.without_unused_operands())
+    }
+
+    fn without_unused_operands(self) -> ValueMap {
+        let used = self.usage();
+        if !used.contains(&false) {
+            return self;
+        }
+        let renumber = |used: &[bool], input: fn(usize) -> AffineExpr| {
+            let mut count = 0;
+            let next = |&is_used: &bool| {
+                count += usize::from(is_used);
+                input(count.saturating_sub(1))
+            };
+            (Vec::from_iter(used.iter().map(next)), count)
+        };
+        let (dims, symbols) = used.split_at(self.map.dims());
+        let (dims, symbols) =
+            (renumber(dims, AffineExpr::dim), renumber(symbols, AffineExpr::symbol));
+        let results = self.map.results().iter().map(|expr| expr.substitute(&dims.0, &symbols.0));
+        ValueMap {
+            map: AffineMap::new(dims.1, symbols.1, &Vec::from_iter(results)),
+            operands: self.operands.iter().zip(used).filter(|it| it.1).map(|it| *it.0).collect(),
+        }
+    }
+}
