@@ -13,9 +13,12 @@ pub use print::{PrintOptions, Printer, Show};
 
 use crate::Ident;
 
-/// The `{-# ... #-}` section: groups of keys, each with its value as it is written.
+/// What a file holds outside its ops.
 #[derive(Default)]
 pub(crate) struct Resources {
+    /// The aliases that the text of other dialects' types and attributes mentions, in order.
+    pub(crate) pinned: IndexMap<Ident, crate::builtin::Part>,
+    /// The `{-# ... #-}` section: groups of keys, each with its value as it is written.
     pub(crate) dialects: IndexMap<Ident, IndexMap<Ident, Vec<u8>>>,
     pub(crate) external: IndexMap<Ident, IndexMap<Ident, Vec<u8>>>,
 }

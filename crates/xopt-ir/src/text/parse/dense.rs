@@ -289,7 +289,7 @@ impl Parser<'_> {
             return Err(self
                 .fail_at(start, format_args!("expected integer or float type, got: '{element}'")));
         };
-        if width != 1 && (!width.is_multiple_of(8) || width == 0) {
+        if width != 1 && !width.is_multiple_of(8) {
             return Err(self.fail_at(start, "element type bitwidth must be a multiple of 8"));
         }
         let mut words = Vec::new();
@@ -297,7 +297,7 @@ impl Parser<'_> {
             self.expect_in(":", "after dense array type")?;
             self.separated(|p| {
                 let bits = p.array_element(element)?;
-                words.extend((0..width.div_ceil(64)).filter_map(|word| {
+                words.extend((0..width.div_ceil(64).max(1)).filter_map(|word| {
                     bits.shr(64 * word, Sign::Signed).resize(64, Sign::Signed).to_i64()
                 }));
                 Ok(())

@@ -1,6 +1,6 @@
 //! What begins with `#` or `!`: aliases, and the attributes and types of dialects.
 
-use std::sync::Arc;
+use std::sync::{Arc, PoisonError};
 
 use rustc_hash::FxHashMap;
 
@@ -130,7 +130,7 @@ impl<'a> Parser<'a> {
             None => self.slice(token.end + 1, end - 1),
         };
         self.resume_at(end as usize);
-        Ok(Named::Opaque { dialect: Ident::new(dialect), body: self.expand_aliases(body)? })
+        Ok(Named::Opaque { dialect: Ident::new(dialect), body: self.foreign_body(body) })
     }
 
     fn alias(&mut self) -> Result<Part> {
@@ -159,29 +159,23 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// The body of another dialect's attribute or type, with the aliases in it written out, since
-    /// their definitions will not be printed.
-    fn expand_aliases(&self, body: &'a [u8]) -> Result<Ident> {
-        let (mut expanded, mut copied, mut at) = (Vec::new(), 0, 0);
-        let offset = (body.as_ptr().addr() - self.text.as_ptr().addr()) as u32;
+    /// The body of another dialect's attribute or type. It stays as it is written, so any alias
+    /// in it must keep its name and its definition.
+    fn foreign_body(&self, body: &'a [u8]) -> Ident {
+        let mut at = 0;
         while let Some(len) = memchr::memchr3(b'#', b'!', b'"', &body[at..]) {
             let token = lexer::token_at(body, at + len);
-            let (start, end) = (token.start as usize, token.end as usize);
-            at = end.max(at + len + 1);
-            if let Some(&(meaning, _)) =
-                self.aliases.get(&body[start..end]).filter(|it| it.1 <= offset)
-                && body.get(end) != Some(&b'<')
+            let name = &body[token.start as usize..token.end as usize];
+            at = (token.end as usize).max(at + len + 1);
+            if let Some(&(meaning, defined)) =
+                self.aliases.get(name).filter(|it| it.1 <= self.last_end)
             {
-                self.charge(u64::from(meaning.extent().size) * 8)?;
-                expanded.extend_from_slice(&body[copied..start]);
-                expanded.extend(crate::text::print::inline_text(meaning));
-                copied = end;
+                let mut pinned = self.file.pinned.lock().unwrap_or_else(PoisonError::into_inner);
+                pinned.insert(defined, (Ident::new(name), meaning));
             }
         }
-        expanded.extend_from_slice(&body[copied..]);
         // A file's line endings must not show in what is printed.
-        expanded.retain(|&byte| byte != b'\r');
-        Ok(Ident::new(expanded))
+        Ident::new(Vec::from_iter(body.iter().copied().filter(|&byte| byte != b'\r')))
     }
 
     /// Just past the bracket that closes the one at `open`.

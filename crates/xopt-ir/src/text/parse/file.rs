@@ -1,12 +1,14 @@
 //! A whole file: its top level, its resources, and the spreading of bodies over threads.
 
+use std::collections::BTreeMap;
 use std::str::FromStr;
-use std::sync::Mutex;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 
 use rustc_hash::FxHashMap;
 
 use super::{Argument, Kind, Parser, ascii, lexer};
+use crate::builtin::Part;
 use crate::{
     AffineMap, Attr, Diagnostic, Ident, Ir, Module, Point, Region, Result, Source, Type, Workers,
     limits,
@@ -35,6 +37,8 @@ pub(super) struct File {
     /// The bytes that aliases and wide constants have stood for so far.
     expansion: AtomicU64,
     pub(super) distinct: Mutex<FxHashMap<u64, Attr>>,
+    /// By where they are defined: see [`Resources::pinned`](crate::text::Resources).
+    pub(super) pinned: Mutex<BTreeMap<u32, (Ident, Part)>>,
 }
 
 /// A body that another thread will read.
@@ -70,6 +74,9 @@ fn read(source: &Source, options: &ParseOptions, apart: bool) -> Result<Ir> {
     parser.postponed = apart.then(Vec::new);
     parser.top_level()?;
     parser.read_postponed()?;
+    ir.resources
+        .pinned
+        .extend(file.pinned.into_inner().unwrap_or_else(PoisonError::into_inner).into_values());
 
     let ops: Vec<_> = ir.ops(module.body(&ir)).take(2).collect();
     match ops[..] {
@@ -96,6 +103,7 @@ impl File {
             options: options.clone(),
             expansion: AtomicU64::new(0),
             distinct: Mutex::default(),
+            pinned: Mutex::default(),
         }
     }
 }

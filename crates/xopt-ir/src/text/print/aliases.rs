@@ -75,7 +75,11 @@ fn visit(seen: &mut IndexMap<Part, Seen, FxBuildHasher>, part: Part, may_follow:
 }
 
 impl<'a> Aliases<'a> {
-    pub(super) fn new(options: &'a PrintOptions, visits: &[Visit]) -> Aliases<'a> {
+    pub(super) fn new(
+        options: &'a PrintOptions,
+        visits: &[Visit],
+        resources: &Resources,
+    ) -> Aliases<'a> {
         let mut seen = IndexMap::default();
         visits.iter().for_each(|it| _ = visit(&mut seen, it.part, it.may_follow));
         let mut named: Vec<_> =
@@ -84,12 +88,34 @@ impl<'a> Aliases<'a> {
         let mut counts = FxHashMap::<&str, usize>::default();
         let name = |(part, seen, stem): (Part, Seen, &'static str)| {
             let count = counts.entry(stem).or_default();
-            let name = if *count == 0 { stem.to_string() } else { format!("{stem}{count}") };
-            *count += 1;
+            let mut candidates = std::iter::repeat_with(|| {
+                *count += 1;
+                if *count == 1 { stem.to_string() } else { format!("{stem}{}", *count - 1) }
+            });
+            let is_free = |name: &String| {
+                resources.pinned.get(&Ident::new(name)).is_none_or(|it| *it == part)
+            };
+            let name = candidates.find(is_free).unwrap_or_default();
             (part, (name, seen.may_follow))
         };
         let names = named.into_iter().map(name).collect();
         Aliases { options, names, distinct: IndexSet::default(), resources: IndexSet::default() }
+    }
+
+    /// Defines the pinned aliases that will not be defined anyway.
+    pub(super) fn write_pinned(
+        &mut self,
+        resources: &Resources,
+        out: &mut dyn Write,
+    ) -> io::Result<()> {
+        let mut p = Printer::new(self.options, None, false);
+        for (&name, &part) in &resources.pinned {
+            if self.names.get(&part).is_none_or(|known| name != &*known.0) {
+                p.bytes(name.as_bytes()).text(" = ").part_in_full(part);
+                p.text("\n");
+            }
+        }
+        self.write(p, out)
     }
 
     pub(super) fn write_definitions(

@@ -18,7 +18,6 @@ use std::sync::Arc;
 pub use ops::Show;
 
 use super::lexer;
-use crate::builtin::Part;
 use crate::{AffineExpr, AffineMap, Attr, Ident, IntegerSet, Ir, Loc, Op, Property, Type, Workers};
 use aliases::{Aliases, Hole, Visit};
 
@@ -204,7 +203,8 @@ impl Ir {
             let mut p = Printer::new(options, Some(self), !options.local_scope);
             p.top_op(op);
             p.text("\n");
-            let mut aliases = Aliases::new(options, &p.visits);
+            let mut aliases = Aliases::new(options, &p.visits, &self.resources);
+            aliases.write_pinned(&self.resources, out)?;
             aliases.write_definitions(false, out)?;
             aliases.write(p, out)?;
             aliases.write_definitions(true, out)?;
@@ -232,13 +232,10 @@ fn alone(print: impl FnOnce(&mut Printer<'_>)) -> Vec<u8> {
     let (options, mut text) = (PrintOptions::default(), Vec::new());
     let mut p = Printer::new(&options, None, false);
     print(&mut p);
-    Aliases::new(&options, &[]).write(p, &mut text).expect("memory can always be written");
+    Aliases::new(&options, &[], &Default::default())
+        .write(p, &mut text)
+        .expect("memory can always be written");
     text
-}
-
-/// The text of a type or attribute, with no aliases.
-pub(super) fn inline_text(part: Part) -> Vec<u8> {
-    alone(|p| p.part_in_full(part))
 }
 
 macro_rules! display {
