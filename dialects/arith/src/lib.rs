@@ -10,6 +10,7 @@ pub mod eval;
 mod expand;
 mod float;
 mod integer;
+pub mod ranges;
 mod reduction;
 mod select;
 mod simplify;

@@ -5,6 +5,7 @@
 
 mod folds;
 mod ops;
+mod ranges;
 
 pub use ops::*;
 

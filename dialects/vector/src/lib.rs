@@ -4,6 +4,7 @@ mod compute;
 mod masks;
 mod memory;
 mod print;
+mod ranges;
 mod shape;
 mod simplify;
 mod types;

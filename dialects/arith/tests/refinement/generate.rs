@@ -5,8 +5,8 @@ use std::fmt::Write;
 use fastrand::Rng;
 use xopt_ir::prelude::*;
 
-const COMMON: &[&str] = &["addi", "subi", "subi", "muli", "andi", "ori", "xori"];
-const RARE: &[&str] = &[
+pub(crate) const COMMON: &[&str] = &["addi", "subi", "subi", "muli", "andi", "ori", "xori"];
+pub(crate) const RARE: &[&str] = &[
     "divsi",
     "divui",
     "ceildivsi",
@@ -24,7 +24,7 @@ const RARE: &[&str] = &[
 ];
 // `maxnumf` and `minnumf` may give either zero, so they have no one result to compare with.
 const FLOAT: &[&str] = &["addf", "subf", "mulf", "divf", "remf", "minimumf", "maximumf"];
-const INT_PREDICATES: &[&str] =
+pub(crate) const INT_PREDICATES: &[&str] =
     &["eq", "ne", "slt", "sle", "sgt", "sge", "ult", "ule", "ugt", "uge"];
 const FLOAT_PREDICATES: &[&str] = &["oeq", "one", "olt", "oge", "ueq", "une", "ule", "ugt", "uno"];
 

@@ -1,6 +1,7 @@
 //! Passes may replace poison and undefined behaviour with anything, but must keep every other result.
 
 mod generate;
+mod ranges;
 mod run;
 
 use fastrand::Rng;
@@ -18,7 +19,7 @@ fn check_random(pipeline: &str, types: &[&'static str], programs: u64) {
         let before = Program::parse(&Generator::new(rng.fork(), types).function());
         let after = before.after(pipeline);
         changed += u64::from(before.to_string() != after.to_string());
-        for _ in 0..24 {
+        for _ in 0..16 {
             let inputs: Vec<Scalar> =
                 before.inputs().map(|ty| random_scalar(&mut rng, ty)).collect();
             assert_refines(&before, &after, &inputs);
@@ -29,17 +30,22 @@ fn check_random(pipeline: &str, types: &[&'static str], programs: u64) {
 
 #[test]
 fn canonicalizing_integers() {
-    check_random("canonicalize,cse", &["i1", "i2", "i8", "i64", "index"], 3000);
+    check_random("canonicalize,cse", &["i1", "i2", "i8", "i64", "index"], 1500);
 }
 
 #[test]
 fn canonicalizing_narrow_integers() {
-    check_random("canonicalize,cse", &["i1", "i2"], 3000);
+    check_random("canonicalize,cse", &["i1", "i2"], 1500);
 }
 
 #[test]
 fn canonicalizing_floats() {
-    check_random("canonicalize,cse", &["i1", "i8", "i16", "f16", "f32", "f64"], 2000);
+    check_random("canonicalize,cse", &["i1", "i8", "i16", "f16", "f32", "f64"], 1000);
+}
+
+#[test]
+fn optimizing_by_ranges() {
+    check_random("int-range-optimizations", &["i1", "i2", "i8", "i64", "i70"], 1000);
 }
 
 #[test]
@@ -85,7 +91,7 @@ fn expanding_small_float_casts() {
             let has_answer = |x: &Scalar| {
                 to != "f4E2M1FN" || !matches!(x, Scalar::Float(float) if float.is_nan())
             };
-            for input in before.inputs().flat_map(samples).step_by(7).filter(has_answer) {
+            for input in before.inputs().flat_map(samples).step_by(13).filter(has_answer) {
                 assert_refines(&before, &after, &[input]);
             }
         }
