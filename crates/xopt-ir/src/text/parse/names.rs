@@ -154,6 +154,11 @@ impl<'a> Parser<'a> {
         Ok(Argument { name, ty: self.colon_type()?, loc: self.trailing_loc()? })
     }
 
+    /// Reads `%name`, with its location if it has one, as an argument of a known type.
+    pub fn argument_of(&mut self, ty: Type) -> Result<Argument> {
+        Ok(Argument { name: self.new_value()?, ty, loc: self.trailing_loc()? })
+    }
+
     /// Reads `(%a = %x, %b = %y)`: the new names, and their first values.
     pub fn assignments(&mut self) -> Result<(ValueNames, ValueNames)> {
         let pairs = self.list("(", ")", |p| {

@@ -92,6 +92,11 @@ impl<'a> Printer<'a> {
         self.value(arg).text(": ").ty(ty).argument_loc(arg)
     }
 
+    /// As [`Printer::argument`], for an argument whose type the reader will know.
+    pub fn argument_without_type(&mut self, arg: Value) -> &mut Self {
+        self.value(arg).argument_loc(arg)
+    }
+
     pub(super) fn argument_loc(&mut self, arg: Value) -> &mut Self {
         if self.options.debug_info {
             let loc = Attr::from(self.ir().value_loc(arg));
