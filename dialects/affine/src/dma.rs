@@ -62,7 +62,10 @@ fn parse_transfer(p: &mut Parser, op: &mut OpState, maps: &[&str]) -> Result {
         places.push(Place::parse(p, op, name)?);
         p.expect(",")?;
     }
-    let (loc, counts) = (p.loc(), p.separated(|p| p.value())?);
+    let (loc, mut counts) = (p.loc(), vec![p.value()?]);
+    if p.eat(",") {
+        counts.extend(p.values()?);
+    }
     if counts.len() != 1 && counts.len() != 3 {
         return Err(p.error_at(loc, "expected two stride related operands"));
     }

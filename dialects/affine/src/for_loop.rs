@@ -211,7 +211,7 @@ fn parse_bound(p: &mut Parser, op: &mut OpState, side: &str, prefix: &str) -> Re
 const BAD_STEP: &str = "expected step to be representable as a positive signed integer";
 
 fn parse_for(p: &mut Parser, op: &mut OpState) -> Result {
-    let mut args: SmallVec<[Argument; 2]> = smallvec![Argument::new(p.new_value()?, Type::INDEX)];
+    let mut args: SmallVec<[Argument; 2]> = smallvec![p.argument_of(Type::INDEX)?];
     p.expect("=")?;
     let lower = parse_bound(p, op, "lower", "max")?;
     p.expect("to")?;
@@ -247,7 +247,11 @@ fn print_bound(bound: &ValueMap, prefix: &str, p: &mut Printer) {
 }
 
 fn print_for(op: For, ir: &Ir, p: &mut Printer) {
-    print_bound(&op.lower_bound(ir), "max ", p.text(" ").value(op.induction_var(ir)).text(" = "));
+    print_bound(
+        &op.lower_bound(ir),
+        "max ",
+        p.text(" ").argument_without_type(op.induction_var(ir)).text(" = "),
+    );
     print_bound(&op.upper_bound(ir), "min ", p.text(" to "));
     if op.step(ir) != 1 {
         p.text(" step ").integer(op.step(ir));

@@ -141,7 +141,13 @@ impl Speculation for If {
 
 #[pattern(canonicalize)]
 fn simplify_condition(op: If, ir: &mut Ir) -> Option<Rewritten> {
-    let new = op.value_map(ir).simplified(ir, op)?;
+    let old = op.value_map(ir);
+    let size = |it: &ValueMap| it.map.results().iter().map(|expr| expr.size()).sum::<usize>();
+    // As in MLIR, the terms of a constraint are not reordered for the sake of it.
+    let is_gain = |new: &ValueMap| {
+        new.operands != old.operands || new.map.dims() != old.map.dims() || size(new) < size(&old)
+    };
+    let new = old.simplified(ir, op).filter(is_gain)?;
     let condition = IntegerSet::new(new.map, op.condition(ir).equalities());
     op.set_condition(ir, condition).set_operands(ir, &new.operands);
     Some(Rewritten)

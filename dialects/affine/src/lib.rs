@@ -11,6 +11,7 @@ mod if_else;
 mod linearize;
 mod lower;
 mod parallel;
+mod ranges;
 mod simplify;
 mod validity;
 mod value_map;

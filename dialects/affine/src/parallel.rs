@@ -188,7 +188,7 @@ fn parse_reduction(p: &mut Parser) -> Result<AtomicRmwKind> {
 }
 
 fn parse_parallel(p: &mut Parser, op: &mut OpState) -> Result {
-    let counters = p.list("(", ")", |p| Ok(Argument::new(p.new_value()?, Type::INDEX)))?;
+    let counters = p.list("(", ")", |p| p.argument_of(Type::INDEX))?;
     p.expect("=")?;
     let (lower, starts) = parse_bounds(p, "max")?;
     p.expect("to")?;

@@ -3,7 +3,7 @@
 use xopt_ir::prelude::*;
 
 use crate::cast::replace_through_cast;
-use crate::layout::reshaped;
+use crate::layout::{is_plain, reshaped};
 use crate::mixed::{count_dynamic, has_constant_operand, resolve};
 use crate::properties::{RankedOrNot, require};
 use crate::{Alignment, Mixed, Store, fold_cast};
@@ -139,7 +139,7 @@ pub struct Realloc {
 fn verify_realloc(op: Realloc, ir: &Ir) -> Result {
     let (from, to) = (ir.ty(op.source(ir)), ir.ty(op.result(ir)));
     for (side, ty) in [("source", from), ("result", to)] {
-        require!(ir, op, ty.layout().is_none(), "unsupported layout for {side} memref type '{ty}'");
+        require!(ir, op, is_plain(ty), "unsupported layout for {side} memref type '{ty}'");
     }
     for (what, agree) in [
         ("memory spaces", from.memory_space() == to.memory_space()),

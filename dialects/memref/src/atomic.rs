@@ -39,10 +39,10 @@ pub struct AtomicRmw {
 fn verify_rmw(op: AtomicRmw, ir: &Ir) -> Result {
     let agrees = op.indices(ir).len() == shape_of(ir, op.memref(ir)).len();
     ensure!(ir, op, agrees, "expects the number of subscripts to be equal to memref rank");
-    let (kind, is_float) = (op.kind(ir).keyword(), ir.ty(op.value(ir)).is_float());
+    let (kind, is_float) = (op.kind(ir), ir.ty(op.value(ir)).is_float());
     let wanted = if is_float { "an integer" } else { "a floating-point" };
-    let suits = kind == "assign" || kind.ends_with('f') == is_float;
-    ensure!(ir, op, suits, "with kind '{kind}' expects {wanted} type");
+    let suits = kind == AtomicRmwKind::Assign || kind.is_float() == is_float;
+    ensure!(ir, op, suits, "with kind '{}' expects {wanted} type", kind.keyword());
     Ok(())
 }
 

@@ -20,6 +20,14 @@ pub(crate) fn shape_of(ir: &Ir, memref: Value) -> &'static [i64] {
     ir.ty(memref).shape().unwrap_or_default()
 }
 
+/// Whether a memref has the identity layout, in any spelling.
+pub(crate) fn is_plain(ty: Type) -> bool {
+    matches!(
+        ty.layout().map(Attr::kind),
+        None | Some(AttrKind::Strided { offset: 0, strides: [1] })
+    )
+}
+
 /// A memref with the element type and the memory space of `like`.
 pub(crate) fn reshaped(like: Type, shape: &[i64], layout: Option<Attr>) -> Type {
     let (element, space) = (like.element(), like.memory_space());

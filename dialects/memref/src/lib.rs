@@ -13,6 +13,7 @@ mod interfaces;
 mod layout;
 mod metadata;
 mod mixed;
+mod promote;
 mod properties;
 mod regroup;
 mod reinterpret;

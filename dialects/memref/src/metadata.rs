@@ -2,6 +2,7 @@
 
 use xopt_ir::Speculation;
 use xopt_ir::prelude::*;
+use xopt_pass::{InferRanges, IntRange};
 
 use crate::layout::{reshaped, shape_of};
 use crate::properties::{RankedOrNot, Strided};
@@ -41,6 +42,21 @@ impl Dim {
 impl Speculation for Dim {
     fn is_speculatable(&self, ir: &Ir) -> bool {
         self.constant_index(ir).is_some_and(|dim| dim < shape_of(ir, self.source(ir)).len())
+    }
+}
+
+#[interface]
+impl InferRanges for Dim {
+    fn result_range(&self, ir: &Ir, _: usize, operands: &[Option<IntRange>]) -> Option<IntRange> {
+        let end = |index: &Int| index.to_i64().map(|it| usize::try_from(it).unwrap_or(0));
+        let asked = operands.get(1)?.as_ref()?;
+        let asked = end(asked.min(Sign::Signed))?..=end(asked.max(Sign::Signed))?;
+        let sizes =
+            shape_of(ir, self.source(ir)).iter().enumerate().filter(|it| asked.contains(&it.0));
+        let any = (0, i64::MAX);
+        let ends = sizes.map(|(_, &size)| if size == DYNAMIC { any } else { (size, size) });
+        let (least, most) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or(any);
+        Some(IntRange::new(Int::new(64, least), Int::new(64, most), Sign::Signed))
     }
 }
 

@@ -5,7 +5,7 @@ use xopt_ir::prelude::*;
 
 use crate::alloc::{absorb_constant_sizes, verify_size_count};
 use crate::cast::{chain_start, replace_through_cast};
-use crate::layout::{shape_of, strided};
+use crate::layout::{is_plain, shape_of, strided};
 use crate::metadata::static_metadata;
 use crate::mixed::has_constant_operand;
 use crate::properties::{RankedOrNot, Strided, require};
@@ -110,7 +110,7 @@ fn reinterpret_as_itself(op: ReinterpretCast, ir: &mut Ir) -> Option<Rewritten> 
     let (source, slice) = (op.source(ir), op.slice(ir).resolved(ir));
     let (from, to) = (ir.ty(source), ir.ty(op.result(ir)));
     // The identity layout promises more than its strides show when a size is dynamic.
-    let promises_more = to.layout().is_none() && from.layout().is_some() && !to.has_static_shape();
+    let promises_more = to.layout().is_none() && !is_plain(from) && !to.has_static_shape();
     let applies = source != op.result(ir) && !promises_more && describes(ir, &slice, source);
     applies.then(|| replace_through_cast(ir, op, from, |_| source))?
 }
@@ -153,7 +153,7 @@ pub struct View {
 fn verify_view(op: View, ir: &Ir) -> Result {
     let (from, to) = (ir.ty(op.source(ir)), ir.ty(op.result(ir)));
     for (side, ty) in [("base", from), ("result", to)] {
-        require!(ir, op, ty.layout().is_none(), "unsupported map for {side} memref type '{ty}'");
+        require!(ir, op, is_plain(ty), "unsupported map for {side} memref type '{ty}'");
     }
     require!(
         ir,
@@ -170,7 +170,7 @@ fn view_of_bytes(op: View, f: &Folder) -> Option<Fold> {
     if f.ty(source) == ty && ty.has_static_shape() && f.const_i64(op.byte_shift(f)) == Some(0) {
         return Some(source.into());
     }
-    let source = uncast(f, source).filter(|&it| f.ty(it).layout().is_none())?;
+    let source = uncast(f, source).filter(|&it| is_plain(f.ty(it)))?;
     Some(Update::new().operand(0, source).into())
 }
 
@@ -204,12 +204,7 @@ fn verify_reshape(op: Reshape, ir: &Ir) -> Result {
         "element types of source and destination memref types should be the same"
     );
     for (side, ty) in [("source", from), ("result", to)] {
-        ensure!(
-            ir,
-            op,
-            ty.layout().is_none(),
-            "{side} memref type should have identity affine map"
-        );
+        ensure!(ir, op, is_plain(ty), "{side} memref type should have identity affine map");
     }
     let (length, Some(rank)) = (shape_of(ir, op.shape(ir))[0], to.rank()) else { return Ok(()) };
     ensure!(

@@ -39,10 +39,14 @@ impl Slice {
 
     /// The same slice, with constants in place of the values that are valid ones.
     pub(crate) fn resolved(&self, ir: &Ir) -> Slice {
+        let stride = |&old: &Mixed| match old.resolved(ir, i64::MIN) {
+            Mixed::Constant(0) => old,
+            new => new,
+        };
         Slice {
             offsets: resolve(ir, &self.offsets, 0),
             sizes: resolve(ir, &self.sizes, 0),
-            strides: resolve(ir, &self.strides, i64::MIN),
+            strides: self.strides.iter().map(stride).collect(),
         }
     }
 
@@ -241,7 +245,11 @@ fn verify_subview(op: SubView, ir: &Ir) -> Result {
         element == to.element(),
         "expected result element type to be '{element}', but got '{to}'"
     );
-    let suits = |it: Strides| it.offset == full.offset && reduces(&full.strides, &it.strides);
+    // MLIR also lets the strides drop other dimensions of size one than the sizes do.
+    let suits = |it: Strides| {
+        it.offset == full.offset
+            && (op.kept_dims(ir).is_some() || reduces(&full.strides, &it.strides))
+    };
     require!(ir, op, to.strides().is_some_and(suits), "{}", mismatch("layout"));
     slice.overrun(limits).map_or(Ok(()), |text| Err(plain_error(ir, op, text)))
 }

@@ -178,6 +178,10 @@ fn linearize_of_delinearize(op: LinearizeIndex, ir: &mut Ir) -> Option<Rewritten
         let count = 1 + theirs.zip(ours).take_while(|(a, b)| a == b).count();
         let (split, joined) =
             (count > 1).then_some((first..first + count, start..start + count))?;
+        let is_open = first == 0 && radices[0].is_none() && op.disjoint(ir);
+        if !(radices[first] == basis[start] || first + start == 0 || is_open) {
+            return None;
+        }
         // The radix of a first digit is only a hint, which is dropped if it cannot be multiplied.
         let merged = |user: Op, radices: &[Option<Mixed>], is_first: bool| {
             product(ir, user, radices).or(is_first.then_some(None))

@@ -3,7 +3,7 @@
 use num_integer::Integer;
 use xopt_ir::prelude::*;
 
-use AffineOp::{Add, FloorDiv, Mod, Mul};
+use AffineOp::{Add, CeilDiv, FloorDiv, Mod, Mul};
 
 /// An expression of the same value with like terms gathered, in the order dimensions, symbols,
 /// quotients and products, constant. It stays as it is if a coefficient would overflow, or the
@@ -135,15 +135,35 @@ impl Sum {
                 result.add_sum(&lhs.divide(FloorDiv, modulus)?, -modulus)?;
             }
             (_, _, Some(divisor @ 1..)) => return lhs.divide(op, divisor),
-            (_, _, None)
-                if op != Mul
-                    && let Some(quotient) = lhs.divide_exactly(&rhs) =>
-            {
-                return Some(if op == Mod { result } else { quotient });
+            (Mul, _, _) => {
+                let ((lhs, a), (rhs, b)) = (lhs.as_multiple()?, rhs.as_multiple()?);
+                result.add_opaque(lhs * rhs, a.checked_mul(b)?)?;
+            }
+            (Mod, _, None) if lhs.congruent(rhs.to_expr()?)?.divide_exactly(&rhs).is_some() => {}
+            (FloorDiv | CeilDiv, _, None) if let Some(quotient) = lhs.divide_exactly(&rhs) => {
+                return Some(quotient);
             }
             _ => result.add_opaque(AffineExpr::binary(op, lhs.to_expr()?, rhs.to_expr()?), 1)?,
         }
         Some(result)
+    }
+
+    /// An expression and a constant whose product this is.
+    fn as_multiple(&self) -> Option<(AffineExpr, i64)> {
+        match (&self.terms[..], self.constant) {
+            (&[only], 0) => Some(only),
+            _ => Some((self.to_expr()?, 1)),
+        }
+    }
+
+    /// A sum with the same remainder by `modulus`, in which each `e mod modulus` is just `e`.
+    fn congruent(&self, modulus: AffineExpr) -> Option<Sum> {
+        let mut sum = Sum { terms: SmallVec::new(), constant: self.constant };
+        for &(term, coefficient) in &self.terms {
+            let dividend = term.as_binary(Mod).filter(|it| it.1 == modulus).map(|it| it.0);
+            sum.add_opaque(dividend.unwrap_or(term), coefficient)?;
+        }
+        Some(sum)
     }
 
     fn divide(mut self, op: AffineOp, divisor: i64) -> Option<Sum> {

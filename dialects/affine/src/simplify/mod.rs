@@ -5,17 +5,22 @@ mod flatten;
 
 use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
+use xopt_memref::Mixed;
 
+pub(crate) use bounds::Interval;
 pub(crate) use flatten::Sum;
 pub use flatten::simplify;
 
 use crate::validity::{Role, role};
 use crate::value_map::{all_parts, input_position};
-use crate::{Apply, ValueMap};
+use crate::{Apply, DelinearizeIndex, ValueMap};
 
 /// Composition stops short of expressions with more parts than this. Each link of a chain can
 /// double the size, and all of the chain's users would get a copy.
 pub(crate) const COMPOSED_SIZE: usize = 512;
+
+/// Steps that take quadratic time look at no more operands than this.
+const MOST_OPERANDS: usize = 16;
 
 /// Gathers the operands of a new map, each once, as the dimension or symbol that it should be.
 pub(crate) struct Inputs<'a> {
@@ -129,8 +134,17 @@ impl ValueMap {
         if self.is_plainly_canonical(ir, user) {
             return None;
         }
-        let new = self.rewritten(ir, user, true).or_else(|| self.rewritten(ir, user, false))?;
-        (new != *self).then_some(new)
+        let applied = |value| {
+            let inner = producer::<Apply>(ir, value, user)?.value_map(ir);
+            (inner.map.results()[0].size() <= COMPOSED_SIZE).then_some(inner)
+        };
+        let is_small = |new: &ValueMap| {
+            let mut pairs = new.map.results().iter().zip(self.map.results());
+            pairs.all(|(new, old)| new.size() <= COMPOSED_SIZE.max(old.size()))
+        };
+        let new = self.rewritten(ir, user, applied).filter(is_small);
+        let new = new.or_else(|| self.rewritten(ir, user, |_| None))?;
+        Some(new).filter(|new| new != self).or_else(|| self.with_digits_joined(ir, user))
     }
 
     /// As [`ValueMap::simplified`], where only the least result counts, or else the greatest.
@@ -143,13 +157,14 @@ impl ValueMap {
 
     /// The common case, which must be quick: it allocates and interns nothing.
     fn is_plainly_canonical(&self, ir: &Ir, user: Op) -> bool {
-        const MOST_OPERANDS: usize = 16;
         let is_settled = |(index, &value): (usize, &Value)| {
             let is_symbol = index >= self.map.dims();
             !self.operands[..index].contains(&value)
-                && ir
-                    .defining_op(value)
-                    .is_none_or(|op| !ir.is::<Apply>(op) && !ir.has_trait(op, Trait::ConstantLike))
+                && ir.defining_op(value).is_none_or(|op| {
+                    !ir.is::<Apply>(op)
+                        && !ir.is::<DelinearizeIndex>(op)
+                        && !ir.has_trait(op, Trait::ConstantLike)
+                })
                 && should_be_symbol(ir, value, user, is_symbol) == is_symbol
         };
         self.operands.len() <= MOST_OPERANDS
@@ -169,24 +184,54 @@ impl ValueMap {
         used
     }
 
-    fn rewritten(&self, ir: &Ir, user: Op, compose: bool) -> Option<ValueMap> {
-        let composable = |value| {
-            let inner = producer::<Apply>(ir, value, user).filter(|_| compose)?.value_map(ir);
-            (inner.map.results()[0].size() <= COMPOSED_SIZE).then_some(inner)
-        };
+    /// The canonical form, with each operand for which `producer` has a map replaced by its result.
+    fn rewritten(
+        &self,
+        ir: &Ir,
+        user: Op,
+        producer: impl Fn(Value) -> Option<ValueMap>,
+    ) -> Option<ValueMap> {
         let mut inputs = Inputs::new(ir, user);
-        let results = inputs.import_except(self, false, composable);
-        let mut new = inputs.finish(&results)?;
-        let tidy = |&expr: &AffineExpr| new.bounded(ir, simplify(new.bounded(ir, expr)));
-        let results: SmallVec<[AffineExpr; 4]> = results.iter().map(tidy).collect();
-        let fits = |(new, old): (&AffineExpr, &AffineExpr)| {
-            new.is_within_limits() && (!compose || new.size() <= COMPOSED_SIZE.max(old.size()))
-        };
-        if !results.iter().zip(self.map.results()).all(fits) {
+        let results = inputs.import_except(self, false, producer);
+        let mut pairs = results.iter().zip(self.map.results());
+        if pairs.any(|(new, old)| new.size() > 2 * COMPOSED_SIZE.max(old.size())) {
             return None;
         }
-        new.map = new.map.with_results(results);
-        Some(new.without_unused_operands())
+        let mut new = inputs.finish(&results)?;
+        // Each division looks at all of its dividend, which takes quadratic time.
+        let bounded = |expr: AffineExpr| {
+            if expr.size() > COMPOSED_SIZE { expr } else { new.bounded(ir, expr) }
+        };
+        let tidy = |&expr: &AffineExpr| bounded(simplify(bounded(expr)));
+        new.map = new.map.with_results(results.iter().map(tidy));
+        new.map
+            .results()
+            .iter()
+            .all(|it| it.is_within_limits())
+            .then(|| new.without_unused_operands())
+    }
+
+    /// If the results only ever put the digits of an index back together, uses that index.
+    ///
+    /// The last digit is written as the index less the others, which must then cancel.
+    fn with_digits_joined(&self, ir: &Ir, user: Op) -> Option<ValueMap> {
+        self.operands.iter().take(MOST_OPERANDS).find_map(|&last| {
+            let source = producer::<DelinearizeIndex>(ir, last, user)?;
+            let (mut operands, basis) = (source.multi_index(ir), source.basis(ir));
+            if operands.len() > self.operands.len() || operands.pop() != Some(last) {
+                return None;
+            }
+            let (mut rest, mut weight) = (AffineExpr::dim(operands.len()), -1i64);
+            for (dim, radix) in basis[1..].iter().enumerate().rev() {
+                let Some(Mixed::Constant(radix)) = *radix else { return None };
+                weight = weight.checked_mul(radix)?;
+                rest = rest + AffineExpr::dim(dim) * weight;
+            }
+            operands.push(source.linear_index(ir));
+            let digit = ValueMap { map: AffineMap::new(operands.len(), 0, &[rest]), operands };
+            let new = self.rewritten(ir, user, |value| (value == last).then(|| digit.clone()))?;
+            new.operands.iter().all(|&it| ir.defining_op(it) != Some(source.into())).then_some(new)
+        })
     }
 
     fn without_unused_operands(self) -> ValueMap {

@@ -7,7 +7,7 @@ use std::ops::Range;
 use xopt_ir::Strides;
 use xopt_ir::prelude::*;
 
-use crate::layout::{product, reshaped, shape_of, strided};
+use crate::layout::{is_plain, product, reshaped, shape_of, strided};
 use crate::mixed::count_dynamic;
 use crate::properties::Strided;
 use crate::{Mixed, MixedList};
@@ -99,7 +99,7 @@ fn merged_shape(shape: &[i64], groups: &Groups) -> Option<Vec<i64>> {
 }
 
 fn expanded_type(source: Type, shape: &[i64], groups: &Groups) -> Option<Type> {
-    if source.layout().is_none() {
+    if is_plain(source) {
         return Some(reshaped(source, shape, None));
     }
     let Strides { offset, strides: outer } = source.strides()?;
@@ -116,7 +116,7 @@ fn expanded_type(source: Type, shape: &[i64], groups: &Groups) -> Option<Type> {
 /// `None` if the elements of a group are known not to be evenly spaced.
 fn collapsed_type(source: Type, groups: &Groups) -> Option<Type> {
     let (sizes, shape) = (source.shape()?, merged_shape(source.shape()?, groups)?);
-    if source.layout().is_none() {
+    if is_plain(source) {
         return Some(reshaped(source, &shape, None));
     }
     let Strides { offset, strides: inner } = source.strides()?;

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::Mixed;
 use crate::cast::{chain_start, more_static, replace_through_cast};
-use crate::layout::{product, shape_of};
+use crate::layout::{is_plain, product, shape_of};
 use crate::mixed::{count_dynamic, resolve};
 
 fn spelled(groups: &Groups) -> Vec<Vec<i64>> {
@@ -125,14 +125,14 @@ fn regrouping_undone(op: Op, f: &Folder) -> Option<Fold> {
     };
     let is_inverse = groups == groups_of(f, inner)
         && (f.is::<CollapseShape>(op) || groups.iter().all(|it| is_fixed(&shape[it.clone()])));
-    (is_inverse || ty.layout().is_none() && is_fixed(shape)).then(|| f.operand(inner, 0).into())
+    (is_inverse || is_plain(ty) && is_fixed(shape)).then(|| f.operand(inner, 0).into())
 }
 
 /// Two regroupings of contiguous elements are often one.
 #[pattern(canonicalize, ops(ExpandShape, CollapseShape))]
 fn regrouping_of_regrouping(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     let inner = inner_regrouping(ir, op)?;
-    let source = Some(ir.operand(inner, 0)).filter(|&it| ir.ty(it).layout().is_none())?;
+    let source = Some(ir.operand(inner, 0)).filter(|&it| is_plain(ir.ty(it)))?;
     let (from, to) = (shape_of(ir, source), shape_of(ir, ir.result(op, 0)));
     let (first, second) = (groups_of(ir, inner), groups_of(ir, op));
     if first.iter().chain(&second).any(|group| group.is_empty()) {

@@ -1,0 +1,33 @@
+//! What `--mem2reg` needs to know about stack buffers of one element.
+
+use xopt_ir::prelude::*;
+use xopt_pass::{Access, SlotAccess, StackSlot};
+
+use crate::{Alloca, Load, Store};
+
+#[interface]
+impl StackSlot for Alloca {
+    fn value_type(&self, ir: &Ir) -> Option<Type> {
+        let ty = ir.ty(self.memref(ir));
+        (ty.element_count() == Some(1)).then(|| ty.element())
+    }
+
+    fn initial_value(&self, ir: &mut Ir) -> Value {
+        xopt_ub::Poison::build(ir, ir.ty(self.memref(ir)).element()).result(ir)
+    }
+}
+
+// A buffer of one element has no other index to be accessed at.
+#[interface]
+impl SlotAccess for Load {
+    fn access(&self, ir: &Ir, slot: Value) -> Option<Access> {
+        (self.memref(ir) == slot).then_some(Access::Load)
+    }
+}
+
+#[interface]
+impl SlotAccess for Store {
+    fn access(&self, ir: &Ir, slot: Value) -> Option<Access> {
+        (self.memref(ir) == slot && self.value(ir) != slot).then_some(Access::Store(0))
+    }
+}
