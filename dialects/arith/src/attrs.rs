@@ -39,11 +39,6 @@ pub enum FastMath {
     Fast = 127,
 }
 
-/// The fast-math flags of any op.
-pub(crate) fn fast_math(ir: &Ir, op: Op) -> Flags<FastMath> {
-    ir.attr(op, "fastmath").and_then(Flags::from_attr).unwrap_or_default()
-}
-
 /// Where a narrowing conversion puts a number that falls between two floats.
 #[attribute(width = 32, summary = "Floating point rounding mode")]
 pub enum RoundingMode {

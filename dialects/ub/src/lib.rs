@@ -12,12 +12,24 @@ pub struct PoisonAttr {}
 #[op(
     name = "ub.poison",
     traits(Pure, ConstantLike),
-    format = "attr-dict (`<` $value^ `>`)? `:` type($result)"
+    format = "attr-dict (`<` $value^ `>`)? `:` type($result)",
+ verify = verify
 )]
 pub struct Poison {
     #[default(PoisonAttr::new().into())]
     value: Defaulted<AnyAttr>,
     result: Output<AnyType>,
+}
+
+fn verify(op: Poison, ir: &Ir) -> Result {
+    let is_poison = op.value(ir).is_poison();
+    ensure!(
+        ir,
+        op,
+        is_poison,
+        "attribute 'value' failed to satisfy constraint: PoisonAttrInterface instance"
+    );
+    Ok(())
 }
 
 /// Ends a block that is never reached: `ub.unreachable`.

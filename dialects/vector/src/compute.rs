@@ -87,7 +87,7 @@ fn verify_reduction(op: Reduction, ir: &Ir) -> Result {
     let (rank, ty, kind) = (dims(ir.ty(op.vector(ir))).len(), ir.ty(op.result(ir)), op.kind(ir));
     ensure!(ir, op, rank <= 1, "unsupported reduction rank: {rank}");
     let word = kind.keyword();
-    ensure!(ir, op, kind.on(ty).is_some(), "unsupported reduction type '{ty}' for kind '{word}'");
+    ensure!(ir, op, kind.on(ty).is_some(), "unsupported reduction type ''{ty}'' for kind '{word}'");
     Ok(())
 }
 

@@ -6,7 +6,6 @@ use xopt_ir::Pattern;
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
-use crate::attrs::fast_math;
 use crate::simplify::splat_like;
 use crate::*;
 
@@ -95,12 +94,13 @@ fn float_extreme(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     let is_max = ir.is::<MaximumF>(op) || ir.is::<MaxNumF>(op);
     let spreads_nan = ir.is::<MaximumF>(op) || ir.is::<MinimumF>(op);
 
+    let flags = Flags::<FastMath>::from_attr(ir.attr(op, "fastmath")?)?;
     let bits = ty.with_element(Type::int(ty.lane().width()?));
 
     let a_wins =
         CmpF::build(ir, if is_max { FloatPredicate::Ugt } else { FloatPredicate::Ult }, a, b);
     let mut winner = Select::build(ir, a_wins, a, b);
-    if spreads_nan && !fast_math(ir, op).contains(FastMath::Nsz) {
+    if spreads_nan && !flags.contains(FastMath::Nsz) {
         // Equal floats differ at most in the sign of zero, which a comparison does not see.
         let are_equal = CmpF::build(ir, FloatPredicate::Oeq, a, b);
         let [x, y] = [a, b].map(|it| Bitcast::build(ir, it, bits));

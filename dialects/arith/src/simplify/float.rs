@@ -3,7 +3,7 @@
 use xopt_ir::prelude::*;
 
 use super::operands;
-use crate::attrs::fast_math;
+
 use crate::{AddF, DivF, FastMath, MaxNumF, MaximumF, MinNumF, MinimumF, MulF, NegF, SubF};
 
 fn negated(ir: &Ir, value: Value) -> Option<Value> {
@@ -21,8 +21,7 @@ fn neutral_operand(op: Op, f: &Folder) -> Option<Fold> {
     let c = f.const_float(rhs)?;
     let is_neutral = if f.is::<AddF>(op) || f.is::<SubF>(op) {
         // Adding +0 turns -0 into +0.
-        c.is_zero()
-            && (c.is_negative() == f.is::<AddF>(op) || fast_math(f, op).contains(FastMath::Nsz))
+        c.is_zero() && c.is_negative() == f.is::<AddF>(op)
     } else if f.is::<MulF>(op) || f.is::<DivF>(op) {
         c == Float::from_f64(c.format(), 1.0)
     } else if f.is::<MinimumF>(op) || f.is::<MaximumF>(op) {

@@ -6,7 +6,7 @@ use super::{
     CHAIN_LIMIT, Position, Subscript, covered, element, fix_subscripts, from_scalars, moved_to,
     poison, read_at, written_at,
 };
-use crate::shape::{broadcast_fault, row_count};
+use crate::shape::broadcast_fault;
 use crate::types::{dims, subscripted};
 use crate::{Broadcast, Extract, FromElements, Insert, POISON_INDEX, Shuffle};
 
@@ -39,10 +39,19 @@ fn extract(op: Extract, f: &Folder) -> Option<Fold> {
         })
 }
 
+/// Reads from a vector that `source` was made of. In a graph region that may be defined later, and
+/// going there could lead round a cycle.
+fn read_from(ir: &Ir, source: Value, origin: Value, at: &[Subscript]) -> Option<Fold> {
+    let is_earlier = match ir.defining_op(origin).zip(ir.defining_op(source)) {
+        Some((a, b)) if ir.parent_block(a) == ir.parent_block(b) => ir.is_before(a, b),
+        _ => origin != source,
+    };
+    is_earlier.then(|| moved_to(&[origin], at))
+}
+
 fn of_extract(ir: &Ir, source: Value, at: &[Subscript]) -> Option<Fold> {
     let inner = ir.defined_by::<Extract>(source)?;
-    let outer = read_at(inner, ir).filter(|it| !it.is_empty())?;
-    Some(moved_to(&[inner.source(ir)], &[&outer, at].concat()))
+    read_from(ir, source, inner.source(ir), &[&read_at(inner, ir)?, at].concat())
 }
 
 /// Skips inserts that write elsewhere, and looks into those that cover what is read.
@@ -60,7 +69,7 @@ fn of_inserts(ir: &Ir, source: Value, mut at: &[Subscript]) -> Option<Fold> {
             Some((insert, written)) if at.starts_with(&written) => {
                 (vector, at) = (insert.value(ir), &at[written.len()..]);
             }
-            _ => return (vector != source).then(|| moved_to(&[vector], at)),
+            _ => return read_from(ir, source, vector, at),
         }
     }
     None
@@ -72,8 +81,7 @@ fn of_broadcast(ir: &Ir, source: Value, at: &[Subscript], ty: Type) -> Option<Fo
     if from == ty {
         return Some(input.into());
     }
-    // A broadcast that changes nothing folds away, unless it is part of a cycle.
-    if !from.is_vector() || from == ir.ty(source) {
+    if !from.is_vector() {
         return None;
     }
     let added = dims(ir.ty(source)).len() - dims(from).len();
@@ -81,28 +89,20 @@ fn of_broadcast(ir: &Ir, source: Value, at: &[Subscript], ty: Type) -> Option<Fo
     let unstretch =
         |(&subscript, size)| if size == (&1, &false) { Subscript::Fixed(0) } else { subscript };
     let inner: Position = at.get(added..)?.iter().zip(sizes).map(unstretch).collect();
-    (subscripted(from, inner.len()) == ty).then(|| moved_to(&[input], &inner))
+    read_from(ir, source, input, &inner).filter(|_| subscripted(from, inner.len()) == ty)
 }
 
 fn of_shuffle(ir: &Ir, source: Value, at: &[Subscript]) -> Option<Fold> {
     let shuffle = ir.defined_by::<Shuffle>(source)?;
-    let (&[Subscript::Fixed(index)], 1) = (at, dims(ir.ty(shuffle.v1(ir))).len()) else {
+    let (&[Subscript::Fixed(index)], &[first]) = (at, dims(ir.ty(shuffle.v1(ir)))) else {
         return None;
     };
-    let (mut vector, mut index) = (source, index);
-    for _ in 0..CHAIN_LIMIT {
-        let has_rows = |it: &Shuffle| !dims(ir.ty(it.v1(ir))).is_empty();
-        let Some(shuffle) = ir.defined_by::<Shuffle>(vector).filter(has_rows) else {
-            return Some(moved_to(&[vector], &[Subscript::Fixed(index)]));
-        };
-        let first = row_count(ir.ty(shuffle.v1(ir)));
-        (vector, index) = match shuffle.mask(ir)[index as usize] {
-            POISON_INDEX => return poison(),
-            picked if picked < first => (shuffle.v1(ir), picked),
-            picked => (shuffle.v2(ir), picked - first),
-        };
-    }
-    None
+    let (origin, index) = match shuffle.mask(ir)[index as usize] {
+        POISON_INDEX => return poison(),
+        picked if picked < first => (shuffle.v1(ir), picked),
+        picked => (shuffle.v2(ir), picked - first),
+    };
+    read_from(ir, source, origin, &[Subscript::Fixed(index)])
 }
 
 /// Each row of a broadcast is a smaller broadcast.
