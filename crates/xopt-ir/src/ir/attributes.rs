@@ -158,6 +158,6 @@ impl Ir {
     #[track_caller]
     pub fn constant(&self, value: super::Value) -> Option<Attr> {
         let op = self.defining_op(value)?;
-        self.has_trait(op, Trait::ConstantLike).then(|| self.prop(op, 0))?
+        if self.has_trait(op, Trait::ConstantLike) { self.prop(op, 0) } else { None }
     }
 }

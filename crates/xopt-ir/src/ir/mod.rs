@@ -24,8 +24,8 @@ pub use build::{OpState, Point};
 pub use clone::Mapping;
 pub use erase::Rewritten;
 use slotmap::Key;
-use storage::{BlockData, OpKey, RegionData, RegionKey, Unit, ValueData};
-pub(crate) use storage::{BlockKey, OpData, Origin, UnitId};
+use storage::{BlockData, OpKey, RegionData, RegionKey, ValueData};
+pub(crate) use storage::{BlockKey, OpData, Origin, Unit, UnitId};
 pub use symbols::Visibility;
 pub use values::{Definition, IntoValue, IntoValues, Use};
 pub use walk::Walk;
@@ -37,7 +37,7 @@ use crate::{Diagnostic, Loc, Module, OpKind, Source, Type};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Op {
     pub(crate) unit: UnitId,
-    key: OpKey,
+    pub(crate) key: OpKey,
 }
 
 /// A list of ops, with arguments.
@@ -247,6 +247,18 @@ impl Ir {
             if op.unit == self.home.id { self.home.ops.get(op.key) } else { self.other_data(op) };
         match found {
             Some(data) => data,
+            None => self.stale_op(op),
+        }
+    }
+
+    /// An op's unit and its links there, in one lookup. For attributes use `data`, which knows
+    /// the root's own copy.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn locate(&self, op: Op) -> (&Unit, &OpData) {
+        let unit = self.unit(op.unit);
+        match unit.ops.get(op.key) {
+            Some(data) => (unit, data),
             None => self.stale_op(op),
         }
     }

@@ -16,8 +16,11 @@ impl Ir {
         op: impl Into<Op>,
     ) -> impl ExactSizeIterator<Item = Value> + DoubleEndedIterator + Clone {
         let op = op.into();
-        let slots = self.unit(op.unit).operands.get(self.data(op).operands);
-        slots.iter().map(move |slot| Value { unit: op.unit, index: slot.target })
+        let (unit, data) = self.locate(op);
+        unit.operands
+            .get(data.operands)
+            .iter()
+            .map(move |slot| Value { unit: op.unit, index: slot.target })
     }
 
     /// One operand of an op.
@@ -25,8 +28,12 @@ impl Ir {
     #[track_caller]
     pub fn operand(&self, op: impl Into<Op>, index: usize) -> Value {
         let op = op.into();
-        let slot = self.operand_slot(op, index);
-        Value { unit: op.unit, index: self.unit(op.unit).operands.slots[slot as usize].target }
+        let (unit, data) = self.locate(op);
+        assert!(index < data.operands.len as usize, "'{}' has no operand {index}", data.name);
+        Value {
+            unit: op.unit,
+            index: unit.operands.slots[data.operands.start as usize + index].target,
+        }
     }
 
     /// A run of an op's operands.
@@ -43,24 +50,17 @@ impl Ir {
         self.operands(op.into()).map(|operand| self.ty(operand)).collect()
     }
 
-    #[inline]
-    #[track_caller]
-    fn operand_slot(&self, op: Op, index: usize) -> u32 {
-        let data = self.data(op);
-        assert!(index < data.operands.len as usize, "'{}' has no operand {index}", data.name);
-        data.operands.start + index as u32
-    }
-
     /// Which operands the op's definition gives to its operand field number `group`.
     #[track_caller]
     pub fn operand_group(&self, op: impl Into<Op>, group: usize) -> Range<usize> {
         self.group_of(op.into(), group)
     }
 
+    #[inline]
     #[track_caller]
     fn group_of(&self, op: Op, group: usize) -> Range<usize> {
         let data = self.data(op);
-        match self.segments(op) {
+        match data.name.def().segments_slot().and_then(|_| self.segments(op)) {
             Some(sizes) => {
                 let start = sizes[..group].iter().sum::<i64>() as usize;
                 start..start + sizes[group] as usize
@@ -81,10 +81,10 @@ impl Ir {
     #[track_caller]
     pub fn set_operand(&mut self, op: impl Into<Op>, index: usize, value: Value) {
         let op = op.into();
-        let slot = self.operand_slot(op, index);
         self.check_operands(op.unit, &[value]);
         self.touch_definition(self.operand(op, index));
         let unit = self.unit_mut(op.unit);
+        let slot = unit.ops[op.key].operands.start + index as u32;
         unit.operands.set(slot, value.index, &mut unit.values);
         self.touch(op);
     }

@@ -1,6 +1,6 @@
 //! Walks over nested ops. They follow parent links, so depth costs no stack.
 
-use super::{Block, Ir, Op};
+use super::{Block, Ir, Op, OpData};
 use crate::{OpKind, Trait};
 
 /// An iterator over an op and all that is in it. To stop early, leave the loop.
@@ -112,6 +112,21 @@ impl Iterator for Walk<'_> {
 
     #[inline]
     fn next(&mut self) -> Option<Op> {
+        // Most ops have no contents, and are followed by another.
+        if let Position::At(op) = self.position
+            && !self.post_order
+            && let OpData { control: None, next: Some(key), .. } = *self.ir.data(op)
+            && op != self.root
+        {
+            (self.position, self.skip) = (Position::At(Op { key, ..op }), false);
+            return Some(Op { key, ..op });
+        }
+        self.step()
+    }
+}
+
+impl Walk<'_> {
+    fn step(&mut self) -> Option<Op> {
         let skip = std::mem::take(&mut self.skip);
         let next = match (self.position, self.post_order) {
             (Position::Done, _) => None,

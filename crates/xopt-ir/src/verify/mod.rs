@@ -5,15 +5,18 @@
 
 mod declared;
 mod flow;
+mod memo;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use crate::interfaces::verify_function;
+use crate::ir::{BlockKey, OpData, Origin, Unit};
 use crate::{
     Block, Definition, Diagnostic, Dominance, Function, Ir, Op, Region, Result, Trait, Workers,
     ensure,
 };
+use memo::Shape;
 
 impl Ir {
     /// Checks the root and all that is in it. The error holds the first fault of each function.
@@ -40,27 +43,50 @@ impl Ir {
 }
 
 fn verify_scope(ir: &Ir, root: Op, deep: bool) -> Result {
-    let mut isolated = Vec::new();
-    for op in ir.walk(root).skip_isolated().skip(1) {
-        declared::verify(ir, op)?;
-        if deep && is_scope(ir, op) {
-            isolated.push(op);
-        }
+    let Some(unit) = ir.regions(root).first().map(|region| ir.unit(region.unit)) else {
+        return ir.verify_op(root);
+    };
+    // The order of storage is quicker than that of the text, which only a fault needs.
+    let is_declared = |(key, data)| matches_declaration(ir, unit, Op { unit: unit.id, key }, data);
+    if !(is_scope(ir, root) && unit.ops.iter().all(is_declared)) {
+        ir.walk(root).skip_isolated().skip(1).try_for_each(|op| declared::verify(ir, op))?;
     }
-    let mut sweep = Sweep { ir, dominance: Dominance::new(), undominated: None };
+    let mut sweep =
+        Sweep { ir, unit, path: Vec::new(), dominance: Dominance::new(), undominated: None };
     sweep.op(root)?;
+    let isolated = if deep { ir.isolated_children(root) } else { Vec::new() };
     Diagnostic::collect(
         isolated.par_iter().map(|&op| verify_scope(ir, op, true)).collect::<Vec<_>>(),
     )?;
     sweep.undominated.map_or(Ok(()), |(op, index)| Err(dominance_error(ir, op, index)))
 }
 
+#[inline]
+fn matches_declaration(ir: &Ir, unit: &Unit, op: Op, data: &OpData) -> bool {
+    let shape = Shape::of(unit, data);
+    if shape.as_ref().is_some_and(Shape::is_known_valid) {
+        return true;
+    }
+    declared::verify(ir, op).map(|()| shape.map(Shape::note_valid)).is_ok()
+}
+
 fn is_scope(ir: &Ir, op: Op) -> bool {
     ir.has_trait(op, Trait::Isolated) && !ir.regions(op).is_empty()
 }
 
+/// One of the blocks around the op being checked.
+struct Level {
+    block: BlockKey,
+    /// The entry of its region.
+    entry: BlockKey,
+    /// That of the op in it which is, or holds, the one being checked.
+    order: u64,
+}
+
 struct Sweep<'a> {
     ir: &'a Ir,
+    unit: &'a Unit,
+    path: Vec<Level>,
     dominance: Dominance,
     /// The first operand out of reach. As in MLIR, any other fault is reported ahead of it.
     undominated: Option<(Op, usize)>,
@@ -104,12 +130,28 @@ impl Sweep<'_> {
             ir.only_block(region).is_none() || !ir.name(owner).may_have_trait(Trait::NoTerminator);
         for block in ir.blocks(region) {
             let reachable = block == entry || self.dominance.tree(ir, region).is_reachable(block);
+            let depth = self.path.len();
+            self.path.push(Level { block: block.key, entry: entry.key, order: 0 });
             for op in ir.ops(block) {
-                self.operands(op, reachable);
-                if !is_scope(ir, op) {
+                let data = &self.unit.ops[op.key];
+                self.path[depth].order = data.order;
+                if !self
+                    .unit
+                    .operands
+                    .get(data.operands)
+                    .iter()
+                    .all(|slot| self.is_plainly_above(slot.target))
+                {
+                    self.operands(op, reachable);
+                }
+                let has_rules = data.control.is_some()
+                    || data.name.def().verify.is_some()
+                    || data.name.has_trait(Trait::Symbol);
+                if has_rules && !is_scope(ir, op) {
                     self.op(op)?;
                 }
             }
+            self.path.pop();
             if needs_terminator && ir.terminator(block).is_none() {
                 return Err(missing_terminator(ir, owner, block));
             }
@@ -117,7 +159,24 @@ impl Sweep<'_> {
         Ok(())
     }
 
+    /// Whether a value is defined earlier in a block around the op, or in the entry before one.
     #[inline]
+    fn is_plainly_above(&self, value: u32) -> bool {
+        let (block, order) = match self.unit.values[value as usize].origin {
+            Origin::Result(key) => (self.unit.ops[key].block, self.unit.ops[key].order),
+            Origin::Argument(block, _) => (Some(block), 0),
+            Origin::Forward | Origin::Erased => return false,
+        };
+        let is_above = |level: &Level| {
+            if block == Some(level.block) {
+                order < level.order
+            } else {
+                block == Some(level.entry)
+            }
+        };
+        self.path.iter().rev().any(is_above)
+    }
+
     fn operands(&mut self, op: Op, reachable: bool) {
         let ir = self.ir;
         // In unreachable code order means nothing, but a value must still be in scope.

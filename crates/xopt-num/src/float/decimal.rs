@@ -8,6 +8,19 @@ use num_traits::ToPrimitive;
 use super::encoding::{Class, Exact};
 use super::{Float, FloatFormat, nearest};
 
+const POWERS_OF_TEN: [u128; 39] = {
+    let (mut powers, mut index) = ([1; 39], 1);
+    while index < powers.len() {
+        powers[index] = powers[index - 1] * 10;
+        index += 1;
+    }
+    powers
+};
+
+fn digit_count(number: u128) -> u32 {
+    POWERS_OF_TEN.partition_point(|&power| power <= number) as u32
+}
+
 /// `digits * 10^exponent`, with no trailing zero in `digits`.
 #[derive(Clone, Copy)]
 struct Decimal {
@@ -32,7 +45,7 @@ impl Decimal {
         let (mut digits, cut) = match narrow {
             Some(all) => {
                 let cut = spare_digits((all.ilog2() + 1).into());
-                (all / 10u128.pow(cut), cut)
+                (all / POWERS_OF_TEN[cut as usize], cut)
             }
             None => {
                 let all = BigUint::from(base).pow(power) * significand;
@@ -41,12 +54,12 @@ impl Decimal {
                 (kept.to_u128().expect("no format needs 38 digits"), cut)
             }
         };
-        let excess = (digits.ilog10() + 1).saturating_sub(precision);
+        let excess = digit_count(digits).saturating_sub(precision);
         if excess > 0 {
-            digits = (digits / 10u128.pow(excess - 1) + 5) / 10;
+            digits = (digits / POWERS_OF_TEN[excess as usize - 1] + 5) / 10;
         }
         let mut exponent = twos.min(0) + i64::from(cut + excess);
-        while digits.is_multiple_of(10) {
+        while digits & 1 == 0 && digits.is_multiple_of(10) {
             digits /= 10;
             exponent += 1;
         }
@@ -54,7 +67,7 @@ impl Decimal {
     }
 
     fn len(self) -> i64 {
-        i64::from(self.digits.ilog10()) + 1
+        digit_count(self.digits).into()
     }
 
     /// The power of ten of the first digit.

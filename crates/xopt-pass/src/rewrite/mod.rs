@@ -68,7 +68,7 @@ impl<'a> Rewrite<'a> {
             recent: Vec::new(),
         };
         let settled = (0..self.max_sweeps)
-            .map(|_| driver.sweep(ir))
+            .map(|sweep| driver.sweep(ir, sweep + 1 == self.max_sweeps))
             .find(|changed| !matches!(changed, Ok(true)));
         ir.track_changes(was_tracking);
         settled.map_or(Ok(false), |changed| changed.map(|_| true))
@@ -85,7 +85,7 @@ struct Driver<'a> {
 
 impl Driver<'_> {
     /// Visits every op, and returns whether anything changed.
-    fn sweep(&mut self, ir: &mut Ir) -> Result<bool> {
+    fn sweep(&mut self, ir: &mut Ir, is_last: bool) -> Result<bool> {
         let (mut ops, mut graphs) = self.survey(ir);
         if self.config.simplify_regions && self.erase_unreachable(ir, &graphs) {
             (ops, graphs) = self.survey(ir);
@@ -118,15 +118,13 @@ impl Driver<'_> {
             self.revisit_touched(ir);
         }
         let changed = rewrites > 0 || erased;
-        if !self.config.simplify_regions {
+        // This looks at every op, so it waits until the cheaper rewrites have settled.
+        if !self.config.simplify_regions || graphs.is_empty() || changed && !is_last {
             return Ok(changed);
-        }
-        if changed {
-            graphs = self.survey(ir).1;
         }
         Ok(changed
             | self.erase_unreachable(ir, &graphs)
-            | (!graphs.is_empty() && dead_code::erase_dead_cycles(ir, self.root)))
+            | dead_code::erase_dead_cycles(ir, self.root))
     }
 
     /// The ops to visit, and the regions that have several blocks.

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::{Anchor, Element, Format, Step};
 use crate::define::{FieldRef, group_range};
-use crate::{AttrKind, Ir, Op, Printer, Show, Type, Types};
+use crate::{AttrKind, Ir, Op, Printer, Show, Type, Types, Value};
 
 impl Format {
     pub(crate) fn print(&self, op: Op, ir: &Ir, p: &mut Printer<'_>) {
@@ -12,7 +12,15 @@ impl Format {
     }
 
     fn print_steps(&self, steps: &[Step], op: Op, ir: &Ir, p: &mut Printer<'_>) {
-        let def = ir.name(op).def();
+        let ((unit, links), data) = (ir.locate(op), ir.data(op));
+        let (def, slots) = (data.name.def(), unit.operands.get(links.operands));
+        let operands = |group| {
+            if def.segmented {
+                ir.operand_group(op, group)
+            } else {
+                group_range(def.operands, group, slots.len())
+            }
+        };
         for step in steps {
             if step.space_before {
                 p.text(" ");
@@ -21,16 +29,29 @@ impl Format {
                 Element::Literal(text) => p.text(text),
                 Element::Newline => p.newline(),
                 Element::Blank | Element::Marker(_) => continue,
-                &Element::Operands(group) => p
-                    .separated(ir.operand_group(op, group), |p, index| {
-                        _ = p.value(ir.operand(op, index))
-                    }),
+                &Element::Operands(group) => p.separated(&slots[operands(group)], |p, slot| {
+                    _ = p.value(Value { unit: op.unit, index: slot.target })
+                }),
                 &Element::Prop(slot) => {
                     ir.prop(op, slot)
                         .into_iter()
                         .for_each(|attr| (def.props[slot].hooks.print)(attr, p));
                     continue;
                 }
+                &Element::Types(FieldRef::Result(0))
+                    if data.result_count == 1 && def.results.len() == 1 =>
+                {
+                    p.ty(unit.values[data.first_result as usize].ty)
+                }
+                Element::AttrDict { .. }
+                    if data.attrs.is_none()
+                        && (data.props.is_none() || self.shown.len() == def.props.len()) =>
+                {
+                    continue;
+                }
+                Element::Optional {
+                    anchor: Anchor::Field(FieldRef::Prop(_)), otherwise, ..
+                } if data.props.is_none() && otherwise.is_empty() => continue,
                 &Element::Types(field) => p.separated(types(ir, op, field), |p, ty| _ = p.ty(ty)),
                 Element::TypeList(fields) => p
                     .separated(fields.iter().flat_map(|&it| types(ir, op, it)), |p, ty| {

@@ -8,7 +8,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::ir::UnitId;
+use crate::ir::{OpData, UnitId};
 use crate::{Block, Ir, Op, Region, Trait, Value};
 
 #[derive(Clone, Copy, Default)]
@@ -73,7 +73,7 @@ impl Names {
     /// The names of an op's results and of all in it, as if nothing were around it.
     pub(super) fn of_top(ir: &Ir, op: Op, generic: bool) -> Names {
         let mut namer = Namer::new(ir, op.unit, Start::default(), generic);
-        namer.results(op);
+        namer.results(op, ir.data(op));
         namer.nested(&[op]);
         namer.names
     }
@@ -122,7 +122,7 @@ impl<'a> Namer<'a> {
 
     fn region(&mut self, region: Region) {
         let (ir, before) = (self.ir, self.counters);
-        let mut parents = Vec::new();
+        let (unit, mut parents) = (ir.unit(region.unit), Vec::new());
         for (number, block) in ir.blocks(region).enumerate() {
             if number > 0 {
                 self.names.blocks.insert(block, number as u32);
@@ -136,8 +136,9 @@ impl<'a> Namer<'a> {
                 self.names.values[arg.index as usize] = Name { stem, member: 0, size: 1 };
             }
             for op in ir.ops(block) {
-                self.results(op);
-                if !ir.regions(op).is_empty() {
+                let data = &unit.ops[op.key];
+                self.results(op, data);
+                if !data.regions().is_empty() {
                     parents.push(op);
                 }
             }
@@ -186,8 +187,7 @@ impl<'a> Namer<'a> {
 
     /// Each result that the op names begins a group, and so does the first.
     #[inline]
-    fn results(&mut self, op: Op) {
-        let data = self.ir.data(op);
+    fn results(&mut self, op: Op, data: &OpData) {
         let suggest = data.name.def().result_name.filter(|_| !self.generic);
         let (first, count) = (data.first_result as usize, data.result_count as usize);
         let mut leader = first;

@@ -170,12 +170,12 @@ impl<'a> Printer<'a> {
     }
 
     fn op(&mut self, op: Op) {
-        let (ir, name) = (self.ir(), self.ir().name(op));
-        let loc = self.options.debug_info.then(|| Attr::from(ir.loc(op)));
+        let (ir, data) = (self.ir(), self.ir().data(op));
+        let (name, loc) = (data.name, self.options.debug_info.then(|| Attr::from(data.loc)));
         if let Some(loc) = loc.filter(|_| self.use_aliases) {
             self.visits.push(Visit { part: Part::Attr(loc), may_follow: true });
         }
-        self.results(op);
+        self.results(op, data.first_result..data.first_result + data.result_count);
         let def = name.def();
         if self.options.generic || def.print.is_none() && def.format.is_none() {
             self.generic_op(op);
@@ -200,8 +200,8 @@ impl<'a> Printer<'a> {
     }
 
     #[inline]
-    fn results(&mut self, op: Op) {
-        let results = self.ir().results(op);
+    fn results(&mut self, op: Op, indices: std::ops::Range<u32>) {
+        let results = indices.map(|index| Value { unit: op.unit, index });
         for (index, result) in results.clone().enumerate() {
             let name = self.name_of(result);
             if name.member == 0 {

@@ -1,0 +1,29 @@
+// RUN: xopt %s --no-implicit-module --mlir-elide-elementsattrs-if-larger 2 | FileCheck %s
+// RUN: not xopt %s --canonicalise 2>&1 | FileCheck %s --check-prefix=FLAG
+// RUN: not xopt %s --canonicalize=top-dwon=1 2>&1 | FileCheck %s --check-prefix=OPTION
+// RUN: not xopt %s --canonicalize=max-iterations=many 2>&1 | FileCheck %s --check-prefix=VALUE
+// RUN: not xopt %s -p 'builtin.module(scp)' 2>&1 | FileCheck %s --check-prefix=PASS
+// RUN: xopt --list-folds | FileCheck %s --check-prefix=FOLDS
+// RUN: xopt --list-passes | FileCheck %s --check-prefix=PASSES
+// RUN: xopt --show-dialects | FileCheck %s --check-prefix=DIALECTS
+
+// FLAG: unknown command line argument '--canonicalise'; did you mean '--canonicalize'?
+// OPTION: the pass 'canonicalize' has no option 'top-dwon'; did you mean 'top-down'?
+// VALUE: 'many' is no value for 'max-iterations' of 'canonicalize': expected an integer
+// PASS: 'scp' does not refer to a registered pass or pass pipeline; did you mean 'sccp'?
+// FOLDS: arith.addi constants eval
+// FOLDS-NEXT: arith.addi values xopt_arith::
+// PASSES: --canonicalize
+// PASSES: max-iterations=10: The most sweeps
+// DIALECTS: affine,arith,builtin,cf,func,index,math,memref,scf,ub,vector
+
+// CHECK-NOT: module
+// CHECK: dense<[1, 2]>
+// CHECK: dense_resource<__elided__> : vector<3xi8>
+// CHECK: dense<1> : vector<9xi8>
+func.func @f() {
+  %a = arith.constant dense<[1, 2]> : vector<2xi8>
+  %b = arith.constant dense<[1, 2, 3]> : vector<3xi8>
+  %c = arith.constant dense<1> : vector<9xi8>
+  return
+}

@@ -1,0 +1,221 @@
+//! The real binary, on real files: how they are saved, how large they are, and what goes wrong.
+
+use std::fs;
+use std::io::Write;
+use std::process::{Command, Output, Stdio};
+
+const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/example.mlir");
+
+fn xopt() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xopt"));
+    command.arg("--allow-unregistered-dialect").env_remove("RUST_LOG");
+    command
+}
+
+fn run(flags: &[&str], input: impl AsRef<[u8]>) -> Output {
+    let mut file = tempfile::NamedTempFile::new().unwrap();
+    file.write_all(input.as_ref()).unwrap();
+    xopt().args(flags).stdin(file.reopen().unwrap()).output().unwrap()
+}
+
+#[track_caller]
+fn accepted(flags: &[&str], input: impl AsRef<[u8]>) -> String {
+    let output = run(flags, input);
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    String::from_utf8(output.stdout).unwrap()
+}
+
+#[track_caller]
+fn assert_refused(words: &str, input: impl AsRef<[u8]>) {
+    let output = run(&[], input);
+    let message = String::from_utf8(output.stderr).unwrap();
+    assert!(
+        output.status.code() == Some(1) && message.contains(words) && message.len() < 2000,
+        "{message}"
+    );
+}
+
+fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+    (0..count).map(|index| line(index) + "\n").collect()
+}
+
+#[test]
+fn the_readme_shows_what_its_command_prints() {
+    let readme =
+        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../README.md")).unwrap();
+    let input = fs::read_to_string(EXAMPLE).unwrap();
+    assert!(readme.contains("docs/example.mlir --canonicalize --cse"));
+    assert!(readme.contains(accepted(&["--canonicalize", "--cse"], input).trim()));
+}
+
+#[test]
+fn files_as_people_save_them_give_the_clean_result() {
+    let clean = "// naïve\n\"t.op\"() {a = \"é\", b = #t.lines<1,\n 2>} : () -> ()\n";
+    let utf16: Vec<u8> =
+        format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let latin1_comment = [b"// \xE9\n", clean.as_bytes()].concat();
+    let texts = [
+        clean.replace('\n', "\r\n"),
+        format!("\u{feff}{clean}"),
+        clean.replace(" : ", "\t:\t"),
+        clean.trim().into(),
+    ];
+    for variant in texts.map(String::into_bytes).into_iter().chain([utf16, latin1_comment]) {
+        assert_eq!(accepted(&[], variant), accepted(&[], clean));
+    }
+    assert!(accepted(&[], b"\"t.op\"() {a = \"\xFF\x1B\"} : () -> ()").contains(r#""\FF\1B""#));
+    assert_refused("is MLIR bytecode; convert it", b"ML\xEFR\x0d");
+}
+
+#[test]
+fn output_replaces_its_file_only_on_success() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, bad) = (folder.path().join("a.mlir"), folder.path().join("bad.mlir"));
+    fs::write(&file, "module {  }").unwrap();
+    fs::write(&bad, "module {}\n// -----\nmodule {").unwrap();
+    assert_eq!(
+        xopt()
+            .arg(&bad)
+            .arg("--split-input-file")
+            .arg("-o")
+            .arg(&file)
+            .output()
+            .unwrap()
+            .status
+            .code(),
+        Some(1)
+    );
+    assert_eq!(fs::read_to_string(&file).unwrap(), "module {  }");
+    assert!(xopt().arg(&file).arg("-o").arg(&file).status().unwrap().success());
+    assert_eq!(fs::read_to_string(&file).unwrap(), "module {\n}\n\n");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 2);
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
+    let full = xopt().args([EXAMPLE, "-o", "/dev/full"]).output().unwrap();
+    assert!(
+        full.status.code() == Some(1)
+            && String::from_utf8_lossy(&full.stderr).contains("cannot write the output")
+    );
+
+    let mut child =
+        xopt().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
+    drop(child.stdout.take());
+    child.stdin.take().unwrap().write_all(b"module {}").unwrap();
+    let closed = child.wait_with_output().unwrap();
+    assert!(closed.status.success() && closed.stderr.is_empty());
+}
+
+#[test]
+fn logging_shows_each_pass_and_rewrite() {
+    let log =
+        xopt().args([EXAMPLE, "--canonicalize"]).env("RUST_LOG", "debug").output().unwrap().stderr;
+    let log = String::from_utf8(log).unwrap();
+    assert!(
+        log.contains(r#"pass{name="canonicalize" on=func.func"#)
+            && log.contains("rewrote op=arith."),
+        "{log}"
+    );
+}
+
+#[test]
+fn threads_change_neither_output_nor_errors() {
+    let function = |index: usize, ty: &str| {
+        format!(
+            "func.func @f{index}(%x: index) -> {ty} {{ // }} \"
+               %c = arith.constant {index} : index
+               %a = affine.apply affine_map<(d0)[s0] -> (d0 * {} + s0)>(%x)[%c]
+               \"t.op\"() {{a = #t.url<a//b>, b = distinct[{index}]<>}} : () -> ()
+               return %a : index
+             }}",
+            index % 7
+        )
+    };
+    for text in [
+        lines(200, |it| function(it, "index")),
+        lines(200, |it| function(it, ["index", "i8"][it % 2])),
+    ] {
+        for flags in [
+            &["--canonicalize", "--cse", "--mlir-print-ir-after-all"][..],
+            &["--mlir-print-op-generic"],
+        ] {
+            assert_eq!(
+                run(flags, &text),
+                run(&[flags, &["--mlir-disable-threading"]].concat(), &text)
+            );
+        }
+    }
+}
+
+#[test]
+fn deep_regions_work_up_to_the_limit() {
+    let nest = |depth| {
+        format!(
+            "func.func @f(%c: i1) {{ {} cf.assert %c, \"\" {} return }}",
+            "scf.execute_region no_inline {".repeat(depth),
+            "scf.yield }".repeat(depth)
+        )
+    };
+    let passes = ["--canonicalize", "--cse", "--sccp", "--inline", "--convert-scf-to-cf"];
+    assert!(accepted(&passes, nest(1000)).contains("cf.assert"));
+    assert_refused("nesting is deeper than the limit", nest(5000));
+}
+
+#[test]
+fn input_past_a_limit_is_refused() {
+    let deep = |open: &str| format!("#a = {}", open.repeat(100_000));
+    for text in [
+        deep("["),
+        deep("{a = "),
+        deep("tuple<"),
+        deep("("),
+        format!("#a = dense<{}", "[".repeat(100_000)),
+    ] {
+        assert_refused("nesting is deeper than the limit", text);
+    }
+    assert_refused("nesting is deeper", format!("#a = affine_map<(i) -> {}", "(-".repeat(100_000)));
+    assert_refused("nesting is deeper", format!("#a = loc({}", "\"n\"(".repeat(100_000)));
+    assert_refused(
+        "nesting is deeper",
+        format!("#a0 = 1\n{}", lines(5000, |it| format!("#a{} = [#a{it}]", it + 1))),
+    );
+    assert_refused(
+        "expand past the limit",
+        format!("!a0 = i1\n{}", lines(60, |it| format!("!a{} = tuple<!a{it}, !a{it}>", it + 1))),
+    );
+    assert_refused(
+        "expand past the limit",
+        format!(
+            "#a0 = loc(unknown)\n{}",
+            lines(60, |it| format!("#a{} = loc(callsite(#a{it} at #a{it}))", it + 1))
+        ),
+    );
+    assert_refused(
+        "affine expression is past the limit",
+        format!("#a = affine_map<(i, j) -> (i{})>", " + j + i".repeat(50_000)),
+    );
+    assert_refused("number is longer than the limit", format!("#a = {}", "9".repeat(100_000)));
+    assert_refused("integer bitwidth is limited", "!a = i99999999");
+    assert_refused("constants are limited to", "#a = -1 : i9999999");
+}
+
+#[test]
+fn long_chains_many_uses_and_many_blocks_need_no_recursion() {
+    let size = 20_000;
+    let chain = lines(size, |it| format!("%v{} = arith.addi %v{it}, %one : i32", it + 1));
+    let text = format!(
+        "func.func @f(%v0: i32) -> i32 {{ %one = arith.constant 1 : i32\n{chain} return %v{size} : i32 }}"
+    );
+    assert!(
+        accepted(&["--sccp", "--cse", "--canonicalize"], text)
+            .contains(&format!("arith.constant {size} : i32"))
+    );
+
+    let blocks = lines(size, |it| format!("^b{it}(%x{it}: i32): cf.br ^b{}(%x{it} : i32)", it + 1));
+    let text = format!(
+        "func.func @f(%x: i32) -> i32 {{ cf.br ^b0(%x : i32)\n{blocks} ^b{size}(%y: i32): return %y : i32 }}"
+    );
+    assert!(accepted(&["--sccp", "--cse", "--canonicalize"], text).contains("{\n    return %arg0"));
+}
