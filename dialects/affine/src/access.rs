@@ -12,15 +12,21 @@ constraint! {
 }
 
 /// Reads an element: `%x = affine.load %a[%i + 1, symbol(%n)] : memref<?x?xf32>`.
-#[op(name = "affine.load", parse = parse_load, print = print_load, verify = verify_load)]
+#[op(name = "affine.load", parse = parse_load, print = print_load, verify = verify_load, custom_build)]
 pub struct Load {
     #[reads]
     memref: Operand<AnyMemRef>,
     map: AffineMap,
     /// The operands of the map.
     indices: Operands<Index>,
-    #[ty(Type::element(memref), "result type must match element type of memref")]
     result: Output<AnyType>,
+}
+
+impl Load {
+    /// Builds one at the cursor.
+    pub fn build(ir: &mut Ir, memref: Value, map: AffineMap, indices: &[Value]) -> Load {
+        Load::build_bare(ir, memref, map, indices, ir.ty(memref).element())
+    }
 }
 
 /// Writes an element: `affine.store %x, %a[%i + 1] : memref<?xf32>`.
@@ -245,6 +251,8 @@ fn verify_access(op: Op, ir: &Ir, access: &impl Access) -> Result {
 }
 
 fn verify_load(op: Load, ir: &Ir) -> Result {
+    let agrees = ir.ty(op.result(ir)) == ir.ty(op.memref(ir)).element();
+    ensure!(ir, op, agrees, "result type must match element type of memref");
     verify_access(op.into(), ir, &op)
 }
 

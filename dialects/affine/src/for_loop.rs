@@ -280,7 +280,14 @@ fn verify_for(op: For, ir: &Ir) -> Result {
         let is_empty = bound.map.results().is_empty();
         ensure!(ir, op, !is_empty, "expected {side} bound map to have at least one result");
     }
-    let inits = ir.types_of(&op.inits(ir));
+    let (inits, carried) = (ir.types_of(&op.inits(ir)), args.len() - 1);
+    ensure!(
+        ir,
+        op,
+        inits.len() == carried,
+        "different number of inits and region iter_args: {} != {carried}",
+        inits.len()
+    );
     for (noun, types) in [("loop-carried values", &inits[..]), ("basic block args", &args[1..])] {
         ensure!(
             ir,

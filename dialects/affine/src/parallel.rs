@@ -279,7 +279,7 @@ fn verify_parallel(op: Parallel, ir: &Ir) -> Result {
     ensure!(ir, op, steps.iter().all(|&step| step > 0), "expected steps to be positive");
     for (side, map, groups) in sides {
         let are_filled = group_sizes(groups).all(|size| size > 0);
-        ensure!(ir, op, are_filled, "expected each {side} bound to have at least one result");
+        ensure!(ir, op, are_filled, "expected {side} bound map to have at least one result");
         let wanted: i64 = group_sizes(groups).sum();
         let agrees = wanted == map.results().len() as i64;
         ensure!(ir, op, agrees, "expected {side} bounds map to have {wanted} results");

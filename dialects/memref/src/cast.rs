@@ -9,7 +9,7 @@ use crate::properties::{Positive, RankedOrNot};
 /// `%b = memref.cast %a : memref<4xf32> to memref<?xf32>`.
 #[op(
     name = "memref.cast",
-    traits(Pure, SameOperandsAndResultShape),
+    traits(Pure),
     format = "$source attr-dict `:` type($source) `to` type($dest)",
     verify = |op: Cast, ir| verify_cast(op.into(), ir, Cast::can_convert),
     result_name = |_: Cast, _, _| Some("cast".into())
@@ -115,7 +115,7 @@ fn cast_of_cast(op: Cast, f: &Folder) -> Option<Fold> {
 /// `%b = memref.memory_space_cast %a : memref<4xf32> to memref<4xf32, 1>`.
 #[op(
     name = "memref.memory_space_cast",
-    traits(Pure, SameOperandsAndResultShape),
+    traits(Pure),
     format = "$source attr-dict `:` type($source) `to` type($dest)",
     verify = |op: MemorySpaceCast, ir| verify_cast(op.into(), ir, differ_in_space_alone),
     result_name = |_: MemorySpaceCast, _, _| Some("memspacecast".into())
