@@ -1,16 +1,4 @@
 //! What a pure op computes, written once for one lane.
-//!
-//! An op's `eval` is a function on [`Int`], [`Float`] or [`Scalar`] references. It may take the
-//! typed op and the [`Ir`] first, to read attributes and result types:
-//!
-//! ```ignore
-//! eval = Int::xor
-//! eval = |op: ExtSI, ir: &Ir, x: &Int| x.resize(width_of(op, ir), Sign::Signed)
-//! ```
-//!
-//! It returns a value, a `bool`, or a pair of them. An `Option` of one is poison when it is `None`;
-//! a `Result` may be [`Undefined`]. A poison operand makes every result poison, unless the function
-//! takes that operand as a `Scalar`. Vectors and tensors are handled lane by lane.
 
 use std::sync::LazyLock;
 
@@ -21,6 +9,18 @@ use crate::define::Registry;
 use crate::{Attr, AttrKind, Dense, Ir, Op, OpKind, Type, limits};
 
 /// The value of one lane.
+///
+/// An op's `eval` is a function on [`Int`], [`Float`] or [`Scalar`] references. It may take the
+/// typed op and the [`Ir`] first, to read attributes and result types:
+///
+/// ```text
+/// eval = Int::xor
+/// eval = |op: ExtSI, ir: &Ir, x: &Int| x.resize(width_of(op, ir), Sign::Signed)
+/// ```
+///
+/// It returns a value, a `bool`, or a pair of them. An `Option` of one is poison when it is `None`;
+/// a `Result` may be [`Undefined`]. A poison operand makes every result poison, unless the function
+/// takes that operand as a `Scalar`. Vectors and tensors are handled lane by lane.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum Scalar {
     /// An integer or an `index`.

@@ -27,7 +27,7 @@ pub use analysis::{Dataflow, Domain, InferRanges, IntRange, IntRanges};
 pub use manager::{
     Analysis, Observer, OptionValue, Outcome, Pass, PassCx, PassOption, Pipeline, RunOptions,
 };
-pub use passes::{Access, SlotAccess, StackSlot};
+pub use passes::{SlotAccess, SlotUse, StackSlot};
 pub use rewrite::{Rewrite, erase_unreachable_blocks};
 pub use xopt_macros::pass;
 

@@ -1,7 +1,7 @@
 //! What `--mem2reg` needs to know about stack buffers of one element.
 
 use xopt_ir::prelude::*;
-use xopt_pass::{Access, SlotAccess, StackSlot};
+use xopt_pass::{SlotAccess, SlotUse, StackSlot};
 
 use crate::{Alloca, Load, Store};
 
@@ -20,14 +20,14 @@ impl StackSlot for Alloca {
 // A buffer of one element has no other index to be accessed at.
 #[interface]
 impl SlotAccess for Load {
-    fn access(&self, ir: &Ir, slot: Value) -> Option<Access> {
-        (self.memref(ir) == slot).then_some(Access::Load)
+    fn access(&self, ir: &Ir, slot: Value) -> Option<SlotUse> {
+        (self.memref(ir) == slot).then_some(SlotUse::Load)
     }
 }
 
 #[interface]
 impl SlotAccess for Store {
-    fn access(&self, ir: &Ir, slot: Value) -> Option<Access> {
-        (self.memref(ir) == slot && self.value(ir) != slot).then_some(Access::Store(0))
+    fn access(&self, ir: &Ir, slot: Value) -> Option<SlotUse> {
+        (self.memref(ir) == slot && self.value(ir) != slot).then_some(SlotUse::Store(0))
     }
 }

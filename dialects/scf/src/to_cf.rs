@@ -62,15 +62,9 @@ fn sequential(ir: &mut Ir, op: Op) -> Op {
     };
 
     let (mut counters, mut carried, mut loops) = (Values::new(), inits, Vec::<For>::new());
-    for dim in 0..bounds[2].len() {
-        let new = For::build(
-            ir,
-            bounds[0][dim],
-            bounds[1][dim],
-            bounds[2][dim],
-            &carried,
-            |_, _, args| args.into(),
-        );
+    let [lower, upper, steps] = bounds;
+    for ((lower, upper), step) in lower.into_iter().zip(upper).zip(steps) {
+        let new = For::build(ir, lower, upper, step, &carried, |_, _, args| args.into());
         if let Some(outer) = loops.last() {
             ir.set_operands(end_of(ir, outer.body(ir)), &new.results(ir));
         }

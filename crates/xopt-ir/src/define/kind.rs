@@ -10,6 +10,8 @@ use crate::{Attr, Parser, Printer, Result};
 
 pub type Params = SmallVec<[Attr; 4]>;
 
+type CheckParams = fn(&[Attr]) -> Result<(), String>;
+
 pub struct Param {
     pub name: &'static str,
     pub hooks: PropertyHooks,
@@ -22,7 +24,7 @@ pub struct KindDef {
     pub params: &'static [Param],
     /// Covers what follows the name.
     pub format: &'static str,
-    pub verify: Option<fn(&[Attr]) -> Result<(), String>>,
+    pub verify: Option<CheckParams>,
     /// Whether this attribute stands for poison.
     pub poison: bool,
     pub compiled: OnceLock<ParamFormat>,

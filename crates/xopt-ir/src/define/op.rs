@@ -126,6 +126,9 @@ pub struct Derived {
     pub rule: &'static str,
 }
 
+type NameResult = fn(Op, &Ir, usize) -> Option<String>;
+type MayFold = fn(Op, &Ir, &[Scalar]) -> bool;
+
 pub struct OpDef {
     pub name: &'static str,
     pub doc: &'static str,
@@ -151,9 +154,9 @@ pub struct OpDef {
     pub parse: Option<fn(&mut Parser<'_>, &mut OpState) -> Result>,
     pub print: Option<fn(Op, &Ir, &mut Printer<'_>)>,
     pub verify: Option<fn(Op, &Ir) -> Result>,
-    pub result_name: Option<fn(Op, &Ir, usize) -> Option<String>>,
+    pub result_name: Option<NameResult>,
     pub eval: Option<Evaluate>,
-    pub fold_if: Option<fn(Op, &Ir, &[Scalar]) -> bool>,
+    pub fold_if: Option<MayFold>,
     pub lazy: Lazy,
 }
 
@@ -294,9 +297,9 @@ impl OpName {
         self.0.lazy.spelling.map_or(self.0.name.as_bytes(), Ident::as_bytes)
     }
 
-    /// The part of the name before the first dot.
+    /// The part of the name before the first dot, or nothing if it has none.
     pub fn dialect_name(self) -> &'static str {
-        self.0.name.split('.').next().unwrap_or_default()
+        self.0.name.split_once('.').map_or("", |(dialect, _)| dialect)
     }
 
     /// The dialect that the name begins with, if it is linked in.

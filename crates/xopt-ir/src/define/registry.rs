@@ -10,6 +10,8 @@ use super::{Kind, KindDef, OpDef, OpName};
 use crate::fold::{ConstantFoldFn, FoldFn, FoldHook};
 use crate::{Attr, Ir, Pattern, Type, Value};
 
+type Materialize = fn(&mut Ir, Attr, Type) -> Option<Value>;
+
 /// A namespace of ops, types and attributes. Declared with [`dialect!`](crate::dialect).
 pub struct Dialect {
     #[doc(hidden)]
@@ -17,7 +19,7 @@ pub struct Dialect {
     #[doc(hidden)]
     pub module: &'static str,
     #[doc(hidden)]
-    pub constant: Option<fn(&mut Ir, Attr, Type) -> Option<Value>>,
+    pub constant: Option<Materialize>,
     #[doc(hidden)]
     pub partial: bool,
 }
@@ -40,8 +42,8 @@ impl Dialect {
 /// it is a `fn(&mut Ir, Attr, Type) -> Option<Value>`. A `partial` dialect lets ops and attributes
 /// that it does not define pass as unregistered ones.
 ///
-/// ```ignore
-/// dialect!(name = "math", constant = xopt_arith::materialize);
+/// ```
+/// xopt_ir::dialect!(name = "demo", constant = |_ir, _value, _ty| None);
 /// ```
 #[macro_export]
 macro_rules! dialect {

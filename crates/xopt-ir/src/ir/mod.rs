@@ -277,10 +277,10 @@ impl Ir {
     fn data_mut(&mut self, op: Op) -> &mut OpData {
         self.data(op);
         self.touch(op);
-        if op == self.root && self.outer.is_some() {
-            return &mut self.outer.as_mut().expect("just checked").1;
+        if op != self.root || self.outer.is_none() {
+            return &mut self.unit_mut(op.unit).ops[op.key];
         }
-        &mut self.unit_mut(op.unit).ops[op.key]
+        self.outer.as_mut().map(|outer| &mut outer.1).expect("the root has a copy of its own")
     }
 
     #[cold]

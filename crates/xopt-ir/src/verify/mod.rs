@@ -58,6 +58,9 @@ fn verify_scope(ir: &Ir, root: Op, deep: bool) -> Result {
     Diagnostic::collect(
         isolated.par_iter().map(|&op| verify_scope(ir, op, true)).collect::<Vec<_>>(),
     )?;
+    if ir.has_trait(root, Trait::SymbolTable) {
+        verify_symbol_table(ir, root)?;
+    }
     sweep.undominated.map_or(Ok(()), |(op, index)| Err(dominance_error(ir, op, index)))
 }
 
@@ -111,7 +114,7 @@ impl Sweep<'_> {
         for &region in ir.regions(op) {
             self.region(op, region)?;
         }
-        if name.has_trait(Trait::SymbolTable) {
+        if name.has_trait(Trait::SymbolTable) && !is_scope(ir, op) {
             verify_symbol_table(ir, op)?;
         }
         flow::verify_regions(ir, op)

@@ -205,9 +205,9 @@ fn random_edits_agree_with_a_naive_model() {
 fn order_survives_crowding_at_one_place() {
     for point in [Point::Before, Point::After] {
         let mut ir = Ir::new();
-        let mut build = |ir: &mut Ir| ir.build(&mut OpState::new(OpName::new("t.op")));
+        let build = |ir: &mut Ir| ir.build(&mut OpState::new(OpName::new("t.op")));
         let [_, pivot, _] = [(); 3].map(|()| build(&mut ir));
-        (0..5000).for_each(|_| _ = ir.at(point(pivot), &mut build));
+        (0..5000).for_each(|_| _ = ir.at(point(pivot), build));
         let ops: Vec<Op> = ir.walk(ir.root()).skip(1).collect();
         assert!(ops.is_sorted_by(|&a, &b| ir.is_before(a, b)));
     }

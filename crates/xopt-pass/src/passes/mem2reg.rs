@@ -19,7 +19,7 @@ pub trait StackSlot {
 
 /// What an op does with the whole of a [`StackSlot`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Access {
+pub enum SlotUse {
     /// Its one result is the slot's value.
     Load,
     /// The operand of this number becomes the slot's value.
@@ -29,7 +29,7 @@ pub enum Access {
 /// An op that may do nothing but load or store a [`StackSlot`].
 pub trait SlotAccess {
     /// What it does with this slot, unless it does anything else.
-    fn access(&self, ir: &Ir, slot: Value) -> Option<Access>;
+    fn access(&self, ir: &Ir, slot: Value) -> Option<SlotUse>;
 }
 
 /// Turns stack slots that are only loaded and stored into values and block arguments.
@@ -94,7 +94,7 @@ impl Promotion {
             return None;
         }
         let mut by_block =
-            IndexMap::<Block, Vec<(Op, Op, Option<Access>)>, FxBuildHasher>::default();
+            IndexMap::<Block, Vec<(Op, Op, Option<SlotUse>)>, FxBuildHasher>::default();
         by_block.insert(ir.parent_block(slot)?, vec![(slot, slot, None)]);
         for user in ir.users(buffer) {
             let (access, top) = (
@@ -106,7 +106,7 @@ impl Promotion {
                 ir.name(op).implements::<dyn RegionFlow>() || ir.name(op).implements::<dyn Loop>()
             };
             let mut between = ir.ancestors(user).take_while(|&op| op != ir.region_owner(region));
-            if top != user && (access != Access::Load || !between.all(runs_in_place)) {
+            if top != user && (access != SlotUse::Load || !between.all(runs_in_place)) {
                 return None;
             }
             by_block.entry(ir.parent_block(top)?).or_default().push((top, user, Some(access)));
@@ -121,8 +121,8 @@ impl Promotion {
             for (_, op, access) in accesses {
                 match access {
                     None => current = Source::Initial,
-                    Some(Access::Load) => plan.loads.push((op, current)),
-                    Some(Access::Store(index)) => {
+                    Some(SlotUse::Load) => plan.loads.push((op, current)),
+                    Some(SlotUse::Store(index)) => {
                         current = Source::Stored(op, index);
                         plan.stores.push(op);
                     }

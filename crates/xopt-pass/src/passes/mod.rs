@@ -8,4 +8,4 @@ mod licm;
 mod mem2reg;
 mod propagate;
 
-pub use mem2reg::{Access, SlotAccess, StackSlot};
+pub use mem2reg::{SlotAccess, SlotUse, StackSlot};

@@ -162,9 +162,12 @@ fn trivial_forall_dimensions(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
         return Some(ir.replace_op(op, op.outputs(ir)));
     }
     let vanishes = !keep.contains(&true);
-    if vanishes && !(op.combines_nothing(ir) && may_unwrap(ir, op))
-        || !vanishes && !keep.contains(&false)
-    {
+    let can_shrink = if vanishes {
+        op.combines_nothing(ir) && may_unwrap(ir, op)
+    } else {
+        keep.contains(&false)
+    };
+    if !can_shrink {
         return None;
     }
     fix_counters(ir, body, &keep, |ir, dim| xopt_arith::constant(ir, Type::INDEX, lower[dim]));

@@ -131,13 +131,12 @@ impl Parser<'_> {
         let mut inner: Option<Vec<i64>> = None;
         let item = |p: &mut Self| {
             let shape = p.element_tree(literals)?;
-            match &inner {
-                Some(first) if *first != shape => Err(
+            if *inner.get_or_insert_with(|| shape.clone()) != shape {
+                return Err(
                     p.fail("tensor literal is invalid; ranks are not consistent between elements")
-                ),
-                Some(_) => Ok(()),
-                None => Ok(inner = Some(shape)),
+                );
             }
+            Ok(())
         };
         let count = self.nested(|p| p.list("[", "]", item))?.len();
         let mut shape = inner.unwrap_or_default();

@@ -224,16 +224,17 @@ impl<'a> Parser<'a> {
             .map_err(|_| self.fail("expected identifier key for 'resource' entry"))?;
         self.expect(":")?;
         let is_known = crate::define::Registry::get().dialect(group.as_bytes()).is_some();
-        if of_dialect && is_known && group != "builtin" {
-            return Err(self.fail_at(
-                start,
-                format_args!("unexpected 'resource' section for dialect '{group}'"),
-            ));
-        }
         if of_dialect && !is_known && !self.file.options.allow_unregistered {
             return Err(self.fail_at(start, format_args!("dialect '{group}' is unknown")));
         }
-        let entries = self.list("{", "}", |p| p.resource(of_dialect && is_known))?;
+        let entries = self.list("{", "}", |p| {
+            if of_dialect && is_known && group != "builtin" {
+                return Err(
+                    p.fail(format_args!("unexpected 'resource' section for dialect '{group}'"))
+                );
+            }
+            p.resource(of_dialect && is_known)
+        })?;
         let resources = &mut self.ir.resources;
         let groups = if of_dialect { &mut resources.dialects } else { &mut resources.external };
         groups.entry(Ident::new(group)).or_default().extend(entries);
