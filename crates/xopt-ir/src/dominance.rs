@@ -4,6 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use crate::{Block, Definition, Ir, Op, Region, Trait, Value};
 
@@ -26,7 +27,7 @@ struct Node {
 }
 
 impl DominatorTree {
-    /// Builds the tree with the semi-NCA algorithm, without recursion.
+    /// Builds the tree as Lengauer and Tarjan do, without recursion.
     pub fn new(ir: &Ir, region: Region) -> DominatorTree {
         let mut numbers = FxHashMap::default();
         let mut nodes: Vec<Node> = Vec::new();
@@ -42,18 +43,29 @@ impl DominatorTree {
         }
 
         let mut forest = Forest {
-            ancestor: nodes.iter().map(|node| node.parent).collect(),
-            least: (0..nodes.len()).collect(),
+            ancestor: vec![NONE; nodes.len()],
+            best: (0..nodes.len()).collect(),
+            semi: (0..nodes.len()).collect(),
             path: Vec::new(),
         };
-        let mut semi = vec![0; nodes.len()];
+        // For each node, those that it is the semidominator of.
+        let mut waiting = vec![SmallVec::<[usize; 2]>::new(); nodes.len()];
         for at in (1..nodes.len()).rev() {
-            let predecessors = ir.predecessors(nodes[at].block).filter_map(|it| numbers.get(&it));
-            semi[at] = predecessors.map(|&from| forest.least_above(from, at)).min().unwrap_or(0);
-            forest.least[at] = semi[at];
+            for &from in ir.predecessors(nodes[at].block).filter_map(|it| numbers.get(&it)) {
+                let best = forest.best_above(from);
+                forest.semi[at] = forest.semi[at].min(forest.semi[best]);
+            }
+            let parent = nodes[at].parent;
+            waiting[forest.semi[at]].push(at);
+            forest.ancestor[at] = parent;
+            for below in std::mem::take(&mut waiting[parent]) {
+                let best = forest.best_above(below);
+                nodes[below].parent =
+                    if forest.semi[best] < forest.semi[below] { best } else { parent };
+            }
         }
         for at in 1..nodes.len() {
-            while nodes[at].parent > semi[at] {
+            if nodes[at].parent != forest.semi[at] {
                 nodes[at].parent = nodes[nodes[at].parent].parent;
             }
         }
@@ -106,25 +118,28 @@ impl DominatorTree {
 /// The depth-first tree, with paths compressed as its nodes are finished from last to first.
 struct Forest {
     ancestor: Vec<usize>,
-    /// The least semidominator on the compressed path.
-    least: Vec<usize>,
+    /// The node with the least semidominator on the compressed path.
+    best: Vec<usize>,
+    semi: Vec<usize>,
     path: Vec<usize>,
 }
 
 impl Forest {
-    /// The least semidominator among `from` and its ancestors that come after `current`.
-    fn least_above(&mut self, from: usize, current: usize) -> usize {
+    /// Of `from` and its finished ancestors, the one with the least semidominator.
+    fn best_above(&mut self, from: usize) -> usize {
         let mut top = from;
-        while top > current && self.ancestor[top] > current {
+        while self.ancestor[top] != NONE && self.ancestor[self.ancestor[top]] != NONE {
             self.path.push(top);
             top = self.ancestor[top];
         }
         while let Some(below) = self.path.pop() {
-            self.least[below] = self.least[below].min(self.least[top]);
+            if self.semi[self.best[top]] < self.semi[self.best[below]] {
+                self.best[below] = self.best[top];
+            }
             self.ancestor[below] = self.ancestor[top];
             top = below;
         }
-        self.least[from]
+        self.best[from]
     }
 }
 

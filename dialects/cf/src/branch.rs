@@ -22,8 +22,8 @@ impl Branch for Br {
         0..ir.operands(*self).len()
     }
 
-    fn set_forwarded(&self, ir: &mut Ir, _: usize, values: &[Value]) {
-        self.set_operands(ir, values);
+    fn set_forwarded(&self, ir: &mut Ir, changes: &[(usize, Values)]) {
+        changes.iter().for_each(|(_, values)| ir.set_operands(*self, values));
     }
 
     fn taken(&self, _: &Ir, _: &dyn Fn(Value) -> Option<Attr>) -> Option<usize> {
@@ -68,8 +68,10 @@ impl Branch for CondBr {
         ir.operand_group(*self, 1 + successor)
     }
 
-    fn set_forwarded(&self, ir: &mut Ir, successor: usize, values: &[Value]) {
-        ir.set_operand_group(*self, 1 + successor, values);
+    fn set_forwarded(&self, ir: &mut Ir, changes: &[(usize, Values)]) {
+        changes
+            .iter()
+            .for_each(|(successor, values)| ir.set_operand_group(*self, 1 + successor, values));
     }
 
     fn taken(&self, ir: &Ir, constant: &dyn Fn(Value) -> Option<Attr>) -> Option<usize> {

@@ -27,7 +27,9 @@ fn only_way_in(ir: &Ir, op: Op) -> Option<Use> {
 fn merge_with_only_successor(op: Br, ir: &mut Ir) -> Option<Rewritten> {
     let (block, dest, operands) = (ir.parent_block(op)?, op.dest(ir), op.operands(ir));
     ir.only_block_use(dest).filter(|_| dest != block)?;
-    if operands.iter().any(|&operand| ir.value_block(operand) == Some(dest)) {
+    // A chain merges from its head, so that no op moves twice.
+    let is_inside_chain = only_way_in(ir, op.into()).is_some_and(|edge| ir.is::<Br>(edge.op));
+    if is_inside_chain || operands.iter().any(|&operand| ir.value_block(operand) == Some(dest)) {
         return None;
     }
     ir.erase_op(op);
@@ -46,21 +48,23 @@ fn detour(ir: &Ir, block: Block) -> Option<Br> {
 /// A branch to a block that only branches on goes straight there.
 #[pattern(canonicalize, ops(Br, CondBr, Switch))]
 fn skip_detours(op: Op, ir: &mut Ir) -> Option<Rewritten> {
-    let (count, mut rewritten) = (ir.successors(op).len(), None);
-    for successor in 0..count {
-        let via = ir.successor(op, successor);
+    let (mut dests, mut changes) = (Vec::new(), Vec::new());
+    for (successor, via) in ir.successors(op).enumerate() {
         let Some(onward) = detour(ir, via) else { continue };
-        if (0..LONGEST_DETOUR).try_fold(onward, |last, _| detour(ir, last.dest(ir))).is_some() {
-            continue;
+        if (0..LONGEST_DETOUR).try_fold(onward, |last, _| detour(ir, last.dest(ir))).is_none() {
+            let passed: Mapping =
+                ir.args(via).iter().copied().zip(ir.successor_operands(op, successor)?).collect();
+            changes.push((
+                successor,
+                ir.operands(onward).map(|operand| passed.value(operand)).collect(),
+            ));
+            dests.push((successor, onward.dest(ir)));
         }
-        let passed: Mapping =
-            ir.args(via).iter().copied().zip(ir.successor_operands(op, successor)?).collect();
-        let operands: Values = ir.operands(onward).map(|operand| passed.value(operand)).collect();
-        ir.interface::<dyn Branch>(op)?.set_forwarded(ir, successor, &operands);
-        ir.set_successor(op, successor, onward.dest(ir));
-        rewritten = Some(Rewritten);
     }
-    rewritten
+    dests.first()?;
+    ir.interface::<dyn Branch>(op)?.set_forwarded(ir, &changes);
+    dests.into_iter().for_each(|(successor, dest)| ir.set_successor(op, successor, dest));
+    Some(Rewritten)
 }
 
 /// A branch on a constant needs no choice.

@@ -1,5 +1,6 @@
 //! `cf.switch`.
 
+use std::cell::RefCell;
 use std::ops::Range;
 
 use xopt_ir::prelude::*;
@@ -180,27 +181,44 @@ fn verify(op: Switch, ir: &Ir) -> Result {
     Ok(())
 }
 
+/// The sum of the first `count` sizes. Each successor of a large switch is asked about in turn, so
+/// the running sums of the last large list are kept.
+fn sum_before(sizes: &'static [i64], count: usize) -> usize {
+    thread_local! {
+        static LAST: RefCell<(&'static [i64], Vec<i64>)> = const { RefCell::new((&[], Vec::new())) };
+    }
+    if count < 64 {
+        return sizes[..count].iter().sum::<i64>() as usize;
+    }
+    LAST.with_borrow_mut(|(list, sums)| {
+        if !std::ptr::eq(*list, sizes) {
+            let running =
+                sizes.iter().scan(0, |sum, size| Some(std::mem::replace(sum, *sum + size)));
+            (*list, *sums) = (sizes, running.collect());
+        }
+        sums[count] as usize
+    })
+}
+
 #[interface]
 impl Branch for Switch {
     fn forwarded(&self, ir: &Ir, successor: usize) -> Range<usize> {
         let Some(case) = successor.checked_sub(1) else { return ir.operand_group(*self, 1) };
         let (all, sizes) = (ir.operand_group(*self, 2), self.case_operand_segments(ir));
-        // Large switches mostly pass nothing, and then need no sum.
-        let start =
-            all.start + if all.is_empty() { 0 } else { sizes[..case].iter().sum::<i64>() as usize };
+        let start = all.start + sum_before(sizes, case);
         start..start + sizes[case] as usize
     }
 
-    fn set_forwarded(&self, ir: &mut Ir, successor: usize, values: &[Value]) {
-        let Some(case) = successor.checked_sub(1) else {
-            return ir.set_operand_group(*self, 1, values);
-        };
-        let (old, first) = (self.forwarded(ir, successor), ir.operand_group(*self, 2).start);
-        let (mut all, mut sizes) =
-            (self.case_operands(ir).into_vec(), self.case_operand_segments(ir).to_vec());
-        all.splice(old.start - first..old.end - first, values.iter().copied());
-        sizes[case] = values.len() as i64;
-        self.set_case_operands(ir, &all).set_case_operand_segments(ir, &sizes);
+    fn set_forwarded(&self, ir: &mut Ir, changes: &[(usize, Values)]) {
+        let mut cases = self.cases(ir);
+        for (successor, values) in changes {
+            match successor.checked_sub(1) {
+                Some(case) => cases[case].operands = values.clone(),
+                None => _ = self.set_default_operands(ir, values),
+            }
+        }
+        let (_, operands, sizes, _) = flatten(ir.ty(self.flag(ir)), &cases);
+        self.set_case_operands(ir, &operands).set_case_operand_segments(ir, &sizes);
     }
 
     fn taken(&self, ir: &Ir, constant: &dyn Fn(Value) -> Option<Attr>) -> Option<usize> {

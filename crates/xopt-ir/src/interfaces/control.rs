@@ -11,8 +11,8 @@ pub trait Branch {
     /// Which of the op's operands go to a successor.
     fn forwarded(&self, ir: &Ir, successor: usize) -> Range<usize>;
 
-    /// Replaces the operands that go to a successor, by a list of any length.
-    fn set_forwarded(&self, ir: &mut Ir, successor: usize, values: &[Value]);
+    /// Replaces the operands that go to some successors, by lists of any length.
+    fn set_forwarded(&self, ir: &mut Ir, changes: &[(usize, Values)]);
 
     /// The successor that is taken, if the operands that `constant` knows decide it.
     fn taken(&self, ir: &Ir, constant: &dyn Fn(Value) -> Option<Attr>) -> Option<usize>;

@@ -7,6 +7,7 @@ use xopt_ir::{Branch, Loop, RegionFlow};
 
 use crate::erase_unreachable_blocks;
 use crate::prelude::*;
+use crate::rewrite::edit_edges;
 
 /// An op whose one result is a buffer on the stack.
 pub trait StackSlot {
@@ -201,18 +202,11 @@ impl Promotion {
             Source::Stored(store, index) => ir.operand(store, index),
             Source::Entry(block) => args[&block],
         };
-        for block in merges {
-            for edge in ir.block_uses(block).collect::<Vec<_>>() {
-                let Some((from, branch)) =
-                    ir.parent_block(edge.op).zip(ir.interface::<dyn Branch>(edge.op))
-                else {
-                    continue;
-                };
-                let mut passed = ir.operand_slice(edge.op, branch.forwarded(ir, edge.index));
-                passed.push(value(ir, self.settle(self.exit(from))));
-                branch.set_forwarded(ir, edge.index, &passed);
-            }
-        }
+        edit_edges(ir, &merges, |ir, branch, _, passed| {
+            passed.extend(
+                ir.parent_block(branch).map(|from| value(ir, self.settle(self.exit(from)))),
+            );
+        });
         for (load, source) in std::mem::take(&mut self.loads) {
             let loaded = value(ir, self.settle(source));
             ir.replace_op(load, loaded);

@@ -1,6 +1,7 @@
 //! Removes blocks that never run, and values that only feed one another.
 
-use rustc_hash::FxHashSet;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xopt_ir::{Block, Branch, Definition, Ir, Op, Region, Trait, Value, Values};
 
 /// Erases the blocks of a region that its entry does not reach. Returns whether there were any.
@@ -16,6 +17,28 @@ pub fn erase_unreachable_blocks(ir: &mut Ir, region: Region) -> bool {
         ir.erase_blocks(&doomed);
     }
     !doomed.is_empty()
+}
+
+/// Lets `edit` change what each branch passes to any of `blocks`. It gets the branch and the block.
+pub(crate) fn edit_edges(
+    ir: &mut Ir,
+    blocks: &[Block],
+    mut edit: impl FnMut(&mut Ir, Op, Block, &mut Values),
+) {
+    // Each op changes once, however many of its successors are among the blocks.
+    let mut changes = IndexMap::<Op, Vec<(usize, Values)>, FxBuildHasher>::default();
+    for &block in blocks {
+        for edge in ir.block_uses(block).collect::<Vec<_>>() {
+            let Some(mut passed) = ir.successor_operands(edge.op, edge.index) else { continue };
+            edit(ir, edge.op, block, &mut passed);
+            changes.entry(edge.op).or_default().push((edge.index, passed));
+        }
+    }
+    for (op, changes) in changes {
+        ir.interface::<dyn Branch>(op)
+            .into_iter()
+            .for_each(|branch| branch.set_forwarded(ir, &changes));
+    }
 }
 
 /// What is needed, found backward from the ops that must stay.
@@ -98,15 +121,11 @@ pub(super) fn erase_dead_cycles(ir: &mut Ir, root: Op) -> bool {
         .iter()
         .map(|&it| ir.args(it).iter().map(|arg| live_args.contains(arg)).collect())
         .collect();
-    for (&block, keep) in blocks.iter().zip(&keeps) {
-        for edge in ir.block_uses(block).collect::<Vec<_>>() {
-            let Some(branch) = ir.interface::<dyn Branch>(edge.op) else { continue };
-            let passed = ir.operand_slice(edge.op, branch.forwarded(ir, edge.index));
-            let kept: Values =
-                passed.into_iter().zip(keep).filter(|it| *it.1).map(|it| it.0).collect();
-            branch.set_forwarded(ir, edge.index, &kept);
-        }
-    }
+    let keep_of: FxHashMap<Block, &Vec<bool>> = blocks.iter().copied().zip(&keeps).collect();
+    edit_edges(ir, &blocks, |_, _, block, passed| {
+        let mut keep = keep_of[&block].iter();
+        passed.retain(|_| keep.next() == Some(&true));
+    });
     removable.iter().for_each(|&op| _ = ir.erase_op(op));
     blocks.iter().zip(keeps).for_each(|(&block, keep)| ir.erase_args(block, |index| !keep[index]));
     !blocks.is_empty() || !removable.is_empty()

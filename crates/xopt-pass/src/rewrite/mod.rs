@@ -7,6 +7,7 @@ mod worklist;
 use xopt_ir::{Diagnostic, Fold, Ir, Op, Pattern, Region, Result, Trait};
 
 pub(crate) use constants::Constants;
+pub(crate) use dead_code::edit_edges;
 pub use dead_code::erase_unreachable_blocks;
 use worklist::Worklist;
 

@@ -11,6 +11,9 @@ use crate::{ExecuteRegion, If, IndexSwitch, Yield, end_of, to_cf, yielded};
 /// Past this many uses of a condition, it is cheaper to search a region than the uses.
 const MANY_USES: usize = 32;
 
+/// An `if` is rebuilt whole to gain results, so a long run of them is not merged into just one.
+const MANY_RESULTS: usize = 32;
+
 /// Drops the results that are unused, repeat another, or are one value from outside on every path.
 #[pattern(canonicalize, ops(If, IndexSwitch, ExecuteRegion))]
 fn needless_results(op: Op, ir: &mut Ir) -> Option<Rewritten> {
@@ -131,6 +134,9 @@ fn adjacent_ifs(second: If, ir: &mut Ir) -> Option<Rewritten> {
     let first: If = ir.cast(ir.prev_op(second)?)?;
     let (a, b) = (first.condition(ir), second.condition(ir));
     let flip = usize::from(a != b);
+    if ir.results(first).len() > MANY_RESULTS {
+        return None;
+    }
     if a != b && negated(ir, a) != Some(b) && negated(ir, b) != Some(a)
         || ir.is_graph(ir.parent_region(first)?)
     {
