@@ -98,3 +98,13 @@ module attributes {tag} {}
 // -----
 // expected-error@+1 {{expected hex string blob for key 'k' to encode alignment in first 4 bytes}}
 {-# dialect_resources: { builtin: { k: "0x00" } } #-}
+
+// -----
+func.func @operand_defined_in_its_user() {
+  // expected-error@+1 {{operand #0 does not dominate this use}}
+  scf.if %c {
+    // expected-note@+1 {{operand defined here (op in a child region)}}
+    %c = arith.constant true
+  }
+  return
+}

@@ -22,6 +22,9 @@ pub const AFFINE_SIZE: u32 = 1 << 16;
 /// Elements in a constant, other than a splat, that folding computes.
 pub const FOLDED_ELEMENTS: usize = 1 << 16;
 
+/// Bytes in all the constants, other than splats, that one run of folding computes.
+pub const FOLDED_BYTES: usize = 1 << 24;
+
 /// How many bytes aliases and wide constants may stand for, in a file of `source_bytes`.
 pub const fn expansion(source_bytes: usize) -> u64 {
     (1 << 27) + 256 * source_bytes as u64

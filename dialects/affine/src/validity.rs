@@ -101,9 +101,16 @@ fn sources(ir: &Ir, op: Op) -> Option<(Values, bool)> {
     is_pure.then(|| (ir.operands(op).collect(), is_affine))
 }
 
-/// Whether the verifier lets a value play a role. What is too deep to search passes.
+/// Whether the verifier lets a value play a role. What is too deep to search passes, and so
+/// does an index inside an unregistered op, which may be an affine scope.
 pub(crate) fn may_be(ir: &Ir, value: Value, user: Op, wanted: Role) -> bool {
+    let scope = || {
+        ir.ancestors(user)
+            .map(|op| ir.name(op))
+            .find(|name| name.may_have_trait(Trait::AffineScope))
+    };
     role(ir, value, user).is_none_or(|role| role >= wanted)
+        || ir.ty(value) == Type::INDEX && scope().is_some_and(|name| !name.is_registered())
 }
 
 /// Checks that the operands of a map are valid dimensions and symbols for `op`.

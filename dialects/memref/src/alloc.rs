@@ -70,7 +70,7 @@ fn verify_allocation(op: Op, ir: &Ir) -> Result {
 }
 
 fn verify_alloca(op: Alloca, ir: &Ir) -> Result {
-    let in_scope = ir.ancestors(op).any(|it| ir.has_trait(it, Trait::AllocationScope));
+    let in_scope = ir.ancestors(op).any(|it| ir.name(it).may_have_trait(Trait::AllocationScope));
     ensure!(ir, op, in_scope, "requires an ancestor op with AutomaticAllocationScope trait");
     verify_allocation(op.into(), ir)
 }

@@ -13,7 +13,14 @@ use crate::{
 ///
 /// An op stays if the region around it must keep to one block, or if it combines tensors.
 #[pass(name = "convert-scf-to-cf", per_scope)]
-fn convert_scf_to_cf(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
+fn convert_scf_to_cf(
+    root: Op,
+    ir: &mut Ir,
+    _: &mut PassCx,
+    /// Has no effect: nothing is ever rolled back.
+    #[default(true)]
+    _allow_pattern_rollback: bool,
+) -> Result {
     let mut pending = ops_directly_in(ir, root);
     // From last to first, so that a split never moves the same op twice.
     while let Some(op) = pending.pop() {
@@ -107,10 +114,20 @@ pub(crate) fn lower(ir: &mut Ir, op: Op) -> Option<Rewritten> {
 }
 
 /// Replaces a terminator by a branch.
-fn redirect(ir: &mut Ir, end: Op, dest: Block, operands: &[Value]) {
+fn redirect(ir: &mut Ir, end: Op, dest: Block, operands: &[Value]) -> Br {
     ir.focus(end);
-    Br::build(ir, dest, operands);
+    let branch = Br::build(ir, dest, operands);
     ir.erase_op(end);
+    branch
+}
+
+/// LLVM's hints for a loop, such as `loop_annotation`, belong on the branch that closes it.
+fn move_loop_hints(ir: &mut Ir, from: impl Into<Op>, latch: Br) {
+    for &(name, value) in ir.discardable_attrs(from) {
+        if matches!(value.kind(), AttrKind::Opaque { dialect, .. } if *dialect == "llvm") {
+            ir.set_attr(latch, name, value);
+        }
+    }
 }
 
 fn lower_choice(ir: &mut Ir, op: Op, rest: Block) -> Values {
@@ -144,7 +161,8 @@ fn lower_while(ir: &mut Ir, op: While, rest: Block) -> Values {
     let (before, after, test): (_, _, Condition) =
         (op.before(ir), op.after(ir), op.condition_op(ir));
     Br::build(ir, before, &op.inits(ir));
-    redirect(ir, end_of(ir, after), before, &crate::yielded(ir, after));
+    let latch = redirect(ir, end_of(ir, after), before, &crate::yielded(ir, after));
+    move_loop_hints(ir, op, latch);
     let passed = test.args(ir);
     ir.focus(test);
     CondBr::build(ir, test.condition(ir), after, &passed, rest, &[]);
@@ -164,7 +182,8 @@ fn lower_for(ir: &mut Ir, op: For, rest: Block) -> Values {
     let end = end_of(ir, body);
     ir.set_cursor(Point::Before(end));
     let next = [&[next_counter(ir, op, counter)], &crate::yielded(ir, body)[..]].concat();
-    redirect(ir, end, header, &next);
+    let latch = redirect(ir, end, header, &next);
+    move_loop_hints(ir, op, latch);
     carried
 }
 

@@ -219,3 +219,15 @@ fn long_chains_many_uses_and_many_blocks_need_no_recursion() {
     );
     assert!(accepted(&["--sccp", "--cse", "--canonicalize"], text).contains("{\n    return %arg0"));
 }
+
+#[test]
+fn folding_stops_at_its_budget_for_large_constants() {
+    let (ty, digits) = ("vector<512xi2048>", lines(512, |it| format!("{it},")));
+    let chain = lines(200, |it| format!("%v{} = arith.addi %v{it}, %v{it} : {ty}", it + 1));
+    let text = format!(
+        "func.func @f() -> {ty} {{ %v0 = arith.constant dense<[{}]> : {ty}\n{chain} return %v200 : {ty} }}",
+        digits.trim_end_matches([',', '\n'])
+    );
+    let left = accepted(&["--canonicalize"], text).matches("arith.addi").count();
+    assert_eq!(left, 200 - 129);
+}

@@ -61,6 +61,16 @@ impl Loc {
         Loc::new(LocKind::File { name, start: (line, column), end: (line, column) })
     }
 
+    /// `callee`, as reached from `caller`; or just `callee`, if that would be past the limit on nesting.
+    pub fn call_site(callee: Loc, caller: Loc) -> Loc {
+        let depth = callee.extent().depth.max(caller.extent().depth);
+        if depth < crate::limits::NESTING / 2 {
+            Loc::new(LocKind::CallSite { callee, caller })
+        } else {
+            callee
+        }
+    }
+
     /// All of `parts` as one location, without repeats, unknowns or needless nesting.
     pub fn fused(parts: &[Loc], metadata: Option<Attr>) -> Loc {
         let mut flat = indexmap::IndexSet::new();

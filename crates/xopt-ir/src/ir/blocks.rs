@@ -18,10 +18,14 @@ impl Ir {
         self.region_data(region).index as usize
     }
 
-    /// Whether the definition of a region's op lets it have more than one block.
+    /// Whether a region is known to be allowed more than one block.
     #[track_caller]
     pub fn allows_several_blocks(&self, region: Region) -> bool {
-        let def = self.name(self.region_owner(region)).def();
+        let name = self.name(self.region_owner(region));
+        if !name.is_registered() {
+            return self.only_block(region).is_none();
+        }
+        let def = name.def();
         let field = def.regions.get(self.region_index(region)).or(def.regions.last());
         def.terminator.is_none()
             && field.is_none_or(|field| field.constraint == crate::define::Blocks::Any)

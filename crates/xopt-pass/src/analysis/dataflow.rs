@@ -67,6 +67,7 @@ impl<D: Domain> Dataflow<D> {
             stalled: Vec::new(),
             escaping: escaping_symbols(ir, root),
             callers: FxHashMap::default(),
+            returned: FxHashMap::default(),
         };
         solver.enter_blindly(root, &[]);
         solver.run();
@@ -110,6 +111,8 @@ struct Solver<'a, D: Domain> {
     escaping: FxHashSet<Op>,
     /// The calls that have been reached, by function.
     callers: FxHashMap<Op, indexmap::IndexSet<Op, rustc_hash::FxBuildHasher>>,
+    /// What each function has been seen to return. Results past the end are unknown.
+    returned: FxHashMap<Op, Vec<D::Fact>>,
 }
 
 impl<D: Domain> Solver<'_, D> {
@@ -266,13 +269,26 @@ impl<D: Domain> Solver<'_, D> {
             self.enter_blindly(owner, &[]);
             return self.give_up(&owner.into_values(ir));
         }
-        let callers: Vec<Op> = self.callers.get(&owner).into_iter().flatten().copied().collect();
-        callers.into_iter().for_each(|call| self.return_to(call, op, operands));
+        if ir.name(owner).implements::<dyn Function>() {
+            self.leave_function(
+                owner,
+                if ir.has_trait(op, Trait::ReturnLike) { operands } else { &[] },
+            );
+        }
     }
 
-    fn return_to(&mut self, call: Op, exit: Op, operands: &[D::Fact]) {
-        let returned = if self.ir.has_trait(exit, Trait::ReturnLike) { operands } else { &[] };
-        self.pass_on(returned, &call.into_values(self.ir));
+    fn leave_function(&mut self, function: Op, facts: &[D::Fact]) {
+        let before = self.returned.get(&function);
+        let joined = before.map_or_else(
+            || facts.to_vec(),
+            |old| old.iter().zip(facts).map(|(a, b)| self.domain.join(a, b)).collect(),
+        );
+        if before != Some(&joined) {
+            self.returned.insert(function, joined);
+            let callers: Vec<Op> =
+                self.callers.get(&function).into_iter().flatten().copied().collect();
+            callers.into_iter().for_each(|call| self.schedule(call));
+        }
     }
 
     fn call(&mut self, call: Op, callee: Op, operands: &[D::Fact]) {
@@ -282,14 +298,9 @@ impl<D: Domain> Solver<'_, D> {
             self.pass_on(&operands[arguments], ir.args(entry));
             self.reach(entry);
         }
-        if self.callers.entry(callee).or_default().insert(call) {
-            for exit in ir.region_exits(callee) {
-                let is_reached =
-                    ir.parent_block(exit).is_some_and(|block| self.known.is_reached(block));
-                if let Some(facts) = self.operand_facts(exit).filter(|_| is_reached) {
-                    self.return_to(call, exit, &facts);
-                }
-            }
+        self.callers.entry(callee).or_default().insert(call);
+        if let Some(facts) = self.returned.get(&callee).cloned() {
+            self.pass_on(&facts, &call.into_values(ir));
         }
     }
 }

@@ -44,6 +44,8 @@ fn canonicalize(
     test_convergence: bool,
     /// The names of patterns to leave out.
     disable_patterns: Vec<String>,
+    /// If any are given, the names of the only patterns to use.
+    enable_patterns: Vec<String>,
 ) -> Result {
     let rewrite = Rewrite {
         top_down,
@@ -51,6 +53,7 @@ fn canonicalize(
         max_sweeps: max_iterations.try_into().unwrap_or(usize::MAX),
         max_rewrites: max_num_rewrites.try_into().unwrap_or(usize::MAX),
         disabled: &disable_patterns,
+        enabled: &enable_patterns,
         ..Rewrite::canonical()
     };
     let settled = rewrite.run(ir, root)?;

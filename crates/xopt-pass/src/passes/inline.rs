@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xopt_ir::prelude::*;
-use xopt_ir::{Call, Function, Jump, LocKind, Loop, limits};
+use xopt_ir::{Call, Function, Jump, Loop, limits};
 
 use crate::analysis::erase_dead_symbols;
 use crate::prelude::*;
@@ -184,12 +184,12 @@ impl Inliner {
         let outward =
             || std::iter::once(call).chain(ir.ancestors(call)).take_while(|&op| op != caller);
         let may_repeat = |op: Op| {
-            let is_known_once =
-                ir.name(op).is_registered() && !ir.name(op).implements::<dyn Loop>();
-            !is_known_once || ir.parent_block(op).is_some_and(|block| !ir.is_entry(block))
+            ir.name(op).implements::<dyn Loop>()
+                || ir.parent_block(op).is_some_and(|block| !ir.is_entry(block))
         };
         summary.is_movable
             && summary.ops <= self.budget
+            && outward().all(|op| ir.name(op).is_registered())
             && summary.depth + outward().count() < limits::NESTING as usize / 2
             // The names in the body must mean the same in their new place.
             && ir.symbol_table_of(call) == ir.symbol_table_of(callee)
@@ -221,7 +221,7 @@ fn replace_call(ir: &mut Ir, call: Op, callee: Op) -> Option<()> {
 fn adopt(ir: &mut Ir, call: Op, copies: &[Op]) -> bool {
     let caller = ir.loc(call);
     for op in copies.iter().flat_map(|&copy| ir.walk(copy)).collect::<Vec<_>>() {
-        ir.set_loc(op, Loc::new(LocKind::CallSite { callee: ir.loc(op), caller }));
+        ir.set_loc(op, Loc::call_site(ir.loc(op), caller));
     }
     copies.iter().flat_map(|&copy| ir.walk(copy)).all(|op| ir.verify_op(op).is_ok())
 }

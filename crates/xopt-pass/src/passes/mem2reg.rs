@@ -1,6 +1,6 @@
 //! `--mem2reg`
 
-use indexmap::IndexMap;
+use indexmap::{IndexMap, IndexSet};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use xopt_ir::prelude::*;
 use xopt_ir::{Branch, Loop, RegionFlow};
@@ -45,8 +45,7 @@ fn mem2reg(
 ) -> Result {
     let is_slot = |&op: &Op| op != root && ir.name(op).implements::<dyn StackSlot>();
     let mut slots: Vec<Op> = ir.walk(root).skip_isolated().filter(is_slot).collect();
-    let regions: indexmap::IndexSet<Region> =
-        slots.iter().filter_map(|&op| ir.parent_region(op)).collect();
+    let regions: IndexSet<Region> = slots.iter().filter_map(|&op| ir.parent_region(op)).collect();
     for region in regions {
         if ir.contains_region(region) {
             erase_unreachable_blocks(ir, region);
@@ -167,20 +166,31 @@ impl Promotion {
                 pending.extend(ir.predecessors(block).map(|from| self.exit(from)));
             }
         }
-        let mut open: Vec<Block> = self.entries.keys().rev().copied().collect();
-        loop {
-            let count = open.len();
-            open.retain(|&block| {
-                let incoming: SmallVec<[Source; 4]> =
-                    ir.predecessors(block).map(|from| self.settle(self.exit(from))).collect();
-                let mut others = incoming.into_iter().filter(|&it| it != Source::Entry(block));
-                let first = others.next().unwrap_or(Source::Initial);
-                let differs = others.any(|other| other != first);
-                self.entries[&block] = if differs { Source::Entry(block) } else { first };
-                differs
-            });
-            if open.len() == count {
-                return;
+        // For each block, the others whose argument it feeds, and which may become needless with it.
+        let mut feeds = FxHashMap::<Block, Vec<Block>>::default();
+        let mut open: IndexSet<Block, FxBuildHasher> = self.entries.keys().copied().collect();
+        while let Some(block) = open.pop() {
+            let own = Source::Entry(block);
+            let incoming: SmallVec<[Source; 4]> =
+                ir.predecessors(block).map(|from| self.settle(self.exit(from))).collect();
+            let mut others = incoming.into_iter().filter(|&it| it != own);
+            let first = others.next().unwrap_or(Source::Initial);
+            match others.find(|&other| other != first) {
+                // It is needed for as long as these two differ.
+                Some(second) => {
+                    for source in [first, second] {
+                        if let Source::Entry(feeder) = source {
+                            feeds.entry(feeder).or_default().push(block);
+                        }
+                    }
+                }
+                None => {
+                    self.entries[&block] = first;
+                    let fed = feeds.remove(&block).unwrap_or_default();
+                    open.extend(
+                        fed.into_iter().filter(|&it| self.entries[&it] == Source::Entry(it)),
+                    );
+                }
             }
         }
     }

@@ -3,11 +3,12 @@
 use xopt_ir::prelude::*;
 
 use crate::prelude::*;
-use crate::rewrite::Constants;
+use crate::rewrite::{Constants, FoldBudget};
 use crate::{Dataflow, Domain, InferRanges, IntRanges};
 
 /// A value's constant, with the op whose dialect can build it, or `None` if it varies.
-struct Constness;
+#[derive(Default)]
+struct Constness(FoldBudget);
 
 impl Domain for Constness {
     type Fact = Option<(Attr, OpName)>;
@@ -34,9 +35,9 @@ impl Domain for Constness {
             .operands(op)
             .zip(operands)
             .filter_map(|(value, fact)| Some((value, fact.as_ref()?.0)));
-        let (Fold::Replace(results), _) =
-            ir.fold_assuming(op, &known.collect::<SmallVec<[_; 3]>>())?
-        else {
+        let known: SmallVec<[(Value, Attr); 3]> = known.collect();
+        let folded = self.0.fold(known.iter().map(|it| it.1), || ir.fold_assuming(op, &known))?;
+        let (Fold::Replace(results), _) = folded else {
             return None;
         };
         let fact = |result| match result {
@@ -100,7 +101,7 @@ fn substitute(
 /// Propagates constants along the branches, regions and calls that can run.
 #[pass(name = "sccp")]
 fn sccp(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
-    let flow = Dataflow::solve(&Constness, ir, root);
+    let flow = Dataflow::solve(&Constness::default(), ir, root);
     cx.count("num-replaced", substitute(ir, root, |_, value, _| *flow.fact(value)?));
     Ok(())
 }

@@ -1,11 +1,13 @@
 //! Applies folds and patterns until nothing changes.
 
+mod budget;
 mod constants;
 mod dead_code;
 mod worklist;
 
 use xopt_ir::{Diagnostic, Fold, Ir, Op, Pattern, Region, Result, Trait};
 
+pub(crate) use budget::FoldBudget;
 pub(crate) use constants::Constants;
 pub(crate) use dead_code::edit_edges;
 pub use dead_code::erase_unreachable_blocks;
@@ -36,6 +38,8 @@ pub struct Rewrite<'a> {
     pub max_rewrites: usize,
     /// The names of patterns to leave out.
     pub disabled: &'a [String],
+    /// If there are any, the names of the only patterns to use.
+    pub enabled: &'a [String],
 }
 
 impl<'a> Rewrite<'a> {
@@ -49,6 +53,7 @@ impl<'a> Rewrite<'a> {
             max_sweeps: 10,
             max_rewrites: usize::MAX,
             disabled: &[],
+            enabled: &[],
         }
     }
 
@@ -66,6 +71,7 @@ impl<'a> Rewrite<'a> {
             config: self,
             root: root.into(),
             worklist: Worklist::default(),
+            budget: FoldBudget::default(),
             recent: Vec::new(),
         };
         let settled = (0..self.max_sweeps)
@@ -80,6 +86,7 @@ struct Driver<'a> {
     config: &'a Rewrite<'a>,
     root: Op,
     worklist: Worklist,
+    budget: FoldBudget,
     /// The rewrites past the budget, to blame for there being no end to them.
     recent: Vec<&'static str>,
 }
@@ -171,17 +178,19 @@ impl Driver<'_> {
     #[inline]
     fn rewrite(&mut self, ir: &mut Ir, op: Op) -> Option<&'static str> {
         let (name, loc) = (ir.name(op), ir.loc(op));
-        let applied = fold(ir, op).or_else(|| {
+        let applied = fold(ir, op, &self.budget).or_else(|| {
             let canonical = if self.config.canonical { name.canonical_patterns() } else { &[] };
             let mut patterns = self.config.patterns.iter().chain(canonical).peekable();
             patterns.peek()?;
-            // Only a graph lets an op feed itself, and patterns would unroll that cycle forever.
-            if ir.operands(op).any(|operand| ir.defining_op(operand) == Some(op)) {
+            if feeds_itself(ir, op) {
                 return None;
             }
             let revision = ir.revision();
+            let Rewrite { disabled, enabled, .. } = self.config;
+            let is_in =
+                |names: &[String], it: &Pattern| names.iter().any(|name| it.name().ends_with(name));
             let is_disabled =
-                |it: &Pattern| self.config.disabled.iter().any(|off| it.name().ends_with(off));
+                |it: &Pattern| is_in(disabled, it) || !enabled.is_empty() && !is_in(enabled, it);
             let fired = patterns.find(|pattern| {
                 let fired = !is_disabled(pattern) && pattern.apply(ir, op).is_some();
                 assert!(
@@ -212,13 +221,25 @@ impl Driver<'_> {
     }
 }
 
+/// Whether an op uses its own result, as it can in a graph or in unreachable code. Patterns would
+/// unroll such a cycle forever, or replace a value by itself.
+#[inline]
+fn feeds_itself(ir: &Ir, op: Op) -> bool {
+    let is_unordered = |block| !ir.is_entry(block) || ir.is_graph(ir.block_region(block));
+    ir.operands(op).any(|operand| ir.defining_op(operand) == Some(op))
+        || !ir.regions(op).is_empty()
+            && ir.parent_block(op).is_some_and(is_unordered)
+            && ir.results(op).flat_map(|result| ir.users(result)).any(|user| ir.encloses(op, user))
+}
+
 /// Folds an op, and returns the name of the hook that did it.
 #[inline]
-fn fold(ir: &mut Ir, op: Op) -> Option<&'static str> {
+fn fold(ir: &mut Ir, op: Op, budget: &FoldBudget) -> Option<&'static str> {
     if ir.has_trait(op, Trait::ConstantLike) {
         return None;
     }
-    let (fold, hook) = ir.fold(op)?;
+    let (fold, hook) =
+        budget.fold(ir.operands(op).filter_map(|it| ir.constant(it)), || ir.fold(op))?;
     match fold {
         Fold::Update(update) => {
             let revision = ir.revision();

@@ -173,12 +173,22 @@ fn needless_execute_region(op: ExecuteRegion, ir: &mut Ir) -> Option<Rewritten> 
     if op.no_inline(ir) {
         return None;
     }
-    if let Some(block) =
-        ir.only_block(op.region(ir)).filter(|&block| ir.is::<Yield>(end_of(ir, block)))
-    {
+    if let Some(block) = plain_block(ir, op) {
         return Some(replace_by_body(ir, op, block, &[]));
     }
     let parent = ir.parent_op(op)?;
-    let has_room = ir.is::<ExecuteRegion>(parent) || ir.name(parent).implements::<dyn Function>();
-    has_room.then(|| to_cf::lower(ir, op.into()))?
+    if !ir.is::<ExecuteRegion>(parent) && !ir.name(parent).implements::<dyn Function>() {
+        return None;
+    }
+    // Those after it in the block go first, so that splitting never moves the same op twice.
+    let rest = std::iter::successors(Some(op.into()), |&it: &Op| ir.next_op(it))
+        .filter_map(|it| ir.cast(it));
+    let all: Vec<ExecuteRegion> = rest
+        .filter(|&it: &ExecuteRegion| !it.no_inline(ir) && plain_block(ir, it).is_none())
+        .collect();
+    all.into_iter().rev().fold(None, |_, it| to_cf::lower(ir, it.into()))
+}
+
+fn plain_block(ir: &Ir, op: ExecuteRegion) -> Option<Block> {
+    ir.only_block(op.region(ir)).filter(|&block| ir.is::<Yield>(end_of(ir, block)))
 }

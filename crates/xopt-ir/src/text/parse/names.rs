@@ -62,6 +62,8 @@ pub(super) struct Names<'a> {
     scoped: Vec<&'a [u8]>,
     /// For each name that is yet to be defined: by result number, a stand-in and its first use.
     forward: FxHashMap<&'a [u8], FxHashMap<u32, (Value, u32)>>,
+    /// The stand-ins whose definitions have been met. An op that is still being read may hold one.
+    pub(super) met: FxHashMap<Value, Value>,
     labels: FxHashMap<&'a [u8], Label>,
     regions: u32,
 }
@@ -305,6 +307,7 @@ impl<'a> Parser<'a> {
                 return Err(self.crossing(used_at, name.start));
             }
             self.ir.replace_all_uses(stand_in, value);
+            self.names.met.insert(stand_in, value);
         }
         Ok(())
     }

@@ -36,6 +36,12 @@ impl<'a> Parser<'a> {
         self.custom = outer;
 
         let written = self.trailing_loc()?;
+        if !state.regions.is_empty() {
+            state
+                .operands
+                .iter_mut()
+                .for_each(|it| *it = self.names.met.get(it).copied().unwrap_or(*it));
+        }
         let op = self.ir.insert_at(Point::End(block), &mut state);
         if let Some(written) = written {
             self.place(LocTarget::Op(op), written);
