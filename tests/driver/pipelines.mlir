@@ -14,10 +14,13 @@
 // INNER-NEXT: return
 // BOTH: @outer
 // BOTH-NOT: arith.constant
-// TEXT: builtin.module(cse,inline{default-pipeline=canonicalize op-pipelines= max-iterations=2
-// DUMP: IR Dump After canonicalize (canonicalize)
+// TEXT: Pass Manager with 2 passes:
+// TEXT-NEXT: builtin.module(
+// TEXT-NEXT: cse,
+// TEXT-NEXT: inline{default-pipeline=canonicalize op-pipelines= max-iterations=2
+// DUMP: IR Dump After Canonicalizer (canonicalize)
 // DUMP-NEXT: module {
-// DUMP: IR Dump Before cse (cse)
+// DUMP: IR Dump Before CSE (cse)
 // DUMP-NOT: IR Dump
 // REPORT: 2 cse: num-dce'd
 // REPORT: %) Parser

@@ -85,9 +85,12 @@ impl<'a> Output<'a> {
 
     fn file(path: &Path) -> io::Result<Output<'a>> {
         let existing = fs::metadata(path).ok();
-        // A device or a pipe cannot be replaced, only written to.
-        if existing.as_ref().is_some_and(|found| !found.is_file()) {
-            return Ok(Output::to(File::options().write(true).open(path)?, None));
+        // A device or a pipe cannot be replaced, and nor can whatever `/dev/stdout` stands for.
+        let names_stream = ["/dev", "/dev/fd", "/proc/self/fd"]
+            .iter()
+            .any(|it| path.parent() == Some(Path::new(it)));
+        if existing.as_ref().is_some_and(|found| names_stream || !found.is_file()) {
+            return Ok(Output::to(File::options().append(true).open(path)?, None));
         }
         let target =
             if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };

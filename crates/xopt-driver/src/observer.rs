@@ -57,12 +57,13 @@ impl<'a> Reporter<'a> {
     fn dump(&self, when: &str, pass: &Pass, ir: &Ir, failed: bool, log: &mut String) {
         let mut options = self.args.print.clone();
         options.generic |= (failed || self.args.skip_verify_each) && ir.verify().is_err();
-        options.local_scope |= ir.parent_op(ir.root()).is_some();
-        let (name, failure) = (pass.name(), if failed { " Failed" } else { "" });
-        let text = ir.to_text(ir.root(), &options);
-        log.push_str(&format!(
-            "// -----// IR Dump {when} {name}{failure} ({name}) //----- //\n{text}\n"
-        ));
+        let is_nested = ir.parent_op(ir.root()).is_some();
+        options.local_scope |= is_nested;
+        let (title, name, failure) =
+            (pass.title(), pass.name(), if failed { " Failed" } else { "" });
+        *log += &format!("// -----// IR Dump {when} {title}{failure} ({name}) //----- //\n");
+        *log += &ir.to_text(ir.root(), &options);
+        *log += if is_nested { "\n" } else { "\n\n" };
     }
 
     /// Prints the reports that were asked for.

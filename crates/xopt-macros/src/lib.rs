@@ -149,6 +149,7 @@ pub fn interface(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | Argument | Meaning |
 /// |---|---|
 /// | `name = "flag-name"` | Required. |
+/// | `title = "Name"` | What IR dumps call it, beside its flag. |
 /// | `on = dyn Trait` | It runs on ops with this interface, such as `dyn Function`. |
 /// | `per_scope` | It never looks inside isolated ops, and is run on each of them too, in parallel. |
 #[proc_macro_attribute]

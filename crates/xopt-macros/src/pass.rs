@@ -21,6 +21,7 @@ pub(crate) fn expand(mut args: Args, mut function: ItemFn) -> Result<TokenStream
             ));
         }
     };
+    let title = args.value::<Expr>("title")?.unwrap_or_else(|| name.clone());
     args.finish()?;
 
     let (mut options, mut values) = (Vec::new(), Vec::new());
@@ -51,6 +52,7 @@ pub(crate) fn expand(mut args: Args, mut function: ItemFn) -> Result<TokenStream
 
         __xopt::submit!(__xopt_pass::PassDef {
             name: #name,
+            title: #title,
             doc: #doc,
             module: module_path!(),
             anchor: __xopt_pass::Anchor::#anchor,

@@ -12,7 +12,7 @@ use crate::{
 /// Replaces structured loops and conditionals by blocks and branches.
 ///
 /// An op stays if the region around it must keep to one block, or if it combines tensors.
-#[pass(name = "convert-scf-to-cf", per_scope)]
+#[pass(name = "convert-scf-to-cf", title = "SCFToControlFlowPass", per_scope)]
 fn convert_scf_to_cf(
     root: Op,
     ir: &mut Ir,

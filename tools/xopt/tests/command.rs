@@ -93,12 +93,24 @@ fn output_replaces_its_file_only_on_success() {
 
 #[test]
 #[cfg(target_os = "linux")]
-fn a_full_disk_is_an_error_and_a_closed_pipe_is_not() {
+fn devices_and_pipes_are_written_to_not_replaced() {
     let full = xopt().args([EXAMPLE, "-o", "/dev/full"]).output().unwrap();
     assert!(
         full.status.code() == Some(1)
             && String::from_utf8_lossy(&full.stderr).contains("cannot write the output")
     );
+
+    let mut log = tempfile::NamedTempFile::new().unwrap();
+    log.write_all(b"earlier\n").unwrap();
+    assert!(
+        xopt()
+            .args([EXAMPLE, "-o", "/dev/stdout"])
+            .stdout(log.reopen().unwrap())
+            .status()
+            .unwrap()
+            .success()
+    );
+    assert!(fs::read_to_string(&log).unwrap().starts_with("earlier\nmodule {"));
 
     let mut child =
         xopt().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();

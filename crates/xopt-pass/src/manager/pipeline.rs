@@ -137,6 +137,11 @@ impl Pipeline {
         })
     }
 
+    /// The number of its outermost steps.
+    pub fn len(&self) -> usize {
+        self.steps.len()
+    }
+
     /// Whether it has no steps.
     pub fn is_empty(&self) -> bool {
         self.steps.is_empty()
@@ -161,12 +166,20 @@ impl FromStr for Pipeline {
     }
 }
 
-fn write_steps(f: &mut fmt::Formatter<'_>, anchor: &str, steps: &[Step]) -> fmt::Result {
+fn write_steps(
+    f: &mut fmt::Formatter<'_>,
+    anchor: &str,
+    steps: &[Step],
+    level: usize,
+) -> fmt::Result {
+    let is_spread = f.alternate();
+    let line =
+        |level: usize| if is_spread { format!("\n{}", "  ".repeat(level)) } else { String::new() };
     write!(f, "{anchor}(")?;
     for (index, step) in steps.iter().enumerate() {
-        f.write_str(if index > 0 { "," } else { "" })?;
+        write!(f, "{}{}", if index > 0 { "," } else { "" }, line(level + 1))?;
         match step {
-            Step::Nested(anchor, inner) => write_steps(f, anchor, inner)?,
+            Step::Nested(anchor, inner) => write_steps(f, anchor, inner, level + 1)?,
             Step::Pass(pass, _) if pass.options.is_empty() => f.write_str(pass.name)?,
             Step::Pass(pass, given) => {
                 let settings = pass.options.iter().zip(given).map(|(option, given)| {
@@ -179,12 +192,13 @@ fn write_steps(f: &mut fmt::Formatter<'_>, anchor: &str, steps: &[Step]) -> fmt:
             }
         }
     }
-    f.write_str(")")
+    write!(f, "{})", line(level))
 }
 
-/// Writes text that reads back as this pipeline, with every option spelled out.
+/// Writes text that reads back as this pipeline, with every option spelled out. With `{:#}`,
+/// each step has a line.
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_steps(f, self.anchor.as_deref().unwrap_or("builtin.module"), &self.steps)
+        write_steps(f, self.anchor.as_deref().unwrap_or("builtin.module"), &self.steps, 0)
     }
 }

@@ -23,6 +23,8 @@ pub struct Pass {
     #[doc(hidden)]
     pub name: &'static str,
     #[doc(hidden)]
+    pub title: &'static str,
+    #[doc(hidden)]
     pub doc: &'static str,
     #[doc(hidden)]
     pub module: &'static str,
@@ -77,6 +79,11 @@ impl Pass {
     /// Its name, which is also its flag.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// What IR dumps call it. For a standard pass, that is what MLIR calls it.
+    pub fn title(&self) -> &'static str {
+        self.title
     }
 
     /// What it does, in a line.

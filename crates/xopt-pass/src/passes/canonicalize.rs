@@ -23,7 +23,7 @@ impl OptionValue for SimplifyRegions {
 }
 
 /// Folds ops, applies each op's canonicalization patterns, and removes dead code.
-#[pass(name = "canonicalize", per_scope)]
+#[pass(name = "canonicalize", title = "Canonicalizer", per_scope)]
 fn canonicalize(
     root: Op,
     ir: &mut Ir,

@@ -10,7 +10,7 @@ use crate::prelude::*;
 const LONGEST_CAST_CHAIN: usize = 256;
 
 /// Erases the private symbols that nothing public reaches.
-#[pass(name = "symbol-dce")]
+#[pass(name = "symbol-dce", title = "SymbolDCE")]
 fn symbol_dce(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     ensure!(
         ir,
@@ -23,7 +23,7 @@ fn symbol_dce(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
 }
 
 /// Makes every location unknown.
-#[pass(name = "strip-debuginfo", per_scope)]
+#[pass(name = "strip-debuginfo", title = "StripDebugInfo", per_scope)]
 fn strip_debuginfo(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
     for op in ir.walk(root).skip_isolated().collect::<Vec<_>>() {
         ir.set_loc(op, Loc::UNKNOWN);
@@ -35,7 +35,7 @@ fn strip_debuginfo(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
 }
 
 /// Removes chains of unrealized casts that lead back to the types that they began with.
-#[pass(name = "reconcile-unrealized-casts", per_scope)]
+#[pass(name = "reconcile-unrealized-casts", title = "ReconcileUnrealizedCastsPass", per_scope)]
 fn reconcile_unrealized_casts(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
     let mut casts: Vec<UnrealizedCast> = ir.walk(root).skip_isolated().of_kind().collect();
     for &cast in &casts {

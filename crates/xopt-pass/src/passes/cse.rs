@@ -12,7 +12,7 @@ use crate::prelude::*;
 /// Replaces an op by an equal one that dominates it, and erases ops that are dead.
 ///
 /// Ops that read memory are merged only within a block, with nothing between them that may write.
-#[pass(name = "cse", per_scope)]
+#[pass(name = "cse", title = "CSE", per_scope)]
 fn cse(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     let dominance = cx.analysis::<Dominance>(ir);
     let mut cse = Cse {

@@ -17,7 +17,7 @@ const COPIES_PER_OP: usize = 10;
 /// functions that are left unused.
 ///
 /// Calls that close a cycle stay, and so do calls in loops to functions with stack buffers.
-#[pass(name = "inline")]
+#[pass(name = "inline", title = "Inliner")]
 fn inline(
     root: Op,
     ir: &mut Ir,

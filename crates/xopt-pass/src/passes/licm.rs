@@ -8,7 +8,7 @@ use crate::prelude::*;
 /// Moves out of each loop the ops that compute the same on every iteration.
 ///
 /// Only pure ops move, since the loop may not run at all.
-#[pass(name = "loop-invariant-code-motion", per_scope)]
+#[pass(name = "loop-invariant-code-motion", title = "LoopInvariantCodeMotion", per_scope)]
 fn loop_invariant_code_motion(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     let is_loop = |&op: &Op| {
         op != root && ir.name(op).implements::<dyn Loop>() && !ir.has_trait(op, Trait::Isolated)

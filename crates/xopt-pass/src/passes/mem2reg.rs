@@ -34,7 +34,7 @@ pub trait SlotAccess {
 }
 
 /// Turns stack slots that are only loaded and stored into values and block arguments.
-#[pass(name = "mem2reg", per_scope)]
+#[pass(name = "mem2reg", title = "Mem2Reg", per_scope)]
 fn mem2reg(
     root: Op,
     ir: &mut Ir,

@@ -99,7 +99,7 @@ fn substitute(
 }
 
 /// Propagates constants along the branches, regions and calls that can run.
-#[pass(name = "sccp")]
+#[pass(name = "sccp", title = "SCCP")]
 fn sccp(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     let flow = Dataflow::solve(&Constness::default(), ir, root);
     cx.count("num-replaced", substitute(ir, root, |_, value, _| *flow.fact(value)?));
@@ -107,7 +107,7 @@ fn sccp(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
 }
 
 /// Replaces the integers that their ranges pin down, then folds.
-#[pass(name = "int-range-optimizations")]
+#[pass(name = "int-range-optimizations", title = "ArithIntRangeOpts")]
 fn int_range_optimizations(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     let flow = Dataflow::solve(&IntRanges, ir, root);
     let equal_operand = |op: Op| {

@@ -13,7 +13,7 @@ use crate::{
 };
 
 /// Replaces affine ops by those of arith, memref, scf and vector.
-#[pass(name = "lower-affine", per_scope)]
+#[pass(name = "lower-affine", title = "LowerAffinePass", per_scope)]
 fn lower_affine(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
     let is_due = |&op: &Op| ir.name(op).as_str().starts_with("affine.") && !ir.is::<Yield>(op);
     let ops: Vec<Op> = ir.walk(root).skip_isolated().filter(is_due).collect();

@@ -10,7 +10,7 @@ use crate::simplify::splat_like;
 use crate::*;
 
 /// Expands rounding divisions, minima, maxima and scaling casts into more basic arith ops.
-#[pass(name = "arith-expand", per_scope)]
+#[pass(name = "arith-expand", title = "ArithExpandOpsPass", per_scope)]
 fn arith_expand(
     root: Op,
     ir: &mut Ir,
