@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use xopt_interp::Limits;
 use xopt_ir::{ParseOptions, PrintOptions, Result, did_you_mean};
 use xopt_pass::{OptionValue, Pass, Pipeline};
 
@@ -53,6 +54,9 @@ pub(crate) struct Args {
     pub(crate) print_only_failures: bool,
     pub(crate) timing: bool,
     pub(crate) statistics: bool,
+    pub(crate) run: Option<String>,
+    pub(crate) run_args: Vec<String>,
+    pub(crate) limits: Limits,
 }
 
 pub(crate) enum Action {
@@ -98,6 +102,15 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
         flag("mlir-print-local-scope", Switch(|a, on| a.print.local_scope = on), "Print no aliases"),
         flag("mlir-elide-elementsattrs-if-larger", Value("N", Args::set_elision), "Leave out constants of over N elements"),
     ]),
+    ("Running", &[
+        flag("run", Value("FUNC", |a, name| set(&mut a.run, name)), "Run a function after the passes, and print its results"),
+        flag("arg", Value("VALUE", Args::add_run_arg), "Its next argument, such as 7, 1.5 or [1, 2]"),
+        flag("engine", Value("NAME", Args::set_engine), "What runs it: interp"),
+        flag("max-steps", Value("N", |a, n| set_count(&mut a.limits.steps, n)), "Stop after N ops (default 1000000000)"),
+        flag("max-memory", Value("BYTES", |a, n| set_count(&mut a.limits.memory, n)), "Limit all buffers (default 1 GiB)"),
+        flag("max-stack", Value("BYTES", |a, n| set_count(&mut a.limits.stack, n)), "Limit stack buffers (default 8 MiB)"),
+        flag("max-call-depth", Value("N", |a, n| set_count(&mut a.limits.call_depth, n)), "Limit nested calls (default 10000)"),
+    ]),
     ("Debugging (to standard error; RUST_LOG=debug shows each rewrite)", &[
         flag("dump-pass-pipeline", Switch(|a, on| a.dump_pipeline = on), "Print the pipeline"),
         flag("mlir-print-ir-before", Value("PASSES", |a, names| a.print_before.add(names)), "Print the IR before these passes"),
@@ -120,6 +133,15 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
 
 fn flags() -> impl Iterator<Item = &'static Flag> {
     FLAGS.iter().flat_map(|group| group.1)
+}
+
+fn set<T: for<'a> From<&'a str>>(field: &mut Option<T>, text: &str) -> Result<(), String> {
+    *field = Some(text.into());
+    Ok(())
+}
+
+fn set_count(field: &mut u64, text: &str) -> Result<(), String> {
+    usize::from_text(text).map(|count| *field = count as u64)
 }
 
 impl Selection {
@@ -203,7 +225,23 @@ impl Args {
                 "'--pass-pipeline' option can't be used with individual pass options",
             ));
         }
+        if args.run.is_none() && !args.run_args.is_empty() {
+            return Err(error("--arg needs --run"));
+        }
         Ok(args)
+    }
+
+    fn add_run_arg(&mut self, text: &str) -> Result<(), String> {
+        self.run_args.push(text.into());
+        Ok(())
+    }
+
+    fn set_engine(&mut self, name: &str) -> Result<(), String> {
+        if name == "interp" {
+            Ok(())
+        } else {
+            Err(format!("there is no engine '{name}'; the only one is 'interp'"))
+        }
     }
 
     fn set_split_marker(&mut self, marker: Option<&str>) -> Result<(), String> {

@@ -41,7 +41,12 @@ pub(crate) fn optimize(
             let (ir, ok) = transform(args, part, &reporter);
             succeeded &= ok;
             let Some(ir) = ir else { continue };
-            reporter.timed("Output", || print(args, &ir, &mut output.writer))?;
+            if let Some(function) = &args.run {
+                succeeded &= reporter
+                    .timed("Run", || run(args, &ir, function, &mut output.writer, &reporter))?;
+            } else {
+                reporter.timed("Output", || print(args, &ir, &mut output.writer))?;
+            }
             // Freeing a large module op by op takes longer than exiting does.
             if about_to_exit && index + 1 == parts.len() {
                 std::mem::forget(ir);
@@ -80,6 +85,26 @@ fn transform(args: &Args, source: &Source, reporter: &Reporter<'_>) -> (Option<I
     diagnostics.iter().for_each(|diagnostic| reporter.say(&diagnostic.to_string()));
     let succeeded = ir.is_some();
     (ir, succeeded)
+}
+
+/// Runs a function, prints its results, and returns whether it got that far.
+fn run(
+    args: &Args,
+    ir: &Ir,
+    function: &str,
+    out: &mut (dyn Write + Send),
+    reporter: &Reporter<'_>,
+) -> std::io::Result<bool> {
+    match xopt_interp::run(ir, function, &args.run_args, args.limits, out) {
+        Ok(results) => {
+            results.iter().try_for_each(|result| writeln!(out, "{result}")).map(|()| true)
+        }
+        Err(fault) => {
+            out.flush()?;
+            reporter.say(&fault.to_string());
+            Ok(false)
+        }
+    }
 }
 
 fn print(args: &Args, ir: &Ir, out: &mut (dyn Write + Send)) -> std::io::Result<()> {

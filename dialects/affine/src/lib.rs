@@ -6,6 +6,7 @@
 mod access;
 mod apply;
 mod dma;
+mod execute;
 mod for_loop;
 mod if_else;
 mod linearize;

@@ -7,6 +7,7 @@ mod casts;
 mod compare;
 mod constant;
 pub mod eval;
+mod execute;
 mod expand;
 mod float;
 mod integer;

@@ -1,6 +1,7 @@
 //! The `cf` dialect: branches between the blocks of a region, and assertions.
 
 mod branch;
+mod execute;
 mod simplify;
 mod switch;
 

@@ -8,6 +8,7 @@ mod alloc;
 mod atomic;
 mod cast;
 mod dma;
+mod execute;
 mod global;
 mod interfaces;
 mod layout;

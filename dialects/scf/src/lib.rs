@@ -2,6 +2,7 @@
 
 mod branches;
 mod canonical;
+mod execute;
 mod for_loop;
 mod forall;
 mod parallel;

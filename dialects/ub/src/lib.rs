@@ -1,5 +1,7 @@
 //! The `ub` dialect: values and places that a correct program never depends on.
 
+mod execute;
+
 use xopt_ir::prelude::*;
 
 dialect!(name = "ub", constant = materialize);

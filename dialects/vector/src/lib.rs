@@ -1,6 +1,7 @@
 //! The common ops of the `vector` dialect. Its other ops pass through as unregistered ones.
 
 mod compute;
+mod execute;
 mod masks;
 mod memory;
 mod print;

@@ -1,0 +1,123 @@
+//! Functions, prepared once for running: values become frame slots, and ops become actions.
+
+use std::cell::RefCell;
+use std::ops::Range;
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+use xopt_ir::prelude::*;
+use xopt_ir::{Branch, Call, Callee, RegionFlow, UnrealizedCast};
+
+use crate::{Datum, Execute};
+
+/// An [`Ir`], and those of its functions that have been called.
+pub(crate) struct Program<'a> {
+    pub(crate) ir: &'a Ir,
+    functions: RefCell<FxHashMap<Op, Rc<Code>>>,
+}
+
+#[derive(Default)]
+pub(crate) struct Code {
+    pub(crate) slots: FxHashMap<Value, usize>,
+    pub(crate) block_numbers: FxHashMap<Block, usize>,
+    pub(crate) blocks: Vec<BlockCode>,
+}
+
+pub(crate) struct BlockCode {
+    pub(crate) args: Vec<usize>,
+    pub(crate) instructions: Vec<Instruction>,
+}
+
+pub(crate) struct Instruction {
+    pub(crate) op: Op,
+    pub(crate) action: Action,
+    pub(crate) operands: SmallVec<[usize; 3]>,
+    pub(crate) results: SmallVec<[usize; 2]>,
+    /// The number of each successor, and the operands that it gets.
+    pub(crate) successors: Box<[(usize, Range<usize>)]>,
+}
+
+pub(crate) enum Action {
+    Constant(Datum),
+    Evaluate,
+    Execute(Box<dyn Execute>),
+    Call(Callee, Range<usize>),
+    Branch(Box<dyn Branch>),
+    Flow(Box<dyn RegionFlow>),
+    /// The results are the operands.
+    Forward,
+    /// A symbol, or a terminator whose operands are all there is to it.
+    Nothing,
+    Unknown,
+}
+
+impl<'a> Program<'a> {
+    pub(crate) fn new(ir: &'a Ir) -> Program<'a> {
+        Program { ir, functions: RefCell::default() }
+    }
+
+    pub(crate) fn code(&self, function: Op) -> Rc<Code> {
+        let mut functions = self.functions.borrow_mut();
+        functions.entry(function).or_insert_with(|| Rc::new(Code::new(self.ir, function))).clone()
+    }
+}
+
+impl Code {
+    fn new(ir: &Ir, function: Op) -> Code {
+        let regions = ir.walk(function).flat_map(|op| ir.regions(op));
+        let blocks: Vec<Block> = regions.flat_map(|&region| ir.blocks(region)).collect();
+        let block_numbers = blocks.iter().copied().zip(0..).collect();
+        let mut code = Code { block_numbers, ..Code::default() };
+        for block in blocks {
+            let args = ir.args(block).iter().map(|&arg| code.slot(arg)).collect();
+            let instructions = ir.ops(block).map(|op| code.instruction(ir, op)).collect();
+            code.blocks.push(BlockCode { args, instructions });
+        }
+        code
+    }
+
+    fn slot(&mut self, value: Value) -> usize {
+        let next = self.slots.len();
+        *self.slots.entry(value).or_insert(next)
+    }
+
+    fn instruction(&mut self, ir: &Ir, op: Op) -> Instruction {
+        let branch = ir.interface::<dyn Branch>(op);
+        let successor = |(index, block)| {
+            (self.block_numbers[&block], branch.as_ref().map_or(0..0, |it| it.forwarded(ir, index)))
+        };
+        Instruction {
+            op,
+            action: Action::of(ir, op),
+            successors: ir.successors(op).enumerate().map(successor).collect(),
+            operands: ir.operands(op).map(|value| self.slot(value)).collect(),
+            results: ir.results(op).map(|value| self.slot(value)).collect(),
+        }
+    }
+}
+
+impl Action {
+    fn of(ir: &Ir, op: Op) -> Action {
+        let has_eval = || ir.evaluate(op, &vec![Scalar::Poison; ir.operands(op).len()]).is_some();
+        let only_exits = ir.has_trait(op, Trait::Terminator) && ir.successors(op).len() == 0;
+        if let Some(execute) = ir.interface::<dyn Execute>(op) {
+            Action::Execute(execute)
+        } else if let Some(value) = ir.results(op).next().and_then(|it| ir.constant(it)) {
+            Action::Constant(value.into())
+        } else if has_eval() {
+            Action::Evaluate
+        } else if let Some(call) = ir.interface::<dyn Call>(op) {
+            Action::Call(call.callee(ir), call.arguments(ir))
+        } else if let Some(branch) = ir.interface::<dyn Branch>(op) {
+            Action::Branch(branch)
+        } else if let Some(flow) = ir.interface::<dyn RegionFlow>(op) {
+            Action::Flow(flow)
+        } else if ir.is::<UnrealizedCast>(op) && ir.operand_types(op) == ir.result_types(op) {
+            Action::Forward
+        } else if only_exits || ir.has_trait(op, Trait::Symbol) && ir.results(op).len() == 0 {
+            Action::Nothing
+        } else {
+            Action::Unknown
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! What an SSA value holds while a program runs.
+
+use std::rc::Rc;
+
+use xopt_ir::prelude::*;
+
+use crate::{MemRef, Stop};
+
+/// What an SSA value holds while a program runs. Its type is that of the value.
+#[derive(Clone, Debug)]
+pub enum Datum {
+    /// A number; a vector or tensor that has it in every lane; or poison of any type.
+    Scalar(Scalar),
+    /// The lanes of a vector or tensor, in row-major order.
+    Lanes(Rc<[Scalar]>),
+    /// A view of a buffer.
+    MemRef(Rc<MemRef>),
+    /// Any other constant, such as the symbol of a function.
+    Attr(Attr),
+}
+
+/// A list of data, with no allocation while it is short.
+pub type Data = SmallVec<[Datum; 2]>;
+
+/// The lanes of a vector or tensor type, where `vscale` is one. Any other type has one.
+pub fn lane_count(ty: Type) -> usize {
+    let sizes = ty.shape().filter(|_| !ty.is_memref()).unwrap_or_default().iter();
+    sizes.fold(1, |count, &size| count.saturating_mul(size as usize))
+}
+
+impl Datum {
+    /// Poison, of any type.
+    pub const POISON: Datum = Datum::Scalar(Scalar::Poison);
+
+    /// A value of type `index`.
+    #[inline]
+    pub fn index(value: i64) -> Datum {
+        Int::new(64, value).into()
+    }
+
+    /// One lane of a vector or tensor. A scalar is the same in all.
+    #[inline]
+    pub fn lane(&self, index: usize) -> Result<Scalar, Stop> {
+        match self {
+            Datum::Scalar(scalar) => Ok(scalar.clone()),
+            Datum::Lanes(lanes) => Ok(lanes[index].clone()),
+            Datum::MemRef(_) => Err(Stop::unsupported("arithmetic on a memref")),
+            Datum::Attr(_) => Err(Stop::unsupported("arithmetic on this kind of constant")),
+        }
+    }
+
+    /// The integer in one lane, which must not be poison.
+    #[inline]
+    pub fn int(&self, lane: usize) -> Result<Int, Stop> {
+        self.lane(lane)?.into_int().ok_or_else(Stop::poison)
+    }
+}
+
+impl From<Scalar> for Datum {
+    #[inline]
+    fn from(scalar: Scalar) -> Datum {
+        Datum::Scalar(scalar)
+    }
+}
+
+impl From<Int> for Datum {
+    #[inline]
+    fn from(int: Int) -> Datum {
+        Datum::Scalar(int.into())
+    }
+}
+
+impl From<MemRef> for Datum {
+    fn from(memref: MemRef) -> Datum {
+        Datum::MemRef(Rc::new(memref))
+    }
+}
+
+impl From<Attr> for Datum {
+    fn from(attr: Attr) -> Datum {
+        let lanes = || {
+            let dense = attr.as_dense()?;
+            (0..lane_count(dense.ty())).map(|index| dense.get(index)).collect::<Option<Rc<_>>>()
+        };
+        match attr.as_splat() {
+            Some(scalar) => scalar.into(),
+            None if attr.is_poison() => Datum::POISON,
+            None => lanes().map_or(Datum::Attr(attr), Datum::Lanes),
+        }
+    }
+}

@@ -1,0 +1,255 @@
+//! Runs calls, blocks and the ops that need no [`Execute`](super::Execute).
+
+use std::mem::replace;
+
+use xopt_ir::prelude::*;
+use xopt_ir::{Callee, Function, RegionFlow};
+
+use super::{Foreign, Machine, native_stack_position};
+use crate::code::{Action, Instruction};
+use crate::stop::Cause;
+use crate::{Data, Datum, Stop};
+
+/// How much of a worker's stack nested calls and regions may take.
+const NATIVE_STACK_BYTES: usize = 192 << 20;
+
+impl Machine<'_> {
+    pub(crate) fn call(&mut self, function: Op, args: Data) -> Result<Data, Stop> {
+        let ir = self.program.ir;
+        let Some(entry) = ir.function_body(function).and_then(|body| ir.entry_block(body)) else {
+            return self.call_declared(function, &args);
+        };
+        if self.depth >= self.limits.call_depth {
+            return Err(Stop::limit(
+                Cause::OtherLimit,
+                self.depth,
+                "nested calls",
+                "max-call-depth",
+            ));
+        }
+        let code = self.program.code(function);
+        let frame = replace(&mut self.frame, vec![Datum::POISON; code.slots.len()]);
+        let code = replace(&mut self.code, code);
+        self.depth += 1;
+        let results = self.stack_scope(|m| m.run(entry, args));
+        self.depth -= 1;
+        (self.frame, self.code) = (frame, code);
+        results
+    }
+
+    fn call_declared(&mut self, function: Op, args: &[Datum]) -> Result<Data, Stop> {
+        let ir = self.program.ir;
+        let signature =
+            ir.interface::<dyn Function>(function).and_then(|it| it.function_type(ir).signature());
+        let (inputs, results) = signature.unwrap_or_default();
+        let name = &ir.symbol_name(function).map_or_else(String::new, |name| format!("@{name}"));
+        let answer = self.host.foreign(&mut self.memory, Foreign { name, inputs, args, results });
+        answer.unwrap_or_else(|| Err(Stop::unsupported(format_args!("{name} has no body"))))
+    }
+
+    /// Runs a region of the current function from its entry block, and returns the operands of
+    /// the terminator that leaves it.
+    #[inline]
+    pub fn run(
+        &mut self,
+        entry: Block,
+        args: impl IntoIterator<Item = Datum>,
+    ) -> Result<Data, Stop> {
+        let number = self.code.block_numbers[&entry];
+        for (&slot, arg) in self.code.blocks[number].args.iter().zip(args) {
+            self.frame[slot] = arg;
+        }
+        self.run_from(number).map(|(_, operands)| operands)
+    }
+
+    fn run_from(&mut self, mut number: usize) -> Result<(Option<Op>, Data), Stop> {
+        if self.native_stack.abs_diff(native_stack_position()) > NATIVE_STACK_BYTES {
+            return Err(Stop::new(
+                Cause::OtherLimit,
+                "nests deeper than the interpreter's own stack allows",
+            ));
+        }
+        let code = self.code.clone();
+        loop {
+            let instructions = &code.blocks[number].instructions;
+            let Some(last) = instructions.last() else {
+                return self.charge(1).map(|()| (None, Data::new()));
+            };
+            for instruction in instructions {
+                if let Err(stop) = self.step(instruction) {
+                    self.recover(instruction, stop)?;
+                }
+            }
+            if last.successors.is_empty() {
+                return Ok((Some(last.op), self.read(&last.operands)));
+            }
+            let (next, forwarded) = &last.successors[self.taken];
+            let args = self.read(&last.operands[forwarded.clone()]);
+            self.write(&code.blocks[*next].args, args);
+            number = *next;
+        }
+    }
+
+    #[inline]
+    fn read(&self, slots: &[usize]) -> Data {
+        slots.iter().map(|&slot| self.frame[slot].clone()).collect()
+    }
+
+    #[inline]
+    fn write(&mut self, slots: &[usize], data: impl IntoIterator<Item = Datum>) {
+        slots.iter().zip(data).for_each(|(&slot, datum)| self.frame[slot] = datum);
+    }
+
+    /// Lets poison flow through an op that only computes. Anything else ends the run.
+    #[cold]
+    fn recover(&mut self, instruction: &Instruction, stop: Stop) -> Result<(), Stop> {
+        let (ir, op) = (self.program.ir, instruction.op);
+        let only_computes = ir.has_trait(op, Trait::NoMemoryEffect)
+            && ir.regions(op).is_empty()
+            && instruction.successors.is_empty();
+        if stop.cause() != Cause::Poison || !only_computes {
+            return Err(stop.at(op));
+        }
+        self.write(&instruction.results, std::iter::repeat(Datum::POISON));
+        Ok(())
+    }
+
+    #[inline]
+    fn step(&mut self, instruction: &Instruction) -> Result<(), Stop> {
+        let (ir, Instruction { op, operands, results, .. }) = (self.program.ir, instruction);
+        self.charge(1)?;
+        let data = match &instruction.action {
+            Action::Evaluate => return self.evaluate(instruction),
+            Action::Execute(execute) => return execute.execute(ir, self),
+            Action::Nothing => return Ok(()),
+            Action::Constant(datum) => {
+                self.frame[results[0]] = datum.clone();
+                return Ok(());
+            }
+            Action::Branch(branch) => {
+                self.taken =
+                    branch.taken(ir, &|it| self.constant(it)).ok_or_else(|| self.undecided(*op))?;
+                return Ok(());
+            }
+            Action::Flow(flow) => return self.follow(*op, &**flow),
+            Action::Call(callee, args) => {
+                let (function, args) =
+                    (self.callee(*op, *callee)?, self.read(&operands[args.clone()]));
+                self.call(function, args).map_err(|stop| stop.through_call(*op))?
+            }
+            Action::Forward => self.read(operands),
+            Action::Unknown => self.unknown(instruction)?,
+        };
+        self.write(results, data);
+        Ok(())
+    }
+
+    #[inline]
+    fn evaluate(&mut self, instruction: &Instruction) -> Result<(), Stop> {
+        let (ir, Instruction { op, operands, results, .. }) = (self.program.ir, instruction);
+        let scalars = match *operands.as_slice() {
+            [x] if let Datum::Scalar(x) = &self.frame[x] => {
+                ir.evaluate(*op, std::slice::from_ref(x))
+            }
+            [a, b]
+                if let (Datum::Scalar(a), Datum::Scalar(b)) = (&self.frame[a], &self.frame[b]) =>
+            {
+                ir.evaluate(*op, &[a.clone(), b.clone()])
+            }
+            _ => return self.evaluate_lanes(instruction),
+        };
+        let mut scalars = scalars.expect("the op has an eval")?;
+        for (&slot, scalar) in results.iter().zip(&mut scalars) {
+            self.frame[slot] = replace(scalar, Scalar::Poison).into();
+        }
+        Ok(())
+    }
+
+    fn evaluate_lanes(&mut self, instruction: &Instruction) -> Result<(), Stop> {
+        let (ir, Instruction { op, operands, results, .. }) = (self.program.ir, instruction);
+        let operands = self.read(operands);
+        let lane = |index: usize| -> Result<_, Stop> {
+            let inputs: Result<SmallVec<[Scalar; 3]>, Stop> =
+                operands.iter().map(|it| it.lane(index)).collect();
+            Ok(ir.evaluate(*op, &inputs?).expect("the op has an eval")?)
+        };
+        let count =
+            |datum: &Datum| if let Datum::Lanes(lanes) = datum { Some(lanes.len()) } else { None };
+        let Some(count) = operands.iter().find_map(count) else {
+            self.write(results, lane(0)?.into_iter().map(Datum::from));
+            return Ok(());
+        };
+        self.charge(count as u64)?;
+        let mut columns = vec![Vec::with_capacity(count); results.len()];
+        for index in 0..count {
+            columns.iter_mut().zip(lane(index)?).for_each(|(column, scalar)| column.push(scalar));
+        }
+        self.write(results, columns.into_iter().map(|column| Datum::Lanes(column.into())));
+        Ok(())
+    }
+
+    /// A value as the interfaces for control flow take it.
+    fn constant(&self, value: Value) -> Option<Attr> {
+        let ty = self.program.ir.ty(value);
+        match self.get(value) {
+            Datum::Scalar(Scalar::Poison) | Datum::Lanes(_) | Datum::MemRef(_) => None,
+            Datum::Scalar(Scalar::Int(bit)) if ty == Type::I1 => {
+                Some(self.bools[usize::from(!bit.is_zero())])
+            }
+            Datum::Scalar(scalar) => Some(Attr::splat(ty, scalar.clone())),
+            Datum::Attr(attr) => Some(*attr),
+        }
+    }
+
+    fn undecided(&self, op: Op) -> Stop {
+        let is_poison = |value| matches!(self.get(value), Datum::Scalar(Scalar::Poison));
+        match self.program.ir.operands(op).any(is_poison) {
+            true => Stop::undefined("it branches on poison"),
+            false => Stop::unsupported("its operands do not decide where control goes"),
+        }
+    }
+
+    fn follow(&mut self, op: Op, flow: &dyn RegionFlow) -> Result<(), Stop> {
+        let (ir, mut from) = (self.program.ir, op);
+        loop {
+            let edges = flow.edges(ir, from, &|value| self.constant(value));
+            let [edge] = &edges[..] else { return Err(self.undecided(from).at(from)) };
+            if edge.first_input > 0 {
+                return Err(Stop::unsupported("it makes values itself, and has no `Execute`"));
+            }
+            let passed = self.get_all(&ir.operand_slice(from, edge.operands.clone()));
+            edge.inputs(ir, op)
+                .into_iter()
+                .zip(passed)
+                .try_for_each(|(input, it)| self.set(input, it))?;
+            let Some(entry) = edge.to.and_then(|region| ir.entry_block(region)) else {
+                return Ok(());
+            };
+            let exit = self.run_from(self.code.block_numbers[&entry])?.0;
+            from = exit.ok_or_else(|| Stop::unsupported("a block has no terminator"))?;
+        }
+    }
+
+    fn callee(&self, call: Op, callee: Callee) -> Result<Op, Stop> {
+        let symbol = match callee {
+            Callee::Symbol(symbol) => symbol,
+            Callee::Value(value) => self.constant(value).ok_or_else(Stop::poison)?,
+        };
+        let function = self.program.ir.resolve_symbol(call, symbol);
+        function.ok_or_else(|| Stop::unsupported("its callee is unknown"))
+    }
+
+    fn unknown(&mut self, instruction: &Instruction) -> Result<Data, Stop> {
+        let (ir, op) = (self.program.ir, instruction.op);
+        let is_plain =
+            !ir.name(op).is_registered() && ir.regions(op).is_empty() && ir.next_op(op).is_some();
+        let foreign = Foreign {
+            name: ir.name(op).as_str(),
+            inputs: &ir.operand_types(op),
+            args: &self.read(&instruction.operands),
+            results: &ir.result_types(op),
+        };
+        let answer = is_plain.then(|| self.host.foreign(&mut self.memory, foreign)).flatten();
+        answer.unwrap_or_else(|| Err(Stop::unsupported("nothing defines what it does")))
+    }
+}

@@ -1,0 +1,287 @@
+//! The state of a run, as an op sees it.
+
+mod dispatch;
+
+use std::rc::Rc;
+
+use xopt_ir::prelude::*;
+
+use crate::code::{Code, Program};
+use crate::stop::Cause;
+use crate::{Data, Datum, Indices, Limits, MemRef, Memory, Stop, lane_count, points};
+
+/// The most lanes that a value may have, unless all are equal.
+const MOST_LANES: usize = 1 << 20;
+
+/// What an op does when it runs. It takes precedence over the op's `eval` and other interfaces.
+pub trait Execute {
+    /// Reads the operands from the machine, and [sets](Machine::set) each result.
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop>;
+}
+
+/// An op, or a call of a declared function, that only the [`Host`] can give a meaning.
+pub(crate) struct Foreign<'a> {
+    /// The name of the op, or that of the function after an `@`.
+    pub(crate) name: &'a str,
+    pub(crate) inputs: &'a [Type],
+    pub(crate) args: &'a [Datum],
+    pub(crate) results: &'a [Type],
+}
+
+/// The world outside the program.
+pub(crate) trait Host {
+    fn print(&mut self, text: &[u8]) -> Result<(), Stop>;
+
+    /// The results of something foreign. `None` if it has no meaning here either.
+    fn foreign(&mut self, _: &mut Memory, _: Foreign<'_>) -> Option<Result<Data, Stop>> {
+        None
+    }
+}
+
+/// A program that is running: the values of the current call, and memory.
+pub struct Machine<'a> {
+    program: &'a Program<'a>,
+    host: &'a mut dyn Host,
+    limits: Limits,
+    code: Rc<Code>,
+    frame: Vec<Datum>,
+    depth: u64,
+    /// Where the interpreter's own stack began.
+    native_stack: usize,
+    /// The successor that the last branch chose.
+    taken: usize,
+    /// `false` and `true`.
+    bools: [Attr; 2],
+    pub(crate) memory: Memory,
+    pub(crate) steps: u64,
+    pub(crate) reverses_parallel_loops: bool,
+    pub(crate) ran_parallel_loop: bool,
+    pub(crate) unspecified: Option<&'static str>,
+}
+
+fn native_stack_position() -> usize {
+    let marker = 0u8;
+    std::ptr::from_ref(std::hint::black_box(&marker)).addr()
+}
+
+impl<'a> Machine<'a> {
+    pub(crate) fn new(program: &'a Program<'a>, host: &'a mut dyn Host, limits: Limits) -> Self {
+        Machine {
+            program,
+            host,
+            limits,
+            code: Rc::default(),
+            frame: Vec::new(),
+            depth: 0,
+            native_stack: native_stack_position(),
+            taken: 0,
+            bools: [false, true].map(|bit| Attr::int(Type::I1, &bit.into())),
+            memory: Memory::new(limits),
+            steps: 0,
+            reverses_parallel_loops: false,
+            ran_parallel_loop: false,
+            unspecified: None,
+        }
+    }
+
+    /// What a value of the current function holds.
+    #[inline]
+    pub fn get(&self, value: Value) -> &Datum {
+        &self.frame[self.code.slots[&value]]
+    }
+
+    /// What several values hold.
+    pub fn get_all(&self, values: &[Value]) -> Data {
+        values.iter().map(|&value| self.get(value).clone()).collect()
+    }
+
+    /// An integer, which must not be poison.
+    #[inline]
+    pub fn int(&self, value: Value) -> Result<Int, Stop> {
+        self.get(value).int(0)
+    }
+
+    /// An `index`, which must not be poison.
+    #[inline]
+    pub fn index(&self, value: Value) -> Result<i64, Stop> {
+        self.int(value)?.to_i64().ok_or_else(|| Stop::unsupported("an index of over 64 bits"))
+    }
+
+    /// Several of type `index`, none of which may be poison.
+    pub fn indices(&self, values: &[Value]) -> Result<Indices, Stop> {
+        values.iter().map(|&value| self.index(value)).collect()
+    }
+
+    /// Each of `constants`, with the next of `values` in place of each `DYNAMIC`.
+    pub fn mixed_indices(&self, constants: &[i64], values: &[Value]) -> Result<Indices, Stop> {
+        let mut values = values.iter();
+        let item = |&constant: &i64| match (constant == DYNAMIC).then(|| values.next()) {
+            Some(Some(&value)) => self.index(value),
+            _ => Ok(constant),
+        };
+        constants.iter().map(item).collect()
+    }
+
+    /// A memref, which must not be poison.
+    #[inline]
+    pub fn memref(&self, value: Value) -> Result<Rc<MemRef>, Stop> {
+        match self.get(value) {
+            Datum::MemRef(memref) => Ok(memref.clone()),
+            Datum::Scalar(Scalar::Poison) => Err(Stop::poison()),
+            _ => Err(Stop::unsupported("a constant in place of a memref")),
+        }
+    }
+
+    /// Gives a result its value. It returns `Ok`, so that it can end [`Execute::execute`].
+    #[inline]
+    pub fn set(&mut self, result: Value, datum: impl Into<Datum>) -> Result<(), Stop> {
+        self.frame[self.code.slots[&result]] = datum.into();
+        Ok(())
+    }
+
+    /// Gives all of an op's results their values.
+    pub fn set_results(
+        &mut self,
+        op: impl Into<Op>,
+        data: impl IntoIterator<Item = Datum>,
+    ) -> Result<(), Stop> {
+        self.program
+            .ir
+            .results(op)
+            .zip(data)
+            .try_for_each(|(result, datum)| self.set(result, datum))
+    }
+
+    /// Gives a result each of its lanes, by their row-major numbers. A scalar has one.
+    pub fn set_lanes(
+        &mut self,
+        result: Value,
+        mut lane: impl FnMut(&Self, usize) -> Result<Scalar, Stop>,
+    ) -> Result<(), Stop> {
+        let ty = self.program.ir.ty(result);
+        let datum = match ty.is_shaped() {
+            true => {
+                let lanes = (0..self.charge_lanes(ty)?).map(|index| lane(self, index));
+                Datum::Lanes(lanes.collect::<Result<_, _>>()?)
+            }
+            false => lane(self, 0)?.into(),
+        };
+        self.set(result, datum)
+    }
+
+    /// Reads a vector result from the elements that begin at `start`, or from one that is a vector.
+    pub fn load_lanes(
+        &mut self,
+        result: Value,
+        memref: &MemRef,
+        start: &[i64],
+    ) -> Result<(), Stop> {
+        let ty = self.program.ir.ty(result);
+        if memref.element == ty {
+            return self.set(result, self.memory.load(memref, memref.position(start)?)?);
+        }
+        self.set_lanes(result, |m, lane| {
+            m.memory.load(memref, memref.lane_position(start, ty, lane)?)?.lane(0)
+        })
+    }
+
+    /// The converse of [`Machine::load_lanes`].
+    pub fn store_lanes(
+        &mut self,
+        vector: Value,
+        memref: &MemRef,
+        start: &[i64],
+    ) -> Result<(), Stop> {
+        let (ty, datum) = (self.program.ir.ty(vector), self.get(vector).clone());
+        if memref.element == ty {
+            return self.memory.store(memref, memref.position(start)?, &datum);
+        }
+        (0..self.charge_lanes(ty)?).try_for_each(|lane| {
+            self.memory.store(
+                memref,
+                memref.lane_position(start, ty, lane)?,
+                &datum.lane(lane)?.into(),
+            )
+        })
+    }
+
+    /// The buffers.
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// The buffers, to change.
+    pub fn memory_mut(&mut self) -> &mut Memory {
+        &mut self.memory
+    }
+
+    /// Writes to the program's output.
+    pub fn print(&mut self, text: &[u8]) -> Result<(), Stop> {
+        self.host.print(text)
+    }
+
+    /// Chooses a successor of the running op, which passes operands to it as a `Branch`.
+    pub fn branch(&mut self, successor: usize) {
+        self.taken = successor;
+    }
+
+    /// Counts steps against the limit, for an op whose work grows with its input.
+    #[inline]
+    pub fn charge(&mut self, steps: u64) -> Result<(), Stop> {
+        self.steps = self.steps.saturating_add(steps);
+        if self.steps > self.limits.steps {
+            return Err(Stop::limit(Cause::Steps, self.limits.steps, "steps", "max-steps"));
+        }
+        Ok(())
+    }
+
+    /// Counts a step for each lane of a type, and returns how many it has.
+    pub fn charge_lanes(&mut self, ty: Type) -> Result<usize, Stop> {
+        let count = lane_count(ty);
+        if count > MOST_LANES || ty.is_tensor() && !ty.has_static_shape() {
+            return Err(Stop::unsupported(format_args!(
+                "the lanes of '{ty}' are too many or unknown"
+            )));
+        }
+        self.charge(count as u64).map(|()| count)
+    }
+
+    /// Notes that what the program computes is now up to the implementation, for a reason such as
+    /// "it takes an address". The run goes on, but the checker holds no pass to its outcome.
+    pub fn unspecified(&mut self, why: &'static str) {
+        self.unspecified.get_or_insert(why);
+    }
+
+    /// Runs `work`, and then frees the stack buffers that it made.
+    pub fn stack_scope<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (kept, result) = (self.memory.stack.len(), work(self));
+        self.memory.unwind(kept);
+        result
+    }
+
+    /// Runs `body` on the counters of each point of a box, in an order that is not to matter.
+    pub fn parallel_loop(
+        &mut self,
+        [lower, upper, steps]: [&[i64]; 3],
+        mut body: impl FnMut(&mut Self, Data) -> Result<(), Stop>,
+    ) -> Result<(), Stop> {
+        if steps.iter().any(|&step| step <= 0) {
+            return Err(Stop::undefined("a step is not positive"));
+        }
+        self.ran_parallel_loop = true;
+        let count = |dim: usize| match lower[dim] < upper[dim] {
+            true => upper[dim].abs_diff(lower[dim]).div_ceil(steps[dim] as u64),
+            false => 0,
+        };
+        let counts: Indices =
+            (0..steps.len()).map(|dim| count(dim).try_into().unwrap_or(i64::MAX)).collect();
+        let is_reversed = self.reverses_parallel_loops;
+        points(&counts).try_for_each(|point| {
+            let counter = |dim: usize| {
+                let turn = if is_reversed { counts[dim] - 1 - point[dim] } else { point[dim] };
+                Datum::index(lower[dim].wrapping_add(turn.wrapping_mul(steps[dim])))
+            };
+            body(self, (0..steps.len()).map(counter).collect())
+        })
+    }
+}

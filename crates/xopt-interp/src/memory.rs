@@ -1,0 +1,308 @@
+//! Buffers: their bytes, their lifetimes and their limits.
+
+use std::ops::Range;
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use slotmap::SlotMap;
+use xopt_ir::Strides;
+use xopt_ir::prelude::*;
+
+use crate::stop::Cause;
+use crate::{Datum, Indices, Limits, MemRef, Stop, lane_count};
+
+/// What a buffer counts for beside its bytes, so that empty ones cannot pile up without limit.
+const BUFFER_OVERHEAD: u64 = 64;
+/// The bytes that an element takes if it is no number, such as a memref in a memref.
+const OBJECT_BYTES: usize = 64;
+/// Every buffer's address is a multiple of this.
+const ALIGNMENT: i64 = 1 << 16;
+
+slotmap::new_key_type! {
+    pub(crate) struct BufferKey;
+}
+
+/// What ends a buffer's life.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Lifetime {
+    /// [`Memory::free`].
+    Heap,
+    /// The end of the call, or of the [stack scope](crate::Machine::stack_scope), that made it.
+    Stack,
+    /// Nothing.
+    Global,
+}
+
+/// A symbol that stands for a buffer.
+pub trait Global {
+    /// Makes the buffer as it is when the program starts.
+    fn create(&self, ir: &Ir, memory: &mut Memory) -> Result<MemRef, Stop>;
+}
+
+struct Buffer {
+    bytes: Vec<u8>,
+    /// Whether each byte is other than poison.
+    defined: Vec<bool>,
+    /// The elements that are not numbers, by their first byte.
+    objects: FxHashMap<usize, Datum>,
+    lifetime: Lifetime,
+    is_constant: bool,
+    address: i64,
+}
+
+/// The buffers of a run. Memory that was never written holds poison.
+pub struct Memory {
+    buffers: SlotMap<BufferKey, Buffer>,
+    pub(crate) globals: IndexMap<Op, MemRef, FxBuildHasher>,
+    pub(crate) stack: Vec<BufferKey>,
+    limits: Limits,
+    used: u64,
+    stack_used: u64,
+    pub(crate) stack_peak: u64,
+    next_address: i64,
+}
+
+fn lane_bytes(lane: Type) -> Option<usize> {
+    lane.width().map(|width| width.div_ceil(8).next_power_of_two() as usize)
+}
+
+pub(crate) fn element_bytes(element: Type) -> usize {
+    let lane = if element.is_tensor() { None } else { lane_bytes(element.lane()) };
+    lane.map_or(OBJECT_BYTES, |bytes| bytes.saturating_mul(lane_count(element)))
+}
+
+/// A view of no buffer yet, and how many positions it spans. What `layout` leaves dynamic is packed.
+pub(crate) fn lay_out(
+    element: Type,
+    sizes: &[i64],
+    layout: &Strides,
+) -> Result<(MemRef, u64), Stop> {
+    if let Some(size) = sizes.iter().find(|&&size| size < 0) {
+        return Err(Stop::undefined(format_args!("a buffer has the size {size}")));
+    }
+    let (mut strides, mut span) = (Indices::from_slice(&layout.strides), 1i64);
+    let offset = if layout.offset == DYNAMIC { 0 } else { layout.offset };
+    let mut below = 0i64;
+    let is_open = |dim: &usize| layout.strides[*dim] == DYNAMIC;
+    let dims = (0..sizes.len()).rev();
+    for dim in dims.clone().filter(|dim| !is_open(dim)).chain(dims.filter(is_open)) {
+        if is_open(&dim) {
+            strides[dim] = span;
+        }
+        let reach = strides[dim].saturating_mul((sizes[dim] - 1).max(0));
+        span = span.saturating_add(reach.saturating_abs());
+        below = below.saturating_sub(reach.min(0));
+    }
+    // Negative strides and offsets reach below position zero.
+    let lead = below.saturating_sub(offset).max(0);
+    let span = if sizes.contains(&0) {
+        0
+    } else {
+        span.saturating_add(offset.saturating_sub(below).max(0))
+    };
+    let base = lead.saturating_mul(element_bytes(element) as i64);
+    let buffer = BufferKey::default();
+    Ok((MemRef { buffer, element, base, offset, sizes: sizes.into(), strides }, span as u64))
+}
+
+impl Buffer {
+    #[inline]
+    fn range(&self, memref: &MemRef, position: i64) -> Result<Range<usize>, Stop> {
+        let size = element_bytes(memref.element);
+        let start = i128::from(memref.base) + i128::from(position) * size as i128;
+        let len = self.bytes.len();
+        if start < 0 || start + size as i128 > len as i128 {
+            return Err(Stop::undefined(format_args!(
+                "byte {start} is out of bounds for a buffer of {len} bytes"
+            )));
+        }
+        Ok(start as usize..start as usize + size)
+    }
+
+    fn read(&self, lane: Type, width: u32, start: usize) -> Scalar {
+        let range = start..start + width.div_ceil(8) as usize;
+        if self.defined[range.clone()].contains(&false) {
+            return Scalar::Poison;
+        }
+        let bytes = &self.bytes[range];
+        let bits = || bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
+        match lane.float_format() {
+            Some(format) => Float::from_bits(format, bits()).into(),
+            None if width <= 64 => Int::new(width, bits() as i64).into(),
+            None => Int::from_le_bytes(width, bytes).into(),
+        }
+    }
+
+    fn write(&mut self, range: Range<usize>, lane: &Scalar) {
+        self.defined[range.clone()].fill(*lane != Scalar::Poison);
+        let bytes = &mut self.bytes[range];
+        let mut put = |source: &[u8]| {
+            bytes
+                .iter_mut()
+                .zip(source.iter().chain([0].iter().cycle()))
+                .for_each(|(to, from)| *to = *from);
+        };
+        match lane {
+            Scalar::Poison => {}
+            Scalar::Float(float) => put(&float.to_bits().to_le_bytes()),
+            Scalar::Int(int) if let Some(word) = int.to_u64() => put(&word.to_le_bytes()),
+            Scalar::Int(int) => {
+                let mut wide = Vec::new();
+                int.append_le_bytes(&mut wide);
+                put(&wide);
+            }
+        }
+    }
+}
+
+fn dead_buffer() -> Stop {
+    Stop::undefined("the buffer is used after it was freed")
+}
+
+impl Memory {
+    pub(crate) fn new(limits: Limits) -> Memory {
+        Memory {
+            buffers: SlotMap::default(),
+            globals: IndexMap::default(),
+            stack: Vec::new(),
+            limits,
+            used: 0,
+            stack_used: 0,
+            stack_peak: 0,
+            next_address: ALIGNMENT,
+        }
+    }
+
+    /// A new buffer. Where `layout` is `DYNAMIC` the elements are packed, row after row.
+    pub fn allocate(
+        &mut self,
+        element: Type,
+        sizes: &[i64],
+        layout: &Strides,
+        lifetime: Lifetime,
+    ) -> Result<MemRef, Stop> {
+        let (view, span) = lay_out(element, sizes, layout)?;
+        Ok(MemRef { buffer: self.new_buffer(element, span, lifetime)?, ..view })
+    }
+
+    pub(crate) fn new_buffer(
+        &mut self,
+        element: Type,
+        count: u64,
+        lifetime: Lifetime,
+    ) -> Result<BufferKey, Stop> {
+        let Limits { memory, stack, .. } = self.limits;
+        let size = count.saturating_mul(element_bytes(element) as u64);
+        let stack_size = if lifetime == Lifetime::Stack { size } else { 0 };
+        if self.stack_used.saturating_add(stack_size) > stack {
+            return Err(Stop::limit(Cause::Stack, stack, "bytes of stack", "max-stack"));
+        }
+        let used = self.used.saturating_add(size).saturating_add(BUFFER_OVERHEAD);
+        if used > memory {
+            return Err(Stop::limit(Cause::OtherLimit, memory, "bytes of memory", "max-memory"));
+        }
+        let len = size as usize;
+        // Asking first turns the system's refusal into an error. The zeroed pages below are lazy.
+        if len > 1 << 24 && Vec::<u16>::new().try_reserve_exact(len).is_err() {
+            return Err(Stop::new(Cause::OtherLimit, "needs more memory than the system gives"));
+        }
+        let key = self.buffers.insert(Buffer {
+            bytes: vec![0; len],
+            defined: vec![false; len],
+            objects: FxHashMap::default(),
+            lifetime,
+            is_constant: false,
+            address: self.next_address,
+        });
+        self.next_address =
+            self.next_address.wrapping_add((size as i64 / ALIGNMENT + 1) * ALIGNMENT);
+        self.used = used;
+        self.stack_used += stack_size;
+        self.stack_peak = self.stack_peak.max(self.stack_used);
+        if lifetime == Lifetime::Stack {
+            self.stack.push(key);
+        }
+        Ok(key)
+    }
+
+    /// Ends the life of a heap buffer.
+    pub fn free(&mut self, memref: &MemRef) -> Result<(), Stop> {
+        match self.buffers.get(memref.buffer).ok_or_else(dead_buffer)?.lifetime {
+            Lifetime::Heap => {
+                self.release(memref.buffer);
+                Ok(())
+            }
+            _ => Err(Stop::undefined("it frees a buffer that is not on the heap")),
+        }
+    }
+
+    fn release(&mut self, key: BufferKey) -> u64 {
+        let size = self.buffers.remove(key).map_or(0, |buffer| buffer.bytes.len() as u64);
+        self.used -= size + BUFFER_OVERHEAD;
+        size
+    }
+
+    /// Ends the life of all stack buffers but the first `kept`.
+    pub(crate) fn unwind(&mut self, kept: usize) {
+        for key in self.stack.split_off(kept) {
+            self.stack_used -= self.release(key);
+        }
+    }
+
+    /// Makes it undefined to write a buffer from now on.
+    pub fn freeze(&mut self, memref: &MemRef) {
+        if let Some(buffer) = self.buffers.get_mut(memref.buffer) {
+            buffer.is_constant = true;
+        }
+    }
+
+    /// The buffer of an op that implements [`Global`], which is made when first asked for.
+    pub fn global(&mut self, ir: &Ir, op: Op) -> Result<MemRef, Stop> {
+        if let Some(known) = self.globals.get(&op) {
+            return Ok(known.clone());
+        }
+        let global = ir.interface::<dyn Global>(op);
+        let memref =
+            global.ok_or_else(|| Stop::unsupported("its symbol is no buffer"))?.create(ir, self)?;
+        self.globals.insert(op, memref.clone());
+        Ok(memref)
+    }
+
+    /// A made-up address for position zero. `None` once the buffer is freed.
+    pub fn address(&self, memref: &MemRef) -> Option<i64> {
+        Some(self.buffers.get(memref.buffer)?.address.wrapping_add(memref.base))
+    }
+
+    /// Reads the element at a [position](MemRef::position).
+    pub fn load(&self, memref: &MemRef, position: i64) -> Result<Datum, Stop> {
+        let buffer = self.buffers.get(memref.buffer).ok_or_else(dead_buffer)?;
+        let (range, element) = (buffer.range(memref, position)?, memref.element);
+        if let Some(width) = element.width() {
+            return Ok(buffer.read(element, width, range.start).into());
+        }
+        let lane = element.lane();
+        Ok(match lane.width().zip(lane_bytes(lane)).filter(|_| element.is_vector()) {
+            Some((width, size)) => {
+                Datum::Lanes(range.step_by(size).map(|at| buffer.read(lane, width, at)).collect())
+            }
+            None => buffer.objects.get(&range.start).cloned().unwrap_or(Datum::POISON),
+        })
+    }
+
+    /// Writes the element at a [position](MemRef::position).
+    pub fn store(&mut self, memref: &MemRef, position: i64, datum: &Datum) -> Result<(), Stop> {
+        let buffer = self.buffers.get_mut(memref.buffer).ok_or_else(dead_buffer)?;
+        let (range, element) = (buffer.range(memref, position)?, memref.element);
+        if buffer.is_constant {
+            return Err(Stop::undefined("it writes to a constant"));
+        }
+        let Some(size) = lane_bytes(element.lane()).filter(|_| !element.is_tensor()) else {
+            buffer.objects.insert(range.start, datum.clone());
+            return Ok(());
+        };
+        for (lane, start) in range.step_by(size).enumerate() {
+            buffer.write(start..start + size, &datum.lane(lane)?);
+        }
+        Ok(())
+    }
+}

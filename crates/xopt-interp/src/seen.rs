@@ -1,0 +1,92 @@
+//! Values as they look from outside a program: to print, and to compare between runs.
+
+use std::fmt;
+
+use xopt_ir::prelude::*;
+
+use crate::{Datum, Indices, Memory, lane_count, points};
+
+/// How many numbers of one value are looked at.
+const MOST_SEEN: usize = 1 << 20;
+
+/// A copy of a value, and of the memory that it refers to.
+pub(crate) enum Seen {
+    Lane(Type, Scalar),
+    Attr(Attr),
+    /// A shape, and its first elements.
+    Array(Indices, Vec<Seen>),
+}
+
+impl Seen {
+    pub(crate) fn new(ty: Type, datum: &Datum, memory: &Memory) -> Seen {
+        Seen::within(ty, datum, memory, &mut { MOST_SEEN })
+    }
+
+    /// Looks at no more than `room` items, and takes those that it did from `room`.
+    pub(crate) fn within(ty: Type, datum: &Datum, memory: &Memory, room: &mut usize) -> Seen {
+        *room = room.saturating_sub(1);
+        match (datum, ty.shape()) {
+            (Datum::Attr(attr), _) => Seen::Attr(*attr),
+            (Datum::MemRef(memref), _) if memory.address(memref).is_some() => {
+                let elements = points(&memref.sizes).map_while(|point| {
+                    let element = memory.load(memref, memref.unchecked_position(&point));
+                    let element = element.unwrap_or(Datum::POISON);
+                    (*room > 0).then(|| Seen::within(memref.element, &element, memory, room))
+                });
+                Seen::Array(memref.sizes.clone(), elements.collect())
+            }
+            (_, Some(shape)) if !ty.is_memref() && ty.has_static_shape() => {
+                let count = lane_count(ty).min(*room);
+                *room -= count;
+                let lane =
+                    |index| Seen::Lane(ty.lane(), datum.lane(index).unwrap_or(Scalar::Poison));
+                Seen::Array(shape.into(), (0..count).map(lane).collect())
+            }
+            _ => Seen::Lane(ty.lane(), datum.lane(0).unwrap_or(Scalar::Poison)),
+        }
+    }
+}
+
+fn write_lane(f: &mut fmt::Formatter<'_>, ty: Type, lane: &Scalar) -> fmt::Result {
+    let is_unsigned = matches!(ty.kind(), TypeKind::Int { sign: Some(Sign::Unsigned), .. });
+    match lane {
+        Scalar::Poison => f.write_str("poison"),
+        Scalar::Int(int) if ty == Type::I1 => write!(f, "{}", !int.is_zero()),
+        Scalar::Int(int) if is_unsigned => write!(f, "{}", int.to_bigint(Sign::Unsigned)),
+        Scalar::Int(int) => write!(f, "{int}"),
+        Scalar::Float(float) if FloatFormat::F32.contains(float.format()) => {
+            write!(f, "{:?}", float.to_f64() as f32)
+        }
+        Scalar::Float(float) if float.format() == FloatFormat::F64 => {
+            write!(f, "{:?}", float.to_f64())
+        }
+        Scalar::Float(float) => write!(f, "{float}"),
+    }
+}
+
+impl fmt::Display for Seen {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (shape, items) = match self {
+            Seen::Lane(ty, lane) => return write_lane(f, *ty, lane),
+            Seen::Attr(attr) => return write!(f, "{attr}"),
+            Seen::Array(shape, items) => (shape, items),
+        };
+        if items.is_empty() {
+            return f.write_str("[]");
+        }
+        let mut open = 0;
+        for (number, (point, item)) in points(shape).zip(items).enumerate() {
+            let opens = point.iter().rev().take_while(|&&index| index == 0).count();
+            let closes = point
+                .iter()
+                .zip(shape)
+                .rev()
+                .take_while(|&(&index, &size)| index + 1 == size)
+                .count();
+            let comma = if number > 0 { ", " } else { "" };
+            write!(f, "{comma}{}{item}{}", "[".repeat(opens), "]".repeat(closes))?;
+            open = open + opens - closes;
+        }
+        if open > 0 { write!(f, ", ...{}", "]".repeat(open)) } else { Ok(()) }
+    }
+}

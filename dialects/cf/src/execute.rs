@@ -1,0 +1,24 @@
+//! What the ops do when they run. The two plain branches run through `Branch`.
+
+use xopt_interp::{Execute, Machine, Stop};
+use xopt_ir::prelude::*;
+
+use crate::{Assert, Switch};
+
+#[interface]
+impl Execute for Assert {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        if m.int(self.condition(ir))?.is_zero() { Err(Stop::aborted(self.msg(ir))) } else { Ok(()) }
+    }
+}
+
+/// `Branch` would intern each flag as an attribute, and those are never freed.
+#[interface]
+impl Execute for Switch {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let flag = m.int(self.flag(ir))?;
+        let case = self.cases(ir).iter().position(|case| case.value == flag);
+        m.branch(case.map_or(0, |case| case + 1));
+        Ok(())
+    }
+}

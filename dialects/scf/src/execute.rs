@@ -1,0 +1,103 @@
+//! What the ops do when they run. `scf.execute_region` runs through `RegionFlow`.
+
+use xopt_interp::{Datum, Execute, Machine, Stop};
+use xopt_ir::prelude::*;
+
+use crate::{For, Forall, If, IndexSwitch, Parallel, While};
+
+/// Runs one of an op's regions, unless it is empty, for the op's results.
+fn run_choice(op: Op, ir: &Ir, m: &mut Machine, region: usize) -> Result<(), Stop> {
+    let Some(block) = ir.entry_block(ir.region(op, region)) else { return Ok(()) };
+    let results = m.run(block, [])?;
+    m.set_results(op, results)
+}
+
+#[interface]
+impl Execute for If {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let region = usize::from(m.int(self.condition(ir))?.is_zero());
+        run_choice((*self).into(), ir, m, region)
+    }
+}
+
+#[interface]
+impl Execute for IndexSwitch {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let region = self.region_for(ir, m.index(self.arg(ir))?);
+        run_choice((*self).into(), ir, m, region)
+    }
+}
+
+#[interface]
+impl Execute for For {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (upper, sign, body) = (m.int(self.upper_bound(ir))?, self.sign(ir), self.body(ir));
+        let is_inside = |counter: &Int| counter.compare(&upper, sign).is_lt();
+        let mut next = Some(m.int(self.lower_bound(ir))?).filter(is_inside);
+        let mut carried = m.get_all(&self.inits(ir));
+        if next.is_none() {
+            return m.set_results(*self, carried);
+        }
+        let step = m.int(self.step(ir))?;
+        if step.is_zero() || sign == Sign::Signed && step.is_negative() {
+            return Err(Stop::undefined("the step is not positive"));
+        }
+        while let Some(counter) = next {
+            next = counter.checked_add(&step, sign).filter(is_inside);
+            carried = m.run(body, std::iter::once(Datum::from(counter)).chain(carried))?;
+        }
+        m.set_results(*self, carried)
+    }
+}
+
+#[interface]
+impl Execute for While {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (before, after, mut carried) =
+            (self.before(ir), self.after(ir), m.get_all(&self.inits(ir)));
+        loop {
+            let mut passed = m.run(before, carried)?;
+            if passed.remove(0).int(0)?.is_zero() {
+                return m.set_results(*self, passed);
+            }
+            carried = m.run(after, passed)?;
+        }
+    }
+}
+
+#[interface]
+impl Execute for Parallel {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (lower, upper) =
+            (m.indices(&self.lower_bounds(ir))?, m.indices(&self.upper_bounds(ir))?);
+        let (steps, mut totals) = (m.indices(&self.steps(ir))?, m.get_all(&self.inits(ir)));
+        let (body, reductions) = (self.body(ir), self.reduce_op(ir).reductions(ir));
+        m.parallel_loop([&lower, &upper, &steps], |m, counters| {
+            let parts = m.run(body, counters)?;
+            for ((total, part), &reduction) in totals.iter_mut().zip(parts).zip(&reductions) {
+                *total = m.run(reduction, [total.clone(), part])?.remove(0);
+            }
+            Ok(())
+        })?;
+        m.set_results(*self, totals)
+    }
+}
+
+#[interface]
+impl Execute for Forall {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        if !self.combines_nothing(ir) {
+            return Err(Stop::unsupported("it combines tensors"));
+        }
+        let lower =
+            m.mixed_indices(self.static_lower_bounds(ir), &self.dynamic_lower_bounds(ir))?;
+        let upper =
+            m.mixed_indices(self.static_upper_bounds(ir), &self.dynamic_upper_bounds(ir))?;
+        let steps = m.mixed_indices(self.static_steps(ir), &self.dynamic_steps(ir))?;
+        let outputs = m.get_all(&self.outputs(ir));
+        m.parallel_loop([&lower, &upper, &steps], |m, counters| {
+            m.run(self.body(ir), counters.into_iter().chain(outputs.clone())).map(drop)
+        })?;
+        m.set_results(*self, outputs)
+    }
+}

@@ -1,0 +1,258 @@
+//! What the ops do when they run. Scalable vectors have a `vscale` of one.
+
+mod print;
+
+use xopt_interp::{Datum, Execute, Machine, MemRef, Stop, lane_count};
+use xopt_ir::prelude::*;
+
+use crate::types::{dims, subscripted};
+use crate::{
+    Broadcast, ConstantMask, CreateMask, Extract, FromElements, Gather, Insert, Load, MaskedLoad,
+    MaskedStore, Reduction, Scatter, Shuffle, Step, Store,
+};
+
+/// The subscripts of a lane, from the last dimension to the first.
+fn subscripts(shape: &[i64], lane: usize) -> impl Iterator<Item = i64> {
+    shape
+        .iter()
+        .rev()
+        .scan(lane as i64, |rest, size| Some(std::mem::replace(rest, *rest / size) % size))
+}
+
+#[interface]
+impl Execute for Broadcast {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (source, result) = (m.get(self.source(ir)).clone(), self.result(ir));
+        if let Datum::Scalar(_) = source {
+            return m.set(result, source);
+        }
+        let (from, to) = (dims(ir.ty(self.source(ir))), dims(ir.ty(result)));
+        m.set_lanes(result, |_, lane| {
+            let steps = subscripts(to, lane).zip(from.iter().rev());
+            let (at, _) = steps.fold((0, 1), |(at, stride), (index, size)| {
+                (at + index % size * stride, stride * size)
+            });
+            source.lane(at as usize)
+        })
+    }
+}
+
+/// The lanes at a position. If it is out of bounds, the op's result is poison.
+fn lanes_at(vector: Type, position: &[i64]) -> Result<std::ops::Range<usize>, Stop> {
+    let mut row = 0usize;
+    for (index, &size) in position.iter().zip(dims(vector)) {
+        if !(0..size).contains(index) {
+            return Err(Stop::poison());
+        }
+        row = row.saturating_mul(size as usize).saturating_add(*index as usize);
+    }
+    let len = lane_count(subscripted(vector, position.len()));
+    Ok(row.saturating_mul(len)..row.saturating_add(1).saturating_mul(len))
+}
+
+#[interface]
+impl Execute for Extract {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let position = m.mixed_indices(self.static_position(ir), &self.dynamic_position(ir))?;
+        let (source, lanes) = (self.source(ir), lanes_at(ir.ty(self.source(ir)), &position)?);
+        m.set_lanes(self.result(ir), |m, lane| m.get(source).lane(lanes.start.saturating_add(lane)))
+    }
+}
+
+#[interface]
+impl Execute for Insert {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let position = m.mixed_indices(self.static_position(ir), &self.dynamic_position(ir))?;
+        let (value, dest) = (m.get(self.value(ir)).clone(), m.get(self.dest(ir)).clone());
+        let lanes = lanes_at(ir.ty(self.dest(ir)), &position)?;
+        m.set_lanes(self.result(ir), |_, lane| {
+            if lanes.contains(&lane) { value.lane(lane - lanes.start) } else { dest.lane(lane) }
+        })
+    }
+}
+
+#[interface]
+impl Execute for FromElements {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        m.set_lanes(self.result(ir), |m, lane| m.get(ir.operand(*self, lane)).lane(0))
+    }
+}
+
+#[interface]
+impl Execute for Shuffle {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (first, second, mask) = (self.v1(ir), self.v2(ir), self.mask(ir));
+        let (row_len, first_len) =
+            (lane_count(subscripted(ir.ty(self.result(ir)), 1)), m.charge_lanes(ir.ty(first))?);
+        m.set_lanes(self.result(ir), |m, lane| {
+            let Ok(row) = usize::try_from(mask[lane / row_len]) else { return Ok(Scalar::Poison) };
+            let at = row.saturating_mul(row_len).saturating_add(lane % row_len);
+            if at < first_len { m.get(first).lane(at) } else { m.get(second).lane(at - first_len) }
+        })
+    }
+}
+
+#[interface]
+impl Execute for Step {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        m.set_lanes(self.result(ir), |_, lane| Ok(Int::new(64, lane as i64).into()))
+    }
+}
+
+#[interface]
+impl Execute for Reduction {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (vector, ty) = (m.get(self.vector(ir)).clone(), ir.ty(self.vector(ir)));
+        let kind =
+            self.kind(ir).on(ty.element()).ok_or_else(|| Stop::unsupported("this element type"))?;
+        let mut total = self.acc(ir).map(|acc| m.get(acc).lane(0)).transpose()?;
+        for lane in 0..m.charge_lanes(ty)? {
+            let next = vector.lane(lane)?;
+            total = total.map(|total| kind.apply(&total, &next)).or(Some(next));
+        }
+        m.set(self.result(ir), total.unwrap_or(Scalar::Poison))
+    }
+}
+
+fn set_mask(m: &mut Machine, ir: &Ir, result: Value, bounds: &[i64]) -> Result<(), Stop> {
+    // A mask of no dimensions still has one bound.
+    let shape = Some(dims(ir.ty(result))).filter(|shape| !shape.is_empty()).unwrap_or(&[1]);
+    m.set_lanes(result, |_, lane| {
+        Ok(subscripts(shape, lane)
+            .zip(bounds.iter().rev())
+            .all(|(index, &bound)| index < bound)
+            .into())
+    })
+}
+
+#[interface]
+impl Execute for ConstantMask {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        set_mask(m, ir, self.result(ir), self.bounds(ir))
+    }
+}
+
+#[interface]
+impl Execute for CreateMask {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let bounds = m.indices(&self.bounds(ir))?;
+        set_mask(m, ir, self.result(ir), &bounds)
+    }
+}
+
+#[interface]
+impl Execute for Load {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (memref, start) = (m.memref(self.base(ir))?, m.indices(&self.indices(ir))?);
+        m.load_lanes(self.result(ir), &memref, &start)
+    }
+}
+
+#[interface]
+impl Execute for Store {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (memref, start) = (m.memref(self.base(ir))?, m.indices(&self.indices(ir))?);
+        m.store_lanes(self.value(ir), &memref, &start)
+    }
+}
+
+/// Where the lanes of a masked access are.
+struct Masked {
+    memref: std::rc::Rc<MemRef>,
+    start: xopt_interp::Indices,
+    mask: Datum,
+    ty: Type,
+    /// For a gather or a scatter, how far each lane is from the start.
+    distances: Option<Datum>,
+}
+
+impl Masked {
+    fn new(
+        m: &Machine,
+        ir: &Ir,
+        base: Value,
+        start: &[Value],
+        mask: Value,
+        distances: Option<Value>,
+    ) -> Result<Masked, Stop> {
+        if !ir.ty(base).is_memref() {
+            return Err(Stop::unsupported("its base is a tensor"));
+        }
+        let memref = m.memref(base)?;
+        Ok(Masked {
+            ty: ir.ty(mask).with_element(ir.ty(base).element().element()),
+            memref,
+            start: m.indices(start)?,
+            mask: m.get(mask).clone(),
+            distances: distances.map(|it| m.get(it).clone()),
+        })
+    }
+
+    /// `None` if the lane is masked off.
+    fn position(&self, lane: usize) -> Result<Option<i64>, Stop> {
+        if self.mask.int(lane)?.is_zero() {
+            return Ok(None);
+        }
+        let Some(distances) = &self.distances else {
+            return self.memref.lane_position(&self.start, self.ty, lane).map(Some);
+        };
+        let distance = distances.int(lane)?.to_i64().unwrap_or(i64::MAX);
+        let stride = self.memref.strides.last().copied().unwrap_or(1);
+        Ok(Some(
+            self.memref
+                .unchecked_position(&self.start)
+                .saturating_add(distance.saturating_mul(stride)),
+        ))
+    }
+
+    fn load(&self, m: &mut Machine, pass_thru: Value, result: Value) -> Result<(), Stop> {
+        m.set_lanes(result, |m, lane| match self.position(lane)? {
+            Some(position) => m.memory().load(&self.memref, position)?.lane(0),
+            None => m.get(pass_thru).lane(lane),
+        })
+    }
+
+    fn store(&self, m: &mut Machine, value: Value) -> Result<(), Stop> {
+        for lane in 0..m.charge_lanes(self.ty)? {
+            if let Some(position) = self.position(lane)? {
+                let element = m.get(value).lane(lane)?.into();
+                m.memory_mut().store(&self.memref, position, &element)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+#[interface]
+impl Execute for MaskedLoad {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let lanes = Masked::new(m, ir, self.base(ir), &self.indices(ir), self.mask(ir), None)?;
+        lanes.load(m, self.pass_thru(ir), self.result(ir))
+    }
+}
+
+#[interface]
+impl Execute for MaskedStore {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let lanes = Masked::new(m, ir, self.base(ir), &self.indices(ir), self.mask(ir), None)?;
+        lanes.store(m, self.value(ir))
+    }
+}
+
+#[interface]
+impl Execute for Gather {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (start, distances) = (self.offsets(ir), Some(self.indices(ir)));
+        let lanes = Masked::new(m, ir, self.base(ir), &start, self.mask(ir), distances)?;
+        lanes.load(m, self.pass_thru(ir), self.result(ir))
+    }
+}
+
+#[interface]
+impl Execute for Scatter {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (start, distances) = (self.offsets(ir), Some(self.indices(ir)));
+        let lanes = Masked::new(m, ir, self.base(ir), &start, self.mask(ir), distances)?;
+        lanes.store(m, self.value(ir))
+    }
+}
