@@ -23,8 +23,7 @@ impl Pattern {
     /// Tries the pattern on an op, with the cursor just before that op.
     #[inline]
     pub fn apply(&self, ir: &mut Ir, op: Op) -> Option<Rewritten> {
-        let name = ir.name(op);
-        if !self.roots.is_empty() && !self.roots.iter().any(|root| root() == name) {
+        if !self.roots.is_empty() && !self.roots.iter().any(|root| root() == ir.name(op)) {
             return None;
         }
         ir.focus(op);
@@ -33,7 +32,7 @@ impl Pattern {
 }
 
 impl OpName {
-    /// The patterns that `--canonicalize` tries on this op.
+    /// The patterns that `--canonicalize` tries on this op. Apply them to no other kind of op.
     #[inline]
     pub fn canonical_patterns(self) -> &'static [Pattern] {
         &self.attached().patterns

@@ -193,7 +193,10 @@ impl Attached {
                     attached.folds.push(FoldHook::on_constants(name, fold))
                 }
                 Hook::Fold(name, fold) => attached.folds.push(FoldHook::on_values(name, fold)),
-                Hook::Canonicalize(pattern) => attached.patterns.push(pattern),
+                // It is known to suit this op, so applying it need not ask again.
+                Hook::Canonicalize(pattern) => {
+                    attached.patterns.push(Pattern { roots: &[], ..pattern })
+                }
                 Hook::Interface(name, view) => {
                     let id = (view as &dyn Any).type_id();
                     let is_same = |it: &&&Attachment| matches!(it.hook, Hook::Interface(_, other) if (other as &dyn Any).type_id() == id);

@@ -41,7 +41,6 @@ impl Ir {
     }
 
     #[doc(hidden)]
-    #[inline]
     #[track_caller]
     pub fn prop(&self, op: Op, slot: usize) -> Option<Attr> {
         self.stored_prop(op, slot).or_else(|| *self.name(op).implied_props().get(slot)?)
@@ -158,6 +157,10 @@ impl Ir {
     #[track_caller]
     pub fn constant(&self, value: super::Value) -> Option<Attr> {
         let op = self.defining_op(value)?;
-        if self.has_trait(op, Trait::ConstantLike) { self.prop(op, 0) } else { None }
+        let data = self.data(op);
+        if !data.name.has_trait(Trait::ConstantLike) {
+            return None;
+        }
+        data.props.filter(|_| data.name.def().prop_slots() == 1).or_else(|| self.prop(op, 0))
     }
 }

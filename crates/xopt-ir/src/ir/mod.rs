@@ -143,6 +143,13 @@ impl Ir {
         self.root
     }
 
+    /// Makes room for about this many more ops in a function that runs apart, to spare regrowing.
+    pub(crate) fn reserve(&mut self, ops: usize) {
+        self.home.ops.reserve(ops);
+        self.home.values.reserve(ops + ops / 4);
+        self.home.operands.slots.reserve(2 * ops);
+    }
+
     /// Makes an op the root, in the place of the module around it.
     pub(crate) fn promote_to_root(&mut self, op: Op) {
         self.unit_mut(op.unit).unlink(op.key);
@@ -209,6 +216,7 @@ impl Ir {
         if id == self.home.id { Some(&self.home) } else { self.find_other_unit(id) }
     }
 
+    #[inline(never)]
     fn find_other_unit(&self, id: UnitId) -> Option<&Unit> {
         match self.nested.get(&id) {
             Some(unit) => Some(unit),
@@ -263,6 +271,7 @@ impl Ir {
         }
     }
 
+    #[inline(never)]
     fn other_data(&self, op: Op) -> Option<&OpData> {
         match (self.nested.get(&op.unit), &self.outer) {
             (Some(unit), _) => unit.ops.get(op.key),
@@ -316,12 +325,23 @@ impl Ir {
     #[track_caller]
     pub(crate) fn value_data(&self, value: Value) -> &ValueData {
         let data = &self.unit(value.unit).values[value.index as usize];
-        assert!(
-            !matches!(data.origin, Origin::Erased),
-            "this value was erased, and its handle is still in use"
-        );
+        if matches!(data.origin, Origin::Erased) {
+            stale_value();
+        }
         data
     }
+}
+
+#[cold]
+#[track_caller]
+fn stale_value() -> ! {
+    panic!("this value was erased, and its handle is still in use")
+}
+
+#[cold]
+#[track_caller]
+fn no_such(op: &OpData, what: &str, index: usize) -> ! {
+    panic!("'{}' has no {what} {index}", op.name)
 }
 
 #[cold]

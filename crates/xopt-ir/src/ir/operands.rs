@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::storage::Origin;
-use super::{Block, Ir, Op, Types, Value, Values, assert_same_unit};
+use super::{Block, Ir, Op, Types, Value, Values, assert_same_unit, no_such};
 use crate::define::group_range;
 use crate::{Attr, AttrKind, Type};
 
@@ -29,7 +29,9 @@ impl Ir {
     pub fn operand(&self, op: impl Into<Op>, index: usize) -> Value {
         let op = op.into();
         let (unit, data) = self.locate(op);
-        assert!(index < data.operands.len as usize, "'{}' has no operand {index}", data.name);
+        if index >= data.operands.len as usize {
+            no_such(data, "operand", index);
+        }
         Value {
             unit: op.unit,
             index: unit.operands.slots[data.operands.start as usize + index].target,

@@ -1,6 +1,6 @@
 //! What an op is, and where it sits.
 
-use super::{Block, Ir, Op, Point, Region, Types, Value, assert_same_unit};
+use super::{Block, Ir, Op, Point, Region, Types, Value, assert_same_unit, no_such};
 use crate::{Loc, OpKind, OpName, Trait};
 
 impl Ir {
@@ -72,7 +72,9 @@ impl Ir {
     pub fn result(&self, op: impl Into<Op>, index: usize) -> Value {
         let op = op.into();
         let data = self.data(op);
-        assert!(index < data.result_count as usize, "'{}' has no result {index}", data.name);
+        if index >= data.result_count as usize {
+            no_such(data, "result", index);
+        }
         Value { unit: op.unit, index: data.first_result + index as u32 }
     }
 
@@ -96,7 +98,7 @@ impl Ir {
         let data = self.data(op.into());
         match data.regions().get(index) {
             Some(region) => *region,
-            None => panic!("'{}' has no region {index}", data.name),
+            None => no_such(data, "region", index),
         }
     }
 

@@ -181,7 +181,12 @@ impl<'a> Parser<'a> {
         let owners: Vec<_> = bodies.iter().map(|body| ir.region_owner(body.region)).collect();
         let results = ir.for_each_isolated(&owners, |ir, index| {
             let body = &bodies[index];
+            // There is about an op to a line, and no op is shorter than a few bytes.
+            let stretch = &text[body.span.0..body.span.1];
+            let ops = memchr::memchr_iter(b'\n', stretch).count().min(stretch.len() / 24);
+            ir.reserve(ops);
             let mut p = Parser::new(text, ir, file, body.span.0);
+            p.names.reserve(ops);
             (p.aliases, p.depth, p.default_dialect) =
                 (aliases.clone(), body.depth, body.default_dialect);
             p.region_body(body.region, &body.args)?;

@@ -75,6 +75,10 @@ pub(super) struct Scope<'a> {
 }
 
 impl Names<'_> {
+    pub(super) fn reserve(&mut self, values: usize) {
+        self.values.reserve(values);
+    }
+
     pub(super) fn is_empty(&self) -> bool {
         self.values.is_empty() && self.forward.is_empty()
     }
