@@ -43,7 +43,7 @@ impl Dialect {
 /// that it does not define pass as unregistered ones.
 ///
 /// ```
-/// xopt_ir::dialect!(name = "demo", constant = |_ir, _value, _ty| None);
+/// xopt_ir::dialect!(name = "toy", constant = |_ir, _value, _ty| None);
 /// ```
 #[macro_export]
 macro_rules! dialect {
