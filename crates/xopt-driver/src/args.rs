@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use xopt_interp::Limits;
+use xopt_interp::{CheckOptions, Limits};
 use xopt_ir::{ParseOptions, PrintOptions, Result, did_you_mean};
 use xopt_pass::{OptionValue, Pass, Pipeline};
 
@@ -56,7 +56,15 @@ pub(crate) struct Args {
     pub(crate) statistics: bool,
     pub(crate) run: Option<String>,
     pub(crate) run_args: Vec<String>,
-    pub(crate) limits: Limits,
+    max_steps: Option<u64>,
+    max_memory: Option<u64>,
+    max_stack: Option<u64>,
+    max_call_depth: Option<u64>,
+    pub(crate) check_passes: bool,
+    pub(crate) check_against: Option<PathBuf>,
+    pub(crate) reproducer: Option<PathBuf>,
+    check_inputs: Option<u64>,
+    check_seed: Option<u64>,
 }
 
 pub(crate) enum Action {
@@ -106,10 +114,17 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
         flag("run", Value("FUNC", |a, name| set(&mut a.run, name)), "Run a function after the passes, and print its results"),
         flag("arg", Value("VALUE", Args::add_run_arg), "Its next argument, such as 7, 1.5 or [1, 2]"),
         flag("engine", Value("NAME", Args::set_engine), "What runs it: interp"),
-        flag("max-steps", Value("N", |a, n| set_count(&mut a.limits.steps, n)), "Stop after N ops (default 1000000000)"),
-        flag("max-memory", Value("BYTES", |a, n| set_count(&mut a.limits.memory, n)), "Limit all buffers (default 1 GiB)"),
-        flag("max-stack", Value("BYTES", |a, n| set_count(&mut a.limits.stack, n)), "Limit stack buffers (default 8 MiB)"),
-        flag("max-call-depth", Value("N", |a, n| set_count(&mut a.limits.call_depth, n)), "Limit nested calls (default 10000)"),
+        flag("max-steps", Value("N", |a, n| set_count(&mut a.max_steps, n)), "Stop after N ops (default 10^9; 10^6 in a check)"),
+        flag("max-memory", Value("BYTES", |a, n| set_count(&mut a.max_memory, n)), "Limit all buffers (default 1 GiB; 64 MiB in a check)"),
+        flag("max-stack", Value("BYTES", |a, n| set_count(&mut a.max_stack, n)), "Limit stack buffers (default 8 MiB)"),
+        flag("max-call-depth", Value("N", |a, n| set_count(&mut a.max_call_depth, n)), "Limit nested calls (default 10000)"),
+    ]),
+    ("Checking (the exit status is 2 if there is a difference)", &[
+        flag("check-passes", Switch(|a, on| a.check_passes = on), "Run each function before and after each pass"),
+        flag("check-against", Value("FILE", |a, path| set(&mut a.check_against, path)), "Test that FILE does what the input does"),
+        flag("check-inputs", Value("N", |a, n| set_count(&mut a.check_inputs, n)), "Try N inputs on each function (default 128)"),
+        flag("check-seed", Value("N", |a, n| set_count(&mut a.check_seed, n)), "Try other inputs"),
+        flag("check-reproducer", Value("FILE", |a, path| set(&mut a.reproducer, path)), "Where a wrong pass's input goes"),
     ]),
     ("Debugging (to standard error; RUST_LOG=debug shows each rewrite)", &[
         flag("dump-pass-pipeline", Switch(|a, on| a.dump_pipeline = on), "Print the pipeline"),
@@ -140,8 +155,8 @@ fn set<T: for<'a> From<&'a str>>(field: &mut Option<T>, text: &str) -> Result<()
     Ok(())
 }
 
-fn set_count(field: &mut u64, text: &str) -> Result<(), String> {
-    usize::from_text(text).map(|count| *field = count as u64)
+fn set_count(field: &mut Option<u64>, text: &str) -> Result<(), String> {
+    usize::from_text(text).map(|count| *field = Some(count as u64))
 }
 
 impl Selection {
@@ -228,7 +243,29 @@ impl Args {
         if args.run.is_none() && !args.run_args.is_empty() {
             return Err(error("--arg needs --run"));
         }
+        if args.check_against.is_some() && (args.run.is_some() || args.output.is_some()) {
+            return Err(error(
+                "--check-against has no output, so it can't be used with --run or -o",
+            ));
+        }
         Ok(args)
+    }
+
+    /// The limits that were given, and `limits` for the rest.
+    pub(crate) fn limits(&self, mut limits: Limits) -> Limits {
+        limits.steps = self.max_steps.unwrap_or(limits.steps);
+        limits.memory = self.max_memory.unwrap_or(limits.memory);
+        limits.stack = self.max_stack.unwrap_or(limits.stack);
+        limits.call_depth = self.max_call_depth.unwrap_or(limits.call_depth);
+        limits
+    }
+
+    pub(crate) fn check_options(&self) -> CheckOptions {
+        let mut options = CheckOptions::default();
+        options.inputs = self.check_inputs.map_or(options.inputs, |count| count as usize);
+        options.seed = self.check_seed.unwrap_or(options.seed);
+        options.limits = self.limits(options.limits);
+        options
     }
 
     fn add_run_arg(&mut self, text: &str) -> Result<(), String> {

@@ -12,7 +12,7 @@ use crate::error;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
 
-fn named_file(path: Option<&PathBuf>) -> Option<&Path> {
+pub(crate) fn named_file(path: Option<&PathBuf>) -> Option<&Path> {
     path.map(PathBuf::as_path).filter(|path| *path != Path::new("-"))
 }
 

@@ -9,6 +9,7 @@
 //! ```
 
 mod args;
+mod checks;
 mod expectations;
 mod files;
 mod listings;
@@ -40,6 +41,8 @@ enum Failure {
     /// It has been reported already.
     Reported,
     Diagnostic(Diagnostic),
+    /// A check found a difference, which has been reported.
+    Difference,
     /// Nobody is reading the output any more.
     ClosedPipe,
 }
@@ -90,6 +93,7 @@ fn execute(args: Vec<OsString>, mut streams: Streams<'_>, about_to_exit: bool) -
     match outcome {
         Ok(()) | Err(Failure::ClosedPipe) => 0,
         Err(Failure::Reported) => 1,
+        Err(Failure::Difference) => 2,
         Err(Failure::Diagnostic(diagnostic)) => {
             // With the error stream gone too, the status is all that is left to say it.
             _ = streams.err.write_all(diagnostic.to_string().as_bytes());

@@ -3,10 +3,12 @@
 use std::io::Write;
 use std::sync::mpsc;
 
+use xopt_interp::Limits;
 use xopt_ir::{Diagnostic, Ir, PrintOptions, Result, Source, Workers};
 use xopt_pass::RunOptions;
 
 use crate::args::{Args, SPLIT_MARKER};
+use crate::checks::Checks;
 use crate::files::{self, Output};
 use crate::observer::Reporter;
 use crate::{Failure, Streams, expectations, write_failure};
@@ -31,17 +33,20 @@ pub(crate) fn optimize(
         .as_ref()
         .map_or_else(|| vec![source.clone()], |marker| files::split(&source, marker));
 
+    let mut checks = Checks::new(args, &reporter, parts.len(), streams.input)?;
     let mut succeeded = true;
     let mut work = || {
         for (index, part) in parts.iter().enumerate() {
             let marker = args.output_marker.as_deref().unwrap_or(SPLIT_MARKER);
-            if index > 0 && !marker.is_empty() {
+            if index > 0 && !marker.is_empty() && args.check_against.is_none() {
                 writeln!(output.writer, "{marker}")?;
             }
-            let (ir, ok) = transform(args, part, &reporter);
+            let (ir, ok) = transform(args, part, &reporter, &mut checks);
             succeeded &= ok;
             let Some(ir) = ir else { continue };
-            if let Some(function) = &args.run {
+            if args.check_against.is_some() {
+                succeeded &= reporter.timed("Check", || checks.compare(&ir, index));
+            } else if let Some(function) = &args.run {
                 succeeded &= reporter
                     .timed("Run", || run(args, &ir, function, &mut output.writer, &reporter))?;
             } else {
@@ -58,11 +63,17 @@ pub(crate) fn optimize(
         .map_err(write_failure)?;
     output.close(succeeded).map_err(write_failure)?;
     reporter.finish();
+    checks.finish()?;
     if succeeded { Ok(()) } else { Err(Failure::Reported) }
 }
 
 /// The optimized IR, unless there was an error, and whether this part counts as a success.
-fn transform(args: &Args, source: &Source, reporter: &Reporter<'_>) -> (Option<Ir>, bool) {
+fn transform(
+    args: &Args,
+    source: &Source,
+    reporter: &Reporter<'_>,
+    checks: &mut Checks<'_, '_>,
+) -> (Option<Ir>, bool) {
     let (sender, emitted) = mpsc::channel();
     let result = reporter.timed("Parser", || Ir::parse(source, &args.parse)).and_then(|mut ir| {
         ir.set_diagnostic_handler(move |diagnostic| _ = sender.send(diagnostic));
@@ -73,10 +84,10 @@ fn transform(args: &Args, source: &Source, reporter: &Reporter<'_>) -> (Option<I
         let mut options = RunOptions::default();
         options.verify_each = !args.skip_verify_each;
         options.observer = reporter.watches_passes().then_some(reporter);
-        args.pipeline.run_with(&mut ir, options).map(|()| ir)
+        checks.run_pipeline(&mut ir, options).map(|is_sound| is_sound.then_some(ir))
     });
     let mut diagnostics: Vec<Diagnostic> = emitted.try_iter().collect();
-    let ir = result.map_err(|fault| diagnostics.push(fault)).ok();
+    let ir = result.map_err(|fault| diagnostics.push(fault)).ok().flatten();
     if let Some(level) = args.expect {
         let mismatches = expectations::check(source, &diagnostics, level).err();
         mismatches.iter().for_each(|all| reporter.say(&all.to_string()));
@@ -95,7 +106,7 @@ fn run(
     out: &mut (dyn Write + Send),
     reporter: &Reporter<'_>,
 ) -> std::io::Result<bool> {
-    match xopt_interp::run(ir, function, &args.run_args, args.limits, out) {
+    match xopt_interp::run(ir, function, &args.run_args, args.limits(Limits::default()), out) {
         Ok(results) => {
             results.iter().try_for_each(|result| writeln!(out, "{result}")).map(|()| true)
         }

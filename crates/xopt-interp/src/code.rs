@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xopt_ir::prelude::*;
 use xopt_ir::{Branch, Call, Callee, RegionFlow, UnrealizedCast};
 
@@ -54,6 +54,21 @@ pub(crate) enum Action {
 impl<'a> Program<'a> {
     pub(crate) fn new(ir: &'a Ir) -> Program<'a> {
         Program { ir, functions: RefCell::default() }
+    }
+
+    /// Whether an op of `function`, or of a symbol that it leads to, passes `test`.
+    pub(crate) fn may_run(&self, function: Op, test: impl Fn(Op) -> bool) -> bool {
+        let (ir, mut pending, mut seen) = (self.ir, vec![function], FxHashSet::default());
+        while let Some(function) = pending.pop() {
+            for op in ir.walk(function) {
+                if test(op) {
+                    return true;
+                }
+                let symbols = ir.attr_values(op).filter_map(|attr| ir.resolve_symbol(op, attr));
+                pending.extend(symbols.filter(|&symbol| seen.insert(symbol)));
+            }
+        }
+        false
     }
 
     pub(crate) fn code(&self, function: Op) -> Rc<Code> {

@@ -25,6 +25,7 @@
 //! # fn main() {}
 //! ```
 
+mod check;
 mod code;
 mod datum;
 mod machine;
@@ -34,6 +35,7 @@ mod run;
 mod seen;
 mod stop;
 
+pub use check::{CheckOptions, Checker, Difference};
 pub use datum::{Data, Datum, lane_count};
 pub use machine::{Execute, Machine};
 pub use memory::{Global, Lifetime, Memory};

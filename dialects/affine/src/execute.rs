@@ -25,11 +25,25 @@ fn operation(m: &mut Machine, op: AffineOp, lhs: i64, rhs: i64) -> Result<i64, S
     })
 }
 
+/// Affine transformations reason about unbounded integers, and derive new expressions from the
+/// operands. That is only right for operands that leave those expressions room, as these do.
+const ROOMY: std::ops::RangeInclusive<i64> = -(1 << 48)..=1 << 48;
+
+fn input(m: &mut Machine, operand: Value) -> Result<i64, Stop> {
+    let value = m.index(operand)?;
+    if !ROOMY.contains(&value) {
+        m.unspecified("an affine operand is close to overflow");
+    }
+    Ok(value)
+}
+
 fn value_of(m: &mut Machine, inputs: &ValueMap, expr: AffineExpr) -> Result<i64, Stop> {
     match expr.kind() {
         AffineKind::Constant(value) => Ok(value),
-        AffineKind::Dim(dim) => m.index(inputs.operands[dim as usize]),
-        AffineKind::Symbol(symbol) => m.index(inputs.operands[inputs.map.dims() + symbol as usize]),
+        AffineKind::Dim(dim) => input(m, inputs.operands[dim as usize]),
+        AffineKind::Symbol(symbol) => {
+            input(m, inputs.operands[inputs.map.dims() + symbol as usize])
+        }
         AffineKind::Binary(op, lhs, rhs) => {
             let (lhs, rhs) = (value_of(m, inputs, lhs)?, value_of(m, inputs, rhs)?);
             operation(m, op, lhs, rhs)

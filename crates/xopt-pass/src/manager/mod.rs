@@ -8,4 +8,4 @@ mod run;
 pub use context::{Analysis, PassCx};
 pub use pipeline::Pipeline;
 pub use registry::{Anchor, OptionValue, Pass, PassOption};
-pub use run::{Observer, Outcome, RunOptions};
+pub use run::{Observer, Outcome, RunOptions, Stage};

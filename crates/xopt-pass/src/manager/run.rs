@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use xopt_ir::{Diagnostic, Ir, Op, Result, Trait, Workers};
+use xopt_ir::{Diagnostic, Ir, Module, Op, OpKind, Result, Trait, Workers};
 
 use super::context::{Analyses, Counts};
 use super::pipeline::Step;
@@ -52,7 +52,44 @@ pub trait Observer: Sync {
     fn write_log(&self, text: &str);
 }
 
+/// One pass of a pipeline.
+#[non_exhaustive]
+pub struct Stage {
+    /// The pass.
+    pub pass: &'static Pass,
+    /// A pipeline that runs it alone, with its options and on the same ops.
+    pub pipeline: Pipeline,
+    /// Whether it may change a function for what it knows of the callers.
+    pub sees_callers: bool,
+}
+
+/// Each pass in `steps`, nested as it is there.
+fn single_steps(steps: &[Step]) -> Vec<(&'static Pass, Step)> {
+    let singles = |step: &Step| match step {
+        Step::Pass(pass, _) => vec![(*pass, step.clone())],
+        Step::Nested(anchor, inner) => {
+            let nest = |(pass, step)| (pass, Step::Nested(anchor.clone(), vec![step]));
+            single_steps(inner).into_iter().map(nest).collect()
+        }
+    };
+    steps.iter().flat_map(singles).collect()
+}
+
 impl Pipeline {
+    /// The passes, so that they can be run one at a time with the whole IR in view between them.
+    pub fn stages(&self) -> Vec<Stage> {
+        let stage = |(pass, step): (&'static Pass, Step)| Stage {
+            pass,
+            pipeline: Pipeline { anchor: self.anchor.clone(), steps: vec![step] },
+            sees_callers: match pass.anchor {
+                Anchor::Any => true,
+                Anchor::EveryScope => false,
+                Anchor::Only(suits) => suits(Module::name()),
+            },
+        };
+        single_steps(&self.steps).into_iter().map(stage).collect()
+    }
+
     /// Runs the passes on the root of `ir`, which must verify.
     pub fn run(&self, ir: &mut Ir) -> Result {
         self.run_with(ir, RunOptions::default())

@@ -3,6 +3,7 @@
 mod budget;
 mod constants;
 mod dead_code;
+mod limit;
 mod worklist;
 
 use xopt_ir::{Diagnostic, Fold, Ir, Op, Pattern, Region, Result, Trait};
@@ -11,6 +12,7 @@ pub(crate) use budget::FoldBudget;
 pub(crate) use constants::Constants;
 pub(crate) use dead_code::edit_edges;
 pub use dead_code::erase_unreachable_blocks;
+pub use limit::{Applied, with_rewrite_limit};
 use worklist::Worklist;
 
 /// Rewrites that one sweep may make: this many, and `REWRITES_PER_OP` for each op that it began with.
@@ -94,6 +96,10 @@ struct Driver<'a> {
 impl Driver<'_> {
     /// Visits every op, and returns whether anything changed.
     fn sweep(&mut self, ir: &mut Ir, is_last: bool) -> Result<bool> {
+        if limit::is_reached() {
+            return Ok(false);
+        }
+        let is_limited = limit::is_set();
         let (mut ops, mut graphs) = self.survey(ir);
         if self.config.simplify_regions && self.erase_unreachable(ir, &graphs) {
             (ops, graphs) = self.survey(ir);
@@ -112,16 +118,22 @@ impl Driver<'_> {
             if !ir.contains(op) {
                 continue;
             }
-            if ir.is_dead(op) {
+            let subject = is_limited.then(|| (ir.name(op), ir.loc(op)));
+            let name = if ir.is_dead(op) {
                 ir.erase_op(op);
                 erased = true;
+                "the removal of dead ops"
             } else if let Some(name) = self.rewrite(ir, op) {
                 rewrites += 1;
                 if rewrites > budget && self.is_endless(name) {
                     return Err(self.endless(ir));
                 }
+                name
             } else {
                 continue;
+            };
+            if subject.is_some_and(|subject| limit::count(name, subject)) {
+                return Ok(false);
             }
             self.revisit_touched(ir);
         }

@@ -1,0 +1,71 @@
+//! Pairs the functions and globals of two versions of a program, and finds which have changed.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use xopt_ir::PrintOptions;
+use xopt_ir::prelude::*;
+
+/// A function or a global.
+pub(super) struct Symbol {
+    /// As in `@outer::@f`.
+    pub(super) name: String,
+    pub(super) before: Op,
+    pub(super) after: Option<Op>,
+    /// Whether it, or anything that it refers to, differs.
+    pub(super) is_changed: bool,
+    pub(super) is_referred_to: bool,
+}
+
+/// By full name, and by how many before it had that name, which unnamed modules allow.
+fn by_name(ir: &Ir) -> IndexMap<(String, usize), Op, FxBuildHasher> {
+    let mut counts = FxHashMap::<String, usize>::default();
+    let is_leaf =
+        |&op: &Op| ir.has_trait(op, Trait::Symbol) && !ir.has_trait(op, Trait::SymbolTable);
+    let named = |op: Op| {
+        let outer = ir.ancestors(op).filter(|&it| it != op && it != ir.root());
+        let path = std::iter::once(op).chain(outer).filter_map(|it| ir.symbol_name(it));
+        let mut parts: Vec<String> = path.map(|name| format!("@{name}")).collect();
+        parts.reverse();
+        let name = parts.join("::");
+        let count = counts.entry(name.clone()).or_default();
+        *count += 1;
+        ((name, *count), op)
+    };
+    ir.walk(ir.root()).filter(is_leaf).map(named).collect()
+}
+
+pub(super) fn pair(before: &Ir, after: &Ir) -> Vec<Symbol> {
+    let mut options = PrintOptions::default();
+    (options.generic, options.local_scope) = (true, true);
+    let counterparts = by_name(after);
+    let symbol = |(key, op): ((String, usize), Op)| {
+        let new = counterparts.get(&key).copied();
+        let is_changed =
+            new.is_none_or(|new| before.to_text(op, &options) != after.to_text(new, &options));
+        Symbol { name: key.0, before: op, after: new, is_changed, is_referred_to: false }
+    };
+    let mut symbols: Vec<Symbol> = by_name(before).into_iter().map(symbol).collect();
+
+    // Going by the last part of a name may find too many users, but never too few.
+    let mut users = FxHashMap::<Ident, FxHashSet<usize>>::default();
+    for (number, symbol) in symbols.iter().enumerate() {
+        for attr in before.walk(symbol.before).flat_map(|op| before.attr_values(op)) {
+            attr.walk(|attr| {
+                if let AttrKind::Symbol([.., name]) = attr.kind() {
+                    users.entry(*name).or_default().insert(number);
+                }
+            });
+        }
+    }
+    for symbol in &mut symbols {
+        symbol.is_referred_to =
+            before.symbol_name(symbol.before).is_some_and(|it| users.contains_key(&it));
+    }
+    let mut pending: Vec<usize> = (0..symbols.len()).filter(|&it| symbols[it].is_changed).collect();
+    while let Some(number) = pending.pop() {
+        symbols[number].is_changed = true;
+        let name = before.symbol_name(symbols[number].before);
+        pending.extend(name.and_then(|name| users.remove(&name)).into_iter().flatten());
+    }
+    symbols
+}

@@ -1,0 +1,210 @@
+//! Holds each function of one version of a program to that of an earlier one.
+
+use std::hash::BuildHasher;
+
+use rustc_hash::{FxBuildHasher, FxHashSet};
+use xopt_ir::Function;
+use xopt_ir::prelude::*;
+
+use super::CheckOptions;
+use super::compare::{GlobalPair, Mismatch, Side, refines};
+use super::symbols::Symbol;
+use super::trial::{Outcome, Trial};
+use crate::code::Program;
+use crate::run::signature;
+use crate::stop::Cause;
+use crate::{Global, Limits, Stop};
+
+/// The second version may take this many times the steps of the first, and `SPARE_STEPS` more.
+const SLOWDOWN: u64 = 64;
+const SPARE_STEPS: u64 = 100_000;
+/// The second version may take this many times the stack of the first, and in any case the limit.
+const STACK_GROWTH: u64 = 8;
+/// The `fastmath` flags that let an op give another number, rather than make a promise.
+const LICENCES: [&str; 6] = ["fast", "reassoc", "nsz", "arcp", "contract", "afn"];
+
+const TOO_LARGE: &str = "it passed a limit on steps or memory";
+const UNSUPPORTED: &str = "it has ops that cannot be interpreted";
+
+/// What came of checking a function, on one input or on all.
+pub(super) enum Verdict {
+    Agrees,
+    Skipped(&'static str),
+    /// Notes on the input and on both outcomes.
+    Differs(Vec<(Loc, String)>),
+}
+
+pub(super) struct Versions<'a> {
+    programs: [Program<'a>; 2],
+    globals: Vec<GlobalPair<'a>>,
+    /// The declared functions, and perhaps the unregistered ops, of the first version.
+    foreign: FxHashSet<String>,
+    options: CheckOptions,
+}
+
+pub(super) fn is_defined_function(ir: &Ir, op: Op) -> bool {
+    ir.name(op).implements::<dyn Function>() && ir.function_body(op).is_some()
+}
+
+/// Why a run that stopped says nothing about a pass. `None` if it does.
+fn excuse(outcome: &Outcome) -> Option<&'static str> {
+    match outcome.end.as_ref().err()?.cause() {
+        Cause::Aborted => None,
+        Cause::Undefined | Cause::Poison => Some("it was undefined on every input tried"),
+        Cause::Unsupported => Some(UNSUPPORTED),
+        Cause::Steps | Cause::Stack | Cause::OtherLimit => Some(TOO_LARGE),
+    }
+}
+
+fn has_licence(ir: &Ir, op: Op) -> bool {
+    ir.attr(op, "fastmath").is_some_and(|flags| {
+        flags.to_string().split(|c: char| !c.is_alphabetic()).any(|word| LICENCES.contains(&word))
+    })
+}
+
+impl<'a> Versions<'a> {
+    /// Unregistered ops are taken as calls to the outside if `are_opaque`. That is only fair to a
+    /// tool that knows no more about them than we do.
+    pub(super) fn new(
+        [before, after]: [&'a Ir; 2],
+        symbols: &'a [Symbol],
+        are_opaque: bool,
+        options: CheckOptions,
+    ) -> Versions<'a> {
+        let globals = symbols.iter().filter(|it| before.name(it.before).implements::<dyn Global>());
+        let foreign_name = |op: Op| match before.name(op) {
+            name if !name.is_registered() => are_opaque.then(|| name.to_string()),
+            name if name.implements::<dyn Function>() && before.function_body(op).is_none() => {
+                before.symbol_name(op).map(|name| format!("@{name}"))
+            }
+            _ => None,
+        };
+        Versions {
+            programs: [before, after].map(Program::new),
+            globals: globals.filter_map(|it| Some((&*it.name, [it.before, it.after?]))).collect(),
+            foreign: before.walk(before.root()).filter_map(foreign_name).collect(),
+            options,
+        }
+    }
+
+    pub(super) fn check(&self, symbol: &Symbol) -> Verdict {
+        let ([before, after], old) = (self.programs.each_ref().map(|it| it.ir), symbol.before);
+        let Some(new) = symbol.after.filter(|&new| is_defined_function(after, new)) else {
+            return Verdict::Skipped("it was removed");
+        };
+        if signature(before, old) != signature(after, new) {
+            return Verdict::Skipped("its type changed");
+        }
+        let results = before.walk(old).flat_map(|op| before.results(op));
+        let constants: Vec<Scalar> =
+            results.filter_map(|it| before.constant(it)?.as_splat()).collect();
+        let args = 0..signature(before, old).0.len();
+        let may_alias: Vec<bool> =
+            args.map(|arg| before.arg_attr(old, arg, "llvm.noalias").is_none()).collect();
+        let mut limits = self.options.limits;
+        let (budget, mut spent, mut longest) = (limits.steps, 0u64, 0u64);
+        let mut trial = Trial {
+            seed: self.options.seed ^ FxBuildHasher.hash_one(&symbol.name),
+            number: 0,
+            constants: &constants,
+            foreign: &self.foreign,
+            may_alias: &may_alias,
+            room: budget / 2,
+        };
+        let mut verdict = Verdict::Skipped("no inputs were asked for");
+        while trial.number < self.options.inputs && spent < budget {
+            let mut first = trial.run(&self.programs[0], old, limits, false);
+            match (self.judge(&trial, [old, new], limits, &mut first), &verdict) {
+                (differs @ Verdict::Differs(_), _) => return differs,
+                (Verdict::Skipped(_), _) if trial.number > 0 => {}
+                (other, _) => verdict = other,
+            }
+            if may_alias.is_empty() && first.events.iter().all(|it| it.is_output()) {
+                break;
+            }
+            // Extreme bounds make endless loops, which must not use up what the others need.
+            longest = longest.max(if first.end.is_ok() { first.steps } else { 0 });
+            limits.steps = longest.saturating_mul(4).max(budget / 128).min(budget);
+            spent = spent.saturating_add(first.cost);
+            trial.number += 1;
+        }
+        verdict
+    }
+
+    fn judge(
+        &self,
+        trial: &Trial<'_>,
+        [old, new]: [Op; 2],
+        limits: Limits,
+        first: &mut Outcome,
+    ) -> Verdict {
+        if let Some(why) = excuse(first) {
+            return Verdict::Skipped(why);
+        }
+        let before = self.programs[0].ir;
+        let generous = Limits {
+            steps: first.steps.saturating_mul(SLOWDOWN).saturating_add(SPARE_STEPS),
+            stack: limits.stack.max(first.memory.stack_peak.saturating_mul(STACK_GROWTH)),
+            ..limits
+        };
+        for reversed in [false, true] {
+            let mut second = trial.run(&self.programs[1], new, generous, reversed);
+            match second.end.as_ref().err().map(Stop::cause) {
+                Some(Cause::Unsupported) => return Verdict::Skipped(UNSUPPORTED),
+                Some(Cause::OtherLimit) => return Verdict::Skipped(TOO_LARGE),
+                _ => {}
+            }
+            let Err(mismatch) = self.compare((old, first), (1, new, &mut second)) else {
+                if second.ran_parallel_loop { continue } else { break }
+            };
+            if let Some(why) = self.latitude(trial, old, limits, first) {
+                return Verdict::Skipped(why);
+            }
+            let inputs = trial.describe(signature(before, old).0, limits);
+            let mut notes: Vec<_> = inputs.into_iter().map(|line| (Loc::UNKNOWN, line)).collect();
+            let Mismatch { what, sides: [was, is], loc } = mismatch;
+            let order = if reversed { ", when parallel loops run in reverse" } else { "" };
+            notes.push((Loc::UNKNOWN, format!("the difference is in {what}{order}")));
+            notes.extend([(Loc::UNKNOWN, format!("before: {was}")), (loc, format!("after: {is}"))]);
+            return Verdict::Differs(notes);
+        }
+        Verdict::Agrees
+    }
+
+    fn compare(
+        &self,
+        (old, first): (Op, &mut Outcome),
+        (version, new, second): (usize, Op, &mut Outcome),
+    ) -> Result<(), Mismatch> {
+        let globals: Vec<_> =
+            self.globals.iter().map(|&(name, ops)| (name, [ops[0], ops[version]])).collect();
+        let old = Side { ir: self.programs[0].ir, function: old, outcome: first };
+        refines(
+            [old, Side { ir: self.programs[version].ir, function: new, outcome: second }],
+            &globals,
+        )
+    }
+
+    /// Why the first version has more than one right outcome on this input, if it has.
+    fn latitude(
+        &self,
+        trial: &Trial<'_>,
+        old: Op,
+        limits: Limits,
+        first: &mut Outcome,
+    ) -> Option<&'static str> {
+        let program = &self.programs[0];
+        let is_racy = |first: &mut Outcome| {
+            let mut reversed = trial.run(program, old, limits, true);
+            self.compare((old, first), (0, old, &mut reversed)).is_err()
+        };
+        if first.unspecified.is_some() {
+            first.unspecified
+        } else if program.may_run(old, |op| has_licence(program.ir, op)) {
+            Some("fastmath flags let its results vary")
+        } else {
+            (first.ran_parallel_loop && is_racy(first))
+                .then_some("it depends on the order of a parallel loop")
+        }
+    }
+}
