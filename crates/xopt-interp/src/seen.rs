@@ -7,13 +7,13 @@ use xopt_ir::prelude::*;
 use crate::{Datum, Indices, Memory, lane_count, points};
 
 /// How many numbers of one value are looked at.
-const MOST_SEEN: usize = 1 << 20;
+pub(crate) const MOST_SEEN: usize = 1 << 20;
 
 /// A copy of a value, and of the memory that it refers to.
 pub(crate) enum Seen {
     Lane(Type, Scalar),
     Attr(Attr),
-    /// A shape, and its first elements.
+    /// A shape, and its first elements. A view ends at the first that is outside its buffer.
     Array(Indices, Vec<Seen>),
 }
 
@@ -28,10 +28,19 @@ impl Seen {
         match (datum, ty.shape()) {
             (Datum::Attr(attr), _) => Seen::Attr(*attr),
             (Datum::MemRef(memref), _) if memory.address(memref).is_some() => {
+                let mut is_in_buffer = true;
                 let elements = points(&memref.sizes).map_while(|point| {
+                    if !is_in_buffer || *room == 0 {
+                        return None;
+                    }
                     let element = memory.load(memref, memref.unchecked_position(&point));
-                    let element = element.unwrap_or(Datum::POISON);
-                    (*room > 0).then(|| Seen::within(memref.element, &element, memory, room))
+                    is_in_buffer = element.is_ok();
+                    Some(Seen::within(
+                        memref.element,
+                        &element.unwrap_or(Datum::POISON),
+                        memory,
+                        room,
+                    ))
                 });
                 Seen::Array(memref.sizes.clone(), elements.collect())
             }

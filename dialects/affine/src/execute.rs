@@ -11,6 +11,7 @@ use crate::{
 
 /// Sums and products wrap, as their lowering does, but simplifying an expression may assume not.
 fn operation(m: &mut Machine, op: AffineOp, lhs: i64, rhs: i64) -> Result<i64, Stop> {
+    m.charge(1)?;
     if rhs < 0 && matches!(op, AffineOp::FloorDiv | AffineOp::CeilDiv) {
         m.unspecified("an affine expression divides by a negative number");
     }

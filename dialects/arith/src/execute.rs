@@ -4,7 +4,7 @@ use xopt_interp::{Datum, Execute, Machine, Stop};
 use xopt_ir::prelude::*;
 
 use crate::eval::{ignoring_nan, maximum, minimum};
-use crate::{AtomicRmwKind, Select};
+use crate::{AtomicRmwKind, MaxNumF, MinNumF, Select};
 
 /// Its `eval` only chooses between numbers, and it may choose between values of any type.
 #[interface]
@@ -21,6 +21,23 @@ impl Execute for Select {
             Some(bit) => m.get(choice(bit)).lane(lane),
             None => Ok(Scalar::Poison),
         })
+    }
+}
+
+/// As their `eval`, which has to pick one of two zeros where either is right.
+#[interface(ops(MaxNumF, MinNumF))]
+impl Execute for _ {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (lhs, rhs, mut had_choice) = (self.lhs(ir), self.rhs(ir), false);
+        m.set_lanes(self.result(ir), |m, lane| {
+            let pair = [m.get(lhs).lane(lane)?, m.get(rhs).lane(lane)?];
+            had_choice |= matches!(pair, [Scalar::Float(a), Scalar::Float(b)] if a.is_zero() && b == a.negated());
+            Ok(ir.evaluate(*self, &pair).expect("the op has an eval")?.remove(0))
+        })?;
+        if had_choice {
+            m.unspecified("either of two zeros is right");
+        }
+        Ok(())
     }
 }
 

@@ -225,3 +225,13 @@ fn allows_anything_for_what_was_undefined() {
         "1 skipped, such as @f: it was undefined on every input",
     );
 }
+
+#[test]
+fn stays_quick_on_a_view_far_larger_than_its_buffer() {
+    let before = "func.func @f(%m: memref<4xi8>, %n: index) -> memref<?x?xi8, strided<[0, 1]>> {
+      %view = memref.reinterpret_cast %m to offset: [0], sizes: [%n, %n], strides: [0, 1]
+        : memref<4xi8> to memref<?x?xi8, strided<[0, 1]>>
+      return %view : memref<?x?xi8, strided<[0, 1]>>
+    }";
+    assert_against(before, ("return", "%unused = ub.poison : i1\nreturn"), 0, "1 checked");
+}

@@ -6,7 +6,7 @@ use super::trial::{Event, Outcome};
 use crate::run::signature;
 use crate::seen::Seen;
 use crate::stop::Cause;
-use crate::{Datum, Memory, points};
+use crate::{Datum, points};
 
 /// A run, and the function that was run.
 pub(super) struct Side<'a> {
@@ -110,7 +110,7 @@ impl Side<'_> {
 
     fn global(&mut self, op: Op) -> Option<Seen> {
         let memref = self.outcome.memory.global(self.ir, op).ok()?;
-        Some(Seen::new(memref.element, &memref.into(), &self.outcome.memory))
+        Some(self.outcome.look(memref.element, &memref.into()))
     }
 }
 
@@ -130,14 +130,14 @@ pub(super) fn refines(
         }
     };
     events(&old.outcome.events, &new.outcome.events)?;
-    let memories: [&Memory; 2] = [&old.outcome.memory, &new.outcome.memory];
+    let outcomes = [&*old.outcome, &*new.outcome];
     let lists = |noun: &str, types: &[Type], data: [&[Datum]; 2]| {
         types.iter().zip(data[0].iter().zip(data[1])).enumerate().try_for_each(
             |(index, (&ty, (old, new)))| {
                 values(
                     || format!("{noun} {index}"),
-                    &Seen::new(ty, old, memories[0]),
-                    &Seen::new(ty, new, memories[1]),
+                    &outcomes[0].look(ty, old),
+                    &outcomes[1].look(ty, new),
                 )
             },
         )

@@ -1,5 +1,7 @@
 //! One run of a function on made-up inputs, and all that can be seen of it from outside.
 
+use std::cell::Cell;
+
 use rustc_hash::FxHashSet;
 use xopt_ir::prelude::*;
 
@@ -7,7 +9,7 @@ use super::inputs::Inputs;
 use crate::code::Program;
 use crate::machine::{Foreign, Host};
 use crate::run::signature;
-use crate::seen::Seen;
+use crate::seen::{MOST_SEEN, Seen};
 use crate::stop::Cause;
 use crate::{Data, Datum, Limits, Machine, Memory, Stop};
 
@@ -85,10 +87,20 @@ pub(super) struct Outcome {
     pub(super) events: Vec<Event>,
     pub(super) memory: Memory,
     pub(super) steps: u64,
-    /// The steps, and the numbers that were made up or set up.
-    pub(super) cost: u64,
+    /// The steps, and the numbers that were made up, set up or looked at.
+    pub(super) cost: Cell<u64>,
     pub(super) ran_parallel_loop: bool,
     pub(super) unspecified: Option<&'static str>,
+}
+
+impl Outcome {
+    /// A value as the run left it.
+    pub(super) fn look(&self, ty: Type, datum: &Datum) -> Seen {
+        let mut room = MOST_SEEN;
+        let seen = Seen::within(ty, datum, &self.memory, &mut room);
+        self.cost.update(|cost| cost.saturating_add((MOST_SEEN - room) as u64));
+        seen
+    }
 }
 
 impl<'a> Trial<'a> {
@@ -119,7 +131,7 @@ impl<'a> Trial<'a> {
         let Machine { memory, steps, ran_parallel_loop, unspecified, .. } = machine;
         let set_up =
             memory.globals.values().map(|it| it.element_count()).fold(steps, u64::saturating_add);
-        let cost = set_up.saturating_add(self.room - world.inputs.room);
+        let cost = Cell::new(set_up.saturating_add(self.room - world.inputs.room));
         Outcome {
             end,
             args,

@@ -125,7 +125,7 @@ impl<'a> Versions<'a> {
             // Extreme bounds make endless loops, which must not use up what the others need.
             longest = longest.max(if first.end.is_ok() { first.steps } else { 0 });
             limits.steps = longest.saturating_mul(4).max(budget / 128).min(budget);
-            spent = spent.saturating_add(first.cost);
+            spent = spent.saturating_add(first.cost.get());
             trial.number += 1;
         }
         verdict

@@ -13,6 +13,10 @@ use crate::{Data, Datum, Indices, Limits, MemRef, Memory, Stop, lane_count, poin
 /// The most lanes that a value may have, unless all are equal.
 const MOST_LANES: usize = 1 << 20;
 
+/// A nest that stands for an empty parallel loop still turns its other loops. Past this many
+/// turns, the checker could take it for one that never ends.
+const MOST_IDLE_TURNS: i64 = 256;
+
 /// What an op does when it runs. It takes precedence over the op's `eval` and other interfaces.
 pub trait Execute {
     /// Reads the operands from the machine, and [sets](Machine::set) each result.
@@ -275,6 +279,10 @@ impl<'a> Machine<'a> {
         };
         let counts: Indices =
             (0..steps.len()).map(|dim| count(dim).try_into().unwrap_or(i64::MAX)).collect();
+        let idle_turns = counts.iter().fold(1i64, |all, &count| all.saturating_mul(count.max(1)));
+        if counts.contains(&0) && idle_turns > MOST_IDLE_TURNS {
+            self.unspecified("an empty parallel loop may take long to do nothing");
+        }
         let is_reversed = self.reverses_parallel_loops;
         points(&counts).try_for_each(|point| {
             let counter = |dim: usize| {

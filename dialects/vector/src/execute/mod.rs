@@ -162,7 +162,7 @@ struct Masked {
     start: xopt_interp::Indices,
     mask: Datum,
     ty: Type,
-    /// For a gather or a scatter, how far each lane is from the start.
+    /// For a gather or a scatter, how far along the row each lane is from the start.
     distances: Option<Datum>,
 }
 
@@ -197,12 +197,11 @@ impl Masked {
             return self.memref.lane_position(&self.start, self.ty, lane).map(Some);
         };
         let distance = distances.int(lane)?.to_i64().unwrap_or(i64::MAX);
-        let stride = self.memref.strides.last().copied().unwrap_or(1);
-        Ok(Some(
-            self.memref
-                .unchecked_position(&self.start)
-                .saturating_add(distance.saturating_mul(stride)),
-        ))
+        let mut indices = self.start.clone();
+        if let Some(last) = indices.last_mut() {
+            *last = last.saturating_add(distance);
+        }
+        self.memref.position(&indices).map(Some)
     }
 
     fn load(&self, m: &mut Machine, pass_thru: Value, result: Value) -> Result<(), Stop> {
