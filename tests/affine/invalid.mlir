@@ -465,3 +465,11 @@ func.func @f(%i: index) {
   %0 = "affine.linearize_index"(%i) <{static_basis = array<i64: -9223372036854775808>, operandSegmentSizes = array<i32: 1, 0>}> : (index) -> index
   return
 }
+
+// -----
+
+func.func @f(%n: index, %a: memref<4x4xf32>) {
+  // expected-error @below {{expected as many subscripts as the memref has dimensions}}
+  affine.dma_wait %a[0], %n : memref<4x4xf32>
+  return
+}

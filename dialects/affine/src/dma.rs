@@ -112,6 +112,8 @@ fn verify_transfer(op: Op, ir: &Ir, roles: &[(&str, &str)]) -> Result {
             ty.is_memref() && ty.rank().is_some(),
             "expected DMA {role} to be of memref type"
         );
+        let fits = ty.rank() == Some(subscripts.map.results().len());
+        ensure!(ir, op, fits, "expected as many {prefix}subscripts as the memref has dimensions");
         for &index in &subscripts.operands {
             let is_index = ir.ty(index) == Type::INDEX;
             ensure!(ir, op, is_index, "{prefix}index to {mnemonic} must have 'index' type");
