@@ -20,3 +20,9 @@ func.func @overflowing_expression(%i: index) -> index {
   %back = affine.apply affine_map<(d0) -> (d0 floordiv 4)>(%twice)
   return %back : index
 }
+
+func.func @overflowing_basis(%i: index, %n: index) -> index {
+  %digits:4 = affine.delinearize_index %i into (2, %n, 6) : index, index, index, index
+  %back = affine.linearize_index [%digits#1, %digits#2, %digits#3] by (2, %n, 6) : index
+  return %back : index
+}

@@ -171,13 +171,18 @@ impl Execute for Parallel {
 }
 
 /// The radix of each digit. The first only makes a promise, so poison there counts as none.
-fn radices(m: &Machine, basis: Vec<Option<Mixed>>) -> Result<(Option<i64>, Indices), Stop> {
+fn radices(m: &mut Machine, basis: Vec<Option<Mixed>>) -> Result<(Option<i64>, Indices), Stop> {
     let radix = |radix: Mixed| match radix {
         Mixed::Constant(constant) => Ok(constant),
         Mixed::Value(value) => m.index(value),
     };
     let outer = basis.first().copied().flatten().and_then(|it| radix(it).ok());
-    Ok((outer, basis.into_iter().skip(1).flatten().map(radix).collect::<Result<_, _>>()?))
+    let inner: Indices =
+        basis.into_iter().skip(1).flatten().map(radix).collect::<Result<_, _>>()?;
+    if outer.iter().chain(&inner).try_fold(1i64, |all, &radix| all.checked_mul(radix)).is_none() {
+        m.unspecified("the product of a basis overflows");
+    }
+    Ok((outer, inner))
 }
 
 fn is_digit(digit: i64, radix: Option<i64>) -> bool {
