@@ -15,12 +15,16 @@
 //! ```
 
 pub use xopt_driver::main;
+#[cfg(feature = "scev")]
+pub use xopt_scev as scev;
 pub use {
     xopt_affine as affine, xopt_arith as arith, xopt_cf as cf, xopt_driver as driver,
     xopt_func as func, xopt_index as index, xopt_interp as interp, xopt_ir as ir,
     xopt_math as math, xopt_memref as memref, xopt_pass as pass, xopt_scf as scf, xopt_ub as ub,
     xopt_vector as vector,
 };
+#[cfg(feature = "loops")]
+pub use {xopt_loops as loops, xopt_presburger as presburger};
 
 /// All that dialects and passes usually need. The macros rely on it being imported.
 pub mod prelude {

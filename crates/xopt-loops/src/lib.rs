@@ -1,0 +1,1 @@
+//! Dependence analysis and transformations of affine loops.

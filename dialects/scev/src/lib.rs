@@ -1,0 +1,1 @@
+//! Scalar evolution: how integers change from one iteration to the next.
