@@ -47,6 +47,7 @@ pub(crate) struct Args {
     pub(crate) skip_verify_each: bool,
     pub(crate) verify_roundtrip: bool,
     pub(crate) one_thread: bool,
+    pub(crate) remarks: bool,
     pub(crate) dump_pipeline: bool,
     pub(crate) print_before: Selection,
     pub(crate) print_after: Selection,
@@ -101,6 +102,7 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
         flag("pass-pipeline", Value("TEXT", Args::set_pipeline), "As in 'builtin.module(func.func(cse))'"),
         flag("verify-each", Switch(|a, on| a.skip_verify_each = !on), "Verify after each pass (on unless =false)"),
         flag("verify-roundtrip", Switch(|a, on| a.verify_roundtrip = on), "Check that the input prints and reads back"),
+        flag("remarks", Switch(|a, on| a.remarks = on), "Say what passes did, and what stopped them"),
         flag("mlir-disable-threading", Switch(|a, on| a.one_thread = on), "Use one thread; the output is the same"),
     ]),
     ("Output", &[

@@ -83,6 +83,7 @@ fn transform(
         }
         let mut options = RunOptions::default();
         options.verify_each = !args.skip_verify_each;
+        options.remarks = args.remarks;
         options.observer = reporter.watches_passes().then_some(reporter);
         checks.run_pipeline(&mut ir, options).map(|is_sound| is_sound.then_some(ir))
     });

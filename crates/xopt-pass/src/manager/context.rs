@@ -1,9 +1,10 @@
 //! What a running pass is given beside the IR.
 
 use std::any::Any;
+use std::fmt::Display;
 use std::rc::Rc;
 
-use xopt_ir::{Dominance, Ir};
+use xopt_ir::{Diagnostic, Dominance, Ir, Loc, Severity};
 
 use super::OptionValue;
 
@@ -34,6 +35,7 @@ pub struct PassCx<'a> {
     pub(super) options: &'a [Option<String>],
     pub(super) analyses: &'a mut Analyses,
     pub(super) counts: &'a mut Counts,
+    pub(super) remarks: bool,
 }
 
 impl PassCx<'_> {
@@ -54,6 +56,14 @@ impl PassCx<'_> {
     /// Adds to a count that `--mlir-pass-statistics` shows.
     pub fn count(&mut self, name: &'static str, amount: usize) {
         *self.counts.entry(name).or_default() += amount as u64;
+    }
+
+    /// Says what the pass did at `loc`, or why it did not. Without `--remarks`, `text` is not even
+    /// formatted.
+    pub fn remark(&self, ir: &mut Ir, loc: Loc, text: impl Display) {
+        if self.remarks {
+            ir.emit(Diagnostic::new(Severity::Remark, loc, text));
+        }
     }
 
     #[doc(hidden)]

@@ -14,13 +14,15 @@ use super::{Anchor, Pass, PassCx, Pipeline};
 pub struct RunOptions<'a> {
     /// Whether to verify what each pass has changed. On by default.
     pub verify_each: bool,
+    /// Whether to emit the passes' [remarks](PassCx::remark).
+    pub remarks: bool,
     /// Told about each pass.
     pub observer: Option<&'a dyn Observer>,
 }
 
 impl Default for RunOptions<'_> {
     fn default() -> Self {
-        RunOptions { verify_each: true, observer: None }
+        RunOptions { verify_each: true, remarks: false, observer: None }
     }
 }
 
@@ -234,7 +236,12 @@ impl<'a> Run<'a> {
         (pass.run)(
             op,
             ir,
-            &mut PassCx { options, analyses: &mut self.analyses, counts: &mut self.counts },
+            &mut PassCx {
+                options,
+                analyses: &mut self.analyses,
+                counts: &mut self.counts,
+                remarks: self.options.remarks,
+            },
         )?;
         let changed = ir.revision() != revision;
         tracing::info!(changed, "finished");
