@@ -1,0 +1,153 @@
+//! Questions about the points of a conjunction.
+
+use crate::solve::{Simplex, sample};
+use crate::system::System;
+use crate::{Budget, Conjunction, Integer, Linear, Result, Unknown};
+
+/// The least and the greatest value of something. `None` is for no bound.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Interval {
+    /// The least.
+    pub min: Option<Integer>,
+    /// The greatest.
+    pub max: Option<Integer>,
+}
+
+impl Interval {
+    /// The interval of one value.
+    pub fn point(value: impl Into<Integer>) -> Interval {
+        let value = Some(value.into());
+        Interval { min: value.clone(), max: value }
+    }
+
+    /// The value, if there is only one.
+    pub fn single(&self) -> Option<&Integer> {
+        self.min.as_ref().filter(|_| self.min == self.max)
+    }
+
+    /// The smallest interval around both.
+    pub fn hull(self, other: Interval) -> Interval {
+        Interval {
+            min: self.min.zip(other.min).map(|(a, b)| a.min(b)),
+            max: self.max.zip(other.max).map(|(a, b)| a.max(b)),
+        }
+    }
+}
+
+impl Conjunction {
+    /// Whether there is no point.
+    pub fn is_empty(&self, budget: &Budget) -> Result<bool> {
+        Ok(self.witness(None, budget)?.is_none())
+    }
+
+    /// Some point, if there is one.
+    pub fn sample(&self, budget: &Budget) -> Result<Option<Vec<Integer>>> {
+        Ok(self.witness(None, budget)?.map(|point| point[..self.vars].to_vec()))
+    }
+
+    /// Whether `point` is one of the points.
+    #[track_caller]
+    pub fn contains(&self, point: &[Integer], budget: &Budget) -> Result<bool> {
+        assert_eq!(point.len(), self.vars, "a point must have a value for each coordinate");
+        let mut point = point.to_vec();
+        self.extend_point(&mut point);
+        let fixed = point.into_iter().map(Linear::from);
+        let values: Vec<Linear> = fixed.chain((0..self.hidden).map(Linear::var)).collect();
+        let mut system = self.system.clone();
+        system.rows_mut().for_each(|row| *row = row.compose(&values));
+        Ok(sample(system, self.hidden, budget)?.is_some())
+    }
+
+    /// Whether `form >= 0` at every point.
+    pub fn implies(&self, form: &Linear, budget: &Budget) -> Result<bool> {
+        let is_stated = |row: &Linear| row.is_parallel_to(form) && row.constant <= form.constant;
+        Ok(self.system.rows().any(is_stated)
+            || self.witness(Some(form.violated()), budget)?.is_none())
+    }
+
+    /// The extremes of `form` over the points, or `None` if there are no points.
+    pub fn range(&self, form: &Linear, budget: &Budget) -> Result<Option<Interval>> {
+        // With all else hidden, simplifying usually leaves just the two bounds.
+        let mut image = Conjunction {
+            hidden: self.width(),
+            system: self.full_system(),
+            ..Conjunction::universe(1)
+        };
+        image.rename_in_constraints(|var| var + 1);
+        image.add_equality(form.rename(|var| var + 1) - Linear::var(0));
+        let Some(image) = image.simplify(budget)? else { return Ok(None) };
+        let (system, width) = (image.full_system(), image.width());
+        let Some(point) = sample(system.clone(), width, budget)? else { return Ok(None) };
+        let min = minimum(&system, &Linear::var(0), &point, budget)?;
+        let max = minimum(&system, &-Linear::var(0), &point, budget)?.map(|it| -it);
+        Ok(Some(Interval { min, max }))
+    }
+
+    /// The lexicographically least point, if there are any.
+    pub fn lexmin(&self, budget: &Budget) -> Result<Option<Vec<Integer>>> {
+        let all_hidden = Conjunction {
+            hidden: self.width(),
+            system: self.full_system(),
+            ..Conjunction::universe(0)
+        };
+        // Cuts are quickest, but may go on for ever if the set is empty and unbounded.
+        let allowed = budget.left() / 2;
+        let share = Budget::new(allowed);
+        let leaves = all_hidden.least_hidden(&share);
+        budget.spend((allowed - share.left()) as usize)?;
+        let Ok(leaves) = leaves else { return self.lexmin_by_coordinate(budget) };
+        let Some(leaf) = leaves.first() else { return Ok(None) };
+        let values = leaf.values[..self.vars]
+            .iter()
+            .map(|value| value.as_ref().map(|it| it.numerator.constant.div_floor(&it.denominator)));
+        values.collect::<Option<_>>().ok_or(Unknown::Unbounded).map(Some)
+    }
+
+    fn lexmin_by_coordinate(&self, budget: &Budget) -> Result<Option<Vec<Integer>>> {
+        let (mut system, mut least) = (self.full_system(), Vec::new());
+        loop {
+            let Some(point) = sample(system.clone(), self.width(), budget)? else {
+                return Ok(None);
+            };
+            if least.len() == self.vars {
+                return Ok(Some(least));
+            }
+            let next = Linear::var(least.len());
+            let value = minimum(&system, &next, &point, budget)?.ok_or(Unknown::Unbounded)?;
+            system.equalities.push(next - value.clone());
+            least.push(value);
+        }
+    }
+
+    /// Values for all variables, of every kind, at which also `extra >= 0`.
+    pub(crate) fn witness(
+        &self,
+        extra: Option<Linear>,
+        budget: &Budget,
+    ) -> Result<Option<Vec<Integer>>> {
+        let mut system = self.full_system();
+        system.inequalities.extend(extra);
+        sample(system, self.width(), budget)
+    }
+}
+
+/// The least value of `form` in `system`, of which `point` is a solution.
+fn minimum(
+    system: &System,
+    form: &Linear,
+    point: &[Integer],
+    budget: &Budget,
+) -> Result<Option<Integer>> {
+    let mut simplex = Simplex::new(system, point.len(), budget)?.expect("there is a solution");
+    let Some(mut low) = simplex.minimum(form, budget)? else { return Ok(None) };
+    // The rational minimum is tried first, since it is usually the answer.
+    let (mut high, mut guess) = (form.eval(point), low.clone());
+    while low < high {
+        match sample(system.with(-form.clone() + guess.clone()), point.len(), budget)? {
+            Some(lower) => high = form.eval(&lower),
+            None => low = guess + 1,
+        }
+        guess = (&low + &high).div_floor(&2.into());
+    }
+    Ok(Some(high))
+}
