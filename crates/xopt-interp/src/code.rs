@@ -127,7 +127,13 @@ impl Action {
             Action::Branch(branch)
         } else if let Some(flow) = ir.interface::<dyn RegionFlow>(op) {
             Action::Flow(flow)
-        } else if ir.is::<UnrealizedCast>(op) && ir.operand_types(op) == ir.result_types(op) {
+        } else if ir.is::<UnrealizedCast>(op)
+            && ir
+                .operand_types(op)
+                .iter()
+                .map(|ty| ty.repr())
+                .eq(ir.result_types(op).iter().map(|ty| ty.repr()))
+        {
             Action::Forward
         } else if only_exits || ir.has_trait(op, Trait::Symbol) && ir.results(op).len() == 0 {
             Action::Nothing

@@ -52,9 +52,13 @@ pub fn run(
     })
 }
 
+/// The types that hold the arguments and results of a function.
 pub(crate) fn signature(ir: &Ir, function: Op) -> (&'static [Type], &'static [Type]) {
     let function = ir.interface::<dyn Function>(function);
-    function.and_then(|it| it.function_type(ir).signature()).unwrap_or_default()
+    let (inputs, outputs) =
+        function.and_then(|it| it.function_type(ir).signature()).unwrap_or_default();
+    let reprs = |types: &[Type]| Types::from_iter(types.iter().map(|ty| ty.repr()));
+    Type::function(&reprs(inputs), &reprs(outputs)).signature().unwrap_or_default()
 }
 
 fn find_function(ir: &Ir, name: &str) -> Result<Op> {

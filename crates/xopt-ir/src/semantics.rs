@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use xopt_num::{Float, Int};
 
 use crate::define::Registry;
-use crate::{Attr, AttrKind, Dense, Ir, Op, OpKind, Type, limits};
+use crate::{Attr, AttrKind, Dense, Ir, Op, OpKind, Type, Types, limits};
 
 /// The value of one lane.
 ///
@@ -207,7 +207,7 @@ impl Ir {
 
 /// The constant fold of every op that has an `eval`.
 pub(crate) fn fold_lanes(op: Op, ir: &Ir, operands: &[Attr]) -> Option<SmallVec<[Attr; 1]>> {
-    let types = ir.result_types(op);
+    let types: Types = ir.results(op).map(|result| ir.ty(result).repr()).collect();
     let holds_constants = |ty: &Type| {
         let width = ty.lane().width().filter(|&width| width <= limits::CONSTANT_WIDTH);
         width.is_some() && (!ty.is_shaped() || ty.has_static_shape())

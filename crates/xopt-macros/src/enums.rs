@@ -72,6 +72,7 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
                 params: &[__xopt::Param { name: "value", hooks: __xopt::PropertyHooks::of::<Bare>() }],
                 format: #format,
                 verify: None,
+                repr: None,
                 poison: false,
                 compiled: ::std::sync::OnceLock::new(),
             };

@@ -25,7 +25,7 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct, family: Family) -> Result
     let (name, doc) = (args.name()?, doc_text(attrs));
     let listed =
         if names.is_empty() { String::new() } else { format!("`<` ${} `>`", names.join(" `,` $")) };
-    let format = args.value::<Expr>("format")?.map_or(quote!(#listed), |text| quote!(#text));
+    let format = args.format(&names)?.map_or(quote!(#listed), |text| quote!(#text));
     let (handle, kind) = match family {
         Family::Type => (quote!(Type), quote!(TypeKind)),
         Family::Attr => (quote!(Attr), quote!(AttrKind)),
@@ -34,6 +34,8 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct, family: Family) -> Result
         quote!(#ident(__xopt::#handle::new(__xopt::#kind::Dialect { kind: DEF.kind(), params })));
     let verify =
         optional(args.value::<Expr>("verify")?.map(|hook| quote!(|params| (#hook)(#make))));
+    let repr = if family == Family::Type { args.value::<Expr>("repr")? } else { None };
+    let repr = optional(repr.map(|hook| quote!(|params| (#hook)(#make))));
     let poison = family == Family::Attr && args.flag("poison");
     args.finish()?;
     let role = match family {
@@ -87,6 +89,7 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct, family: Family) -> Result
                 params: &[#(__xopt::Param { name: #names, hooks: __xopt::PropertyHooks::of::<#types>() }),*],
                 format: #format,
                 verify: #verify,
+                repr: #repr,
                 poison: #poison,
                 compiled: ::std::sync::OnceLock::new(),
             };

@@ -79,7 +79,9 @@ pub fn op(args: TokenStream, item: TokenStream) -> TokenStream {
 /// into a `Type`, and serves as a type constraint.
 ///
 /// Arguments: `name = "dialect.type"`; `format = "..."` for what follows the name, by default the
-/// parameters in angle brackets; `verify = f`, a `fn(Self) -> Result<(), String>`.
+/// parameters in angle brackets; `verify = f`, a `fn(Self) -> Result<(), String>`; and `repr = f`, a
+/// `fn(Self) -> Type` that names the integer or float type which holds its values. With a `repr`,
+/// ops on the type fold, run and are checked as ops on numbers are.
 #[proc_macro_attribute]
 pub fn typedef(args: TokenStream, item: TokenStream) -> TokenStream {
     expand(args, item, |args, item| kinds::expand(args, item, kinds::Family::Type))
@@ -151,6 +153,7 @@ pub fn interface(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `name = "flag-name"` | Required. |
 /// | `title = "Name"` | What IR dumps call it, beside its flag. |
 /// | `on = dyn Trait` | It runs on ops with this interface, such as `dyn Function`. |
+/// | `consumes("d", ...)`, `produces("d", ...)` | It is a lowering of these dialects or ops into those, which `--lower-to` may choose. |
 /// | `per_scope` | It never looks inside isolated ops, and is run on each of them too, in parallel. |
 #[proc_macro_attribute]
 pub fn pass(args: TokenStream, item: TokenStream) -> TokenStream {

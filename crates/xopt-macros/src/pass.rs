@@ -2,7 +2,7 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Error, Expr, FnArg, ItemFn, Pat, Result, Type};
+use syn::{Error, Expr, FnArg, ItemFn, LitStr, Pat, Result, Type};
 
 use crate::hooks::subject;
 use crate::syntax::{Args, doc_text, plain, take_attr};
@@ -22,6 +22,11 @@ pub(crate) fn expand(mut args: Args, mut function: ItemFn) -> Result<TokenStream
         }
     };
     let title = args.value::<Expr>("title")?.unwrap_or_else(|| name.clone());
+    let mut consumes = Vec::<LitStr>::new();
+    while let Some(names) = args.list("consumes")? {
+        consumes.extend::<Vec<_>>(names);
+    }
+    let produces = args.list::<LitStr>("produces")?.unwrap_or_default();
     args.finish()?;
 
     let (mut options, mut values) = (Vec::new(), Vec::new());
@@ -56,6 +61,8 @@ pub(crate) fn expand(mut args: Args, mut function: ItemFn) -> Result<TokenStream
             doc: #doc,
             module: module_path!(),
             anchor: __xopt_pass::Anchor::#anchor,
+            consumes: &[#(#consumes),*],
+            produces: &[#(#produces),*],
             options: &[#(#options),*],
             run: |op, ir, cx| #ident(#op, ir, cx, #(#values),*),
         });

@@ -1,5 +1,5 @@
-//! Passes: how they are declared and scheduled, the rewrite driver that most of them use, and the
-//! generic ones, which work on any dialect through its traits and interfaces.
+//! Passes: how they are declared and scheduled, the rewrite and conversion drivers, and the generic
+//! passes, which work on any dialect through its traits and interfaces.
 //!
 //! ```
 //! use xopt_ir::prelude::*;
@@ -19,11 +19,13 @@
 //! ```
 
 mod analysis;
+mod convert;
 mod manager;
 mod passes;
 mod rewrite;
 
 pub use analysis::{Dataflow, Domain, InferRanges, IntRange, IntRanges};
+pub use convert::{Conversion, Converter, lower_to};
 pub use manager::{
     Analysis, Observer, OptionValue, Outcome, Pass, PassCx, PassOption, Pipeline, RunOptions, Stage,
 };
@@ -35,7 +37,7 @@ pub use xopt_macros::pass;
 pub mod prelude {
     #[doc(hidden)]
     pub use crate::__private as __xopt_pass;
-    pub use crate::{PassCx, Rewrite, pass};
+    pub use crate::{Conversion, Converter, PassCx, Rewrite, pass};
 }
 
 #[doc(hidden)]

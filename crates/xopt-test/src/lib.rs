@@ -18,7 +18,7 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
-use xopt_ir::OpName;
+use xopt_ir::Dialect;
 
 fn ir_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
@@ -32,8 +32,8 @@ fn ir_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Runs each `.mlir` file under a folder as a test, and one more that checks the definition of
-/// every linked op. Takes the usual arguments of a test binary.
+/// Runs each `.mlir` file under a folder as a test, and one more for each linked dialect, which
+/// checks its format strings. Takes the usual arguments of a test binary.
 pub fn run_folder(folder: impl AsRef<Path>) -> ExitCode {
     let folder = folder.as_ref();
     let files = ir_files(folder)
@@ -42,12 +42,9 @@ pub fn run_folder(folder: impl AsRef<Path>) -> ExitCode {
         let name = path.strip_prefix(folder).unwrap_or(&path).display().to_string();
         Trial::test(name, move || Ok(script::run(&path)?))
     };
-    let definitions = Trial::test("op definitions", || {
-        let check = |op: OpName| {
-            op.check_definition().map_err(|why| format!("the format of '{op}' is wrong: {why}"))
-        };
-        Ok(OpName::all().into_iter().try_for_each(check)?)
-    });
-    let tests = files.into_iter().map(file_test).chain([definitions]).collect();
+    let format_test = |dialect: &'static Dialect| {
+        Trial::test(format!("formats of {}", dialect.name()), || Ok(dialect.check_formats()?))
+    };
+    let tests = files.into_iter().map(file_test).chain(Dialect::all().map(format_test)).collect();
     libtest_mimic::run(&Arguments::from_args(), tests).exit_code()
 }

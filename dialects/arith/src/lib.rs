@@ -23,6 +23,7 @@ pub use casts::{
 };
 pub use compare::{CmpF, CmpI, FloatPredicate, IntPredicate};
 pub use constant::{Constant, constant, materialize};
+pub use expand::expand_division;
 pub use float::{AddF, DivF, MaxNumF, MaximumF, MinNumF, MinimumF, MulF, NegF, RemF, SubF};
 pub use integer::{
     AddI, AddUIExtended, AndI, CeilDivSI, CeilDivUI, DivSI, DivUI, FloorDivSI, MaxSI, MaxUI, MinSI,

@@ -9,7 +9,7 @@ use crate::compare::bools_like;
 /// Poison in the value that is not chosen does no harm.
 #[op(
     name = "arith.select",
-    traits(Pure, Elementwise),
+    traits(Pure, Elementwise, TypeAgnostic),
     same_type(true_value, false_value, result),
     parse = parse,
     print = print,

@@ -138,7 +138,7 @@ fn call_of_constant(op: CallIndirect, ir: &mut Ir) -> Option<Rewritten> {
 /// A function as a value: `%f = func.constant @f : (i32) -> i32`.
 #[op(
     name = "func.constant",
-    traits(Pure, ConstantLike),
+    traits(Pure, ConstantLike, TypeAgnostic),
     format = "attr-dict $value `:` type($result)",
     verify = verify_constant,
     result_name = |_: Constant, _, _| Some("f".into())

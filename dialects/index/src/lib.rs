@@ -6,6 +6,7 @@
 mod folds;
 mod ops;
 mod ranges;
+mod to_arith;
 
 pub use ops::*;
 

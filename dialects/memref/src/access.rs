@@ -10,6 +10,7 @@ use crate::{Alignment, Locality, PrefetchHint, fold_cast, parse_memref_type};
 /// Reads an element: `%x = memref.load %a[%i, %j] : memref<4x?xf32>`.
 #[op(
     name = "memref.load",
+    traits(TypeAgnostic),
     format = "$memref `[` $indices `]` attr-dict `:` type($memref)",
     verify = verify_load
 )]
@@ -38,6 +39,7 @@ fn verify_load(op: Load, ir: &Ir) -> Result {
 /// Writes an element: `memref.store %x, %a[%i, %j] : memref<4x?xf32>`.
 #[op(
     name = "memref.store",
+    traits(TypeAgnostic),
     format = "$value `,` $memref `[` $indices `]` attr-dict `:` type($memref)",
     verify = verify_store
 )]
@@ -113,6 +115,7 @@ fn store_through_cast(op: Store, f: &Folder) -> Option<Fold> {
 /// Copies all elements: `memref.copy %a, %b : memref<4xf32> to memref<?xf32>`.
 #[op(
     name = "memref.copy",
+    traits(TypeAgnostic),
     format = "$source `,` $target attr-dict `:` type($source) `to` type($target)",
     verify = verify_copy
 )]

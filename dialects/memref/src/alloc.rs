@@ -13,6 +13,7 @@ macro_rules! allocations {
         $(#[$doc])*
         #[op(
             name = $name,
+            traits(TypeAgnostic),
             format = "`(` $dynamicSizes `)` (`` `[` $symbolOperands^ `]`)? attr-dict `:` type($memref)",
             verify = $verify,
             result_name = |_: $op, _, _| Some($result.into())
@@ -164,7 +165,7 @@ fn verify_realloc(op: Realloc, ir: &Ir) -> Result {
 }
 
 /// Frees a heap buffer: `memref.dealloc %a : memref<4xf32>`.
-#[op(name = "memref.dealloc", format = "$memref attr-dict `:` type($memref)")]
+#[op(name = "memref.dealloc", traits(TypeAgnostic), format = "$memref attr-dict `:` type($memref)")]
 pub struct Dealloc {
     #[frees]
     memref: Operand<RankedOrNot>,

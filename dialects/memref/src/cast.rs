@@ -9,7 +9,7 @@ use crate::properties::{Positive, RankedOrNot};
 /// `%b = memref.cast %a : memref<4xf32> to memref<?xf32>`.
 #[op(
     name = "memref.cast",
-    traits(Pure),
+    traits(Pure, TypeAgnostic),
     format = "$source attr-dict `:` type($source) `to` type($dest)",
     verify = |op: Cast, ir| verify_cast(op.into(), ir, Cast::can_convert),
     result_name = |_: Cast, _, _| Some("cast".into())

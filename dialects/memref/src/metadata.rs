@@ -21,7 +21,7 @@ constraint! {
 /// The size of one dimension: `%n = memref.dim %a, %c1 : memref<4x?xf32>`.
 #[op(
     name = "memref.dim",
-    traits(NoMemoryEffect),
+    traits(NoMemoryEffect, TypeAgnostic),
     format = "attr-dict $source `,` $index `:` type($source)",
     result_name = |_: Dim, _, _| Some("dim".into())
 )]

@@ -154,7 +154,7 @@ impl Slice {
 /// `%b = memref.subview %a[%i, 0] [1, 4] [1, 1] : memref<8x4xf32> to memref<4xf32, strided<[1], offset: ?>>`.
 #[op(
     name = "memref.subview",
-    traits(Pure),
+    traits(Pure, TypeAgnostic),
     format = "$source `` custom<DynamicIndexList>($offsets, $static_offsets)
         custom<DynamicIndexList>($sizes, $static_sizes)
         custom<DynamicIndexList>($strides, $static_strides)

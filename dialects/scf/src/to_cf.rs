@@ -12,64 +12,79 @@ use crate::{
 /// Replaces structured loops and conditionals by blocks and branches.
 ///
 /// An op stays if the region around it must keep to one block, or if it combines tensors.
-#[pass(name = "convert-scf-to-cf", title = "SCFToControlFlowPass", per_scope)]
+#[pass(
+    name = "convert-scf-to-cf",
+    title = "SCFToControlFlowPass",
+    consumes("scf"),
+    produces("arith", "cf")
+)]
 fn convert_scf_to_cf(
-    root: Op,
+    _: Op,
     ir: &mut Ir,
-    _: &mut PassCx,
+    cx: &mut PassCx,
     /// Has no effect: nothing is ever rolled back.
     #[default(true)]
     _allow_pattern_rollback: bool,
 ) -> Result {
-    let mut pending = ops_directly_in(ir, root);
-    // From last to first, so that a split never moves the same op twice.
-    while let Some(op) = pending.pop() {
-        let op = if has_room(ir, op) { sequential(ir, op) } else { op };
-        if !ir.has_trait(op, Trait::Isolated) {
-            pending.extend(ops_directly_in(ir, op));
-        }
-        if has_room(ir, op) {
-            lower(ir, op);
-        }
-    }
-    Ok(())
+    let branching =
+        [For::name(), If::name(), While::name(), IndexSwitch::name(), ExecuteRegion::name()];
+    Conversion::of(&["scf"])
+        .rule_for(&branching, |op, ir, _| check_room(ir, op).map(|()| to_branches(ir, op)))
+        .rule(|op: Parallel, ir, _| check_room(ir, op.into()).map(|()| op.to_loops(ir)))
+        .rule(|op: Forall, ir, _| {
+            check_room(ir, op.into())?;
+            Ok(op.to_parallel(ir).ok_or("it combines tensors, or has no dimension")?)
+        })
+        .backwards()
+        .partial(ir, cx)
 }
 
-/// Only those with regions.
-fn ops_directly_in(ir: &Ir, op: Op) -> Vec<Op> {
-    let blocks = ir.regions(op).iter().flat_map(|&region| ir.blocks(region));
-    blocks.flat_map(|block| ir.ops(block)).filter(|&inner| !ir.regions(inner).is_empty()).collect()
-}
-
-fn has_room(ir: &Ir, op: Op) -> bool {
-    ir.parent_block(op).is_some_and(|block| {
+fn check_room(ir: &Ir, op: Op) -> Result<(), String> {
+    let has_room = ir.parent_block(op).is_some_and(|block| {
         ir.allows_several_blocks(ir.block_region(block))
             && ir.terminator(block).is_some_and(|end| end != op)
-    })
+    });
+    if has_room { Ok(()) } else { Err("the region around it must keep to one block".into()) }
 }
 
-/// Turns a parallel nest into `scf.for` loops, and returns the outermost. Any other op stays.
-fn sequential(ir: &mut Ir, op: Op) -> Op {
-    ir.focus(op);
-    let (bounds, inits, body) = if let Some(op) = ir.cast::<Parallel>(op) {
-        ([op.lower_bounds(ir), op.upper_bounds(ir), op.steps(ir)], op.inits(ir), op.body(ir))
-    } else if let Some(op) = ir.cast::<Forall>(op)
-        && ir.results(op).len() == 0
-        && !op.static_steps(ir).is_empty()
-        && op.combines_nothing(ir)
-    {
-        let lists = op.bounds(ir);
+impl Forall {
+    /// Builds the same loop as an `scf.parallel` at the cursor, and moves the body there. Changes
+    /// nothing if the loop combines tensors or has no dimension.
+    pub fn to_parallel(self, ir: &mut Ir) -> Option<Parallel> {
+        if ir.results(self).len() > 0
+            || self.static_steps(ir).is_empty()
+            || !self.combines_nothing(ir)
+        {
+            return None;
+        }
+        let lists = self.bounds(ir);
         let mut value = |bound| match bound {
             Folded::Value(value) => value,
             Folded::Constant(attr) => xopt_arith::Constant::build(ir, attr).result(ir),
         };
-        (lists.map(|list| list.into_iter().map(&mut value).collect()), Values::new(), op.body(ir))
-    } else {
-        return op;
-    };
+        let [lower, upper, steps] =
+            lists.map(|list| Values::from_iter(list.into_iter().map(&mut value)));
+        Some(Parallel::build(ir, &lower, &upper, &steps, &[], |ir, counters| {
+            let end = end_of(ir, self.body(ir));
+            ir.erase_op(end);
+            ir.inline_block(self.body(ir), ir.cursor(), counters);
+            crate::Reduce::build(ir, &[], |_, _, total, _| total);
+        }))
+    }
+}
 
-    let (mut counters, mut carried, mut loops) = (Values::new(), inits, Vec::<For>::new());
-    let [lower, upper, steps] = bounds;
+impl Parallel {
+    /// Builds a nest of `scf.for` loops at the cursor, moves the body there, and returns the
+    /// outermost.
+    pub fn to_loops(self, ir: &mut Ir) -> For {
+        ir.at(ir.cursor(), |ir| nest(ir, self))
+    }
+}
+
+fn nest(ir: &mut Ir, op: Parallel) -> For {
+    let (lower, upper, steps, body) =
+        (op.lower_bounds(ir), op.upper_bounds(ir), op.steps(ir), op.body(ir));
+    let (mut counters, mut carried, mut loops) = (Values::new(), op.inits(ir), Vec::<For>::new());
     for ((lower, upper), step) in lower.into_iter().zip(upper).zip(steps) {
         let new = For::build(ir, lower, upper, step, &carried, |_, _, args| args.into());
         if let Some(outer) = loops.last() {
@@ -87,15 +102,12 @@ fn sequential(ir: &mut Ir, op: Op) -> Op {
         ir.set_operands(innermost_end, &next);
     }
     ir.erase_op(end);
-    ir.replace_op(op, loops[0]);
-    loops[0].into()
+    loops[0]
 }
 
-/// Replaces one op by branches, if it is of a kind that can be.
-pub(crate) fn lower(ir: &mut Ir, op: Op) -> Option<Rewritten> {
-    let kinds =
-        [For::name(), If::name(), While::name(), IndexSwitch::name(), ExecuteRegion::name()];
-    let start = ir.parent_block(op).filter(|_| kinds.contains(&ir.name(op)))?;
+/// Builds the branches that an op stands for, and returns the values for its results.
+pub(crate) fn to_branches(ir: &mut Ir, op: Op) -> Values {
+    let region = ir.block_region(ir.point_block(Point::Before(op)));
     let rest = ir.split_block(Point::After(op));
     ir.focus(op);
     let results = if let Some(op) = ir.cast(op) {
@@ -108,9 +120,9 @@ pub(crate) fn lower(ir: &mut Ir, op: Op) -> Option<Rewritten> {
     for index in 0..ir.regions(op).len() {
         // The default of a switch is its first region, and is written last.
         let index = (index + usize::from(ir.is::<IndexSwitch>(op))) % ir.regions(op).len();
-        ir.move_blocks(ir.region(op, index), ir.block_region(start), Some(rest));
+        ir.move_blocks(ir.region(op, index), region, Some(rest));
     }
-    Some(ir.replace_op(op, results))
+    results
 }
 
 /// Replaces a terminator by a branch.

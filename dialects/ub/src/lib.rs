@@ -13,7 +13,7 @@ pub struct PoisonAttr {}
 /// A value that must not be observed: `%p = ub.poison : i32`.
 #[op(
     name = "ub.poison",
-    traits(Pure, ConstantLike),
+    traits(Pure, ConstantLike, TypeAgnostic),
     format = "attr-dict (`<` $value^ `>`)? `:` type($result)",
  verify = verify
 )]

@@ -170,6 +170,16 @@ impl Type {
         self.int_width().or_else(|| self.float_format().map(FloatFormat::width))
     }
 
+    /// The builtin type whose constants and run-time values stand for those of this one: the `repr`
+    /// of a [`typedef`](crate::typedef), and otherwise the type itself.
+    #[inline]
+    pub fn repr(self) -> Type {
+        match *self.kind() {
+            TypeKind::Dialect { kind, params } => kind.def().repr.map_or(self, |repr| repr(params)),
+            _ => self,
+        }
+    }
+
     /// The inputs and results of a function type.
     pub fn signature(self) -> Option<(&'static [Type], &'static [Type])> {
         match *self.kind() {

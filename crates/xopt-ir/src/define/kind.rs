@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 
 use super::property::PropertyHooks;
 use crate::text::ParamFormat;
-use crate::{Attr, Parser, Printer, Result};
+use crate::{Attr, Parser, Printer, Result, Type};
 
 pub type Params = SmallVec<[Attr; 4]>;
 
@@ -25,6 +25,8 @@ pub struct KindDef {
     /// Covers what follows the name.
     pub format: &'static str,
     pub verify: Option<CheckParams>,
+    /// The builtin type that holds the values of this type.
+    pub repr: Option<fn(&[Attr]) -> Type>,
     /// Whether this attribute stands for poison.
     pub poison: bool,
     pub compiled: OnceLock<ParamFormat>,
@@ -40,6 +42,10 @@ impl KindDef {
             ParamFormat::compile(self)
                 .unwrap_or_else(|why| panic!("the format of '{}' is wrong: {why}", self.name))
         })
+    }
+
+    pub(super) fn check_format(&self) -> Result<(), String> {
+        ParamFormat::compile(self).map(drop)
     }
 
     /// Reads what follows the name.

@@ -5,6 +5,7 @@ mod enums;
 mod kind;
 mod op;
 mod property;
+mod reference;
 mod registry;
 
 pub use enums::{Enum, EnumDef, Flags};

@@ -70,6 +70,23 @@ pub enum Trait {
     SameTypeOperands = 1 << 19,
     /// Its operands and results have one shape.
     SameOperandsAndResultShape = 1 << 20,
+    /// It only moves values about, so a conversion may change their types under it.
+    TypeAgnostic = 1 << 21,
+}
+
+impl Trait {
+    #[rustfmt::skip]
+    pub(super) const ALL: [Trait; 23] = {
+        use Trait::*;
+        [
+            NoMemoryEffect, Speculatable, Pure, RecursiveEffects,
+            RecursivelySpeculatable, MayDiverge, Commutative, ConstantLike,
+            Terminator, ReturnLike, NoTerminator, Isolated,
+            SymbolTable, Symbol, GraphRegions, NoRegionArguments,
+            AffineScope, AllocationScope, Elementwise, SameOperandsAndResultType,
+            SameTypeOperands, SameOperandsAndResultShape, TypeAgnostic,
+        ]
+    };
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -337,8 +354,7 @@ impl OpName {
         (*found as &dyn std::any::Any).downcast_ref().copied()
     }
 
-    /// Checks the op's format string. The parser would otherwise panic at the op's first use.
-    pub fn check_definition(self) -> Result<(), String> {
+    pub(super) fn check_format(self) -> Result<(), String> {
         self.0.format.map_or(Ok(()), |text| Format::compile(self.0, text).map(drop))
     }
 

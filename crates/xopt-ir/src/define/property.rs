@@ -145,6 +145,13 @@ fn parse_words(p: &mut Parser<'_>, ty: Type) -> Result<Attr> {
     Ok(Attr::dense_array(ty, &words))
 }
 
+fn parse_count(p: &mut Parser<'_>) -> Result<Attr> {
+    let (loc, count) = (p.loc(), p.integer()?);
+    let count = u32::try_from(count)
+        .map_err(|_| p.error_at(loc, "expected an integer from 0 to 2^32 - 1"))?;
+    Ok(u32::to_attr(count))
+}
+
 fn print_words(attr: Attr, p: &mut Printer<'_>) {
     if let AttrKind::DenseArray { words, .. } = attr.kind() {
         p.text("[").separated(*words, |p, &word| _ = p.integer(word)).text("]");
@@ -176,6 +183,11 @@ properties! {
         from: |attr| int_of(attr, Type::I32).map(|value| value as i32),
         to: |value| Attr::from_i64(Type::I32, value.into()),
         starts: |p| p.at_integer(), parse: |p| p.attribute_of(Type::I32), print: print_untyped,
+    }
+    u32 as u32 = "32-bit integer attribute, read as unsigned" {
+        from: |attr| int_of(attr, Type::I32).map(|value| value as u32),
+        to: |value| Attr::from_i64(Type::I32, value.into()),
+        starts: |p| p.at_integer(), parse: parse_count, print: |attr, p| _ = p.integer(attr.as_i64().map_or(0, |it| i64::from(it as u32))),
     }
     i64 as i64 = "64-bit signless integer attribute" {
         from: |attr| int_of(attr, Type::I64),

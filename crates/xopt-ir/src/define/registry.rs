@@ -34,6 +34,20 @@ impl Dialect {
     pub fn name(&self) -> &'static str {
         self.name
     }
+
+    /// Compiles the format of each of its ops, types and attributes, and says which are wrong.
+    /// The parser would otherwise panic when it first meets one of them.
+    pub fn check_formats(&self) -> Result<(), String> {
+        let registry = Registry::get();
+        let ops = registry.all_ops().into_iter().map(|op| (op.as_str(), op.check_format()));
+        let kinds =
+            registry.all_kinds().into_iter().map(|(_, it)| (it.name(), it.def().check_format()));
+        let own = ops.chain(kinds).filter(|(name, _)| name.split('.').next() == Some(self.name));
+        let faults = own.filter_map(|(name, checked)| {
+            Some(format!("the format of '{name}' is wrong: {}", checked.err()?))
+        });
+        faults.reduce(|all, next| all + "\n" + &next).map_or(Ok(()), Err)
+    }
 }
 
 /// Declares a dialect.
@@ -147,6 +161,14 @@ impl Registry {
     pub(crate) fn poison_kind(&self) -> Option<Kind> {
         let kinds = self.attrs.values().map(|entry| entry.0);
         kinds.filter(|kind| kind.def().poison).min_by_key(|kind| kind.name())
+    }
+
+    /// Each type and attribute, with the `!` or `#` that it is written with, sorted by name.
+    pub(super) fn all_kinds(&self) -> Vec<(char, Kind)> {
+        let types = self.types.values().map(|entry| ('!', entry.0));
+        let mut all = Vec::from_iter(types.chain(self.attrs.values().map(|entry| ('#', entry.0))));
+        all.sort_by_key(|(_, kind)| kind.name());
+        all
     }
 
     pub(super) fn all_ops(&self) -> Vec<OpName> {

@@ -42,18 +42,37 @@ pub struct Message {
     pub text: String,
     /// Keeps the text alive for the excerpt.
     source: Option<(Source, usize)>,
+    is_panic: bool,
 }
 
 impl Diagnostic {
     /// A message of any severity.
     #[cold]
     pub fn new(severity: Severity, loc: Loc, text: impl fmt::Display) -> Diagnostic {
-        Diagnostic(vec![Message { severity, loc, text: text.to_string(), source: loc.text() }])
+        Diagnostic(vec![Message {
+            severity,
+            loc,
+            text: text.to_string(),
+            source: loc.text(),
+            is_panic: false,
+        }])
     }
 
     /// An error. For one about an op, see [`Ir::error`](crate::Ir::error).
     pub fn error(loc: Loc, text: impl fmt::Display) -> Diagnostic {
         Diagnostic::new(Severity::Error, loc, text)
+    }
+
+    #[doc(hidden)]
+    pub fn panic(loc: Loc, text: impl fmt::Display) -> Diagnostic {
+        let mut error = Diagnostic::error(loc, text);
+        error.0[0].is_panic = true;
+        error
+    }
+
+    /// Whether it reports a panic, which is a bug in a pass rather than a fault of the input.
+    pub fn is_panic(&self) -> bool {
+        self.0.iter().any(|message| message.is_panic)
     }
 
     /// Adds a note.

@@ -119,6 +119,19 @@ impl Ir {
         self.set_group(op.into(), group, values);
     }
 
+    /// Replaces each operand by a list of any length, in the field that it is in.
+    #[track_caller]
+    pub fn expand_operands(&mut self, op: impl Into<Op>, lists: &[Values]) {
+        let op = op.into();
+        assert_eq!(lists.len(), self.operands(op).len(), "one list for each operand");
+        if let Some((slot, sizes)) = self.name(op).def().segments_slot().zip(self.segments(op)) {
+            let mut lengths = lists.iter().map(|list| list.len() as i64);
+            let sizes = sizes.iter().map(|&size| lengths.by_ref().take(size as usize).sum());
+            self.set_prop(op, slot, Some(Attr::dense_array(Type::I32, &Vec::from_iter(sizes))));
+        }
+        self.splice(op, 0..lists.len(), &Values::from_iter(lists.iter().flatten().copied()));
+    }
+
     #[track_caller]
     fn set_group(&mut self, op: Op, group: usize, values: &[Value]) {
         self.splice(op, self.group_of(op, group), values);

@@ -74,6 +74,7 @@ macro_rules! into_values {
 }
 
 into_values! {
+    [] () => |_none, _| Values::new();
     [] Value => |value, _| smallvec::smallvec![value];
     [] Op => |op, ir| ir.results(op).collect();
     [T: OpKind] T => |op, ir| ir.results(op.into()).collect();

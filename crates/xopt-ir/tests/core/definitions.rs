@@ -122,7 +122,14 @@ fn definitions_reject_what_they_do_not_describe() {
         let error = text.parse::<Ir>().err().unwrap().to_string();
         assert!(error.contains(fault), "{error}");
     }
-    assert!(Broken::name().check_definition().unwrap_err().contains("add `type($input)`"));
+    assert!(
+        Broken::name()
+            .dialect()
+            .unwrap()
+            .check_formats()
+            .unwrap_err()
+            .contains("add `type($input)`")
+    );
 }
 
 #[test]

@@ -41,7 +41,7 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
         optional(args.value::<Type>("terminator")?.map(|ty| quote!(<#ty as __xopt::OpKind>::name)));
     let default_dialect =
         args.value::<Expr>("default_dialect")?.map_or(quote!(""), |name| quote!(#name));
-    let hooks = hooks(&mut args, ident)?;
+    let hooks = hooks(&mut args, ident, &fields)?;
     let methods = methods::expand(&fields, &rules, args.flag("custom_build"), vis)?;
     args.finish()?;
     let tables = tables(&fields)?;
@@ -93,8 +93,10 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
     })
 }
 
-fn hooks(args: &mut Args, op: &Ident) -> Result<TokenStream> {
-    let mut hooks = TokenStream::new();
+fn hooks(args: &mut Args, op: &Ident, fields: &Fields) -> Result<TokenStream> {
+    let format = args.format(&Vec::from_iter(fields.0.iter().map(|it| it.name.clone())))?;
+    let mut hooks: TokenStream =
+        format.iter().map(|text| quote!(def.format = Some(#text);)).collect();
     // `.into()` lets one function that takes an `Op` serve several ops.
     let mut add = |key: &str, wrap: &dyn Fn(&Expr) -> TokenStream| {
         let Some(hook) = args.value::<Expr>(key)? else { return Ok(false) };
@@ -102,7 +104,6 @@ fn hooks(args: &mut Args, op: &Ident) -> Result<TokenStream> {
         hooks.extend(quote_spanned!(hook.span()=> def.#field = Some(#value);));
         Result::Ok(true)
     };
-    let has_format = add("format", &|text| quote!(#text))?;
     let has_parse = add("parse", &|hook| quote!(#hook))?;
     let has_print = add("print", &|hook| quote!(|op, ir, p| (#hook)(#op(op).into(), ir, p)))?;
     add("verify", &|hook| quote!(|op, ir| (#hook)(#op(op).into(), ir)))?;
@@ -112,7 +113,7 @@ fn hooks(args: &mut Args, op: &Ident) -> Result<TokenStream> {
         &|hook| quote!(|op, ir, operands| __xopt::LaneFn::call(#hook, #op(op), ir, operands)),
     )?;
     add("fold_if", &|hook| quote!(|op, ir, operands| (#hook)(#op(op).into(), ir, operands)))?;
-    if has_parse != has_print || has_format && has_parse {
+    if has_parse != has_print || format.is_some() && has_parse {
         return Err(syn::Error::new(
             op.span(),
             "give either a `format`, or both `parse` and `print`",

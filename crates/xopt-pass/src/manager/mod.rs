@@ -1,10 +1,12 @@
 //! Declaring passes, arranging them in pipelines, and running those.
 
+mod blame;
 mod context;
 mod pipeline;
 mod registry;
 mod run;
 
+pub(crate) use blame::{Culprit, catch_panic, verifies_rewrites};
 pub use context::{Analysis, PassCx};
 pub use pipeline::Pipeline;
 pub use registry::{Anchor, OptionValue, Pass, PassOption};

@@ -69,8 +69,12 @@ impl Step {
         while !options.trim().is_empty() {
             let setting;
             (setting, options) = split_at_top(options.trim_start(), &[' ', '\t', '\n'])?;
-            let (key, value) =
-                setting.split_once('=').map_or((setting, ""), |(key, value)| (key, unwrap(value)));
+            let (key, value) = match (setting.split_once('='), pass.options) {
+                (Some((key, value)), _) => (key, unwrap(value)),
+                // The only option of a pass need not be named.
+                (None, [only]) if only.name != setting => (only.name, unwrap(setting)),
+                (None, _) => (setting, ""),
+            };
             let Some(index) = pass.options.iter().position(|option| option.name == key) else {
                 let hint = did_you_mean(key, pass.options.iter().map(|option| option.name));
                 return Err(error(format_args!("the pass '{name}' has no option '{key}'{hint}")));

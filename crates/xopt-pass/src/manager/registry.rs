@@ -31,6 +31,10 @@ pub struct Pass {
     #[doc(hidden)]
     pub anchor: Anchor,
     #[doc(hidden)]
+    pub consumes: &'static [&'static str],
+    #[doc(hidden)]
+    pub produces: &'static [&'static str],
+    #[doc(hidden)]
     pub options: &'static [PassOption],
     #[doc(hidden)]
     pub run: fn(Op, &mut Ir, &mut PassCx<'_>) -> Result,

@@ -4,6 +4,7 @@ use std::time::{Duration, Instant};
 
 use xopt_ir::{Diagnostic, Ir, Module, Op, OpKind, Result, Trait, Workers};
 
+use super::blame::{catch_panic, verifies_rewrites, with_rewrites_verified};
 use super::context::{Analyses, Counts};
 use super::pipeline::Step;
 use super::{Anchor, Pass, PassCx, Pipeline};
@@ -14,6 +15,8 @@ use super::{Anchor, Pass, PassCx, Pipeline};
 pub struct RunOptions<'a> {
     /// Whether to verify what each pass has changed. On by default.
     pub verify_each: bool,
+    /// Whether to verify after each fold, pattern and conversion rule too, to name the one at fault.
+    pub verify_each_rewrite: bool,
     /// Whether to emit the passes' [remarks](PassCx::remark).
     pub remarks: bool,
     /// Told about each pass.
@@ -22,7 +25,7 @@ pub struct RunOptions<'a> {
 
 impl Default for RunOptions<'_> {
     fn default() -> Self {
-        RunOptions { verify_each: true, remarks: false, observer: None }
+        RunOptions { verify_each: true, verify_each_rewrite: false, remarks: false, observer: None }
     }
 }
 
@@ -84,7 +87,7 @@ impl Pipeline {
             pass,
             pipeline: Pipeline { anchor: self.anchor.clone(), steps: vec![step] },
             sees_callers: match pass.anchor {
-                Anchor::Any => true,
+                Anchor::Any => pass.consumes.is_empty(),
                 Anchor::EveryScope => false,
                 Anchor::Only(suits) => suits(Module::name()),
             },
@@ -99,7 +102,9 @@ impl Pipeline {
 
     /// As [`Pipeline::run`], with options.
     pub fn run_with(&self, ir: &mut Ir, options: RunOptions<'_>) -> Result {
-        let name = ir.name(ir.root());
+        // A pipeline that a pass runs is checked as closely as that pass.
+        let verify_each_rewrite = options.verify_each_rewrite || verifies_rewrites();
+        let (options, name) = (RunOptions { verify_each_rewrite, ..options }, ir.name(ir.root()));
         if let Some(anchor) =
             self.anchor.as_ref().filter(|&anchor| anchor != "any" && anchor != name.as_str())
         {
@@ -233,16 +238,11 @@ impl<'a> Run<'a> {
         let _span =
             tracing::info_span!("pass", name = pass.name, on = %ir.name(op), symbol = symbol())
                 .entered();
-        (pass.run)(
-            op,
-            ir,
-            &mut PassCx {
-                options,
-                analyses: &mut self.analyses,
-                counts: &mut self.counts,
-                remarks: self.options.remarks,
-            },
-        )?;
+        let (analyses, counts) = (&mut self.analyses, &mut self.counts);
+        let mut cx = PassCx { options, analyses, counts, remarks: self.options.remarks };
+        let run = || catch_panic(ir, |ir| (pass.run)(op, ir, &mut cx));
+        with_rewrites_verified(self.options.verify_each_rewrite, run)
+            .map_err(|panic| panic.report(pass.name))??;
         let changed = ir.revision() != revision;
         tracing::info!(changed, "finished");
         let verified = match pass.anchor {
@@ -251,7 +251,14 @@ impl<'a> Run<'a> {
             _ => ir.verify(),
         };
         verified.map_err(|fault| {
-            fault.note(ir.loc(op), format_args!("the pass '{}' left this IR invalid", pass.name))
+            let hint = match self.options.verify_each_rewrite {
+                true => "",
+                false => "; --verify-each-rewrite may name the pattern",
+            };
+            fault.note(
+                ir.loc(op),
+                format_args!("the pass '{}' left this IR invalid{hint}", pass.name),
+            )
         })
     }
 }

@@ -15,6 +15,8 @@ pub use dead_code::erase_unreachable_blocks;
 pub use limit::{Applied, with_rewrite_limit};
 use worklist::Worklist;
 
+use crate::manager::{Culprit, verifies_rewrites};
+
 /// Rewrites that one sweep may make: this many, and `REWRITES_PER_OP` for each op that it began with.
 const BASE_REWRITES: usize = 100_000;
 const REWRITES_PER_OP: usize = 100;
@@ -99,7 +101,7 @@ impl Driver<'_> {
         if limit::is_reached() {
             return Ok(false);
         }
-        let is_limited = limit::is_set();
+        let (is_limited, verifies) = (limit::is_set(), verifies_rewrites());
         let (mut ops, mut graphs) = self.survey(ir);
         if self.config.simplify_regions && self.erase_unreachable(ir, &graphs) {
             (ops, graphs) = self.survey(ir);
@@ -118,7 +120,7 @@ impl Driver<'_> {
             if !ir.contains(op) {
                 continue;
             }
-            let subject = is_limited.then(|| (ir.name(op), ir.loc(op)));
+            let subject = (is_limited || verifies).then(|| (ir.name(op), ir.loc(op)));
             let name = if ir.is_dead(op) {
                 ir.erase_op(op);
                 erased = true;
@@ -132,7 +134,11 @@ impl Driver<'_> {
             } else {
                 continue;
             };
-            if subject.is_some_and(|subject| limit::count(name, subject)) {
+            if let Some((op, loc)) = subject.filter(|_| verifies) {
+                let text = format_args!("{name} left the IR invalid, rewriting this '{op}'");
+                ir.verify_shallow().map_err(|fault| fault.note(loc, text))?;
+            }
+            if is_limited && subject.is_some_and(|subject| limit::count(name, subject)) {
                 return Ok(false);
             }
             self.revisit_touched(ir);
@@ -190,7 +196,8 @@ impl Driver<'_> {
     #[inline]
     fn rewrite(&mut self, ir: &mut Ir, op: Op) -> Option<&'static str> {
         let (name, loc) = (ir.name(op), ir.loc(op));
-        let applied = fold(ir, op, &self.budget).or_else(|| {
+        let culprit = |by| Culprit { by, op: name, loc };
+        let applied = culprit("a fold").during(|| fold(ir, op, &self.budget)).or_else(|| {
             let canonical = if self.config.canonical { name.canonical_patterns() } else { &[] };
             let mut patterns = self.config.patterns.iter().chain(canonical).peekable();
             patterns.peek()?;
@@ -204,7 +211,8 @@ impl Driver<'_> {
             let is_disabled =
                 |it: &Pattern| is_in(disabled, it) || !enabled.is_empty() && !is_in(enabled, it);
             let fired = patterns.find(|pattern| {
-                let fired = !is_disabled(pattern) && pattern.apply(ir, op).is_some();
+                let fired = !is_disabled(pattern)
+                    && culprit(pattern.name()).during(|| pattern.apply(ir, op)).is_some();
                 assert!(
                     fired || ir.revision() == revision,
                     "{} changed the IR and returned None",

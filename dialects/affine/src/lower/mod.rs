@@ -9,112 +9,84 @@ use {xopt_memref as memref, xopt_scf as scf, xopt_vector as vector};
 use crate::dma::Transfer;
 use crate::{
     Apply, DelinearizeIndex, DmaStart, DmaWait, For, If, LinearizeIndex, Load, Max, Min, Parallel,
-    Prefetch, Store, VectorLoad, VectorStore, Yield,
+    Prefetch, Store, VectorLoad, VectorStore,
 };
 
 /// Replaces affine ops by those of arith, memref, scf and vector.
-#[pass(name = "lower-affine", title = "LowerAffinePass", per_scope)]
-fn lower_affine(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
-    let is_due = |&op: &Op| ir.name(op).as_str().starts_with("affine.") && !ir.is::<Yield>(op);
-    let ops: Vec<Op> = ir.walk(root).skip_isolated().filter(is_due).collect();
-    ops.into_iter().try_for_each(|op| {
-        ir.focus(op);
-        let new = lower(ir, op)?;
-        // In a graph region, an op may stand for nothing but its own result.
-        ensure!(
-            ir,
-            op,
-            new.iter().all(|&it| ir.defining_op(it) != Some(op)),
-            "depends on its own result"
-        );
-        ir.replace_op(op, new);
-        Ok(())
-    })
+#[pass(
+    name = "lower-affine",
+    title = "LowerAffinePass",
+    consumes("affine"),
+    produces("arith", "memref", "scf", "vector")
+)]
+fn lower_affine(_: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
+    Conversion::of(&["affine"])
+        .rule(|op: Apply, ir, _| Ok(op.value_map(ir).expand(ir)))
+        .rule(|op: Min, ir, _| Ok(op.value_map(ir).expand_min(ir)))
+        .rule(|op: Max, ir, _| Ok(op.value_map(ir).expand_max(ir)))
+        .rule(|op: DelinearizeIndex, ir, _| Ok(index::delinearize(ir, op)))
+        .rule(|op: LinearizeIndex, ir, _| Ok(index::linearize(ir, op)))
+        .rule(|op: Load, ir, _| {
+            let indices = op.value_map(ir).expand(ir);
+            Ok(memref::Load::build(ir, op.memref(ir), &indices))
+        })
+        .rule(|op: Store, ir, _| {
+            let indices = op.value_map(ir).expand(ir);
+            Ok(memref::Store::build(ir, op.value(ir), op.memref(ir), &indices))
+        })
+        .rule(|op: VectorLoad, ir, _| {
+            let indices = op.value_map(ir).expand(ir);
+            Ok(vector::Load::build(ir, op.memref(ir), &indices, ir.ty(op.result(ir))))
+        })
+        .rule(|op: VectorStore, ir, _| {
+            let indices = op.value_map(ir).expand(ir);
+            Ok(vector::Store::build(ir, op.value(ir), op.memref(ir), &indices))
+        })
+        .rule(|op: Prefetch, ir, _| {
+            let (indices, is_write) = (op.value_map(ir).expand(ir), op.is_write(ir));
+            let (locality, is_data) = (op.locality_hint(ir), op.is_data_cache(ir));
+            Ok(memref::Prefetch::build(ir, op.memref(ir), &indices, is_write, locality, is_data))
+        })
+        .rule(lower_for)
+        .rule(lower_if)
+        .rule(lower_parallel)
+        .rule_for(&[DmaStart::name(), DmaWait::name()], lower_transfer)
+        .full(ir)
 }
 
-/// Builds what an op becomes, and gives the values for its results.
-fn lower(ir: &mut Ir, op: Op) -> Result<Values> {
-    Ok(if let Some(op) = ir.cast::<Load>(op) {
-        let indices = op.value_map(ir).expand(ir);
-        memref::Load::build(ir, op.memref(ir), &indices).into_values(ir)
-    } else if let Some(op) = ir.cast::<Store>(op) {
-        let indices = op.value_map(ir).expand(ir);
-        memref::Store::build(ir, op.value(ir), op.memref(ir), &indices).into_values(ir)
-    } else if let Some(op) = ir.cast::<For>(op) {
-        lower_for(ir, op).into_values(ir)
-    } else if let Some(op) = ir.cast::<Apply>(op) {
-        op.value_map(ir).expand(ir)
-    } else if let Some(op) = ir.cast::<Min>(op) {
-        smallvec![op.value_map(ir).expand_min(ir)]
-    } else if let Some(op) = ir.cast::<Max>(op) {
-        smallvec![op.value_map(ir).expand_max(ir)]
-    } else if let Some(op) = ir.cast::<If>(op) {
-        lower_if(ir, op).into_values(ir)
-    } else if let Some(op) = ir.cast::<Parallel>(op) {
-        lower_parallel(ir, op)?
-    } else if let Some(op) = ir.cast::<VectorLoad>(op) {
-        let indices = op.value_map(ir).expand(ir);
-        vector::Load::build(ir, op.memref(ir), &indices, ir.ty(op.result(ir))).into_values(ir)
-    } else if let Some(op) = ir.cast::<VectorStore>(op) {
-        let indices = op.value_map(ir).expand(ir);
-        vector::Store::build(ir, op.value(ir), op.memref(ir), &indices).into_values(ir)
-    } else if let Some(op) = ir.cast::<Prefetch>(op) {
-        let (indices, is_write) = (op.value_map(ir).expand(ir), op.is_write(ir));
-        let (locality, is_data) = (op.locality_hint(ir), op.is_data_cache(ir));
-        memref::Prefetch::build(ir, op.memref(ir), &indices, is_write, locality, is_data)
-            .into_values(ir)
-    } else if let Some(op) = ir.cast::<DelinearizeIndex>(op) {
-        index::delinearize(ir, op)
-    } else if let Some(op) = ir.cast::<LinearizeIndex>(op) {
-        smallvec![index::linearize(ir, op)]
-    } else if ir.is::<DmaStart>(op) || ir.is::<DmaWait>(op) {
-        lower_transfer(ir, op)?.into_values(ir)
-    } else {
-        return Err(ir.error(op, "cannot be lowered"));
-    })
-}
-
-/// Moves the ops of a block to the cursor, with `args` for its arguments. Gives what it yielded.
-fn adopt(ir: &mut Ir, block: Block, args: &[Value]) -> Values {
-    let end = ir.last_op(block);
-    ir.inline_block(block, ir.cursor(), args);
-    let yielded = end.map(|end| ir.operands(end).collect());
-    end.map(|end| ir.erase_op(end));
-    yielded.unwrap_or_default()
-}
-
-fn lower_for(ir: &mut Ir, op: For) -> scf::For {
+fn lower_for(op: For, ir: &mut Ir, cx: &mut Converter) -> Result<scf::For, String> {
     let (lower, upper) = (op.lower_bound(ir).expand_max(ir), op.upper_bound(ir).expand_min(ir));
     let step = index::constant(ir, op.step(ir));
-    scf::For::build(ir, lower, upper, step, &op.inits(ir), |ir, counter, carried| {
-        adopt(ir, op.body(ir), &[&[counter], carried].concat())
-    })
+    Ok(scf::For::build(ir, lower, upper, step, &op.inits(ir), |ir, counter, carried| {
+        cx.inline(ir, op.body(ir), &[&[counter], carried].concat())
+    }))
 }
 
-fn lower_if(ir: &mut Ir, op: If) -> scf::If {
+fn lower_if(op: If, ir: &mut Ir, cx: &mut Converter) -> Result<scf::If, String> {
     let holds = index::condition(ir, &op.value_map(ir), op.condition(ir).equalities());
     let new =
-        scf::If::build(ir, holds, &ir.result_types(op), |ir| adopt(ir, op.then_body(ir), &[]));
-    op.else_body(ir).map_or(new, |body| new.otherwise(ir, |ir| adopt(ir, body, &[])))
+        scf::If::build(ir, holds, &ir.result_types(op), |ir| cx.inline(ir, op.then_body(ir), &[]));
+    Ok(op.else_body(ir).map_or(new, |body| new.otherwise(ir, |ir| cx.inline(ir, body, &[]))))
 }
 
-fn lower_parallel(ir: &mut Ir, op: Parallel) -> Result<Values> {
-    let (kinds, mut inits) = (op.reductions(ir), Values::new());
+fn lower_parallel(op: Parallel, ir: &mut Ir, cx: &mut Converter) -> Result<Values, String> {
+    let (kinds, mut identities) = (op.reductions(ir), Vec::new());
+    for (kind, ty) in kinds.iter().zip(ir.result_types(op)) {
+        let fault =
+            || format!("it has a reduction '{}' of '{ty}', which arith cannot do", kind.keyword());
+        identities.push(kind.identity(ty).ok_or_else(fault)?);
+    }
     let lower: Values = op.lower_bounds(ir).iter().map(|bound| bound.expand_max(ir)).collect();
     let upper: Values = op.upper_bounds(ir).iter().map(|bound| bound.expand_min(ir)).collect();
     let steps: Values = op.steps(ir).into_iter().map(|step| index::constant(ir, step)).collect();
-    for (kind, ty) in kinds.iter().zip(ir.result_types(op)) {
-        let init = kind.identity(ty).and_then(|it| xopt_arith::materialize(ir, it, ty));
-        let fault =
-            || format!("has a reduction '{}' of '{ty}', which arith cannot do", kind.keyword());
-        inits.push(init.ok_or_else(|| ir.error(op, fault()))?);
-    }
+    let constant = |value| xopt_arith::Constant::build(ir, value).result(ir);
+    let inits: Values = identities.into_iter().map(constant).collect();
     // A box of no dimensions has one point, but `scf.parallel` needs a dimension.
     if steps.is_empty() {
-        return Ok(adopt(ir, op.body(ir), &[]));
+        return Ok(cx.inline(ir, op.body(ir), &[]));
     }
     let new = scf::Parallel::build(ir, &lower, &upper, &steps, &inits, |ir, counters| {
-        let yielded = adopt(ir, op.body(ir), counters);
+        let yielded = cx.inline(ir, op.body(ir), counters);
         scf::Reduce::build(ir, &yielded, |ir, index, lhs, rhs| {
             kinds[index].combine(ir, lhs, rhs).expect("a reduction with an identity combines")
         });
@@ -122,8 +94,8 @@ fn lower_parallel(ir: &mut Ir, op: Parallel) -> Result<Values> {
     Ok(new.into_values(ir))
 }
 
-fn lower_transfer(ir: &mut Ir, op: Op) -> Result<Op> {
-    let Transfer { places, counts } = Transfer::of(ir, op)?;
+fn lower_transfer(op: Op, ir: &mut Ir, _: &mut Converter) -> Result<Op, String> {
+    let Transfer { places, counts } = Transfer::of(ir, op).map_err(|_| "it is malformed")?;
     let place = |(memref, subscripts): &(Value, crate::ValueMap)| {
         [&[*memref], &subscripts.expand(ir)[..]].concat()
     };

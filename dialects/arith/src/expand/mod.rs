@@ -2,7 +2,6 @@
 
 mod small_floats;
 
-use xopt_ir::Pattern;
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
@@ -10,11 +9,24 @@ use crate::simplify::splat_like;
 use crate::*;
 
 /// Expands rounding divisions, minima, maxima and scaling casts into more basic arith ops.
-#[pass(name = "arith-expand", title = "ArithExpandOpsPass", per_scope)]
+#[pass(
+    name = "arith-expand",
+    title = "ArithExpandOpsPass",
+    consumes(
+        "arith.ceildivsi",
+        "arith.ceildivui",
+        "arith.floordivsi",
+        "arith.scaling_extf",
+        "arith.scaling_truncf"
+    ),
+    consumes("arith.maxsi", "arith.maxui", "arith.minsi", "arith.minui"),
+    consumes("arith.maximumf", "arith.maxnumf", "arith.minimumf", "arith.minnumf"),
+    produces("arith")
+)]
 fn arith_expand(
-    root: Op,
+    _: Op,
     ir: &mut Ir,
-    _: &mut PassCx,
+    cx: &mut PassCx,
     /// Also expand conversions between bf16 and f32.
     #[default(false)]
     include_bf16: bool,
@@ -26,27 +38,49 @@ fn arith_expand(
     include_f4e2m1: bool,
 ) -> Result {
     use small_floats::*;
-    let mut patterns: Vec<Pattern> =
-        vec![signed_division, unsigned_division, int_extreme, float_extreme, scaling_cast];
-    patterns.extend([from_bf16, to_bf16].into_iter().filter(|_| include_bf16));
-    patterns.extend([from_scale, to_scale].into_iter().filter(|_| include_f8e8m0));
-    patterns.extend([from_f4, to_f4].into_iter().filter(|_| include_f4e2m1));
-    // A cast may expand into other casts, which the next round takes.
-    loop {
-        let (ops, revision): (Vec<Op>, _) =
-            (ir.walk(root).skip_isolated().collect(), ir.revision());
-        for op in ops {
-            patterns.iter().find_map(|pattern| pattern.apply(ir, op));
-        }
-        if ir.revision() == revision {
-            return Ok(());
-        }
+    let divisions = [CeilDivSI::name(), FloorDivSI::name(), CeilDivUI::name()];
+    let int_extremes = [MaxSI::name(), MaxUI::name(), MinSI::name(), MinUI::name()];
+    let float_extremes = [MaximumF::name(), MinimumF::name(), MaxNumF::name(), MinNumF::name()];
+    let mut conversion = Conversion::of(&[])
+        .rule_for(
+            &divisions,
+            |op, ir, _| Ok(expand_division(ir, op).ok_or("its shape is dynamic")?),
+        )
+        .rule_for(&int_extremes, |op, ir, _| Ok(int_extreme(op, ir)))
+        .rule_for(&float_extremes, |op, ir, _| Ok(float_extreme(op, ir).ok_or(OTHER_TYPES)?))
+        .rule_for(&[ScalingExtF::name(), ScalingTruncF::name()], |op, ir, _| {
+            Ok(scaling_cast(op, ir).ok_or(OTHER_TYPES)?)
+        });
+    let formats: [(bool, Widen, Narrow); 3] = [
+        (include_bf16, from_bf16, to_bf16),
+        (include_f8e8m0, from_scale, to_scale),
+        (include_f4e2m1, from_f4, to_f4),
+    ];
+    for (_, widen, narrow) in formats.into_iter().filter(|format| format.0) {
+        conversion = conversion
+            .rule(move |op: ExtF, ir, _| Ok(widen(op, ir).ok_or(OTHER_TYPES)?))
+            .rule(move |op: TruncF, ir, _| Ok(narrow(op, ir).ok_or(OTHER_TYPES)?));
+    }
+    conversion.partial(ir, cx)
+}
+
+type Widen = fn(ExtF, &mut Ir) -> Option<Value>;
+type Narrow = fn(TruncF, &mut Ir) -> Option<Value>;
+
+const OTHER_TYPES: &str = "it is for other types";
+
+/// Builds, at the cursor, a [`CeilDivSI`], [`CeilDivUI`] or [`FloorDivSI`] from truncating division.
+/// Builds nothing for any other op, or for a tensor of dynamic shape.
+pub fn expand_division(ir: &mut Ir, op: Op) -> Option<Value> {
+    match ir.cast(op) {
+        Some(unsigned) => unsigned_division(unsigned, ir),
+        None if ir.is::<CeilDivSI>(op) || ir.is::<FloorDivSI>(op) => signed_division(op, ir),
+        None => None,
     }
 }
 
 /// Truncating division is one off when it is inexact and rounded the wrong way.
-#[pattern(ops(CeilDivSI, FloorDivSI))]
-fn signed_division(op: Op, ir: &mut Ir) -> Option<Rewritten> {
+fn signed_division(op: Op, ir: &mut Ir) -> Option<Value> {
     let (a, b) = (ir.operand(op, 0), ir.operand(op, 1));
     let (signs, step) =
         if ir.is::<CeilDivSI>(op) { (IntPredicate::Eq, 1) } else { (IntPredicate::Ne, -1) };
@@ -60,12 +94,11 @@ fn signed_division(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     let is_off = AndI::build(ir, is_inexact, is_wrong_way);
     let adjusted = AddI::build(ir, quotient, step);
     let result = Select::build(ir, is_off, adjusted, quotient);
-    Some(ir.replace_op(op, result))
+    Some(result.into_value(ir))
 }
 
 /// `(a - 1) / b + 1`, unless `a` is zero.
-#[pattern]
-fn unsigned_division(op: CeilDivUI, ir: &mut Ir) -> Option<Rewritten> {
+fn unsigned_division(op: CeilDivUI, ir: &mut Ir) -> Option<Value> {
     let (a, b) = (op.lhs(ir), op.rhs(ir));
     let zero = Constant::build(ir, splat_like(ir, a, 0)?);
     let is_zero = CmpI::build(ir, IntPredicate::Eq, a, zero);
@@ -74,22 +107,19 @@ fn unsigned_division(op: CeilDivUI, ir: &mut Ir) -> Option<Rewritten> {
     let quotient = DivUI::build(ir, less, b);
     let rounded = AddI::build(ir, quotient, one);
     let result = Select::build(ir, is_zero, zero, rounded);
-    Some(ir.replace_op(op, result))
+    Some(result.into_value(ir))
 }
 
-#[pattern(ops(MaxSI, MaxUI, MinSI, MinUI))]
-fn int_extreme(op: Op, ir: &mut Ir) -> Option<Rewritten> {
+fn int_extreme(op: Op, ir: &mut Ir) -> Select {
     let (a, b) = (ir.operand(op, 0), ir.operand(op, 1));
     let is_signed = ir.is::<MaxSI>(op) || ir.is::<MinSI>(op);
     let greater = if is_signed { IntPredicate::Sgt } else { IntPredicate::Ugt };
     let is_max = ir.is::<MaxSI>(op) || ir.is::<MaxUI>(op);
     let a_wins = CmpI::build(ir, if is_max { greater } else { greater.swapped() }, a, b);
-    let result = Select::build(ir, a_wins, a, b);
-    Some(ir.replace_op(op, result))
+    Select::build(ir, a_wins, a, b)
 }
 
-#[pattern(ops(MaximumF, MinimumF, MaxNumF, MinNumF))]
-fn float_extreme(op: Op, ir: &mut Ir) -> Option<Rewritten> {
+fn float_extreme(op: Op, ir: &mut Ir) -> Option<Value> {
     let (a, b, ty) = (ir.operand(op, 0), ir.operand(op, 1), ir.ty(ir.result(op, 0)));
     let is_max = ir.is::<MaximumF>(op) || ir.is::<MaxNumF>(op);
     let spreads_nan = ir.is::<MaximumF>(op) || ir.is::<MinimumF>(op);
@@ -113,12 +143,11 @@ fn float_extreme(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     let suspect = if spreads_nan { b } else { a };
     let is_nan = CmpF::build(ir, FloatPredicate::Uno, suspect, suspect);
     let result = Select::build(ir, is_nan, b, winner);
-    Some(ir.replace_op(op, result))
+    Some(result.into_value(ir))
 }
 
 /// The scale is converted to the wide type, and applied there.
-#[pattern(ops(ScalingExtF, ScalingTruncF))]
-fn scaling_cast(op: Op, ir: &mut Ir) -> Option<Rewritten> {
+fn scaling_cast(op: Op, ir: &mut Ir) -> Option<Value> {
     let (x, mut scale, ty) = (ir.operand(op, 0), ir.operand(op, 1), ir.ty(ir.result(op, 0)));
     let narrowing = ir.cast::<ScalingTruncF>(op);
     let wide = if narrowing.is_some() { ir.ty(x) } else { ty };
@@ -144,5 +173,5 @@ fn scaling_cast(op: Op, ir: &mut Ir) -> Option<Rewritten> {
             MulF::build(ir, widened, factor).set_fastmath(ir, flags.unwrap_or_default()).into()
         }
     };
-    Some(ir.replace_op(op, result))
+    Some(result.into_value(ir))
 }

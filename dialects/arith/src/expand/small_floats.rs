@@ -40,11 +40,10 @@ impl Lanes {
         ExtUI::build(ir, bits, self.int(32)).result(ir)
     }
 
-    /// The `f32` with these bits, converted to the result of `op`, which it replaces.
-    fn replace_with_f32(self, ir: &mut Ir, op: ExtF, bits: Value) -> Rewritten {
+    /// The `f32` with these bits, converted to the result type of `op`.
+    fn widen_f32(self, ir: &mut Ir, op: ExtF, bits: Value) -> Value {
         let single = Bitcast::build(ir, bits, self.float(F32)).result(ir);
-        let result = convert(ir, single, ir.ty(op.result(ir)));
-        ir.replace_op(op, result)
+        convert(ir, single, ir.ty(op.result(ir)))
     }
 }
 
@@ -57,18 +56,16 @@ fn convert(ir: &mut Ir, x: Value, to: Type) -> Value {
 }
 
 /// A `bf16` is the high half of an `f32`.
-#[pattern]
-pub(super) fn from_bf16(op: ExtF, ir: &mut Ir) -> Option<Rewritten> {
+pub(super) fn from_bf16(op: ExtF, ir: &mut Ir) -> Option<Value> {
     let lanes = Lanes::of(ir, op.input(ir), BF16).and(Lanes::of(ir, op.result(ir), F32))?;
     let (bits, half) = (lanes.widened_bits(ir, op.input(ir), 16), lanes.word(ir, 16));
     let high = ShLI::build(ir, bits, half).result(ir);
-    Some(lanes.replace_with_f32(ir, op, high))
+    Some(lanes.widen_f32(ir, op, high))
 }
 
 /// Adding just under half a unit, and one more to an odd number, rounds ties to even. A carry into
 /// the exponent is right too, up to infinity.
-#[pattern]
-pub(super) fn to_bf16(op: TruncF, ir: &mut Ir) -> Option<Rewritten> {
+pub(super) fn to_bf16(op: TruncF, ir: &mut Ir) -> Option<Value> {
     let x = Some(op.input(ir)).filter(|_| op.rounding(ir).is_none())?;
     let lanes = Lanes::of(ir, x, F32).and(Lanes::of(ir, op.result(ir), BF16))?;
     let is_nan = CmpF::build(ir, FloatPredicate::Une, x, x);
@@ -83,12 +80,11 @@ pub(super) fn to_bf16(op: TruncF, ir: &mut Ir) -> Option<Rewritten> {
     let narrow = TruncI::build(ir, rounded, lanes.int(16));
     let chosen = Select::build(ir, is_nan, nan, narrow);
     let result = Bitcast::build(ir, chosen, lanes.float(BF16));
-    Some(ir.replace_op(op, result))
+    Some(result.into_value(ir))
 }
 
 /// A scale is the exponent field of an `f32`, but for its two ends: 2^-127 and NaN.
-#[pattern]
-pub(super) fn from_scale(op: ExtF, ir: &mut Ir) -> Option<Rewritten> {
+pub(super) fn from_scale(op: ExtF, ir: &mut Ir) -> Option<Value> {
     let lanes = Lanes::of(ir, op.input(ir), F8E8M0FNU)?;
     let (exponent, place) = (lanes.widened_bits(ir, op.input(ir), 8), lanes.word(ir, 23));
     let mut bits = ShLI::build(ir, exponent, place).result(ir);
@@ -97,23 +93,21 @@ pub(super) fn from_scale(op: ExtF, ir: &mut Ir) -> Option<Rewritten> {
         let is_end = CmpI::build(ir, IntPredicate::Eq, exponent, end);
         bits = Select::build(ir, is_end, meaning, bits).result(ir);
     }
-    Some(lanes.replace_with_f32(ir, op, bits))
+    Some(lanes.widen_f32(ir, op, bits))
 }
 
-#[pattern]
-pub(super) fn to_scale(op: TruncF, ir: &mut Ir) -> Option<Rewritten> {
+pub(super) fn to_scale(op: TruncF, ir: &mut Ir) -> Option<Value> {
     let lanes = Lanes::of(ir, op.result(ir), F8E8M0FNU).filter(|_| op.rounding(ir).is_none())?;
     let single = convert(ir, op.input(ir), lanes.float(F32));
     let (bits, place) = (Bitcast::build(ir, single, lanes.int(32)), lanes.word(ir, 23));
     let shifted = ShRUI::build(ir, bits, place);
     let exponent = TruncI::build(ir, shifted, lanes.int(8));
     let result = Bitcast::build(ir, exponent, lanes.float(F8E8M0FNU));
-    Some(ir.replace_op(op, result))
+    Some(result.into_value(ir))
 }
 
 /// The magnitudes 0 and 1 stand for 0 and 0.5. Each further one is half a binade more.
-#[pattern]
-pub(super) fn from_f4(op: ExtF, ir: &mut Ir) -> Option<Rewritten> {
+pub(super) fn from_f4(op: ExtF, ir: &mut Ir) -> Option<Value> {
     let lanes = Lanes::of(ir, op.input(ir), F4E2M1FN)?;
     let bits = lanes.widened_bits(ir, op.input(ir), 4);
     let [low_bits, sign_bit, sign_place, place, two, half] =
@@ -127,12 +121,11 @@ pub(super) fn from_f4(op: ExtF, ir: &mut Ir) -> Option<Rewritten> {
     let sign = AndI::build(ir, bits, sign_bit);
     let sign = ShLI::build(ir, sign, sign_place);
     let signed = OrI::build(ir, unsigned, sign).result(ir);
-    Some(lanes.replace_with_f32(ir, op, signed))
+    Some(lanes.widen_f32(ir, op, signed))
 }
 
 /// The magnitude is the number of midpoints that the value is past. Ties go to the even side.
-#[pattern]
-pub(super) fn to_f4(op: TruncF, ir: &mut Ir) -> Option<Rewritten> {
+pub(super) fn to_f4(op: TruncF, ir: &mut Ir) -> Option<Value> {
     let lanes = Lanes::of(ir, op.result(ir), F4E2M1FN).filter(|_| op.rounding(ir).is_none())?;
     // A wider type stays as it is, so that nothing is rounded twice.
     let format = Some(ir.ty(op.input(ir)).lane().float_format()?).filter(|it| it.width() > 32);
@@ -154,5 +147,5 @@ pub(super) fn to_f4(op: TruncF, ir: &mut Ir) -> Option<Rewritten> {
         code = AddI::build(ir, code, step).result(ir);
     }
     let result = Bitcast::build(ir, code, lanes.float(F4E2M1FN));
-    Some(ir.replace_op(op, result))
+    Some(result.into_value(ir))
 }

@@ -186,7 +186,10 @@ fn needless_execute_region(op: ExecuteRegion, ir: &mut Ir) -> Option<Rewritten> 
     let all: Vec<ExecuteRegion> = rest
         .filter(|&it: &ExecuteRegion| !it.no_inline(ir) && plain_block(ir, it).is_none())
         .collect();
-    all.into_iter().rev().fold(None, |_, it| to_cf::lower(ir, it.into()))
+    all.into_iter().rev().fold(None, |_, it| {
+        let results = to_cf::to_branches(ir, it.into());
+        Some(ir.replace_op(it, results))
+    })
 }
 
 fn plain_block(ir: &Ir, op: ExecuteRegion) -> Option<Block> {
