@@ -129,7 +129,7 @@ impl Loc {
     }
 
     /// The text that this location points into, if that is still at hand, and the offset there.
-    pub(super) fn text(self) -> Option<(Source, usize)> {
+    pub fn text(self) -> Option<(Source, usize)> {
         let loc = self.shown().filter(|loc| loc.source != 0)?;
         Some((Source::find(loc.source)?, loc.index as usize))
     }
