@@ -24,7 +24,9 @@ mod manager;
 mod passes;
 mod rewrite;
 
-pub use analysis::{Dataflow, Domain, InferRanges, IntRange, IntRanges};
+pub use analysis::{
+    Base, Dataflow, Domain, InferRanges, IntRange, IntRanges, MemoryUse, Origin, Provenance, Touch,
+};
 pub use convert::{Conversion, Converter, lower_to};
 pub use manager::{
     Analysis, Observer, OptionValue, Outcome, Pass, PassCx, PassOption, Pipeline, RunOptions, Stage,

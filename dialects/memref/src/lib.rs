@@ -4,6 +4,7 @@
 //! [`ViewLike`].
 
 mod access;
+mod alias;
 mod alloc;
 mod atomic;
 mod cast;
