@@ -63,6 +63,14 @@ fn extreme(m: &mut Machine, inputs: &ValueMap, pick: fn(i64, i64) -> i64) -> Res
         .ok_or_else(|| Stop::undefined("a map has no result"))
 }
 
+/// A bound that is just a value needs no room: however extreme, it may make its loop empty.
+fn bound(m: &mut Machine, inputs: &ValueMap, pick: fn(i64, i64) -> i64) -> Result<i64, Stop> {
+    match inputs.map.results() {
+        &[only] if let Some(value) = inputs.operand_of(only) => m.index(value),
+        _ => extreme(m, inputs, pick),
+    }
+}
+
 #[interface(ops(Apply, Min, Max))]
 impl Execute for _ {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
@@ -121,8 +129,11 @@ impl Execute for Prefetch {
 #[interface]
 impl Execute for For {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let lower = extreme(m, &self.lower_bound(ir), i64::max)?;
-        let upper = extreme(m, &self.upper_bound(ir), i64::min)?;
+        let lower = bound(m, &self.lower_bound(ir), i64::max)?;
+        let upper = bound(m, &self.upper_bound(ir), i64::min)?;
+        if lower < upper && !(ROOMY.contains(&lower) && ROOMY.contains(&upper)) {
+            m.unspecified("an affine loop counts close to overflow");
+        }
         let (body, mut carried) = (self.body(ir), m.get_all(&self.inits(ir)));
         let step = usize::try_from(self.step(ir)).ok().filter(|&step| step > 0);
         let step = step.ok_or_else(|| Stop::undefined("the step is not positive"))?;

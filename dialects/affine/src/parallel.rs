@@ -157,6 +157,14 @@ impl Parallel {
         split(&self.joined_bounds(ir)[1], self.upper_bounds_groups(ir))
     }
 
+    /// Replaces the bounds of all counters.
+    pub fn set_bounds(self, ir: &mut Ir, lower: &[ValueMap], upper: &[ValueMap]) -> Parallel {
+        let ((lower, starts), (upper, ends)) = (join(lower), join(upper));
+        self.set_lower_bounds_map(ir, lower.map).set_lower_bounds_groups(ir, starts);
+        self.set_upper_bounds_map(ir, upper.map).set_upper_bounds_groups(ir, ends);
+        self.set_map_operands(ir, &[lower.operands, upper.operands].concat())
+    }
+
     fn joined_bounds(self, ir: &Ir) -> [ValueMap; 2] {
         let (operands, lower) = (self.map_operands(ir), self.lower_bounds_map(ir));
         let (first, rest) = operands.split_at(lower.inputs());

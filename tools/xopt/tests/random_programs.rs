@@ -2,6 +2,9 @@
 //!
 //! `XOPT_RANDOM_PROGRAMS` says how many, and `XOPT_RANDOM_SEED` which is the first.
 
+#[path = "random_programs/nests.rs"]
+mod nests;
+
 use fastrand::Rng;
 use xopt::interp::{CheckOptions, Checker};
 use xopt::pass::{Pass, RunOptions};

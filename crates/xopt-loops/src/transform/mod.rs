@@ -1,0 +1,36 @@
+//! The transformations, each with its pass.
+
+mod coalesce;
+mod distribute;
+mod edit;
+mod fuse;
+mod hoist;
+mod interchange;
+mod jam;
+mod normalize;
+mod parallelize;
+mod peel;
+mod room;
+mod scalars;
+mod simplify;
+mod skew;
+pub(crate) mod terms;
+mod tile;
+mod unroll;
+mod walk;
+
+pub use coalesce::coalesce;
+pub use distribute::distribute;
+pub use fuse::fuse;
+pub use hoist::hoist_invariants;
+pub use interchange::interchange;
+pub use jam::unroll_and_jam;
+pub use normalize::normalize;
+pub use parallelize::parallelize;
+pub use peel::{peel_first, peel_last};
+pub use scalars::replace_scalars;
+pub use simplify::simplify_structures;
+pub use skew::skew;
+pub use tile::{separate_full_tiles, tile};
+pub use unroll::{unroll, unroll_fully};
+pub use walk::perfect_nest;

@@ -1,0 +1,99 @@
+//! Finding the loops to work on, and reporting on them.
+
+use xopt_affine::For;
+use xopt_ir::Dominance;
+use xopt_ir::prelude::*;
+use xopt_pass::PassCx;
+
+use crate::declined::Result;
+
+/// The ops in `root`, outer ones first, without those where a value may be used before it is
+/// defined: in unreachable blocks, graph regions and unregistered ops.
+pub(super) fn ordinary_ops(ir: &Ir, root: Op) -> Vec<Op> {
+    let (dominance, mut ops, mut walk) =
+        (Dominance::new(), Vec::new(), ir.walk(root).skip_isolated());
+    while let Some(op) = walk.next() {
+        let is_reached = |block| {
+            ir.is_entry(block) || dominance.tree(ir, ir.block_region(block)).is_reachable(block)
+        };
+        let is_live = op == root || ir.parent_block(op).is_some_and(is_reached);
+        if !is_live || ir.name(op).may_have_trait(Trait::GraphRegions) {
+            walk.skip_contents();
+        }
+        if is_live && op != root {
+            ops.push(op);
+        }
+    }
+    ops
+}
+
+/// The loops in `root`, each before those in it.
+pub(super) fn loops_in(ir: &Ir, root: impl Into<Op>) -> Vec<For> {
+    ordinary_ops(ir, root.into()).into_iter().filter_map(|op| ir.cast(op)).collect()
+}
+
+/// The loops in `root` that no other loop in it encloses.
+pub(super) fn outermost_loops(ir: &Ir, root: impl Into<Op>) -> Vec<For> {
+    let mut loops = loops_in(ir, root);
+    loops.dedup_by(|inner, outer| ir.encloses(*outer, *inner));
+    loops
+}
+
+pub(super) fn is_innermost(ir: &Ir, of: For) -> bool {
+    ir.walk(of).of_kind::<For>().nth(1).is_none()
+}
+
+/// The loop that is all of `outer`'s body.
+pub(super) fn only_child(ir: &Ir, outer: For) -> Option<For> {
+    let first = ir.first_op(outer.body(ir))?;
+    ir.cast(first).filter(|_| ir.next_op(first) == ir.last_op(outer.body(ir)))
+}
+
+/// `outer`, the loop that is all of its body, and so on.
+pub fn perfect_nest(ir: &Ir, outer: For) -> Vec<For> {
+    std::iter::successors(Some(outer), |&it| only_child(ir, it)).collect()
+}
+
+/// The outermost loop that has nothing in it but the way to `op`, and outside which all of `values`
+/// are defined; or else `op`.
+pub(super) fn top_of_nest(ir: &Ir, op: Op, values: &[Value]) -> Op {
+    let around = |&inner: &Op| {
+        let parent = ir.cast::<For>(ir.parent_op(inner)?)?;
+        let is_fixed = !values.iter().any(|&value| ir.is_defined_inside(value, parent));
+        (is_fixed
+            && only_child(ir, parent).map(Op::from) == Some(inner)
+            && parent.iter_args(ir).is_empty())
+        .then_some(parent.into())
+    };
+    std::iter::successors(Some(op), around).last().unwrap_or(op)
+}
+
+/// Every perfect nest in `root` that is not part of a deeper one.
+pub(super) fn perfect_nests(ir: &Ir, root: Op) -> Vec<Vec<For>> {
+    let continues =
+        |&it: &For| ir.parent_op(it).and_then(|op| only_child(ir, ir.cast(op)?)) == Some(it);
+    loops_in(ir, root)
+        .into_iter()
+        .filter(|it| !continues(it))
+        .map(|it| perfect_nest(ir, it))
+        .collect()
+}
+
+/// Tries a transformation, counts it, and remarks `done` or why not.
+pub(super) fn attempt<T>(
+    ir: &mut Ir,
+    cx: &mut PassCx,
+    on: impl Into<Op>,
+    done: &'static str,
+    transform: impl FnOnce(&mut Ir) -> Result<T>,
+) -> Option<T> {
+    let (loc, outcome) = (ir.loc(on), transform(ir));
+    match &outcome {
+        Ok(_) => {
+            cx.count(done, 1);
+            cx.remark(ir, loc, done);
+        }
+        Err(reason) => cx.remark(ir, loc, format_args!("not {done}: {reason}")),
+    }
+    outcome.ok()
+}
