@@ -223,7 +223,7 @@ impl Nest {
         for mut piece in pairs.pairs().pieces().iter().cloned() {
             constrain(&mut piece);
             if !piece.is_empty(self.budget())? {
-                pieces.push(piece);
+                pieces.extend(piece.simplify(self.budget())?);
             }
         }
         let set = Set::new(pairs.params(), pairs.pairs().dims(), pieces);

@@ -131,7 +131,7 @@ impl Nest {
     }
 
     /// All references, in the order of the text. Those that only [trap](Touch::Trap) are left out
-    /// unless another may do [anything](Touch::Anything).
+    /// unless another may do [anything](Touch::Anything), and a loop that is a root has none.
     pub fn references(&self) -> &[Reference] {
         &self.references
     }
@@ -193,7 +193,9 @@ impl Builder<'_> {
     fn visit(&mut self, op: Op, domain: &Domain, depth: usize) -> Result {
         let ir = self.ir;
         for touch in Touch::all_of(ir, op) {
-            if touch != Touch::Trap || self.has_opaque {
+            if touch != Touch::Trap
+                || self.has_opaque && (depth > 0 || !Touch::runs_contents(ir, op))
+            {
                 self.add(op, Usage::Touch(touch), domain)?;
             }
         }

@@ -4,12 +4,13 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xopt_affine::For;
 use xopt_ir::Function;
 use xopt_ir::prelude::*;
+use xopt_pass::Touch;
 use xopt_pass::prelude::*;
 
 use super::edit::{body_ops, inputs};
 use super::walk::{attempt, loops_in};
 use crate::declined::{Declined, Result, require};
-use crate::{DependenceKind, Nest};
+use crate::{Nest, Reference, Usage};
 
 const MOST_NODES: usize = 512;
 
@@ -28,19 +29,30 @@ pub fn distribute(ir: &mut Ir, of: For) -> Result<Vec<For>> {
     let mut graph = Graph::of_values(ir, of)?;
     require!(graph.groups().len() > 1, "its body is one statement");
     let (nest, body, mut obstacle) = (Nest::new(ir, of)?, ir.region(of, 0), None);
-    nest.for_each_dependence(ir, .., |dependence| {
-        let node =
-            |it: usize| graph.nodes.get(&ir.ancestor_in(body, nest.references()[it].op)?).copied();
-        if dependence.kind != DependenceKind::Carried
-            && let Some((source, sink)) = node(dependence.source).zip(node(dependence.sink))
-        {
-            if graph.reaches[sink][source] && !graph.reaches[source][sink] {
-                obstacle = Some(dependence);
+    let node_of = |(index, it): (usize, &Reference)| {
+        Some((index, *graph.nodes.get(&ir.ancestor_in(body, it.op)?)?))
+    };
+    let placed: Vec<(usize, usize)> =
+        nest.references().iter().enumerate().filter_map(node_of).collect();
+    for &(source, from) in &placed {
+        nest.budget().spend(placed.len())?;
+        for &(sink, to) in &placed {
+            if !graph.reaches[from][to]
+                && let Some(dependence) = nest.between(ir, source, sink, &..)?.pop()
+            {
+                if graph.reaches[to][from] {
+                    obstacle = Some(dependence);
+                }
+                graph.link(from, to);
             }
-            graph.link(source, sink);
         }
-        Ok(())
-    })?;
+    }
+    // What may end the program early goes first, or the rest would run for turns that it never had.
+    for &(_, from) in
+        placed.iter().filter(|it| nest.references()[it.0].usage == Usage::Touch(Touch::Anything))
+    {
+        (0..graph.reaches.len()).for_each(|to| graph.link(from, to));
+    }
     let groups = graph.groups();
     if let Some(closing) = obstacle.filter(|_| groups.len() == 1) {
         return Err(Declined::new(format_args!(
@@ -48,6 +60,7 @@ pub fn distribute(ir: &mut Ir, of: For) -> Result<Vec<For>> {
             nest.describe(ir, &closing)
         )));
     }
+    require!(groups.len() > 1, "an op that may end the program ties its statements together");
 
     let mut results = of.results(ir);
     ir.focus(of);
