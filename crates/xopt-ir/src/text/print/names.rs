@@ -255,3 +255,21 @@ fn count(ir: &Ir, root: Op) -> Counters {
     }
     spent
 }
+
+impl Ir {
+    /// Gives the names, such as `%arg0`, that the values in an isolated op have when it is printed.
+    #[track_caller]
+    pub fn value_names(&self, op: impl Into<Op>) -> impl Fn(Value) -> String {
+        let names = Names::inside(self, op.into(), Start::default(), false);
+        move |value| {
+            let name = names.value(value);
+            let stem = match name.stem {
+                Stem::Unknown => "<unknown>".into(),
+                Stem::Number(number) => number.to_string(),
+                Stem::Argument(number) => format!("arg{number}"),
+                Stem::Text(index) => names.texts[index as usize].to_string(),
+            };
+            if name.size > 1 { format!("%{stem}#{}", name.member) } else { format!("%{stem}") }
+        }
+    }
+}
