@@ -1,0 +1,235 @@
+//! Finds the recurrences of a loop's carried values.
+
+use rustc_hash::FxHashMap;
+use xopt_arith::Overflow;
+use xopt_ir::prelude::*;
+
+use super::read::{Operator, flag, operator, promises};
+use super::{ScalarEvolution, Solution};
+use crate::expr::{Expr, Exprs, Kind, List, LoopId, Rewriter};
+
+/// The highest degree of a recurrence. It is also how often the unsolved are tried again.
+pub(super) const MAX_DEGREE: usize = 10;
+
+impl Exprs {
+    /// `expr` as `a * x + b`, where `b` does not contain `x`.
+    pub(super) fn linear_in(&mut self, expr: Expr, x: Expr) -> Option<[Expr; 2]> {
+        self.split_linear(expr, x, &mut FxHashMap::default())
+    }
+
+    fn split_linear(
+        &mut self,
+        expr: Expr,
+        x: Expr,
+        known: &mut FxHashMap<Expr, [Expr; 2]>,
+    ) -> Option<[Expr; 2]> {
+        let zero = self.int_like(expr, 0);
+        if expr <= x {
+            return Some(if expr == x { [self.int_like(x, 1), zero] } else { [zero, expr] });
+        }
+        if let Some(&parts) = known.get(&expr) {
+            return Some(parts);
+        }
+        let (mut factors, mut rests) = (List::new(), List::new());
+        for operand in self.list(expr) {
+            let [factor, rest] = self.split_linear(operand, x, known)?;
+            factors.push(factor);
+            rests.push(rest);
+        }
+        let with_x: SmallVec<[usize; 2]> =
+            (0..factors.len()).filter(|&it| !self.is_zero(factors[it])).collect();
+        let parts = match (self.kind(expr), &with_x[..]) {
+            (_, []) if rests[..] == *self.operands(expr) => [zero, expr],
+            (Kind::Add, _) => [self.add(&factors), self.add(&rests)],
+            (Kind::Mul, &[only]) => {
+                let rest = self.mul(&rests);
+                rests[only] = factors[only];
+                [self.mul(&rests), rest]
+            }
+            // With unequal factors, an arm that drops a poison `x` would still be poison.
+            (Kind::Select, [1, 2]) if factors[1] == factors[2] => {
+                [factors[1], self.select(rests[0], rests[1], rests[2])]
+            }
+            _ => return None,
+        };
+        known.insert(expr, parts);
+        Some(parts)
+    }
+
+    /// The operands of an invariant or a recurrence of a loop, as a polynomial.
+    fn polynomial(&self, expr: Expr, id: LoopId) -> Option<List> {
+        let is_polynomial = self.precedes(expr, id.0) || self.loop_of(expr) == Some(id);
+        let operands = self.parts(expr.computed()?, &Kind::Recurrence(id));
+        (is_polynomial && operands.len() <= MAX_DEGREE).then_some(operands)
+    }
+
+    /// The recurrence that starts at `init` and goes from `x` to `next`.
+    fn solve_polynomial(&mut self, x: Expr, init: Expr, next: Expr, id: LoopId) -> Option<Expr> {
+        let [factor, rest] = self.linear_in(next.computed()?, x)?;
+        let (factor, mut operands) =
+            (self.as_constant(factor)?.clone(), self.polynomial(rest, id)?);
+        if factor.is_one() {
+            operands.insert(0, init);
+        } else {
+            // A value that lags one iteration behind a polynomial is one if its start fits.
+            for at in (1..operands.len()).rev() {
+                operands[at - 1] = self.sub(operands[at - 1], operands[at]);
+            }
+            (factor.is_zero() && operands[0] == init).then_some(())?;
+        }
+        self.recurrence(&operands, id).computed()
+    }
+}
+
+impl ScalarEvolution {
+    /// Solves a loop, once all that is in it has been visited.
+    pub(super) fn close_loop(&mut self, ir: &Ir, id: LoopId) {
+        let (end, info) = (self.exprs.advance(), self.known.info_mut(id));
+        info.end = end;
+        if info.is_counted {
+            self.count_span(ir, id);
+        } else {
+            self.solve_recurrences(ir, id);
+            self.count_exits(ir, id);
+        }
+        // With the count known, more extensions are recurrences.
+        self.solve_recurrences(ir, id);
+        self.find_last_values(id);
+
+        let info = self.known.info(id);
+        let ends = info.bound.computed().is_some()
+            || info.is_counted && !ir.has_trait(info.entry, Trait::MayDiverge);
+        self.known.info_mut(id).is_removable = ends && info.counts_at_entry.0 == self.known.effects;
+        if !ends {
+            self.may_diverge();
+        }
+    }
+
+    pub(super) fn record(&mut self, unknown: Expr, evolution: Expr, promised: Flags<Overflow>) {
+        self.known.solutions.insert(unknown, Solution { evolution, promised });
+    }
+
+    fn solve_recurrences(&mut self, ir: &Ir, id: LoopId) {
+        for _ in 0..MAX_DEGREE {
+            let (mut rewriter, solved) = (Rewriter::default(), self.known.solutions.len());
+            for index in 0..self.known.info(id).carried.len() {
+                let it = &self.known.info(id).carried[index];
+                let (x, init, next) = (it.unknown, it.init, it.next);
+                if let Some(known) = self.known.solutions.get(&x) {
+                    self.exprs.bound_by_loop(known.evolution);
+                    continue;
+                }
+                let next = self.put_solutions(&mut rewriter, next, id.0);
+                if let Some(evolution) = self.exprs.solve_polynomial(x, init, next, id) {
+                    self.exprs.bound_by_loop(evolution);
+                    self.record(x, evolution, self.promised(ir, id, index, evolution));
+                }
+            }
+            if solved == self.known.solutions.len() {
+                break;
+            }
+        }
+    }
+
+    /// The op that adds to or subtracts from a carried value to give the next, and the amount.
+    pub(crate) fn increment(&self, ir: &Ir, id: LoopId, index: usize) -> Option<(Op, Value)> {
+        let carried = &self.known.info(id).carried[index];
+        let op = ir.defining_op(self.known.origin(carried.next_value?))?;
+        let sides = match operator(ir, op)? {
+            Operator::Add => 0..2,
+            Operator::Sub => 0..1,
+            _ => return None,
+        };
+        let own =
+            sides.into_iter().find(|&it| self.known.origin(ir.operand(op, it)) == carried.arg)?;
+        Some((op, ir.operand(op, 1 - own)))
+    }
+
+    /// The ways in which a carried value cannot wrap without becoming poison.
+    fn promised(&self, ir: &Ir, id: LoopId, index: usize, evolution: Expr) -> Flags<Overflow> {
+        let (Some((op, _)), 1) = (self.increment(ir, id, index), self.exprs.degree(evolution))
+        else {
+            return Flags::default();
+        };
+        let step = self.exprs.range(self.exprs.operands(evolution)[1]);
+        let can_negate = *step.min(Sign::Signed) != Int::min_value(step.width(), Sign::Signed);
+        match promises(ir, op) {
+            flags if operator(ir, op) == Some(Operator::Add) => flags,
+            flags if flags.contains(Overflow::Nsw) && can_negate => Overflow::Nsw.into(),
+            _ => Flags::default(),
+        }
+    }
+
+    /// An expression with solutions in place of the unknowns from a position on.
+    pub(super) fn put_solutions(&mut self, rewriter: &mut Rewriter, expr: Expr, from: u32) -> Expr {
+        let solutions = &self.known.solutions;
+        fn rule(
+            (solutions, from): (&FxHashMap<Expr, Solution>, u32),
+            rewriter: &mut Rewriter,
+            exprs: &mut Exprs,
+            node: Expr,
+        ) -> Option<Expr> {
+            let mut inner = |exprs: &mut Exprs, it| {
+                rewriter.rewrite(exprs, it, &mut |a, b, it| rule((solutions, from), a, b, it))
+            };
+            let (kind, width) = (exprs.kind(node).clone(), exprs.width(node));
+            match kind {
+                _ if exprs.precedes(node, from) => Some(node),
+                Kind::Unknown(_) => Some(inner(exprs, solutions.get(&node)?.evolution)),
+                // Had it wrapped, it would be poison, and so would its extension.
+                Kind::Extend(sign) => {
+                    let narrow = solutions.get(&exprs.operands(node)[0])?;
+                    narrow.promised.contains(flag(sign)).then_some(())?;
+                    let mut operands = exprs.list(narrow.evolution);
+                    operands.iter_mut().for_each(|it| *it = exprs.resize(*it, width, sign));
+                    let wide = exprs.recurrence(&operands, exprs.loop_of(narrow.evolution)?);
+                    Some(inner(exprs, wide))
+                }
+                // It is the same recurrence in other terms, so its flags still hold.
+                Kind::Recurrence(id) => {
+                    let operands: List =
+                        exprs.list(node).iter().map(|&it| inner(exprs, it)).collect();
+                    let new = exprs.recurrence(&operands, id);
+                    for sign in [Sign::Signed, Sign::Unsigned] {
+                        if exprs.no_wrap(node).holds(sign) && exprs.loop_of(new) == Some(id) {
+                            exprs.assume_no_wrap(new, sign);
+                        }
+                    }
+                    Some(new)
+                }
+                _ => None,
+            }
+        }
+        rewriter.rewrite(&mut self.exprs, expr, &mut |a, b, it| rule((solutions, from), a, b, it))
+    }
+
+    /// The evolution that a local expression stands for.
+    pub(crate) fn resolve(&mut self, local: Expr) -> Expr {
+        let mut resolver = std::mem::take(&mut self.known.resolver);
+        let evolution = self.put_solutions(&mut resolver, local, 0);
+        self.known.resolver = resolver;
+        evolution
+    }
+
+    /// A local expression with the solutions of one loop put in.
+    pub(crate) fn resolve_in(&mut self, local: Expr, id: LoopId) -> Expr {
+        self.put_solutions(&mut Rewriter::default(), local, id.0)
+    }
+
+    /// What a local expression is in the iteration that leaves a loop by an exit.
+    pub(super) fn on_leaving(&mut self, ir: &Ir, local: Expr, id: LoopId) -> Expr {
+        let info = self.known.info_mut(id);
+        let (carried, is_counted, header) = (&info.carried, info.is_counted, info.header);
+        let last = |value| match ir.definition(value) {
+            Definition::Argument(block, index) if block == header && !is_counted => {
+                carried[index].last
+            }
+            _ => Expr::COULD_NOT_COMPUTE,
+        };
+        info.leaving.rewrite(&mut self.exprs, local, &mut |_, exprs, node| match exprs.kind(node) {
+            _ if exprs.precedes(node, id.0) => Some(node),
+            &Kind::Unknown(value) => Some(last(value)),
+            _ => None,
+        })
+    }
+}

@@ -1,0 +1,396 @@
+//! Expressions: uniqued, immutable nodes in an arena.
+
+mod display;
+mod evaluate;
+mod operators;
+mod range;
+mod recurrence;
+mod ring;
+mod traverse;
+
+use rustc_hash::FxHashMap;
+use xopt_arith::IntPredicate;
+use xopt_ir::prelude::*;
+use xopt_pass::IntRange;
+
+pub(crate) use evaluate::{inverse, split_factorial};
+pub use range::NoWrap;
+pub use traverse::{Rewriter, Visit};
+
+/// How deep an expression may be. This bounds every recursion over one.
+pub(crate) const MAX_DEPTH: u32 = 200;
+
+/// The widest integer that is modelled.
+pub(crate) const MAX_WIDTH: u32 = 1024;
+
+/// A handle to an expression in an [`Exprs`]. Equal handles are equal expressions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Expr(u32);
+
+impl Expr {
+    /// Stands for an answer that is not known. Whatever is built from it is itself.
+    pub const COULD_NOT_COMPUTE: Expr = Expr(0);
+
+    /// The expression, unless it is [`Expr::COULD_NOT_COMPUTE`].
+    pub fn computed(self) -> Option<Expr> {
+        (self != Expr::COULD_NOT_COMPUTE).then_some(self)
+    }
+}
+
+/// A loop. One that is inside or after another is greater.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct LoopId(pub(crate) u32);
+
+/// The least or the greatest of some integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Extreme {
+    /// The least.
+    Min(Sign),
+    /// The greatest.
+    Max(Sign),
+}
+
+impl Extreme {
+    /// How it reads its operands.
+    pub fn sign(self) -> Sign {
+        let (Extreme::Min(sign) | Extreme::Max(sign)) = self;
+        sign
+    }
+
+    /// Its negated twin: `~min(a, b)` is `max(~a, ~b)`.
+    pub fn negated(self) -> Extreme {
+        match self {
+            Extreme::Min(sign) => Extreme::Max(sign),
+            Extreme::Max(sign) => Extreme::Min(sign),
+        }
+    }
+
+    /// The comparison under which its first operand is chosen.
+    pub(crate) fn prefers(self) -> IntPredicate {
+        let at_most = less(self.sign()).swapped().inverse();
+        if matches!(self, Extreme::Min(_)) { at_most } else { at_most.swapped() }
+    }
+}
+
+/// `<` under a reading.
+pub(crate) fn less(sign: Sign) -> IntPredicate {
+    if sign == Sign::Signed { IntPredicate::Slt } else { IntPredicate::Ult }
+}
+
+/// `<=` under a reading.
+pub(crate) fn at_most(sign: Sign) -> IntPredicate {
+    Extreme::Min(sign).prefers()
+}
+
+/// An operator on the bits of two integers of one width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BitOp {
+    /// And.
+    And,
+    /// Or.
+    Or,
+    /// Exclusive or.
+    Xor,
+    /// A shift to the left. A count of the width or more gives zero.
+    Shl,
+    /// A shift to the right. A count of the width or more leaves only fill.
+    Shr(Sign),
+}
+
+/// What a node computes. Arithmetic wraps at the node's width.
+///
+/// A node is poison if an operand is, except that a select needs only the arm that it chooses, and
+/// a recurrence needs its operand number `k` only from iteration `k` on.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Kind {
+    /// A number.
+    Constant(Int),
+    /// `index.sizeof`: the bits in an `index` on the target.
+    IndexWidth,
+    /// The low bits of its operand.
+    Truncate,
+    /// Its operand, widened.
+    Extend(Sign),
+    /// The sum of its operands.
+    Add,
+    /// The product of its operands.
+    Mul,
+    /// The quotient, rounded down. A signed one has a positive constant divisor.
+    Div(Sign),
+    /// What [`Kind::Div`] by a positive constant leaves, which is never negative.
+    Rem(Sign),
+    /// `{start,+,step,+,...}<loop>`, whose operands are invariant in the loop.
+    Recurrence(LoopId),
+    /// The least or the greatest of its operands.
+    Extreme(Extreme),
+    /// A comparison, of width 1. It is never a "greater".
+    Compare(IntPredicate),
+    /// Its second operand if the first is true, and else its third.
+    Select,
+    /// An operator on bits.
+    Bits(BitOp),
+    /// The binomial coefficient of its operand, which is unsigned and of any width, over this.
+    Choose(u32),
+    /// `1 + a + a² + ...` with `n` terms, for operands `a` and `n`. `n` is unsigned, of any width.
+    Series,
+    /// An input with a number, such as an operand of `scev.apply`.
+    Parameter(u32),
+    /// An SSA value.
+    Unknown(Value),
+    /// See [`Expr::COULD_NOT_COMPUTE`].
+    CouldNotCompute,
+}
+
+impl Kind {
+    /// Operands are ordered by this.
+    fn complexity(&self) -> u8 {
+        match self {
+            Kind::Constant(_) => 0,
+            Kind::IndexWidth => 1,
+            Kind::Truncate | Kind::Extend(_) => 2,
+            Kind::Add | Kind::Mul => 3,
+            Kind::Recurrence(_) => 5,
+            Kind::Parameter(_) | Kind::Unknown(_) => 6,
+            _ => 4,
+        }
+    }
+}
+
+pub(crate) type List = SmallVec<[Expr; 4]>;
+
+struct Node {
+    kind: Kind,
+    operands: List,
+    width: u32,
+    size: u32,
+    depth: u32,
+    /// The greatest position, in the order of the program, of a value or a loop in it.
+    latest: u32,
+    has_input: bool,
+    has_recurrence: bool,
+    may_trap: bool,
+    zeros: u32,
+    range: IntRange,
+    no_wrap: NoWrap,
+}
+
+/// The arena of expressions. Its constructors fold, and order operands the same way on every run.
+///
+/// An expression has a width rather than a type: `index` and `i64` share theirs.
+///
+/// ```
+/// use xopt_scev::Exprs;
+///
+/// let mut exprs = Exprs::new();
+/// let (x, two) = (exprs.parameter(0, 8), exprs.int(8, 2));
+/// assert_eq!(exprs.add(&[x, x]), exprs.mul(&[x, two]));
+/// ```
+pub struct Exprs {
+    nodes: Vec<Node>,
+    unique: FxHashMap<(Kind, List, u32, u32), Expr>,
+    casts: FxHashMap<(Expr, u32, Sign), Expr>,
+    /// For each loop, an unsigned bound on the number of any iteration that starts.
+    last_iterations: FxHashMap<LoopId, Expr>,
+    position: u32,
+}
+
+impl Default for Exprs {
+    fn default() -> Exprs {
+        Exprs::new()
+    }
+}
+
+impl Exprs {
+    /// An empty arena.
+    pub fn new() -> Exprs {
+        let mut exprs = Exprs {
+            nodes: Vec::new(),
+            unique: FxHashMap::default(),
+            casts: FxHashMap::default(),
+            last_iterations: FxHashMap::default(),
+            position: 0,
+        };
+        exprs.intern(Kind::CouldNotCompute, List::new(), 1, 0);
+        exprs
+    }
+
+    fn node(&self, expr: Expr) -> &Node {
+        &self.nodes[expr.0 as usize]
+    }
+
+    /// What an expression computes.
+    pub fn kind(&self, expr: Expr) -> &Kind {
+        &self.node(expr).kind
+    }
+
+    /// What it computes that from.
+    pub fn operands(&self, expr: Expr) -> &[Expr] {
+        &self.node(expr).operands
+    }
+
+    pub(crate) fn list(&self, expr: Expr) -> List {
+        self.node(expr).operands.clone()
+    }
+
+    /// Its number of bits.
+    pub fn width(&self, expr: Expr) -> u32 {
+        self.node(expr).width
+    }
+
+    /// How many nodes it would have as a tree. The count saturates.
+    pub fn size(&self, expr: Expr) -> u32 {
+        self.node(expr).size
+    }
+
+    pub(crate) fn depth(&self, expr: Expr) -> u32 {
+        self.node(expr).depth
+    }
+
+    /// How many nodes the arena holds.
+    pub(crate) fn count(&self) -> usize {
+        self.nodes.len()
+    }
+
+    /// The number, if it is one.
+    pub fn as_constant(&self, expr: Expr) -> Option<&Int> {
+        if let Kind::Constant(value) = self.kind(expr) { Some(value) } else { None }
+    }
+
+    pub(crate) fn is_zero(&self, expr: Expr) -> bool {
+        self.as_constant(expr).is_some_and(Int::is_zero)
+    }
+
+    /// Whether all in an expression was there before a position. For an expression that is used in
+    /// a loop, and the position of that loop, this is invariance.
+    pub(crate) fn precedes(&self, expr: Expr, position: u32) -> bool {
+        self.node(expr).latest < position
+    }
+
+    pub(crate) fn has_recurrence(&self, expr: Expr) -> bool {
+        self.node(expr).has_recurrence
+    }
+
+    /// Whether it divides by anything but a positive constant.
+    pub(crate) fn may_trap(&self, expr: Expr) -> bool {
+        self.node(expr).may_trap
+    }
+
+    /// The next position in the order of the program.
+    pub(crate) fn advance(&mut self) -> u32 {
+        self.position += 1;
+        self.position
+    }
+
+    /// A loop that lies inside all that were made before.
+    pub fn new_loop(&mut self) -> LoopId {
+        LoopId(self.advance())
+    }
+
+    fn intern(&mut self, kind: Kind, operands: List, width: u32, position: u32) -> Expr {
+        let key = (kind, operands, width, position);
+        if let Some(&known) = self.unique.get(&key) {
+            return known;
+        }
+        let (kind, operands) = (key.0.clone(), key.1.clone());
+        let parts = || operands.iter().map(|&it| self.node(it));
+        let depth = 1 + parts().map(|it| it.depth).max().unwrap_or(0);
+        if depth > MAX_DEPTH {
+            return Expr::COULD_NOT_COMPUTE;
+        }
+        let (range, no_wrap) = self.infer_range(&kind, &operands, width);
+        let node = Node {
+            size: parts().fold(1, |size, it| it.size.saturating_add(size)),
+            latest: parts().map(|it| it.latest).fold(position, u32::max),
+            has_input: matches!(kind, Kind::Parameter(_) | Kind::Unknown(_))
+                || parts().any(|it| it.has_input),
+            has_recurrence: matches!(kind, Kind::Recurrence(_))
+                || parts().any(|it| it.has_recurrence),
+            may_trap: matches!(kind, Kind::Div(sign) if self.positive(operands[1], sign).is_none())
+                || parts().any(|it| it.may_trap),
+            zeros: self.infer_zeros(&kind, &operands, width),
+            kind,
+            operands,
+            width,
+            depth,
+            range,
+            no_wrap,
+        };
+        let expr = Expr(self.nodes.len() as u32);
+        self.nodes.push(node);
+        self.unique.insert(key, expr);
+        expr
+    }
+
+    /// A node as it is given, unless its operands are constants.
+    fn make(&mut self, kind: Kind, operands: &[Expr], width: u32) -> Expr {
+        self.folded(&kind, operands, width).unwrap_or_else(|| {
+            let position = if let Kind::Recurrence(id) = kind { id.0 } else { 0 };
+            self.intern(kind, operands.into(), width, position)
+        })
+    }
+
+    /// The answer, if an operand is not known or all are constants.
+    fn folded(&mut self, kind: &Kind, operands: &[Expr], width: u32) -> Option<Expr> {
+        if operands.contains(&Expr::COULD_NOT_COMPUTE) {
+            return Some(Expr::COULD_NOT_COMPUTE);
+        }
+        let values = operands.iter().map(|&it| self.as_constant(it).cloned());
+        let value = evaluate::apply(kind, &values.collect::<Option<SmallVec<[Int; 3]>>>()?, width)?;
+        Some(self.constant(value))
+    }
+
+    fn sort(&self, operands: &mut [Expr]) {
+        operands.sort_unstable_by_key(|&it| (self.kind(it).complexity(), it));
+    }
+
+    /// A number.
+    pub fn constant(&mut self, value: Int) -> Expr {
+        let width = value.width();
+        self.intern(Kind::Constant(value), List::new(), width, 0)
+    }
+
+    /// A number, modulo a width.
+    pub fn int(&mut self, width: u32, value: i128) -> Expr {
+        self.constant(Int::from_i128(width, value))
+    }
+
+    /// A number of the same width as an expression.
+    pub(crate) fn int_like(&mut self, like: Expr, value: i128) -> Expr {
+        self.int(self.width(like), value)
+    }
+
+    /// The bits in an `index` on the target.
+    pub fn index_width(&mut self) -> Expr {
+        self.intern(Kind::IndexWidth, List::new(), 64, 0)
+    }
+
+    /// An input that is invariant in every loop.
+    pub fn parameter(&mut self, number: u32, width: u32) -> Expr {
+        self.intern(Kind::Parameter(number), List::new(), width, 0)
+    }
+
+    pub(crate) fn unknown(&mut self, value: Value, width: u32, position: u32) -> Expr {
+        self.intern(Kind::Unknown(value), List::new(), width, position)
+    }
+
+    /// A node of a kind that has operands, through its constructor. `width` matters only to casts
+    /// and binomial coefficients.
+    pub fn build(&mut self, kind: &Kind, operands: &[Expr], width: u32) -> Expr {
+        match (kind, operands) {
+            (Kind::Truncate, &[x]) => self.resize(x, width, Sign::Unsigned),
+            (&Kind::Extend(sign), &[x]) => self.resize(x, width, sign),
+            (Kind::Add, [_, ..]) => self.add(operands),
+            (Kind::Mul, [_, ..]) => self.mul(operands),
+            (&Kind::Div(sign), &[a, b]) => self.div(a, b, sign),
+            (&Kind::Rem(sign), &[a, b]) => self.rem(a, b, sign),
+            (&Kind::Recurrence(id), [_, ..]) => self.recurrence(operands, id),
+            (&Kind::Extreme(which), [_, ..]) => self.extreme(which, operands),
+            (&Kind::Compare(predicate), &[a, b]) => self.compare(predicate, a, b),
+            (Kind::Select, &[condition, yes, no]) => self.select(condition, yes, no),
+            (&Kind::Bits(op), &[a, b]) => self.bits(op, a, b),
+            (&Kind::Choose(k), &[n]) => self.choose(n, k, width),
+            (Kind::Series, &[ratio, terms]) => self.series(ratio, terms),
+            _ => Expr::COULD_NOT_COMPUTE,
+        }
+    }
+}

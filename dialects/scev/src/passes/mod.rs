@@ -1,0 +1,55 @@
+//! The passes. Each asks all its questions, and only adds ops, before it changes any.
+
+mod print;
+mod raise;
+mod simplify;
+mod strength;
+
+use rustc_hash::FxHashMap;
+use xopt_ir::Loop;
+use xopt_ir::prelude::*;
+
+use crate::ScalarEvolution;
+
+/// The analysis of an op, unless it has no loop to be seen at a glance.
+fn analyse_loops(ir: &Ir, root: Op) -> Option<ScalarEvolution> {
+    let may_loop = |op| ir.name(op).implements::<dyn Loop>() || ir.successors(op).len() > 0;
+    ir.walk(root).skip_isolated().any(may_loop).then(|| ScalarEvolution::new(ir, root))
+}
+
+/// The values that have taken the places of others.
+#[derive(Default)]
+struct Replaced(FxHashMap<Value, Value>);
+
+impl Replaced {
+    fn current(&self, mut value: Value) -> Value {
+        while let Some(&new) = self.0.get(&value) {
+            value = new;
+        }
+        value
+    }
+
+    fn replace(&mut self, ir: &mut Ir, old: Value, new: Value) {
+        let new = self.current(new);
+        if old != new {
+            ir.replace_all_uses(old, new);
+            self.0.insert(old, new);
+        }
+    }
+
+    fn replace_op(&mut self, ir: &mut Ir, op: Op, new: &[Value]) {
+        ir.results(op).zip(new).for_each(|(old, &new)| self.replace(ir, old, new));
+        ir.erase_op(op);
+    }
+}
+
+/// Erases the ops without regions that nothing needs.
+fn erase_dead_ops(ir: &mut Ir, root: Op) {
+    let ops: Vec<Op> =
+        ir.walk(root).skip_isolated().filter(|&op| ir.regions(op).is_empty()).collect();
+    for op in ops.into_iter().rev() {
+        if ir.is_dead(op) {
+            ir.erase_op(op);
+        }
+    }
+}

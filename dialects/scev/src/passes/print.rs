@@ -1,0 +1,83 @@
+//! `--scev-print`
+
+use std::fmt::Write as _;
+use std::io::Write as _;
+
+use xopt_ir::prelude::*;
+use xopt_pass::prelude::*;
+
+use crate::{Expr, Kind, LoopId, ScalarEvolution};
+
+/// Prints the expression, range and exit value of each integer, and the trip count of each loop.
+#[pass(name = "scev-print")]
+fn scev_print(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
+    let has_code = |&op: &Op| {
+        ir.has_trait(op, Trait::Isolated)
+            && ir.regions(op).iter().any(|&it| ir.entry_block(it).is_some() && !ir.is_graph(it))
+    };
+    let report: String = ir.walk(root).filter(has_code).map(|op| report(ir, op)).collect();
+    let written = std::io::stdout().lock().write_all(report.as_bytes());
+    written.map_err(|error| ir.error(root, format_args!("cannot be reported on: {error}")))
+}
+
+fn report(ir: &Ir, function: Op) -> String {
+    let (mut scev, name_of) = (ScalarEvolution::new(ir, function), ir.value_names(function));
+    let loops = scev.loops(ir);
+    let loop_name = |id: LoopId| format!("%loop{}", loops.partition_point(|&it| it < id));
+    let show =
+        |scev: &ScalarEvolution, expr: Expr| scev.exprs().to_text(expr, &name_of, &loop_name);
+    let title = ir
+        .symbol_name(function)
+        .map_or_else(|| ir.name(function).to_string(), |it| format!("@{it}"));
+
+    let mut out = format!("Classifying expressions for: {title}\n");
+    let mut values: Vec<_> =
+        scev.known.values.iter().map(|(&value, &known)| (value, known)).collect();
+    values.sort_unstable_by_key(|it| it.1.position);
+    for (value, known) in values {
+        let (evolution, Some(range)) = (scev.evolution(ir, value), scev.range(ir, value)) else {
+            continue;
+        };
+        if matches!(scev.exprs().kind(evolution), Kind::Constant(_)) && ir.constant(value).is_some()
+        {
+            continue;
+        }
+        _ = write!(out, "  {} --> {}", name_of(value), show(&scev, evolution));
+        for (letter, sign) in [('U', Sign::Unsigned), ('S', Sign::Signed)] {
+            let [least, most] = [range.min(sign), range.max(sign)].map(|it| it.to_bigint(sign));
+            _ = match (&most - &least + 1u8).bits() > range.width().into() {
+                true => write!(out, " {letter}: full-set"),
+                false => write!(out, " {letter}: [{least},{})", most + 1),
+            };
+        }
+        if let Some(id) = known.place.within {
+            let last = scev.evolution_from(ir, value, scev.outer_loop(id)).computed();
+            _ = write!(out, " Exits: {}", last.map_or("<<Unknown>>".into(), |it| show(&scev, it)));
+        }
+        out.push('\n');
+    }
+
+    _ = writeln!(out, "Determining loop execution counts for: {title}");
+    for &id in &loops {
+        let (name, trips) = (loop_name(id), scev.trip_count(ir, id));
+        let noun =
+            if scev.known.info(id).is_counted { "trip count" } else { "backedge-taken count" };
+        let line = |scev: &ScalarEvolution, what: &str, count: Expr| match scev
+            .exprs()
+            .as_constant(count)
+        {
+            _ if count.computed().is_none() => format!("Loop {name}: Unpredictable {what}.\n"),
+            Some(count) => format!("Loop {name}: {what} is {}\n", count.to_bigint(Sign::Unsigned)),
+            None => format!("Loop {name}: {what} is {}\n", show(scev, count)),
+        };
+        out += &line(&scev, noun, trips.exact);
+        let exits = scev.exit_counts(ir, id);
+        for (number, (_, exit)) in exits.iter().enumerate().filter(|_| exits.len() > 1) {
+            out += &line(&scev, &format!("count for exit {number}"), exit.exact);
+        }
+        let max = trips.max.map_or(Expr::COULD_NOT_COMPUTE, |it| scev.exprs_mut().constant(it));
+        out += &line(&scev, &format!("constant max {noun}"), max);
+        out += &line(&scev, &format!("symbolic max {noun}"), trips.symbolic_max);
+    }
+    out
+}

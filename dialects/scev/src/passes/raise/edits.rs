@@ -1,0 +1,200 @@
+//! Replaces ops by affine ones, outer ones first.
+
+use rustc_hash::FxHashMap;
+use xopt_affine::{self as affine, ValueMap};
+use xopt_ir::prelude::*;
+use {xopt_memref as memref, xopt_scf as scf};
+
+use crate::expand::cast;
+use crate::passes::Replaced;
+use crate::{LoopId, ScalarEvolution};
+
+/// A map of the counters of some loops, which may not be affine yet, and of symbols.
+pub(super) struct Map {
+    pub(super) map: AffineMap,
+    pub(super) dims: Vec<LoopId>,
+    pub(super) symbols: Values,
+}
+
+pub(super) struct Bounds {
+    pub(super) id: LoopId,
+    pub(super) lower: Map,
+    pub(super) upper: Map,
+    pub(super) step: i64,
+}
+
+/// A value that a loop need no longer carry, and what it is in the last test.
+pub(super) struct Recomputed {
+    pub(super) map: Map,
+    pub(super) last: Value,
+}
+
+pub(super) enum Edit {
+    Access(Value, Map),
+    If { sides: Map, equalities: Vec<bool>, truth: bool },
+    For(Bounds),
+    While { bounds: Bounds, args: Vec<Option<Recomputed>>, tests_first: bool },
+}
+
+struct Editor<'a> {
+    scev: &'a ScalarEvolution,
+    counters: FxHashMap<LoopId, Value>,
+    replaced: Replaced,
+}
+
+pub(super) fn apply(ir: &mut Ir, scev: &ScalarEvolution, edits: Vec<(Op, Edit)>) {
+    let mut editor = Editor { scev, counters: FxHashMap::default(), replaced: Replaced::default() };
+    for (op, edit) in edits {
+        ir.focus(op);
+        let (new, results) = editor.build(ir, op, &edit).expect("an edit suits its op");
+        ir.copy_discardable_attrs(op, new);
+        editor.replaced.replace_op(ir, op, &results);
+    }
+}
+
+impl Editor<'_> {
+    fn value_map(&self, map: &Map) -> ValueMap {
+        let counter = |id| self.counters.get(id).copied().or(self.scev.known.info(*id).counter);
+        let symbols = map.symbols.iter().map(|&it| self.replaced.current(it));
+        ValueMap::new(
+            map.map,
+            &map.dims.iter().filter_map(counter).chain(symbols).collect::<Values>(),
+        )
+    }
+
+    /// Moves the ops of a block to the cursor, and gives the operands of its terminator.
+    fn adopt(&mut self, ir: &mut Ir, block: Option<Block>, args: &[Value]) -> Values {
+        let Some((block, end)) = block.and_then(|it| Some((it, ir.last_op(it)?))) else {
+            return Values::new();
+        };
+        for (old, &new) in ir.args(block).to_vec().into_iter().zip(args) {
+            self.replaced.replace(ir, old, new);
+        }
+        ir.inline_block(block, ir.cursor(), args);
+        let passed = ir.operands(end).collect();
+        ir.erase_op(end);
+        passed
+    }
+
+    fn counted(
+        &mut self,
+        ir: &mut Ir,
+        bounds: &Bounds,
+        inits: &[Value],
+        body: impl FnOnce(&mut Self, &mut Ir, Value, &[Value]) -> Values,
+    ) -> affine::For {
+        let (lower, upper) = (self.value_map(&bounds.lower), self.value_map(&bounds.upper));
+        affine::For::build(ir, lower, upper, bounds.step, inits, |ir, counter, carried| {
+            self.counters.insert(bounds.id, counter);
+            body(self, ir, counter, carried)
+        })
+    }
+
+    /// The new op, and the values for the results of the old one.
+    fn build(&mut self, ir: &mut Ir, op: Op, edit: &Edit) -> Option<(Op, Values)> {
+        let new: Op = match edit {
+            Edit::Access(buffer, map) => {
+                let (buffer, ValueMap { map, operands }) =
+                    (self.replaced.current(*buffer), self.value_map(map));
+                match ir.cast::<memref::Store>(op) {
+                    Some(store) => {
+                        affine::Store::build(ir, store.value(ir), buffer, map, &operands).into()
+                    }
+                    None => affine::Load::build(ir, buffer, map, &operands).into(),
+                }
+            }
+            Edit::If { sides, equalities, truth } => {
+                let (old, ValueMap { map, operands }) =
+                    (ir.cast::<scf::If>(op)?, self.value_map(sides));
+                let mut arms = [Some(old.then_block(ir)), old.else_block(ir)];
+                arms.rotate_left(usize::from(!truth));
+                let (set, types) = (IntegerSet::new(map, equalities), ir.result_types(op));
+                let new = affine::If::build(ir, set, &operands, &types, |ir| {
+                    self.adopt(ir, arms[0], &[])
+                });
+                arms[1].map_or(new, |_| new.otherwise(ir, |ir| self.adopt(ir, arms[1], &[]))).into()
+            }
+            Edit::For(bounds) => {
+                let old = ir.cast::<scf::For>(op)?;
+                let (inits, body, ty) = (old.inits(ir), old.body(ir), ir.ty(old.step(ir)));
+                let new = self.counted(ir, bounds, &inits, |this, ir, counter, carried| {
+                    let counter = cast(ir, counter, ty, Sign::Signed);
+                    this.adopt(ir, Some(body), &[&[counter], carried].concat())
+                });
+                new.into()
+            }
+            Edit::While { bounds, args, tests_first } => {
+                let old = ir.cast(op)?;
+                return Some(self.build_while(ir, old, bounds, args, *tests_first));
+            }
+        };
+        Some((new, ir.results(new).collect()))
+    }
+
+    fn build_while(
+        &mut self,
+        ir: &mut Ir,
+        old: scf::While,
+        bounds: &Bounds,
+        args: &[Option<Recomputed>],
+        tests_first: bool,
+    ) -> (Op, Values) {
+        let (before, after, test) = (old.before(ir), old.after(ir), old.condition_op(ir));
+        let still_carried = |all: Values| -> Values {
+            all.into_iter().zip(args).filter(|it| it.1.is_none()).map(|it| it.0).collect()
+        };
+        // A loop that tests last also carries out what its last iteration gives.
+        let is_carried_out = |&it: &usize| !tests_first && ir.is_used(ir.result(old, it));
+        let carried_out: Vec<usize> = (0..ir.results(old).len()).filter(is_carried_out).collect();
+        let (mut inits, types) = (still_carried(old.inits(ir)), ir.types_of(&old.inits(ir)));
+        let (kept, result_types) = (inits.len(), ir.result_types(old));
+        let mut results: Values =
+            result_types.iter().map(|&ty| xopt_ub::Poison::build(ir, ty).result(ir)).collect();
+        inits.extend(carried_out.iter().map(|&it| results[it]));
+
+        let new = self.counted(ir, bounds, &inits, |this, ir, _, carried| {
+            let mut carried = carried.iter().copied();
+            let current = |(arg, &ty): (&Option<Recomputed>, &Type)| {
+                let Some(Recomputed { map, .. }) = arg else { return carried.next() };
+                let ValueMap { map, operands } = this.value_map(map);
+                let index = match map.is_identity() && map.symbols() == 0 {
+                    true => operands[0],
+                    false => affine::Apply::build(ir, map, &operands).result(ir),
+                };
+                Some(cast(ir, index, ty, Sign::Signed))
+            };
+            let current: Values = args.iter().zip(&types).filter_map(current).collect();
+            let passed: Values = if tests_first {
+                let mut copies = Mapping::new();
+                ir.args(before)
+                    .iter()
+                    .zip(current)
+                    .for_each(|(&old, new)| copies.map_value(old, new));
+                for op in ir.ops(before).filter(|&op| op != test.into()).collect::<Vec<_>>() {
+                    ir.clone_op(op, &mut copies);
+                }
+                test.args(ir).iter().map(|&it| copies.value(it)).collect()
+            } else {
+                this.adopt(ir, Some(before), &current)[1..].into()
+            };
+            let mut next = still_carried(this.adopt(ir, Some(after), &passed));
+            next.extend(carried_out.iter().map(|&it| passed[it]));
+            next
+        });
+
+        let mut outputs = ir.results(new);
+        if tests_first {
+            let last = |arg: &Option<Recomputed>| {
+                arg.as_ref().map(|it| self.replaced.current(it.last)).or_else(|| outputs.next())
+            };
+            let last: Values = args.iter().filter_map(last).collect();
+            results = self.adopt(ir, Some(before), &last)[1..].into();
+        } else {
+            carried_out
+                .iter()
+                .zip(outputs.skip(kept))
+                .for_each(|(&at, output)| results[at] = output);
+        }
+        (new.into(), results)
+    }
+}

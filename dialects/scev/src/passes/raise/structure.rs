@@ -1,0 +1,179 @@
+//! Turns the branches of simple loops and conditionals into `scf.while` and `scf.if`.
+
+use rustc_hash::FxHashMap;
+use xopt_arith::{XOrI, constant};
+use xopt_cf::{Br, CondBr};
+use xopt_ir::prelude::*;
+use xopt_scf::{Condition, If, While, Yield};
+
+use crate::analysis::post_order;
+
+/// Runs of blocks, each the only way into the next. They are joined only once they are needed as
+/// one block, so that no op moves more often than it is deep.
+#[derive(Default)]
+struct Chains(FxHashMap<Block, Block>);
+
+fn jump(ir: &Ir, block: Block) -> Option<Br> {
+    ir.cast(ir.last_op(block)?)
+}
+
+/// The block that always follows one, and follows no other.
+fn sequel(ir: &Ir, block: Block) -> Option<Block> {
+    Some(jump(ir, block)?.dest(ir)).filter(|&next| ir.only_block_use(next).is_some())
+}
+
+/// One way on from a conditional branch.
+struct Arm {
+    /// The chain that only this way runs.
+    chain: Option<Block>,
+    /// Where it leads, after that.
+    to: Block,
+}
+
+impl Chains {
+    fn end(&mut self, ir: &Ir, start: Block) -> Block {
+        let mut end = start;
+        while let Some(next) = self.0.get(&end).copied().or_else(|| sequel(ir, end)) {
+            end = next;
+        }
+        self.0.extend((start != end).then_some((start, end)));
+        end
+    }
+
+    fn join(&mut self, ir: &mut Ir, start: Block) {
+        self.0.remove(&start);
+        while let Some((next, jump)) = sequel(ir, start).zip(jump(ir, start)) {
+            let passed = jump.operands(ir);
+            ir.erase_op(jump);
+            ir.inline_block(next, Point::End(start), &passed);
+        }
+    }
+
+    fn arms(&mut self, ir: &Ir, branch: CondBr) -> [Arm; 2] {
+        [branch.true_dest(ir), branch.false_dest(ir)].map(|first| {
+            match ir.only_block_use(first).and_then(|_| jump(ir, self.end(ir, first))) {
+                Some(jump) => Arm { chain: Some(first), to: jump.dest(ir) },
+                None => Arm { chain: None, to: first },
+            }
+        })
+    }
+
+    /// Moves the ops of an arm to the cursor, and gives what it passes on.
+    fn adopt(&mut self, ir: &mut Ir, arm: &Arm, passed: &[Value]) -> Values {
+        let Some(chain) = arm.chain else { return passed.into() };
+        self.join(ir, chain);
+        let end = jump(ir, chain).expect("an arm ends in a branch");
+        ir.inline_block(chain, ir.cursor(), passed);
+        let passed = end.operands(ir);
+        ir.erase_op(end);
+        passed
+    }
+
+    /// Replaces a branch whose two ways meet again.
+    fn make_if(&mut self, ir: &mut Ir, block: Block) -> Option<()> {
+        let branch: CondBr = ir.cast(ir.last_op(block)?)?;
+        let [yes, no] = Some(self.arms(ir, branch)).filter(|[yes, no]| yes.to == no.to)?;
+        let (condition, passed) =
+            (branch.condition(ir), [branch.true_operands(ir), branch.false_operands(ir)]);
+        ir.set_cursor_loc(ir.loc(branch));
+        ir.erase_op(branch);
+        ir.set_cursor(Point::End(block));
+        // Until the arms have moved, this keeps the block where they meet from looking like a sequel.
+        let (types, placeholder) = (ir.types_of(ir.args(yes.to)), Br::build(ir, yes.to, &[]));
+        ir.set_cursor(Point::before(placeholder));
+        let op = If::build(ir, condition, &types, |ir| self.adopt(ir, &yes, &passed[0]));
+        if no.chain.is_some() || !types.is_empty() {
+            op.otherwise(ir, |ir| self.adopt(ir, &no, &passed[1]));
+        }
+        placeholder.set_operands(ir, &op.results(ir));
+        Some(())
+    }
+
+    /// Replaces a loop that has one test and runs straight otherwise.
+    fn make_while(&mut self, ir: &mut Ir, header: Block) -> Option<()> {
+        ir.only_block_use(header).is_none().then_some(())?;
+        let branch: CondBr = ir.cast(ir.last_op(self.end(ir, header))?)?;
+        let arms = self.arms(ir, branch);
+        let stay = arms.iter().position(|arm| arm.to == header)?;
+        self.join(ir, header);
+        arms[stay].chain.into_iter().for_each(|chain| self.join(ir, chain));
+
+        let (region, args) = (ir.block_region(header), Values::from(ir.args(header)));
+        let block_of =
+            |ir: &Ir, user: Op| ir.ancestor_in(region, user).and_then(|it| ir.parent_block(it));
+        let escapes =
+            |it: Use| block_of(ir, it.op) != Some(header) || it.op == branch.into() && it.index > 0;
+        let defined = args.iter().copied().chain(ir.ops(header).flat_map(|op| ir.results(op)));
+        let live: Values = defined.filter(|&it| ir.uses(it).any(escapes)).collect();
+
+        let (first, types) = (ir.first_op(header)?, ir.types_of(&live));
+        ir.focus(branch);
+        ir.set_cursor(Point::End(header));
+        let op = While::build(ir, &[], &types);
+        let before = ir.append_block(ir.region(op, 0), &ir.types_of(&args));
+        let after = ir.append_block(ir.region(op, 1), &types);
+        let (mut inside, mut outside) = (Mapping::new(), Mapping::new());
+        for (index, &value) in live.iter().enumerate() {
+            let (arg, result) = (ir.args(after)[index], ir.result(op, index));
+            ir.replace_uses_if(value, arg, |ir, it| block_of(ir, it.op) == arms[stay].chain);
+            ir.replace_uses_if(value, result, |ir, it| {
+                ![Some(header), arms[stay].chain].contains(&block_of(ir, it.op))
+            });
+            inside.map_value(value, arg);
+            outside.map_value(value, result);
+        }
+        let mut passed = [branch.true_operands(ir), branch.false_operands(ir)];
+        for (way, values) in passed.iter_mut().enumerate() {
+            values
+                .iter_mut()
+                .for_each(|it| *it = if way == stay { &inside } else { &outside }.value(*it));
+        }
+        Br::build(ir, ir.successor(branch, 1 - stay), &passed[1 - stay]);
+
+        ir.splice_ops(first, branch.into(), Point::End(before));
+        ir.set_cursor(Point::End(before));
+        let mut goes_on = branch.condition(ir);
+        ir.erase_op(branch);
+        if stay == 1 {
+            let all_ones = constant(ir, Type::I1, -1);
+            goes_on = XOrI::build(ir, goes_on, all_ones).result(ir);
+        }
+        Condition::build(ir, goes_on, &live);
+        ir.set_cursor(Point::End(after));
+        let next = self.adopt(ir, &arms[stay], &passed[stay]);
+        Yield::build(ir, &next);
+        for (index, &arg) in args.iter().enumerate() {
+            ir.replace_all_uses(arg, ir.args(before)[index]);
+        }
+        op.set_inits(ir, &args);
+        Some(())
+    }
+}
+
+/// Structures what it can of a region.
+pub(super) fn structure(ir: &mut Ir, region: Region) {
+    // The symbols of an affine op would no longer be at the top of their scope.
+    let has_affine = |block| {
+        ir.ops(block)
+            .flat_map(|op| ir.walk(op))
+            .any(|op| ir.name(op).as_str().starts_with("affine."))
+    };
+    let order = post_order(ir, region);
+    if order.len() != ir.blocks(region).count() || ir.blocks(region).skip(1).any(has_affine) {
+        return;
+    }
+    let (mut chains, revision) = (Chains::default(), ir.revision());
+    for &block in &order {
+        if ir.contains_block(block) {
+            chains.make_if(ir, block);
+            chains.make_while(ir, block);
+        }
+    }
+    if ir.revision() != revision {
+        for &block in order.iter().rev() {
+            if ir.contains_block(block) {
+                chains.join(ir, block);
+            }
+        }
+    }
+}
