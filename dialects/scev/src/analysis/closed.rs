@@ -132,7 +132,7 @@ impl ScalarEvolution {
         self.exprs.assume_no_wrap(number, Unsigned);
         let mut rewriter = Rewriter::default();
         let mut facts = self.known.facts(latch);
-        facts.iter_mut().for_each(|it| *it = self.put_solutions(&mut rewriter, *it, id.0));
+        facts.iter_mut().for_each(|it| *it = self.put_solutions(&mut rewriter, *it, Some(id)));
         facts.push(self.exprs.compare(Ult, number, count));
 
         // Each unknown, its start and its step; and which unknowns the step of another reads.
@@ -140,7 +140,7 @@ impl ScalarEvolution {
         for &index in &*pending {
             let it = &self.known.info(id).carried[index];
             let (x, init, next) = (it.unknown, it.init, it.next);
-            let next = self.put_solutions(&mut rewriter, next, id.0);
+            let next = self.put_solutions(&mut rewriter, next, Some(id));
             steps.insert(x, (init, next));
             self.exprs.visit(next, |it| {
                 is_read.extend((it != x && self.exprs.is_input(it)).then_some(it));

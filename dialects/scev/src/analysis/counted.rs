@@ -84,7 +84,14 @@ impl Exprs {
     pub(super) fn rounded_up(&mut self, a: Expr, b: Expr, sign: Sign) -> Expr {
         let (quotient, rest, one) =
             (self.div(a, b, sign), self.rem(a, b, sign), self.int_like(a, 1));
-        let is_inexact = self.extreme(Extreme::Min(Sign::Unsigned), &[rest, one]);
+        let is_inexact = if self.positive(b, Sign::Signed).is_some() {
+            // This form is affine.
+            let raised = self.add(&[rest, b]);
+            let raised = self.sub(raised, one);
+            self.div(raised, b, Sign::Unsigned)
+        } else {
+            self.extreme(Extreme::Min(Sign::Unsigned), &[rest, one])
+        };
         self.add(&[quotient, is_inexact])
     }
 }

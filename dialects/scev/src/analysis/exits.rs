@@ -4,7 +4,7 @@ use xopt_arith::IntPredicate::{self, *};
 use xopt_ir::prelude::*;
 
 use super::read::{Operator, flag, operator};
-use super::{Place, ScalarEvolution, Span};
+use super::{Place, ScalarEvolution, Solution, Span};
 use crate::expr::{BitOp, Expr, Extreme, LoopId, at_most, inverse, less};
 use Sign::{Signed, Unsigned};
 
@@ -99,7 +99,9 @@ impl ScalarEvolution {
             self.exprs.assume_no_wrap(evolution, span.sign);
             self.exprs.bound_by_loop(evolution);
             let unknown = self.leaf(ir, counter);
-            self.record(unknown, evolution, Flags::default());
+            self.known
+                .solutions
+                .insert(unknown, Solution { id, evolution, promised: Flags::default() });
         }
     }
 

@@ -95,6 +95,7 @@ struct Guard {
 
 #[derive(Clone, Copy)]
 struct Solution {
+    id: LoopId,
     evolution: Expr,
     /// The value is poison if it wraps in these ways.
     promised: Flags<Overflow>,
@@ -219,7 +220,11 @@ impl ScalarEvolution {
             self.visit_region(ir, region, Place::default());
         }
         for index in 0..self.known.loops.len() {
-            let id = self.known.loops[index].id;
+            // In this order, no chain of loops that start where the last one ended is followed at once.
+            let info = &self.known.loops[index];
+            let (id, unknowns) =
+                (info.id, Vec::from_iter(info.carried.iter().map(|it| it.unknown)));
+            unknowns.into_iter().for_each(|it| _ = self.resolve(it));
             if let Some(last) = self.exprs.last_iteration(id) {
                 let last = self.resolve(last);
                 self.exprs.set_last_iteration(id, last);

@@ -100,6 +100,11 @@ impl ScalarEvolution {
         }
         let expr = match operator(ir, op) {
             Some(Operator::Resize(sign)) => self.resized(ir, ir.operand(op, 0), width, sign, place),
+            Some(Operator::Select)
+                if let Some(rounded) = self.rounding(ir, op, &operands, place) =>
+            {
+                rounded
+            }
             Some(operator) => self.operate(operator, &operands, place)?,
             None => self.read_other(ir, op, &operands)?,
         };
@@ -162,6 +167,50 @@ impl ScalarEvolution {
             Operator::Select => exprs.select(a, b, operands[2]),
             Operator::Resize(_) => return None,
         })
+    }
+
+    /// A select that turns a truncating division into a `floordiv`, a `ceildiv` or a `mod`, in the
+    /// way that those are lowered.
+    fn rounding(&mut self, ir: &Ir, select: Op, operands: &[Expr], place: Place) -> Option<Expr> {
+        let &[condition, yes, no] = operands else { return None };
+        let (arm, division) = [1, 2].into_iter().find_map(|arm| {
+            let op = ir.defining_op(ir.operand(select, arm))?;
+            let is_division = matches!(
+                operator(ir, op)?,
+                Operator::Div(Signed, Quotient::Truncated) | Operator::Rem(Signed)
+            );
+            Some((arm, op)).filter(|_| {
+                is_division
+                    && self.known.place_of(ir, op).is_some_and(|it| it.within == place.within)
+            })
+        })?;
+        let [dividend, by] = [0, 1].map(|it| self.local(ir, ir.operand(division, it), place));
+        let exprs = &mut self.exprs;
+        exprs.positive(by, Signed)?;
+        let zero = exprs.int_like(by, 0);
+        if operator(ir, division) == Some(Operator::Rem(Signed)) {
+            let is_mod = arm == 2
+                && condition == exprs.compare(IntPredicate::Slt, no, zero)
+                && yes == exprs.add(&[no, by]);
+            return is_mod.then(|| exprs.rem(dividend, by, Signed));
+        }
+        let (Kind::Select, &[test, low, high]) = (exprs.kind(dividend), exprs.operands(dividend))
+        else {
+            return None;
+        };
+        let is_floor = arm == 2
+            && test == exprs.compare(IntPredicate::Slt, high, zero)
+            && low == exprs.not(high)
+            && yes == exprs.not(no);
+        let is_ceiling = arm == 1
+            && test == exprs.compare(IntPredicate::Sle, low, zero)
+            && high == exprs.offset(low, -1)
+            && no == exprs.offset(yes, 1);
+        match test == condition {
+            true if is_floor => Some(exprs.div(high, by, Signed)),
+            true if is_ceiling => Some(exprs.rounded_up(low, by, Signed)),
+            _ => None,
+        }
     }
 
     /// A local condition, or the constant that the guards of a place make it.

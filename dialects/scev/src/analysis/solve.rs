@@ -81,6 +81,48 @@ impl Exprs {
     }
 }
 
+#[derive(Clone, Copy)]
+struct Solutions<'a> {
+    known: &'a FxHashMap<Expr, Solution>,
+    only: Option<LoopId>,
+}
+
+impl Solutions<'_> {
+    fn of(self, unknown: Expr) -> Option<Solution> {
+        self.known.get(&unknown).copied().filter(|it| self.only.is_none_or(|id| id == it.id))
+    }
+
+    fn put(self, rewriter: &mut Rewriter, exprs: &mut Exprs, expr: Expr) -> Expr {
+        rewriter.rewrite(exprs, expr, &mut |rewriter, exprs, node| match *exprs.kind(node) {
+            _ if self.only.is_some_and(|id| exprs.precedes(node, id.0)) => Some(node),
+            Kind::Unknown(_) => self.put(rewriter, exprs, self.of(node)?.evolution).computed(),
+            // Had it wrapped, it would be poison, and so would its extension.
+            Kind::Extend(sign) => {
+                let narrow = self
+                    .of(exprs.operands(node)[0])
+                    .filter(|it| it.promised.contains(flag(sign)))?;
+                let (mut operands, width) = (exprs.list(narrow.evolution), exprs.width(node));
+                operands.iter_mut().for_each(|it| *it = exprs.resize(*it, width, sign));
+                let wide = exprs.recurrence(&operands, narrow.id);
+                Some(self.put(rewriter, exprs, wide))
+            }
+            // It is the same recurrence in other terms, so its flags still hold.
+            Kind::Recurrence(id) => {
+                let operands: List =
+                    exprs.list(node).iter().map(|&it| self.put(rewriter, exprs, it)).collect();
+                let new = exprs.recurrence(&operands, id);
+                for sign in [Sign::Signed, Sign::Unsigned] {
+                    if exprs.no_wrap(node).holds(sign) && exprs.loop_of(new) == Some(id) {
+                        exprs.assume_no_wrap(new, sign);
+                    }
+                }
+                Some(new)
+            }
+            _ => None,
+        })
+    }
+}
+
 impl ScalarEvolution {
     /// Solves a loop, once all that is in it has been visited.
     pub(super) fn close_loop(&mut self, ir: &Ir, id: LoopId) {
@@ -105,10 +147,6 @@ impl ScalarEvolution {
         }
     }
 
-    pub(super) fn record(&mut self, unknown: Expr, evolution: Expr, promised: Flags<Overflow>) {
-        self.known.solutions.insert(unknown, Solution { evolution, promised });
-    }
-
     fn solve_recurrences(&mut self, ir: &Ir, id: LoopId) {
         for _ in 0..MAX_DEGREE {
             let (mut rewriter, solved) = (Rewriter::default(), self.known.solutions.len());
@@ -119,10 +157,11 @@ impl ScalarEvolution {
                     self.exprs.bound_by_loop(known.evolution);
                     continue;
                 }
-                let next = self.put_solutions(&mut rewriter, next, id.0);
+                let next = self.put_solutions(&mut rewriter, next, Some(id));
                 if let Some(evolution) = self.exprs.solve_polynomial(x, init, next, id) {
                     self.exprs.bound_by_loop(evolution);
-                    self.record(x, evolution, self.promised(ir, id, index, evolution));
+                    let promised = self.promised(ir, id, index, evolution);
+                    self.known.solutions.insert(x, Solution { id, evolution, promised });
                 }
             }
             if solved == self.known.solutions.len() {
@@ -160,60 +199,27 @@ impl ScalarEvolution {
         }
     }
 
-    /// An expression with solutions in place of the unknowns from a position on.
-    pub(super) fn put_solutions(&mut self, rewriter: &mut Rewriter, expr: Expr, from: u32) -> Expr {
-        let solutions = &self.known.solutions;
-        fn rule(
-            (solutions, from): (&FxHashMap<Expr, Solution>, u32),
-            rewriter: &mut Rewriter,
-            exprs: &mut Exprs,
-            node: Expr,
-        ) -> Option<Expr> {
-            let mut inner = |exprs: &mut Exprs, it| {
-                rewriter.rewrite(exprs, it, &mut |a, b, it| rule((solutions, from), a, b, it))
-            };
-            let (kind, width) = (exprs.kind(node).clone(), exprs.width(node));
-            match kind {
-                _ if exprs.precedes(node, from) => Some(node),
-                Kind::Unknown(_) => Some(inner(exprs, solutions.get(&node)?.evolution)),
-                // Had it wrapped, it would be poison, and so would its extension.
-                Kind::Extend(sign) => {
-                    let narrow = solutions.get(&exprs.operands(node)[0])?;
-                    narrow.promised.contains(flag(sign)).then_some(())?;
-                    let mut operands = exprs.list(narrow.evolution);
-                    operands.iter_mut().for_each(|it| *it = exprs.resize(*it, width, sign));
-                    let wide = exprs.recurrence(&operands, exprs.loop_of(narrow.evolution)?);
-                    Some(inner(exprs, wide))
-                }
-                // It is the same recurrence in other terms, so its flags still hold.
-                Kind::Recurrence(id) => {
-                    let operands: List =
-                        exprs.list(node).iter().map(|&it| inner(exprs, it)).collect();
-                    let new = exprs.recurrence(&operands, id);
-                    for sign in [Sign::Signed, Sign::Unsigned] {
-                        if exprs.no_wrap(node).holds(sign) && exprs.loop_of(new) == Some(id) {
-                            exprs.assume_no_wrap(new, sign);
-                        }
-                    }
-                    Some(new)
-                }
-                _ => None,
-            }
-        }
-        rewriter.rewrite(&mut self.exprs, expr, &mut |a, b, it| rule((solutions, from), a, b, it))
+    /// An expression with solutions in place of the unknowns of one loop, or of all.
+    pub(super) fn put_solutions(
+        &mut self,
+        rewriter: &mut Rewriter,
+        expr: Expr,
+        only: Option<LoopId>,
+    ) -> Expr {
+        Solutions { known: &self.known.solutions, only }.put(rewriter, &mut self.exprs, expr)
     }
 
     /// The evolution that a local expression stands for.
     pub(crate) fn resolve(&mut self, local: Expr) -> Expr {
         let mut resolver = std::mem::take(&mut self.known.resolver);
-        let evolution = self.put_solutions(&mut resolver, local, 0);
+        let evolution = self.put_solutions(&mut resolver, local, None);
         self.known.resolver = resolver;
         evolution
     }
 
     /// A local expression with the solutions of one loop put in.
     pub(crate) fn resolve_in(&mut self, local: Expr, id: LoopId) -> Expr {
-        self.put_solutions(&mut Rewriter::default(), local, id.0)
+        self.put_solutions(&mut Rewriter::default(), local, Some(id))
     }
 
     /// What a local expression is in the iteration that leaves a loop by an exit.

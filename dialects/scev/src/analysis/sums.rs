@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
 
 use super::solve::MAX_DEGREE;
-use crate::expr::{BitOp, Expr, Exprs, Extreme, Kind, List, LoopId, Rewriter};
+use crate::expr::{BitOp, Expr, Exprs, Extreme, Kind, List, LoopId, Rewriter, inverse};
 use crate::prove::{Atom, Linear, Prover};
 use Sign::{Signed, Unsigned};
 
@@ -174,7 +174,9 @@ impl<'a> Iterations<'a> {
         let Some(Shape { degree, period }) =
             shape(&mut prover, term, self.id, &mut FxHashMap::default())
         else {
-            return self.sum_by_blocks(term, from, length);
+            return self
+                .sum_by_blocks(term, from, length)
+                .or_else(|| self.sum_by_terms(term, from, length));
         };
         let wide =
             if period > 1 { self.exprs.width(length).max(8) } else { self.exprs.width(length) };
@@ -194,6 +196,60 @@ impl<'a> Iterations<'a> {
             }));
         }
         Some(self.exprs.add(&sums))
+    }
+
+    /// Sums terms of different kinds apart.
+    fn sum_by_terms(&mut self, term: Expr, from: Expr, length: Expr) -> Option<Expr> {
+        if *self.exprs.kind(term) == Kind::Add {
+            let sums: List = self
+                .exprs
+                .list(term)
+                .iter()
+                .map(|&it| self.sum(it, from, length))
+                .collect::<Option<_>>()?;
+            return Some(self.exprs.add(&sums));
+        }
+        let mut factors = self.exprs.parts(term, &Kind::Mul);
+        let moving = factors.iter().rposition(|&it| !self.is_fixed(it))?;
+        factors[..moving].iter().all(|&it| self.is_fixed(it)).then_some(())?;
+        factors[moving] = self.sum_of_powers(factors[moving], from, length)?;
+        let (sum, runs) = (self.exprs.mul(&factors), self.exprs.exceeds(length, 0));
+        let zero = self.exprs.int_like(sum, 0);
+        Some(self.exprs.shield(runs, sum, zero, self.defined))
+    }
+
+    /// Sums a shift by a counter, or a geometric series that gains a term in each iteration.
+    fn sum_of_powers(&mut self, term: Expr, from: Expr, length: Expr) -> Option<Expr> {
+        let (&[base, exponent], width) = (self.exprs.operands(term), self.exprs.width(term)) else {
+            return None;
+        };
+        (self.is_fixed(base) && self.slope(exponent, Unsigned) == Some(1)).then_some(())?;
+        let (first, exprs) = (self.at(term, from), &mut *self.exprs);
+        if *exprs.kind(term) == Kind::Bits(BitOp::Shl) {
+            let two = exprs.int(width, 2);
+            let doublings = exprs.series(two, length);
+            return Some(exprs.mul(&[first, doublings]));
+        }
+        // The first `n` series add up to `(series(n) - n) / (ratio - 1)`. The twos of that divisor
+        // are shifted out of a wider difference, and its odd part has an inverse.
+        let ratio = exprs.as_constant(base).filter(|_| *exprs.kind(term) == Kind::Series)?;
+        let divisor = ratio.wrapping_sub(&Int::new(width, 1));
+        let twos = Some(divisor.trailing_zeros()).filter(|&it| it < width && width <= 64)?;
+        let wide = if twos == 0 { width } else { (width + twos).next_power_of_two() };
+        let [ratio, count] = [base, length].map(|it| exprs.resize(it, wide, Unsigned));
+        let (series, shift) = (exprs.series(ratio, length), exprs.int(wide, twos.into()));
+        let excess = exprs.sub(series, count);
+        let halved = exprs.bits(BitOp::Shr(Unsigned), excess, shift);
+        let (halved, odd) = (
+            exprs.resize(halved, width, Unsigned),
+            exprs.constant(inverse(&divisor.shr(twos, Unsigned))),
+        );
+
+        let divisor = exprs.constant(divisor);
+        let (grown, count) = (exprs.mul(&[divisor, first]), exprs.resize(length, width, Unsigned));
+        let power = exprs.offset(grown, 1);
+        let terms = [exprs.mul(&[first, count]), exprs.mul(&[power, halved, odd])];
+        Some(exprs.add(&terms))
     }
 
     /// The sum of the first `count` values of a polynomial. Samples past those do not matter.

@@ -5,7 +5,7 @@ mod raise;
 mod simplify;
 mod strength;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xopt_ir::Loop;
 use xopt_ir::prelude::*;
 
@@ -52,4 +52,20 @@ fn erase_dead_ops(ir: &mut Ir, root: Op) {
             ir.erase_op(op);
         }
     }
+}
+
+/// The indices that affine ops are computed from. Not every equal value is a valid symbol.
+fn affine_inputs(ir: &Ir, root: Op) -> FxHashSet<Value> {
+    let affine =
+        ir.walk(root).skip_isolated().filter(|&op| ir.name(op).as_str().starts_with("affine."));
+    let is_input = |op: Op| !ir.is::<xopt_affine::Yield>(op);
+    let mut pending: Vec<Value> =
+        affine.filter(|&op| is_input(op)).flat_map(|op| ir.operands(op)).collect();
+    let mut inputs = FxHashSet::default();
+    while let Some(value) = pending.pop() {
+        if ir.ty(value) == Type::INDEX && inputs.insert(value) {
+            pending.extend(ir.defining_op(value).into_iter().flat_map(|op| ir.operands(op)));
+        }
+    }
+    inputs
 }

@@ -1,23 +1,25 @@
 //! `--scev-print`
 
 use std::fmt::Write as _;
-use std::io::Write as _;
 
+use xopt_ir::Severity;
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
 use crate::{Expr, Kind, LoopId, ScalarEvolution};
 
-/// Prints the expression, range and exit value of each integer, and the trip count of each loop.
+/// Reports the expression, range and exit value of each integer, and the trip count of each loop.
 #[pass(name = "scev-print")]
 fn scev_print(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
     let has_code = |&op: &Op| {
         ir.has_trait(op, Trait::Isolated)
             && ir.regions(op).iter().any(|&it| ir.entry_block(it).is_some() && !ir.is_graph(it))
     };
-    let report: String = ir.walk(root).filter(has_code).map(|op| report(ir, op)).collect();
-    let written = std::io::stdout().lock().write_all(report.as_bytes());
-    written.map_err(|error| ir.error(root, format_args!("cannot be reported on: {error}")))
+    for function in ir.walk(root).filter(has_code).collect::<Vec<_>>() {
+        let text = report(ir, function);
+        ir.emit(Diagnostic::new(Severity::Remark, ir.loc(function), text.trim_end()));
+    }
+    Ok(())
 }
 
 fn report(ir: &Ir, function: Op) -> String {

@@ -5,7 +5,7 @@ use xopt_cf::{Br, CondBr};
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
-use super::{Replaced, analyse_loops, erase_dead_ops};
+use super::{Replaced, affine_inputs, analyse_loops, erase_dead_ops};
 use crate::analysis::{Form, Operator, branch_condition, operator, promises};
 use crate::expand::Site;
 use crate::{Expr, LoopId, ScalarEvolution};
@@ -17,7 +17,7 @@ const CHEAP: u32 = 64;
 #[pass(name = "scev-simplify", per_scope)]
 fn scev_simplify(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     let Some(mut scev) = analyse_loops(ir, root) else { return Ok(()) };
-    let mut plan = Plan::default();
+    let mut plan = Plan { affine_inputs: affine_inputs(ir, root), ..Plan::default() };
     for id in scev.loops(ir) {
         if plan.is_doomed(&scev, Some(id)) {
             continue;
@@ -39,6 +39,7 @@ fn scev_simplify(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
 
 #[derive(Default)]
 struct Plan {
+    affine_inputs: FxHashSet<Value>,
     /// Old values and new ones.
     values: Vec<(Value, Value)>,
     uses: Vec<(Use, Value)>,
@@ -85,6 +86,16 @@ impl Plan {
         self.doomed[..earlier].last().is_some_and(|it| scev.known.encloses(Some(it.0), within))
     }
 
+    /// Whether a result is a symbol only for the op that makes it, which its closed form need not be.
+    fn is_inner_symbol(&self, ir: &Ir, value: Value) -> bool {
+        let is_nested =
+            |op| ir.parent_op(op).is_some_and(|it| !ir.has_trait(it, Trait::AffineScope));
+        self.affine_inputs.contains(&value)
+            && ir
+                .defining_op(value)
+                .is_some_and(|op| is_nested(op) && xopt_affine::is_valid_symbol(ir, value, op))
+    }
+
     /// Plans to delete a loop, if nothing but closed forms is left of it.
     fn delete(&mut self, ir: &mut Ir, scev: &mut ScalarEvolution, id: LoopId) -> Option<()> {
         let info = Some(scev.known.info(id)).filter(|it| it.is_removable)?;
@@ -106,7 +117,9 @@ impl Plan {
         );
         let site = Site { before: first, reached: Some(id) };
         let closed_form = |&value| {
-            let form = scev.closed_form(ir, value, outside)?;
+            let form = scev
+                .closed_form(ir, value, outside)
+                .filter(|_| !self.is_inner_symbol(ir, value))?;
             (scev.exprs.precedes(form, id.0) && scev.is_expandable(ir, form, site)).then_some(form)
         };
         let forms: Vec<Expr> = needed.iter().map(closed_form).collect::<Option<_>>()?;
@@ -128,6 +141,7 @@ impl Plan {
         for result in ir.results(op) {
             if let Some(form) = scev.closed_form(ir, result, outside)
                 && ir.is_used(result)
+                && !self.is_inner_symbol(ir, result)
                 && scev.exprs.precedes(form, id.0)
                 && scev.exprs.size(form) <= CHEAP
                 && scev.is_expandable(ir, form, site)
@@ -190,6 +204,7 @@ impl Plan {
             if let Some(within) = scev.known.values.get(&value).map(|it| it.place.within)
                 && !scev.known.encloses(within, place.within)
                 && !self.is_doomed(scev, within)
+                && !self.affine_inputs.contains(&value)
                 && let Some(form) = scev.closed_form(ir, value, place)
                 && scev.exprs.size(form) <= CHEAP
                 && scev.is_expandable(ir, form, op.into())

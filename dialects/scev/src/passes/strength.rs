@@ -6,7 +6,7 @@ use xopt_ir::prelude::*;
 use xopt_ir::{Branch, Dominance};
 use xopt_pass::prelude::*;
 
-use super::{Replaced, analyse_loops, erase_dead_ops};
+use super::{Replaced, affine_inputs, analyse_loops, erase_dead_ops};
 use crate::analysis::{Operator, edges, operator};
 use crate::{Expr, LoopId, ScalarEvolution};
 
@@ -91,22 +91,6 @@ fn scev_strength_reduce(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
         erase_dead_ops(ir, root);
     }
     Ok(())
-}
-
-/// The indices that affine ops are computed from. A carried value could not stand for one.
-fn affine_inputs(ir: &Ir, root: Op) -> rustc_hash::FxHashSet<Value> {
-    let affine =
-        ir.walk(root).skip_isolated().filter(|&op| ir.name(op).as_str().starts_with("affine."));
-    let is_input = |op: Op| !ir.is::<xopt_affine::Yield>(op);
-    let mut pending: Vec<Value> =
-        affine.filter(|&op| is_input(op)).flat_map(|op| ir.operands(op)).collect();
-    let mut inputs = rustc_hash::FxHashSet::default();
-    while let Some(value) = pending.pop() {
-        if ir.ty(value) == Type::INDEX && inputs.insert(value) {
-            pending.extend(ir.defining_op(value).into_iter().flat_map(|op| ir.operands(op)));
-        }
-    }
-    inputs
 }
 
 /// Whether each edge of a loop passes the last operands of its op, so that more can follow.

@@ -152,7 +152,7 @@ impl Generator {
                 self.narrow(&format!("{op} {a}, {b}"))
             }
             10 => {
-                let op = self.pick(&["minsi", "maxsi", "minui", "maxui", "xori", "divui"]);
+                let op = self.pick(&["minsi", "maxsi", "minui", "maxui", "xori", "divui", "shli"]);
                 let (a, b) = (self.term(depth - 1), self.term(0));
                 self.narrow(&format!("{op} {a}, {b}"))
             }
@@ -172,9 +172,14 @@ impl Generator {
         let term = self.term(2);
         let (term, fixed) = (self.widen(&term), self.invariant());
         let (fixed, flags) = (self.widen(&fixed), self.flags());
-        match self.rng.u8(..16) {
+        match self.rng.u8(..18) {
             0..=4 => self.broad(&format!("addi {own}, {term}{flags}")),
-            5 => self.broad(&format!("subi {own}, {other}")),
+            5 | 16 => self.broad(&format!("subi {own}, {other}")),
+            17 => {
+                let factor = self.number(&[2, 3, 5, -1, 6]);
+                let factor = self.widen(&factor);
+                self.broad(&format!("muli {own}, {factor}"))
+            }
             6 => term,
             7 => other.into(),
             8 => {
@@ -324,9 +329,9 @@ impl Generator {
         // Its names are made its own, since a function may have two such loops.
         let mut own = self.text.split_off(start);
         for name in ["^head", "^body", "^done", "%x", "%y", "%i", "%r", "%s", "%t"] {
-            own = own.replace(name, &format!("{name}{start}"));
+            own = own.replace(name, &format!("{}v{start}{}", &name[..1], &name[1..]));
         }
         self.text += &own;
-        (["%r", "%s"].map(|it| format!("{it}{start}")), format!("%t{start}"))
+        (["r", "s"].map(|it| format!("%v{start}{it}")), format!("%v{start}t"))
     }
 }

@@ -210,7 +210,7 @@ impl Raiser {
         let is_plain = |it: Op| ir.regions(it).is_empty() && ir.has_no_effects(it);
         let tests_first =
             ir.ops(op.after(ir)).nth(1).is_some() || ir.ops(op.before(ir)).all(is_plain);
-        let has_stack = ir.walk(op).any(|it| ir.is::<memref::Alloca>(it));
+        let has_stack = structure::has_stack_buffers(ir, op);
         (!has_stack && (!tests_first || ir.ops(op.before(ir)).all(is_plain))).then_some(())?;
         let [from, to] = [span.from, span.to].map(|it| self.scev.resolve(it));
         let bounds = self.bounds(ir, Span { from, to, ..span }, (!tests_first).into(), subject)?;

@@ -1,10 +1,10 @@
 //! Turns the branches of simple loops and conditionals into `scf.while` and `scf.if`.
 
 use rustc_hash::FxHashMap;
-use xopt_arith::{XOrI, constant};
+use xopt_arith::{AddI, CmpI, Constant, IntPredicate, Select, SubI, XOrI, constant};
 use xopt_cf::{Br, CondBr};
 use xopt_ir::prelude::*;
-use xopt_scf::{Condition, If, While, Yield};
+use xopt_scf::{Condition, For, If, While, Yield};
 
 use crate::analysis::post_order;
 
@@ -146,8 +146,59 @@ impl Chains {
             ir.replace_all_uses(arg, ir.args(before)[index]);
         }
         op.set_inits(ir, &args);
+        restore_for(ir, op);
         Some(())
     }
+}
+
+/// Recognizes how an `scf.for` with a long step is lowered: its counter stops at the bound rather
+/// than wrap, and so is no recurrence.
+fn restore_for(ir: &mut Ir, op: While) -> Option<()> {
+    let (before, after, test) = (op.before(ir), op.after(ir), op.condition_op(ir));
+    let (below, end) = (ir.defined_by::<CmpI>(test.condition(ir))?, ir.last_op(after)?);
+    let (args, passed, upper) = (Values::from(ir.args(before)), test.args(ir), below.rhs(ir));
+    let own = args.iter().position(|&it| it == below.lhs(ir))?;
+    let shown = passed.iter().position(|&it| it == args[own])?;
+    let (counter, next) = (ir.args(after)[shown], ir.defined_by::<Select>(ir.operand(end, own))?);
+    let (sum, fits) =
+        (ir.defined_by::<AddI>(next.true_value(ir))?, ir.defined_by::<CmpI>(next.condition(ir))?);
+    let (left, step) = (ir.defined_by::<SubI>(fits.rhs(ir))?, ir.const_int(sum.rhs(ir))?);
+    let is_counted = matches!(below.predicate(ir), IntPredicate::Slt | IntPredicate::Ult)
+        && fits.predicate(ir) == IntPredicate::Ult
+        && ir.const_int(fits.lhs(ir)).as_ref() == Some(&step)
+        && [sum.lhs(ir), left.rhs(ir), left.lhs(ir), next.false_value(ir)]
+            == [counter, counter, upper, upper]
+        && !step.is_zero()
+        && !step.is_negative();
+    let is_plain = ir.ops(before).eq([below.into(), test.into()])
+        && passed.iter().all(|it| args.contains(it))
+        && !ir.is_defined_inside(upper, op)
+        && !ir.is_used(ir.result(op, shown))
+        && !has_stack_buffers(ir, op);
+    (is_counted && is_plain).then_some(())?;
+
+    ir.focus(op);
+    let (mut inits, ty) = (op.inits(ir), ir.ty(counter));
+    let (lower, step) = (inits.remove(own), Constant::build(ir, Attr::int(ty, &step)).result(ir));
+    let pick = |counter: Value, carried: &[Value]| -> Values {
+        let all = [&carried[..own], &[counter], &carried[own..]].concat();
+        passed.iter().filter_map(|it| Some(all[args.iter().position(|arg| arg == it)?])).collect()
+    };
+    let new = For::build(ir, lower, upper, step, &inits, |ir, counter, carried| {
+        ir.inline_block(after, ir.cursor(), &pick(counter, carried));
+        let mut next: Values = ir.operands(end).collect();
+        ir.erase_op(end);
+        next.remove(own);
+        next
+    });
+    new.set_is_unsigned(ir, below.predicate(ir) == IntPredicate::Ult);
+    ir.replace_op(op, &pick(upper, &new.results(ir)));
+    Some(())
+}
+
+/// Whether a loop makes stack buffers, whose lives a counted loop would end sooner.
+pub(super) fn has_stack_buffers(ir: &Ir, op: While) -> bool {
+    ir.walk(op).any(|it| ir.is::<xopt_memref::Alloca>(it))
 }
 
 /// Structures what it can of a region.
