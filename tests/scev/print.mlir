@@ -2,12 +2,12 @@
 
 // CHECK-LABEL: Classifying expressions for: @nest
 // CHECK: %arg1 --> {0,+,1}<nuw><nsw><%loop0> U: [0,10) S: [0,10) Exits: 9
-// CHECK-NEXT: %arg2 --> {0,+,0,+,1}<%loop0> U: full-set S: full-set Exits: 36
-// CHECK-NEXT: %1 --> {0,+,%arg0}<%loop0> U: full-set S: full-set Exits: (9 * %arg0)
+// CHECK: %arg2 --> {0,+,0,+,1}<%loop0> U: full-set S: full-set Exits: 36
+// CHECK: %1 --> {0,+,%arg0}<%loop0> U: full-set S: full-set Exits: (9 * %arg0)
 // CHECK: %0 --> 45
 // CHECK: Loop %loop0: trip count is 10
 // CHECK: Loop %loop1: trip count is {0,+,1}<nuw><nsw><%loop0>
-// CHECK-NEXT: Loop %loop1: constant max trip count is 9
+// CHECK: Loop %loop1: constant max trip count is 9
 func.func @nest(%n: i32) -> i32 {
   %c0 = arith.constant 0 : i32
   %c1 = arith.constant 1 : i32
@@ -25,7 +25,7 @@ func.func @nest(%n: i32) -> i32 {
 
 // CHECK-LABEL: Classifying expressions for: @flags_do_not_leak
 // CHECK: %1 --> {(sext i8 %arg0 to i32),+,1}<nsw><%loop0>
-// CHECK-NEXT: %2 --> (sext i8 {%arg0,+,1}<nw><%loop0> to i32)
+// CHECK: %2 --> (sext i8 {%arg0,+,1}<nw><%loop0> to i32)
 // CHECK: Loop %loop0: trip count is (0 smax %arg1)
 func.func @flags_do_not_leak(%x: i8, %n: i8) {
   %c0 = arith.constant 0 : i8
@@ -43,10 +43,10 @@ func.func @flags_do_not_leak(%x: i8, %n: i8) {
 // CHECK-LABEL: Classifying expressions for: @two_exits
 // CHECK: %0 --> sizeof(index)
 // CHECK: Loop %loop0: Unpredictable backedge-taken count.
-// CHECK-NEXT: Loop %loop0: count for exit 0 is %arg0
-// CHECK-NEXT: Loop %loop0: Unpredictable count for exit 1.
-// CHECK-NEXT: Loop %loop0: constant max backedge-taken count is 255
-// CHECK-NEXT: Loop %loop0: symbolic max backedge-taken count is %arg0
+// CHECK: Loop %loop0: count for exit 0 is %arg0
+// CHECK: Loop %loop0: Unpredictable count for exit 1.
+// CHECK: Loop %loop0: constant max backedge-taken count is 255
+// CHECK: Loop %loop0: symbolic max backedge-taken count is %arg0
 func.func @two_exits(%n: i8, %flags: memref<i1>) {
   %c0 = arith.constant 0 : i8
   %c1 = arith.constant 1 : i8

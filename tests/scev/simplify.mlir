@@ -4,10 +4,10 @@
 // CHECK-LABEL: func.func @zero_trips_hide_poison
 // CHECK-NOT: scf.for
 // CHECK: arith.select
-func.func @zero_trips_hide_poison(%n: i8, %x: i8) -> i8 {
+func.func @zero_trips_hide_poison(%n: i8, %x: i8, %y: i8) -> i8 {
   %c0 = arith.constant 0 : i8
   %c1 = arith.constant 1 : i8
-  %k = arith.muli %x, %x overflow<nsw> : i8
+  %k = arith.muli %y, %y overflow<nsw> : i8
   %r = scf.for %i = %c0 to %n step %c1 iter_args(%s = %x) -> i8 : i8 {
     %t = arith.addi %s, %k : i8
     scf.yield %t : i8

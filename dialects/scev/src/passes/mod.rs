@@ -6,8 +6,10 @@ mod simplify;
 mod strength;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use xopt_affine::{For, Yield};
 use xopt_ir::Loop;
 use xopt_ir::prelude::*;
+use xopt_memref::Access;
 
 use crate::ScalarEvolution;
 
@@ -58,9 +60,13 @@ fn erase_dead_ops(ir: &mut Ir, root: Op) {
 fn affine_inputs(ir: &Ir, root: Op) -> FxHashSet<Value> {
     let affine =
         ir.walk(root).skip_isolated().filter(|&op| ir.name(op).as_str().starts_with("affine."));
-    let is_input = |op: Op| !ir.is::<xopt_affine::Yield>(op);
-    let mut pending: Vec<Value> =
-        affine.filter(|&op| is_input(op)).flat_map(|op| ir.operands(op)).collect();
+    let mapped = |op: Op| match (ir.interface::<dyn Access>(op), ir.cast::<For>(op)) {
+        (Some(access), _) => access.subscripts(ir).1,
+        (_, Some(op)) => [op.lower_bound_operands(ir), op.upper_bound_operands(ir)].concat().into(),
+        _ if ir.is::<Yield>(op) => Values::new(),
+        _ => ir.operands(op).collect(),
+    };
+    let mut pending: Vec<Value> = affine.flat_map(mapped).collect();
     let mut inputs = FxHashSet::default();
     while let Some(value) = pending.pop() {
         if ir.ty(value) == Type::INDEX && inputs.insert(value) {

@@ -16,13 +16,14 @@ fn scev_print(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
             && ir.regions(op).iter().any(|&it| ir.entry_block(it).is_some() && !ir.is_graph(it))
     };
     for function in ir.walk(root).filter(has_code).collect::<Vec<_>>() {
-        let text = report(ir, function);
-        ir.emit(Diagnostic::new(Severity::Remark, ir.loc(function), text.trim_end()));
+        for (loc, line) in report(ir, function) {
+            ir.emit(Diagnostic::new(Severity::Remark, loc, line));
+        }
     }
     Ok(())
 }
 
-fn report(ir: &Ir, function: Op) -> String {
+fn report(ir: &Ir, function: Op) -> Vec<(Loc, String)> {
     let (mut scev, name_of) = (ScalarEvolution::new(ir, function), ir.value_names(function));
     let loops = scev.loops(ir);
     let loop_name = |id: LoopId| format!("%loop{}", loops.partition_point(|&it| it < id));
@@ -32,7 +33,7 @@ fn report(ir: &Ir, function: Op) -> String {
         .symbol_name(function)
         .map_or_else(|| ir.name(function).to_string(), |it| format!("@{it}"));
 
-    let mut out = format!("Classifying expressions for: {title}\n");
+    let mut lines = vec![(ir.loc(function), format!("Classifying expressions for: {title}"))];
     let mut values: Vec<_> =
         scev.known.values.iter().map(|(&value, &known)| (value, known)).collect();
     values.sort_unstable_by_key(|it| it.1.position);
@@ -44,7 +45,7 @@ fn report(ir: &Ir, function: Op) -> String {
         {
             continue;
         }
-        _ = write!(out, "  {} --> {}", name_of(value), show(&scev, evolution));
+        let mut out = format!("{} --> {}", name_of(value), show(&scev, evolution));
         for (letter, sign) in [('U', Sign::Unsigned), ('S', Sign::Signed)] {
             let [least, most] = [range.min(sign), range.max(sign)].map(|it| it.to_bigint(sign));
             _ = match (&most - &least + 1u8).bits() > range.width().into() {
@@ -56,30 +57,35 @@ fn report(ir: &Ir, function: Op) -> String {
             let last = scev.evolution_from(ir, value, scev.outer_loop(id)).computed();
             _ = write!(out, " Exits: {}", last.map_or("<<Unknown>>".into(), |it| show(&scev, it)));
         }
-        out.push('\n');
+        lines.push((ir.value_loc(value), out));
     }
 
-    _ = writeln!(out, "Determining loop execution counts for: {title}");
+    lines.push((ir.loc(function), format!("Determining loop execution counts for: {title}")));
     for &id in &loops {
         let (name, trips) = (loop_name(id), scev.trip_count(ir, id));
+        let loc = ir.loc(
+            ir.first_op(scev.header(id))
+                .filter(|_| scev.loop_op(id).is_none())
+                .unwrap_or(scev.known.info(id).entry),
+        );
         let noun =
             if scev.known.info(id).is_counted { "trip count" } else { "backedge-taken count" };
         let line = |scev: &ScalarEvolution, what: &str, count: Expr| match scev
             .exprs()
             .as_constant(count)
         {
-            _ if count.computed().is_none() => format!("Loop {name}: Unpredictable {what}.\n"),
-            Some(count) => format!("Loop {name}: {what} is {}\n", count.to_bigint(Sign::Unsigned)),
-            None => format!("Loop {name}: {what} is {}\n", show(scev, count)),
+            _ if count.computed().is_none() => format!("Loop {name}: Unpredictable {what}."),
+            Some(count) => format!("Loop {name}: {what} is {}", count.to_bigint(Sign::Unsigned)),
+            None => format!("Loop {name}: {what} is {}", show(scev, count)),
         };
-        out += &line(&scev, noun, trips.exact);
+        lines.push((loc, line(&scev, noun, trips.exact)));
         let exits = scev.exit_counts(ir, id);
         for (number, (_, exit)) in exits.iter().enumerate().filter(|_| exits.len() > 1) {
-            out += &line(&scev, &format!("count for exit {number}"), exit.exact);
+            lines.push((loc, line(&scev, &format!("count for exit {number}"), exit.exact)));
         }
         let max = trips.max.map_or(Expr::COULD_NOT_COMPUTE, |it| scev.exprs_mut().constant(it));
-        out += &line(&scev, &format!("constant max {noun}"), max);
-        out += &line(&scev, &format!("symbolic max {noun}"), trips.symbolic_max);
+        lines.push((loc, line(&scev, &format!("constant max {noun}"), max)));
+        lines.push((loc, line(&scev, &format!("symbolic max {noun}"), trips.symbolic_max)));
     }
-    out
+    lines
 }

@@ -308,7 +308,12 @@ impl<'a> Prover<'a> {
             }
             (kind @ &(Kind::Div(own) | Kind::Rem(own)), &[x, divisor]) => {
                 let divisor = number(divisor, own).filter(|&it| it > 0)?;
-                let x = self.lift(x, own)?;
+                // Both readings have the same low bits, so any that can be taken apart will do.
+                let is_mask = matches!(kind, Kind::Rem(_)) && divisor.count_ones() == 1;
+                let form = self.lift(x, own)?;
+                let is_opaque =
+                    form.terms.iter().any(|it| self.atoms[it.0] == Atom::Reading(x, own));
+                let x = if is_mask && is_opaque { self.lift(x, other(own))? } else { form };
                 let (quotient, is_new) =
                     self.variable(Atom::Quotient(x.clone(), divisor), [None; 2]);
                 let rest = x.plus(-divisor, &quotient)?;
