@@ -9,7 +9,7 @@ func.func @echo(%a: i32, %b: i1, %c: f32, %d: vector<2xi8>, %e: memref<2x2xi16>)
   return %a, %b, %c, %d, %e : i32, i1, f32, vector<2xi8>, memref<2x2xi16>
 }
 
-// RUN: xopt %s --run=square --arg=18446744073709551616 | FileCheck %s --check-prefix=WIDE
+// RUN: xopt %s --run=square --arg=18446744073709551616 --engine=interp | FileCheck %s --check-prefix=WIDE
 // WIDE: 340282366920938463463374607431768211456
 func.func @square(%x: i200) -> i200 {
   %y = arith.muli %x, %x : i200

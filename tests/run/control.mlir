@@ -1,4 +1,6 @@
+// RUN: xopt %s --run=main --engine=interp | FileCheck %s
 // RUN: xopt %s --run=main | FileCheck %s
+// RUN: xopt %s --lower-affine --convert-scf-to-cf --run=main --engine=interp | FileCheck %s
 // RUN: xopt %s --lower-affine --convert-scf-to-cf --run=main | FileCheck %s
 
 func.func @factorial(%n: i64) -> i64 {

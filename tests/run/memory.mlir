@@ -1,5 +1,6 @@
+// RUN: xopt %s --run=views --engine=interp | FileCheck %s
 // RUN: xopt %s --run=views | FileCheck %s
-// RUN: xopt %s --run=buffers | FileCheck %s --check-prefix=BUFFERS
+// RUN: xopt %s --run=buffers --engine=interp | FileCheck %s --check-prefix=BUFFERS
 
 memref.global "private" @table : memref<2x3xi32> = dense<[[1, 2, 3], [4, 5, 6]]>
 

@@ -1,4 +1,4 @@
-// RUN: xopt %s --run=main | FileCheck %s
+// RUN: xopt %s --run=main --engine=interp | FileCheck %s
 
 memref.global "private" @row : memref<4xi32> = dense<[10, 20, 30, 40]>
 

@@ -4,18 +4,21 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use xopt_interp::{CheckOptions, Limits};
-use xopt_ir::{ParseOptions, PrintOptions, Result, did_you_mean};
+use xopt_ir::{Dialect, ParseOptions, PrintOptions, Result, did_you_mean};
 use xopt_pass::{OptionValue, Pass, Pipeline};
 
-use crate::{error, listings};
+use crate::extensions::INTERPRETER;
+use crate::{Emitter, Engine, Reader, error, listings};
 
 pub(crate) const SPLIT_MARKER: &str = "// -----";
 
-#[derive(Clone, Copy, Default)]
+#[derive(Default)]
 pub(crate) enum Command {
     #[default]
     Optimize,
     List(fn() -> String),
+    Reference(&'static Dialect),
+    NewDialect(PathBuf),
 }
 
 /// Which diagnostics `--verify-diagnostics` holds against the input's comments.
@@ -37,6 +40,13 @@ pub(crate) struct Args {
     pub(crate) command: Command,
     pub(crate) input: Option<PathBuf>,
     pub(crate) output: Option<PathBuf>,
+    /// The inner `None` is MLIR.
+    from: Option<Option<&'static Reader>>,
+    pub(crate) emitter: Option<&'static Emitter>,
+    engine: Option<&'static Engine>,
+    pub(crate) xopt_source: Option<String>,
+    pub(crate) run_reproducer: bool,
+    pub(crate) verify_each_rewrite: bool,
     pub(crate) parse: ParseOptions,
     pub(crate) print: PrintOptions,
     pub(crate) pipeline: Pipeline,
@@ -93,6 +103,7 @@ use Action::{List, MaybeValue, Switch, Value};
 #[rustfmt::skip]
 pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
     ("Input", &[
+        flag("from", Value("LANGUAGE", |a, name| Reader::named(name).map(|it| a.from = Some(it))), "Read mlir or halide, whatever the file's extension"),
         flag("allow-unregistered-dialect", Switch(|a, on| a.parse.allow_unregistered = on), "Pass other dialects through"),
         flag("no-implicit-module", Switch(|a, on| a.parse.implicit_module = !on), "Take the file's one op as the root"),
         flag("split-input-file", MaybeValue(Args::set_split_marker), "Treat each part between `// -----` lines alone"),
@@ -101,11 +112,15 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
     ("Passes", &[
         flag("pass-pipeline", Value("TEXT", Args::set_pipeline), "As in 'builtin.module(func.func(cse))'"),
         flag("verify-each", Switch(|a, on| a.skip_verify_each = !on), "Verify after each pass (on unless =false)"),
+        flag("verify-each-rewrite", Switch(|a, on| a.verify_each_rewrite = on), "Verify after each fold and pattern too"),
+        flag("run-reproducer", Switch(|a, on| a.run_reproducer = on), "Run the pipeline that the input holds"),
+        flag("mlir-pass-pipeline-crash-reproducer", Value("FILE", |a, path| set(&mut a.reproducer, path)), "Where the input goes if a pass fails"),
         flag("verify-roundtrip", Switch(|a, on| a.verify_roundtrip = on), "Check that the input prints and reads back"),
         flag("remarks", Switch(|a, on| a.remarks = on), "Say what passes did, and what stopped them"),
         flag("mlir-disable-threading", Switch(|a, on| a.one_thread = on), "Use one thread; the output is the same"),
     ]),
     ("Output", &[
+        flag("emit", Value("LANGUAGE", |a, name| Emitter::named(name).map(|it| a.emitter = it)), "Write mlir, llvm, halide, or dot for Graphviz"),
         flag("output-split-marker", Value("TEXT", Args::set_output_marker), "What goes between the parts"),
         flag("mlir-print-op-generic", Switch(|a, on| a.print.generic = on), "Print the generic form"),
         flag("mlir-print-debuginfo", Switch(|a, on| a.print.debug_info = on), "Print locations"),
@@ -115,11 +130,11 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
     ("Running", &[
         flag("run", Value("FUNC", |a, name| set(&mut a.run, name)), "Run a function after the passes, and print its results"),
         flag("arg", Value("VALUE", Args::add_run_arg), "Its next argument, such as 7, 1.5 or [1, 2]"),
-        flag("engine", Value("NAME", Args::set_engine), "What runs it: interp"),
-        flag("max-steps", Value("N", |a, n| set_count(&mut a.max_steps, n)), "Stop after N ops (default 10^9; 10^6 in a check)"),
+        flag("engine", Value("NAME", |a, name| Engine::named(name).map(|it| a.engine = Some(it))), "What runs it: jit (the default) or interp"),
+        flag("max-steps", Value("N", |a, n| set_count(&mut a.max_steps, n)), "Stop the interpreter after N ops (default 10^9; 10^6 in a check)"),
         flag("max-memory", Value("BYTES", |a, n| set_count(&mut a.max_memory, n)), "Limit all buffers (default 1 GiB; 64 MiB in a check)"),
         flag("max-stack", Value("BYTES", |a, n| set_count(&mut a.max_stack, n)), "Limit stack buffers (default 8 MiB)"),
-        flag("max-call-depth", Value("N", |a, n| set_count(&mut a.max_call_depth, n)), "Limit nested calls (default 10000)"),
+        flag("max-call-depth", Value("N", |a, n| set_count(&mut a.max_call_depth, n)), "Limit the interpreter's nested calls (default 10000)"),
     ]),
     ("Checking (the exit status is 2 if there is a difference)", &[
         flag("check-passes", Switch(|a, on| a.check_passes = on), "Run each function before and after each pass"),
@@ -138,6 +153,11 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
         flag("mlir-print-ir-after-failure", Switch(|a, on| a.print_only_failures = on), "Print the IR after a pass fails"),
         flag("mlir-timing", Switch(|a, on| a.timing = on), "Print the time of each step"),
         flag("mlir-pass-statistics", Switch(|a, on| a.statistics = on), "Print what each pass counted"),
+    ]),
+    ("Writing a dialect", &[
+        flag("new-dialect", Value("FOLDER", |a, folder| a.set_command(Command::NewDialect(folder.into()))), "Start a crate for a dialect, named as the folder is"),
+        flag("xopt-source", Value("PATH|URL", |a, source| set(&mut a.xopt_source, source)), "The checkout or git repository that it gets xopt from"),
+        flag("doc", Value("DIALECT", Args::set_reference), "Print a dialect's reference, as Markdown"),
     ]),
     ("Information", &[
         flag("list-passes", List(listings::passes), "List the passes and their options"),
@@ -237,20 +257,35 @@ impl Args {
             };
             outcome.map_err(|why| error(format_args!("--{name}: {why}")))?;
         }
-        if has_pass_flags && args.has_textual_pipeline {
-            return Err(error(
+        args.conflict(has_pass_flags).map_or(Ok(args), |text| Err(error(text)))
+    }
+
+    fn conflict(&self, has_pass_flags: bool) -> Option<&'static str> {
+        let (runs, emits) = (self.run.is_some(), self.emitter.is_some());
+        let is_native = runs && self.engine().name != INTERPRETER.name;
+        let is_new = matches!(self.command, Command::NewDialect(_));
+        let conflicts = [
+            (
+                has_pass_flags && self.has_textual_pipeline,
                 "'--pass-pipeline' option can't be used with individual pass options",
-            ));
-        }
-        if args.run.is_none() && !args.run_args.is_empty() {
-            return Err(error("--arg needs --run"));
-        }
-        if args.check_against.is_some() && (args.run.is_some() || args.output.is_some()) {
-            return Err(error(
-                "--check-against has no output, so it can't be used with --run or -o",
-            ));
-        }
-        Ok(args)
+            ),
+            (
+                self.run_reproducer && !self.pipeline.is_empty(),
+                "--run-reproducer takes its passes from the input",
+            ),
+            (!runs && !self.run_args.is_empty(), "--arg needs --run"),
+            (!is_new && self.xopt_source.is_some(), "--xopt-source needs --new-dialect"),
+            (runs && emits, "--run can't be used with --emit"),
+            (
+                is_native && self.counts_steps() && !self.check_passes,
+                "--max-steps and --max-call-depth need --engine=interp",
+            ),
+            (
+                self.check_against.is_some() && (runs || emits || self.output.is_some()),
+                "--check-against has no output, so it can't be used with --run, --emit or -o",
+            ),
+        ];
+        conflicts.into_iter().find(|it| it.0).map(|it| it.1)
     }
 
     /// The limits that were given, and `limits` for the rest.
@@ -275,12 +310,30 @@ impl Args {
         Ok(())
     }
 
-    fn set_engine(&mut self, name: &str) -> Result<(), String> {
-        if name == "interp" {
-            Ok(())
-        } else {
-            Err(format!("there is no engine '{name}'; the only one is 'interp'"))
-        }
+    pub(crate) fn reader(&self) -> Option<&'static Reader> {
+        self.from.unwrap_or_else(|| Reader::for_file(self.input.as_ref()?))
+    }
+
+    /// Only the interpreter counts steps and calls, so a limit on those chooses it.
+    pub(crate) fn engine(&self) -> &'static Engine {
+        self.engine.unwrap_or(if self.counts_steps() { &INTERPRETER } else { Engine::preferred() })
+    }
+
+    fn counts_steps(&self) -> bool {
+        self.max_steps.is_some() || self.max_call_depth.is_some()
+    }
+
+    fn set_command(&mut self, command: Command) -> Result<(), String> {
+        self.command = command;
+        Ok(())
+    }
+
+    fn set_reference(&mut self, name: &str) -> Result<(), String> {
+        let hint = || did_you_mean(name, Dialect::all().map(Dialect::name));
+        let dialect = Dialect::all().find(|dialect| dialect.name() == name);
+        self.set_command(Command::Reference(
+            dialect.ok_or_else(|| format!("there is no dialect '{name}'{}", hint()))?,
+        ))
     }
 
     fn set_split_marker(&mut self, marker: Option<&str>) -> Result<(), String> {

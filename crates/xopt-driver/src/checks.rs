@@ -1,15 +1,14 @@
 //! `--check-passes` and `--check-against`.
 
-use std::io::{self, Read};
-use std::path::PathBuf;
+use std::io::Read;
 
 use xopt_interp::{Checker, Difference};
-use xopt_ir::{Ir, Loc, Result, Source};
-use xopt_pass::RunOptions;
+use xopt_ir::{Ir, Result, Source};
+use xopt_pass::{Pipeline, RunOptions};
 
 use crate::args::Args;
 use crate::observer::Reporter;
-use crate::{Failure, error, files};
+use crate::{Failure, Reader, error, files};
 
 pub(crate) struct Checks<'a, 'err> {
     args: &'a Args,
@@ -17,6 +16,7 @@ pub(crate) struct Checks<'a, 'err> {
     checker: Checker,
     /// The parts of the file that the input is checked against.
     others: Vec<Source>,
+    reader: Option<&'static Reader>,
     differences: usize,
 }
 
@@ -49,22 +49,28 @@ impl<'a, 'err> Checks<'a, 'err> {
             reporter,
             checker: Checker::new(args.check_options()),
             others,
+            reader: args.check_against.as_deref().and_then(Reader::for_file),
             differences: 0,
         })
     }
 
     /// Runs the passes, and returns whether none was found to be wrong.
-    pub(crate) fn run_pipeline(&mut self, ir: &mut Ir, options: RunOptions<'_>) -> Result<bool> {
+    pub(crate) fn run_pipeline(
+        &mut self,
+        pipeline: &Pipeline,
+        ir: &mut Ir,
+        options: RunOptions<'_>,
+    ) -> Result<bool> {
         if !self.args.check_passes {
-            return self.args.pipeline.run_with(ir, options).map(|()| true);
+            return pipeline.run_with(ir, options).map(|()| true);
         }
-        let difference = self.checker.run_pipeline(&self.args.pipeline, ir, options)?;
+        let difference = self.checker.run_pipeline(pipeline, ir, options)?;
         Ok(difference.map(|it| self.report(it)).is_none())
     }
 
     /// Holds a part of the other file to `before`, and returns whether that part is valid.
     pub(crate) fn compare(&mut self, before: &Ir, part: usize) -> bool {
-        match Ir::parse(&self.others[part], &self.args.parse)
+        match crate::process::parse(self.args, self.reader, &self.others[part])
             .and_then(|ir| ir.verify().map(|()| ir))
         {
             Ok(after) => {
@@ -83,31 +89,10 @@ impl<'a, 'err> Checks<'a, 'err> {
     /// Only the first difference gets a reproducer, so that one run leaves one file.
     fn report(&mut self, Difference { mut report, reproducer, .. }: Difference) {
         if let Some(text) = reproducer.filter(|_| self.differences == 0) {
-            report = report.note(
-                Loc::UNKNOWN,
-                match self.save(&text) {
-                    Ok(path) => format!("wrote a reproducer to '{}'", path.display()),
-                    Err(fault) => format!("cannot write a reproducer: {fault}"),
-                },
-            );
+            report = crate::reproducer::save(self.args, &text, report);
         }
         self.differences += 1;
         self.reporter.say(&report.to_string());
-    }
-
-    fn save(&self, reproducer: &str) -> io::Result<PathBuf> {
-        let path = match &self.args.reproducer {
-            Some(path) => path.clone(),
-            None => {
-                tempfile::Builder::new()
-                    .prefix("xopt-reproducer-")
-                    .suffix(".mlir")
-                    .tempfile()?
-                    .keep()?
-                    .1
-            }
-        };
-        std::fs::write(&path, reproducer).map(|()| path)
     }
 
     /// Says how much was checked.

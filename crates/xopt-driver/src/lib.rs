@@ -10,11 +10,15 @@
 
 mod args;
 mod checks;
+mod dot;
 mod expectations;
+mod extensions;
 mod files;
 mod listings;
 mod observer;
 mod process;
+mod reproducer;
+mod scaffold;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -25,6 +29,10 @@ use tracing_subscriber::prelude::*;
 use xopt_ir::{Diagnostic, Loc};
 
 use args::{Args, Command};
+pub use extensions::{Emitter, Engine, Reader};
+/// Adds a [`Reader`], an [`Emitter`] or an [`Engine`] to the command line of any tool that links
+/// this crate: `register!(Emitter::new("name", function));`.
+pub use inventory::submit as register;
 
 /// What stands for the standard streams.
 pub struct Streams<'a> {
@@ -84,11 +92,19 @@ pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>, streams: Streams
 }
 
 fn execute(args: Vec<OsString>, mut streams: Streams<'_>, about_to_exit: bool) -> u8 {
-    let outcome = Args::parse(args).map_err(Failure::from).and_then(|args| match args.command {
-        Command::Optimize => process::optimize(&args, &mut streams, about_to_exit),
-        Command::List(listing) => {
-            streams.out.write_all(listing().as_bytes()).map_err(write_failure)
-        }
+    let outcome = Args::parse(args).map_err(Failure::from).and_then(|args| {
+        let text = match &args.command {
+            Command::Optimize => return process::optimize(&args, &mut streams, about_to_exit),
+            Command::List(listing) => listing(),
+            Command::Reference(dialect) => dialect.reference(),
+            Command::NewDialect(folder) => scaffold::create(folder, args.xopt_source.as_deref())?,
+        };
+        let mut output = files::Output::open(args.output.as_ref(), streams.out)?;
+        output
+            .writer
+            .write_all(text.as_bytes())
+            .and_then(|()| output.close(true))
+            .map_err(write_failure)
     });
     match outcome {
         Ok(()) | Err(Failure::ClosedPipe) => 0,

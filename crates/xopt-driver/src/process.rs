@@ -11,7 +11,7 @@ use crate::args::{Args, SPLIT_MARKER};
 use crate::checks::Checks;
 use crate::files::{self, Output};
 use crate::observer::Reporter;
-use crate::{Failure, Streams, expectations, write_failure};
+use crate::{Failure, Reader, Streams, expectations, reproducer, write_failure};
 
 pub(crate) fn optimize(
     args: &Args,
@@ -47,14 +47,28 @@ pub(crate) fn optimize(
             if args.check_against.is_some() {
                 succeeded &= reporter.timed("Check", || checks.compare(&ir, index));
             } else if let Some(function) = &args.run {
-                succeeded &= reporter
-                    .timed("Run", || run(args, &ir, function, &mut output.writer, &reporter))?;
+                let out = &mut output.writer;
+                let results = reporter.timed("Run", || {
+                    (args.engine().run)(
+                        ir,
+                        function,
+                        &args.run_args,
+                        args.limits(Limits::default()),
+                        out,
+                    )
+                });
+                let lines =
+                    results.map(|all| all.into_iter().map(|result| result + "\n").collect());
+                succeeded &= deliver(lines, out, &reporter)?;
+            } else if let Some(emitter) = args.emitter {
+                let text = reporter.timed("Output", || (emitter.emit)(ir));
+                succeeded &= deliver(text, &mut output.writer, &reporter)?;
             } else {
                 reporter.timed("Output", || print(args, &ir, &mut output.writer))?;
-            }
-            // Freeing a large module op by op takes longer than exiting does.
-            if about_to_exit && index + 1 == parts.len() {
-                std::mem::forget(ir);
+                // Freeing a large module op by op takes longer than exiting does.
+                if about_to_exit && index + 1 == parts.len() {
+                    std::mem::forget(ir);
+                }
             }
         }
         Ok(())
@@ -75,18 +89,34 @@ fn transform(
     checks: &mut Checks<'_, '_>,
 ) -> (Option<Ir>, bool) {
     let (sender, emitted) = mpsc::channel();
-    let result = reporter.timed("Parser", || Ir::parse(source, &args.parse)).and_then(|mut ir| {
-        ir.set_diagnostic_handler(move |diagnostic| _ = sender.send(diagnostic));
-        reporter.timed("Verifier", || ir.verify())?;
-        if args.verify_roundtrip {
-            check_roundtrip(args, &ir)?;
-        }
-        let mut options = RunOptions::default();
-        options.verify_each = !args.skip_verify_each;
-        options.remarks = args.remarks;
-        options.observer = reporter.watches_passes().then_some(reporter);
-        checks.run_pipeline(&mut ir, options).map(|is_sound| is_sound.then_some(ir))
-    });
+    let result =
+        reporter.timed("Parser", || parse(args, args.reader(), source)).and_then(|mut ir| {
+            ir.set_diagnostic_handler(move |diagnostic| _ = sender.send(diagnostic));
+            reporter.timed("Verifier", || ir.verify())?;
+            if args.verify_roundtrip {
+                check_roundtrip(args, &ir)?;
+            }
+            let mut options = RunOptions::default();
+            options.verify_each = !args.skip_verify_each;
+            options.remarks = args.remarks;
+            options.observer = reporter.watches_passes().then_some(reporter);
+            options.verify_each_rewrite = args.verify_each_rewrite;
+            let held =
+                args.run_reproducer.then(|| reproducer::take_pipeline(&mut ir)).transpose()?;
+            let pipeline = held.as_ref().unwrap_or(&args.pipeline);
+            let is_sound = checks.run_pipeline(pipeline, &mut ir, options).map_err(|fault| {
+                let is_wanted =
+                    args.reproducer.is_some() || fault.is_panic() && !args.run_reproducer;
+                // The passes have changed the IR, so the input is read again.
+                match is_wanted.then(|| parse(args, args.reader(), source)) {
+                    Some(Ok(input)) => {
+                        reproducer::save(args, &reproducer::compose(input, pipeline), fault)
+                    }
+                    _ => fault,
+                }
+            })?;
+            Ok(is_sound.then_some(ir))
+        });
     let mut diagnostics: Vec<Diagnostic> = emitted.try_iter().collect();
     let ir = result.map_err(|fault| diagnostics.push(fault)).ok().flatten();
     if let Some(level) = args.expect {
@@ -99,24 +129,24 @@ fn transform(
     (ir, succeeded)
 }
 
-/// Runs a function, prints its results, and returns whether it got that far.
-fn run(
-    args: &Args,
-    ir: &Ir,
-    function: &str,
-    out: &mut (dyn Write + Send),
+/// Writes a result or reports why there is none, and returns whether there was one.
+fn deliver(
+    text: Result<String>,
+    out: &mut dyn Write,
     reporter: &Reporter<'_>,
 ) -> std::io::Result<bool> {
-    match xopt_interp::run(ir, function, &args.run_args, args.limits(Limits::default()), out) {
-        Ok(results) => {
-            results.iter().try_for_each(|result| writeln!(out, "{result}")).map(|()| true)
-        }
+    match &text {
+        Ok(text) => out.write_all(text.as_bytes())?,
         Err(fault) => {
             out.flush()?;
             reporter.say(&fault.to_string());
-            Ok(false)
         }
     }
+    Ok(text.is_ok())
+}
+
+pub(crate) fn parse(args: &Args, reader: Option<&Reader>, source: &Source) -> Result<Ir> {
+    reader.map_or_else(|| Ir::parse(source, &args.parse), |reader| (reader.read)(source))
 }
 
 fn print(args: &Args, ir: &Ir, out: &mut (dyn Write + Send)) -> std::io::Result<()> {

@@ -40,5 +40,6 @@ pub use datum::{Data, Datum, lane_count};
 pub use machine::{Execute, Machine};
 pub use memory::{Global, Lifetime, Memory};
 pub use memref::{Indices, MemRef, points};
-pub use run::run;
+pub use run::{find_function, parse_arguments, run};
+pub use seen::Seen;
 pub use stop::{Limits, Stop};

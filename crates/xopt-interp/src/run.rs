@@ -31,21 +31,14 @@ pub fn run(
     limits: Limits,
     out: &mut (dyn Write + Send),
 ) -> Result<Vec<String>> {
-    let function = find_function(ir, name.strip_prefix('@').unwrap_or(name))?;
-    let (inputs, outputs) = signature(ir, function);
-    let (wanted, given) = (inputs.len(), args.len());
-    ensure!(ir, function, wanted == given, "takes {wanted} argument(s), but --arg gives {given}");
+    let function = find_function(ir, name)?;
+    let ((inputs, outputs), args) = (signature(ir, function), parse_arguments(ir, function, args)?);
     Workers::enter(|| {
         let (program, mut console) = (Program::new(ir), Console(out));
         let mut machine = Machine::new(&program, &mut console, limits);
-        let mut data = Data::new();
-        for (text, &ty) in args.iter().zip(inputs) {
-            let datum = argument(text, ty, &mut machine.memory)
-                .map_err(|stop| stop.diagnostic(ir, function))?;
-            data.push(datum.ok_or_else(|| {
-                ir.error(function, format_args!("cannot take '{text}' as a value of type '{ty}'"))
-            })?);
-        }
+        let data = args.iter().zip(inputs).map(|(&arg, &ty)| datum(arg, ty, &mut machine.memory));
+        let data =
+            data.collect::<Result<Data, _>>().map_err(|stop| stop.diagnostic(ir, function))?;
         let results = machine.call(function, data).map_err(|stop| stop.diagnostic(ir, function))?;
         let show = |(&ty, datum)| Seen::new(ty, datum, &machine.memory).to_string();
         Ok(outputs.iter().zip(&results).map(show).collect())
@@ -61,8 +54,9 @@ pub(crate) fn signature(ir: &Ir, function: Op) -> (&'static [Type], &'static [Ty
     Type::function(&reprs(inputs), &reprs(outputs)).signature().unwrap_or_default()
 }
 
-fn find_function(ir: &Ir, name: &str) -> Result<Op> {
-    let root = ir.root();
+/// The function in the root of `ir` that has this name, which may be written with its `@`.
+pub fn find_function(ir: &Ir, name: &str) -> Result<Op> {
+    let (root, name) = (ir.root(), name.strip_prefix('@').unwrap_or(name));
     let functions: Vec<(Op, String)> = (ir.isolated_children(root).into_iter().chain([root]))
         .filter(|&op| ir.name(op).implements::<dyn Function>())
         .filter_map(|op| Some((op, ir.symbol_name(op)?.to_string())))
@@ -73,18 +67,26 @@ fn find_function(ir: &Ir, name: &str) -> Result<Op> {
     })
 }
 
-fn attribute(text: &str) -> Option<Attr> {
-    let holder: Ir = format!("module attributes {{arg.value = {text}}} {{}}").parse().ok()?;
-    holder.attr(holder.root(), "arg.value")
+/// Reads the arguments of a function, as [`run`] takes them. Those with a shape are dense constants.
+pub fn parse_arguments(ir: &Ir, function: Op, args: &[String]) -> Result<Vec<Attr>> {
+    let inputs = signature(ir, function).0;
+    let (wanted, given) = (inputs.len(), args.len());
+    ensure!(ir, function, wanted == given, "takes {wanted} argument(s), but --arg gives {given}");
+    let parse = |(text, &ty): (&String, &Type)| {
+        let fault =
+            || ir.error(function, format_args!("cannot take '{text}' as a value of type '{ty}'"));
+        argument(text, ty).ok_or_else(fault)
+    };
+    args.iter().zip(inputs).map(parse).collect()
 }
 
 /// `None` if the text is no value of the type.
-fn argument(text: &str, ty: Type, memory: &mut Memory) -> Result<Option<Datum>, Stop> {
+fn argument(text: &str, ty: Type) -> Option<Attr> {
+    let attribute = |text: &str| text.parse::<Attr>().ok();
     if !ty.is_shaped() {
         let typed = attribute(&format!("{text} : {ty}")).or_else(|| attribute(text));
-        let float =
-            || Some(Scalar::from(Float::from_f64(ty.float_format()?, text.parse().ok()?)).into());
-        return Ok(typed.filter(|it| it.ty() == Some(ty)).map(Datum::from).or_else(float));
+        let float = || Some(Float::from_f64(ty.float_format()?, text.parse().ok()?).into());
+        return typed.filter(|it| it.ty() == Some(ty)).or_else(float);
     }
     let plain = || {
         let shape = ty.shape().filter(|_| ty.has_static_shape())?;
@@ -92,16 +94,17 @@ fn argument(text: &str, ty: Type, memory: &mut Memory) -> Result<Option<Datum>, 
     };
     let suits = |it: &Dense| it.ty().element() == ty.element() && it.ty().has_compatible_shape(ty);
     let dense = attribute(text).and_then(Attr::as_dense).or_else(|| plain()?.as_dense());
-    let Some(dense) = dense.filter(suits) else { return Ok(None) };
-    let lanes = Datum::from(Attr::from(dense));
-    if !ty.is_memref() {
-        return Ok(ty.has_static_shape().then_some(lanes));
-    }
+    dense.filter(|it| suits(it) && (ty.is_memref() || ty.has_static_shape())).map(Attr::from)
+}
+
+fn datum(argument: Attr, ty: Type, memory: &mut Memory) -> Result<Datum, Stop> {
+    let lanes = Datum::from(argument);
+    let Some(dense) = argument.as_dense().filter(|_| ty.is_memref()) else { return Ok(lanes) };
     let sizes = dense.ty().shape().unwrap_or_default();
     let layout = ty.strides().unwrap_or_else(|| xopt_ir::Strides::row_major(sizes));
     let memref = memory.allocate(ty.element(), sizes, &layout, Lifetime::Heap)?;
     for (index, point) in points(sizes).enumerate() {
         memory.store(&memref, memref.position(&point)?, &lanes.lane(index)?.into())?;
     }
-    Ok(Some(memref.into()))
+    Ok(memref.into())
 }

@@ -6,20 +6,33 @@ use xopt_ir::prelude::*;
 
 use crate::{Datum, Indices, Memory, lane_count, points};
 
-/// How many numbers of one value are looked at.
-pub(crate) const MOST_SEEN: usize = 1 << 20;
-
 /// A copy of a value, and of the memory that it refers to.
-pub(crate) enum Seen {
+#[non_exhaustive]
+pub enum Seen {
+    /// A number of this type.
     Lane(Type, Scalar),
+    /// Any other constant, such as the symbol of a function.
     Attr(Attr),
     /// A shape, and its first elements. A view ends at the first that is outside its buffer.
     Array(Indices, Vec<Seen>),
 }
 
 impl Seen {
+    /// How many numbers of one value are looked at.
+    pub const MOST_NUMBERS: usize = 1 << 20;
+
+    /// The integer, read as signed, if this is one that fits.
+    pub fn to_i64(&self) -> Option<i64> {
+        if let Seen::Lane(_, Scalar::Int(int)) = self { int.to_i64() } else { None }
+    }
+
+    /// The float, if this is one.
+    pub fn to_f64(&self) -> Option<f64> {
+        if let Seen::Lane(_, Scalar::Float(float)) = self { Some(float.to_f64()) } else { None }
+    }
+
     pub(crate) fn new(ty: Type, datum: &Datum, memory: &Memory) -> Seen {
-        Seen::within(ty, datum, memory, &mut { MOST_SEEN })
+        Seen::within(ty, datum, memory, &mut { Seen::MOST_NUMBERS })
     }
 
     /// Looks at no more than `room` items, and takes those that it did from `room`.

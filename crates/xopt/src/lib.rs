@@ -15,13 +15,17 @@
 //! ```
 
 pub use xopt_driver::main;
+#[cfg(feature = "jit")]
+pub use xopt_jit as jit;
 #[cfg(feature = "scev")]
 pub use xopt_scev as scev;
+#[cfg(feature = "test")]
+pub use xopt_test as test;
 pub use {
     xopt_affine as affine, xopt_arith as arith, xopt_cf as cf, xopt_driver as driver,
     xopt_func as func, xopt_index as index, xopt_interp as interp, xopt_ir as ir,
-    xopt_math as math, xopt_memref as memref, xopt_pass as pass, xopt_scf as scf, xopt_ub as ub,
-    xopt_vector as vector,
+    xopt_llvm as llvm, xopt_math as math, xopt_memref as memref, xopt_pass as pass,
+    xopt_scf as scf, xopt_ub as ub, xopt_vector as vector,
 };
 #[cfg(feature = "loops")]
 pub use {xopt_loops as loops, xopt_presburger as presburger};

@@ -11,6 +11,7 @@ mod simplify;
 mod types;
 
 pub use compute::{CombiningKind, Fma, Reduction, Step};
+pub use execute::print::{printed_number, printed_sign};
 pub use masks::{ConstantMask, CreateMask};
 pub use memory::{Gather, Load, MaskedLoad, MaskedStore, Scatter, Store};
 pub use print::{Print, Punctuation};

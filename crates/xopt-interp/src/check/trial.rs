@@ -9,7 +9,7 @@ use super::inputs::Inputs;
 use crate::code::Program;
 use crate::machine::{Foreign, Host};
 use crate::run::signature;
-use crate::seen::{MOST_SEEN, Seen};
+use crate::seen::Seen;
 use crate::stop::Cause;
 use crate::{Data, Datum, Limits, Machine, Memory, Stop};
 
@@ -96,9 +96,9 @@ pub(super) struct Outcome {
 impl Outcome {
     /// A value as the run left it.
     pub(super) fn look(&self, ty: Type, datum: &Datum) -> Seen {
-        let mut room = MOST_SEEN;
+        let mut room = Seen::MOST_NUMBERS;
         let seen = Seen::within(ty, datum, &self.memory, &mut room);
-        self.cost.update(|cost| cost.saturating_add((MOST_SEEN - room) as u64));
+        self.cost.update(|cost| cost.saturating_add((Seen::MOST_NUMBERS - room) as u64));
         seen
     }
 }

@@ -1,6 +1,6 @@
 //! What the ops do when they run. Scalable vectors have a `vscale` of one.
 
-mod print;
+pub(crate) mod print;
 
 use xopt_interp::{Datum, Execute, Machine, MemRef, Stop, lane_count};
 use xopt_ir::prelude::*;

@@ -25,41 +25,41 @@ fn general(float: Float) -> String {
     }
 }
 
-fn number(ty: Type, lane: Scalar) -> Result<String, Stop> {
-    let is_unsigned = matches!(
-        ty.kind(),
-        TypeKind::Index
-            | TypeKind::Int { width: 1, .. }
-            | TypeKind::Int { sign: Some(Sign::Unsigned), .. }
-    );
-    match lane {
-        Scalar::Poison => Err(Stop::poison()),
-        Scalar::Float(float) => Ok(general(float)),
-        Scalar::Int(int) if is_unsigned => Ok(int.to_bigint(Sign::Unsigned).to_string()),
-        Scalar::Int(int) => Ok(int.to_string()),
+/// How [`Print`] reads the integers of a type.
+pub fn printed_sign(ty: Type) -> Sign {
+    match *ty.kind() {
+        TypeKind::Index | TypeKind::Int { width: 1, .. } => Sign::Unsigned,
+        TypeKind::Int { sign: Some(sign), .. } => sign,
+        _ => Sign::Signed,
     }
 }
 
-#[interface]
-impl Execute for Print {
-    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+/// What [`Print`] writes for a number of a type. Poison has no text.
+pub fn printed_number(ty: Type, number: Scalar) -> Option<String> {
+    match number {
+        Scalar::Poison => None,
+        Scalar::Float(float) => Some(general(float)),
+        Scalar::Int(int) => Some(int.to_bigint(printed_sign(ty)).to_string()),
+    }
+}
+
+impl Print {
+    /// What it writes before each lane of its operand, and after the last.
+    pub fn texts(self, ir: &Ir) -> Vec<Vec<u8>> {
         if let Some(string) = self.string(ir) {
-            return m.print(string.as_bytes());
+            return vec![string.as_bytes().into()];
         }
-        let mut text = String::new();
-        if let Some(source) = self.source(ir) {
-            let ty = ir.ty(source);
-            m.charge_lanes(ty)?;
+        let (mut texts, mut text) = (Vec::new(), String::new());
+        if let Some(ty) = self.source(ir).map(|source| ir.ty(source)) {
             let shape =
                 ty.shape().map_or(&[][..], |shape| if shape.is_empty() { &[1] } else { shape });
-            for (lane, point) in points(shape).enumerate() {
+            for point in points(shape) {
                 let opens = point.iter().rev().take_while(|&&index| index == 0).count();
                 let ends =
                     point.iter().zip(shape).rev().take_while(|&(&index, &size)| index + 1 == size);
-                text += if lane > 0 { ", " } else { "" };
-                text += &"( ".repeat(opens);
-                text += &number(ty.lane(), m.get(source).lane(lane)?)?;
-                text += &" )".repeat(ends.count());
+                text += if texts.is_empty() { "" } else { ", " };
+                texts.push((text + &"( ".repeat(opens)).into());
+                text = " )".repeat(ends.count());
             }
         }
         text += match self.punctuation(ir) {
@@ -69,6 +69,24 @@ impl Execute for Print {
             Punctuation::Open => "( ",
             Punctuation::Close => " )",
         };
-        m.print(text.as_bytes())
+        texts.push(text.into());
+        texts
+    }
+}
+
+#[interface]
+impl Execute for Print {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let source = self.source(ir);
+        let lanes = source.map_or(Ok(0), |source| m.charge_lanes(ir.ty(source)))?;
+        let mut line = Vec::new();
+        for (lane, text) in self.texts(ir).into_iter().enumerate() {
+            line.extend(text);
+            if let Some(source) = source.filter(|_| lane < lanes) {
+                let number = printed_number(ir.ty(source).lane(), m.get(source).lane(lane)?);
+                line.extend(number.ok_or_else(Stop::poison)?.bytes());
+            }
+        }
+        m.print(&line)
     }
 }

@@ -1,0 +1,283 @@
+//! Arguments on their way into compiled code, and results on their way out.
+
+use std::io::Write;
+use std::sync::{Mutex, PoisonError};
+
+use xopt_interp::{Indices, Seen, lane_count, points};
+use xopt_ir::Strides;
+use xopt_ir::prelude::*;
+use xopt_native::{Descriptor, byte_size, lane_bytes, storage_bytes};
+
+use crate::Jit;
+use crate::heap::{Borrowed, Heap};
+use crate::machine_code::Slot;
+use crate::runtime::{Context, from_slot, to_slot};
+
+/// An argument of [`Jit::call`]. Make one with `.into()`, from:
+///
+/// - a number or a `bool`, where `i64` also serves for `index`;
+/// - a mutable slice of numbers, for a memref that has at most one dynamic size;
+/// - a dense [`Attr`], for a vector, or for a memref that gets a copy of it.
+pub struct Arg<'a>(Given<'a>);
+
+enum Given<'a> {
+    Number(Scalar),
+    Constant(Attr),
+    Slice(Type, Borrowed<'a>),
+}
+
+impl From<Attr> for Arg<'_> {
+    fn from(constant: Attr) -> Self {
+        Arg(constant
+            .as_splat()
+            .filter(|_| constant.as_dense().is_none())
+            .map_or(Given::Constant(constant), Given::Number))
+    }
+}
+
+impl From<bool> for Arg<'_> {
+    fn from(bit: bool) -> Self {
+        Arg(Given::Number(bit.into()))
+    }
+}
+
+macro_rules! numbers {
+    ($($number:ty: $ty:ident, $convert:expr;)*) => {$(
+        impl From<$number> for Arg<'_> {
+            fn from(number: $number) -> Self {
+                Arg(Given::Number($convert(number).into()))
+            }
+        }
+
+        impl<'a> From<&'a mut [$number]> for Arg<'a> {
+            fn from(numbers: &'a mut [$number]) -> Self {
+                Arg(Given::Slice(Type::$ty, Borrowed::new(numbers)))
+            }
+        }
+    )*};
+}
+
+numbers! {
+    i8: I8, |it: i8| Int::new(8, it.into());
+    u8: I8, |it: u8| Int::new(8, it.into());
+    i16: I16, |it: i16| Int::new(16, it.into());
+    i32: I32, |it: i32| Int::new(32, it.into());
+    i64: I64, |it: i64| Int::new(64, it);
+    f32: F32, Float::from;
+    f64: F64, Float::from;
+}
+
+fn is_alike(a: Type, b: Type) -> bool {
+    a == b || a.int_width().is_some() && a.int_width() == b.int_width()
+}
+
+fn slot_count(ty: Type) -> usize {
+    if ty.is_memref() { Descriptor::of(ty).types().len() } else { lane_count(ty) }
+}
+
+pub(crate) fn call(
+    jit: &Jit,
+    name: &str,
+    args: Vec<Arg<'_>>,
+    out: &mut (dyn Write + Send),
+) -> Result<Vec<Seen>> {
+    let (ir, heap) = (&jit.ir, || jit.heap.lock().unwrap_or_else(PoisonError::into_inner));
+    let function = xopt_interp::find_function(ir, name)?;
+    let known = ir
+        .symbol_name(function)
+        .and_then(|it| Some((jit.signatures.get(&it)?.signature()?, jit.code.entries.get(&it)?)));
+    let ((inputs, outputs), entry) = known
+        .ok_or_else(|| ir.error(function, "is private, so it cannot be called from outside"))?;
+    let [inputs, outputs] =
+        [inputs, outputs].map(|types| Types::from_iter(types.iter().map(|ty| ty.repr())));
+    ensure!(
+        ir,
+        function,
+        inputs.len() == args.len(),
+        "takes {} argument(s), not {}",
+        inputs.len(),
+        args.len()
+    );
+    let lowered = OpKind::from_op_unchecked(function);
+    let counts = |types: &[Type]| types.iter().map(|&ty| slot_count(ty)).sum::<usize>();
+    let (lowered_inputs, lowered_outputs) = xopt_func::Func::signature(lowered, ir);
+    let is_plain =
+        |ty: &Type| ty.width().is_some() || ty.is_vector() || ty.is_memref() && ty.rank().is_some();
+    let is_passable = inputs.iter().chain(&outputs).all(is_plain)
+        && [counts(&inputs), counts(&outputs)] == [counts(lowered_inputs), counts(lowered_outputs)];
+    ensure!(
+        ir,
+        function,
+        is_passable,
+        "has a type that cannot be passed to native code; try --engine=interp"
+    );
+
+    let (mut slots, mut copies) = (Vec::new(), Vec::new());
+    for (index, (arg, &ty)) in args.iter().zip(&inputs).enumerate() {
+        let passed =
+            pass(&arg.0, ty, &mut heap(), &mut copies).map_err(|text| ir.error(function, text))?;
+        slots.extend(passed.ok_or_else(|| {
+            ir.error(function, format_args!("cannot take argument {index} as a '{ty}'"))
+        })?);
+    }
+    slots.resize(slots.len().max(counts(&outputs)), 0);
+
+    let out = Mutex::new(out);
+    let print = |text: &[u8]| out.lock().unwrap_or_else(PoisonError::into_inner).write_all(text);
+    let mut context = Context::new(jit, &print);
+    entry.enter(&mut context, &mut slots);
+
+    let (mut heap, mut rest) = (heap(), &slots[..]);
+    let lent = |address, count| {
+        args.iter().find_map(|arg| {
+            if let Given::Slice(_, it) = &arg.0 { it.read(address, count) } else { None }
+        })
+    };
+    let read =
+        |address: usize, count: usize| heap.read(address, count).or_else(|| lent(address, count));
+    let results = |()| {
+        outputs
+            .iter()
+            .map(|&ty| receive(ty, rest.split_off(..slot_count(ty)).unwrap_or_default(), &read))
+            .collect()
+    };
+    let results = context.finish().map(results).map_err(|failure| failure.report(ir));
+    copies.into_iter().for_each(|address| _ = heap.free(address));
+    results
+}
+
+/// The layout of a memref type for some sizes. What the type leaves open is packed.
+fn lay_out(ty: Type, sizes: &[i64]) -> Option<Strides> {
+    let mut layout = ty.strides()?;
+    layout.offset = if layout.offset == DYNAMIC { 0 } else { layout.offset };
+    for dim in (0..sizes.len()).rev() {
+        if layout.strides[dim] == DYNAMIC {
+            layout.strides[dim] =
+                layout.strides.get(dim + 1).map_or(Some(1), |it| it.checked_mul(sizes[dim + 1]))?;
+        }
+    }
+    Some(layout)
+}
+
+fn position(layout: &Strides, point: &[i64]) -> Option<usize> {
+    let mut steps = point.iter().zip(&layout.strides);
+    steps
+        .try_fold(layout.offset, |sum, (index, &stride)| {
+            sum.checked_add(index.checked_mul(stride)?)
+        })?
+        .try_into()
+        .ok()
+}
+
+/// How many elements a buffer needs for this layout, unless it runs backwards.
+fn span(layout: &Strides, sizes: &[i64]) -> Option<usize> {
+    if sizes.contains(&0) {
+        return Some(0);
+    }
+    let is_forward = layout.offset >= 0 && layout.strides.iter().all(|&stride| stride >= 0);
+    Some(
+        position(layout, &Indices::from_iter(sizes.iter().map(|size| size - 1)))
+            .filter(|_| is_forward)?
+            + 1,
+    )
+}
+
+fn descriptor(ty: Type, address: usize, layout: &Strides, sizes: &[i64]) -> Vec<Slot> {
+    let numbers =
+        [&layout.offset].into_iter().chain(sizes).chain(&layout.strides).map(|&it| it as Slot);
+    [address as Slot; 2].into_iter().chain(numbers).take(slot_count(ty)).collect()
+}
+
+/// `None` if the argument is no value of the type. `copies` gets the buffers that are made.
+fn pass(
+    arg: &Given<'_>,
+    ty: Type,
+    heap: &mut Heap,
+    copies: &mut Vec<usize>,
+) -> Result<Option<Vec<Slot>>, String> {
+    let dense = match arg {
+        Given::Number(Scalar::Int(int)) => {
+            return Ok(
+                (ty.int_width() == Some(int.width())).then(|| vec![to_slot(&int.clone().into())])
+            );
+        }
+        Given::Number(Scalar::Float(float)) => {
+            return Ok((ty.float_format() == Some(float.format())).then(|| vec![float.to_bits()]));
+        }
+        Given::Number(Scalar::Poison) => None,
+        Given::Slice(element, slice) => return Ok(lend(*element, slice, ty)),
+        Given::Constant(constant) => constant.as_dense(),
+    };
+    let suits = |it: &Dense| {
+        ty.is_shaped()
+            && is_alike(it.ty().element(), ty.element())
+            && it.ty().has_compatible_shape(ty)
+    };
+    let Some(dense) = dense.filter(suits) else { return Ok(None) };
+    if ty.is_vector() {
+        return Ok((0..lane_count(ty)).map(|lane| dense.get(lane).as_ref().map(to_slot)).collect());
+    }
+    let (sizes, size) = (dense.ty().shape().unwrap_or_default(), byte_size(ty.element()));
+    let Some((span, layout)) = lay_out(ty, sizes).and_then(|it| Some((span(&it, sizes)?, it)))
+    else {
+        return Ok(None);
+    };
+    let buffer = heap.allocate((span as u64).saturating_mul(size as u64), 64, true)?;
+    copies.push(buffer.address());
+    for (index, point) in points(sizes).enumerate() {
+        if let Some((position, number)) = position(&layout, &point).zip(dense.get(index)) {
+            buffer.write(position * size, &storage_bytes(ty.element(), &number));
+        }
+    }
+    Ok(Some(descriptor(ty, buffer.address(), &layout, sizes)))
+}
+
+fn lend(element: Type, slice: &Borrowed<'_>, ty: Type) -> Option<Vec<Slot>> {
+    let mut sizes = Indices::from_slice(
+        ty.shape().filter(|_| ty.is_memref() && is_alike(element, ty.element()))?,
+    );
+    let count = slice.size / byte_size(element);
+    let fixed = sizes
+        .iter()
+        .filter(|&&size| size != DYNAMIC)
+        .try_fold(1i64, |all, &size| all.checked_mul(size))?;
+    if let Some(open) = sizes.iter_mut().find(|size| **size == DYNAMIC) {
+        *open = (count as i64).checked_div(fixed).unwrap_or(0);
+    }
+    let layout = lay_out(ty, &sizes).filter(|_| !sizes.contains(&DYNAMIC))?;
+    (span(&layout, &sizes)? == count).then(|| descriptor(ty, slice.address, &layout, &sizes))
+}
+
+type Read<'a> = dyn Fn(usize, usize) -> Option<Vec<u8>> + 'a;
+
+fn receive(ty: Type, slots: &[Slot], read: &Read<'_>) -> Seen {
+    let lane = |&slot: &Slot| Seen::Lane(ty.lane(), from_slot(ty.lane(), slot));
+    let Some(shape) = ty.shape() else { return lane(&slots[0]) };
+    if ty.is_vector() {
+        return Seen::Array(shape.into(), slots.iter().map(lane).collect());
+    }
+    let words = Vec::from_iter(slots.iter().map(|&slot| slot as i64));
+    let (base, sizes, layout) = match &words[..] {
+        [_, base, offset, rest @ ..] => {
+            let (sizes, strides) = rest.split_at(shape.len());
+            (*base, sizes, Strides { offset: *offset, strides: strides.into() })
+        }
+        _ => (words[0], shape, Strides::row_major(shape)),
+    };
+    let element = ty.element();
+    let (stride, count) =
+        (if element.is_memref() { 8 } else { lane_bytes(element) }, slot_count(element));
+    let at = |point: Indices| {
+        let address = (base as usize)
+            .checked_add(position(&layout, &point)?.checked_mul(byte_size(element))?)?;
+        let bytes = read(address, stride * count)?;
+        let slot =
+            |bytes: &[u8]| bytes.iter().rev().fold(0, |slot, &byte| slot << 8 | Slot::from(byte));
+        Some(receive(element, &Vec::from_iter(bytes.chunks(stride).map(slot)), read))
+    };
+    let elements = Vec::from_iter(points(sizes).map_while(at).take(Seen::MOST_NUMBERS / count));
+    match elements.is_empty() && !sizes.contains(&0) {
+        true => Seen::Lane(ty, Scalar::Poison),
+        false => Seen::Array(sizes.into(), elements),
+    }
+}

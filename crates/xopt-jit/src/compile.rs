@@ -1,0 +1,172 @@
+//! A lowered module, as machine code.
+
+use std::sync::Mutex;
+
+use cranelift_codegen::ir::{AbiParam, Signature, types};
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_jit::{JITBuilder, JITModule};
+use cranelift_module::{FuncId, Module};
+use rustc_hash::FxHashMap;
+use xopt_func::Func;
+use xopt_ir::Visibility;
+use xopt_ir::prelude::*;
+use xopt_native::ops::{Global, Parallel};
+
+use crate::heap::Heap;
+use crate::machine_code::{Entry, Pages};
+use crate::runtime::Request;
+use crate::translate::{self, Shape};
+
+const SETTINGS: &[(&str, &str)] = &[
+    ("opt_level", "speed"),
+    ("use_colocated_libcalls", "false"),
+    ("is_pic", "false"),
+    ("enable_llvm_abi_extensions", "true"),
+    ("enable_multi_ret_implicit_sret", "true"),
+    ("enable_probestack", "true"),
+    ("probestack_strategy", "inline"),
+    ("enable_verifier", if cfg!(debug_assertions) { "true" } else { "false" }),
+];
+
+pub(crate) struct Code {
+    /// For public functions, and those that parallel loops call.
+    pub(crate) entries: FxHashMap<Ident, Entry>,
+    /// What each call of the runtime is for.
+    pub(crate) sites: Vec<(Op, Request)>,
+    _pages: Pages,
+}
+
+/// What the translation of a function needs from the rest.
+pub(crate) struct Linker<'a> {
+    pub(crate) ir: &'a Ir,
+    pub(crate) module: JITModule,
+    pub(crate) functions: FxHashMap<Ident, FuncId>,
+    pub(crate) globals: FxHashMap<Ident, usize>,
+    pub(crate) sites: Vec<(Op, Request)>,
+}
+
+pub(crate) fn unsupported(ir: &Ir, op: impl Into<Op>, why: impl std::fmt::Display) -> Diagnostic {
+    ir.error(op, format_args!("cannot be compiled: {why}"))
+}
+
+impl Linker<'_> {
+    /// That of a function of this type, which takes the context first.
+    pub(crate) fn signature(&self, function: Type) -> Signature {
+        let (inputs, results) = function.signature().unwrap_or_default();
+        let parts = |types: &'static [Type]| {
+            types.iter().flat_map(|&ty| Shape::of(ty).parts()).map(AbiParam::new)
+        };
+        let mut signature = self.words(1);
+        signature.params.extend(parts(inputs));
+        signature.returns.extend(parts(results));
+        signature
+    }
+
+    /// That of a function that takes some words and returns nothing.
+    pub(crate) fn words(&self, count: usize) -> Signature {
+        Signature { params: vec![AbiParam::new(types::I64); count], ..self.module.make_signature() }
+    }
+
+    fn declare(&mut self, func: Func, signature: &Signature) -> Result<FuncId> {
+        self.module
+            .declare_anonymous_function(signature)
+            .map_err(|fault| unsupported(self.ir, func, fault))
+    }
+
+    fn define(&mut self, func: Func, id: FuncId, body: translate::Body) -> Result {
+        let mut context = self.module.make_context();
+        context.func.signature = self.module.declarations().get_function_decl(id).signature.clone();
+        translate::function(self, &mut context.func, func, body)?;
+        self.module
+            .define_function(id, &mut context)
+            .map_err(|fault| unsupported(self.ir, func, format_args!("{fault:?}")))
+    }
+}
+
+fn host() -> Result<JITModule, String> {
+    let mut flags = settings::builder();
+    SETTINGS
+        .iter()
+        .try_for_each(|(name, value)| flags.set(name, value))
+        .map_err(|fault| fault.to_string())?;
+    let isa = cranelift_native::builder()?
+        .finish(settings::Flags::new(flags))
+        .map_err(|fault| fault.to_string())?;
+    if isa.pointer_type() != types::I64 || cfg!(target_endian = "big") {
+        return Err("it needs a little-endian machine with 64-bit addresses".into());
+    }
+    Ok(JITModule::new(JITBuilder::with_isa(isa, cranelift_module::default_libcall_names())))
+}
+
+fn check_types(ir: &Ir) -> Result {
+    for op in ir.walk(ir.root()) {
+        let (inputs, results) =
+            ir.cast::<Func>(op).map(|func| func.signature(ir)).unwrap_or_default();
+        let types = ir.results(op).map(|it| ir.ty(it)).chain(inputs.iter().chain(results).copied());
+        if let Some(ty) = { types }.find(|ty| ty.lane().width() > Some(128)) {
+            return Err(unsupported(
+                ir,
+                op,
+                format_args!("'{}' is wider than 128 bits", ty.lane()),
+            ));
+        }
+    }
+    Ok(())
+}
+
+fn create_global(ir: &Ir, global: Global, heap: &mut Heap) -> Result<usize> {
+    let fail = |text: &str| Diagnostic::error(ir.loc(global), format_args!("this global {text}"));
+    let (contents, size) =
+        (global.contents(ir).ok_or_else(|| fail("is only declared"))?.as_bytes(), global.bytes(ir));
+    let buffer =
+        heap.allocate(size as u64, global.alignment(ir), false).map_err(|text| fail(&text))?;
+    if contents.iter().any(|&byte| byte != 0) {
+        (0..size as usize).step_by(contents.len()).for_each(|start| buffer.write(start, contents));
+    }
+    Ok(buffer.address())
+}
+
+pub(crate) fn compile(ir: &Ir, heap: &mut Heap) -> Result<Code> {
+    check_types(ir)?;
+    let module = host().map_err(|why| unsupported(ir, ir.root(), why))?;
+    let mut linker = Linker {
+        ir,
+        module,
+        functions: FxHashMap::default(),
+        globals: FxHashMap::default(),
+        sites: Vec::new(),
+    };
+    let entries = link(&mut linker, heap);
+    let _pages = Pages(Mutex::new(Some(linker.module)));
+    Ok(Code { entries: entries?, sites: linker.sites, _pages })
+}
+
+fn link(linker: &mut Linker<'_>, heap: &mut Heap) -> Result<FxHashMap<Ident, Entry>> {
+    let (ir, mut functions) = (linker.ir, Vec::new());
+    for op in ir.ops(xopt_ir::Module::from_op_unchecked(ir.root()).body(ir)) {
+        if let Some(global) = ir.cast::<Global>(op) {
+            linker.globals.insert(global.sym_name(ir), create_global(ir, global, heap)?);
+        } else if let Some(func) = ir.cast::<Func>(op) {
+            let id = linker.declare(func, &linker.signature(func.function_type(ir)))?;
+            linker.functions.insert(func.sym_name(ir), id);
+            functions.push((func, id));
+        } else if !ir.is_dead(op) {
+            return Err(unsupported(ir, op, "it is outside any function"));
+        }
+    }
+    let tasks = rustc_hash::FxHashSet::from_iter(
+        ir.walk(ir.root()).of_kind().map(|op: Parallel| op.task(ir)),
+    );
+    let mut entries = Vec::new();
+    for (func, id) in functions {
+        linker.define(func, id, translate::Body::Own)?;
+        if ir.visibility(func) != Visibility::Private || tasks.contains(&func.sym_name(ir)) {
+            let entry = linker.declare(func, &linker.words(2))?;
+            linker.define(func, entry, translate::Body::Entry)?;
+            entries.push((func.sym_name(ir), entry));
+        }
+    }
+    linker.module.finalize_definitions().map_err(|fault| unsupported(ir, ir.root(), fault))?;
+    let address = |id| Entry(linker.module.get_finalized_function(id).expose_provenance());
+    Ok(entries.into_iter().map(|(name, id)| (name, address(id))).collect())
+}

@@ -1,0 +1,126 @@
+//! Compiles a module in process, with Cranelift, and calls its functions.
+//!
+//! ```
+//! # #![allow(unsafe_code)]
+//! let jit = xopt_jit::Jit::new("func.func @last(%data: memref<3xf32>) -> f32 {
+//!     %two = arith.constant 2 : index
+//!     %last = memref.load %data[%two] : memref<3xf32>
+//!     return %last : f32
+//! }".parse()?)?;
+//! let mut data = [1.0f32, 2.0, 3.0];
+//! // SAFETY: `last` only reads its argument.
+//! let results = unsafe { jit.call("last", [data.as_mut_slice().into()], &mut std::io::stdout()) }?;
+//! assert_eq!(results[0].to_f64(), Some(3.0));
+//! # Ok::<(), xopt_ir::Diagnostic>(())
+//! ```
+
+mod call;
+mod compile;
+mod heap;
+mod machine_code;
+mod runtime;
+mod translate;
+
+use std::io::Write;
+use std::sync::Mutex;
+
+use rustc_hash::FxHashMap;
+use xopt_driver::{Engine, register};
+use xopt_func::Func;
+use xopt_interp::{Limits, Seen};
+use xopt_ir::prelude::*;
+use xopt_ir::{Function, Workers};
+use xopt_native::Bounds;
+use xopt_pass::Pipeline;
+
+pub use call::Arg;
+
+/// A module as native code. Its globals and heap buffers last as long as it does.
+pub struct Jit {
+    /// The lowered module, which ops that have no instruction are evaluated from.
+    ir: Ir,
+    /// The type of each function before it was lowered.
+    signatures: FxHashMap<Ident, Type>,
+    code: compile::Code,
+    heap: Mutex<heap::Heap>,
+    limits: Limits,
+}
+
+impl Jit {
+    /// Lowers and compiles a module, with the default [`Limits`].
+    pub fn new(ir: Ir) -> Result<Jit> {
+        Jit::with_limits(ir, Limits::default())
+    }
+
+    /// As [`Jit::new`]. Of the limits, those on memory and on stack buffers apply.
+    pub fn with_limits(mut ir: Ir, limits: Limits) -> Result<Jit> {
+        Workers::enter(move || {
+            ir.verify()?;
+            let functions = ir.isolated_children(ir.root()).into_iter();
+            let signature = |op| {
+                Some((ir.symbol_name(op)?, ir.interface::<dyn Function>(op)?.function_type(&ir)))
+            };
+            let signatures = functions.filter_map(signature).collect();
+            let mut heap = heap::Heap::new(limits.memory);
+            let code = xopt_native::lower(&mut ir, Bounds::Checked)
+                .and_then(|()| compile::compile(&ir, &mut heap));
+            let code = code.map_err(|fault| {
+                fault.note(Loc::UNKNOWN, "the interpreter may run it: try --engine=interp")
+            })?;
+            Ok(Jit { ir, signatures, code, heap: Mutex::new(heap), limits })
+        })
+    }
+
+    /// Calls a function, and returns a copy of each result. What it prints goes to `out`.
+    ///
+    /// A subscript out of bounds, a division by zero, a failed assertion, a bad `dealloc` and
+    /// running out of stack or past a limit are errors.
+    ///
+    /// # Safety
+    ///
+    /// The program must have no other undefined behaviour. It is not stopped from using a buffer
+    /// that has ended, or a view that reaches outside its buffer.
+    #[allow(unsafe_code)]
+    pub unsafe fn call<'a>(
+        &self,
+        name: &str,
+        args: impl IntoIterator<Item = Arg<'a>>,
+        out: &mut (dyn Write + Send),
+    ) -> Result<Vec<Seen>> {
+        let args = Vec::from_iter(args);
+        Workers::enter(|| call::call(self, name, args, out))
+    }
+}
+
+register!(Engine::new("jit", run));
+
+fn run(
+    mut ir: Ir,
+    name: &str,
+    args: &[String],
+    limits: Limits,
+    out: &mut (dyn Write + Send),
+) -> Result<Vec<String>> {
+    let function = xopt_interp::find_function(&ir, name)?;
+    let args = xopt_interp::parse_arguments(&ir, function, args)?;
+    // What the function never reaches need not compile.
+    let symbols =
+        ir.regions(ir.root()).iter().flat_map(|&it| ir.blocks(it)).flat_map(|it| ir.ops(it));
+    for symbol in Vec::from_iter(symbols.filter(|&op| ir.symbol_name(op).is_some())) {
+        let is_wanted = symbol == function && ir.function_body(function).is_some();
+        ir.set_attr(
+            symbol,
+            "sym_visibility",
+            Attr::string(if is_wanted { "public" } else { "private" }),
+        );
+    }
+    ensure!(ir, function, ir.function_body(function).is_some(), "is only declared");
+    if !ir.is::<Func>(ir.root()) {
+        Pipeline::new().add("symbol-dce", "")?.run(&mut ir)?;
+    }
+    let jit = Jit::with_limits(ir, limits)?;
+    // SAFETY: whoever passes `--run` vouches for the program, as for any that they compile and run.
+    #[allow(unsafe_code)]
+    let results = unsafe { jit.call(name, args.into_iter().map(Arg::from), out) }?;
+    Ok(results.iter().map(Seen::to_string).collect())
+}

@@ -1,0 +1,222 @@
+//! What compiled code asks Rust to do.
+
+use std::sync::PoisonError;
+
+use rayon::prelude::*;
+use xopt_ir::prelude::*;
+use xopt_native::ops::{Allocate, Parallel, Print, StackAllocate};
+
+use crate::Jit;
+use crate::heap::Buffer;
+use crate::machine_code::Slot;
+
+/// What compiled frames may take of a worker's stack, which is several times as large.
+const FRAME_BYTES: usize = 64 << 20;
+
+const CALLS_SHOWN: usize = 16;
+
+/// Parts of a parallel loop for each thread, so that uneven iterations even out.
+const PARTS_PER_THREAD: u64 = 8;
+
+/// What compiled code wants for an op.
+#[derive(Clone, Copy)]
+pub(crate) enum Request {
+    /// One lane of its `eval`.
+    Evaluate,
+    Print,
+    Allocate,
+    Free,
+    StackAllocate,
+    StackSave,
+    StackRestore,
+    Parallel,
+    /// Ends the run with this text.
+    Fail(&'static str),
+    FailAssertion,
+    FailIndex,
+    /// Notes a call that a failure is returning through.
+    Unwind,
+}
+
+type Output<'a> = dyn Fn(&[u8]) -> std::io::Result<()> + Sync + 'a;
+
+/// The state of one thread of a call. Compiled code reads the first two fields.
+#[repr(C)]
+pub(crate) struct Context<'a> {
+    /// Once this is not zero, every function returns at once.
+    pub(crate) has_failed: u64,
+    pub(crate) stack_floor: usize,
+    jit: &'a Jit,
+    print: &'a Output<'a>,
+    stack: Vec<Buffer>,
+    stack_used: u64,
+    failure: Option<Failure>,
+}
+
+pub(crate) struct Failure {
+    error: Diagnostic,
+    calls: Vec<Op>,
+}
+
+impl Failure {
+    pub(crate) fn report(self, ir: &Ir) -> Diagnostic {
+        let note = |error: Diagnostic, &call: &Op| {
+            let caller = ir.enclosing_function(call).and_then(|it| ir.symbol_name(it));
+            error.note(
+                ir.loc(call),
+                format_args!("called from @{}", caller.unwrap_or(Ident::new(""))),
+            )
+        };
+        let error = self.calls.iter().take(CALLS_SHOWN).fold(self.error, note);
+        match self.calls.get(CALLS_SHOWN..) {
+            Some(rest @ [next, ..]) => {
+                error.note(ir.loc(*next), format_args!("and {} more calls", rest.len()))
+            }
+            _ => error,
+        }
+    }
+}
+
+pub(crate) fn to_slot(number: &Scalar) -> Slot {
+    match number {
+        Scalar::Int(int) => {
+            int.resize(128, Sign::Unsigned).to_i128(Sign::Signed).unwrap_or(0) as Slot
+        }
+        Scalar::Float(float) => float.to_bits(),
+        Scalar::Poison => 0,
+    }
+}
+
+pub(crate) fn from_slot(lane: Type, slot: Slot) -> Scalar {
+    let width = lane.width().unwrap_or(64);
+    match lane.float_format() {
+        Some(format) => Float::from_bits(format, slot & Slot::MAX >> (128 - width)).into(),
+        None => Int::from_i128(width, slot as i128).into(),
+    }
+}
+
+impl<'a> Context<'a> {
+    /// For calls from this frame, which must be on a worker thread.
+    pub(crate) fn new(jit: &'a Jit, print: &'a Output<'a>) -> Context<'a> {
+        thread_local! {
+            /// A thread that waits for a parallel loop takes up other work, deeper in its stack.
+            static FLOOR: usize = {
+                let local = 0u8;
+                std::ptr::from_ref(std::hint::black_box(&local)).addr().saturating_sub(FRAME_BYTES)
+            };
+        }
+        let stack_floor = FLOOR.with(|floor| *floor);
+        Context {
+            has_failed: 0,
+            stack_floor,
+            jit,
+            print,
+            stack: Vec::new(),
+            stack_used: 0,
+            failure: None,
+        }
+    }
+
+    pub(crate) fn finish(self) -> Result<(), Failure> {
+        self.failure.map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn serve(&mut self, site: usize, slots: &mut [Slot]) {
+        let (op, request) = self.jit.code.sites[site];
+        if let Err(text) = self.answer(op, request, slots) {
+            let ir = &self.jit.ir;
+            // The user wrote no op of the lowered dialect.
+            let error = match ir.name(op).dialect_name() {
+                "xopt" => Diagnostic::error(ir.loc(op), format_args!("this op {text}")),
+                _ => ir.error(op, text),
+            };
+            self.failure = Some(Failure { error, calls: Vec::new() });
+        }
+        self.has_failed = self.failure.is_some().into();
+    }
+
+    /// The error completes a sentence about the op.
+    fn answer(&mut self, op: Op, request: Request, slots: &mut [Slot]) -> Result<(), String> {
+        let (ir, word) = (&self.jit.ir, |index: usize| slots[index] as u64);
+        let heap = || self.jit.heap.lock().unwrap_or_else(PoisonError::into_inner);
+        let undefined = |why: &dyn std::fmt::Display| format!("has undefined behavior: {why}");
+        match request {
+            Request::Evaluate => {
+                let lane = |(operand, &slot)| from_slot(ir.ty(operand).lane(), slot);
+                let operands: SmallVec<[Scalar; 3]> =
+                    ir.operands(op).zip(&*slots).map(lane).collect();
+                let results = ir.evaluate(op, &operands).ok_or("has no `eval`")?;
+                let results = results.map_err(|Undefined(why)| undefined(&why))?;
+                slots.iter_mut().zip(&results).for_each(|(slot, result)| *slot = to_slot(result));
+            }
+            Request::Print => {
+                let (op, mut line) = (Print::from_op_unchecked(op), Vec::new());
+                let (ty, mut numbers) =
+                    (op.written_type(ir), slots.iter().take(ir.operands(op).len()));
+                for text in op.texts(ir) {
+                    let number = numbers
+                        .next()
+                        .and_then(|&it| xopt_vector::printed_number(ty, from_slot(ty, it)));
+                    line.extend(text.iter().copied().chain(number.unwrap_or_default().bytes()));
+                }
+                (self.print)(&line).map_err(|fault| format!("cannot write: {fault}"))?;
+            }
+            Request::Allocate => {
+                let alignment = Allocate::from_op_unchecked(op).alignment(ir);
+                slots[0] = heap().allocate(word(0), alignment, true)?.address() as Slot;
+            }
+            Request::Free if heap().free(word(0) as usize) => {}
+            Request::Free => {
+                return Err(undefined(&"it frees a buffer that is not on the heap, or no longer"));
+            }
+            Request::StackAllocate => {
+                let (size, limit) = (word(0), self.jit.limits.stack);
+                if size > limit.saturating_sub(self.stack_used) {
+                    return Err(format!(
+                        "passes the limit of {limit} bytes of stack; --max-stack raises it"
+                    ));
+                }
+                let buffer = Buffer::new(size, StackAllocate::from_op_unchecked(op).alignment(ir));
+                let buffer = buffer.ok_or_else(|| format!("cannot get {size} bytes"))?;
+                (slots[0], self.stack_used) =
+                    (buffer.address() as Slot, self.stack_used + buffer.size());
+                self.stack.push(buffer);
+            }
+            Request::StackSave => slots[0] = self.stack.len() as Slot,
+            Request::StackRestore => {
+                let mark = (word(0) as usize).min(self.stack.len());
+                self.stack_used -=
+                    self.stack.drain(mark..).map(|buffer| buffer.size()).sum::<u64>();
+            }
+            Request::Parallel => {
+                self.failure = self.spread(Parallel::from_op_unchecked(op), slots[0], word(1)).err()
+            }
+            Request::Fail(text) => return Err(text.into()),
+            Request::FailAssertion => {
+                return Err(format!("failed: {}", xopt_cf::Assert::from_op_unchecked(op).msg(ir)));
+            }
+            Request::FailIndex => {
+                let (index, size) = (word(0) as i64, word(1) as i64);
+                return Err(undefined(&format_args!(
+                    "the subscript {index} is out of bounds for the size {size}"
+                )));
+            }
+            Request::Unwind => self.failure.iter_mut().for_each(|failure| failure.calls.push(op)),
+        }
+        Ok(())
+    }
+
+    /// Of several failures, that of the earliest iteration is the one returned.
+    fn spread(&self, op: Parallel, environment: Slot, count: u64) -> Result<(), Failure> {
+        let (jit, print) = (self.jit, self.print);
+        let task = jit.code.entries[&op.task(&jit.ir)];
+        let parts = count.min(PARTS_PER_THREAD * rayon::current_num_threads() as u64);
+        let border = |part: u64| Slot::from(count) * Slot::from(part) / Slot::from(parts);
+        let run = |part: u64| {
+            let mut context = Context::new(jit, print);
+            task.enter(&mut context, &mut [environment, border(part), border(part + 1)]);
+            context.finish().err()
+        };
+        (0..parts).into_par_iter().find_map_first(run).map_or(Ok(()), Err)
+    }
+}

@@ -1,0 +1,93 @@
+//! Branches, calls and returns.
+
+use std::mem::offset_of;
+
+use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
+use xopt_ir::prelude::*;
+use xopt_ir::{Call, Callee};
+
+use super::{Parts, Translator};
+use crate::compile::unsupported;
+use crate::runtime::{Context, Request, to_slot};
+
+pub(super) fn block_args(values: &[clif::Value]) -> Vec<BlockArg> {
+    values.iter().copied().map(BlockArg::Value).collect()
+}
+
+impl Translator<'_, '_> {
+    fn edge(&self, op: Op, successor: usize) -> (clif::Block, Vec<BlockArg>) {
+        let passed = self.parts_of(self.ir.successor_operands(op, successor).unwrap_or_default());
+        (self.blocks[&self.ir.successor(op, successor)], block_args(&passed))
+    }
+
+    pub(super) fn terminator(&mut self, op: Op) -> Result {
+        let ir = self.ir;
+        let operands = self.parts_of(ir.operands(op));
+        match ir.name(op).as_str() {
+            "cf.br" => {
+                let (block, args) = self.edge(op, 0);
+                self.b.ins().jump(block, &args);
+            }
+            "cf.cond_br" => {
+                let ((yes, yes_args), (no, no_args)) = (self.edge(op, 0), self.edge(op, 1));
+                self.b.ins().brif(operands[0], yes, &yes_args, no, &no_args);
+            }
+            "cf.switch" => self.switch(op, operands[0]),
+            "func.return" => {
+                if let Some(mark) = self.stack_mark {
+                    self.request(op, Request::StackRestore, &[mark], &[]);
+                }
+                self.b.ins().return_(&operands);
+            }
+            "ub.unreachable" => {
+                self.fail(op, Request::Fail("has undefined behavior: it is reached"), &[])
+            }
+            _ => return Err(unsupported(ir, op, "no lowering has replaced it")),
+        }
+        Ok(())
+    }
+
+    /// The targets of Cranelift's switch take no arguments, so each edge gets a block.
+    fn switch(&mut self, op: Op, flag: clif::Value) {
+        let edges = Vec::from_iter(self.ir.successors(op).map(|_| self.b.create_block()));
+        let mut switch = cranelift_frontend::Switch::new();
+        for (case, &edge) in
+            xopt_cf::Switch::from_op_unchecked(op).cases(self.ir).into_iter().zip(&edges[1..])
+        {
+            let value = to_slot(&case.value.into());
+            if !switch.entries().contains_key(&value) {
+                switch.set_entry(value, edge);
+            }
+        }
+        switch.emit(&mut self.b, flag, edges[0]);
+        for (successor, edge) in edges.into_iter().enumerate() {
+            let (block, args) = self.edge(op, successor);
+            self.b.switch_to_block(edge);
+            self.b.ins().jump(block, &args);
+        }
+    }
+
+    pub(super) fn call(&mut self, op: Op) -> Result<Parts> {
+        let ir = self.ir;
+        let call = ir
+            .interface::<dyn Call>(op)
+            .ok_or_else(|| unsupported(ir, op, "it is inside a function"))?;
+        let mut args = self.parts_of(ir.operand_slice(op, call.arguments(ir)));
+        args.insert(0, self.context);
+        let instruction = match call.callee(ir) {
+            Callee::Symbol(name) => {
+                let callee =
+                    self.function_ref(SymbolRef::from_attr(name).expect("a call names one symbol"));
+                self.b.ins().call(callee, &args)
+            }
+            Callee::Value(callee) => {
+                let signature = self.b.import_signature(self.linker.signature(ir.ty(callee)));
+                self.b.ins().call_indirect(signature, self.values[&callee][0], &args)
+            }
+        };
+        let results = Parts::from_slice(self.b.inst_results(instruction));
+        let has_failed = self.context_field(offset_of!(Context, has_failed));
+        self.fail_if(has_failed, op, Request::Unwind, &[]);
+        Ok(results)
+    }
+}

@@ -1,0 +1,182 @@
+//! How values lie in registers. Cranelift's vectors have 128 bits, so wider ones are split.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
+use cranelift_codegen::ir::types::{F32, F64, I64, I128};
+use cranelift_codegen::ir::{self as clif, InstBuilder};
+use xopt_ir::prelude::*;
+use xopt_memref::Mixed;
+use xopt_native::lane_bytes;
+use xopt_vector::{Broadcast, Extract, Insert, Shuffle};
+
+use super::{Parts, Translator};
+use crate::compile::unsupported;
+use crate::machine_code::Slot;
+
+const VECTOR_BYTES: usize = 16;
+
+/// The registers for a type. An integer, or a float other than `f32` and `f64`, is in the low bits
+/// of the next larger integer, whose other bits are zero.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Shape {
+    pub(super) lane: clif::Type,
+    /// The bits of a lane that count.
+    pub(super) width: u32,
+    pub(super) count: usize,
+    /// The type of a register, which has several lanes if they fill whole vectors.
+    pub(super) part: clif::Type,
+}
+
+impl Shape {
+    pub(crate) fn of(ty: Type) -> Shape {
+        let (bytes, count) = (lane_bytes(ty), xopt_interp::lane_count(ty));
+        let lane = match ty.lane() {
+            lane if lane == Type::F32 => F32,
+            lane if lane == Type::F64 => F64,
+            _ => {
+                clif::Type::int_with_byte_size(bytes as u16).expect("wider types have been refused")
+            }
+        };
+        let width = ty.lane().width().unwrap_or(64);
+        let is_packed = ty.is_vector()
+            && width == lane.bits()
+            && bytes < VECTOR_BYTES
+            && (count * bytes).is_multiple_of(VECTOR_BYTES);
+        let part = lane.by((VECTOR_BYTES / bytes) as u32).filter(|_| is_packed).unwrap_or(lane);
+        Shape { lane, width, count, part }
+    }
+
+    fn lanes_per_part(self) -> usize {
+        self.part.lane_count() as usize
+    }
+
+    pub(crate) fn parts(self) -> impl ExactSizeIterator<Item = clif::Type> {
+        std::iter::repeat_n(self.part, self.count / self.lanes_per_part())
+    }
+}
+
+impl Translator<'_, '_> {
+    pub(super) fn shape(&self, value: Value) -> Shape {
+        Shape::of(self.ir.ty(value))
+    }
+
+    /// One lane with these bits, less those that it has no room for.
+    pub(super) fn number(&mut self, lane: clif::Type, bits: Slot) -> clif::Value {
+        match lane {
+            F32 => self.b.ins().f32const(Ieee32::with_bits(bits as u32)),
+            F64 => self.b.ins().f64const(Ieee64::with_bits(bits as u64)),
+            I128 => {
+                let [low, high] = [bits, bits >> 64].map(|half| self.number(I64, half));
+                self.b.ins().iconcat(low, high)
+            }
+            _ => self.b.ins().iconst(lane, (bits as u64 & u64::MAX >> (64 - lane.bits())) as i64),
+        }
+    }
+
+    pub(super) fn constant(&mut self, ty: Type, lane: impl Fn(usize) -> Slot) -> Parts {
+        let shape = Shape::of(ty);
+        let part = |first: usize| {
+            if !shape.part.is_vector() {
+                return self.number(shape.lane, lane(first));
+            }
+            let lanes = (first..first + shape.lanes_per_part()).map(&lane);
+            let bytes = Vec::from_iter(
+                lanes.flat_map(|it| it.to_le_bytes().into_iter().take(shape.lane.bytes() as usize)),
+            );
+            let constant = self.b.func.dfg.constants.insert(bytes.into());
+            self.b.ins().vconst(shape.part, constant)
+        };
+        (0..shape.count).step_by(shape.lanes_per_part()).map(part).collect()
+    }
+
+    fn lane(&mut self, shape: Shape, parts: &[clif::Value], lane: usize) -> clif::Value {
+        let (part, index) = (parts[lane / shape.lanes_per_part()], lane % shape.lanes_per_part());
+        if shape.part.is_vector() { self.b.ins().extractlane(part, index as u8) } else { part }
+    }
+
+    pub(super) fn unpack(&mut self, shape: Shape, parts: &[clif::Value]) -> Parts {
+        (0..shape.count).map(|lane| self.lane(shape, parts, lane)).collect()
+    }
+
+    pub(super) fn lanes(&mut self, value: Value) -> Parts {
+        self.unpack(self.shape(value), &self.parts_of([value]))
+    }
+
+    pub(super) fn pack(&mut self, shape: Shape, lanes: &[clif::Value]) -> Parts {
+        if !shape.part.is_vector() {
+            return lanes.into();
+        }
+        let part = |lanes: &[clif::Value]| {
+            let all = self.b.ins().splat(shape.part, lanes[0]);
+            let others = (0..).zip(lanes).filter(|&(_, &lane)| lane != lanes[0]);
+            others.fold(all, |part, (index, &lane)| self.b.ins().insertlane(part, lane, index))
+        };
+        lanes.chunks(shape.lanes_per_part()).map(part).collect()
+    }
+
+    /// `chosen` if `position` is `lane`, and otherwise `other`.
+    fn pick(
+        &mut self,
+        position: Value,
+        lane: usize,
+        chosen: clif::Value,
+        other: clif::Value,
+    ) -> clif::Value {
+        let lane = self.word(lane);
+        let is_it = self.b.ins().icmp(IntCC::Equal, self.values[&position][0], lane);
+        self.select(is_it, chosen, other)
+    }
+
+    pub(super) fn vector(&mut self, op: Op) -> Result<Parts> {
+        let ir = self.ir;
+        let position =
+            |constants, values: Values, shape: Shape| match Mixed::join(constants, &values)[0] {
+                Mixed::Constant(lane) => Ok(lane.clamp(0, shape.count as i64 - 1) as usize),
+                Mixed::Value(lane) => Err(lane),
+            };
+        let lanes: Parts = if let Some(op) = ir.cast::<Extract>(op) {
+            let (source, shape) = (op.source(ir), self.shape(op.source(ir)));
+            match position(op.static_position(ir), op.dynamic_position(ir), shape) {
+                Ok(lane) => smallvec![self.lane(shape, &self.parts_of([source]), lane)],
+                Err(at) => {
+                    let lanes = self.lanes(source);
+                    smallvec![(1..shape.count).fold(lanes[0], |other, lane| self.pick(
+                        at,
+                        lane,
+                        lanes[lane],
+                        other
+                    ))]
+                }
+            }
+        } else if let Some(op) = ir.cast::<Insert>(op) {
+            let (new, shape) = (self.values[&op.value(ir)][0], self.shape(op.dest(ir)));
+            match position(op.static_position(ir), op.dynamic_position(ir), shape) {
+                Ok(lane) => {
+                    let (mut parts, per_part) =
+                        (self.parts_of([op.dest(ir)]), shape.lanes_per_part());
+                    let part = &mut parts[lane / per_part];
+                    *part = if per_part == 1 {
+                        new
+                    } else {
+                        self.b.ins().insertlane(*part, new, (lane % per_part) as u8)
+                    };
+                    return Ok(parts);
+                }
+                Err(at) => self
+                    .lanes(op.dest(ir))
+                    .into_iter()
+                    .enumerate()
+                    .map(|(lane, old)| self.pick(at, lane, new, old))
+                    .collect(),
+            }
+        } else if let Some(op) = ir.cast::<Broadcast>(op) {
+            smallvec![self.values[&op.source(ir)][0]; self.shape(op.result(ir)).count]
+        } else if let Some(op) = ir.cast::<Shuffle>(op) {
+            let all = [self.lanes(op.v1(ir)), self.lanes(op.v2(ir))].concat();
+            op.mask(ir).iter().map(|&lane| all[lane.max(0) as usize]).collect()
+        } else {
+            return Err(unsupported(ir, op, "no lowering has replaced it"));
+        };
+        Ok(self.pack(self.shape(ir.result(op, 0)), &lanes))
+    }
+}

@@ -1,0 +1,26 @@
+//! LLVM IR as text, for `--emit=llvm`. It needs no LLVM; clang 22 compiles what it writes.
+//!
+//! ```
+//! let ir = "func.func @same(%x: i32) -> i32 { return %x : i32 }".parse()?;
+//! assert!(xopt_llvm::emit(ir)?.contains("define i32 @same(i32 %v0)"));
+//! # Ok::<(), xopt_ir::Diagnostic>(())
+//! ```
+
+mod arithmetic;
+mod function;
+mod memory;
+mod module;
+mod runtime;
+mod spell;
+
+use xopt_driver::{Emitter, register};
+use xopt_ir::{Ir, Result};
+use xopt_native::Bounds;
+
+/// Lowers a module, which must verify, and writes it as LLVM IR.
+pub fn emit(mut ir: Ir) -> Result<String> {
+    xopt_native::lower(&mut ir, Bounds::Trusted)?;
+    module::write(&ir)
+}
+
+register!(Emitter::new("llvm", emit));

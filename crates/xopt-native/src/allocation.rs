@@ -1,0 +1,219 @@
+//! Making and ending buffers.
+
+use xopt_arith::{CmpI, IntPredicate, MaxSI, MinSI, MulUIExtended, Select};
+use xopt_ir::prelude::*;
+use xopt_ir::{Function, Loop};
+use xopt_memref::Mixed::{self, Constant};
+use xopt_memref::{self as memref, Alloc, Alloca, AllocaScope};
+use xopt_pass::prelude::*;
+
+use crate::build::{add, index, mul, position};
+use crate::layout::{byte_size, storage_bytes};
+use crate::ops::{
+    self, AddressOf, Allocate, Free, StackAllocate, StackRestore, StackSave, pointer,
+};
+use crate::view::View;
+use crate::{Bounds, access};
+
+/// What `malloc` gives on 64-bit targets.
+const LEAST_ALIGNMENT: i64 = 16;
+
+/// A stack buffer up to this size may be made even where the program would not have reached it.
+const SMALL_BYTES: usize = 4096;
+
+pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
+    conversion
+        .rule(move |op: Alloc, ir, _| {
+            let shape =
+                Shape::new(ir, op.memref(ir), &op.dynamic_sizes(ir), op.symbol_operands(ir))?;
+            let (bytes, alignment) = (shape.bytes(ir, bounds), alignment(op.alignment(ir)));
+            let base = Allocate::build(ir, bytes, alignment, pointer()).result(ir);
+            Ok(shape.at(base).parts(ir, shape.ty))
+        })
+        .rule(move |op: Alloca, ir, _| {
+            let shape =
+                Shape::new(ir, op.memref(ir), &op.dynamic_sizes(ir), op.symbol_operands(ir))?;
+            let (bytes, alignment) = (shape.bytes(ir, bounds), alignment(op.alignment(ir)));
+            let base = StackAllocate::build(ir, bytes, alignment, pointer()).result(ir);
+            Ok(shape.at(base).parts(ir, shape.ty))
+        })
+        .rule(move |op: memref::Realloc, ir, cx| realloc(op, ir, cx, bounds))
+        .rule(|op: memref::Dealloc, ir, cx| {
+            let address = View::of(ir, cx, op.memref(ir)).allocated;
+            Ok(Free::build(ir, address))
+        })
+        .rule(|op: AllocaScope, ir, cx| {
+            let mark = StackSave::build(ir, pointer());
+            let results = cx.inline(ir, op.body(ir), &[]);
+            StackRestore::build(ir, mark);
+            Ok(results)
+        })
+        .rule(global)
+        .rule(|op: memref::GetGlobal, ir, _| {
+            let ty = ir.ty(op.result(ir));
+            let base = AddressOf::build(ir, op.symbol(ir), pointer()).result(ir);
+            let sizes = Mixed::join(ty.shape().unwrap_or_default(), &[]).to_vec();
+            Ok(View::packed(ir, ty.element(), base, sizes).parts(ir, ty))
+        })
+}
+
+fn alignment(wanted: Option<i64>) -> i64 {
+    (wanted.unwrap_or(1).clamp(LEAST_ALIGNMENT, 1 << 30) as u64).next_power_of_two() as i64
+}
+
+/// The layout of a buffer that is yet to be made.
+struct Shape {
+    ty: Type,
+    offset: Mixed,
+    sizes: Vec<Mixed>,
+    strides: Vec<Mixed>,
+}
+
+impl Shape {
+    /// The symbols fill in a strided layout. Whatever is left open is packed.
+    fn new(ir: &mut Ir, buffer: Value, sizes: &[Value], symbols: Values) -> Result<Shape, String> {
+        let ty = ir.ty(buffer);
+        let layout = ty.strides().ok_or("its layout is not strided")?;
+        if !symbols.is_empty()
+            && matches!(ty.layout().map(Attr::kind), Some(AttrKind::AffineMap(_)))
+        {
+            return Err("its layout is a map with symbols".into());
+        }
+        if layout.strides.iter().chain([&layout.offset]).any(|&it| it < 0 && it != DYNAMIC) {
+            return Err("its layout runs backwards".into());
+        }
+        let sizes = Mixed::join(ty.shape().unwrap_or_default(), sizes).to_vec();
+        let mut symbols = symbols.into_iter().map(Mixed::Value);
+        let mut given =
+            |fixed: i64| if fixed == DYNAMIC { symbols.next() } else { Some(Constant(fixed)) };
+        let offset = given(layout.offset).unwrap_or(Constant(0));
+        let open = Vec::from_iter(layout.strides.iter().map(|&stride| given(stride)));
+        let mut strides = vec![Constant(1); sizes.len()];
+        for dim in (0..sizes.len()).rev() {
+            let packed = || Some(mul(ir, *strides.get(dim + 1)?, sizes[dim + 1]));
+            strides[dim] = open[dim].or_else(packed).unwrap_or(Constant(1));
+        }
+        Ok(Shape { ty, offset, sizes, strides })
+    }
+
+    fn at(&self, base: Value) -> View {
+        let (sizes, strides) = (self.sizes.clone(), self.strides.clone());
+        View {
+            element: self.ty.element(),
+            allocated: base,
+            base,
+            offset: self.offset,
+            sizes,
+            strides,
+        }
+    }
+
+    fn bytes(&self, ir: &mut Ir, bounds: Bounds) -> Value {
+        let factors =
+            if self.ty.layout().is_none() { self.sizes.clone() } else { vec![self.span(ir)] };
+        let element = Constant(byte_size(self.ty.element()) as i64);
+        let product = |bytes, factor| match (bytes, factor) {
+            (Constant(a), Constant(b)) => Constant(a.saturating_mul(b)),
+            _ if bounds == Bounds::Trusted => mul(ir, bytes, factor),
+            _ => Mixed::Value(saturating_product(ir, bytes, factor)),
+        };
+        factors.into_iter().fold(element, product).materialize(ir)
+    }
+
+    /// How many positions there are up to the last element.
+    fn span(&self, ir: &mut Ir) -> Mixed {
+        let last = Vec::from_iter(self.sizes.iter().map(|&size| add(ir, size, Constant(-1))));
+        let last = position(ir, self.offset, &last, &self.strides);
+        match add(ir, last, Constant(1)) {
+            Constant(span) => Constant(span.max(0)),
+            Mixed::Value(span) => {
+                let zero = index(ir, 0);
+                Mixed::Value(MaxSI::build(ir, span, zero).result(ir))
+            }
+        }
+    }
+}
+
+/// A size that wrapped around would make a buffer too small for the subscripts that are allowed.
+fn saturating_product(ir: &mut Ir, a: Mixed, b: Mixed) -> Value {
+    let [a, b] = [a, b].map(|it| {
+        let it = it.materialize(ir);
+        xopt_arith::IndexCast::build(ir, it, Type::I64)
+    });
+    let product = MulUIExtended::build(ir, a, b);
+    let [zero, most] = [0, -1].map(|it| xopt_arith::constant(ir, Type::I64, it));
+    let fits = CmpI::build(ir, IntPredicate::Eq, product.high(ir), zero);
+    let chosen = Select::build(ir, fits, product.low(ir), most).result(ir);
+    access::to_index(ir, chosen)
+}
+
+fn realloc(
+    op: memref::Realloc,
+    ir: &mut Ir,
+    cx: &mut Converter,
+    bounds: Bounds,
+) -> Result<Values, String> {
+    let shape =
+        Shape::new(ir, op.result(ir), op.dynamic_result_size(ir).as_slice(), Values::new())?;
+    let (mut old, bytes) = (View::of(ir, cx, op.source(ir)), shape.bytes(ir, bounds));
+    let new =
+        shape.at(Allocate::build(ir, bytes, alignment(op.alignment(ir)), pointer()).result(ir));
+    let [before, after] = [&old, &new].map(|view| view.sizes[0].materialize(ir));
+    old.sizes[0] = Mixed::Value(MinSI::build(ir, before, after).result(ir));
+    access::copy(ir, cx, [&old, &new], Bounds::Trusted);
+    Free::build(ir, old.allocated);
+    Ok(new.parts(ir, shape.ty))
+}
+
+fn static_bytes(ty: Type) -> Option<usize> {
+    ty.element_count()?.checked_mul(byte_size(ty.element())).filter(|_| ty.layout().is_none())
+}
+
+fn global(op: memref::Global, ir: &mut Ir, _: &mut Converter) -> Result<ops::Global, String> {
+    let (ty, element) = (op.memref_type(ir), op.memref_type(ir).element());
+    let bytes = static_bytes(ty)
+        .and_then(|it| i64::try_from(it).ok())
+        .ok_or("it has a layout, or is too large")?;
+    let encode = |initial: Attr| {
+        if initial == Attr::UNIT {
+            return Some(vec![0]);
+        }
+        let dense = initial.as_dense().filter(|_| element.width().is_some())?;
+        let count = if dense.is_splat() { 1 } else { ty.element_count()? };
+        let numbers = (0..count).map(|index| Some(storage_bytes(element, &dense.get(index)?)));
+        Some(numbers.collect::<Option<Vec<_>>>()?.concat())
+    };
+    let contents = op
+        .initial_value(ir)
+        .map(|it| encode(it).ok_or("its value is not dense numbers"))
+        .transpose()?;
+    Ok(ops::Global::build(ir, op.sym_name(ir), bytes, alignment(op.alignment(ir)), op.constant(ir))
+        .set_sym_visibility(ir, op.sym_visibility(ir))
+        .set_contents(ir, contents.map(Ident::new)))
+}
+
+/// Moves stack buffers to the start of their function, where back ends can keep them in registers.
+/// Only one that is never live twice at once can go.
+pub(crate) fn hoist_stack_buffers(ir: &mut Ir) {
+    for alloca in ir.walk(ir.root()).of_kind::<Alloca>().collect::<Vec<_>>() {
+        let Some(function) = ir.enclosing_function(alloca) else { continue };
+        let is_outermost = ir.parent_op(alloca) == Some(function);
+        let fits = static_bytes(ir.ty(alloca.memref(ir)))
+            .is_some_and(|it| is_outermost || it <= SMALL_BYTES);
+        let is_scope =
+            |op: Op| ir.is::<AllocaScope>(op) || ir.name(op).implements::<dyn Function>();
+        let in_scope =
+            [alloca.into()].into_iter().chain(ir.ancestors(alloca).take_while(|&op| !is_scope(op)));
+        let runs_once = { in_scope }.all(|op: Op| {
+            !ir.name(op).implements::<dyn Loop>()
+                && ir.parent_block(op).is_some_and(|it| ir.is_entry(it))
+        });
+        let is_threaded = ir
+            .ancestors(alloca)
+            .any(|op| ir.is::<xopt_scf::Parallel>(op) || ir.is::<xopt_scf::Forall>(op));
+        let entry = ir.function_body(function).and_then(|body| ir.entry_block(body));
+        if let Some(entry) = entry.filter(|_| fits && runs_once && !is_threaded) {
+            ir.move_op(alloca, Point::Start(entry));
+        }
+    }
+}

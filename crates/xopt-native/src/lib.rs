@@ -1,0 +1,57 @@
+//! The lowering that the native back ends share. It leaves:
+//!
+//! - `func`, `cf` and `ub` ops;
+//! - the `arith` and `math` ops that targets have, on scalars and vectors of one dimension;
+//! - `vector.broadcast` of a scalar, `vector.extract` and `vector.insert` of one, `vector.shuffle`;
+//! - the ops in [`ops`], on plain pointers.
+
+mod access;
+mod allocation;
+mod build;
+mod layout;
+mod numbers;
+pub mod ops;
+mod threads;
+mod vector_access;
+mod vectors;
+mod view;
+
+use xopt_ir::prelude::*;
+use xopt_pass::prelude::*;
+use xopt_pass::{Pipeline, lower_to};
+
+pub use layout::{Descriptor, byte_size, lane_bytes, storage_bytes};
+
+/// The dialects that this crate starts from. Other lowerings lead to them.
+const SOURCES: &[&str] = &["arith", "cf", "func", "math", "memref", "scf", "ub", "vector"];
+
+/// Whether subscripts are held to their bounds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Bounds {
+    /// They are not.
+    Trusted,
+    /// Each goes through an [`ops::CheckIndex`], and masked accesses go lane by lane.
+    Checked,
+}
+
+/// Lowers a module, which must verify, through whichever lowerings its dialects need.
+pub fn lower(ir: &mut Ir, bounds: Bounds) -> Result {
+    let root = ir.root();
+    ensure!(ir, root, ir.is::<xopt_ir::Module>(root), "must be in a module to be compiled");
+    lower_to(ir, SOURCES)?;
+    layout::check_types(ir)?;
+    allocation::hoist_stack_buffers(ir);
+
+    let conversion =
+        Conversion::of(&["memref", "scf.forall", "vector.print"]).split_type(layout::parts);
+    let conversion = view::add_rules(conversion);
+    let conversion = allocation::add_rules(conversion, bounds);
+    let conversion = access::add_rules(conversion, bounds);
+    let conversion = vector_access::add_rules(conversion, bounds);
+    let conversion = vectors::add_rules(conversion);
+    let conversion = numbers::add_rules(conversion);
+    threads::add_rules(conversion).full(ir)?;
+
+    threads::outline_parallel_loops(ir);
+    Pipeline::new().add("convert-scf-to-cf", "")?.run(ir)
+}

@@ -1,0 +1,229 @@
+//! Reading and writing vectors.
+
+use xopt_interp::points;
+use xopt_ir::prelude::*;
+use xopt_memref::Mixed;
+use xopt_pass::prelude::*;
+use {xopt_scf as scf, xopt_vector as vector};
+
+use crate::Bounds;
+use crate::access::{self, mixed, to_index};
+use crate::build::{add, alignment, from_storage, gather, load, shuffle, split, store, to_storage};
+use crate::layout::{lanes, row};
+use crate::ops::{MaskedLoad, MaskedStore};
+use crate::view::View;
+
+pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
+    conversion
+        .rule(move |op: vector::Load, ir, cx| {
+            let place = Place::new(ir, cx, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
+            Ok(place.load(ir))
+        })
+        .rule(move |op: vector::Store, ir, cx| {
+            let place = Place::new(ir, cx, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
+            let value = cx.value(ir, op.value(ir));
+            place.store(ir, value);
+            Ok(())
+        })
+        .rule(move |op: vector::MaskedLoad, ir, cx| {
+            let place = Place::new(ir, cx, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
+            let (mask, others) = (cx.value(ir, op.mask(ir)), cx.value(ir, op.pass_thru(ir)));
+            let Some(address) = place.masked_address(ir) else {
+                let subscripts = place.lane_subscripts(ir);
+                return Ok(place.load_lanes(ir, cx, &subscripts, mask, others));
+            };
+            let (ty, others) = (ir.ty(others), to_storage(ir, others));
+            let stored = MaskedLoad::build(ir, address, mask, others, alignment(ty)).result(ir);
+            Ok(from_storage(ir, stored, ty))
+        })
+        .rule(move |op: vector::MaskedStore, ir, cx| {
+            let place = Place::new(ir, cx, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
+            let (mask, value) = (cx.value(ir, op.mask(ir)), cx.value(ir, op.value(ir)));
+            if let Some(address) = place.masked_address(ir) {
+                let stored = to_storage(ir, value);
+                MaskedStore::build(ir, stored, address, mask, alignment(ir.ty(value)));
+            } else {
+                let subscripts = place.lane_subscripts(ir);
+                place.store_lanes(ir, &subscripts, mask, value);
+            }
+            Ok(())
+        })
+        .rule(move |op: vector::Gather, ir, cx| {
+            let place =
+                Place::scattered(ir, cx, op.base(ir), &op.offsets(ir), op.result(ir), bounds)?;
+            let [distances, mask, others] =
+                [op.indices(ir), op.mask(ir), op.pass_thru(ir)].map(|it| cx.value(ir, it));
+            let subscripts = place.subscripts_at(ir, distances);
+            Ok(place.load_lanes(ir, cx, &subscripts, mask, others))
+        })
+        .rule(move |op: vector::Scatter, ir, cx| {
+            let place =
+                Place::scattered(ir, cx, op.base(ir), &op.offsets(ir), op.value(ir), bounds)?;
+            let [distances, mask, value] =
+                [op.indices(ir), op.mask(ir), op.value(ir)].map(|it| cx.value(ir, it));
+            let subscripts = place.subscripts_at(ir, distances);
+            place.store_lanes(ir, &subscripts, mask, value);
+            Ok(())
+        })
+}
+
+/// Where a vector lies: along the last dimensions of a memref, from `start`.
+struct Place {
+    view: View,
+    start: Vec<Mixed>,
+    /// Empty if the vector is one element of the memref.
+    shape: &'static [i64],
+    flat: Type,
+    bounds: Bounds,
+}
+
+impl Place {
+    fn new(
+        ir: &mut Ir,
+        cx: &mut Converter,
+        base: Value,
+        start: &[Value],
+        vector: Value,
+        bounds: Bounds,
+    ) -> Result<Place, String> {
+        let (element, ty) = (ir.ty(base).element(), ir.ty(vector));
+        let shape = ty.shape().filter(|_| element != ty).unwrap_or_default();
+        let beyond = &shape[..shape.len().saturating_sub(start.len())];
+        if element != ty && element != ty.element() || beyond.iter().any(|&size| size != 1) {
+            return Err(format!("'{ty}' does not lie along the memref"));
+        }
+        let (view, shape) = (View::of(ir, cx, base), &shape[beyond.len()..]);
+        Ok(Place { view, start: mixed(start), shape, flat: cx.ty(ty), bounds })
+    }
+
+    fn scattered(
+        ir: &mut Ir,
+        cx: &mut Converter,
+        base: Value,
+        start: &[Value],
+        vector: Value,
+        bounds: Bounds,
+    ) -> Result<Place, String> {
+        if ir.ty(base).element() != ir.ty(vector).element() {
+            return Err("its elements are not those of the memref".into());
+        }
+        let (view, flat) = (View::of(ir, cx, base), cx.ty(ir.ty(vector)));
+        Ok(Place { view, start: mixed(start), shape: &[], flat, bounds })
+    }
+
+    /// `start`, with its last dimensions moved on by `steps`.
+    fn moved(&self, ir: &mut Ir, steps: impl DoubleEndedIterator<Item = Mixed>) -> Vec<Mixed> {
+        let mut subscripts = self.start.clone();
+        for (subscript, step) in subscripts.iter_mut().rev().zip(steps.rev()) {
+            *subscript = add(ir, *subscript, step);
+        }
+        subscripts
+    }
+
+    fn lane_subscripts(&self, ir: &mut Ir) -> Vec<Vec<Mixed>> {
+        points(self.shape)
+            .map(|point| self.moved(ir, point.into_iter().map(Mixed::Constant)))
+            .collect()
+    }
+
+    fn subscripts_at(&self, ir: &mut Ir, distances: Value) -> Vec<Vec<Mixed>> {
+        let distances = split(ir, distances);
+        let subscripts = |distance| {
+            let distance = Mixed::Value(to_index(ir, distance));
+            self.moved(ir, [distance].into_iter())
+        };
+        distances.into_iter().map(subscripts).collect()
+    }
+
+    fn is_contiguous(&self) -> bool {
+        self.view.strides.last().is_none_or(|&stride| stride == Mixed::Constant(1))
+    }
+
+    /// The address of each run of lanes that lie side by side, and the type of a run.
+    fn runs(&self, ir: &mut Ir) -> (Values, Type) {
+        let mut outer = self.shape.to_vec();
+        let length = outer
+            .last_mut()
+            .filter(|_| self.is_contiguous())
+            .map_or(1, |last| std::mem::replace(last, 1));
+        let address = |point: xopt_interp::Indices| {
+            let subscripts = self.moved(ir, point.into_iter().map(Mixed::Constant));
+            let address = self.view.address(ir, &subscripts, self.bounds);
+            if let Some(&first) =
+                subscripts.last().filter(|_| self.bounds == Bounds::Checked && length > 1)
+            {
+                let last = add(ir, first, Mixed::Constant(length - 1));
+                self.view.check(ir, subscripts.len() - 1, last);
+            }
+            address
+        };
+        let addresses: Values = points(&outer).map(address).collect();
+        let run = row(lanes(self.flat) / addresses.len(), self.flat.element());
+        (addresses, run)
+    }
+
+    fn load(&self, ir: &mut Ir) -> Value {
+        let (addresses, run) = self.runs(ir);
+        let mut parts: Values =
+            addresses.into_iter().map(|address| load(ir, address, run)).collect();
+        while parts.len() > 1 {
+            let join = |pair: &[Value]| match *pair {
+                [a, b] => shuffle(ir, a, b, 0..(lanes(ir.ty(a)) + lanes(ir.ty(b))) as i64),
+                _ => pair[0],
+            };
+            parts = parts.chunks(2).map(join).collect();
+        }
+        parts[0]
+    }
+
+    fn store(&self, ir: &mut Ir, value: Value) {
+        let (addresses, run) = self.runs(ir);
+        let length = lanes(run) as i64;
+        for (first, address) in (0..).step_by(lanes(run)).zip(addresses) {
+            let part = if run == self.flat {
+                value
+            } else {
+                shuffle(ir, value, value, first..first + length)
+            };
+            store(ir, part, address);
+        }
+    }
+
+    /// Where the lanes start, if one masked access can reach them all.
+    fn masked_address(&self, ir: &mut Ir) -> Option<Value> {
+        let is_one_run = self.shape.len() == 1 && self.is_contiguous();
+        let is_whole =
+            is_one_run && self.bounds == Bounds::Trusted || self.view.element.is_vector();
+        is_whole.then(|| self.view.loose_address(ir, &self.start))
+    }
+
+    fn load_lanes(
+        &self,
+        ir: &mut Ir,
+        cx: &Converter,
+        subscripts: &[Vec<Mixed>],
+        mask: Value,
+        others: Value,
+    ) -> Value {
+        let (bits, others) = (split(ir, mask), split(ir, others));
+        let lane = |((subscripts, bit), other): ((&Vec<Mixed>, Value), Value)| {
+            let read = |ir: &mut Ir| access::read(ir, cx, &self.view, subscripts, self.bounds);
+            scf::If::build(ir, bit, &[ir.ty(other)], read)
+                .otherwise(ir, |_| smallvec![other])
+                .into_value(ir)
+        };
+        let lanes: Values = subscripts.iter().zip(bits).zip(others).map(lane).collect();
+        gather(ir, &lanes)
+    }
+
+    fn store_lanes(&self, ir: &mut Ir, subscripts: &[Vec<Mixed>], mask: Value, value: Value) {
+        for ((subscripts, bit), lane) in
+            subscripts.iter().zip(split(ir, mask)).zip(split(ir, value))
+        {
+            scf::If::build(ir, bit, &[], |ir| {
+                access::write(ir, &[lane], &self.view, subscripts, self.bounds);
+                Values::new()
+            });
+        }
+    }
+}

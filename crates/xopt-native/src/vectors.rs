@@ -1,0 +1,189 @@
+//! Vectors of any shape as flat ones.
+
+use xopt_arith::{AndI, CmpI, Constant, IntPredicate};
+use xopt_interp::points;
+use xopt_ir::prelude::*;
+use xopt_memref::Mixed;
+use xopt_pass::prelude::*;
+use xopt_vector::{self as vector, Broadcast, Extract, Insert, POISON_INDEX, Shuffle};
+
+use crate::build::{add, extract, gather, insert, poison, position, shuffle, split};
+use crate::layout::{lanes, row};
+use crate::ops::Print;
+
+const IS_SIMPLE: &str = "it is simple enough";
+
+pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
+    let lanewise = OpName::all().into_iter().filter(|op| op.has_trait(Trait::Elementwise));
+    conversion
+        .rule_for(&Vec::from_iter(lanewise), flatten)
+        .rule(flat_constant)
+        .rule(broadcast)
+        .rule(extract_part)
+        .rule(insert_part)
+        .rule(shuffle_rows)
+        .rule(|op: vector::FromElements, ir, cx| {
+            let lanes = cx.values(ir, &op.elements(ir));
+            Ok(gather(ir, &lanes))
+        })
+        .rule(|op: vector::Step, ir, _| Ok(indices(ir, 0..lanes(ir.ty(op.result(ir))) as i64)))
+        .rule(|op: vector::CreateMask, ir, _| Ok(mask(ir, ir.ty(op.result(ir)), &op.bounds(ir))))
+        .rule(|op: vector::ConstantMask, ir, _| {
+            let bounds =
+                Values::from_iter(op.bounds(ir).iter().map(|&it| crate::build::index(ir, it)));
+            Ok(mask(ir, ir.ty(op.result(ir)), &bounds))
+        })
+        .rule(|_: vector::Fma, ir, cx| {
+            let [a, b, c] = cx.operands(ir);
+            Ok(xopt_math::Fma::build(ir, a, b, c))
+        })
+        .rule(reduction)
+        .rule(|op: vector::Print, ir, cx| {
+            let source = op.source(ir).map(|source| cx.value(ir, source));
+            let numbers = source.map(|source| split(ir, source)).unwrap_or_default();
+            let written_type = op.source(ir).map_or(Type::NONE, |source| ir.ty(source).lane());
+            Ok(Print::build(ir, &numbers, written_type, &op.texts(ir)))
+        })
+}
+
+fn shape(ty: Type) -> &'static [i64] {
+    ty.shape().unwrap_or_default()
+}
+
+fn is_flat(ir: &Ir, cx: &Converter, op: impl Into<Op>) -> bool {
+    let op = op.into();
+    let types = [ir.operand_types(op), ir.result_types(op)].concat();
+    cx.types(&types)[..] == types
+}
+
+fn flatten(op: Op, ir: &mut Ir, cx: &mut Converter) -> Result<Op, String> {
+    if !ir.results(op).all(|result| ir.ty(result).is_vector()) || is_flat(ir, cx, op) {
+        return Err(IS_SIMPLE.into());
+    }
+    let operands = cx.values(ir, &ir.operands(op).collect::<Values>());
+    let flat = ir.rebuild(op, &cx.types(&ir.result_types(op)));
+    ir.set_operands(flat, &operands);
+    Ok(flat)
+}
+
+fn flat_constant(op: Constant, ir: &mut Ir, cx: &mut Converter) -> Result<Constant, String> {
+    let dense = op
+        .value(ir)
+        .as_dense()
+        .filter(|_| !is_flat(ir, cx, op))
+        .ok_or("it is not dense numbers")?;
+    let numbers = (0..lanes(dense.ty())).filter_map(|lane| dense.get(lane));
+    Ok(Constant::build(ir, Dense::new(cx.ty(dense.ty()), numbers).into()))
+}
+
+fn broadcast(op: Broadcast, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
+    let (from, to) = (ir.ty(op.source(ir)), ir.ty(op.result(ir)));
+    if !from.is_vector() && is_flat(ir, cx, op) {
+        return Err(IS_SIMPLE.into());
+    }
+    let [source] = cx.operands(ir);
+    if !from.is_vector() {
+        return Ok(Broadcast::build(ir, source, cx.ty(to)).result(ir));
+    }
+    let lane_of = |point: xopt_interp::Indices| {
+        let own = &point[point.len() - shape(from).len()..];
+        own.iter().zip(shape(from)).fold(0, |lane, (index, size)| lane * size + index % size)
+    };
+    Ok(shuffle(ir, source, source, points(shape(to)).map(lane_of)))
+}
+
+/// The first lane of the part of a vector that some subscripts pick, unless one of them is poison.
+fn first_lane(ir: &mut Ir, vector: Type, constants: &[i64], values: &[Value]) -> Option<Mixed> {
+    let strides = xopt_ir::Strides::row_major(shape(vector)).strides;
+    let strides = Vec::from_iter(strides.iter().copied().map(Mixed::Constant));
+    let subscripts =
+        Some(Mixed::join(constants, values)).filter(|_| !constants.contains(&POISON_INDEX))?;
+    Some(position(ir, Mixed::Constant(0), &subscripts, &strides))
+}
+
+fn extract_part(op: Extract, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
+    let (constants, ty) = (op.static_position(ir), cx.ty(ir.ty(op.result(ir))));
+    if !ty.is_vector() && is_flat(ir, cx, op) && !constants.contains(&POISON_INDEX) {
+        return Err(IS_SIMPLE.into());
+    }
+    let source = cx.value(ir, op.source(ir));
+    Ok(match first_lane(ir, ir.ty(op.source(ir)), constants, &op.dynamic_position(ir)) {
+        None => poison(ir, ty),
+        Some(first) if !ty.is_vector() => extract(ir, source, first),
+        Some(Mixed::Constant(first)) => {
+            shuffle(ir, source, source, first..first + lanes(ty) as i64)
+        }
+        Some(first) => {
+            let lane = |step| {
+                let lane = add(ir, first, Mixed::Constant(step));
+                extract(ir, source, lane)
+            };
+            let picked: Values = (0..lanes(ty) as i64).map(lane).collect();
+            gather(ir, &picked)
+        }
+    })
+}
+
+fn insert_part(op: Insert, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
+    let (constants, part) = (op.static_position(ir), ir.ty(op.value(ir)));
+    if !part.is_vector() && is_flat(ir, cx, op) && !constants.contains(&POISON_INDEX) {
+        return Err(IS_SIMPLE.into());
+    }
+    let (value, dest) = (cx.value(ir, op.value(ir)), cx.value(ir, op.dest(ir)));
+    Ok(match first_lane(ir, ir.ty(op.dest(ir)), constants, &op.dynamic_position(ir)) {
+        None => poison(ir, ir.ty(dest)),
+        Some(Mixed::Constant(first)) if part.is_vector() => {
+            let (count, replaced) = (lanes(ir.ty(dest)) as i64, first..first + lanes(part) as i64);
+            let source = |lane| if replaced.contains(&lane) { count + lane - first } else { lane };
+            shuffle(ir, dest, value, (0..count).map(source))
+        }
+        Some(first) => (0..).zip(split(ir, value)).fold(dest, |dest, (step, value)| {
+            let lane = add(ir, first, Mixed::Constant(step));
+            insert(ir, value, dest, lane)
+        }),
+    })
+}
+
+fn shuffle_rows(op: Shuffle, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
+    if is_flat(ir, cx, op) {
+        return Err(IS_SIMPLE.into());
+    }
+    let ([a, b], rows) = (cx.operands(ir), op.mask(ir));
+    let length = (lanes(ir.ty(op.result(ir))) / rows.len()) as i64;
+    let lanes_of =
+        |&row: &i64| (0..length).map(move |lane| if row < 0 { row } else { row * length + lane });
+    Ok(shuffle(ir, a, b, rows.iter().flat_map(lanes_of)))
+}
+
+fn indices(ir: &mut Ir, numbers: impl Iterator<Item = i64>) -> Value {
+    let numbers = Vec::from_iter(numbers.map(|it| Scalar::from(Int::new(64, it))));
+    Constant::build(ir, Dense::new(row(numbers.len(), Type::INDEX), numbers).into()).result(ir)
+}
+
+fn mask(ir: &mut Ir, ty: Type, bounds: &[Value]) -> Value {
+    // A mask of no dimensions still has one bound.
+    let shape = Some(shape(ty)).filter(|shape| !shape.is_empty()).unwrap_or(&[1]);
+    let mut all = xopt_arith::constant(ir, row(lanes(ty), Type::I1), 1);
+    for (dim, &bound) in bounds.iter().enumerate() {
+        let subscripts = indices(ir, points(shape).map(|point| point[dim]));
+        let bound = Broadcast::build(ir, bound, ir.ty(subscripts));
+        let is_inside = CmpI::build(ir, IntPredicate::Slt, subscripts, bound);
+        all = AndI::build(ir, all, is_inside).result(ir);
+    }
+    all
+}
+
+/// Lane after lane, since the order shows in a float.
+fn reduction(op: vector::Reduction, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
+    let element = cx.ty(ir.ty(op.result(ir)));
+    let kind = op.kind(ir).on(element).ok_or_else(|| format!("it cannot combine '{element}'"))?;
+    let (vector, start) = (cx.value(ir, op.vector(ir)), op.acc(ir).map(|acc| cx.value(ir, acc)));
+    let total = start.into_iter().chain(split(ir, vector)).reduce(|total, next| {
+        let total = kind.combine(ir, total, next).expect("the kind suits the element");
+        ir.defining_op(total)
+            .into_iter()
+            .for_each(|step| crate::numbers::copy_fastmath(ir, op, step));
+        total
+    });
+    Ok(total.expect("a vector has a lane"))
+}
