@@ -11,6 +11,9 @@ use xopt_presburger::{Conjunction, Interval, Linear, Relation, Set};
 use super::{Nest, Reference, Usage};
 use crate::declined::{Declined, Result};
 
+/// What a look at two references takes from the budget, before any set is made.
+const PAIR_COST: usize = 4;
+
 /// Iterations of two references that must stay in their order.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -130,7 +133,6 @@ impl Nest {
     ) -> Result {
         let count = self.references().len();
         for source in 0..count {
-            self.budget().spend(count)?;
             for sink in 0..count {
                 self.between(ir, source, sink, &levels)?.into_iter().try_for_each(&mut visit)?;
             }
@@ -148,6 +150,7 @@ impl Nest {
     ) -> Result<Vec<Dependence>> {
         let (from, to, mut found) =
             (&self.references()[source], &self.references()[sink], Vec::new());
+        self.budget().spend(PAIR_COST)?;
         let Some(kind) = kind_of(from, to) else { return Ok(found) };
         let common = from.common_loops(to);
         let (possible, by_cell) = levels_of(from, to, common + usize::from(source < sink));

@@ -219,7 +219,6 @@ fn delay(ir: &Ir, first: For, second: For, aligned: i64, most: i64) -> Result<i6
     for (source, sink) in
         inside(first).flat_map(|source| inside(second).map(move |sink| (source, sink)))
     {
-        nest.budget().spend(1)?;
         for dependence in nest.between(ir, source, sink, &..)? {
             let ahead: Linear = -dependence.distance_form(0) - aligned;
             if let Some(far) = nest.narrowed(&dependence, &[ahead.clone() - most * step - 1])? {

@@ -10,9 +10,9 @@ use super::edit::{body_ops, guard, inputs};
 use super::room::conditions_to_run;
 use super::terms::Terms;
 use super::walk::{attempt, loops_in};
-use crate::Nest;
 use crate::analysis::address;
 use crate::declined::{Declined, Result};
+use crate::{Nest, Reference};
 
 /// Moves out of each affine loop the ops, loads and stores that do the same in every turn.
 #[pass(name = "affine-loop-invariant-code-motion", title = "AffineLoopInvariantCodeMotion", on = dyn Function)]
@@ -89,11 +89,14 @@ fn hoist_if_it_runs(ir: &mut Ir, of: For) -> Result<usize> {
 
 /// Declines if there is a dependence between `op` and another op of the loop.
 fn check_independent(ir: &Ir, nest: &Nest, op: Op) -> Result {
-    let all = nest.references();
-    nest.budget().spend(all.len())?;
-    let (own, others): (Vec<usize>, Vec<usize>) =
-        (0..all.len()).partition(|&it| all[it].op == op || ir.encloses(op, all[it].op));
-    for (&mine, &other) in own.iter().flat_map(|mine| others.iter().map(move |other| (mine, other)))
+    // The references are in the order of the text, so those of one op are together.
+    let (all, region) = (nest.references(), ir.parent_region(op).expect("it is in a loop"));
+    let holder =
+        |it: &Reference| ir.ancestor_in(region, it.op).expect("a root loop has no reference");
+    let start = all.partition_point(|it| holder(it) != op && ir.is_before(holder(it), op));
+    let end = start + all[start..].partition_point(|it| holder(it) == op);
+    for (mine, other) in (start..end)
+        .flat_map(|mine| (0..start).chain(end..all.len()).map(move |other| (mine, other)))
     {
         for (source, sink) in [(other, mine), (mine, other)] {
             nest.between(ir, source, sink, &..)?
