@@ -129,18 +129,19 @@ impl ScalarEvolution {
                 continue;
             }
             let operands = self.exprs.operands(node);
+            let is_safe = |divisor| {
+                site.reached.is_some_and(|id| self.known.safe_divisors.contains(&(divisor, id)))
+            };
             match *self.exprs.kind(node) {
                 Kind::Unknown(_)
                 | Kind::Parameter(_)
                 | Kind::Recurrence(_)
                 | Kind::CouldNotCompute => return false,
-                Kind::Div(sign) if self.exprs.positive(operands[1], sign).is_none() => {
-                    if !site
-                        .reached
-                        .is_some_and(|id| self.known.safe_divisors.contains(&(operands[1], id)))
-                    {
-                        return false;
-                    }
+                Kind::Div(sign)
+                    if self.exprs.positive(operands[1], sign).is_none()
+                        && !is_safe(operands[1]) =>
+                {
+                    return false;
                 }
                 _ => {}
             }

@@ -1,6 +1,7 @@
 //! `--scev-simplify`
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use xopt_arith::Overflow;
 use xopt_cf::{Br, CondBr};
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
@@ -154,10 +155,10 @@ impl Plan {
 
     /// Replaces a carried value by an equal one that is poison no sooner.
     fn merge_counters(&mut self, ir: &Ir, scev: &mut ScalarEvolution, id: LoopId) {
-        let mut kept = FxHashMap::default();
+        let (mut kept, is_index) = (FxHashMap::default(), |value| ir.ty(value) == Type::INDEX);
         if let Some(counter) = scev.known.info(id).counter {
             let unknown = scev.leaf(ir, counter);
-            kept.insert((scev.resolve_in(unknown, id), ir.ty(counter), None), counter);
+            kept.insert((scev.resolve_in(unknown, id), is_index(counter), None), counter);
         }
         let mut candidates = Vec::new();
         for index in 0..scev.known.info(id).carried.len() {
@@ -167,7 +168,8 @@ impl Plan {
             let making = init.zip(scev.increment(ir, id, index)).map(|(init, (op, step))| {
                 let is_plain = promises(ir, op) == Flags::default()
                     && [init, step].iter().all(|&it| scev.is_faithful(ir, it));
-                (!is_plain).then(|| (init, step, ir.name(op), ir.attr(op, "overflowFlags")))
+                let flags = [Overflow::Nsw, Overflow::Nuw].map(|it| promises(ir, op).contains(it));
+                (!is_plain).then(|| (init, step, operator(ir, op) == Some(Operator::Add), flags))
             });
             let evolution = scev.resolve_in(unknown, id);
             if scev.exprs.loop_of(evolution) == Some(id) {
@@ -176,7 +178,7 @@ impl Plan {
         }
         candidates.sort_by_key(|it| it.2 != Some(None));
         for (arg, evolution, making) in candidates {
-            let key = |making| (evolution, ir.ty(arg), making);
+            let key = |making| (evolution, is_index(arg), making);
             match kept.get(&key(None)).or_else(|| kept.get(&key(making?))) {
                 Some(&equal) if ir.is_used(arg) => self.values.push((arg, equal)),
                 Some(_) => {}

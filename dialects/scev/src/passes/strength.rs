@@ -26,7 +26,8 @@ struct Counter {
 fn scev_strength_reduce(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     let Some(mut scev) = analyse_loops(ir, root) else { return Ok(()) };
     let mut plans: FxHashMap<LoopId, Vec<Counter>> = FxHashMap::default();
-    let mut planned: FxHashMap<(Expr, Type), usize> = FxHashMap::default();
+    // The counter for each recurrence, as an `index` or not.
+    let mut planned: FxHashMap<(Expr, bool), usize> = FxHashMap::default();
     let products: Vec<Op> = ir
         .walk(root)
         .skip_isolated()
@@ -46,7 +47,7 @@ fn scev_strength_reduce(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
         };
         let (evolution, entry) = (scev.resolve_in(known.local, id), scev.known.info(id).entry);
         let (operands, counters) = (scev.exprs.list(evolution), plans.entry(id).or_default());
-        if let Some(&index) = planned.get(&(evolution, ty)) {
+        if let Some(&index) = planned.get(&(evolution, ty == Type::INDEX)) {
             counters[index].products.push(op);
         } else if scev.exprs.loop_of(evolution) == Some(id)
             && operands.len() <= 3
@@ -56,7 +57,7 @@ fn scev_strength_reduce(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
         {
             let values: Values = operands.iter().map(|&it| scev.build(ir, it, ty, entry)).collect();
             let (first, last) = (counters.len(), values.len() - 2);
-            planned.insert((evolution, ty), first);
+            planned.insert((evolution, ty == Type::INDEX), first);
             counters.extend((0..=last).map(|at| Counter {
                 start: values[at],
                 step: (at == last).then(|| values[at + 1]),

@@ -192,7 +192,7 @@ fn restore_for(ir: &mut Ir, op: While) -> Option<()> {
         next
     });
     new.set_is_unsigned(ir, below.predicate(ir) == IntPredicate::Ult);
-    ir.replace_op(op, &pick(upper, &new.results(ir)));
+    ir.replace_op(op, pick(upper, &new.results(ir)));
     Some(())
 }
 
