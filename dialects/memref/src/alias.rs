@@ -1,31 +1,9 @@
-//! What the alias analysis needs to know about views and globals.
+//! What the alias analysis needs to know about buffers that are not views.
 
 use xopt_ir::prelude::*;
 use xopt_pass::{Origin, Provenance};
 
-use crate::{
-    AssumeAlignment, Cast, CollapseShape, DistinctObjects, ExpandShape, ExtractStridedMetadata,
-    GetGlobal, MemorySpaceCast, ReinterpretCast, Reshape, SubView, Transpose, View, ViewLike,
-};
-
-#[interface(ops(
-    AssumeAlignment,
-    Cast,
-    CollapseShape,
-    ExpandShape,
-    ExtractStridedMetadata,
-    MemorySpaceCast,
-    ReinterpretCast,
-    Reshape,
-    SubView,
-    Transpose,
-    View
-))]
-impl Provenance for _ {
-    fn origin(&self, ir: &Ir, result: usize) -> Option<Origin> {
-        (result == 0).then(|| Origin::View(self.viewed(ir)))
-    }
-}
+use crate::{DistinctObjects, GetGlobal};
 
 #[interface]
 impl Provenance for DistinctObjects {

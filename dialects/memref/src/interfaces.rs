@@ -1,6 +1,7 @@
 //! What loads and stores have in common, and what views do.
 
 use xopt_ir::prelude::*;
+use xopt_pass::{Origin, Provenance};
 
 use crate::{
     AssumeAlignment, Cast, CollapseShape, ExpandShape, ExtractStridedMetadata, Load,
@@ -27,23 +28,27 @@ pub trait ViewLike {
     fn viewed(&self, ir: &Ir) -> Value;
 }
 
-#[interface(ops(
-    AssumeAlignment,
-    Cast,
-    CollapseShape,
-    ExpandShape,
-    ExtractStridedMetadata,
-    MemorySpaceCast,
-    ReinterpretCast,
-    Reshape,
-    SubView,
-    Transpose,
-    View
-))]
-impl ViewLike for _ {
-    fn viewed(&self, ir: &Ir) -> Value {
-        ir.operand(*self, 0)
-    }
+macro_rules! views {
+    ($($op:ident),*) => {
+        #[interface(ops($($op),*))]
+        impl ViewLike for _ {
+            fn viewed(&self, ir: &Ir) -> Value {
+                ir.operand(*self, 0)
+            }
+        }
+
+        #[interface(ops($($op),*))]
+        impl Provenance for _ {
+            fn origin(&self, ir: &Ir, result: usize) -> Option<Origin> {
+                (result == 0).then(|| Origin::View(self.viewed(ir)))
+            }
+        }
+    };
+}
+
+views! {
+    AssumeAlignment, Cast, CollapseShape, ExpandShape, ExtractStridedMetadata, MemorySpaceCast,
+    ReinterpretCast, Reshape, SubView, Transpose, View
 }
 
 fn plain_subscripts(indices: Values) -> (AffineMap, Values) {

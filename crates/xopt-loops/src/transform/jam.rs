@@ -8,7 +8,7 @@ use xopt_pass::prelude::*;
 
 use super::edit::{absorb, body_ops, evaluate};
 use super::terms::Terms;
-use super::unroll::{replace_by_wide, split_off_remainder};
+use super::unroll::{build_wide, replace_by_wide, split_off_remainder};
 use super::walk::{attempt, is_innermost, outermost_loops};
 use crate::declined::{Result, require};
 use crate::{DependenceKind, Nest};
@@ -42,34 +42,23 @@ pub fn unroll_and_jam(ir: &mut Ir, of: For, factor: usize) -> Result<Vec<For>> {
     check(ir, of, factor)?;
     let (stride, rest) = split_off_remainder(ir, of, factor)?;
     let (mut counters, step) = (Vec::new(), of.step(ir));
-    ir.focus(of);
-    let wide = For::build(
-        ir,
-        of.lower_bound(ir),
-        of.upper_bound(ir),
-        stride,
-        &of.inits(ir),
-        |ir, counter, carried| {
-            let (mut terms, mut copies) = (Terms::new(of), vec![Mapping::new(); factor]);
-            let start = terms.dim(counter);
-            for (turn, copy) in copies.iter_mut().enumerate() {
-                counters.push(evaluate(ir, &terms, start + turn as i64 * step));
-                copy.map_value(of.induction_var(ir), counters[turn]);
-            }
-            let mut stages = stages(ir, of, of);
-            let tail = stages.pop_if(|last| matches!(last, Stage::Run(_)));
-            stages.iter().for_each(|stage| stage.copy(ir, of, &mut copies));
-            // Only the last run of ops sees the carried values, so its copies can pass them along.
-            copies.iter_mut().fold(carried.into(), |carried: Values, copy| {
-                of.iter_args(ir)
-                    .iter()
-                    .zip(carried)
-                    .for_each(|(&old, new)| copy.map_value(old, new));
-                tail.iter().for_each(|tail| tail.copy(ir, of, std::slice::from_mut(copy)));
-                of.yielded(ir).into_iter().map(|it| copy.value(it)).collect()
-            })
-        },
-    );
+    let wide = build_wide(ir, of, stride, |ir, counter, carried| {
+        let (mut terms, mut copies) = (Terms::new(of), vec![Mapping::new(); factor]);
+        let start = terms.dim(counter);
+        for (turn, copy) in copies.iter_mut().enumerate() {
+            counters.push(evaluate(ir, &terms, start + turn as i64 * step));
+            copy.map_value(of.induction_var(ir), counters[turn]);
+        }
+        let mut stages = stages(ir, of, of);
+        let tail = stages.pop_if(|last| matches!(last, Stage::Run(_)));
+        stages.iter().for_each(|stage| stage.copy(ir, of, &mut copies));
+        // Only the last run of ops sees the carried values, so its copies can pass them along.
+        copies.iter_mut().fold(carried.into(), |carried: Values, copy| {
+            of.iter_args(ir).iter().zip(carried).for_each(|(&old, new)| copy.map_value(old, new));
+            tail.iter().for_each(|tail| tail.copy(ir, of, std::slice::from_mut(copy)));
+            of.yielded(ir).into_iter().map(|it| copy.value(it)).collect()
+        })
+    });
     counters.into_iter().for_each(|counter| absorb(ir, counter));
     replace_by_wide(ir, of, wide);
     Ok(rest)

@@ -97,19 +97,11 @@ pub fn unroll_fully(ir: &mut Ir, of: For) -> Result {
 /// returned do the turns left over.
 pub fn unroll(ir: &mut Ir, of: For, factor: usize) -> Result<Vec<For>> {
     let (stride, rest) = split_off_remainder(ir, of, factor)?;
-    ir.focus(of);
-    let wide = For::build(
-        ir,
-        of.lower_bound(ir),
-        of.upper_bound(ir),
-        stride,
-        &of.inits(ir),
-        |ir, counter, carried| {
-            let mut terms = Terms::new(of);
-            let start = terms.dim(counter);
-            copy_turns(ir, of, &terms, start, factor, carried)
-        },
-    );
+    let wide = build_wide(ir, of, stride, |ir, counter, carried| {
+        let mut terms = Terms::new(of);
+        let start = terms.dim(counter);
+        copy_turns(ir, of, &terms, start, factor, carried)
+    });
     replace_by_wide(ir, of, wide);
     Ok(rest)
 }
@@ -126,6 +118,17 @@ fn copy_turns(
     (0..turns as i64).fold(inits.into(), |carried: Values, turn| {
         copy_turn(ir, of, terms, start + turn * step, &carried)
     })
+}
+
+/// Builds, before a loop, one like it with another step and body.
+pub(super) fn build_wide(
+    ir: &mut Ir,
+    like: For,
+    step: i64,
+    body: impl FnOnce(&mut Ir, Value, &[Value]) -> Values,
+) -> For {
+    ir.focus(like);
+    For::build(ir, like.lower_bound(ir), like.upper_bound(ir), step, &like.inits(ir), body)
 }
 
 /// Puts a loop with a longer step in the place of `old`, or just its body if it has one turn.
@@ -187,24 +190,16 @@ fn split_each_group(ir: &mut Ir, of: For, stride: i64) -> Result<For> {
     let mut terms = Terms::new(of);
     let (Bounds { upper, step, .. }, mut partial) = (terms.bounds(ir, of)?, of);
     let users = ResultUses::of(ir, of);
-    ir.focus(of);
-    let groups = For::build(
-        ir,
-        of.lower_bound(ir),
-        of.upper_bound(ir),
-        stride,
-        &of.inits(ir),
-        |ir, counter, carried| {
-            let start = terms.dim(counter);
-            of.set_inits(ir, carried);
-            partial = For::from_op_unchecked(ir.clone_op(of, &mut Mapping::new()));
-            set_bounds(ir, partial, &terms, &[start], &upper);
-            set_bounds(ir, of, &terms, &[start], &[start + stride]);
-            let is_whole: Vec<AffineExpr> =
-                upper.iter().map(|&end| end - start - (stride - step + 1)).collect();
-            choose(ir, &terms.map(&is_whole), of, partial)
-        },
-    );
+    let groups = build_wide(ir, of, stride, |ir, counter, carried| {
+        let start = terms.dim(counter);
+        of.set_inits(ir, carried);
+        partial = For::from_op_unchecked(ir.clone_op(of, &mut Mapping::new()));
+        set_bounds(ir, partial, &terms, &[start], &upper);
+        set_bounds(ir, of, &terms, &[start], &[start + stride]);
+        let is_whole: Vec<AffineExpr> =
+            upper.iter().map(|&end| end - start - (stride - step + 1)).collect();
+        choose(ir, &terms.map(&is_whole), of, partial)
+    });
     users.redirect(ir, &groups.results(ir));
     Ok(partial)
 }
