@@ -31,7 +31,7 @@ func.func @alias_comes_later() {
 #late = 1
 
 // -----
-// expected-error@+1 {{custom op 'linalg.fill' is unknown; ops that are not linked in pass through in generic form}}
+// expected-error@+1 {{custom op 'linalg.fill' is unknown; if a crate defines the dialect}}
 linalg.fill
 
 // -----

@@ -291,7 +291,24 @@ impl Ir {
         };
         let dialects =
             [own.and_then(|name| Registry::get().dialect(name.as_bytes())), like.dialect()];
-        dialects.into_iter().find_map(|dialect| dialect?.constant?(self, value, ty))
+        let built = dialects.into_iter().find_map(|dialect| dialect?.constant?(self, value, ty));
+        built.or_else(|| self.represented_constant(value, ty))
+    }
+
+    /// For a type that has a `repr`, the constant op of the type's own dialect.
+    fn represented_constant(&mut self, value: Attr, ty: Type) -> Option<Value> {
+        let crate::TypeKind::Dialect { kind, .. } = ty.kind() else { return None };
+        let dialect = kind.name().split('.').next().filter(|_| value.ty() == Some(ty.repr()))?;
+        let fits = |op: &OpName| match (op.def().props, op.def().results) {
+            ([prop], [result]) => (prop.hooks.admits)(value) && (result.constraint.admits)(ty),
+            _ => false,
+        };
+        let constants = Registry::get().ops().filter(|op| op.has_trait(Trait::ConstantLike));
+        let own = constants.filter(|op| op.dialect_name() == dialect).filter(fits);
+        let mut state = crate::OpState::new(own.min_by_key(|op| op.as_str())?);
+        state.results(&[ty]).prop(0, value);
+        let constant = self.build(&mut state);
+        Some(self.result(constant, 0))
     }
 
     /// Builds, just before `op`, the values that its fold gave. Builds nothing if one cannot be.

@@ -45,7 +45,7 @@ pub use affine::{AffineExpr, AffineKind, AffineMap, AffineOp, IntegerSet};
 pub use builtin::{
     Attr, AttrKind, DYNAMIC, Dense, Module, NamedAttr, Strides, Type, TypeKind, UnrealizedCast,
 };
-pub use define::{Dialect, Enum, Flags, Kind, OpKind, OpName, Property, Trait, constraints};
+pub use define::{AsOp, Dialect, Enum, Flags, Kind, OpKind, OpName, Property, Trait, constraints};
 pub use diagnostics::{Diagnostic, Loc, LocKind, Message, Result, Severity, Source, did_you_mean};
 pub use dominance::{Dominance, DominatorTree};
 pub use fold::{Fold, FoldHook, Folded, Folder, Update};

@@ -40,6 +40,15 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct, family: Family) -> Result
     args.finish()?;
     let role = match family {
         Family::Type => quote! {
+            #[allow(dead_code)]
+            impl #ident {
+                /// The type of a value. Panics unless that is one of these, as a verifier may ensure.
+                #[track_caller]
+                #vis fn at(ir: &__xopt::Ir, value: __xopt::Value) -> Self {
+                    Self::of(ir.ty(value)).expect(concat!("the value's type must be a !", #name))
+                }
+            }
+
             impl __xopt::TypeConstraint for #ident {
                 const SUMMARY: &'static str = concat!("!", #name);
 

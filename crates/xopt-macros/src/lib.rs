@@ -75,7 +75,7 @@ pub fn op(args: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Defines a type from a struct whose fields are its parameters, each a `Property`.
 ///
-/// The struct becomes a handle with `new`, `of` and an accessor for each parameter. It converts
+/// The struct becomes a handle with `new`, `of`, `at` and an accessor for each parameter. It converts
 /// into a `Type`, and serves as a type constraint.
 ///
 /// Arguments: `name = "dialect.type"`; `format = "..."` for what follows the name, by default the

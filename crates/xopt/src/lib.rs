@@ -32,6 +32,7 @@ pub use {xopt_loops as loops, xopt_presburger as presburger};
 
 /// All that dialects and passes usually need. The macros rely on it being imported.
 pub mod prelude {
+    pub use xopt_interp::{Execute, Machine, Stop};
     pub use xopt_ir::prelude::*;
     pub use xopt_pass::Pipeline;
     pub use xopt_pass::prelude::*;

@@ -6,31 +6,38 @@ use xopt_pass::prelude::*;
 
 use crate::*;
 
-macro_rules! binary_rules {
-    ($conversion:expr; $($from:ident => $to:ident),* $(,)?) => {
-        $conversion$(.rule(|op: $from, ir, _| Ok(arith::$to::build(ir, op.lhs(ir), op.rhs(ir)))))*
-    };
-}
-
 /// Replaces index ops by those of arith, taking `index` to have 64 bits.
 #[pass(name = "convert-index-to-arith", consumes("index"), produces("arith"))]
 fn convert_index_to_arith(_: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
-    let conversion = Conversion::of(&["index"])
+    Conversion::of(&["index"])
         .rule(|op: Constant, ir, _| Ok(arith::constant(ir, Type::INDEX, op.value(ir))))
         .rule(|op: BoolConstant, ir, _| Ok(arith::constant(ir, Type::I1, op.value(ir).into())))
         .rule(|_: SizeOf, ir, _| Ok(arith::constant(ir, Type::INDEX, 64)))
         .rule(|op: Cmp, ir, _| {
             Ok(arith::CmpI::build(ir, op.predicate(ir).into(), op.lhs(ir), op.rhs(ir)))
         })
-        .rule_for(&[CastS::name(), CastU::name()], cast);
-    binary_rules! {
-        conversion;
-        Add => AddI, Sub => SubI, Mul => MulI, DivS => DivSI, DivU => DivUI, RemS => RemSI,
-        RemU => RemUI, CeilDivS => CeilDivSI, CeilDivU => CeilDivUI, FloorDivS => FloorDivSI,
-        MaxS => MaxSI, MaxU => MaxUI, MinS => MinSI, MinU => MinUI, Shl => ShLI, ShrS => ShRSI,
-        ShrU => ShRUI, And => AndI, Or => OrI, XOr => XOrI,
-    }
-    .full(ir)
+        .rule_for(&[CastS::name(), CastU::name()], cast)
+        .rename::<Add, arith::AddI>()
+        .rename::<Sub, arith::SubI>()
+        .rename::<Mul, arith::MulI>()
+        .rename::<DivS, arith::DivSI>()
+        .rename::<DivU, arith::DivUI>()
+        .rename::<RemS, arith::RemSI>()
+        .rename::<RemU, arith::RemUI>()
+        .rename::<CeilDivS, arith::CeilDivSI>()
+        .rename::<CeilDivU, arith::CeilDivUI>()
+        .rename::<FloorDivS, arith::FloorDivSI>()
+        .rename::<MaxS, arith::MaxSI>()
+        .rename::<MaxU, arith::MaxUI>()
+        .rename::<MinS, arith::MinSI>()
+        .rename::<MinU, arith::MinUI>()
+        .rename::<Shl, arith::ShLI>()
+        .rename::<ShrS, arith::ShRSI>()
+        .rename::<ShrU, arith::ShRUI>()
+        .rename::<And, arith::AndI>()
+        .rename::<Or, arith::OrI>()
+        .rename::<XOr, arith::XOrI>()
+        .full(ir)
 }
 
 /// arith has no `si32` or `ui32`, so those pass through `i32`.

@@ -211,10 +211,6 @@ impl RegionFlow for For {
 
 #[interface]
 impl Loop for For {
-    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]> {
-        ir.regions(*self).into()
-    }
-
     fn induction_vars(&self, ir: &Ir) -> Values {
         smallvec![self.induction_var(ir)]
     }

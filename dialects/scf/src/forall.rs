@@ -191,10 +191,6 @@ fn verify(op: Forall, ir: &Ir) -> Result {
 
 #[interface]
 impl Loop for Forall {
-    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]> {
-        ir.regions(*self).into()
-    }
-
     fn induction_vars(&self, ir: &Ir) -> Values {
         ir.args(self.body(ir))[..self.static_steps(ir).len()].into()
     }

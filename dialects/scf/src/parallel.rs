@@ -155,10 +155,6 @@ fn verify(op: Parallel, ir: &Ir) -> Result {
 
 #[interface]
 impl Loop for Parallel {
-    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]> {
-        ir.regions(*self).into()
-    }
-
     fn induction_vars(&self, ir: &Ir) -> Values {
         ir.args(self.body(ir)).into()
     }

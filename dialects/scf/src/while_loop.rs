@@ -115,8 +115,4 @@ impl RegionFlow for While {
 }
 
 #[interface]
-impl Loop for While {
-    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]> {
-        ir.regions(*self).into()
-    }
-}
+impl Loop for While {}

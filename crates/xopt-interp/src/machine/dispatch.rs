@@ -196,7 +196,7 @@ impl Machine<'_> {
             Datum::Scalar(Scalar::Int(bit)) if ty == Type::I1 => {
                 Some(self.bools[usize::from(!bit.is_zero())])
             }
-            Datum::Scalar(scalar) => Some(Attr::splat(ty, scalar.clone())),
+            Datum::Scalar(scalar) => Some(Attr::splat(ty.repr(), scalar.clone())),
             Datum::Attr(attr) => Some(*attr),
         }
     }

@@ -12,7 +12,8 @@ pub use enums::{Enum, EnumDef, Flags};
 pub use kind::{Kind, KindDef, Param, Params};
 pub(crate) use op::group_range;
 pub use op::{
-    Arity, Blocks, Derived, Field, FieldRef, OpDef, OpKind, OpName, Presence, PropField, Trait,
+    Arity, AsOp, Blocks, Derived, Field, FieldRef, OpDef, OpKind, OpName, Presence, PropField,
+    Trait,
 };
 pub use property::*;
 pub(crate) use registry::Registry;

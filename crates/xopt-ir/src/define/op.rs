@@ -21,6 +21,18 @@ pub trait OpKind: Copy + Into<Op> + 'static {
     fn from_op_unchecked(op: Op) -> Self;
 }
 
+/// Gives an interface that has this as a supertrait the op that it was found on.
+pub trait AsOp {
+    /// The op.
+    fn as_op(&self) -> Op;
+}
+
+impl<T: OpKind> AsOp for T {
+    fn as_op(&self) -> Op {
+        (*self).into()
+    }
+}
+
 /// A fact about every op of a kind, listed under `traits(...)` in its definition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

@@ -53,7 +53,8 @@ impl Dialect {
 /// Declares a dialect.
 ///
 /// `constant` builds, at the cursor, the op for a constant that one of the dialect's folds gave:
-/// it is a `fn(&mut Ir, Attr, Type) -> Option<Value>`. A `partial` dialect lets ops and attributes
+/// it is a `fn(&mut Ir, Attr, Type) -> Option<Value>`. A type with a `repr` does without, if the dialect
+/// has a `ConstantLike` op for it. A `partial` dialect lets ops and attributes
 /// that it does not define pass as unregistered ones.
 ///
 /// ```
@@ -171,8 +172,13 @@ impl Registry {
         all
     }
 
+    /// In an order that depends on the linker.
+    pub(crate) fn ops(&self) -> impl Iterator<Item = OpName> {
+        self.ops.values().map(|entry| entry.0)
+    }
+
     pub(super) fn all_ops(&self) -> Vec<OpName> {
-        let mut ops: Vec<OpName> = self.ops.values().map(|entry| entry.0).collect();
+        let mut ops: Vec<OpName> = self.ops().collect();
         ops.sort_by_key(|op| op.as_str());
         ops
     }

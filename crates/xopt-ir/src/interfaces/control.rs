@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::{Attr, Int, Ir, Op, Quotient, Region, Sign, Value, Values};
+use crate::{AsOp, Attr, Int, Ir, Op, Quotient, Region, Sign, Value, Values};
 
 /// A terminator that passes some of its operands to each successor's arguments.
 pub trait Branch {
@@ -66,9 +66,11 @@ pub trait RegionFlow {
 }
 
 /// An op that runs some regions any number of times.
-pub trait Loop {
-    /// The regions that repeat.
-    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]>;
+pub trait Loop: AsOp {
+    /// The regions that repeat. By default that is all of them.
+    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]> {
+        ir.regions(self.as_op()).into()
+    }
 
     /// The counters that the op itself steps.
     fn induction_vars(&self, _ir: &Ir) -> Values {

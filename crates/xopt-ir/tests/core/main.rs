@@ -2,6 +2,7 @@
 
 mod affine;
 mod cloning;
+mod compile_errors;
 mod definitions;
 mod dominance;
 mod edits;

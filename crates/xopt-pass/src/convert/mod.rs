@@ -109,6 +109,19 @@ impl<'a> Conversion<'a> {
         self
     }
 
+    /// Adds a rule that replaces a `From` by a `To` with the same operands and results, converted.
+    /// Attributes and regions are left behind.
+    #[must_use]
+    #[track_caller]
+    pub fn rename<From: OpKind, To: OpKind>(self) -> Self {
+        self.rule(|op: From, ir, cx| {
+            let (mut state, operands) =
+                (OpState::new(To::name()), Values::from_iter(ir.operands(op)));
+            cx.values(ir, &operands).into_iter().for_each(|operand| _ = state.operands(&[operand]));
+            Ok(ir.build(state.results(&cx.types(&ir.result_types(op)))))
+        })
+    }
+
     #[track_caller]
     fn add(mut self, op: OpName, name: &'static str, build: Box<Build<'a>>) -> Self {
         self.rules.entry(op).or_default().push(Rule { name, added_at: Location::caller(), build });

@@ -1,5 +1,6 @@
 //! What begins with `#` or `!`: aliases, and the attributes and types of dialects.
 
+use super::LINKING_HINT;
 use std::sync::{Arc, PoisonError};
 
 use rustc_hash::FxHashMap;
@@ -117,7 +118,7 @@ impl<'a> Parser<'a> {
         if !self.file.options.allow_unregistered {
             return Err(self.fail(format_args!(
                 "{what} created with unregistered dialect '{shown}'. If this is intended, please use \
-                 --allow-unregistered-dialect"
+                 --allow-unregistered-dialect; {LINKING_HINT}"
             )));
         }
         if !lexer::is_word(dialect) {

@@ -25,6 +25,9 @@ use crate::intern::Extent;
 use crate::ir::UnitId;
 use crate::{Diagnostic, Ident, Ir, Loc, OpName, Result, Type, limits};
 
+/// A crate that nothing refers to is not linked, even if it is a dependency.
+const LINKING_HINT: &str = "if a crate defines the dialect, link it in with `use my_dialect as _;`";
+
 /// What the `parse` hook of an op, a type or an attribute reads from.
 ///
 /// Keywords and punctuation are named by their text: `p.expect("to")`, `p.eat(",")`.

@@ -1,5 +1,6 @@
 //! Ops, in generic and custom form, and the regions and blocks around them.
 
+use super::LINKING_HINT;
 use smallvec::SmallVec;
 
 use super::locs::LocTarget;
@@ -148,11 +149,11 @@ impl<'a> Parser<'a> {
             None => did_you_mean(name, known.iter().map(|op| op.as_str())),
         };
         let advice = match hint.is_empty() && name.contains('.') {
-            true => {
-                "; ops that are not linked in pass through in generic form: convert the file with \
-                     `mlir-opt --mlir-print-op-generic`, and pass --allow-unregistered-dialect"
-            }
-            false => "",
+            true => format!(
+                "; {LINKING_HINT}; other ops pass through in generic form: convert the file with \
+                 `mlir-opt --mlir-print-op-generic`, and pass --allow-unregistered-dialect"
+            ),
+            false => String::new(),
         };
         self.fail(format_args!("custom op '{name}' is unknown{tried}{hint}{advice}"))
     }
@@ -222,7 +223,7 @@ impl<'a> Parser<'a> {
             ),
             _ => format!(
                 "operation being parsed with an unregistered dialect. If this is intended, please use \
-                 --allow-unregistered-dialect; to link in the crate of '{dialect}', add `use its_name as _;`{hint}"
+                 --allow-unregistered-dialect; {LINKING_HINT}{hint}"
             ),
         };
         Err(self.fail_loc(state.loc, text))

@@ -1,8 +1,9 @@
 //! The checker, on passes that are wrong on purpose.
 
 use xopt::arith::{AddF, AddI, DivSI, ShRSI};
-use xopt::driver::Streams;
 use xopt::prelude::*;
+
+use crate::{assert_says, xopt};
 
 /// Wrong for negative odd numbers.
 #[pattern]
@@ -45,16 +46,6 @@ const PROGRAM: &str = "func.func @f(%x: i32) -> i32 {
   return %sum : i32
 }";
 
-/// The exit status, the output and the messages.
-fn xopt(args: &[&str], input: &str) -> (u8, String, String) {
-    let (mut out, mut err) = (Vec::new(), Vec::new());
-    let status = xopt::driver::run(
-        args,
-        Streams { input: &mut input.as_bytes(), out: &mut out, err: &mut err },
-    );
-    (status, String::from_utf8(out).unwrap(), String::from_utf8(err).unwrap())
-}
-
 /// The report on a pass that must be found wrong, and must be found so again by the reproducer.
 #[track_caller]
 fn report(pass: &str, input: &str) -> String {
@@ -72,13 +63,6 @@ fn report(pass: &str, input: &str) -> String {
     report
 }
 
-#[track_caller]
-fn assert_says(report: &str, phrases: &[&str]) {
-    for phrase in phrases {
-        assert!(report.contains(phrase), "no {phrase:?} in:\n{report}");
-    }
-}
-
 #[test]
 fn names_the_pass_and_the_pattern() {
     assert_says(
@@ -86,7 +70,7 @@ fn names_the_pass_and_the_pattern() {
         &[
             "the pass 'wrong-patterns' changes what @f does",
             "argument 0 is -",
-            "<stdin>:5:11: note: it first differs once wrong_rewrites::halve_by_shifting rewrites this 'arith.divsi'",
+            "<stdin>:5:11: note: it first differs once authoring::wrong_rewrites::halve_by_shifting rewrites this 'arith.divsi'",
         ],
     );
 }
