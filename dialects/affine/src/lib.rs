@@ -23,6 +23,7 @@ pub use dma::{DmaStart, DmaWait};
 pub use for_loop::{For, Yield};
 pub use if_else::If;
 pub use linearize::{DelinearizeIndex, Disjoint, LinearizeIndex};
+pub use lower::lowering;
 pub use parallel::Parallel;
 pub use simplify::simplify;
 pub use validity::{is_induction_var, is_valid_dim, is_valid_symbol};

@@ -381,14 +381,7 @@ impl Execute for Apply {
 }
 
 /// Replaces each scev.apply by ops of arith.
-#[pass(name = "scev-expand", per_scope)]
-fn scev_expand(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
-    let ops: Vec<Apply> = ir.walk(root).skip_isolated().of_kind().collect();
-    for op in ops {
-        ir.focus(op);
-        let value = op.expand(ir);
-        ensure!(ir, op, value != op.result(ir), "depends on its own result");
-        ir.replace_op(op, value);
-    }
-    Ok(())
+#[pass(name = "scev-expand", consumes("scev"), produces("arith"))]
+fn scev_expand(_: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
+    Conversion::of(&["scev"]).rule(|op: Apply, ir, _| Ok(op.expand(ir))).full(ir)
 }

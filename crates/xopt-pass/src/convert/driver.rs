@@ -17,12 +17,13 @@ pub(super) struct Leftover {
 }
 
 pub(super) fn convert(conversion: &Conversion<'_>, ir: &mut Ir) -> Result<Vec<Leftover>> {
-    convert_scopes(conversion, ir, verifies_rewrites())
+    convert_scopes(conversion, ir, conversion.root.unwrap_or(ir.root()), verifies_rewrites())
 }
 
 fn convert_scopes(
     conversion: &Conversion<'_>,
     ir: &mut Ir,
+    root: Op,
     verifies: bool,
 ) -> Result<Vec<Leftover>> {
     let was_tracking = ir.track_changes(true);
@@ -34,15 +35,16 @@ fn convert_scopes(
         stuck: FxHashSet::default(),
         left: Vec::new(),
     };
-    let outcome = driver.run(ir);
+    let outcome = driver.run(ir, root);
     driver.cx.finish(ir);
     ir.track_changes(was_tracking);
     outcome?;
-    let inner = ir.isolated_children(ir.root());
+    let inner = ir.isolated_children(root);
     if inner.is_empty() {
         return Ok(driver.left);
     }
-    let each = |ir: &mut Ir, _| catch_panic(ir, |ir| convert_scopes(conversion, ir, verifies));
+    let each =
+        |ir: &mut Ir, _| catch_panic(ir, |ir| convert_scopes(conversion, ir, ir.root(), verifies));
     for left in ir.for_each_isolated(&inner, each) {
         driver.left.extend(left.unwrap_or_else(|panic| panic.resume())?);
     }
@@ -60,10 +62,14 @@ struct Driver<'a> {
 }
 
 impl<'a> Driver<'a> {
-    fn run(&mut self, ir: &mut Ir) -> Result {
-        let (root, is_backwards) = (ir.root(), self.conversion.is_backwards);
+    fn run(&mut self, ir: &mut Ir, root: Op) -> Result {
+        let is_backwards = self.conversion.is_backwards;
         let walk = if is_backwards { ir.walk_post(root) } else { ir.walk(root) };
-        let mut pending: Vec<(Op, usize)> = walk.skip_isolated().map(|op| (op, 0)).collect();
+        let mut pending: Vec<(Op, usize)> = walk
+            .skip_isolated()
+            .filter(|&op| op != root || op == ir.root())
+            .map(|op| (op, 0))
+            .collect();
         if !is_backwards {
             pending.reverse();
         }

@@ -48,6 +48,7 @@ pub struct Conversion<'a> {
     types: Vec<Box<TypeMap<'a>>>,
     rules: FxHashMap<OpName, Vec<Rule<'a>>>,
     is_backwards: bool,
+    root: Option<Op>,
 }
 
 /// Whether a list of dialects and ops has this op.
@@ -58,7 +59,13 @@ fn covers(list: &[&str], op: OpName) -> bool {
 impl<'a> Conversion<'a> {
     /// A conversion that is to remove these dialects or ops, such as `"scf"` or `"scf.for"`.
     pub fn of(doomed: &'a [&'a str]) -> Conversion<'a> {
-        Conversion { doomed, types: Vec::new(), rules: FxHashMap::default(), is_backwards: false }
+        Conversion {
+            doomed,
+            types: Vec::new(),
+            rules: FxHashMap::default(),
+            is_backwards: false,
+            root: None,
+        }
     }
 
     /// Replaces each type for which `map` gives another. The first mapping that answers counts.
@@ -132,6 +139,12 @@ impl<'a> Conversion<'a> {
     #[must_use]
     pub fn backwards(self) -> Self {
         Conversion { is_backwards: true, ..self }
+    }
+
+    /// Converts only what is in `op`, rather than all that is in the root.
+    #[must_use]
+    pub fn within(self, op: impl Into<Op>) -> Self {
+        Conversion { root: Some(op.into()), ..self }
     }
 
     /// Converts all that is in the root. An op or a type that should go and does not is an error,

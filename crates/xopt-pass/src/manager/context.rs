@@ -53,6 +53,11 @@ impl PassCx<'_> {
         })
     }
 
+    /// Runs other passes as part of this one.
+    pub fn run(&self, pipeline: &super::Pipeline, ir: &mut Ir) -> xopt_ir::Result {
+        pipeline.run_with(ir, super::RunOptions { remarks: self.remarks, ..Default::default() })
+    }
+
     /// Adds to a count that `--mlir-pass-statistics` shows.
     pub fn count(&mut self, name: &'static str, amount: usize) {
         *self.counts.entry(name).or_default() += amount as u64;

@@ -131,6 +131,30 @@ impl Pipeline {
         Ok(self)
     }
 
+    /// Gives an option a value in each pass that has one of that name. It is an error if none does.
+    pub fn set_option(&mut self, name: &str, value: &str) -> Result {
+        let (mut pending, mut is_used) = (Vec::from_iter(&mut self.steps), false);
+        while let Some(step) = pending.pop() {
+            match step {
+                Step::Nested(_, inner) => pending.extend(inner),
+                Step::Pass(pass, values) => {
+                    let Some(index) = pass.options.iter().position(|it| it.name == name) else {
+                        continue;
+                    };
+                    (pass.options[index].check)(value).map_err(|why| {
+                        error(format_args!("'{value}' is no value for '{name}': {why}"))
+                    })?;
+                    (values[index], is_used) = (Some(value.into()), true);
+                }
+            }
+        }
+        if is_used {
+            Ok(())
+        } else {
+            Err(error(format_args!("no pass that is to run has the option '{name}'")))
+        }
+    }
+
     /// The steps that are nested under ops of this name.
     pub(crate) fn nested_for(&self, name: xopt_ir::OpName) -> Option<Pipeline> {
         self.steps.iter().find_map(|step| match step {

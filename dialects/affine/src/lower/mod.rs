@@ -20,6 +20,11 @@ use crate::{
     produces("arith", "memref", "scf", "vector")
 )]
 fn lower_affine(_: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
+    lowering().full(ir)
+}
+
+/// The conversion behind `--lower-affine`.
+pub fn lowering() -> Conversion<'static> {
     Conversion::of(&["affine"])
         .rule(|op: Apply, ir, _| Ok(op.value_map(ir).expand(ir)))
         .rule(|op: Min, ir, _| Ok(op.value_map(ir).expand_min(ir)))
@@ -51,7 +56,6 @@ fn lower_affine(_: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
         .rule(lower_if)
         .rule(lower_parallel)
         .rule_for(&[DmaStart::name(), DmaWait::name()], lower_transfer)
-        .full(ir)
 }
 
 fn lower_for(op: For, ir: &mut Ir, cx: &mut Converter) -> Result<scf::For, String> {
