@@ -45,6 +45,8 @@ pub(crate) struct Args {
     pub(crate) emitter: Option<&'static Emitter>,
     engine: Option<&'static Engine>,
     pub(crate) xopt_source: Option<String>,
+    /// Options for whichever passes have them.
+    tuning: Vec<(&'static str, String)>,
     pub(crate) run_reproducer: bool,
     pub(crate) verify_each_rewrite: bool,
     pub(crate) parse: ParseOptions,
@@ -118,6 +120,12 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
         flag("verify-roundtrip", Switch(|a, on| a.verify_roundtrip = on), "Check that the input prints and reads back"),
         flag("remarks", Switch(|a, on| a.remarks = on), "Say what passes did, and what stopped them"),
         flag("mlir-disable-threading", Switch(|a, on| a.one_thread = on), "Use one thread; the output is the same"),
+    ]),
+    ("Tuning -O3 (by default, for this machine)", &[
+        flag("parallel", MaybeValue(|a, on| a.tune("parallel", on.unwrap_or("true"))), "Make parallel loops"),
+        flag("vector-bits", Value("N", |a, n| a.tune("vector-bits", n)), "The size of a vector register"),
+        flag("l1-bytes", Value("N", |a, n| a.tune("l1-bytes", n)), "The size of the first-level data cache"),
+        flag("l2-bytes", Value("N", |a, n| a.tune("l2-bytes", n)), "The size of the second-level cache"),
     ]),
     ("Output", &[
         flag("emit", Value("LANGUAGE", |a, name| Emitter::named(name).map(|it| a.emitter = it)), "Write mlir, llvm, halide, or dot for Graphviz"),
@@ -257,6 +265,9 @@ impl Args {
             };
             outcome.map_err(|why| error(format_args!("--{name}: {why}")))?;
         }
+        for (name, value) in &args.tuning {
+            args.pipeline.set_option(name, value)?;
+        }
         args.conflict(has_pass_flags).map_or(Ok(args), |text| Err(error(text)))
     }
 
@@ -321,6 +332,11 @@ impl Args {
 
     fn counts_steps(&self) -> bool {
         self.max_steps.is_some() || self.max_call_depth.is_some()
+    }
+
+    fn tune(&mut self, option: &'static str, value: &str) -> Result<(), String> {
+        self.tuning.push((option, value.into()));
+        Ok(())
     }
 
     fn set_command(&mut self, command: Command) -> Result<(), String> {

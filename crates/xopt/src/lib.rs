@@ -17,6 +17,8 @@
 pub use xopt_driver::main;
 #[cfg(feature = "jit")]
 pub use xopt_jit as jit;
+#[cfg(feature = "poly")]
+use xopt_poly as _;
 #[cfg(feature = "scev")]
 pub use xopt_scev as scev;
 #[cfg(feature = "test")]

@@ -1,5 +1,6 @@
 //! Iteration domains and access relations.
 
+use rustc_hash::FxHashMap;
 use xopt_affine::{For, ValueMap};
 use xopt_ir::Loop;
 use xopt_ir::prelude::*;
@@ -23,6 +24,7 @@ const MOST_PARAMS: usize = 256;
 pub struct Nest {
     params: Vec<Value>,
     references: Vec<Reference>,
+    domains: FxHashMap<Block, Set>,
     budget: Budget,
 }
 
@@ -51,6 +53,9 @@ pub struct Reference {
     /// From those to the subscripts of the elements that it touches, for a load or a store. A
     /// subscript that is not affine is free.
     pub cells: Option<Relation>,
+    /// The subscripts as forms over the parameters and the counters, if it touches one element and
+    /// they need no division.
+    pub element: Option<Vec<Linear>>,
     /// Whether it touches all of `cells`, at all of `domain`, and not just some.
     pub is_exact: bool,
     pub(super) place: Option<Place>,
@@ -118,11 +123,18 @@ impl Nest {
         }
         require!(space.params.len() <= MOST_PARAMS, "the nest has over {MOST_PARAMS} symbols");
         let context = space.context(last);
-        let mut builder =
-            Builder { ir, space, has_opaque, budget, loops: Vec::new(), references: Vec::new() };
+        let mut builder = Builder {
+            ir,
+            space,
+            has_opaque,
+            budget,
+            loops: Vec::new(),
+            references: Vec::new(),
+            domains: FxHashMap::default(),
+        };
         roots.iter().try_for_each(|&root| builder.visit(root, &context, 0))?;
-        let Builder { space, references, budget, .. } = builder;
-        Ok(Nest { params: space.params.into_iter().collect(), references, budget })
+        let Builder { space, references, domains, budget, .. } = builder;
+        Ok(Nest { params: space.params.into_iter().collect(), references, domains, budget })
     }
 
     /// The values that stay the same while the ops run, the counters of outer loops among them.
@@ -134,6 +146,11 @@ impl Nest {
     /// unless another may do [anything](Touch::Anything), and a loop that is a root has none.
     pub fn references(&self) -> &[Reference] {
         &self.references
+    }
+
+    /// The values of the counters at which a block runs, if that is known exactly.
+    pub fn domain(&self, block: Block) -> Option<&Set> {
+        self.domains.get(&block)
     }
 
     /// The work that is left for questions about it.
@@ -187,6 +204,7 @@ struct Builder<'a> {
     budget: Budget,
     loops: Vec<Op>,
     references: Vec<Reference>,
+    domains: FxHashMap<Block, Set>,
 }
 
 impl Builder<'_> {
@@ -223,6 +241,10 @@ impl Builder<'_> {
                 .drain(..)
                 .filter_map(|piece| piece.simplify(&self.budget).transpose());
             inside.pieces = simple.collect::<Result<_, _>>()?;
+            if let Some(block) = ir.entry_block(region).filter(|_| inside.is_exact) {
+                let (params, dims) = (self.space.params.len(), self.loops.len());
+                self.domains.insert(block, Set::new(params, dims, inside.pieces.clone()));
+            }
             for inner in ir.blocks(region).flat_map(|block| ir.ops(block)) {
                 self.visit(inner, &inside, depth + 1)?;
                 if ir.next_op(inner).is_none() && ir.is::<For>(op) && ir.operands(inner).len() > 0 {
@@ -240,6 +262,7 @@ impl Builder<'_> {
         let mut is_exact = domain.is_exact;
         let cells = self.cells(op, domain, &mut is_exact);
         is_exact &= cells.is_some() || usage == Usage::Carry;
+        let element = self.element(op, domain);
         let domain = Set::new(self.space.params.len(), self.loops.len(), domain.pieces.clone());
         let reference = Reference {
             op,
@@ -247,12 +270,22 @@ impl Builder<'_> {
             loops: self.loops.clone(),
             domain,
             cells,
+            element,
             is_exact,
             place: None,
         };
         self.references
             .push(Reference { place: reference.buffer().map(|it| self.place(it)), ..reference });
         Ok(())
+    }
+
+    fn element(&self, op: Op, domain: &Domain) -> Option<Vec<Linear>> {
+        let (buffer, subscripts) = address(self.ir, op)?;
+        let mut scratch = Conjunction::universe(self.space.params.len() + self.loops.len());
+        let form = |&expr| self.space.lower(&mut scratch, &domain.counters, &subscripts, expr);
+        let forms = subscripts.map.results().iter().map(form).collect::<Option<Vec<_>>>()?;
+        let is_one = accessed_type(self.ir, op)? == self.ir.ty(buffer).element();
+        (is_one && scratch.divisions().is_empty()).then_some(forms)
     }
 
     fn cells(&self, op: Op, domain: &Domain, is_exact: &mut bool) -> Option<Relation> {

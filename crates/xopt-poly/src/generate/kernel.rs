@@ -1,0 +1,338 @@
+//! One register tile: unrolled code for the steps at which it is full, and plain loops for the rest.
+
+use xopt_arith::{AndI, OrI, Select, XOrI, constant};
+use xopt_ir::prelude::*;
+use xopt_presburger::{Conjunction, Linear};
+
+use super::index::{self, border, extreme, index, less};
+use super::statement::{Cells, Instance, Memory};
+use super::{Generator, Scope, bounds, count, when};
+use crate::model::Access;
+use crate::polyhedra::{beyond, from_walls, needed, walls};
+use crate::schedule::{Kernel, Space, Tile};
+use crate::{Attempt, guard};
+
+/// A wall that holds if `wall` does at every point of some tiles.
+pub(super) fn at_worst_corner(
+    space: Space,
+    wall: &Linear,
+    tiles: impl IntoIterator<Item = Tile>,
+) -> Linear {
+    let mut wall = wall.clone();
+    for tile in tiles {
+        let var = space.coordinate(tile.dim);
+        let offset = if wall.coefficient(var).signum() < 0 { tile.size as i64 - 1 } else { 0 };
+        wall.substitute(var, &(space.start(tile) + offset));
+    }
+    wall
+}
+
+/// Whether `end` faces one of `walls` across a few steps.
+fn is_near(walls: &[Linear], end: &Linear) -> bool {
+    let gaps = walls.iter().map(|wall| wall.clone() + end).filter(Linear::is_constant);
+    { gaps }.any(|gap| gap.constant().to_i64().is_some_and(|it| it < 32))
+}
+
+impl Kernel {
+    fn tiles(&self) -> impl Iterator<Item = Tile> + Clone {
+        self.unrolled.into_iter().chain(self.vectorized.map(|it| it.0))
+    }
+}
+
+/// The steps of the first inner loop at which one piece of a statement, and nothing else, fills the tile.
+struct Stretch {
+    statement: usize,
+    /// What holds at those steps, of the variables in scope and those of the inner loops.
+    walls: Vec<Linear>,
+    runs: Value,
+    range: [Value; 2],
+    /// Whether anything may come before it.
+    has_prologue: bool,
+}
+
+impl Generator<'_> {
+    pub(super) fn kernel(&self, ir: &mut Ir, scope: &Scope, kernel: &Kernel) -> Attempt {
+        let (mut stretches, everything) = (Vec::new(), self.pieces(&kernel.rest.statements()));
+        for &statement in &kernel.statements {
+            for piece in &self.statements[statement].pieces {
+                let own = everything.iter().position(|it| it == piece);
+                let others =
+                    everything.iter().enumerate().filter(|it| Some(it.0) != own).map(|it| it.1);
+                stretches.extend(self.stretch(
+                    ir,
+                    scope,
+                    kernel,
+                    statement,
+                    piece,
+                    &Vec::from_iter(others.chain(&kernel.obstacles)),
+                )?);
+            }
+        }
+        // At most one of them runs. If none does, it all counts as what comes after.
+        let ([no, yes], least) = ([0, 1].map(|it| constant(ir, Type::I1, it)), index(ir, i64::MIN));
+        let (mut any, mut range) = (no, [least; 2]);
+        for stretch in &mut stretches {
+            let none_yet = XOrI::build(ir, any, yes);
+            stretch.runs = AndI::build(ir, stretch.runs, none_yet).result(ir);
+            any = OrI::build(ir, any, stretch.runs).result(ir);
+            range = [0, 1].map(|end| {
+                Select::build(ir, stretch.runs, stretch.range[end], range[end]).result(ir)
+            });
+        }
+        let first = kernel.inner.first().map(|&dim| self.space.coordinate(dim));
+        let rest = |ir: &mut Ir, start, end| {
+            let scope = Scope {
+                clamp: first.map(|var| (var, start, end)),
+                packed: Default::default(),
+                ..scope.clone()
+            };
+            self.plan(ir, &scope, &kernel.rest)
+        };
+        if stretches.iter().any(|it| it.has_prologue) {
+            when(ir, Some(any), |ir| rest(ir, None, Some(range[0])))?;
+        }
+        for stretch in &stretches {
+            when(ir, Some(stretch.runs), |ir| self.unrolled(ir, scope, kernel, stretch))?;
+        }
+        let is_left = first.is_none().then(|| XOrI::build(ir, any, yes).result(ir));
+        when(ir, is_left, |ir| rest(ir, Some(range[1]), None))
+    }
+
+    fn stretch(
+        &self,
+        ir: &mut Ir,
+        scope: &Scope,
+        kernel: &Kernel,
+        statement: usize,
+        piece: &Conjunction,
+        others: &[&Conjunction],
+    ) -> Attempt<Option<Stretch>> {
+        let (inner, value) =
+            (Vec::from_iter(kernel.inner.iter().map(|&dim| self.space.coordinate(dim))), |var| {
+                scope.value(var)
+            });
+        let all = Vec::from_iter(
+            walls(piece)
+                .iter()
+                .chain(&scope.tiling)
+                .map(|it| at_worst_corner(self.space, it, kernel.tiles())),
+        );
+        if self.is_empty(all.iter().chain(&scope.context))? {
+            return Ok(None);
+        }
+        let mut full = needed(self.space.vars(), all, &scope.context, self.budget)?;
+        let outer = Vec::from_iter(
+            full.iter().filter(|wall| !inner.iter().any(|&var| wall.has(var))).cloned(),
+        );
+        let mut conditions = Values::from_iter(index::inside(ir, &outer, &value)?);
+        let mut range = [0, 1].map(|it| index(ir, it));
+        for &var in inner.iter().rev() {
+            range = bounds(ir, &full, var, &value)?;
+            conditions.push(less(ir, range[0], range[1]));
+        }
+
+        let (first, mut has_prologue) = (inner.first().copied(), false);
+        let starts = Vec::from_iter(
+            full.iter()
+                .filter(|wall| first.is_some_and(|var| wall.coefficient(var).signum() > 0))
+                .cloned(),
+        );
+        for other in others.iter().copied().chain([piece]) {
+            let Some(shadow) = self.shadow(scope, other, first.as_slice())? else { continue };
+            for start in &starts {
+                has_prologue |= !self.is_empty(
+                    shadow.iter().chain(&outer).chain(&scope.context).chain([&beyond(start)]),
+                )?;
+            }
+            if std::ptr::eq(other, piece)
+                || self.is_empty(shadow.iter().chain(&full).chain(&scope.context))?
+            {
+                continue;
+            }
+            let (own, present): (Vec<Linear>, Vec<Linear>) =
+                shadow.into_iter().partition(|wall| first.is_some_and(|var| wall.has(var)));
+            let present =
+                index::inside(ir, &present, &value)?.unwrap_or_else(|| constant(ir, Type::I1, 1));
+            // The stretch ends where the other begins, unless that is at the start of the piece.
+            let side =
+                |sign: i64| {
+                    Vec::from_iter(own.iter().filter(|wall| {
+                        first.is_some_and(|var| wall.coefficient(var).signum() == sign)
+                    }))
+                };
+            let is_cut_above = !side(-1).into_iter().any(|end| is_near(&walls(piece), end));
+            let facing = side(if is_cut_above { 1 } else { -1 });
+            let borders = facing
+                .iter()
+                .map(|wall| border(ir, wall, first.unwrap_or(0), &value))
+                .collect::<Attempt<Values>>()?;
+            let end = usize::from(is_cut_above);
+            let cut = match borders.is_empty() {
+                true => range[1 - end],
+                false => {
+                    let edge = extreme(ir, borders, is_cut_above);
+                    extreme(ir, [edge, range[end]], !is_cut_above)
+                }
+            };
+            range[end] = Select::build(ir, present, cut, range[end]).result(ir);
+            has_prologue |= first.is_some() && !is_cut_above;
+        }
+        conditions.push(less(ir, range[0], range[1]));
+        let runs = guard::all(ir, conditions).expect("there is a condition");
+        full.extend(scope.context.iter().cloned());
+        Ok(Some(Stretch { statement, walls: full, runs, range, has_prologue }))
+    }
+
+    /// The instances that one step runs, in order.
+    fn instances<'s>(
+        &'s self,
+        scope: &'s Scope,
+        kernel: &Kernel,
+        statement: usize,
+    ) -> Vec<Instance<'s>> {
+        let (columns, lanes) =
+            (kernel.vectorized.map(|it| it.0), kernel.vectorized.map_or(1, |it| it.1));
+        let offsets = |tile: Option<Tile>, step: usize| {
+            (0..tile.map_or(1, |it| it.size) as i64)
+                .step_by(step)
+                .map(move |offset| tile.map(|tile| (tile, offset)))
+        };
+        let instance = |row: Option<(Tile, i64)>, column: Option<(Tile, i64)>| {
+            let place = |it: Instance<'s>, (tile, offset): (Tile, i64)| {
+                it.at(self.space.coordinate(tile.dim), self.space.start(tile) + offset)
+            };
+            let placed = row.into_iter().chain(column).fold(self.instance(scope, statement), place);
+            placed.across(columns.map_or(0, |tile| self.space.coordinate(tile.dim)), lanes)
+        };
+        offsets(kernel.unrolled, 1)
+            .flat_map(|row| offsets(columns, lanes).map(move |column| (row, column)))
+            .map(|(row, column)| instance(row, column))
+            .collect()
+    }
+
+    /// Whether the cells that a store reaches stay the same through the inner loops, and are only
+    /// ever reached by its subscripts.
+    fn can_hold(
+        &self,
+        ir: &Ir,
+        kernel: &Kernel,
+        stretch: &Stretch,
+        store: &Access,
+    ) -> Attempt<bool> {
+        let statement = &self.statements[stretch.statement];
+        let is_still = !kernel.inner.is_empty()
+            && kernel.inner.iter().all(|&dim| !store.has(self.space.coordinate(dim)));
+        if !is_still
+            || statement
+                .other_buffers
+                .iter()
+                .any(|&it| self.model.may_overlap(ir, it, store.buffer))
+        {
+            return Ok(false);
+        }
+        // The store's place in the tile takes variables of its own.
+        let (vars, tiles) = (self.space.vars(), Vec::from_iter(kernel.tiles()));
+        let twin = |var: usize| {
+            tiles
+                .iter()
+                .position(|it| self.space.coordinate(it.dim) == var)
+                .map_or(var, |it| vars + it)
+        };
+        let mut both = from_walls(vars + tiles.len(), &stretch.walls);
+        for &tile in &tiles {
+            for var in [self.space.coordinate(tile.dim), twin(self.space.coordinate(tile.dim))] {
+                let offset = Linear::var(var) - self.space.start(tile);
+                both.add_inequality(-offset.clone() + (tile.size as i64 - 1));
+                both.add_inequality(offset);
+            }
+        }
+        for other in statement
+            .accesses
+            .iter()
+            .filter(|it| self.model.may_overlap(ir, it.buffer, store.buffer))
+        {
+            let mut meeting = both.clone();
+            store
+                .subscripts
+                .iter()
+                .zip(&other.subscripts)
+                .for_each(|(a, b)| meeting.add_equality(a.rename(twin) - b));
+            let is_plain = other.buffer == store.buffer && ir.ty(store.buffer).layout().is_none();
+            if !is_plain
+                || other.subscripts != store.subscripts && !meeting.is_empty(self.budget)?
+            {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
+
+    fn unrolled(&self, ir: &mut Ir, scope: &Scope, kernel: &Kernel, stretch: &Stretch) -> Attempt {
+        let instances = self.instances(scope, kernel, stretch.statement);
+        let mut held: Vec<(&Instance<'_>, &Access, Cells)> = Vec::new();
+        for store in self.statements[stretch.statement].accesses.iter().filter(|it| it.is_write) {
+            let mut own: Vec<(&Instance<'_>, &Access, Cells)> = Vec::new();
+            for instance in &instances {
+                let cells = instance.cells(store);
+                own.extend(
+                    own.iter()
+                        .chain(&held)
+                        .all(|it| it.2 != cells)
+                        .then_some((instance, store, cells)),
+                );
+            }
+            let are_apart =
+                (0..own.len()).all(|last| own[..last].iter().all(|it| it.2.misses(&own[last].2)));
+            if are_apart && self.can_hold(ir, kernel, stretch, store)? {
+                held.extend(own);
+            }
+        }
+        let first = held
+            .iter()
+            .map(|(instance, access, cells)| instance.load(ir, access, cells))
+            .collect::<Attempt<Values>>()?;
+        let cells = Vec::from_iter(held.iter().map(|it| it.2.clone()));
+        let last = self.inner_loops(ir, scope, kernel, stretch, 0, &cells, &first)?;
+        held.iter().zip(last).try_for_each(|((instance, access, cells), value)| {
+            instance.store(ir, access, cells, value)
+        })
+    }
+
+    /// The inner loops from number `depth` on, which carry the values of some cells.
+    #[allow(clippy::too_many_arguments)]
+    fn inner_loops(
+        &self,
+        ir: &mut Ir,
+        scope: &Scope,
+        kernel: &Kernel,
+        stretch: &Stretch,
+        depth: usize,
+        cells: &[Cells],
+        values: &[Value],
+    ) -> Attempt<Values> {
+        let Some(var) = kernel.inner.get(depth).map(|&dim| self.space.coordinate(dim)) else {
+            let mut memory = Memory::default();
+            memory.held.extend(cells.iter().cloned().zip(values.iter().copied()));
+            self.instances(scope, kernel, stretch.statement)
+                .iter_mut()
+                .try_for_each(|it| it.run(ir, &mut memory))?;
+            return Ok(memory.held.into_values().collect());
+        };
+        let range = if depth == 0 {
+            stretch.range
+        } else {
+            bounds(ir, &stretch.walls, var, &|var| scope.value(var))?
+        };
+        count(ir, range, values, |ir, counter, carried| {
+            self.inner_loops(
+                ir,
+                &scope.with(var, counter, &[]),
+                kernel,
+                stretch,
+                depth + 1,
+                cells,
+                carried,
+            )
+        })
+    }
+}

@@ -1,0 +1,79 @@
+//! The run-time tests that choose between the new loops and the original ones.
+
+use xopt_arith::{
+    AddI, AndI, CmpI, IndexCast, IntPredicate, MaxSI, MinSI, MulI, OrI, SubI, constant,
+};
+use xopt_ir::prelude::*;
+use xopt_memref::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata};
+use xopt_pass::Base;
+
+/// With parameters of no more bits than this, no generated bound can overflow.
+pub(crate) const PARAMETER_BITS: u32 = 40;
+
+pub(crate) fn may_overlap(ir: &Ir, a: Value, b: Value) -> bool {
+    a == b || Base::of(ir, a).may_alias(Base::of(ir, b))
+}
+
+fn element_bytes(buffer: Type) -> Option<i64> {
+    buffer.element().width().map(|width| width.div_ceil(8).next_power_of_two().into())
+}
+
+/// Whether [`are_apart`] can take a buffer.
+pub(crate) fn can_measure(ir: &Ir, buffer: Value) -> bool {
+    let ty = ir.ty(buffer);
+    ty.strides().is_some() && ty.memory_space().is_none() && element_bytes(ty).is_some()
+}
+
+/// The address of a buffer's first byte, and of the one past its last.
+fn byte_range(ir: &mut Ir, buffer: Value) -> [Value; 2] {
+    let (ty, index) = (ir.ty(buffer), |ir: &mut Ir, value: i64| constant(ir, Type::INDEX, value));
+    let each = vec![Type::INDEX; ty.rank().unwrap_or(0)];
+    let layout =
+        ExtractStridedMetadata::build(ir, buffer, Type::memref(&[], ty.element()), &each, &each);
+    let (zero, one) = (index(ir, 0), index(ir, 1));
+    let (mut first, mut end) =
+        (layout.offset(ir), AddI::build(ir, layout.offset(ir), one).result(ir));
+    for (size, stride) in layout.sizes(ir).into_iter().zip(layout.strides(ir)) {
+        let steps = SubI::build(ir, size, one);
+        let reach = MulI::build(ir, steps, stride);
+        let (back, forth) = (MinSI::build(ir, reach, zero), MaxSI::build(ir, reach, zero));
+        (first, end) =
+            (AddI::build(ir, first, back).result(ir), AddI::build(ir, end, forth).result(ir));
+    }
+    let (base, bytes) = (
+        ExtractAlignedPointerAsIndex::build(ir, buffer),
+        index(ir, element_bytes(ty).unwrap_or(1)),
+    );
+    [first, end].map(|position| {
+        let distance = MulI::build(ir, position, bytes);
+        AddI::build(ir, base, distance).result(ir)
+    })
+}
+
+pub(crate) fn are_apart(ir: &mut Ir, buffers: [Value; 2]) -> Value {
+    let [a, b] = buffers.map(|buffer| byte_range(ir, buffer));
+    let [below, above] =
+        [(a, b), (b, a)].map(|(low, high)| CmpI::build(ir, IntPredicate::Ule, low[1], high[0]));
+    OrI::build(ir, below, above).result(ir)
+}
+
+/// A test that a parameter has at most [`PARAMETER_BITS`], unless its definition shows that.
+pub(crate) fn is_moderate(ir: &mut Ir, parameter: Value) -> Option<Value> {
+    let narrow =
+        ir.defined_by::<IndexCast>(parameter).and_then(|cast| ir.ty(cast.input(ir)).width());
+    // A size may be anything in a buffer that has no elements.
+    let is_length = ir.defined_by::<Dim>(parameter).is_some_and(|dim| {
+        ir.ty(dim.source(ir)).rank() == Some(1) && ir.ty(dim.source(ir)).layout().is_none()
+    });
+    if narrow.is_some_and(|width| width <= PARAMETER_BITS) || is_length {
+        return None;
+    }
+    let [half, whole] =
+        [1 << (PARAMETER_BITS - 1), 1 << PARAMETER_BITS].map(|it| constant(ir, Type::INDEX, it));
+    let shifted = AddI::build(ir, parameter, half);
+    Some(CmpI::build(ir, IntPredicate::Ult, shifted, whole).result(ir))
+}
+
+pub(crate) fn all(ir: &mut Ir, conditions: impl IntoIterator<Item = Value>) -> Option<Value> {
+    conditions.into_iter().reduce(|all, next| AndI::build(ir, all, next).result(ir))
+}

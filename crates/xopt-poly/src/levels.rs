@@ -1,0 +1,49 @@
+//! `-O1`, `-O2` and `-O3`.
+
+use xopt_ir::prelude::*;
+use xopt_pass::Pipeline;
+use xopt_pass::prelude::*;
+
+const LOCAL: &str = "mem2reg,canonicalize,cse";
+const SCALAR: &str =
+    "inline,sccp,mem2reg,canonicalize,cse,loop-invariant-code-motion,scev-simplify";
+const TIDY: &str = "affine-scalrep,canonicalize,cse";
+
+fn run(passes: &str, ir: &mut Ir, cx: &PassCx) -> Result {
+    cx.run(&passes.parse::<Pipeline>()?, ir)
+}
+
+/// Simplifies each function.
+#[pass(name = "O1")]
+fn level_one(_: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
+    run(LOCAL, ir, cx)
+}
+
+/// Also inlines, propagates constants, and simplifies loops without reordering them.
+#[pass(name = "O2")]
+fn level_two(_: xopt_ir::Module, ir: &mut Ir, cx: &mut PassCx) -> Result {
+    run(&format!("{SCALAR},{TIDY}"), ir, cx)
+}
+
+/// Also tiles and vectorizes loops, keeping every bit of their results.
+#[pass(name = "O3")]
+fn level_three(
+    _: xopt_ir::Module,
+    ir: &mut Ir,
+    cx: &mut PassCx,
+    /// Whether to make parallel loops.
+    parallel: bool,
+    /// The bits in a vector register, or 0 for this machine's.
+    vector_bits: usize,
+    /// The bytes in the first-level data cache, or 0 for this machine's.
+    l1_bytes: usize,
+    /// The bytes in the second-level cache, or 0 for this machine's.
+    l2_bytes: usize,
+) -> Result {
+    let options = format!(
+        "parallel={parallel} vector-bits={vector_bits} l1-bytes={l1_bytes} l2-bytes={l2_bytes}"
+    );
+    let raise = "scev-raise-affine,canonicalize,loop-invariant-code-motion";
+    let tidy = "canonicalize,cse,loop-invariant-code-motion,mem2reg";
+    run(&format!("{SCALAR},{raise},polyhedral-optimize{{{options}}},{tidy}"), ir, cx)
+}

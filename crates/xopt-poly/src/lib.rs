@@ -1,0 +1,58 @@
+//! A polyhedral loop optimizer, and the pipelines `-O1` to `-O3`. What it generates computes the same
+//! bits: each number is made by the same operations, from the same operands, in the same order.
+//!
+//! A region of loops is copied, prepared and turned into a model. The scheduler plans new loops
+//! for it, and the generator builds them. The original stays beside them if they need a run-time test.
+
+mod generate;
+mod guard;
+mod levels;
+mod model;
+mod polyhedra;
+mod prepare;
+mod region;
+mod schedule;
+mod target;
+
+use xopt_ir::Function;
+use xopt_ir::prelude::*;
+use xopt_loops::Declined;
+use xopt_pass::prelude::*;
+
+use target::Target;
+
+/// What could not be done, and why.
+type Attempt<T = ()> = Result<T, Declined>;
+
+/// Tiles, vectorizes and perhaps threads nests of affine loops.
+#[pass(name = "polyhedral-optimize", on = dyn Function)]
+fn polyhedral_optimize(
+    function: Op,
+    ir: &mut Ir,
+    cx: &mut PassCx,
+    /// Whether to make parallel loops.
+    parallel: bool,
+    /// The bits in a vector register, or 0 for this machine's.
+    vector_bits: usize,
+    /// The bytes in the first-level data cache, or 0 for this machine's.
+    l1_bytes: usize,
+    /// The bytes in the second-level cache, or 0 for this machine's.
+    l2_bytes: usize,
+) -> Result {
+    let target = Target::new(parallel, vector_bits, l1_bytes, l2_bytes)
+        .map_err(|why| ir.error(function, why))?;
+    region::optimize_all(ir, function, &target, cx);
+    Ok(())
+}
+
+/// Declines, from the enclosing function, unless a condition holds.
+macro_rules! require {
+    ($condition:expr, $($reason:tt)+) => {
+        match $condition {
+            true => {}
+            false => return Err(xopt_loops::Declined::new(format_args!($($reason)+))),
+        }
+    };
+}
+
+use require;

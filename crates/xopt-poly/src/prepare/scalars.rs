@@ -1,0 +1,192 @@
+//! Values that pass from one statement to another are computed again, or go through stack slots.
+
+use rustc_hash::FxHashMap;
+use xopt_affine::{For, Load, Store};
+use xopt_ir::prelude::*;
+use xopt_memref::Alloca;
+use xopt_scev::ScalarEvolution;
+
+use super::{Run, blocks_of};
+use crate::{Attempt, require};
+
+/// How many ops are copied into a statement rather than have it load their result.
+const MOST_RECOMPUTED: usize = 16;
+
+/// Computes each carried integer that has a closed form from the counters, so that it no longer ties
+/// iterations together.
+pub(crate) fn synthesize_carried_integers(ir: &mut Ir, function: Op) {
+    let is_open = |each: &For, index: usize| {
+        let carried = each.iter_args(ir)[index];
+        ir.ty(carried).int_width().is_some() && !ir.is_used(ir.result(*each, index))
+    };
+    let loops = ir.walk(function).skip_isolated().of_kind::<For>();
+    let carried = Vec::from_iter(loops.flat_map(|each| {
+        (0..each.iter_args(ir).len())
+            .filter(move |&index| is_open(&each, index))
+            .map(move |index| (each, index))
+    }));
+    if carried.is_empty() {
+        return;
+    }
+    let (mut scev, mut closed) = (ScalarEvolution::new(ir, function), Vec::new());
+    for (each, index) in carried {
+        let (old, start) = (
+            each.iter_args(ir)[index],
+            ir.first_op(each.body(ir)).expect("a body ends in a yield"),
+        );
+        let expr = scev.evolution(ir, old);
+        if scev.is_recomputable(ir, expr, ir.region(each, 0)) {
+            closed.extend(
+                scev.expand(ir, expr, ir.ty(old), start)
+                    .filter(|&new| new != old)
+                    .map(|new| (each, index, old, new)),
+            );
+        }
+    }
+    // The expander reuses what is at hand, which may be a carried value itself.
+    let is_independent = |ir: &Ir, each: For, new: Value| {
+        let mut open = vec![new];
+        (0..8 * MOST_RECOMPUTED).all(|_| {
+            let Some(value) = open.pop().filter(|&it| ir.is_defined_inside(it, each)) else {
+                return true;
+            };
+            open.extend(ir.defining_op(value).into_iter().flat_map(|op| ir.operands(op)));
+            !each.iter_args(ir).contains(&value)
+        }) && open.is_empty()
+    };
+    closed.retain(|&(each, _, _, new)| is_independent(ir, each, new));
+    for (each, index, old, new) in closed {
+        ir.replace_all_uses(old, new);
+        let end = ir.last_op(each.body(ir)).expect("a body ends in a yield");
+        ir.set_operand(end, index, each.inits(ir)[index]);
+    }
+}
+
+fn new_slot(ir: &mut Ir, ty: Type) -> Attempt<Value> {
+    require!(
+        ty.width().is_some() || ty.is_vector(),
+        "a '{ty}' passes from one statement to another"
+    );
+    Ok(Alloca::build(ir, &[], &[], Type::memref(&[], ty)).memref(ir))
+}
+
+fn load(ir: &mut Ir, slot: Value) -> Value {
+    Load::build(ir, slot, AffineMap::identity(0), &[]).result(ir)
+}
+
+fn store(ir: &mut Ir, value: Value, slot: Value) {
+    Store::build(ir, value, slot, AffineMap::identity(0), &[]);
+}
+
+/// Gives each result of a loop or a condition a slot. That holds what comes into an iteration; if the
+/// value is read after a statement has ended, [`separate`] gives it a second slot.
+pub(super) fn demote_results(ir: &mut Ir, control: Op) -> Attempt {
+    let (results, each) = (Values::from_iter(ir.results(control)), ir.cast::<For>(control));
+    if results.is_empty() {
+        return Ok(());
+    }
+    let ends = Vec::from_iter(blocks_of(ir, control).filter_map(|block| ir.last_op(block)));
+    for (index, &result) in results.iter().enumerate() {
+        let carried = each.map(|each| (each, each.iter_args(ir)[index]));
+        if !ir.is_used(result) && carried.is_none_or(|it| !ir.is_used(it.1)) {
+            continue;
+        }
+        ir.focus(control);
+        let slot = new_slot(ir, ir.ty(result))?;
+        if let Some((each, carried)) = carried {
+            store(ir, each.inits(ir)[index], slot);
+            let current = ir.at(Point::Start(each.body(ir)), |ir| load(ir, slot));
+            ir.replace_all_uses(carried, current);
+        }
+        ends.iter().for_each(|&end| {
+            ir.at(Point::Before(end), |ir| store(ir, ir.operand(end, index), slot))
+        });
+        let last = ir.at(Point::After(control), |ir| load(ir, slot));
+        ir.replace_all_uses(result, last);
+    }
+    ends.iter().for_each(|&end| ir.set_operands(end, &[]));
+    if let Some(each) = each {
+        each.set_inits(ir, &[]);
+        ir.erase_args(each.body(ir), |index| index > 0);
+    }
+    ir.rebuild(control, &[]);
+    ir.erase_op(control);
+    Ok(())
+}
+
+/// Leaves each run with no operand from another, but for buffers that are made there.
+pub(super) fn separate(ir: &mut Ir, runs: &[Run]) -> Attempt {
+    let homes =
+        runs.iter().enumerate().flat_map(|(index, run)| run.ops.iter().map(move |&op| (op, index)));
+    let mut it =
+        Separator { homes: homes.collect(), slots: FxHashMap::default(), at_hand: Mapping::new() };
+    for (index, run) in runs.iter().enumerate() {
+        it.at_hand = Mapping::new();
+        for user in run.ops.iter().flat_map(|&op| ir.walk(op)).collect::<Vec<_>>() {
+            for (position, operand) in Values::from_iter(ir.operands(user)).into_iter().enumerate()
+            {
+                if it.home(ir, operand).is_some_and(|home| home != index) {
+                    ir.focus(run.ops[0]);
+                    let local = it.fetch(ir, operand)?;
+                    ir.set_operand(user, position, local);
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+struct Separator {
+    homes: FxHashMap<Op, usize>,
+    slots: FxHashMap<Value, Value>,
+    /// What the current run has fetched.
+    at_hand: Mapping,
+}
+
+impl Separator {
+    fn home(&self, ir: &Ir, value: Value) -> Option<usize> {
+        let op = ir.defining_op(value).filter(|&op| !ir.is::<Alloca>(op))?;
+        self.homes.get(&op).copied()
+    }
+
+    /// Whether a value follows from counters and invariants, by a few ops.
+    fn is_recomputable(&self, ir: &Ir, value: Value) -> bool {
+        let mut open = vec![value];
+        for _ in 0..MOST_RECOMPUTED {
+            open.retain(|&it| self.home(ir, it).is_some());
+            let Some(op) = open.pop().and_then(|it| ir.defining_op(it)) else { return true };
+            if !ir.regions(op).is_empty() || !ir.has_no_effects(op) {
+                return false;
+            }
+            open.extend(ir.operands(op));
+        }
+        false
+    }
+
+    /// Makes a value of another run available at the cursor.
+    fn fetch(&mut self, ir: &mut Ir, value: Value) -> Attempt<Value> {
+        let is_missing = self.home(ir, value).is_some() && self.at_hand.value(value) == value;
+        let Some(definition) = ir.defining_op(value).filter(|_| is_missing) else {
+            return Ok(self.at_hand.value(value));
+        };
+        if self.is_recomputable(ir, value) {
+            for operand in Values::from_iter(ir.operands(definition)) {
+                self.fetch(ir, operand)?;
+            }
+            let copy = ir.clone_op(definition, &mut self.at_hand);
+            // A later run may find the copy among the operands of what it fetches.
+            self.homes.insert(copy, usize::MAX);
+            return Ok(self.at_hand.value(value));
+        }
+        if !self.slots.contains_key(&value) {
+            let slot = ir.at(Point::After(definition), |ir| {
+                new_slot(ir, ir.ty(value)).inspect(|&slot| store(ir, value, slot))
+            })?;
+            self.slots.insert(value, slot);
+        }
+        let loaded = load(ir, self.slots[&value]);
+        self.homes.extend(ir.defining_op(loaded).map(|op| (op, usize::MAX)));
+        self.at_hand.map_value(value, loaded);
+        Ok(loaded)
+    }
+}

@@ -1,0 +1,125 @@
+//! What the cost model knows of a statement.
+
+use xopt_ir::prelude::*;
+use xopt_presburger::Linear;
+
+use super::Scheduler;
+use crate::model::{Access, Statement};
+
+/// What a loop is taken to run for, unless its bounds are constants.
+const LONG: usize = 1 << 12;
+
+/// How an access moves with a variable.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stride {
+    Still,
+    Forward,
+    Backward,
+    Other,
+}
+
+impl Access {
+    pub(crate) fn has(&self, var: usize) -> bool {
+        self.subscripts.iter().any(|form| form.has(var))
+    }
+
+    pub(crate) fn stride(&self, ir: &Ir, var: usize) -> Stride {
+        let Some((last, outer)) = self.subscripts.split_last().filter(|_| self.has(var)) else {
+            return Stride::Still;
+        };
+        let ty = ir.ty(self.buffer);
+        let fills_bytes =
+            ty.element().width().is_some_and(|width| width >= 8 && width.is_power_of_two());
+        let is_packed = fills_bytes && ty.strides().is_some_and(|it| it.strides.last() == Some(&1));
+        match last
+            .coefficient(var)
+            .to_i64()
+            .filter(|_| is_packed && !outer.iter().any(|form| form.has(var)))
+        {
+            Some(1) => Stride::Forward,
+            Some(-1) => Stride::Backward,
+            _ => Stride::Other,
+        }
+    }
+}
+
+impl Statement {
+    /// One for each element, leaving out a read of what is also written.
+    pub(super) fn distinct_accesses(&self) -> Vec<&Access> {
+        let mut all: Vec<&Access> = Vec::new();
+        for access in self.accesses.iter().filter(|it| it.is_write).chain(&self.accesses) {
+            if !all
+                .iter()
+                .any(|it| it.buffer == access.buffer && it.subscripts == access.subscripts)
+            {
+                all.push(access);
+            }
+        }
+        all
+    }
+
+    pub(crate) fn access(&self, op: Op) -> Option<&Access> {
+        self.accesses.iter().find(|access| access.op == op)
+    }
+
+    /// How many of its ops have a vector form, and how many would run lane by lane.
+    pub(super) fn work(&self, ir: &Ir) -> (usize, usize) {
+        let others = self
+            .ops
+            .iter()
+            .filter(|&&op| self.access(op).is_none() && !ir.has_trait(op, Trait::ConstantLike));
+        let (wide, narrow): (Vec<Op>, Vec<Op>) =
+            others.partition(|&&op| crate::generate::has_vector_form(ir, op));
+        (wide.len(), narrow.iter().map(|&op| ir.walk(op).count()).sum())
+    }
+
+    /// The bytes of its widest element.
+    pub(super) fn element_bytes(&self, ir: &Ir) -> usize {
+        let widths = self.accesses.iter().filter_map(|it| ir.ty(it.buffer).element().width());
+        widths.max().map_or(8, |width| width.div_ceil(8).next_power_of_two() as usize)
+    }
+}
+
+impl Scheduler<'_> {
+    /// The statements that do most of the work: those with the most loops.
+    pub(super) fn deepest(&self, group: &[usize]) -> Vec<usize> {
+        let depth = |statement: usize| self.model.statements[statement].counters.len();
+        let most = group.iter().map(|&it| depth(it)).max();
+        group.iter().copied().filter(|&it| Some(depth(it)) == most).collect()
+    }
+
+    pub(super) fn strided_accesses(&self, group: &[usize], dim: usize) -> usize {
+        let accesses =
+            self.deepest(group).into_iter().flat_map(|it| self.placed[it].distinct_accesses());
+        accesses
+            .filter(|it| it.stride(self.ir, self.space.coordinate(dim)) == Stride::Other)
+            .count()
+    }
+
+    /// The lanes of a vector of a statement's numbers, if it is worth running in vectors along `dim`.
+    pub(super) fn lanes(&self, statement: usize, dim: usize) -> Option<usize> {
+        let (placed, (wide, narrow)) =
+            (&self.placed[statement], self.placed[statement].work(self.ir));
+        let lanes = self.target.vector_bytes / placed.element_bytes(self.ir);
+        let pays =
+            narrow + self.strided_accesses(&[statement], dim) <= (wide + placed.accesses.len()) / 3;
+        Some(lanes).filter(|_| lanes > 1 && pays && self.extent(statement, dim) >= lanes)
+    }
+
+    /// How many values a coordinate has while the others stay.
+    pub(super) fn extent(&self, statement: usize, dim: usize) -> usize {
+        let (var, mut most) = (self.space.coordinate(dim), 0);
+        for piece in &self.placed[statement].pieces {
+            let walls = crate::polyhedra::walls(piece);
+            let side = |sign: i64| {
+                walls.iter().filter(move |it| it.coefficient(var).to_i64() == Some(sign))
+            };
+            let gaps = side(1).flat_map(|lower| side(-1).map(move |upper| lower.clone() + upper));
+            let constant = gaps
+                .filter(Linear::is_constant)
+                .filter_map(|it| usize::try_from(it.constant().to_i64()?.checked_add(1)?).ok());
+            most = most.max(constant.min().unwrap_or(LONG));
+        }
+        most
+    }
+}
