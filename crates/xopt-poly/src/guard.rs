@@ -4,11 +4,13 @@ use xopt_arith::{
     AddI, AndI, CmpI, IndexCast, IntPredicate, MaxSI, MinSI, MulI, OrI, SubI, constant,
 };
 use xopt_ir::prelude::*;
-use xopt_memref::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata};
+use xopt_memref::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, uncast};
 use xopt_pass::Base;
 
 /// With parameters of no more bits than this, no generated bound can overflow.
 pub(crate) const PARAMETER_BITS: u32 = 40;
+
+const LONGEST_DEFINITION: usize = 1024;
 
 pub(crate) fn may_overlap(ir: &Ir, a: Value, b: Value) -> bool {
     a == b || Base::of(ir, a).may_alias(Base::of(ir, b))
@@ -18,10 +20,14 @@ fn element_bytes(buffer: Type) -> Option<i64> {
     buffer.element().width().map(|width| width.div_ceil(8).next_power_of_two().into())
 }
 
-/// Whether [`are_apart`] can take a buffer.
-pub(crate) fn can_measure(ir: &Ir, buffer: Value) -> bool {
-    let ty = ir.ty(buffer);
-    ty.strides().is_some() && ty.memory_space().is_none() && element_bytes(ty).is_some()
+/// Whether [`are_apart`] can test two buffers just before `holder`.
+pub(crate) fn can_tell_apart(ir: &Ir, holder: Op, buffers: [Value; 2]) -> bool {
+    let [a, b] = buffers.map(|buffer| uncast(ir, buffer).unwrap_or(buffer));
+    let is_measurable = |buffer: Value| {
+        let ty = ir.ty(buffer);
+        ty.strides().is_some() && ty.memory_space().is_none() && element_bytes(ty).is_some()
+    };
+    a != b && [a, b].into_iter().all(|it| is_measurable(it) && !ir.is_defined_inside(it, holder))
 }
 
 /// The address of a buffer's first byte, and of the one past its last.
@@ -72,6 +78,22 @@ pub(crate) fn is_moderate(ir: &mut Ir, parameter: Value) -> Option<Value> {
         [1 << (PARAMETER_BITS - 1), 1 << PARAMETER_BITS].map(|it| constant(ir, Type::INDEX, it));
     let shifted = AddI::build(ir, parameter, half);
     Some(CmpI::build(ir, IntPredicate::Ult, shifted, whole).result(ir))
+}
+
+/// The new loops test their parameters even where the original ones would not have used them, so
+/// none may be poison for having overflowed.
+pub(crate) fn drop_promises(ir: &mut Ir, parameters: &[Value]) {
+    let (mut open, mut seen) = (parameters.to_vec(), rustc_hash::FxHashSet::default());
+    while let Some(value) = open.pop().filter(|_| seen.len() < LONGEST_DEFINITION) {
+        if let Some(op) =
+            ir.defining_op(value).filter(|&op| ir.regions(op).is_empty() && seen.insert(op))
+        {
+            ["overflowFlags", "isExact"]
+                .into_iter()
+                .for_each(|flags| _ = ir.remove_attr(op, flags));
+            open.extend(ir.operands(op));
+        }
+    }
 }
 
 pub(crate) fn all(ir: &mut Ir, conditions: impl IntoIterator<Item = Value>) -> Option<Value> {

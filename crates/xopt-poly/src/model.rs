@@ -117,11 +117,7 @@ impl Model {
                 if !first.writes() && !second.writes() || !guard::may_overlap(ir, a, b) {
                     continue;
                 }
-                if a != b
-                    && [a, b]
-                        .iter()
-                        .all(|&it| guard::can_measure(ir, it) && !ir.is_defined_inside(it, holder))
-                {
+                if guard::can_tell_apart(ir, holder, [a, b]) {
                     if !model.assumed_apart.contains(&[a, b])
                         && !model.assumed_apart.contains(&[b, a])
                     {

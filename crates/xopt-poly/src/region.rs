@@ -101,7 +101,12 @@ fn optimize(
     let choice = scf::If::build(ir, always, &types, |ir| {
         let copies =
             Vec::from_iter(roots.iter().map(|&root| ir.clone_op(root, &mut Mapping::new())));
-        ir.results(copies[0]).collect()
+        // A result that nothing uses must not hold the iterations together.
+        let inits = For::from_op_unchecked(roots[0]).inits(ir);
+        let pick = |(index, init)| {
+            if ir.is_used(ir.result(roots[0], index)) { ir.result(copies[0], index) } else { init }
+        };
+        inits.into_iter().enumerate().map(pick).collect()
     });
     let mut slots = Vec::new();
     let outcome = rebuild(ir, choice, target, &mut slots);
@@ -170,6 +175,7 @@ fn rebuild(
         .map_err(|fault| Declined::new(&fault.messages()[0].text))?;
 
     ir.focus(choice);
+    guard::drop_promises(ir, &model.params);
     let mut conditions = prepared.conditions;
     conditions.extend(model.params.iter().filter_map(|&it| guard::is_moderate(ir, it)));
     conditions.extend(model.assumed_apart.iter().map(|&pair| guard::are_apart(ir, pair)));

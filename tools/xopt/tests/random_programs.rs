@@ -2,6 +2,8 @@
 //!
 //! `XOPT_RANDOM_PROGRAMS` says how many, and `XOPT_RANDOM_SEED` which is the first.
 
+#[path = "random_programs/kernels.rs"]
+mod kernels;
 #[path = "random_programs/nests.rs"]
 mod nests;
 
@@ -387,4 +389,35 @@ fn no_pass_changes_what_a_program_does() {
     }
     println!("{checker}");
     assert!(checker.checked() as u64 >= count, "too little was checked: {checker}");
+}
+
+/// Each size is given in turn, so that none, one, and more than whole tiles are all tried.
+#[test]
+fn optimized_kernels_give_the_same_bits() {
+    let (first, count) = (setting("XOPT_RANDOM_SEED", 0), setting("XOPT_RANDOM_PROGRAMS", 10) * 2);
+    let mut rewritten = 0;
+    for seed in first..first + count {
+        let (text, mut rng) = (kernels::program(seed), Rng::with_seed(!seed));
+        let (bits, parallel) = (64 << rng.u8(..2), rng.u8(..3) == 0);
+        let tuning =
+            format!("O3{{vector-bits={bits} l1-bytes=256 l2-bytes=1024 parallel={parallel}}}");
+        let mut ir: Ir =
+            text.parse().unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{text}"));
+        let pipeline: Pipeline = tuning.parse().unwrap();
+        pipeline.run(&mut ir).unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{text}"));
+        rewritten += u64::from(ir.to_string().contains("scf.for"));
+        for sizes in [[0, 5], [1, 1], [15, 13], [rng.u8(..16), rng.u8(..16)]] {
+            let [before, after] =
+                [text.clone(), ir.to_string()].map(|it| kernels::with_sizes(&it, sizes));
+            let mut options = CheckOptions::default();
+            (options.inputs, options.seed) = (2, seed);
+            let mut checker = Checker::new(options);
+            if let Some(difference) = checker.compare(&before, &after) {
+                panic!("seed {seed}, {tuning}, sizes {sizes:?}: {}\n{text}", difference.report);
+            }
+            assert!(!checker.to_string().contains("1 skipped"), "seed {seed}: {checker}\n{text}");
+        }
+    }
+    println!("{rewritten} of {count} kernels were rewritten");
+    assert!(2 * rewritten >= count);
 }

@@ -5,10 +5,8 @@ use xopt_ir::prelude::*;
 use xopt_presburger::{Conjunction, Linear};
 
 use super::index::{self, border, extreme, index, less};
-use super::statement::{Cells, Instance, Memory};
-use super::{Generator, Scope, bounds, count, when};
-use crate::model::Access;
-use crate::polyhedra::{beyond, from_walls, needed, walls};
+use super::{Generator, Scope, bounds, when};
+use crate::polyhedra::{beyond, needed, walls};
 use crate::schedule::{Kernel, Space, Tile};
 use crate::{Attempt, guard};
 
@@ -34,18 +32,18 @@ fn is_near(walls: &[Linear], end: &Linear) -> bool {
 }
 
 impl Kernel {
-    fn tiles(&self) -> impl Iterator<Item = Tile> + Clone {
+    pub(super) fn tiles(&self) -> impl Iterator<Item = Tile> + Clone {
         self.unrolled.into_iter().chain(self.vectorized.map(|it| it.0))
     }
 }
 
 /// The steps of the first inner loop at which one piece of a statement, and nothing else, fills the tile.
-struct Stretch {
-    statement: usize,
+pub(super) struct Stretch {
+    pub(super) statement: usize,
     /// What holds at those steps, of the variables in scope and those of the inner loops.
-    walls: Vec<Linear>,
+    pub(super) walls: Vec<Linear>,
     runs: Value,
-    range: [Value; 2],
+    pub(super) range: [Value; 2],
     /// Whether anything may come before it.
     has_prologue: bool,
 }
@@ -181,158 +179,5 @@ impl Generator<'_> {
         let runs = guard::all(ir, conditions).expect("there is a condition");
         full.extend(scope.context.iter().cloned());
         Ok(Some(Stretch { statement, walls: full, runs, range, has_prologue }))
-    }
-
-    /// The instances that one step runs, in order.
-    fn instances<'s>(
-        &'s self,
-        scope: &'s Scope,
-        kernel: &Kernel,
-        statement: usize,
-    ) -> Vec<Instance<'s>> {
-        let (columns, lanes) =
-            (kernel.vectorized.map(|it| it.0), kernel.vectorized.map_or(1, |it| it.1));
-        let offsets = |tile: Option<Tile>, step: usize| {
-            (0..tile.map_or(1, |it| it.size) as i64)
-                .step_by(step)
-                .map(move |offset| tile.map(|tile| (tile, offset)))
-        };
-        let instance = |row: Option<(Tile, i64)>, column: Option<(Tile, i64)>| {
-            let place = |it: Instance<'s>, (tile, offset): (Tile, i64)| {
-                it.at(self.space.coordinate(tile.dim), self.space.start(tile) + offset)
-            };
-            let placed = row.into_iter().chain(column).fold(self.instance(scope, statement), place);
-            placed.across(columns.map_or(0, |tile| self.space.coordinate(tile.dim)), lanes)
-        };
-        offsets(kernel.unrolled, 1)
-            .flat_map(|row| offsets(columns, lanes).map(move |column| (row, column)))
-            .map(|(row, column)| instance(row, column))
-            .collect()
-    }
-
-    /// Whether the cells that a store reaches stay the same through the inner loops, and are only
-    /// ever reached by its subscripts.
-    fn can_hold(
-        &self,
-        ir: &Ir,
-        kernel: &Kernel,
-        stretch: &Stretch,
-        store: &Access,
-    ) -> Attempt<bool> {
-        let statement = &self.statements[stretch.statement];
-        let is_still = !kernel.inner.is_empty()
-            && kernel.inner.iter().all(|&dim| !store.has(self.space.coordinate(dim)));
-        if !is_still
-            || statement
-                .other_buffers
-                .iter()
-                .any(|&it| self.model.may_overlap(ir, it, store.buffer))
-        {
-            return Ok(false);
-        }
-        // The store's place in the tile takes variables of its own.
-        let (vars, tiles) = (self.space.vars(), Vec::from_iter(kernel.tiles()));
-        let twin = |var: usize| {
-            tiles
-                .iter()
-                .position(|it| self.space.coordinate(it.dim) == var)
-                .map_or(var, |it| vars + it)
-        };
-        let mut both = from_walls(vars + tiles.len(), &stretch.walls);
-        for &tile in &tiles {
-            for var in [self.space.coordinate(tile.dim), twin(self.space.coordinate(tile.dim))] {
-                let offset = Linear::var(var) - self.space.start(tile);
-                both.add_inequality(-offset.clone() + (tile.size as i64 - 1));
-                both.add_inequality(offset);
-            }
-        }
-        for other in statement
-            .accesses
-            .iter()
-            .filter(|it| self.model.may_overlap(ir, it.buffer, store.buffer))
-        {
-            let mut meeting = both.clone();
-            store
-                .subscripts
-                .iter()
-                .zip(&other.subscripts)
-                .for_each(|(a, b)| meeting.add_equality(a.rename(twin) - b));
-            let is_plain = other.buffer == store.buffer && ir.ty(store.buffer).layout().is_none();
-            if !is_plain
-                || other.subscripts != store.subscripts && !meeting.is_empty(self.budget)?
-            {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    fn unrolled(&self, ir: &mut Ir, scope: &Scope, kernel: &Kernel, stretch: &Stretch) -> Attempt {
-        let instances = self.instances(scope, kernel, stretch.statement);
-        let mut held: Vec<(&Instance<'_>, &Access, Cells)> = Vec::new();
-        for store in self.statements[stretch.statement].accesses.iter().filter(|it| it.is_write) {
-            let mut own: Vec<(&Instance<'_>, &Access, Cells)> = Vec::new();
-            for instance in &instances {
-                let cells = instance.cells(store);
-                own.extend(
-                    own.iter()
-                        .chain(&held)
-                        .all(|it| it.2 != cells)
-                        .then_some((instance, store, cells)),
-                );
-            }
-            let are_apart =
-                (0..own.len()).all(|last| own[..last].iter().all(|it| it.2.misses(&own[last].2)));
-            if are_apart && self.can_hold(ir, kernel, stretch, store)? {
-                held.extend(own);
-            }
-        }
-        let first = held
-            .iter()
-            .map(|(instance, access, cells)| instance.load(ir, access, cells))
-            .collect::<Attempt<Values>>()?;
-        let cells = Vec::from_iter(held.iter().map(|it| it.2.clone()));
-        let last = self.inner_loops(ir, scope, kernel, stretch, 0, &cells, &first)?;
-        held.iter().zip(last).try_for_each(|((instance, access, cells), value)| {
-            instance.store(ir, access, cells, value)
-        })
-    }
-
-    /// The inner loops from number `depth` on, which carry the values of some cells.
-    #[allow(clippy::too_many_arguments)]
-    fn inner_loops(
-        &self,
-        ir: &mut Ir,
-        scope: &Scope,
-        kernel: &Kernel,
-        stretch: &Stretch,
-        depth: usize,
-        cells: &[Cells],
-        values: &[Value],
-    ) -> Attempt<Values> {
-        let Some(var) = kernel.inner.get(depth).map(|&dim| self.space.coordinate(dim)) else {
-            let mut memory = Memory::default();
-            memory.held.extend(cells.iter().cloned().zip(values.iter().copied()));
-            self.instances(scope, kernel, stretch.statement)
-                .iter_mut()
-                .try_for_each(|it| it.run(ir, &mut memory))?;
-            return Ok(memory.held.into_values().collect());
-        };
-        let range = if depth == 0 {
-            stretch.range
-        } else {
-            bounds(ir, &stretch.walls, var, &|var| scope.value(var))?
-        };
-        count(ir, range, values, |ir, counter, carried| {
-            self.inner_loops(
-                ir,
-                &scope.with(var, counter, &[]),
-                kernel,
-                stretch,
-                depth + 1,
-                cells,
-                carried,
-            )
-        })
     }
 }

@@ -4,6 +4,7 @@ mod index;
 mod kernel;
 mod pack;
 mod statement;
+mod unrolled;
 
 use rustc_hash::FxHashMap;
 use xopt_arith::{AddI, MulI, ShRSI, SubI};

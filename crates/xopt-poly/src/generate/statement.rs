@@ -42,8 +42,18 @@ pub(super) struct Cells {
 }
 
 impl Cells {
+    /// Those that the next value of a variable leads to.
+    pub(super) fn next(&self, var: usize) -> Cells {
+        let subscripts =
+            self.subscripts.iter().map(|form| form.clone() + form.coefficient(var).clone());
+        Cells { subscripts: subscripts.collect(), ..self.clone() }
+    }
+
     /// Whether two in one buffer are a constant distance apart, and share no element.
-    pub(super) fn misses(&self, other: &Cells) -> bool {
+    pub(super) fn misses(&self, ir: &Ir, other: &Cells) -> bool {
+        if ir.ty(self.buffer).layout().is_some() {
+            return false;
+        }
         let gap = |(a, b): (&Linear, &Linear)| {
             Some(a.clone() - b).filter(Linear::is_constant)?.constant().to_i64()
         };
@@ -62,7 +72,7 @@ impl Cells {
 /// What straight-line code knows of memory.
 #[derive(Default)]
 pub(super) struct Memory {
-    known: IndexMap<Cells, Value, FxBuildHasher>,
+    pub(super) known: IndexMap<Cells, Value, FxBuildHasher>,
     /// Cells that live in registers. Nothing else touches them.
     pub(super) held: IndexMap<Cells, Value, FxBuildHasher>,
 }
@@ -162,6 +172,20 @@ impl<'a> Instance<'a> {
             Stride::Still => one(ir, 0),
             Stride::Forward => run(ir, 0),
             Stride::Backward => run(ir, self.lanes - 1).map(|it| self.reversed(ir, it)),
+            // Two loads that overlap by one reach the last element, and no further.
+            Stride::Alternate => {
+                let (mut ahead, lanes) = (cells.clone(), self.lanes as i64);
+                ahead
+                    .subscripts
+                    .last_mut()
+                    .into_iter()
+                    .for_each(|last| *last = last.clone() + (lanes - 1));
+                let (low, indices) = (run(ir, 0)?, self.indices(ir, &ahead, 0)?);
+                let high = vector::Load::build(ir, cells.buffer, &indices, ty);
+                let picks =
+                    Vec::from_iter((0..lanes).map(|lane| 2 * lane + i64::from(2 * lane >= lanes)));
+                Ok(vector::Shuffle::build(ir, low, high, &picks, ty).result(ir))
+            }
             Stride::Other => {
                 let lanes =
                     (0..self.lanes).map(|lane| one(ir, lane)).collect::<Attempt<Values>>()?;
@@ -193,6 +217,13 @@ impl<'a> Instance<'a> {
             let indices = self.indices(ir, cells, lane)?;
             memref::Store::build(ir, element, cells.buffer, &indices);
         }
+        Ok(())
+    }
+
+    /// The cells need not be in bounds.
+    pub(super) fn prefetch(&self, ir: &mut Ir, cells: &Cells) -> Attempt {
+        let indices = self.indices(ir, cells, cells.lanes - 1)?;
+        memref::Prefetch::build(ir, cells.buffer, &indices, false, 3, true);
         Ok(())
     }
 
@@ -355,7 +386,7 @@ impl<'a> Instance<'a> {
         self.store(ir, access, &cells, value)?;
         memory.known.retain(|it, _| {
             if it.buffer == cells.buffer {
-                it.misses(&cells)
+                it.misses(ir, &cells)
             } else {
                 !self.model.may_overlap(ir, it.buffer, cells.buffer)
             }

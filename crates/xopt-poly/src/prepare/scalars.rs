@@ -39,27 +39,11 @@ pub(crate) fn synthesize_carried_integers(ir: &mut Ir, function: Op) {
             closed.extend(
                 scev.expand(ir, expr, ir.ty(old), start)
                     .filter(|&new| new != old)
-                    .map(|new| (each, index, old, new)),
+                    .map(|new| (old, new)),
             );
         }
     }
-    // The expander reuses what is at hand, which may be a carried value itself.
-    let is_independent = |ir: &Ir, each: For, new: Value| {
-        let mut open = vec![new];
-        (0..8 * MOST_RECOMPUTED).all(|_| {
-            let Some(value) = open.pop().filter(|&it| ir.is_defined_inside(it, each)) else {
-                return true;
-            };
-            open.extend(ir.defining_op(value).into_iter().flat_map(|op| ir.operands(op)));
-            !each.iter_args(ir).contains(&value)
-        }) && open.is_empty()
-    };
-    closed.retain(|&(each, _, _, new)| is_independent(ir, each, new));
-    for (each, index, old, new) in closed {
-        ir.replace_all_uses(old, new);
-        let end = ir.last_op(each.body(ir)).expect("a body ends in a yield");
-        ir.set_operand(end, index, each.inits(ir)[index]);
-    }
+    closed.into_iter().for_each(|(old, new)| ir.replace_all_uses(old, new));
 }
 
 fn new_slot(ir: &mut Ir, ty: Type) -> Attempt<Value> {
@@ -92,15 +76,18 @@ pub(super) fn demote_results(ir: &mut Ir, control: Op) -> Attempt {
             continue;
         }
         ir.focus(control);
-        let slot = new_slot(ir, ir.ty(result))?;
+        let inner = carried.and_then(|(each, _)| take_inner_slot(ir, each, index));
+        let slot = inner.map_or_else(|| new_slot(ir, ir.ty(result)), Ok)?;
         if let Some((each, carried)) = carried {
             store(ir, each.inits(ir)[index], slot);
-            let current = ir.at(Point::Start(each.body(ir)), |ir| load(ir, slot));
-            ir.replace_all_uses(carried, current);
+            if ir.is_used(carried) {
+                let current = ir.at(Point::Start(each.body(ir)), |ir| load(ir, slot));
+                ir.replace_all_uses(carried, current);
+            }
         }
-        ends.iter().for_each(|&end| {
-            ir.at(Point::Before(end), |ir| store(ir, ir.operand(end, index), slot))
-        });
+        for &end in ends.iter().filter(|_| inner.is_none()) {
+            ir.at(Point::Before(end), |ir| store(ir, ir.operand(end, index), slot));
+        }
         let last = ir.at(Point::After(control), |ir| load(ir, slot));
         ir.replace_all_uses(result, last);
     }
@@ -112,6 +99,37 @@ pub(super) fn demote_results(ir: &mut Ir, control: Op) -> Attempt {
     ir.rebuild(control, &[]);
     ir.erase_op(control);
     Ok(())
+}
+
+/// If a loop only hands a carried value to a slot and takes it back, as a sum over two loops does,
+/// moves the slot to the cursor and leaves the value there throughout.
+fn take_inner_slot(ir: &mut Ir, each: For, index: usize) -> Option<Value> {
+    let (carried, next) = (each.iter_args(ir)[index], each.yielded(ir)[index]);
+    let (first, last) =
+        (ir.cast::<Store>(ir.users(carried).next()?)?, ir.defined_by::<Load>(next)?);
+    let slot = Some(first.memref(ir))
+        .filter(|&it| it == last.memref(ir) && ir.ty(it).rank() == Some(0))?;
+    let alloca = ir.defined_by::<Alloca>(slot)?;
+    let is_direct = [alloca.into(), first.into(), last.into()]
+        .iter()
+        .all(|&op: &Op| ir.parent_op(op) == Some(each.into()));
+    let is_between = |user: Op| {
+        let top = ir.ancestor_in(ir.region(each, 0), user).unwrap_or(user);
+        (ir.is::<Load>(user) || ir.is::<Store>(user))
+            && !ir.is_before(top, first)
+            && !ir.is_before(last, top)
+    };
+    if !is_direct
+        || !ir.has_one_use(carried)
+        || !ir.has_one_use(next)
+        || !ir.users(slot).all(is_between)
+    {
+        return None;
+    }
+    ir.replace_op(last, each.inits(ir)[index]);
+    ir.erase_op(first);
+    ir.move_op(alloca, ir.cursor());
+    Some(slot)
 }
 
 /// Leaves each run with no operand from another, but for buffers that are made there.

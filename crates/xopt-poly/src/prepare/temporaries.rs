@@ -6,13 +6,14 @@ use xopt_arith::{AddI, CmpI, IntPredicate, MaxSI, MinSI, MulI, SubI, constant};
 use xopt_ir::prelude::*;
 use xopt_loops::Nest;
 use xopt_memref::{Alloc, Alloca, Dealloc};
+use xopt_pass::Touch;
 use xopt_presburger::{Budget, Linear};
 use xopt_scf as scf;
 
 use super::{Run, runs};
 use crate::model::pieces_of;
 use crate::polyhedra::project;
-use crate::{Attempt, generate, require};
+use crate::{Attempt, generate, guard, require};
 
 /// A temporary gets a dimension for at most this many of the loops around it, the innermost.
 const MOST_DIMENSIONS: usize = 2;
@@ -71,7 +72,7 @@ pub(super) fn privatize(
                 private_size(ir, alloca.memref(ir)).is_some(),
                 "a stack buffer in it is more than loaded and stored"
             );
-            if !forward(ir, &run, alloca) {
+            if !forward(ir, &run, alloca) && lodge(ir, holder.into(), &run, alloca).is_none() {
                 temporaries.push((alloca, run.block, run.counters.clone()));
             }
         }
@@ -163,6 +164,61 @@ fn forward(ir: &mut Ir, run: &Run, alloca: Alloca) -> bool {
     true
 }
 
+/// Keeps a cell in the element of an array that is overwritten after the cell's last use, if nothing
+/// touches that array meanwhile. A sum is then made where it will end up.
+fn lodge(ir: &mut Ir, holder: Op, run: &Run, alloca: Alloca) -> Option<()> {
+    let (cell, region) = (alloca.memref(ir), ir.block_region(run.block));
+    let tops = ir.users(cell).filter_map(|user| ir.ancestor_in(region, user));
+    let last = tops.reduce(|a, b| if ir.is_before(a, b) { b } else { a })?;
+    let target = std::iter::successors(ir.next_op(last), |&op| ir.next_op(op))
+        .find_map(|op| ir.cast::<Store>(op))?;
+    let (array, place) = (target.memref(ir), target.value_map(ir));
+    let is_early = |value: Value| ir.defining_op(value).is_none_or(|op| !ir.encloses(holder, op));
+    let suits = ir.ty(cell).element_count() == Some(1)
+        && ir.ty(array).element() == ir.ty(cell).element()
+        && is_early(array)
+        && place.operands.contains(run.counters.last()?)
+        && place.operands.iter().all(|&it| is_early(it));
+    let between = std::iter::successors(Some(alloca.into()), |&op| ir.next_op(op))
+        .take_while(|&op| op != target.into());
+    let mut touches = between.flat_map(|op| ir.walk(op)).flat_map(|op| Touch::all_of(ir, op));
+    // The model will have the two tested at run time.
+    let is_apart = |touch: Touch| match touch {
+        Touch::Read(other) | Touch::Write(other) => {
+            !guard::may_overlap(ir, other, array)
+                || guard::can_tell_apart(ir, holder, [other, array])
+        }
+        _ => true,
+    };
+    if !suits || !touches.all(is_apart) {
+        return None;
+    }
+    drop(touches);
+    let is_copy =
+        ir.defining_op(target.value(ir)) == Some(last) && subscripts(ir, last, cell).is_some();
+    relocate(ir, alloca, array, |_| place.clone());
+    if is_copy {
+        ir.erase_op(target);
+    }
+    Some(())
+}
+
+/// Turns the loads and stores of a stack buffer to another buffer, and erases it.
+fn relocate(ir: &mut Ir, alloca: Alloca, new: Value, place: impl Fn(ValueMap) -> ValueMap) {
+    let old = alloca.memref(ir);
+    for user in Vec::from_iter(ir.users(old)) {
+        let ValueMap { map, operands } =
+            place(subscripts(ir, user, old).expect("it is only loaded and stored"));
+        ir.focus(user);
+        let replacement: Op = match stored(ir, user) {
+            Some(value) => Store::build(ir, value, new, map, &operands).into(),
+            None => Load::build(ir, new, map, &operands).into(),
+        };
+        ir.replace_op(user, replacement);
+    }
+    ir.erase_op(alloca);
+}
+
 /// A lower bound on a counter, and how many values it may have from there, built at the cursor.
 fn counter_range(
     ir: &mut Ir,
@@ -203,9 +259,7 @@ fn expand(
     let end = ir.last_op(holder.then_block(ir)).expect("a branch ends in a yield");
     ir.at(Point::Before(end), |ir| Dealloc::build(ir, new));
 
-    for user in Vec::from_iter(ir.users(old)) {
-        let ValueMap { map, operands } =
-            subscripts(ir, user, old).expect("it is only loaded and stored");
+    relocate(ir, alloca, new, |ValueMap { map, operands }| {
         let (dims, symbols) = operands.split_at(map.dims());
         let (mut dims, mut symbols, mut results) =
             (Values::from(dims), Values::from(symbols), Vec::new());
@@ -215,16 +269,11 @@ fn expand(
             symbols.push(lowest);
         }
         results.extend(&map.results()[..own.len()]);
-        let (map, operands) =
-            (AffineMap::new(dims.len(), symbols.len(), &results), [dims, symbols].concat());
-        ir.focus(user);
-        let replacement: Op = match stored(ir, user) {
-            Some(value) => Store::build(ir, value, new, map, &operands).into(),
-            None => Load::build(ir, new, map, &operands).into(),
-        };
-        ir.replace_op(user, replacement);
-    }
-    ir.erase_op(alloca);
+        ValueMap::new(
+            AffineMap::new(dims.len(), symbols.len(), &results),
+            &[dims, symbols].concat(),
+        )
+    });
 
     // Each factor is capped, so that the product cannot overflow.
     ir.focus(holder);

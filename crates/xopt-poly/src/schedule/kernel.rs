@@ -9,7 +9,7 @@ use xopt_presburger::{Conjunction, Linear};
 use super::nest::{Step, cache_tile, without};
 use super::{Kernel, Level, Pack, Plan, Scheduler, Stride, Tile, dependences};
 use crate::Attempt;
-use crate::model::Dependence;
+use crate::model::{Access, Dependence};
 use crate::polyhedra::{from_walls, project, walls};
 
 /// The most ops in a statement that is unrolled.
@@ -135,7 +135,7 @@ impl Scheduler<'_> {
         let Some(main) = self.kernel_statements(group)? else { return Ok(None) };
         let (statement, var) = (&self.placed[main[0]], |dim: usize| self.space.coordinate(dim));
         let accesses = statement.distinct_accesses();
-        let moving = |access: &crate::model::Access| {
+        let moving = |access: &Access| {
             access.subscripts.iter().filter(|it| it.has_any(var(dims.start)..var(dims.end))).count()
         };
         if dims.len() < 2 || accesses.iter().any(|it| moving(it) >= dims.len()) {
@@ -251,7 +251,7 @@ impl Scheduler<'_> {
             });
         };
         let [narrow, wide] = [(rows, columns), (columns, rows)]
-            .map(|(along, across)| self.packable(main, along.dim, across.dim, *sum));
+            .map(|(along, across)| self.packable(group, main, along.dim, across.dim, *sum));
         let streams = wide.len().max(1) * if wide.is_empty() { 2 } else { 1 };
         let sum = cache_tile(*sum, self.target.l1_bytes / 2 / (columns.size * bytes * streams));
         let block = (self.target.l2_bytes / 2 / (sum.size * bytes * streams) / rows.size).max(1);
@@ -300,8 +300,15 @@ impl Scheduler<'_> {
     }
 
     /// The largest parts of a statement that vary with `along` and `depth` alone, and read only what
-    /// the region has not written.
-    fn packable(&self, main: &[usize], along: usize, across: usize, depth: usize) -> Vec<Value> {
+    /// the nest has not written.
+    fn packable(
+        &self,
+        group: &[usize],
+        main: &[usize],
+        along: usize,
+        across: usize,
+        depth: usize,
+    ) -> Vec<Value> {
         let (ir, statement) = (self.ir, &self.placed[main[0]]);
         let [along, across, depth] = [along, across, depth].map(|dim| self.space.coordinate(dim));
         let is_unimodular = |piece| {
@@ -310,6 +317,17 @@ impl Scheduler<'_> {
         if main.len() > 1 || !matches!(&statement.pieces[..], [piece] if is_unimodular(piece)) {
             return Vec::new();
         }
+        let written = |&it: &usize| {
+            let stores = self.placed[it].accesses.iter().filter(|it| it.is_write);
+            stores.map(|it| it.buffer).chain(self.placed[it].other_buffers.iter().copied())
+        };
+        let is_fed = |load: &Access| {
+            self.model.fed_loads.contains(&load.op)
+                && group
+                    .iter()
+                    .flat_map(written)
+                    .any(|it| self.model.may_overlap(ir, it, load.buffer))
+        };
         // For each value that could be computed ahead, whether it varies with both.
         let mut ahead: FxHashMap<Value, bool> = FxHashMap::default();
         let is_local = |value: Value| {
@@ -318,7 +336,7 @@ impl Scheduler<'_> {
         };
         for &op in statement.ops.iter().filter(|&&op| ir.results(op).len() == 1) {
             let varies = match statement.access(op) {
-                Some(access) if access.has(across) || self.model.fed_loads.contains(&op) => None,
+                Some(access) if access.has(across) || is_fed(access) => None,
                 Some(access) => Some(access.has(along) && access.has(depth)),
                 None if crate::generate::has_vector_form(ir, op)
                     || ir.has_trait(op, Trait::ConstantLike) =>
@@ -394,7 +412,7 @@ impl Scheduler<'_> {
         {
             let (outer, inner, strided) =
                 (without(dims, &[best, row]), vec![best], self.strided_accesses(group, row));
-            if narrow == 0 && lanes > 1 && wide > 2 * strided {
+            if narrow == 0 && lanes > 1 && wide > strided + 1 {
                 let vectorized = Some((register_tile(row, CHAINS.next_multiple_of(lanes)), lanes));
                 candidates.push(Roles {
                     outer: outer.clone(),
@@ -417,9 +435,8 @@ impl Scheduler<'_> {
             let tile = roles.tiles().next().expect("each candidate has one tile");
             let how = if roles.vectorized.is_some() { "in vectors" } else { "unrolled and jammed" };
             self.note(group, format!("{} iterations at a time, {how}", tile.size));
-            let steps = Vec::from_iter(
-                roles.outer.iter().copied().map(Step::Points).chain([Step::Tiles(tile)]),
-            );
+            let mut steps = Vec::from_iter(roles.outer.iter().copied().map(Step::Points));
+            steps.push(Step::Tiles(tile));
             return self
                 .plan_steps(group, active, &steps, dims.len(), &mut |it, rest| {
                     it.plan_kernel(group, rest, &main, &roles, obstacles.clone())

@@ -30,8 +30,11 @@ fn null_space(rows: &[Linear], vars: std::ops::Range<usize>) -> Vec<Linear> {
     basis
 }
 
-/// The integer program for one row. Each statement has the sum of its coefficients, those from the
-/// innermost counter to the outermost, and a shift, in that order of importance.
+const TOTALS: usize = 2;
+
+/// The integer program for one row. In order of importance, its variables are the total of all
+/// coefficients and that of all shifts; then for each statement the sum of its coefficients, those
+/// from the innermost counter to the outermost, and its shift.
 struct Program {
     starts: Vec<usize>,
     depths: Vec<usize>,
@@ -148,9 +151,11 @@ impl Scheduler<'_> {
         let depths =
             Vec::from_iter(group.iter().map(|&it| self.model.statements[it].counters.len()));
         let starts = Vec::from_iter(
-            depths.iter().scan(0, |next, depth| Some(std::mem::replace(next, *next + depth + 2))),
+            depths
+                .iter()
+                .scan(TOTALS, |next, depth| Some(std::mem::replace(next, *next + depth + 2))),
         );
-        let vars = depths.iter().map(|depth| depth + 2).sum();
+        let vars = TOTALS + depths.iter().map(|depth| depth + 2).sum::<usize>();
         let (mut program, mut constraints) = (
             Program { starts, depths, legal: Conjunction::universe(vars) },
             indexmap::IndexSet::<Linear>::new(),
@@ -170,6 +175,11 @@ impl Scheduler<'_> {
             ]);
             constraints
                 .extend(coefficients.into_iter().flat_map(|it| [it.clone(), -it + LARGEST_SKEW]));
+        }
+        for (var, part) in [Program::sum, Program::shift].into_iter().enumerate() {
+            let rest = (0..group.len())
+                .fold(Linear::var(var), |rest, member| rest - part(&program, member));
+            constraints.extend([rest.clone(), -rest]);
         }
         for dependence in active {
             let [source, sink] = [dependence.source, dependence.sink].map(|it| {

@@ -15,6 +15,8 @@ pub(crate) enum Stride {
     Still,
     Forward,
     Backward,
+    /// A load of every other element.
+    Alternate,
     Other,
 }
 
@@ -38,6 +40,7 @@ impl Access {
         {
             Some(1) => Stride::Forward,
             Some(-1) => Stride::Backward,
+            Some(2) if !self.is_write => Stride::Alternate,
             _ => Stride::Other,
         }
     }

@@ -1,0 +1,26 @@
+// RUN: xopt %s -O1 | FileCheck %s --check-prefix=ONE
+// RUN: xopt %s -O2 | FileCheck %s --check-prefix=TWO
+// RUN: not xopt %s -O2 --parallel 2>&1 | FileCheck %s --check-prefix=UNUSED
+// RUN: not xopt %s -O3 --vector-bits=100 2>&1 | FileCheck %s --check-prefix=BITS
+
+// ONE: call @count
+// TWO-NOT: scf.for
+// TWO: arith.constant 30 : index
+// UNUSED: no pass that is to run has the option 'parallel'
+// BITS: vector-bits must be a power of two
+func.func private @count(%n: index) -> index {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c3 = arith.constant 3 : index
+  %total = scf.for %i = %c0 to %n step %c1 iter_args(%x = %c0) -> index {
+    %next = arith.addi %x, %c3 : index
+    scf.yield %next : index
+  }
+  return %total : index
+}
+
+func.func @main() -> index {
+  %c10 = arith.constant 10 : index
+  %total = call @count(%c10) : (index) -> index
+  return %total : index
+}

@@ -1,0 +1,314 @@
+//! Kernels of the kinds that `-O3` rewrites: products, stencils and recurrences, with some of their
+//! bounds, subscripts and conditions chosen at random. Sizes go from 0 to 15.
+
+use fastrand::Rng;
+use xopt::prelude::*;
+
+const MATRIX: &str = "memref<34x34xT>";
+
+struct Kernel {
+    rng: Rng,
+    text: String,
+    counters: Vec<String>,
+    /// Numbers that are in scope.
+    values: Vec<String>,
+    names: usize,
+    is_float: bool,
+}
+
+impl Kernel {
+    fn line(&mut self, line: impl AsRef<str>) {
+        self.text += line.as_ref();
+        self.text.push('\n');
+    }
+
+    fn name(&mut self) -> String {
+        self.names += 1;
+        format!("%v{}", self.names)
+    }
+
+    fn define(&mut self, op: String) -> String {
+        let name = self.name();
+        self.line(format!("{name} = {op}"));
+        name
+    }
+
+    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
+        items[self.rng.usize(..items.len())].clone()
+    }
+
+    fn counter(&mut self) -> String {
+        self.pick(&self.counters.clone())
+    }
+
+    /// A subscript that follows one counter, and now and then does something else.
+    fn along(&mut self, counter: &str) -> String {
+        let (other, shift) = (self.counter(), self.rng.u8(..3));
+        match self.rng.u8(..24) {
+            0 => format!("symbol(%n) - {counter} + 16"),
+            1 => format!("{counter} + {other}"),
+            2 => format!("{counter} * 2"),
+            3 => format!("{other} + {shift}"),
+            4 => format!("{counter} mod 3"),
+            5..=8 => format!("{counter} + {shift}"),
+            _ => format!("{counter} + 1"),
+        }
+    }
+
+    fn element(&mut self, buffer: &str, [row, column]: [&str; 2]) -> String {
+        format!("{buffer}[{}, {}] : {MATRIX}", self.along(row), self.along(column))
+    }
+
+    fn buffer(&mut self, usual: &'static str) -> &'static str {
+        if self.rng.u8(..5) == 0 { self.pick(&["%A", "%B", "%C"]) } else { usual }
+    }
+
+    /// Reads along two counters, in either order.
+    fn read(&mut self, usual: &'static str, [a, b]: [&str; 2]) -> String {
+        let (buffer, order) =
+            (self.buffer(usual), if self.rng.u8(..4) == 0 { [b, a] } else { [a, b] });
+        let element = self.element(buffer, order);
+        self.define(format!("affine.load {element}"))
+    }
+
+    fn arith(&mut self, op: &str, a: &str, b: &str) -> String {
+        self.define(format!("arith.{op}{} {a}, {b} : T", if self.is_float { "f" } else { "i" }))
+    }
+
+    /// Depends on the order in which it is applied.
+    fn update(&mut self, old: &str, term: &str) -> String {
+        let new = match self.rng.u8(..12) {
+            0 => {
+                let counter = self.counter();
+                let whole = self.define(format!("arith.index_cast {counter} : index to i32"));
+                let number = if self.is_float {
+                    self.define(format!("arith.sitofp {whole} : i32 to T"))
+                } else {
+                    whole
+                };
+                self.arith("add", term, &number)
+            }
+            1 => {
+                let less = if self.is_float { "cmpf olt" } else { "cmpi slt" };
+                let is_less = self.define(format!("arith.{less}, {old}, {term} : T"));
+                self.define(format!(
+                    "scf.if {is_less} -> T {{ scf.yield {term} : T }} else {{ scf.yield %k : T }}"
+                ))
+            }
+            2 => {
+                let earlier = self.pick(&self.values.clone());
+                self.arith("add", term, &earlier)
+            }
+            _ => term.into(),
+        };
+        self.arith("sub", &new, old)
+    }
+
+    fn bounds(&mut self) -> String {
+        let (size, outer) = (self.pick(&["%n", "%m", "%n", "13"]), self.counters.last().cloned());
+        match (self.rng.u8(..12), outer.map(|_| self.counter())) {
+            (0, Some(outer)) => format!("0 to affine_map<(d) -> (d)>({outer})"),
+            (1, Some(outer)) => format!("affine_map<(d) -> (d + 1)>({outer}) to {size}"),
+            (2, Some(outer)) => format!("0 to min affine_map<(d)[s] -> (d + 5, s)>({outer})[%m]"),
+            (3, _) => format!("1 to {size}"),
+            (4, _) if self.rng.bool() => format!("0 to {size} step 2"),
+            _ => format!("0 to {size}"),
+        }
+    }
+
+    /// A loop, which carries a number if `start` is one. Returns the last.
+    fn repeat(
+        &mut self,
+        start: Option<&str>,
+        body: impl FnOnce(&mut Kernel, &str, &str) -> Option<String>,
+    ) -> String {
+        let (bounds, [counter, carried, last]) = (self.bounds(), [(); 3].map(|()| self.name()));
+        self.line(match start {
+            Some(start) => format!(
+                "{last} = affine.for {counter} = {bounds} iter_args({carried} = {start}) -> T {{"
+            ),
+            None => format!("affine.for {counter} = {bounds} {{"),
+        });
+        let known = self.values.len();
+        self.counters.push(counter.clone());
+        if let Some(next) = body(self, &counter, &carried) {
+            self.line(format!("affine.yield {next} : T"));
+        }
+        self.counters.pop();
+        self.values.truncate(known);
+        self.line("}");
+        last
+    }
+
+    fn each(&mut self, body: impl FnOnce(&mut Kernel, &str)) {
+        self.repeat(None, |it, counter, _| {
+            body(it, counter);
+            None
+        });
+    }
+
+    /// Updates an element, perhaps under a condition.
+    fn accumulate(
+        &mut self,
+        buffer: &'static str,
+        at: [&str; 2],
+        term: impl FnOnce(&mut Kernel) -> String,
+    ) {
+        let is_guarded = self.rng.u8(..8) == 0;
+        if is_guarded {
+            let (a, b) = (self.counter(), self.counter());
+            let test = self.pick(&[
+                "a - b >= 0",
+                "a + b - 7 >= 0",
+                "a - b - 1 == 0",
+                "a mod 2 == 0",
+                "a == 0",
+            ]);
+            self.line(format!("affine.if affine_set<(a, b) : ({test})>({a}, {b}) {{"));
+        }
+        let (term, element) = (term(self), self.element(buffer, at));
+        let old = self.define(format!("affine.load {element}"));
+        let new = self.update(&old, &term);
+        self.line(format!("affine.store {new}, {element}"));
+        if is_guarded { self.line("}") } else { self.values.push(new) }
+    }
+
+    fn product(&mut self, [i, j, k]: [&str; 3]) -> String {
+        let (a, b) = (self.read("%A", [i, k]), self.read("%B", [k, j]));
+        let a = if self.rng.bool() { self.arith("mul", &a, "%k") } else { a };
+        self.arith("mul", &a, &b)
+    }
+
+    fn perhaps_touch(&mut self, at: [&str; 2]) {
+        if self.rng.u8(..3) == 0 {
+            self.accumulate("%C", at, |it| it.read("%C", [at[1], at[1]]));
+        }
+    }
+
+    /// Sums over a loop, in a carried value or in a cell of the function.
+    fn sum(&mut self, term: impl FnOnce(&mut Kernel, &str) -> String) -> String {
+        if self.rng.bool() {
+            return self.repeat(Some("%k"), |it, k, old| {
+                let term = term(it, k);
+                Some(it.update(old, &term))
+            });
+        }
+        if self.rng.u8(..6) > 0 {
+            self.line("affine.store %k, %cell[0] : memref<1xT>");
+        }
+        self.each(|it, k| {
+            let (term, old) = (term(it, k), it.define("affine.load %cell[0] : memref<1xT>".into()));
+            let new = it.update(&old, &term);
+            it.line(format!("affine.store {new}, %cell[0] : memref<1xT>"));
+        });
+        self.define("affine.load %cell[0] : memref<1xT>".into())
+    }
+
+    fn sweep(&mut self, from: &'static str, to: &'static str) {
+        self.each(|it, i| {
+            it.each(|it, j| {
+                it.accumulate(to, [i, j], |it| {
+                    let (up, left) = (
+                        it.define(format!("affine.load {from}[{i}, {j} + 1] : {MATRIX}")),
+                        it.read(from, [i, j]),
+                    );
+                    let right =
+                        it.define(format!("affine.load {from}[{i} + 1, {j} + 2] : {MATRIX}"));
+                    let near = it.arith("add", &up, &left);
+                    it.arith("sub", &near, &right)
+                });
+            });
+        });
+    }
+
+    fn nest(&mut self) {
+        match self.rng.u8(..8) {
+            0 | 1 => self.each(|it, i| {
+                it.each(|it, j| {
+                    it.perhaps_touch([i, j]);
+                    it.each(|it, k| it.accumulate("%C", [i, j], |it| it.product([i, j, k])));
+                    it.perhaps_touch([i, j]);
+                });
+            }),
+            2 => self.each(|it, i| {
+                it.each(|it, j| {
+                    let sum = it.sum(|it, k| it.product([i, j, k]));
+                    it.accumulate("%C", [i, j], |_| sum);
+                });
+            }),
+            3 => self.each(|it, _| {
+                let other = it.pick(&["%A", "%B"]);
+                it.sweep("%A", other);
+                if other == "%B" {
+                    it.sweep("%B", "%A");
+                }
+            }),
+            4 => self.each(|it, i| {
+                let sum = it.sum(|it, j| {
+                    it.perhaps_touch([i, j]);
+                    it.product([i, "0", j])
+                });
+                it.each(|it, j| it.accumulate("%C", [i, j], |_| sum));
+            }),
+            5 => self.each(|it, k| {
+                it.each(|it, i| {
+                    it.each(|it, j| {
+                        it.accumulate("%A", [i, j], |it| {
+                            let (a, b) = (it.read("%A", [i, k]), it.read("%A", [k, j]));
+                            it.arith("add", &a, &b)
+                        });
+                    })
+                })
+            }),
+            6 => self.each(|it, x| {
+                it.each(|it, r| {
+                    it.each(|it, s| {
+                        it.accumulate("%C", ["0", x], |it| {
+                            let pixel =
+                                it.define(format!("affine.load %A[{r}, {x} + {s}] : {MATRIX}"));
+                            let weight = it.read("%B", [r, s]);
+                            it.arith("mul", &pixel, &weight)
+                        });
+                    })
+                })
+            }),
+            _ => {
+                let from = self.pick(&["%A", "%B"]);
+                self.sweep(from, "%B");
+            }
+        }
+    }
+}
+
+pub(crate) fn program(seed: u64) -> String {
+    let mut rng = Rng::with_seed(seed);
+    let (is_float, promise) =
+        (rng.u8(..3) == 0, if rng.u8(..4) == 0 { "" } else { " {llvm.noalias}" });
+    let mut it = Kernel {
+        rng,
+        text: String::new(),
+        counters: Vec::new(),
+        values: vec!["%k".into()],
+        names: 0,
+        is_float,
+    };
+    it.line(format!("func.func @f(%A: {MATRIX}{promise}, %B: {MATRIX}{promise}, %C: {MATRIX}, %k: T, %x: i4, %y: i4) {{"));
+    it.line("%n = arith.index_castui %x : i4 to index\n%m = arith.index_castui %y : i4 to index");
+    it.line("%cell = memref.alloca() : memref<1xT>\naffine.store %k, %cell[0] : memref<1xT>");
+    (0..it.rng.u8(1..3)).for_each(|_| it.nest());
+    it.line("return\n}");
+    it.text.replace('T', if is_float { "f32" } else { "i32" })
+}
+
+/// A kernel with constants in place of its last two arguments.
+pub(crate) fn with_sizes(text: &str, sizes: [u8; 2]) -> Ir {
+    let mut ir: Ir = text.parse().unwrap();
+    let function = ir.isolated_children(ir.root())[0];
+    let entry = ir.entry_block(ir.region(function, 0)).unwrap();
+    ir.set_cursor(Point::Start(entry));
+    for (index, size) in [4, 5].into_iter().zip(sizes) {
+        let constant = xopt::arith::constant(&mut ir, Type::int(4), size.into());
+        ir.replace_all_uses(ir.args(entry)[index], constant);
+    }
+    ir
+}
