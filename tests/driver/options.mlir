@@ -15,7 +15,7 @@
 // FOLDS-NEXT: arith.addi values xopt_arith::
 // PASSES: --canonicalize
 // PASSES: max-iterations=10: The most sweeps
-// DIALECTS: affine,arith,builtin,cf,func,index,math,memref,scev,scf,ub,vector,xopt
+// DIALECTS: affine,arith,builtin,cf,func,index,math,memref,scev,scf,stmt,ub,vector,xopt
 
 // CHECK-NOT: module
 // CHECK: dense<[1, 2]>

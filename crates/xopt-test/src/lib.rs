@@ -25,14 +25,16 @@ fn ir_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     for entry in std::fs::read_dir(folder)? {
         match entry?.path() {
             path if path.is_dir() => files.extend(ir_files(&path)?),
-            path => files.extend(path.extension().is_some_and(|it| it == "mlir").then_some(path)),
+            path => files.extend(
+                path.extension().is_some_and(|it| it == "mlir" || it == "stmt").then_some(path),
+            ),
         }
     }
     files.sort();
     Ok(files)
 }
 
-/// Runs each `.mlir` file under a folder as a test, and one more for each linked dialect, which
+/// Runs each `.mlir` or `.stmt` file under a folder as a test, and one more for each linked dialect, which
 /// checks its format strings. Takes the usual arguments of a test binary.
 pub fn run_folder(folder: impl AsRef<Path>) -> ExitCode {
     let folder = folder.as_ref();

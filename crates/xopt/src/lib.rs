@@ -29,6 +29,8 @@ pub use {
     xopt_llvm as llvm, xopt_math as math, xopt_memref as memref, xopt_pass as pass,
     xopt_scf as scf, xopt_ub as ub, xopt_vector as vector,
 };
+#[cfg(feature = "stmt")]
+pub use {xopt_facts as facts, xopt_stmt as stmt};
 #[cfg(feature = "loops")]
 pub use {xopt_loops as loops, xopt_presburger as presburger};
 

@@ -1,0 +1,328 @@
+//! What the ops do when they run. `stmt.if` runs through `RegionFlow`.
+
+use xopt_facts::{Class, Kind, Number, lanes};
+use xopt_interp::{Datum, Execute, Lifetime, Machine, MemRef, Stop};
+use xopt_ir::Strides;
+use xopt_ir::prelude::*;
+
+use crate::vocabulary::{INTRINSIC, REINTERPRET, describe};
+use crate::*;
+
+fn number(ir: &Ir, m: &Machine, value: Value, lane: usize) -> Result<Number, Stop> {
+    Number::of(&m.get(value).lane(lane)?, ir.ty(value)).ok_or_else(Stop::poison)
+}
+
+fn int(ir: &Ir, m: &Machine, value: Value, lane: usize) -> Result<i64, Stop> {
+    Ok(number(ir, m, value, lane)?.to_int().clamp(i64::MIN.into(), i64::MAX.into()) as i64)
+}
+
+fn holds(ir: &Ir, m: &Machine, mask: Option<Value>, lane: usize) -> Result<bool, Stop> {
+    mask.map_or(Ok(true), |mask| Ok(int(ir, m, mask, lane)? != 0))
+}
+
+/// Whether regrouping arithmetic on this number, as exact types allow, might overflow.
+fn is_large(number: Number, ty: Type) -> bool {
+    match Class::of(ty) {
+        Class::Exact => number.to_int().abs() > Class::limits(ty).1 >> 8,
+        _ => matches!(number, Number::Real(real) if !real.is_finite()),
+    }
+}
+
+/// One lane of a pure op, before it is fitted to its type.
+fn compute(ir: &Ir, m: &Machine, op: Op, kind: Kind, lane: usize) -> Result<Number, Stop> {
+    let (ty, width) = (ir.ty(ir.result(op, 0)), |index| lanes(ir.ty(ir.operand(op, index))));
+    let arg = |index, lane| number(ir, m, ir.operand(op, index), lane);
+    let unknown = || Stop::unsupported("nothing defines what it does");
+    let apply = |kind: Kind, a, b| kind.apply(a, b).ok_or_else(unknown);
+    match kind {
+        Kind::Cast => arg(0, lane),
+        Kind::Broadcast => arg(0, lane % width(0)),
+        Kind::Ramp => {
+            let (steps, lane) = (Number::Int((lane / width(0)) as i128), lane % width(0));
+            let steps = if ty.lane().is_float() { steps.fit(ty) } else { steps };
+            apply(Kind::Add, arg(0, lane)?, apply(Kind::Mul, arg(1, lane)?, steps)?)
+        }
+        Kind::Shuffle(indices) => {
+            let (mut source, mut lane) = (0, indices[lane] as usize);
+            while lane >= width(source) {
+                (source, lane) = (source + 1, lane - width(source));
+            }
+            arg(source, lane)
+        }
+        Kind::Reduce(&by) => {
+            let run = width(0) / lanes(ty);
+            (1..run)
+                .try_fold(arg(0, lane * run)?, |sum, at| apply(by, sum, arg(0, lane * run + at)?))
+        }
+        Kind::Apply(REINTERPRET, _) if width(0) == lanes(ty) => {
+            let bits = match m.get(ir.operand(op, 0)).lane(lane)? {
+                Scalar::Float(float) => float.to_bits() as i128,
+                _ => arg(0, lane)?.to_int(),
+            };
+            let real = |format| Float::from_bits(format, bits as u128 & mask_of(ty)).to_f64();
+            Ok(ty
+                .lane()
+                .float_format()
+                .map_or(Number::Int(bits).fit(ty), |it| Number::Real(real(it))))
+        }
+        Kind::Apply(INTRINSIC, name) => {
+            let args = (0..ir.operands(op).len()).map(|index| arg(index, lane % width(index)));
+            let args = args.collect::<Result<Vec<_>, _>>()?;
+            intrinsics::evaluate(&name.to_string(), ty, &args).ok_or_else(unknown)
+        }
+        Kind::Apply(..) => Err(unknown()),
+        _ => apply(kind, arg(0, lane)?, arg(1, lane)?),
+    }
+}
+
+fn mask_of(ty: Type) -> u128 {
+    (1 << ty.lane().width().unwrap_or(64)) - 1
+}
+
+#[interface(ops(
+    Add,
+    Sub,
+    Mul,
+    Div,
+    Mod,
+    Min,
+    Max,
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Cast,
+    Reinterpret,
+    Ramp,
+    Broadcast,
+    Shuffle,
+    Reduce,
+    Intrinsic
+))]
+impl Execute for _ {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (op, result) = (Op::from(*self), self.result(ir));
+        let (kind, ty) = (describe(ir, op).expect("it is an operator"), ir.ty(result));
+        let mut is_loose = false;
+        for operand in ir.operands(op).filter(|_| kind != Kind::Cast) {
+            for lane in 0..m.charge_lanes(ir.ty(operand))? {
+                is_loose |= is_large(number(ir, m, operand, lane)?, ir.ty(operand));
+            }
+        }
+        m.set_lanes(result, |m, lane| {
+            let exact = compute(ir, m, op, kind, lane)?;
+            let (least, greatest) = Class::limits(ty);
+            is_loose |= match exact {
+                Number::Real(real) if Class::of(ty).is_int() => {
+                    real.is_nan() || !(least..=greatest).contains(&exact.to_int())
+                }
+                Number::Real(_) => matches!(kind, Kind::Ramp | Kind::Reduce(_) | Kind::Mod),
+                Number::Int(_) => kind != Kind::Cast && is_large(exact, ty),
+            };
+            Ok(exact.to_scalar(ty))
+        })?;
+        if is_loose {
+            m.unspecified("its arithmetic depends on how it is grouped");
+        }
+        Ok(())
+    }
+}
+
+/// Strings only matter to the outside, so each has a made-up address.
+#[interface]
+impl Execute for Text {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let mix = |hash: i64, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+        m.set(self.result(ir), Datum::index(self.text(ir).as_bytes().iter().fold(1, mix)))
+    }
+}
+
+#[interface]
+impl Execute for Undef {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        m.set(self.result(ir), Datum::POISON)
+    }
+}
+
+#[interface]
+impl Execute for Unreachable {
+    fn execute(&self, _: &Ir, _: &mut Machine) -> Result<(), Stop> {
+        Err(Stop::undefined("it is reached"))
+    }
+}
+
+fn buffer(ir: &Ir, m: &Machine, value: Value) -> Result<std::rc::Rc<MemRef>, Stop> {
+    match ir.ty(value).is_memref() {
+        true => m.memref(value),
+        false => Err(Stop::unsupported("memory behind a handle")),
+    }
+}
+
+/// The position of one lane's element. A realized array keeps the start of its box in the
+/// arguments of its op.
+fn position(ir: &Ir, m: &Machine, array: Value, at: &[Value], lane: usize) -> Result<i64, Stop> {
+    let owner = ir.value_block(array).filter(|_| ir.defining_op(array).is_none());
+    let realize = owner.and_then(|block| ir.cast::<Realize>(ir.block_owner(block)));
+    let subscript = |(dim, &index): (usize, &Value)| {
+        let start = realize.map_or(Ok(0), |it| int(ir, m, it.bounds(ir)[2 * dim], 0))?;
+        Ok(int(ir, m, index, lane)?.saturating_sub(start))
+    };
+    let subscripts = at.iter().enumerate().map(subscript).collect::<Result<Vec<_>, Stop>>()?;
+    buffer(ir, m, array)?.position(&subscripts)
+}
+
+fn check_alignment(ir: &Ir, m: &Machine, op: Op, index: Value) -> Result<(), Stop> {
+    let Some((modulus, remainder)) = alignment(ir, op) else { return Ok(()) };
+    let distance = number(ir, m, index, 0)?.to_int() - i128::from(remainder);
+    match distance.checked_rem(modulus.into()).unwrap_or(distance) {
+        0 => Ok(()),
+        _ => Err(Stop::undefined("its index is not aligned as it claims")),
+    }
+}
+
+fn load(
+    ir: &Ir,
+    m: &mut Machine,
+    (array, at): (Value, &[Value]),
+    mask: Option<Value>,
+    result: Value,
+) -> Result<(), Stop> {
+    m.set_lanes(result, |m, lane| match holds(ir, m, mask, lane)? {
+        true => {
+            m.memory().load(&*buffer(ir, m, array)?, position(ir, m, array, at, lane)?)?.lane(0)
+        }
+        false => Ok(Number::Int(0).to_scalar(ir.ty(result))),
+    })
+}
+
+fn store(
+    ir: &Ir,
+    m: &mut Machine,
+    (array, at): (Value, &[Value]),
+    mask: Option<Value>,
+    value: Value,
+) -> Result<(), Stop> {
+    let (memref, count) = (buffer(ir, m, array)?, m.charge_lanes(ir.ty(value))?);
+    for lane in (0..count).filter(|_| ir.defined_by::<Undef>(value).is_none()) {
+        if holds(ir, m, mask, lane)? {
+            let (position, element) = (position(ir, m, array, at, lane)?, m.get(value).lane(lane)?);
+            m.memory_mut().store(&memref, position, &element.into())?;
+        }
+    }
+    Ok(())
+}
+
+#[interface]
+impl Execute for Load {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        check_alignment(ir, m, (*self).into(), self.index(ir))?;
+        load(ir, m, (self.buffer(ir), &[self.index(ir)]), self.mask(ir), self.result(ir))
+    }
+}
+
+#[interface]
+impl Execute for Store {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        check_alignment(ir, m, (*self).into(), self.index(ir))?;
+        store(ir, m, (self.buffer(ir), &[self.index(ir)]), self.mask(ir), self.value(ir))
+    }
+}
+
+#[interface]
+impl Execute for Read {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        load(ir, m, (self.array(ir), &self.indices(ir)), None, self.result(ir))
+    }
+}
+
+#[interface]
+impl Execute for Provide {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (items, rank) = (self.items(ir), self.rank(ir) as usize);
+        store(ir, m, (self.array(ir), &items[..rank]), Some(self.mask(ir)), items[rank])
+    }
+}
+
+/// New memory holds some value and not poison, since `&&` and `select` may be exchanged.
+fn allocate(m: &mut Machine, ty: Type, sizes: &[i64]) -> Result<MemRef, Stop> {
+    let (element, layout) = (ty.element(), Strides::row_major(sizes));
+    let memref = m.memory_mut().allocate(element, sizes, &layout, Lifetime::Heap)?;
+    m.charge(memref.element_count())?;
+    let zero = Datum::from(Number::Int(0).to_scalar(element));
+    for position in 0..memref.element_count() as i64 {
+        m.memory_mut().store(&memref, position, &zero)?;
+    }
+    Ok(memref)
+}
+
+#[interface]
+impl Execute for Allocate {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        if self.custom_new(ir).is_some() {
+            return Err(Stop::unsupported("memory behind a handle"));
+        }
+        // What the last iteration of a loop allocated here has gone out of scope.
+        if let Datum::MemRef(last) = m.get(self.result(ir)).clone() {
+            _ = m.memory_mut().free(&last);
+        }
+        let count = int(ir, m, self.count(ir), 0)?.max(0) * int(ir, m, self.condition(ir), 0)?;
+        let memref = allocate(m, ir.ty(self.result(ir)), &[count])?;
+        m.set(self.result(ir), memref)
+    }
+}
+
+#[interface]
+impl Execute for Free {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let memref = buffer(ir, m, self.buffer(ir))?;
+        m.memory_mut().free(&memref)
+    }
+}
+
+#[interface]
+impl Execute for Realize {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (body, is_wanted) = (self.body(ir), int(ir, m, self.condition(ir), 0)?);
+        let ty = ir.ty(ir.args(body)[0]);
+        if !ty.is_memref() {
+            return m.run(body, [Datum::POISON]).map(drop);
+        }
+        let size = |pair: &[Value]| Ok(int(ir, m, pair[1], 0)?.max(0) * is_wanted);
+        let sizes = self.bounds(ir).chunks(2).map(size).collect::<Result<Vec<_>, Stop>>()?;
+        let memref = allocate(m, ty, &sizes)?;
+        m.run(body, [memref.clone().into()])?;
+        m.memory_mut().free(&memref)
+    }
+}
+
+#[interface]
+impl Execute for Assert {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        if holds(ir, m, Some(self.condition(ir)), 0)? {
+            return Ok(());
+        }
+        let error = m.run(self.message(ir), [])?[0].int(0);
+        Err(Stop::aborted(error.map_or("error".into(), |code| format!("error {code}"))))
+    }
+}
+
+#[interface]
+impl Execute for For {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let (min, extent) = (int(ir, m, self.min(ir), 0)?, int(ir, m, self.extent(ir), 0)?);
+        if is_large(Number::Int((min.abs() + extent.max(0)).into()), Type::I32) {
+            m.unspecified("its counter may overflow");
+        }
+        (min..min + extent)
+            .try_for_each(|at| m.run(self.body(ir), [Int::new(32, at).into()]).map(drop))
+    }
+}
+
+/// Bodies run in order, on one thread, so nothing has to be waited for.
+#[interface(ops(Produce, Consume, HoistedStorage, Atomic, Fork, Acquire, Prefetch, Let))]
+impl Execute for _ {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let mut bodies = ir.regions(*self).iter().filter_map(|&it| ir.entry_block(it));
+        bodies.try_for_each(|body| m.run(body, []).map(drop))
+    }
+}

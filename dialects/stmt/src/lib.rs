@@ -1,0 +1,37 @@
+//! The `stmt` dialect: the statements of an array compiler, as Halide has them.
+//!
+//! It reads and writes Halide's text, simplifies it, and lowers it to `scf`. See `docs/stmt.md`.
+//!
+//! `intN` is `iN`, `uintN` is `uiN` and `uint1` is `i1`. A `let` is an SSA value, a function is a
+//! `func.func`, and a call with effects is a `func.call`.
+
+mod execute;
+mod expressions;
+mod intrinsics;
+mod memory;
+mod statements;
+mod text;
+mod unify;
+mod vocabulary;
+
+pub use expressions::*;
+pub use memory::*;
+pub use statements::*;
+pub use text::{emit, read};
+
+use xopt_driver::{Emitter, Reader};
+use xopt_ir::prelude::*;
+
+dialect!(name = "stmt", constant = vocabulary::materialize);
+
+xopt_driver::register!(Reader::new("halide", "stmt", read));
+xopt_driver::register!(Emitter::new("halide", emit));
+
+/// On a function: its linkage, which is empty for a bare list of statements.
+const LINKAGE: &str = "stmt.linkage";
+/// On a function: the name of each argument.
+const NAMES: &str = "stmt.names";
+/// On a function: how many arguments, at the end, are free names and not in its signature.
+const FREE: &str = "stmt.free";
+/// On a module: the lines above its first function.
+const HEADER: &str = "stmt.header";

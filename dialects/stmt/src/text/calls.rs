@@ -1,0 +1,187 @@
+//! Reads all that looks like a call.
+
+use xopt_facts::{Kind, Number, lanes};
+use xopt_func::{Call, Func};
+use xopt_ir::prelude::*;
+
+use super::lexer::Token;
+use super::reader::Reader;
+use super::{OVERLOAD, parse_type};
+use crate::vocabulary::{INTRINSIC, REDUCTIONS, UNDEF, nameless};
+use crate::{Alloca, Assert, If, Query, Read, Shuffle, Unreachable, intrinsics};
+
+impl<'a> Reader<'a> {
+    pub(super) fn call(&mut self, name: Token<'a>, stated: Option<Type>) -> Result<Value> {
+        self.expect("(")?;
+        let mut args = Vec::new();
+        if matches!(name.text, "require" | "if_then_else") {
+            args.push(self.expression()?);
+            self.expect(",")?;
+            match (name.text, self.ir.ty(args[0])) {
+                ("require", _) => return self.require(name, args[0]),
+                (_, ty) if ty == Type::I1 => return self.if_then_else(name, args[0]),
+                _ => {}
+            }
+        }
+        args.extend(self.list(")", Self::expression)?);
+        if let Some(value) = self.built_in(name, stated, &args)? {
+            return Ok(value);
+        }
+        let ty = stated.unwrap_or(Type::I32);
+        Ok(match (name.text, &args[..]) {
+            (array, _) if self.survey.arrays.contains(array) || self.names.is_argument(array) => {
+                let array = self.memory(name)?;
+                let element = stated.map_or_else(|| self.element(name, array), Ok)?;
+                let count = args.first().map_or(1, |&it| lanes(self.ir.ty(it)));
+                let ty = self.vector(name, element, count)?;
+                self.access(array, args.len(), Some(element));
+                Read::build(self.ir_at(name), array, &args, ty).result(&self.ir)
+            }
+            ("undef", []) => self.make(name, nameless(UNDEF), ty, &[]),
+            ("unreachable", []) => Unreachable::build(self.ir_at(name), ty).result(&self.ir),
+            ("alloca", &[bytes]) => Alloca::build(self.ir_at(name), bytes, ty).result(&self.ir),
+            (callee, _) if intrinsics::is_pure(callee) => {
+                self.make(name, Kind::Apply(INTRINSIC, callee.into()), ty, &args)
+            }
+            (callee, _) if intrinsics::is_query(callee) => {
+                Query::build(self.ir_at(name), callee.into(), &args, ty).result(&self.ir)
+            }
+            _ => self.external(name, &args, ty),
+        })
+    }
+
+    /// An operator that is written as a call.
+    fn built_in(
+        &mut self,
+        name: Token,
+        stated: Option<Type>,
+        args: &[Value],
+    ) -> Result<Option<Value>> {
+        let first = args.first().map_or(Type::I32, |&it| self.ir.ty(it));
+        let repeated = |count: usize| self.vector(name, first, lanes(first).saturating_mul(count));
+        let reduction = name.text.strip_prefix("vector_reduce_");
+        let reduction = REDUCTIONS.iter().find(|it| Some(it.0.keyword()) == reduction);
+        let (kind, ty, args) = match (name.text, args) {
+            ("min", &[a, b]) => return self.binary(name, Kind::Min, [a, b]).map(Some),
+            ("max", &[a, b]) => return self.binary(name, Kind::Max, [a, b]).map(Some),
+            ("select", &[_, yes, _]) => (Kind::Select, self.ir.ty(yes), args),
+            ("likely", [_]) => (Kind::Likely { innermost: false }, first, args),
+            ("likely_if_innermost", [_]) => (Kind::Likely { innermost: true }, first, args),
+            ("ramp", &[_, _, count]) => {
+                (Kind::Ramp, repeated(self.count(name, count)?)?, &args[..2])
+            }
+            ("min" | "max" | "select" | "likely" | "likely_if_innermost" | "ramp", _) => {
+                return self.error(
+                    name,
+                    format_args!("'{}' cannot take {} operands", name.text, args.len()),
+                );
+            }
+            ("concat_vectors" | "interleave_vectors" | "slice_vectors" | "extract_element", _)
+            | ("shuffle", _) => return self.shuffle(name, args).map(Some),
+            (_, [_]) if let Some(&(_, by)) = reduction => {
+                (Kind::Reduce(by), stated.unwrap_or(Type::I32), args)
+            }
+            (text, [_]) if let Some(ty) = parse_type(text) => (Kind::Cast, ty, args),
+            (text, [_]) if let Some(Ok(count)) = text.strip_prefix('x').map(str::parse) => {
+                (Kind::Broadcast, repeated(count)?, args)
+            }
+            _ => return Ok(None),
+        };
+        Ok(Some(self.make(name, kind, ty, args)))
+    }
+
+    fn count(&self, name: Token, value: Value) -> Result<usize> {
+        let count = self.ir.const_i64(value).and_then(|it| usize::try_from(it).ok());
+        let text = format_args!("'{}' needs a constant that is not negative", name.text);
+        count.map_or_else(|| self.error(name, text), Ok)
+    }
+
+    fn shuffle(&mut self, name: Token, args: &[Value]) -> Result<Value> {
+        let width = |&value: &Value| lanes(self.ir.ty(value));
+        let sources = match name.text {
+            "slice_vectors" => args.len().saturating_sub(3),
+            "extract_element" => args.len().saturating_sub(1),
+            "shuffle" => args.iter().take_while(|it| width(it) > 1).count(),
+            _ => args.len(),
+        };
+        let (sources, numbers) = args.split_at(sources);
+        let Some(&first) = sources.first() else { return self.error(name, "expected a vector") };
+        let numbers = numbers.iter().map(|&it| self.ir.const_i64(it)).collect::<Option<Vec<_>>>();
+        let Some(numbers) = numbers else { return self.error(name, "its lanes must be constants") };
+        let (each, total) = (width(&first), sources.iter().map(width).sum());
+        let count = match (name.text, &numbers[..]) {
+            ("slice_vectors", &[.., count]) => count.max(0) as usize,
+            ("shuffle" | "extract_element", _) => numbers.len(),
+            ("interleave_vectors", _) if sources.iter().any(|it| width(it) != each) => {
+                return self.error(name, "its operands must have the same lanes");
+            }
+            _ => total,
+        };
+        let ty = self.vector(name, self.ir.ty(first), count)?;
+        let index = |lane: usize| match name.text {
+            "concat_vectors" => lane as i64,
+            "interleave_vectors" => (lane % sources.len() * each + lane / sources.len()) as i64,
+            "slice_vectors" => numbers[0].saturating_add(numbers[1].saturating_mul(lane as i64)),
+            _ => numbers[lane],
+        };
+        let indices = Vec::from_iter((0..count).map(index));
+        Ok(Shuffle::build(self.ir_at(name), sources, &indices, ty).result(&self.ir))
+    }
+
+    /// Reads the message of an assertion, and the parenthesis after it.
+    pub(super) fn message(&mut self, assert: Assert) -> Result {
+        self.fill(self.ir.region(assert, 0), &[], |it, _| it.expression().map(Some))?;
+        self.expect(")")
+    }
+
+    fn require(&mut self, name: Token, condition: Value) -> Result<Value> {
+        let assert = Assert::build(self.ir_at(name), condition);
+        let value = self.expression()?;
+        self.expect(",")?;
+        self.message(assert).map(|()| value)
+    }
+
+    fn if_then_else(&mut self, name: Token, condition: Value) -> Result<Value> {
+        let op = If::build(self.ir_at(name), condition, Some(Type::I32));
+        let result = self.ir.result(op, 0);
+        self.fill(self.ir.region(op, 0), &[], |it, _| {
+            let value = it.expression()?;
+            it.ir.set_type(result, it.ir.ty(value));
+            Ok(Some(value))
+        })?;
+        let ty = self.ir.ty(result);
+        self.fill(self.ir.region(op, 1), &[], |it, _| match crate::Numbers::admits(ty) {
+            true if it.peek(0).text == ")" => {
+                Ok(Some(it.constant(Number::Int(0).fit(ty).kind(), ty)))
+            }
+            _ => it.expect(",").and_then(|()| it.typed(ty)).map(Some),
+        })?;
+        self.expect(")").map(|()| result)
+    }
+
+    /// A call with effects. Each signature that a name is called with gets a declaration.
+    fn external(&mut self, name: Token<'a>, args: &[Value], ty: Type) -> Value {
+        // The type of a buffer may still change, and a callee only gets its address.
+        let args = Vec::from_iter(args.iter().map(|&arg| match self.ir.ty(arg).is_memref() {
+            true => {
+                self.make(Token { text: "", ..name }, Kind::Cast, super::void_pointer(), &[arg])
+            }
+            false => arg,
+        }));
+        let signature = Type::function(&self.ir.types_of(&args), &[ty]);
+        let top = Point::End(self.top_block());
+        let (loc, symbols, ir) = (self.loc(name), &mut self.survey.symbols, &mut self.ir);
+        ir.set_cursor_loc(loc);
+        let callee = *self.callees.entry((name.text, signature)).or_insert_with(|| {
+            let taken = symbols.entry(name.text).or_default();
+            let suffix = if *taken == 0 { String::new() } else { format!("{OVERLOAD}{taken}") };
+            *taken += 1;
+            let symbol = Ident::new(format!("{}{suffix}", name.text));
+            let func = ir.at(top, |ir| Func::build(ir, symbol, signature));
+            ir.set_attr(func, "sym_visibility", Attr::string("private"));
+            func
+        });
+        let call = Call::build(ir, callee.sym_name(ir), &args, &[ty]);
+        ir.result(call, 0)
+    }
+}

@@ -1,0 +1,147 @@
+//! What names stand for, and the types that the text leaves to their uses.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use xopt_ir::LocKind;
+use xopt_ir::prelude::*;
+
+use super::lexer::Token;
+use super::reader::Reader;
+use super::{let_name, spell, void_pointer};
+use crate::is_pointer;
+
+#[derive(Default)]
+pub(super) struct Names<'a> {
+    entry: Option<Block>,
+    bound: FxHashMap<&'a str, Value>,
+    /// Each binding that is in force, with the one that it hides.
+    hidden: Vec<(&'a str, Option<Value>)>,
+    arguments: FxHashMap<&'a str, Value>,
+    order: Vec<&'a str>,
+    /// Arguments and arrays that have not been used.
+    pub(super) untyped: FxHashSet<Value>,
+    /// What was last stored in each buffer. `None` is a tuple.
+    pub(super) stored: FxHashMap<Value, Option<Type>>,
+}
+
+impl<'a> Names<'a> {
+    pub(super) fn new(entry: Block) -> Self {
+        Names { entry: Some(entry), ..Names::default() }
+    }
+
+    pub(super) fn entry(&self) -> Block {
+        self.entry.expect("a function is being read")
+    }
+
+    pub(super) fn arguments(&self) -> &[&'a str] {
+        &self.order
+    }
+
+    pub(super) fn is_argument(&self, name: &str) -> bool {
+        self.arguments.contains_key(name)
+    }
+
+    pub(super) fn scope(&self) -> usize {
+        self.hidden.len()
+    }
+
+    pub(super) fn bind(&mut self, name: &'a str, value: Value) {
+        self.hidden.push((name, self.bound.insert(name, value)));
+    }
+
+    pub(super) fn leave(&mut self, scope: usize) {
+        for (name, hidden) in self.hidden.drain(scope..).rev() {
+            match hidden {
+                Some(value) => self.bound.insert(name, value),
+                None => self.bound.remove(name),
+            };
+        }
+    }
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn add_argument(&mut self, name: Token<'a>) -> Value {
+        let loc = self.loc(name);
+        let value = self.ir.add_arg(self.names.entry(), Type::I32, loc);
+        self.names.arguments.insert(name.text, value);
+        self.names.order.push(name.text);
+        self.names.untyped.insert(value);
+        value
+    }
+
+    /// Binds the name of a `let`, and leaves it on the op for the printer.
+    pub(super) fn bind_let(&mut self, name: Token<'a>, value: Value) {
+        if let Some(op) = self.ir.defining_op(value)
+            && self.ir.constant(value).is_none()
+            && let_name(self.ir.loc(op)).is_none()
+        {
+            let named = LocKind::Name { name: name.text.into(), child: self.ir.loc(op) };
+            self.ir.set_loc(op, Loc::new(named));
+        }
+        self.names.bind(name.text, value);
+    }
+
+    /// The value of a name. One that is free becomes an argument.
+    fn resolve(&mut self, name: Token<'a>) -> Value {
+        let known = self.names.bound.get(name.text).or(self.names.arguments.get(name.text));
+        known.copied().unwrap_or_else(|| self.add_argument(name))
+    }
+
+    pub(super) fn variable(&mut self, name: Token<'a>, stated: Option<Type>) -> Result<Value> {
+        let (value, is_bound) = (self.resolve(name), self.names.bound.contains_key(name.text));
+        if self.names.untyped.remove(&value) && !is_bound {
+            let is_buffer = self.survey.indexed.contains(name.text);
+            let unstated = if is_buffer { void_pointer() } else { Type::I32 };
+            self.ir.set_type(value, stated.unwrap_or(unstated));
+        }
+        let ty = self.ir.ty(value);
+        match stated.or((!is_bound && !is_pointer(ty)).then_some(Type::I32)) {
+            Some(other) if other != ty && !(is_pointer(other) && is_pointer(ty)) => {
+                let (here, before) = (spell(other), spell(ty));
+                self.error(name, format_args!("'{}' is {here} here, but was {before}", name.text))
+            }
+            _ => Ok(value),
+        }
+    }
+
+    /// The buffer or array that a name stands for.
+    pub(super) fn memory(&mut self, name: Token<'a>) -> Result<Value> {
+        let value = self.resolve(name);
+        if self.names.untyped.contains(&value) {
+            self.ir.set_type(value, void_pointer());
+        }
+        match is_pointer(self.ir.ty(value)) {
+            true => Ok(value),
+            false => self.error(name, format_args!("'{}' is not a buffer", name.text)),
+        }
+    }
+
+    /// Notes an access. An argument or array is a memref while all accesses to it are alike.
+    pub(super) fn access(&mut self, buffer: Value, rank: usize, element: Option<Type>) {
+        let ty = element.map(|it| Type::memref(&vec![DYNAMIC; rank], it.lane()));
+        let ty = ty.filter(|it| !is_pointer(it.element()));
+        if self.names.untyped.remove(&buffer) {
+            self.ir.set_type(buffer, ty.unwrap_or_else(void_pointer));
+        } else if self.ir.defining_op(buffer).is_none()
+            && self.ir.ty(buffer).is_memref()
+            && ty != Some(self.ir.ty(buffer))
+        {
+            self.ir.set_type(buffer, void_pointer());
+        }
+    }
+
+    /// The type of the elements that are read from a buffer, where the text states none.
+    pub(super) fn element(&self, name: Token, buffer: Value) -> Result<Type> {
+        let (ty, stored) = (self.ir.ty(buffer), self.names.stored.get(&buffer).copied());
+        if stored == Some(None) {
+            return self.error(name, "the text does not say which part of the tuple is read");
+        }
+        let is_bound = self.names.bound.contains_key(name.text);
+        let element = (ty.is_memref().then(|| ty.element()))
+            .or(self.survey.elements.get(name.text).copied())
+            .or(stored.flatten())
+            .or((!is_bound).then_some(Type::I32));
+        let text =
+            format_args!("the text does not give the type of the elements of '{}'", name.text);
+        element.map_or_else(|| self.error(name, text), Ok)
+    }
+}

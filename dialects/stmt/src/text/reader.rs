@@ -1,0 +1,273 @@
+//! Reads a file: its functions, and the tokens that all else is read from.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use xopt_facts::Kind;
+use xopt_func::{Func, Return};
+use xopt_ir::prelude::*;
+use xopt_ir::{Source, limits};
+
+use super::lexer::{Class, Token, tokens};
+use super::names::Names;
+use super::{parse_type, scalar_type};
+use crate::{FREE, HEADER, LINKAGE, NAMES, Yield, vocabulary};
+
+/// Reads the text that Halide 21 prints for a module or a statement.
+pub fn read(source: &Source) -> Result<Ir> {
+    let text = str::from_utf8(source.text())
+        .map_err(|fault| Diagnostic::error(source.loc(fault.valid_up_to()), "expected UTF-8"))?;
+    let mut reader = Reader {
+        source,
+        tokens: tokens(text),
+        at: 0,
+        depth: 0,
+        ir: Ir::new(),
+        survey: Survey::default(),
+        names: Names::default(),
+        constants: FxHashMap::default(),
+        callees: FxHashMap::default(),
+    };
+    reader.survey();
+    reader.module()?;
+    Ok(reader.ir)
+}
+
+/// What must be known before the text that says it is reached.
+#[derive(Default)]
+pub(super) struct Survey<'a> {
+    /// The element type of each buffer that is allocated or checked anywhere.
+    pub(super) elements: FxHashMap<&'a str, Type>,
+    /// The names that are followed by a parenthesis.
+    pub(super) called: FxHashSet<&'a str>,
+    /// The names that are realized or provided.
+    pub(super) arrays: FxHashSet<&'a str>,
+    /// The names that are followed by a bracket.
+    pub(super) indexed: FxHashSet<&'a str>,
+    /// How many functions have each name so far.
+    pub(super) symbols: FxHashMap<&'a str, usize>,
+}
+
+pub(super) struct Reader<'a> {
+    source: &'a Source,
+    tokens: Vec<Token<'a>>,
+    pub(super) at: usize,
+    depth: u32,
+    pub(super) ir: Ir,
+    pub(super) survey: Survey<'a>,
+    pub(super) names: Names<'a>,
+    constants: FxHashMap<(Kind, Type), Value>,
+    /// The declaration for each name and signature that is called.
+    pub(super) callees: FxHashMap<(&'a str, Type), Func>,
+}
+
+impl<'a> Reader<'a> {
+    pub(super) fn token(&self, at: usize) -> Token<'a> {
+        self.tokens[at.min(self.tokens.len() - 1)]
+    }
+
+    pub(super) fn peek(&self, ahead: usize) -> Token<'a> {
+        self.token(self.at + ahead)
+    }
+
+    pub(super) fn loc(&self, token: Token) -> Loc {
+        self.source.loc(token.offset)
+    }
+
+    pub(super) fn error<T>(&self, token: Token, text: impl std::fmt::Display) -> Result<T> {
+        Err(Diagnostic::error(self.loc(token), text))
+    }
+
+    /// The IR, set to build ops that come from a token.
+    pub(super) fn ir_at(&mut self, token: Token) -> &mut Ir {
+        self.ir.set_cursor_loc(self.loc(token));
+        &mut self.ir
+    }
+
+    pub(super) fn eat(&mut self, text: &str) -> bool {
+        let is_next = self.peek(0).text == text;
+        self.at += usize::from(is_next);
+        is_next
+    }
+
+    pub(super) fn expect(&mut self, text: &str) -> Result {
+        match self.eat(text) {
+            true => Ok(()),
+            false if text == "\n" => self.error(self.peek(0), "expected the end of the line"),
+            false => self.error(self.peek(0), format_args!("expected '{text}'")),
+        }
+    }
+
+    pub(super) fn name(&mut self) -> Result<Token<'a>> {
+        let token = self.peek(0);
+        self.at += 1;
+        if token.class == Class::Name { Ok(token) } else { self.error(token, "expected a name") }
+    }
+
+    pub(super) fn skip_lines(&mut self) {
+        while self.eat("\n") {}
+    }
+
+    /// Reads items with commas between them, and then `close`.
+    pub(super) fn list<T>(
+        &mut self,
+        close: &str,
+        mut item: impl FnMut(&mut Self) -> Result<T>,
+    ) -> Result<Vec<T>> {
+        let mut items = Vec::new();
+        while !self.eat(close) {
+            if !items.is_empty() && !self.eat(",") {
+                return self.error(self.peek(0), format_args!("expected ',' or '{close}'"));
+            }
+            items.push(item(self)?);
+        }
+        Ok(items)
+    }
+
+    /// Where the bracket that opens at `open` has been closed.
+    pub(super) fn after_brackets(&self, open: usize) -> usize {
+        let mut depth = 0;
+        let closes = |token: &Token| {
+            depth += i64::from(matches!(token.text, "(" | "["));
+            depth -= i64::from(matches!(token.text, ")" | "]"));
+            depth <= 0
+        };
+        self.tokens.iter().skip(open).position(closes).map_or(self.tokens.len(), |it| open + it + 1)
+    }
+
+    pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        // The module and the function are two more levels in MLIR's text.
+        if self.depth + 2 >= limits::NESTING {
+            let text = format_args!("this nests more than {} levels deep", limits::NESTING);
+            return self.error(self.peek(0), text);
+        }
+        self.depth += 1;
+        let result = read(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Gives a region a block, which `read` fills. Names that are bound in it end with it.
+    pub(super) fn fill(
+        &mut self,
+        region: Region,
+        args: &[Type],
+        read: impl FnOnce(&mut Self, Block) -> Result<Option<Value>>,
+    ) -> Result {
+        let block = self.ir.append_block(region, args);
+        let (outer, scope) = (self.ir.cursor(), self.names.scope());
+        self.ir.set_cursor(Point::End(block));
+        let value = self.nested(|it| read(it, block))?;
+        Yield::build(&mut self.ir, value.as_slice());
+        self.names.leave(scope);
+        self.ir.set_cursor(outer);
+        Ok(())
+    }
+
+    /// A constant, of which each function has one copy.
+    pub(super) fn constant(&mut self, kind: Kind, ty: Type) -> Value {
+        let (ir, start) = (&mut self.ir, Point::Start(self.names.entry()));
+        let build = || ir.at(start, |ir| vocabulary::build(ir, kind, ty, &[]));
+        *self.constants.entry((kind, ty)).or_insert_with(build)
+    }
+
+    fn survey(&mut self) {
+        for at in 0..self.tokens.len() {
+            let [word, next, then, last] = [0, 1, 2, 3].map(|ahead| self.token(at + ahead));
+            let starts_line = at == 0 || self.token(at - 1).text == "\n";
+            match (word.text, next.text) {
+                _ if word.class != Class::Name => {}
+                ("func", name) if next.class == Class::Name => {
+                    self.survey.symbols.insert(name, 1);
+                }
+                ("realize", name) if starts_line => _ = self.survey.arrays.insert(name),
+                ("allocate", name) if let Some(ty) = parse_type(last.text) => {
+                    self.survey.elements.insert(name, ty);
+                }
+                ("halide_error_bad_type", "(") => {
+                    let name = then.text.trim_end_matches('"').rsplit(' ').next();
+                    let code = self.token(self.after_brackets(at + 1) - 2).text.parse::<u32>();
+                    let element = code.ok().and_then(|code| {
+                        let family =
+                            ["int", "uint", "float", "", "bfloat"].get(code as usize & 255);
+                        scalar_type(family?, code >> 8 & 255)
+                    });
+                    self.survey.elements.extend(name.zip(element));
+                }
+                (name, "[") => _ = self.survey.indexed.insert(name),
+                (name, "(") if at == 0 || self.token(at - 1).text != "func" => {
+                    self.survey.called.insert(name);
+                    if starts_line && self.token(self.after_brackets(at + 1)).text == "=" {
+                        self.survey.arrays.insert(name);
+                    }
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn module(&mut self) -> Result {
+        let (root, mut header, mut defined) = (self.ir.root(), Vec::new(), FxHashSet::default());
+        loop {
+            self.skip_lines();
+            let (first, second) = (self.peek(0), self.peek(1));
+            if first.class == Class::Header {
+                header.push(first.text);
+                self.at += 1;
+            } else if first.text == "func" && second.class == Class::Name || second.text == "func" {
+                let linkage = if second.text == "func" { self.name()?.text } else { "external" };
+                self.expect("func")?;
+                let name = self.name()?;
+                if !defined.insert(name.text) {
+                    return self.error(name, format_args!("'{}' is defined twice", name.text));
+                }
+                self.expect("(")?;
+                let parameters = self.list(")", Self::name)?;
+                self.expect("{")?;
+                self.function(name, linkage, &parameters)?;
+                self.expect("}")?;
+            } else {
+                break;
+            }
+        }
+        if defined.is_empty() {
+            self.survey.symbols.insert("main", 1);
+            self.function(Token { text: "main", ..self.peek(0) }, "", &[])?;
+        }
+        if !header.is_empty() {
+            self.ir.set_attr(root, HEADER, Attr::string(header.join("\n")));
+        }
+        match self.peek(0) {
+            end if end.class == Class::End => Ok(()),
+            other => self.error(other, "expected a function or the end of the file"),
+        }
+    }
+
+    pub(super) fn top_block(&self) -> Block {
+        self.ir.entry_block(self.ir.region(self.ir.root(), 0)).expect("a module has a body")
+    }
+
+    fn function(&mut self, name: Token, linkage: &str, parameters: &[Token<'a>]) -> Result {
+        self.ir.set_cursor(Point::End(self.top_block()));
+        let func = Func::build(self.ir_at(name), name.text.into(), Type::function(&[], &[]));
+        let entry = self.ir.append_block(func.body(&self.ir), &[]);
+        self.ir.set_cursor(Point::End(entry));
+        self.names = Names::new(entry);
+        self.constants.clear();
+        for &parameter in parameters {
+            self.add_argument(parameter);
+        }
+        self.statements()?;
+        let (ir, names) = (&mut self.ir, self.names.arguments());
+        Return::build(ir, &[]);
+        func.set_function_type(ir, Type::function(&ir.types_of(ir.args(entry)), &[]));
+        ir.set_attr(func, LINKAGE, Attr::string(linkage));
+        ir.set_attr(func, NAMES, Attr::array(&Vec::from_iter(names.iter().map(Attr::string))));
+        if names.len() > parameters.len() {
+            ir.set_attr(
+                func,
+                FREE,
+                Attr::from_i64(Type::I64, (names.len() - parameters.len()) as i64),
+            );
+        }
+        Ok(())
+    }
+}
