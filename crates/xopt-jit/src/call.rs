@@ -82,7 +82,10 @@ pub(crate) fn call(
     out: &mut (dyn Write + Send),
 ) -> Result<Vec<Seen>> {
     let (ir, heap) = (&jit.ir, || jit.heap.lock().unwrap_or_else(PoisonError::into_inner));
-    let function = xopt_interp::find_function(ir, name)?;
+    // The search takes time for each function in the module.
+    let named =
+        ir.symbol_in(ir.root(), Ident::new(name)).filter(|&it| ir.is::<xopt_func::Func>(it));
+    let function = named.map_or_else(|| xopt_interp::find_function(ir, name), Ok)?;
     let known = ir
         .symbol_name(function)
         .and_then(|it| Some((jit.signatures.get(&it)?.signature()?, jit.code.entries.get(&it)?)));

@@ -110,6 +110,11 @@ fn agree(expected: &str, found: &Seen) -> bool {
 }
 
 fn check(cases: Vec<Case>) {
+    // From any other thread, each call would wait for a worker.
+    xopt::ir::Workers::enter(|| compare(&cases));
+}
+
+fn compare(cases: &[Case]) {
     let function = |(number, case): (usize, &Case)| {
         let args = Vec::from_iter(
             ["%a", "%b", "%c"][..case.operands].iter().map(|it| format!("{it}: {}", case.from)),
@@ -121,11 +126,13 @@ fn check(cases: Vec<Case>) {
             case.op
         )
     };
-    let text: String = cases.iter().enumerate().map(function).collect();
-    let (ir, jit): (Ir, _) = (text.parse().unwrap(), Jit::new(text.parse().unwrap()).unwrap());
+    let texts = Vec::from_iter(cases.iter().enumerate().map(function));
+    let jit = Jit::new(texts.concat().parse().unwrap()).unwrap();
     let (mut rng, mut compared) = (Rng::with_seed(7), 0);
     for (number, case) in cases.iter().enumerate() {
         let (name, ty) = (format!("f{number}"), case.from.parse().unwrap());
+        // Each run of the interpreter looks through its whole module.
+        let ir: Ir = texts[number].parse().unwrap();
         let function = xopt::interp::find_function(&ir, &name).unwrap();
         for _ in 0..if case.from.starts_with("vector") { INPUTS / 8 } else { INPUTS } {
             let args = Vec::from_iter((0..case.operands).map(|_| argument(&mut rng, ty)));

@@ -1,6 +1,6 @@
 // RUN: not xopt %s --run=outer --arg=0 2>&1 | FileCheck %s --check-prefix=DIVIDE
-// DIVIDE: jit-errors.mlir:6:8: error: 'arith.divsi' op has undefined behavior: division by zero
-// DIVIDE: jit-errors.mlir:10:8: note: called from @outer
+// DIVIDE: errors.mlir:6:8: error: 'arith.divsi' op has undefined behavior: division by zero
+// DIVIDE: errors.mlir:10:8: note: called from @outer
 func.func private @inner(%x: i32) -> i32 {
   %one = arith.constant 1 : i32
   %y = arith.divsi %one, %x : i32
