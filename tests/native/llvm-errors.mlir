@@ -39,3 +39,36 @@ func.func @dma(%tag: memref<1xi32>, %i: index) {
   memref.dma_wait %tag[%i], %i : memref<1xi32>
   return
 }
+
+// -----
+
+// CHECK: 'math.exp' op {{.*}} needs the system's 'exp', whose name is taken
+func.func @exp(%x: f64) -> f64 {
+  %y = math.exp %x : f64
+  return %y : f64
+}
+
+// -----
+
+// CHECK: 'arith.remf' op {{.*}} needs the system's 'fmodf', whose name is taken
+memref.global "private" @fmodf : memref<f32> = dense<1.0>
+func.func @remainder(%x: vector<2xf32>) -> vector<2xf32> {
+  %y = arith.remf %x, %x : vector<2xf32>
+  return %y : vector<2xf32>
+}
+
+// -----
+
+// CHECK: an unranked memref cannot be stored
+func.func private @stored(memref<1xmemref<*xf32>>)
+
+// -----
+
+// CHECK: an unranked memref cannot leave it
+func.func @scoped(%m: memref<4xf32>) {
+  %outlives = memref.alloca_scope -> memref<*xf32> {
+    %any = memref.cast %m : memref<4xf32> to memref<*xf32>
+    memref.alloca_scope.return %any : memref<*xf32>
+  }
+  return
+}

@@ -64,6 +64,16 @@ func.func @stack_buffers() {
   return
 }
 
+// CHECK-LABEL: @first_of_equal_cases(
+// CHECK: switch i8 %v0, label %{{[a-z0-9]+}} [ i8 -1, label %{{[a-z0-9]+}} ]
+func.func @first_of_equal_cases(%x: i8) -> i8 {
+  cf.switch %x : i8, [default: ^end(%x : i8), -1: ^end(%x : i8), -1: ^never(%x : i8)]
+^never(%y: i8):
+  cf.br ^end(%y : i8)
+^end(%z: i8):
+  return %z : i8
+}
+
 // CHECK: c"50%% \22off\22\0A\00"
 func.func @text() {
   vector.print str "50% \"off\"\n"

@@ -22,6 +22,16 @@ func.func private @count(%lower: index, %upper: index, %step: index) {
   return
 }
 
+func.func private @say(%i: index) {
+  vector.print %i : index
+  return
+}
+
+func.func private @apply(%function: (index) -> (), %i: index) {
+  call_indirect %function(%i) : (index) -> ()
+  return
+}
+
 // LLVM-LABEL: define internal void @in_order(
 // LLVM-NOT: __kmpc_fork_call
 // LLVM-LABEL: define void @main(
@@ -34,6 +44,10 @@ func.func private @in_order() {
     affine.yield %term : i32
   }
   vector.print %sum : i32
+  %say = constant @say : (index) -> ()
+  affine.parallel (%i) = (7) to (9) {
+    func.call @apply(%say, %i) : ((index) -> (), index) -> ()
+  }
   return
 }
 
@@ -49,6 +63,8 @@ func.func @main() {
   // CHECK-NEXT: 1
   // CHECK-NEXT: 2
   // CHECK-NEXT: 4950
+  // CHECK-NEXT: 7
+  // CHECK-NEXT: 8
   call @in_order() : () -> ()
   return
 }

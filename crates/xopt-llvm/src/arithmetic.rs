@@ -65,12 +65,40 @@ const INTRINSICS: &[&str] = &[
 /// Functions of the C library that LLVM has no intrinsic for.
 const LIBRARY: &[&str] = &["acosh", "asinh", "atanh", "cbrt", "erf", "erfc", "expm1", "log1p"];
 
+/// For an op, the functions of the C library that LLVM may call, beside one of the op's own name.
+#[rustfmt::skip]
+const HIDDEN_CALLS: &[(&str, &str)] = &[
+    ("remf", "fmod"), ("powf", "pow"), ("maxnumf", "fmax"), ("minnumf", "fmin"),
+    ("sin", "sincos"), ("cos", "sincos"),
+];
+
+/// Intrinsics on floats that need no library.
+const INLINE: &[&str] = &["copysign", "sqrt"];
+
+/// What else the optimizer may rewrite loops and calls to.
+#[rustfmt::skip]
+const SUBSTITUTES: &[&str] = &[
+    "bcmp", "calloc", "exp10", "ldexp", "memcmp", "memcpy", "memmove", "memset", "putchar", "puts",
+    "strlen", "wcslen",
+];
+
 /// The masks of `llvm.is.fpclass`.
 const CLASSES: &[(&str, &str)] =
     &[("isnan", "3"), ("isinf", "516"), ("isfinite", "504"), ("isnormal", "264")];
 
 fn find(table: &[(&str, &'static str)], name: &str) -> Option<&'static str> {
     table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+}
+
+/// The endings of the C library's names for each size of float.
+const ENDINGS: [&str; 4] = ["f", "", "l", "f128"];
+
+/// Whether LLVM may call a function of this name where the module does not.
+pub(crate) fn is_library_name(name: &str) -> bool {
+    ENDINGS.iter().filter_map(|ending| name.strip_suffix(ending)).any(|stem| {
+        [INTRINSICS, LIBRARY, SUBSTITUTES].iter().any(|names| names.contains(&stem))
+            || HIDDEN_CALLS.iter().any(|entry| entry.1 == stem)
+    })
 }
 
 /// The promises that an op makes, each after a space.
@@ -101,6 +129,7 @@ impl Writer<'_, '_> {
         let (first, result) = (self.typed(operands[0]), spell::ty(to));
         let pair = |w: &Self| format!("{first}, {}", w.name(operands[1]));
         let mut args = Vec::from_iter(operands.iter().map(|&it| self.arg(it)));
+        self.reserve_hidden_calls(op, name, to.lane())?;
         let instruction = match name {
             _ if ir
                 .cast::<TruncF>(op)
@@ -161,6 +190,23 @@ impl Writer<'_, '_> {
             }
         };
         Ok(self.compute(instruction))
+    }
+
+    /// A target that has no instruction for an op calls the C library, by name.
+    fn reserve_hidden_calls(&self, op: Op, name: &str, lane: Type) -> Result {
+        let endings = match lane.width().filter(|_| lane.is_float()) {
+            None => return Ok(()),
+            Some(..=32) => &ENDINGS[..1],
+            Some(64) => &ENDINGS[1..2],
+            Some(_) => &ENDINGS[2..],
+        };
+        let own = Some(name).filter(|it| INTRINSICS.contains(it) && !INLINE.contains(it));
+        for stem in own.into_iter().chain(find(HIDDEN_CALLS, name)) {
+            endings
+                .iter()
+                .try_for_each(|end| self.appendix.reserve(op, &format!("{stem}{end}")))?;
+        }
+        Ok(())
     }
 
     fn library_call(&mut self, op: Op, name: &str, flags: &str) -> Result<String> {

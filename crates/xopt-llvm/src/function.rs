@@ -66,8 +66,9 @@ pub(crate) fn write(ir: &Ir, func: Func, appendix: &mut Appendix<'_>) -> Result<
         parameters.zip(ir.args(order[0])).map(|(ty, &arg)| format!("{ty} {}", w.name(arg)));
     // Without `nobuiltin`, a function named like one of the C library would be taken for that.
     let inlining = if func.no_inline(ir) { " noinline" } else { "" };
+    let library = if w.appendix.hides_library { " \"no-builtins\"" } else { "" };
     let mut text = format!(
-        "define {}{head}({}) nobuiltin{inlining} {{\n",
+        "define {}{head}({}) nobuiltin{inlining}{library} {{\n",
         linkage(ir, func),
         list(parameters)
     );
@@ -233,13 +234,9 @@ impl Writer<'_, '_> {
                 for (index, case) in
                     xopt_cf::Switch::from_op_unchecked(op).cases(ir).into_iter().enumerate()
                 {
-                    // Of equal cases the first counts, but the block of a later one expects an edge.
+                    // Of equal cases the first counts.
                     if !seen.insert(case.value.clone()) {
-                        return Err(unsupported(
-                            ir,
-                            op,
-                            format_args!("it has the case {} twice", case.value),
-                        ));
+                        continue;
                     }
                     _ = write!(
                         text,

@@ -9,6 +9,7 @@ use xopt_ir::prelude::*;
 use xopt_ir::{Module, Visibility};
 use xopt_native::ops::Global;
 
+use crate::arithmetic::is_library_name;
 use crate::{function, spell};
 
 /// LLVM has no short way to write a constant that repeats, unless it is zero.
@@ -20,9 +21,26 @@ pub(crate) struct Appendix<'a> {
     /// The text that declares or defines each name.
     entries: IndexMap<String, String, FxBuildHasher>,
     strings: IndexMap<Vec<u8>, String, FxBuildHasher>,
+    /// Whether the module defines a name that LLVM's optimizer could make up a call to.
+    pub(crate) hides_library: bool,
+}
+
+/// Whether a symbol is more than the declaration of a function.
+fn is_taken(ir: &Ir, symbol: Op) -> bool {
+    !ir.is::<Func>(symbol) || ir.function_body(symbol).is_some()
 }
 
 impl Appendix<'_> {
+    /// Fails if a call to the system's `name` would reach something of the module's instead.
+    pub(crate) fn reserve(&self, user: Op, name: &str) -> Result {
+        let ir = self.ir;
+        let own = ir.symbol_in(ir.root(), Ident::new(name)).filter(|&it| is_taken(ir, it));
+        own.map_or(Ok(()), |own| {
+            let why = format_args!("it needs the system's '{name}', whose name is taken");
+            Err(unsupported(ir, user, why).note(ir.loc(own), "by this"))
+        })
+    }
+
     /// Declares a function of LLVM or of a system library, and returns its name.
     pub(crate) fn import(
         &mut self,
@@ -31,15 +49,8 @@ impl Appendix<'_> {
         name: &str,
         inputs: &str,
     ) -> Result<String> {
+        self.reserve(user, name)?;
         let own = self.ir.symbol_in(self.ir.root(), Ident::new(name));
-        if let Some(own) =
-            own.filter(|&it| !self.ir.is::<Func>(it) || self.ir.function_body(it).is_some())
-        {
-            let error = self
-                .ir
-                .error(user, format_args!("needs the system's '{name}', whose name is taken"));
-            return Err(error.note(self.ir.loc(own), "by this"));
-        }
         if own.is_none() && !self.entries.contains_key(name) {
             self.entries.insert(name.into(), format!("declare {result} @{name}({inputs})\n"));
         }
@@ -71,13 +82,25 @@ impl Appendix<'_> {
 }
 
 pub(crate) fn unsupported(ir: &Ir, op: impl Into<Op>, why: impl std::fmt::Display) -> Diagnostic {
-    ir.error(op, format_args!("cannot be written as LLVM IR: {why}"))
+    let (op, text) = (op.into(), format!("cannot be written as LLVM IR: {why}"));
+    // The user wrote no op of the lowered dialect.
+    match ir.name(op).dialect_name() {
+        "xopt" => Diagnostic::error(ir.loc(op), format_args!("this op {text}")),
+        _ => ir.error(op, text),
+    }
 }
 
 pub(crate) fn write(ir: &Ir) -> Result<String> {
-    let mut appendix = Appendix { ir, entries: IndexMap::default(), strings: IndexMap::default() };
-    let mut text = String::new();
-    for op in ir.ops(Module::from_op_unchecked(ir.root()).body(ir)) {
+    let body = Module::from_op_unchecked(ir.root()).body(ir);
+    let hides_library = ir
+        .ops(body)
+        .filter(|&op| is_taken(ir, op))
+        .filter_map(|op| ir.symbol_name(op))
+        .any(|name| is_library_name(&name.to_string()));
+    let (entries, strings) = Default::default();
+    let (mut appendix, mut text) =
+        (Appendix { ir, entries, strings, hides_library }, String::new());
+    for op in ir.ops(body) {
         let name = ir.symbol_name(op).map_or(&[][..], Ident::as_bytes);
         if name.contains(&0)
             || name.starts_with(b"\x01")

@@ -8,7 +8,7 @@ use xopt_memref::{self as memref, Alloc, Alloca, AllocaScope};
 use xopt_pass::prelude::*;
 
 use crate::build::{add, index, mul, position};
-use crate::layout::{byte_size, storage_bytes};
+use crate::layout::{byte_size, is_unranked, storage_bytes};
 use crate::ops::{
     self, AddressOf, Allocate, Free, StackAllocate, StackRestore, StackSave, pointer,
 };
@@ -43,6 +43,9 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             Ok(Free::build(ir, address))
         })
         .rule(|op: AllocaScope, ir, cx| {
+            if ir.result_types(op).into_iter().any(is_unranked) {
+                return Err("an unranked memref cannot leave it".into());
+            }
             let mark = StackSave::build(ir, pointer());
             let results = cx.inline(ir, op.body(ir), &[]);
             StackRestore::build(ir, mark);

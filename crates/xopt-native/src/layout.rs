@@ -42,6 +42,11 @@ impl Descriptor {
     }
 }
 
+/// The descriptor of such a memref is on the stack, so it must not outlive its scope.
+pub(crate) fn is_unranked(ty: Type) -> bool {
+    ty.is_memref() && ty.rank().is_none()
+}
+
 pub(crate) fn lanes(ty: Type) -> usize {
     ty.element_count().filter(|_| ty.is_vector()).unwrap_or(1)
 }
@@ -99,8 +104,7 @@ fn fault(ty: Type) -> Option<String> {
         TypeKind::Int { width: 0, .. } => "it has no bits".into(),
         TypeKind::Int { .. } | TypeKind::Index | TypeKind::Float(_) => return None,
         TypeKind::Function { inputs, results } => {
-            let is_unranked = |it: &Type| it.is_memref() && it.rank().is_none();
-            if !results.iter().any(is_unranked) {
+            if !results.iter().copied().any(is_unranked) {
                 return inputs.iter().chain(results).find_map(|&it| fault(it));
             }
             "an unranked memref cannot be returned".into()
@@ -114,6 +118,9 @@ fn fault(ty: Type) -> Option<String> {
         }
         TypeKind::MemRef { shape: Some(_), .. } if ty.strides().is_none() => {
             "its layout is not strided".into()
+        }
+        TypeKind::MemRef { element, .. } if is_unranked(element) => {
+            "an unranked memref cannot be stored".into()
         }
         TypeKind::Vector { element, .. } | TypeKind::MemRef { element, .. } => {
             return fault(element);

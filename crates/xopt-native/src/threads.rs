@@ -1,11 +1,13 @@
 //! Parallel loops, as functions that threads can call.
 
+use std::cell::LazyCell;
+
 use indexmap::IndexSet;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xopt_arith::{AddI, CmpI, DivUI, IntPredicate, MulI, Select, SubI};
 use xopt_func::{Call, Func};
-use xopt_ir::Definition;
 use xopt_ir::prelude::*;
+use xopt_ir::{Callee, Definition};
 use xopt_memref::Mixed;
 use xopt_pass::prelude::*;
 use xopt_scf::{Forall, Parallel};
@@ -26,18 +28,64 @@ pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
         })
 }
 
+/// What an op hands control to.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Target {
+    Output,
+    Function(Ident),
+    /// Any function that is used as a value.
+    Indirect,
+}
+
+impl Target {
+    fn of(ir: &Ir, op: Op) -> Option<Target> {
+        if ir.is::<ops::Print>(op) {
+            return Some(Target::Output);
+        }
+        match ir.interface::<dyn xopt_ir::Call>(op)?.callee(ir) {
+            Callee::Symbol(name) => SymbolRef::from_attr(name).map(Target::Function),
+            Callee::Value(_) => Some(Target::Indirect),
+        }
+    }
+}
+
+/// The targets that may print, themselves or through calls.
+fn printers(ir: &Ir) -> FxHashSet<Target> {
+    let mut callers = FxHashMap::<Target, Vec<Target>>::default();
+    for function in ir.walk(ir.root()).of_kind::<Func>() {
+        for op in ir.walk(function) {
+            if let Some(target) = Target::of(ir, op) {
+                callers.entry(target).or_default().push(Target::Function(function.sym_name(ir)));
+            } else if ir.is::<xopt_func::Constant>(op)
+                && let Some(name) = ir.constant(ir.result(op, 0)).and_then(SymbolRef::from_attr)
+            {
+                callers.entry(Target::Function(name)).or_default().push(Target::Indirect);
+            }
+        }
+    }
+    let (mut found, mut open) = (FxHashSet::default(), vec![Target::Output]);
+    while let Some(target) = open.pop() {
+        found.insert(target);
+        open.extend(callers.remove(&target).unwrap_or_default());
+    }
+    found
+}
+
 /// Spreads the first dimension of each outermost parallel loop over threads, unless the loop prints.
 pub(crate) fn outline_parallel_loops(ir: &mut Ir) {
-    let (mut walk, mut loops) = (ir.walk(ir.root()), Vec::new());
+    let (mut walk, mut loops, printers) =
+        (ir.walk(ir.root()), Vec::new(), LazyCell::new(|| printers(ir)));
     while let Some(op) = walk.next() {
         if let Some(each) = ir.cast::<Parallel>(op) {
             walk.skip_contents();
-            let prints = ir.walk(op).of_kind::<ops::Print>().next().is_some();
+            let prints =
+                ir.walk(op).filter_map(|it| Target::of(ir, it)).any(|it| printers.contains(&it));
             loops.extend(
                 ir.enclosing::<Func>(op).filter(|_| !prints).map(|function| (function, each)),
             );
         }
     }
+    drop(printers);
     for (number, (function, each)) in loops.into_iter().enumerate() {
         outline(ir, function, each, number);
     }

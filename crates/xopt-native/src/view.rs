@@ -1,13 +1,14 @@
 //! A memref as a pointer, an offset, sizes and strides, and the ops that only rearrange those.
 
 use xopt_arith::{CmpI, IntPredicate, Select};
+use xopt_ir::UnrealizedCast;
 use xopt_ir::prelude::*;
 use xopt_memref::Mixed::{self, Constant};
 use xopt_memref::{self as memref, Slice};
 use xopt_pass::prelude::*;
 
 use crate::build::{self, index, load, load_words, mul, offset, packed_strides, position};
-use crate::layout::{Descriptor, byte_size};
+use crate::layout::{Descriptor, byte_size, is_unranked};
 use crate::ops::{AddressToIndex, CheckIndex, StackAllocate, pointer};
 use crate::{Bounds, access};
 
@@ -60,7 +61,7 @@ impl View {
         View { element, allocated: base, base, offset: Constant(0), sizes, strides }
     }
 
-    /// The values that stand for it, as a memref of type `ty`.
+    /// The values that stand for it, as a memref of type `ty`. For no rank, those of any rank.
     pub(crate) fn parts(&self, ir: &mut Ir, ty: Type) -> Values {
         if Descriptor::of(ty) == Descriptor::Bare {
             return smallvec![self.base];
@@ -69,11 +70,20 @@ impl View {
             [self.offset].into_iter().chain(self.sizes.iter().chain(&self.strides).copied());
         let mut parts: Values = smallvec![self.allocated, self.base];
         parts.extend(numbers.map(|number| number.materialize(ir)));
-        if ty.rank().is_some() {
+        parts
+    }
+
+    /// What the result of `op` becomes, if it is this view.
+    fn as_result(&self, ir: &mut Ir, op: Op) -> Values {
+        let ty = ir.ty(ir.result(op, 0));
+        let parts = self.parts(ir, ty);
+        if !is_unranked(ty) {
             return parts;
         }
-        let bytes = index(ir, 8 * parts.len() as i64);
-        let room = StackAllocate::build(ir, bytes, 8, pointer()).result(ir);
+        let room = ir.at(shared_room(ir, op).unwrap_or(ir.cursor()), |ir| {
+            let bytes = index(ir, 8 * parts.len() as i64);
+            StackAllocate::build(ir, bytes, 8, pointer()).result(ir)
+        });
         build::store_words(ir, &parts, room);
         smallvec![index(ir, self.sizes.len() as i64), room]
     }
@@ -102,6 +112,22 @@ impl View {
     }
 }
 
+/// Where to make one descriptor for all the times that `op` runs, so that a loop takes no more and
+/// more stack. That needs each result to be done with before the next is made.
+fn shared_room(ir: &Ir, op: Op) -> Option<Point> {
+    let passes_on = |user: Op| {
+        ir.has_trait(user, Trait::Terminator)
+            || ir.is::<UnrealizedCast>(user)
+            || ir.regions(user).len()
+                + ir.results(user).filter(|&it| is_unranked(ir.ty(it))).count()
+                > 0
+    };
+    (!ir.users(ir.result(op, 0)).any(passes_on)).then_some(())?;
+    let is_home = |&it: &Op| ir.is::<xopt_scf::Parallel>(it) || ir.is::<xopt_func::Func>(it);
+    let home = ir.ancestors(op).find(is_home)?;
+    Some(Point::Start(ir.entry_block(ir.region(home, 0))?))
+}
+
 /// The rule for an op whose result is a changed view of its first operand.
 fn reshaping<O: OpKind>(
     change: impl Fn(O, &mut Ir, &mut Converter, &mut View) + Sync,
@@ -109,7 +135,7 @@ fn reshaping<O: OpKind>(
     move |op, ir, cx| {
         let mut view = View::of(ir, cx, ir.operand(op, 0));
         change(op, ir, cx, &mut view);
-        Ok(view.parts(ir, ir.ty(ir.result(op, 0))))
+        Ok(view.as_result(ir, op.into()))
     }
 }
 
@@ -173,7 +199,7 @@ fn cast(op: Op, ir: &mut Ir, cx: &mut Converter) -> Result<Values, String> {
             View::from_parts(to, &load_words(ir, descriptor, &Descriptor::Ranked(rank).types()))
         }
     };
-    Ok(view.parts(ir, to))
+    Ok(view.as_result(ir, op))
 }
 
 fn subview(op: memref::SubView, ir: &mut Ir, view: &mut View, kept: &[usize]) {
