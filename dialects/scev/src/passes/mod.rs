@@ -6,7 +6,7 @@ mod simplify;
 mod strength;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use xopt_affine::{For, Yield};
+use xopt_affine::{Apply, For, Yield, is_valid_dim, is_valid_symbol};
 use xopt_ir::Loop;
 use xopt_ir::prelude::*;
 use xopt_memref::Access;
@@ -52,6 +52,19 @@ fn erase_dead_ops(ir: &mut Ir, root: Op) {
     for op in ops.into_iter().rev() {
         if ir.is_dead(op) {
             ir.erase_op(op);
+        }
+    }
+}
+
+/// Lowers each `affine.apply` that has come to take an affine counter as a symbol, which it may not.
+fn lower_stale_applies(ir: &mut Ir, root: Op) {
+    for op in ir.walk(root).skip_isolated().of_kind::<Apply>().collect::<Vec<_>>() {
+        let inputs = op.value_map(ir);
+        let is_counter = |&it: &Value| is_valid_dim(ir, it, op) && !is_valid_symbol(ir, it, op);
+        if inputs.operands[inputs.map.dims()..].iter().any(is_counter) {
+            ir.focus(op);
+            let lowered = inputs.expand(ir);
+            ir.replace_op(op, lowered);
         }
     }
 }

@@ -10,7 +10,7 @@ use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 use {xopt_memref as memref, xopt_scf as scf};
 
-use super::erase_dead_ops;
+use super::{erase_dead_ops, lower_stale_applies};
 use crate::analysis::Place;
 use crate::expand::{Site, cast};
 use crate::{Expr, Extreme, Kind, LoopId, ScalarEvolution, Span};
@@ -37,6 +37,7 @@ fn scev_raise_affine(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     if !edits.is_empty() {
         edits::apply(ir, &raiser.scev, edits);
         erase_dead_ops(ir, root);
+        lower_stale_applies(ir, root);
     }
     Ok(())
 }
