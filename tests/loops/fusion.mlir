@@ -1,5 +1,5 @@
 // RUN: xopt %s --affine-loop-fusion --check-passes | FileCheck %s
-// RUN: xopt %s --affine-loop-fusion="maximal mode=producer" --check-passes | FileCheck %s --check-prefix=MAX
+// RUN: xopt %s --affine-loop-fusion="maximal mode=producer fast-mem-space=1 local-buf-threshold=4" --check-passes | FileCheck %s --check-prefix=MAX
 
 // CHECK-LABEL: @producer
 // CHECK-NEXT: memref.alloc

@@ -52,6 +52,7 @@ impl Mode {
 
 /// Fuses nearby affine loops where one reads what the other writes or reads.
 #[pass(name = "affine-loop-fusion", title = "AffineLoopFusion", on = dyn Function)]
+#[expect(clippy::too_many_arguments, reason = "they are the options")]
 fn fuse_loops(
     function: Op,
     ir: &mut Ir,
@@ -64,7 +65,12 @@ fn fuse_loops(
     /// Has no effect: no computation is ever repeated.
     #[default("0.3".into())]
     compute_tolerance: String,
+    /// Has no effect: no buffer is ever made.
+    fast_mem_space: usize,
+    /// Has no effect either.
+    local_buf_threshold: usize,
 ) -> xopt_ir::Result {
+    _ = (fast_mem_space, local_buf_threshold);
     ensure!(
         ir,
         function,
