@@ -29,9 +29,11 @@ fn dependency(source: Option<&str>) -> Result<String> {
         return Ok(format!("git = {}", quoted(source)));
     }
     let folders = [Path::new(source).join("crates/xopt"), source.into()];
-    let found = folders
-        .into_iter()
-        .find(|it| it.join("Cargo.toml").is_file() && it.join("src/lib.rs").is_file());
+    let is_xopt = |manifest: String| manifest.lines().any(|line| line == r#"name = "xopt""#);
+    let found = folders.into_iter().find(|it| {
+        it.join("src/lib.rs").is_file()
+            && fs::read_to_string(it.join("Cargo.toml")).is_ok_and(is_xopt)
+    });
     let folder = found.and_then(|it| std::path::absolute(it).ok());
     let folder = folder.ok_or_else(|| {
         error(format_args!(
@@ -43,7 +45,10 @@ fn dependency(source: Option<&str>) -> Result<String> {
 
 /// Writes the crate, and returns what to tell the user.
 pub(crate) fn create(folder: &Path, source: Option<&str>) -> Result<String> {
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
+    // A path such as `.` does not say what the folder is called.
+    let named = folder.file_name().map_or_else(|| fs::canonicalize(folder), |_| Ok(folder.into()));
+    let named = named.unwrap_or_default();
+    let name = named.file_name().unwrap_or_default().to_string_lossy();
     let is_word = name.starts_with(|c: char| c.is_ascii_lowercase())
         && name.chars().all(|c| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_');
     if !is_word {
