@@ -210,9 +210,9 @@ impl Writer<'_, '_> {
     fn terminator(&mut self, op: Op) -> Result {
         let ir = self.ir;
         // A phi tells its inputs apart by block, so each edge with arguments gets a block of its own.
-        let mut edges = Vec::new();
+        let (ways, mut edges) = (xopt_native::edges(ir, op), Vec::new());
         let mut target = |w: &mut Self, index: usize| {
-            let block = ir.successor(op, index);
+            let block = ways[index].0;
             if ir.args(block).is_empty() {
                 return format!("label %b{}", w.numbers[&block]);
             }
@@ -221,7 +221,7 @@ impl Writer<'_, '_> {
         };
         let text = match ir.name(op).as_str() {
             "cf.br" => {
-                self.jump(op, 0);
+                self.jump(&ways[0]);
                 return Ok(());
             }
             "cf.cond_br" => {
@@ -255,16 +255,14 @@ impl Writer<'_, '_> {
         self.line(text);
         for (label, index) in edges {
             self.start_block(label);
-            self.jump(op, index);
+            self.jump(&ways[index]);
         }
         Ok(())
     }
 
-    fn jump(&mut self, op: Op, successor: usize) {
-        let number = self.numbers[&self.ir.successor(op, successor)];
-        for (index, value) in
-            self.ir.successor_operands(op, successor).into_iter().flatten().enumerate()
-        {
+    fn jump(&mut self, (block, passed): &(Block, Values)) {
+        let number = self.numbers[block];
+        for (index, &value) in passed.iter().enumerate() {
             let source = format!("[ {}, %{} ]", self.name(value), self.label);
             self.blocks[number].1[index].push(source);
         }

@@ -55,3 +55,17 @@ pub fn lower(ir: &mut Ir, bounds: Bounds) -> Result {
     threads::outline_parallel_loops(ir);
     Pipeline::new().add("convert-scf-to-cf", "")?.run(ir)
 }
+
+/// Where each edge of a terminator leads, and what it passes.
+pub fn edges(ir: &Ir, op: Op) -> Vec<(Block, Values)> {
+    let edge = |(index, block)| (block, ir.successor_operands(op, index).unwrap_or_default());
+    let all = ir.successors(op).enumerate().map(edge);
+    match ir.cast::<xopt_cf::Switch>(op) {
+        // To find the operands of one case takes time for each case before it.
+        Some(switch) => all
+            .take(1)
+            .chain(switch.cases(ir).into_iter().map(|it| (it.dest, it.operands)))
+            .collect(),
+        None => all.collect(),
+    }
+}

@@ -15,9 +15,11 @@ pub(super) fn block_args(values: &[clif::Value]) -> Vec<BlockArg> {
 }
 
 impl Translator<'_, '_> {
-    fn edge(&self, op: Op, successor: usize) -> (clif::Block, Vec<BlockArg>) {
-        let passed = self.parts_of(self.ir.successor_operands(op, successor).unwrap_or_default());
-        (self.blocks[&self.ir.successor(op, successor)], block_args(&passed))
+    fn edges(&self, op: Op) -> Vec<(clif::Block, Vec<BlockArg>)> {
+        let edge = |(block, passed): (Block, Values)| {
+            (self.blocks[&block], block_args(&self.parts_of(passed)))
+        };
+        xopt_native::edges(self.ir, op).into_iter().map(edge).collect()
     }
 
     pub(super) fn terminator(&mut self, op: Op) -> Result {
@@ -25,12 +27,13 @@ impl Translator<'_, '_> {
         let operands = self.parts_of(ir.operands(op));
         match ir.name(op).as_str() {
             "cf.br" => {
-                let (block, args) = self.edge(op, 0);
-                self.b.ins().jump(block, &args);
+                let (block, args) = &self.edges(op)[0];
+                self.b.ins().jump(*block, args);
             }
             "cf.cond_br" => {
-                let ((yes, yes_args), (no, no_args)) = (self.edge(op, 0), self.edge(op, 1));
-                self.b.ins().brif(operands[0], yes, &yes_args, no, &no_args);
+                let edges = self.edges(op);
+                let ((yes, yes_args), (no, no_args)) = (&edges[0], &edges[1]);
+                self.b.ins().brif(operands[0], *yes, yes_args, *no, no_args);
             }
             "cf.switch" => self.switch(op, operands[0]),
             "func.return" => {
@@ -60,8 +63,7 @@ impl Translator<'_, '_> {
             }
         }
         switch.emit(&mut self.b, flag, edges[0]);
-        for (successor, edge) in edges.into_iter().enumerate() {
-            let (block, args) = self.edge(op, successor);
+        for (edge, (block, args)) in edges.into_iter().zip(self.edges(op)) {
             self.b.switch_to_block(edge);
             self.b.ins().jump(block, &args);
         }

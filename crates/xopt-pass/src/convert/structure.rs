@@ -14,7 +14,10 @@ pub(super) fn retype(ir: &mut Ir, op: Op, cx: &mut Converter<'_>) -> Result<(), 
     let (entries, others): (Vec<Block>, Vec<Block>) =
         blocks.iter().partition(|&&it| ir.is_entry(it));
     for block in others.into_iter().chain(ir.successors(op).collect::<Vec<_>>()) {
-        if ir.block_uses(block).all(|it| ir.name(it.op).implements::<dyn Branch>()) {
+        // Every branch to a block comes by here, so only the first may look at all the others.
+        if has_old_args(ir, cx, block)
+            && ir.block_uses(block).all(|it| ir.name(it.op).implements::<dyn Branch>())
+        {
             retype_args(ir, block, cx);
         }
     }
@@ -48,8 +51,12 @@ fn changes(ir: &Ir, cx: &Converter<'_>, value: Value) -> bool {
     cx.mapped(ir.ty(value)).is_some()
 }
 
+fn has_old_args(ir: &Ir, cx: &Converter<'_>, block: Block) -> bool {
+    ir.args(block).iter().any(|&arg| changes(ir, cx, arg))
+}
+
 fn retype_args(ir: &mut Ir, block: Block, cx: &mut Converter<'_>) {
-    if !ir.args(block).iter().any(|&arg| changes(ir, cx, arg)) {
+    if !has_old_args(ir, cx, block) {
         return;
     }
     let old = Values::from_slice(ir.args(block));
@@ -97,7 +104,7 @@ fn retype_function(
 fn retype_branch(ir: &mut Ir, op: Op, branch: &dyn Branch, cx: &mut Converter<'_>) -> bool {
     let mut lists = Vec::new();
     for (index, block) in ir.successors(op).enumerate().collect::<Vec<_>>() {
-        if !ir.args(block).iter().any(|&arg| changes(ir, cx, arg)) {
+        if !has_old_args(ir, cx, block) {
             let old = ir.operand_slice(op, branch.forwarded(ir, index));
             lists.push((index, cx.values(ir, &old)));
         }
