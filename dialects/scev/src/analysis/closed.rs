@@ -289,8 +289,12 @@ impl Iterations<'_> {
                         let changes = self.exprs.mul(&[change, series]);
                         self.exprs.add(&[start, changes])
                     }
+                    Some(_) if self.is_affine(rest) => self.scale_and_add([factor, rest], piece)?,
                     _ => return None,
                 },
+                (None, Kind::Rem(Unsigned), &[inner, by]) => {
+                    self.wrap_around(next, [inner, by], piece)?
+                }
                 (None, Kind::Extreme(which), _) if is_direct => {
                     let mut candidates: List = smallvec![start];
                     for &term in &others {
@@ -306,6 +310,47 @@ impl Iterations<'_> {
                 _ => return None,
             };
         Some(self.exprs.select(runs, after, start))
+    }
+
+    /// `x` after one or more iterations of `x * factor + term`, where the term is affine.
+    fn scale_and_add(&mut self, [factor, term]: [Expr; 2], piece: Piece) -> Option<Expr> {
+        let length = self.exprs.sub(piece.to, piece.from);
+        let (added, sum) = (self.at(term, piece.from), self.sum_of_series(factor, length)?);
+        let exprs = &mut *self.exprs;
+        let (scaled, series) = (exprs.mul(&[factor, piece.start]), exprs.series(factor, length));
+        let second = exprs.add(&[scaled, added]);
+        let (change, slope) = (exprs.sub(second, piece.start), exprs.operands(term)[1]);
+        let terms = [piece.start, exprs.mul(&[change, series]), exprs.mul(&[slope, sum])];
+        // One iteration does not read the slope, which may be poison.
+        let (after, is_longer) = (exprs.add(&terms), exprs.exceeds(length, 1));
+        Some(exprs.select(is_longer, after, second))
+    }
+
+    /// `x` after one or more iterations of `next`, the remainder of `inner` by a constant.
+    fn wrap_around(&mut self, next: Expr, [inner, by]: [Expr; 2], piece: Piece) -> Option<Expr> {
+        let width = self.exprs.width(by);
+        let modulus = self.exprs.as_constant(by)?.to_i128(Unsigned).filter(|_| width <= 64)?;
+        let [factor, rest] = self.exprs.linear_in(inner, piece.x)?;
+        if modulus.count_ones() == 1 {
+            // The low bits of sums and products depend on no others.
+            let whole = self.advance_evenly(inner, piece)?;
+            return Some(self.exprs.rem(whole, by, Unsigned));
+        }
+        // Once `x` is below the modulus, not even a whole round of steps can wrap.
+        let exprs = &mut *self.exprs;
+        let round =
+            exprs.as_constant(rest)?.to_i128(Unsigned)?.checked_add(1)?.checked_mul(modulus)?;
+        let is_step = exprs.as_constant(factor)?.is_one();
+        (is_step && (1..1 << width).contains(&round)).then_some(())?;
+        let (second, length) =
+            (exprs.replace(next, piece.x, piece.start), exprs.sub(piece.to, piece.from));
+        let further = exprs.offset(length, -1);
+        let [further, period] = exprs.widen(further, by);
+        let steps = exprs.rem(further, period, Unsigned);
+        let factors = [exprs.resize(steps, width, Unsigned), rest];
+        let terms = [second, exprs.mul(&factors)];
+        let sum = exprs.add(&terms);
+        Some(exprs.rem(sum, by, Unsigned))
     }
 
     /// `x` after an operator has combined it with an invariant one or more times.

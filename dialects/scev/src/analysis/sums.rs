@@ -78,16 +78,26 @@ fn shape(
             // A polynomial of degree `d` repeats modulo a power of two within `2^log(d)` times that.
             Some(Shape { degree: 0, period: period * modulus * (1 << most.ilog2()) })
         };
+        let narrow = || {
+            let widest = operands.iter().map(|&it| exprs.width(it)).max()?;
+            repeating(1 << Some(widest).filter(|&it| it <= MAX_PERIOD.ilog2())?)
+        };
         let modulus = operands.get(1).and_then(|&it| exprs.as_constant(it)?.to_i128(Unsigned));
         let degree = match kind {
             _ if most == 0 => 0,
             Kind::Rem(_) => {
                 return repeating(modulus.filter(|&it| it.count_ones() == 1 && it <= MAX_PERIOD)?);
             }
-            Kind::Bits(BitOp::And) => {
-                return repeating(
-                    modulus.filter(|&it| it < MAX_PERIOD).map(|it| 2 << it.max(1).ilog2())?,
-                );
+            // Above the low bits of a small constant, the other operand is kept, flipped or lost.
+            Kind::Bits(op @ (BitOp::And | BitOp::Or | BitOp::Xor)) => {
+                let mask = exprs.as_constant(operands[1]).and_then(|it| it.to_i128(Signed));
+                let mask = mask.filter(|it| (-MAX_PERIOD..MAX_PERIOD).contains(it));
+                if let Some(mask) = mask {
+                    let is_lost = *op == if mask < 0 { BitOp::Or } else { BitOp::And };
+                    let low = repeating(2 << mask.max(!mask).max(1).ilog2())?;
+                    return Some(Shape { degree: if is_lost { 0 } else { most }, ..low });
+                }
+                return narrow();
             }
             Kind::Add | Kind::Truncate => most,
             Kind::Mul => parts.iter().map(|it| it.degree).sum(),
@@ -98,10 +108,7 @@ fn shape(
                     period: period * turns,
                 });
             }
-            _ if operands.iter().all(|&it| exprs.width(it) <= 3) => {
-                return repeating(1 << operands.iter().map(|&it| exprs.width(it)).max()?);
-            }
-            _ => return None,
+            _ => return narrow(),
         };
         Some(Shape { degree, period })
     });
@@ -138,6 +145,11 @@ impl<'a> Iterations<'a> {
 
     pub(super) fn is_fixed(&self, expr: Expr) -> bool {
         self.exprs.precedes(expr, self.id.0)
+    }
+
+    /// Whether a term gains the same in each iteration, modulo its width.
+    pub(super) fn is_affine(&self, term: Expr) -> bool {
+        self.exprs.loop_of(term) == Some(self.id) && self.exprs.degree(term) == 1
     }
 
     /// A term in one iteration.
@@ -230,26 +242,32 @@ impl<'a> Iterations<'a> {
             let doublings = exprs.series(two, length);
             return Some(exprs.mul(&[first, doublings]));
         }
-        // The first `n` series add up to `(series(n) - n) / (ratio - 1)`. The twos of that divisor
-        // are shifted out of a wider difference, and its odd part has an inverse.
-        let ratio = exprs.as_constant(base).filter(|_| *exprs.kind(term) == Kind::Series)?;
-        let divisor = ratio.wrapping_sub(&Int::new(width, 1));
+        (*exprs.kind(term) == Kind::Series).then_some(())?;
+        let (sum, exprs) = (self.sum_of_series(base, length)?, &mut *self.exprs);
+        let divisor = exprs.offset(base, -1);
+        let (grown, count) = (exprs.mul(&[divisor, first]), exprs.resize(length, width, Unsigned));
+        let power = exprs.offset(grown, 1);
+        let terms = [exprs.mul(&[first, count]), exprs.mul(&[power, sum])];
+        Some(exprs.add(&terms))
+    }
+
+    /// The sum of the series of a constant ratio that have 0, 1, ... and `length - 1` terms.
+    pub(super) fn sum_of_series(&mut self, ratio: Expr, length: Expr) -> Option<Expr> {
+        // It is `(series(length) - length) / (ratio - 1)`. The twos of that divisor are shifted out
+        // of a wider difference, and its odd part has an inverse.
+        let (width, exprs) = (self.exprs.width(ratio), &mut *self.exprs);
+        let divisor = exprs.as_constant(ratio)?.wrapping_sub(&Int::new(width, 1));
         let twos = Some(divisor.trailing_zeros()).filter(|&it| it < width && width <= 64)?;
         let wide = if twos == 0 { width } else { (width + twos).next_power_of_two() };
-        let [ratio, count] = [base, length].map(|it| exprs.resize(it, wide, Unsigned));
+        let [ratio, count] = [ratio, length].map(|it| exprs.resize(it, wide, Unsigned));
         let (series, shift) = (exprs.series(ratio, length), exprs.int(wide, twos.into()));
         let excess = exprs.sub(series, count);
         let halved = exprs.bits(BitOp::Shr(Unsigned), excess, shift);
-        let (halved, odd) = (
+        let factors = [
             exprs.resize(halved, width, Unsigned),
             exprs.constant(inverse(&divisor.shr(twos, Unsigned))),
-        );
-
-        let divisor = exprs.constant(divisor);
-        let (grown, count) = (exprs.mul(&[divisor, first]), exprs.resize(length, width, Unsigned));
-        let power = exprs.offset(grown, 1);
-        let terms = [exprs.mul(&[first, count]), exprs.mul(&[power, halved, odd])];
-        Some(exprs.add(&terms))
+        ];
+        Some(exprs.mul(&factors))
     }
 
     /// The sum of the first `count` values of a polynomial. Samples past those do not matter.
