@@ -9,6 +9,7 @@ mod execute;
 mod expressions;
 mod intrinsics;
 mod memory;
+mod simplify;
 mod statements;
 mod text;
 mod unify;

@@ -1,0 +1,194 @@
+//! Minima, maxima and selections.
+
+use xopt_ir::prelude::{SmallVec, smallvec};
+
+use crate::bounds::gcd;
+use crate::form::Form;
+use crate::{Class, Facts, Kind, Term};
+
+/// Levels of minima and maxima that are searched for operands which cannot win.
+const PRUNED: u32 = 3;
+
+impl Kind {
+    /// Exchanges `Min` and `Max`.
+    pub(super) fn opposite(self) -> Kind {
+        match self {
+            Kind::Min => Kind::Max,
+            Kind::Max => Kind::Min,
+            other => other,
+        }
+    }
+}
+
+impl Facts {
+    /// Whether `kind`, which is `Min` or `Max`, is sure to give `a` and not `b`.
+    pub(super) fn wins(&mut self, kind: Kind, a: Term, b: Term) -> bool {
+        if kind == Kind::Min { self.is_at_most(a, b) } else { self.is_at_most(b, a) }
+    }
+
+    pub(super) fn extreme(&mut self, term: Term) -> Option<Term> {
+        let (kind, (a, b)) = (self.kind(term), self.pair(term));
+        if let Some((winner, _)) =
+            [(a, b), (b, a)].into_iter().find(|it| self.wins(kind, it.0, it.1))
+        {
+            return Some(winner);
+        }
+        for (tree, rival) in [(a, b), (b, a)] {
+            if let Some(pruned) = self.prune(kind, tree, rival, PRUNED) {
+                let result = self.binary(kind, pruned, rival);
+                return Some(self.cheaper(result, Some(term)));
+            }
+        }
+        let mut best = term;
+        if self.node(term).class == Class::Exact {
+            self.factor(&mut best, term, a, b);
+            self.common_divisor(&mut best, kind, a, b);
+        }
+        Some(best)
+    }
+
+    /// `tree` without the operands that do not matter in `kind(tree, rival)`, if there are any.
+    fn prune(&mut self, kind: Kind, tree: Term, rival: Term, reach: u32) -> Option<Term> {
+        let (ty, reach) = (self.ty(tree), reach.checked_sub(1)?);
+        if self.is_sum(tree) && self.node(tree).class == Class::Exact {
+            let form = self.form(tree);
+            let [(atom, 1)] = form.atoms[..] else { return None };
+            if !matches!(self.kind(atom), Kind::Min | Kind::Max) {
+                return None;
+            }
+            let rival = self.plain(&self.form(rival).offset(-form.constant)?, ty)?;
+            let pruned = self.prune(kind, atom, rival, reach + 1)?;
+            return self.of_form(&self.form(pruned).offset(form.constant)?, ty);
+        }
+        let inner = Some(self.kind(tree)).filter(|it| matches!(it, Kind::Min | Kind::Max))?;
+        let (p, q) = self.pair(tree);
+        [(p, q), (q, p)].into_iter().find_map(|(this, other)| {
+            if inner == kind && self.wins(kind, rival, this) {
+                return Some(other);
+            }
+            let pruned = self.prune(kind, this, rival, reach)?;
+            Some(self.binary(inner, pruned, other))
+        })
+    }
+
+    /// Tries to take out of a choice between `a` and `b` what both have: atoms, a constant, a
+    /// factor or a sign.
+    fn factor(&mut self, best: &mut Term, term: Term, a: Term, b: Term) {
+        let (left, right) = (self.form(a), self.form(b));
+        let shared = left.filtered(|atom, times| right.coefficient(atom) == times);
+        let Some((left, right)) = left.plus(-1, &shared).zip(right.plus(-1, &shared)) else {
+            return;
+        };
+        let (kind, ty) = (self.kind(term), self.ty(term));
+        let mut offsets: SmallVec<[i64; 3]> = smallvec![0];
+        offsets
+            .extend([&left, &right].iter().filter(|it| !it.atoms.is_empty()).map(|it| it.constant));
+        offsets.sort_unstable();
+        offsets.dedup();
+        for offset in offsets {
+            let Some((left, right)) = left.offset(-offset).zip(right.offset(-offset)) else {
+                return;
+            };
+            let content =
+                gcd(gcd(left.content(), right.content()), gcd(left.constant, right.constant));
+            let is_negative = left.is_negative() && right.is_negative();
+            let factor = if is_negative { -content.max(1) } else { content.max(1) };
+            let is_common = left.constant == 0 && right.constant == 0 && offset != 0;
+            if shared.atoms.is_empty() && factor == 1 && !is_common {
+                continue;
+            }
+            self.consider(best, |facts| {
+                let mut args = facts.node(term).args.clone();
+                args.truncate(args.len() - 2);
+                args.push(facts.plain(&left.divided_by(factor), ty)?);
+                args.push(facts.plain(&right.divided_by(factor), ty)?);
+                let inner = facts.apply(if factor < 0 { kind.opposite() } else { kind }, ty, &args);
+                facts.plain(&shared.offset(offset)?.plus(factor, &facts.form(inner))?, ty)
+            });
+        }
+    }
+
+    /// Tries `min(x, y + c * k) / k` for `min(x / k, y / k + c)`.
+    fn common_divisor(&mut self, best: &mut Term, kind: Kind, a: Term, b: Term) {
+        let dividend = |term| -> Option<(Form, Term)> {
+            let form = self.form(term);
+            let [(atom, 1)] = form.atoms[..] else { return None };
+            let (dividend, divisor) = (self.kind(atom) == Kind::Div).then(|| self.pair(atom))?;
+            let offset = form.constant.checked_mul(self.as_factor(divisor)?)?;
+            Some((self.form(dividend).offset(offset)?, divisor))
+        };
+        let Some(((x, k), (y, other))) = dividend(a).and_then(|it| Some((it, dividend(b)?))) else {
+            return;
+        };
+        if k == other {
+            self.consider(best, |facts| {
+                let kind = if facts.as_int(k) < Some(0) { kind.opposite() } else { kind };
+                let (x, y) = (facts.plain(&x, facts.ty(a))?, facts.plain(&y, facts.ty(a))?);
+                let inner = facts.binary(kind, x, y);
+                Some(facts.binary(Kind::Div, inner, k))
+            });
+        }
+    }
+
+    /// Simplifies the arms of a selection again, each for when it is chosen.
+    fn arms(&mut self, condition: Term, arms: [Term; 2]) -> [Term; 2] {
+        [true, false].map(|value| match arms[usize::from(!value)] {
+            arm if self.node(arm).leaves & self.node(condition).leaves == 0 => arm,
+            arm => self
+                .attempt(|it| Some(it.given(condition, value, |it| it.refine(arm))))
+                .unwrap_or(arm),
+        })
+    }
+
+    pub(super) fn select(&mut self, term: Term) -> Option<Term> {
+        let (ty, &[condition, yes, no]) = (self.ty(term), self.args(term)) else { return None };
+        if let Some(value) = self.as_int(condition) {
+            return Some(if value != 0 { yes } else { no });
+        } else if yes == no {
+            return Some(yes);
+        }
+        let [a, b] = self.arms(condition, [yes, no]);
+        // One arm will do if it also has the other's value when that is chosen.
+        if self.node(yes).leaves & self.node(condition).leaves != 0 || self.as_int(a).is_some() {
+            match self.arms(condition, [no, yes]) {
+                [also, _] if also == a => return Some(no),
+                [_, also] if also == b => return Some(yes),
+                _ => {}
+            }
+        }
+        let mut best = term;
+        if [a, b] != [yes, no] {
+            self.consider(&mut best, |facts| {
+                Some(facts.apply(Kind::Select, ty, &[condition, a, b]))
+            });
+        }
+        if ty == self.ty(condition) && (self.as_int(a).is_some() || self.as_int(b).is_some()) {
+            let (constant, other) = if self.as_int(a).is_some() { (a, b) } else { (b, a) };
+            let is_or = self.as_int(constant) == Some(1);
+            let decides = if (constant == a) == is_or { condition } else { self.not(condition) };
+            let logic = self.binary(if is_or { Kind::Or } else { Kind::And }, decides, other);
+            best = self.cheaper(logic, Some(best));
+        } else if self.node(term).class == Class::Exact {
+            self.factor(&mut best, term, yes, no);
+        }
+        Some(best)
+    }
+
+    /// An operator on a selection, as a selection between two uses of the operator.
+    pub(super) fn into_select(&mut self, term: Term) -> Option<Term> {
+        let (kind, ty, (a, b)) = (self.kind(term), self.ty(term), self.pair(term));
+        let condition = self.args(if self.kind(a) == Kind::Select { a } else { b })[0];
+        let is_lanewise = kind.is_commutative() || kind.is_comparison();
+        if !is_lanewise && !matches!(kind, Kind::Sub | Kind::Div | Kind::Mod) {
+            return None;
+        }
+        let [yes, no] = [1, 2].map(|arm| {
+            let args = [a, b].map(|it| match self.args(it) {
+                args if self.kind(it) == Kind::Select && args[0] == condition => args[arm],
+                _ => it,
+            });
+            self.apply(kind, ty, &args)
+        });
+        Some(self.apply(Kind::Select, ty, &[condition, yes, no]))
+    }
+}

@@ -1,0 +1,173 @@
+//! Simplifies one operator whose operands are simple already.
+//!
+//! Most steps offer a candidate, and the one that takes fewer operators is kept.
+
+mod choices;
+mod compare;
+mod divide;
+mod rules;
+mod sums;
+mod vectors;
+
+use xopt_ir::prelude::*;
+
+use crate::terms::Args;
+use crate::{Bounds, Class, Facts, Kind, Number, Term};
+
+/// Simplifications inside one another.
+const DEEPEST: u32 = 16;
+/// The same, for those that may come to nothing, and how many of those one operator gets in all.
+const DEEPEST_TRIAL: u32 = 7;
+const TRIALS: u32 = 32;
+/// Operators through which a term is simplified again.
+const REFINED: u32 = 3;
+
+impl Facts {
+    /// The simplest term that equals an operator under the facts in scope. `ty` is its type.
+    pub fn apply(&mut self, kind: Kind, ty: Type, args: &[Term]) -> Term {
+        let plain = self.intern(kind, ty, args);
+        let node = self.node(plain);
+        let epoch = if node.leaves & self.known.constrained == 0 { 0 } else { self.known.epoch };
+        match node.simplest {
+            Some((then, simplest)) if then == epoch => return simplest,
+            _ if args.is_empty() || self.depth >= DEEPEST => return plain,
+            _ => {}
+        }
+        if self.depth == 0 {
+            self.trials = TRIALS;
+        }
+        self.depth += 1;
+        let mut simplest = self.current(plain);
+        if simplest == plain {
+            simplest = self.simplify(plain).map_or(plain, |it| self.current(it));
+        }
+        self.depth -= 1;
+        if self.depth == 0 {
+            self.node_mut(plain).simplest = Some((epoch, simplest));
+        }
+        simplest
+    }
+
+    /// An operator whose result has the type of its first operand.
+    pub(crate) fn binary(&mut self, kind: Kind, a: Term, b: Term) -> Term {
+        self.apply(kind, self.ty(a), &[a, b])
+    }
+
+    pub(crate) fn not(&mut self, condition: Term) -> Term {
+        self.apply(Kind::Not, self.ty(condition), &[condition])
+    }
+
+    /// Works out an alternative, unless too many have been.
+    fn attempt(&mut self, work: impl FnOnce(&mut Facts) -> Option<Term>) -> Option<Term> {
+        self.trials = self.trials.checked_sub(1).filter(|_| self.depth < DEEPEST_TRIAL)?;
+        self.depth += 1;
+        let result = work(self);
+        self.depth -= 1;
+        result
+    }
+
+    /// Replaces `best` by an alternative, if that is cheaper.
+    fn consider(&mut self, best: &mut Term, work: impl FnOnce(&mut Facts) -> Option<Term>) {
+        let candidate = self.attempt(work);
+        *best = self.cheaper(*best, candidate);
+    }
+
+    /// Simplifies the top of a term again, for facts that have been learnt since it was made.
+    pub fn refine(&mut self, term: Term) -> Term {
+        self.refine_within(term, REFINED)
+    }
+
+    fn refine_within(&mut self, term: Term, reach: u32) -> Term {
+        let (now, node) = (self.current(term), self.node(term));
+        if now != term || reach == 0 || node.leaves & self.known.constrained == 0 {
+            return now;
+        }
+        let (kind, ty, mut args) = (node.kind, node.ty, node.args.clone());
+        args.iter_mut().for_each(|arg| *arg = self.refine_within(*arg, reach - 1));
+        let refined = self.apply(kind, ty, &args);
+        if self.args(refined).is_empty() { refined } else { self.cheaper(term, Some(refined)) }
+    }
+
+    fn simplify(&mut self, term: Term) -> Option<Term> {
+        let (kind, ty, args) = (self.kind(term), self.ty(term), Args::from(self.args(term)));
+        if let [a, b] = args[..]
+            && let Some((a, b)) = self.kind(a).number().zip(self.kind(b).number())
+            && let Some(result) = kind.apply(a, b)
+        {
+            return self.number(ty, result);
+        }
+        if let Some(simpler) = self.vector(term) {
+            return Some(simpler);
+        }
+        let class = self.node(args[0]).class;
+        let best = match kind {
+            Kind::Add | Kind::Sub | Kind::Mul | Kind::Div if class == Class::Real => {
+                self.real(term)
+            }
+            Kind::Add | Kind::Sub | Kind::Mul => self.sum(term),
+            Kind::Div | Kind::Mod if class.is_int() => self.divide(term),
+            Kind::Min | Kind::Max => self.extreme(term),
+            Kind::Eq | Kind::Ne | Kind::Lt | Kind::Le => self.compare(term),
+            Kind::And | Kind::Or => self.connective(term),
+            Kind::Not => self.inverse(args[0]).filter(|&it| self.excess(it, term) <= 0),
+            Kind::Select => self.select(term),
+            Kind::Cast => self.cast(args[0], ty),
+            Kind::Likely { .. } => self.kind(args[0]).number().map(|_| args[0]),
+            _ => None,
+        };
+        let mut best = best.unwrap_or(term);
+        self.apply_rules(&mut best);
+        if args.len() == 2 && args.iter().any(|&it| self.kind(it) == Kind::Select) {
+            self.consider(&mut best, |facts| facts.into_select(term));
+        }
+        Some(best)
+    }
+
+    fn cast(&mut self, operand: Term, ty: Type) -> Option<Term> {
+        let (from, class) = (self.ty(operand), Class::of(ty));
+        if from == ty {
+            return Some(operand);
+        } else if let Some(number) = self.kind(operand).number() {
+            let (least, greatest) = Class::limits(ty);
+            let is_defined = match number {
+                Number::Real(real) if class.is_int() => {
+                    real.is_finite() && (least..=greatest).contains(&number.to_int())
+                }
+                _ => class != Class::Other,
+            };
+            return is_defined.then(|| self.intern(number.fit(ty).kind(), ty, &[]));
+        }
+        let (Kind::Cast, &[inner]) = (self.kind(operand), self.args(operand)) else { return None };
+        let width = |ty: Type| ty.lane().width();
+        let is_transparent = match (self.node(inner).class, Class::of(from)) {
+            (Class::Real, Class::Real) => width(from) > width(self.ty(inner)),
+            (source, middle) if source.is_int() && middle.is_int() => {
+                class.is_int() && width(ty) <= width(from)
+                    || self.bounds(inner).is_within(Bounds::of_type(from))
+            }
+            _ => false,
+        };
+        is_transparent.then(|| self.apply(Kind::Cast, ty, &[inner]))
+    }
+
+    /// Floats only lose their identities and have their constants gathered.
+    fn real(&mut self, term: Term) -> Option<Term> {
+        let (kind, (a, b)) = (self.kind(term), self.pair(term));
+        let Some(Number::Real(constant)) = self.kind(b).number() else {
+            return (kind == Kind::Sub && a == b).then(|| self.int(self.ty(a), 0));
+        };
+        if constant == if matches!(kind, Kind::Add | Kind::Sub) { 0.0 } else { 1.0 } {
+            return Some(a);
+        } else if kind == Kind::Mul && constant == 0.0 {
+            return Some(b);
+        } else if kind == Kind::Sub {
+            let negated = self.number(self.ty(a), Number::Real(-constant))?;
+            return Some(self.binary(Kind::Add, a, negated));
+        }
+        let (rest, inner) = (kind == self.kind(a) && kind != Kind::Div).then(|| self.pair(a))?;
+        let gathered = kind.apply(self.kind(inner).number()?, Number::Real(constant))?;
+        let is_ordinary = matches!(gathered.fit(self.ty(a)), Number::Real(it) if it.is_finite());
+        let gathered = self.number(self.ty(a), gathered).filter(|_| is_ordinary)?;
+        Some(self.binary(kind, rest, gathered))
+    }
+}

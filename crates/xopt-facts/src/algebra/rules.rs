@@ -1,0 +1,222 @@
+//! Identities that hold in every type, and that no general step finds.
+
+use std::sync::LazyLock;
+
+use crate::terms::Args;
+use crate::{Facts, Kind, Term, lanes, with_lanes};
+
+/// In prefix notation. `x`, `y` and `z` are numbers, and `p`, `q` and `r` are conditions. Operands
+/// of a commutative operator match in either order. Each rule also holds with `min` and `max`, and
+/// `&` and `|`, exchanged.
+const SELF_DUAL: &str = "
+    min x max x y             = x
+    min max x y max x z       = max x min y z
+    min min x y min x z       = min x min y z
+    min min x y max x z       = min x y
+    + min x y max x y         = + x y
+    * min x y max x y         = * x y
+    & p | p q                 = p
+    & p & p q                 = & p q
+    & | p q | p r             = | p & q r
+    & & p q & p r             = & p & q r
+    & ! p ! q                 = ! | p q
+    & p | ! p q               = & p q
+    & < x y < x z             = < x min y z
+    & < y x < z x             = < max y z x
+    & <= x y <= x z           = <= x min y z
+    & <= y x <= z x           = <= max y z x
+    ? p min x y min x z       = min x ? p y z";
+
+/// The same, for rules that have no dual.
+const OTHERS: &str = "
+    ! ! p                     = p
+    & p ! p                   = 0
+    | p ! p                   = 1
+    & <= x y <= y x           = == x y
+    | < x y < y x             = != x y
+    | < x y == x y            = <= x y
+    & <= x y != x y           = < x y
+    ? ! p x y                 = ? p y x
+    ? p ? p x y z             = ? p x z
+    ? p x ? p y z             = ? p x z
+    ? == x y x y              = y
+    ? != x y x y              = x
+    ? < x y x y               = min x y
+    ? < x y y x               = max x y
+    ? <= x y x y              = min x y
+    ? <= x y y x              = max x y
+    ? p + x y + x z           = + x ? p y z
+    ? p * x y * x z           = * x ? p y z
+    ? p - x y - x z           = - x ? p y z
+    ? p - y x - z x           = - ? p y z x
+    ? p / y x / z x           = / ? p y z x
+    ? p % y x % z x           = % ? p y z x
+    < x min x y               = 0
+    < max x y x               = 0
+    <= min x y x              = 1
+    <= x max x y              = 1
+    < min x y x               = < y x
+    < x max x y               = < x y
+    <= x min x y              = <= x y
+    <= max x y x              = <= y x
+    + * x y * x z             = * x + y z
+    - * x y * x z             = * x - y z
+    + - x y y                 = x
+    - + x y y                 = x
+    % % x y y                 = % x y
+    % x x                     = 0";
+
+const VARIABLES: &str = "xyzpqr";
+
+enum Pattern {
+    Variable(usize),
+    Constant(i128),
+    Operator(Kind, Vec<Pattern>),
+}
+
+type Bindings = [Option<Term>; VARIABLES.len()];
+
+impl Pattern {
+    fn parse<'a>(words: &mut impl Iterator<Item = &'a str>, is_dual: bool) -> Pattern {
+        use Kind::*;
+        let word = words.next().expect("a rule is complete");
+        let names = "+ - * / % == != < <= ! ? min max & |".split(' ');
+        let duals = if is_dual { [Max, Min, Or, And] } else { [Min, Max, And, Or] };
+        let kinds = [Add, Sub, Mul, Div, Mod, Eq, Ne, Lt, Le, Not, Select].into_iter().chain(duals);
+        let Some((_, kind)) = names.zip(kinds).find(|it| it.0 == word) else {
+            let variable = VARIABLES.find(word).map(Pattern::Variable);
+            return variable.unwrap_or_else(|| Pattern::Constant(word.parse().expect("a number")));
+        };
+        let count = 2 + usize::from(kind == Select) - usize::from(kind == Not);
+        Pattern::Operator(kind, (0..count).map(|_| Pattern::parse(words, is_dual)).collect())
+    }
+}
+
+struct Rule {
+    from: Pattern,
+    to: Pattern,
+}
+
+/// The rules, by the operator that they start from.
+static RULES: LazyLock<Vec<(Kind, Vec<Rule>)>> = LazyLock::new(|| {
+    let mut rules: Vec<(Kind, Vec<Rule>)> = Vec::new();
+    for (table, is_dual) in [(SELF_DUAL, false), (SELF_DUAL, true), (OTHERS, false)] {
+        for (from, to) in table.lines().filter_map(|line| line.split_once(" = ")) {
+            let [from, to] =
+                [from, to].map(|it| Pattern::parse(&mut it.split_whitespace(), is_dual));
+            let Pattern::Operator(kind, _) = from else { panic!("a rule starts from an operator") };
+            match rules.iter_mut().find(|it| it.0 == kind) {
+                Some(group) => group.1.push(Rule { from, to }),
+                None => rules.push((kind, vec![Rule { from, to }])),
+            }
+        }
+    }
+    rules
+});
+
+impl Facts {
+    pub(super) fn apply_rules(&mut self, best: &mut Term) {
+        let (term, ty) = (*best, self.ty(*best));
+        for rule in RULES.iter().find(|it| it.0 == self.kind(term)).map_or(&[][..], |it| &it.1) {
+            let mut found = None;
+            self.matches(&rule.from, term, Bindings::default(), &mut |it| {
+                found.replace(it).is_none()
+            });
+            if let Some(bindings) = found {
+                self.consider(best, |facts| Some(facts.instantiate(&rule.to, &bindings, ty)));
+            }
+        }
+    }
+
+    /// Offers each way in which a pattern matches to `accept`, until that takes one.
+    fn matches(
+        &self,
+        pattern: &Pattern,
+        term: Term,
+        mut bindings: Bindings,
+        accept: &mut dyn FnMut(Bindings) -> bool,
+    ) -> bool {
+        match *pattern {
+            Pattern::Variable(it) => *bindings[it].get_or_insert(term) == term && accept(bindings),
+            Pattern::Operator(kind, ref parts) if kind == self.kind(term) => {
+                let args = self.args(term);
+                self.all_match(parts, args, bindings, accept)
+                    || kind.is_commutative()
+                        && self.all_match(parts, &[args[1], args[0]], bindings, accept)
+            }
+            _ => false,
+        }
+    }
+
+    fn all_match(
+        &self,
+        patterns: &[Pattern],
+        terms: &[Term],
+        bindings: Bindings,
+        accept: &mut dyn FnMut(Bindings) -> bool,
+    ) -> bool {
+        let [first, rest @ ..] = patterns else { return accept(bindings) };
+        self.matches(first, terms[0], bindings, &mut |it| {
+            self.all_match(rest, &terms[1..], it, accept)
+        })
+    }
+
+    fn instantiate(&mut self, pattern: &Pattern, bindings: &Bindings, ty: xopt_ir::Type) -> Term {
+        match *pattern {
+            Pattern::Variable(it) => bindings[it].expect("both sides have the variable"),
+            Pattern::Constant(value) => self.int(ty, value),
+            Pattern::Operator(kind, ref parts) => {
+                let args: Args =
+                    parts.iter().map(|it| self.instantiate(it, bindings, ty)).collect();
+                let last = self.ty(args[args.len() - 1]);
+                let ty = if kind.is_comparison() {
+                    with_lanes(xopt_ir::Type::I1, lanes(last))
+                } else {
+                    last
+                };
+                self.apply(kind, ty, &args)
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use xopt_ir::{Sign, Type, TypeKind};
+
+    use super::*;
+    use crate::Number;
+
+    /// Evaluates as the interpreter does: by `Kind::apply`.
+    fn evaluate(pattern: &Pattern, values: &[i128], ty: Type) -> Number {
+        let (kind, parts) = match pattern {
+            Pattern::Variable(index) => return Number::Int(values[*index]).fit(ty),
+            Pattern::Constant(value) => return Number::Int(*value),
+            Pattern::Operator(kind, parts) => (kind, parts),
+        };
+        match Vec::from_iter(parts.iter().map(|it| evaluate(it, values, ty)))[..] {
+            [condition] => Number::Int(1 - condition.to_int()),
+            [condition, yes, no] => [no, yes][condition.to_int() as usize],
+            [a, b] => kind.apply(a, b).expect("it is binary").fit(ty),
+            _ => unreachable!(),
+        }
+    }
+
+    #[test]
+    fn both_sides_of_every_rule_agree() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let unsigned = Type::new(TypeKind::Int { width: 8, sign: Some(Sign::Unsigned) });
+        for (kind, rules) in RULES.iter() {
+            for (index, rule) in rules.iter().enumerate() {
+                for round in 0..600 {
+                    let (ty, reach) =
+                        ([Type::I8, unsigned, Type::I32][round % 3], [2, 200][round % 2]);
+                    let draw = |at| if at < 3 { rng.i128(-reach..=reach) } else { rng.i128(0..2) };
+                    let values = Vec::from_iter((0..VARIABLES.len()).map(draw));
+                    let [from, to] = [&rule.from, &rule.to].map(|it| evaluate(it, &values, ty));
+                    assert_eq!(from, to, "rule {index} of {kind:?} on {values:?} in {ty}");
+                }
+            }
+        }
+    }
+}

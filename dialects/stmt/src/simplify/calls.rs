@@ -1,0 +1,75 @@
+//! What is known of Halide's functions.
+
+use xopt_facts::{Class, Kind, Number, Term};
+use xopt_ir::prelude::*;
+
+use super::Walk;
+use crate::vocabulary::{INTRINSIC, REINTERPRET};
+use crate::{Alloca, Query, intrinsics};
+
+fn rounds(kind: Kind) -> bool {
+    let Kind::Apply(INTRINSIC, name) = kind else { return false };
+    matches!(intrinsics::stem(&name.to_string()), "floor" | "ceil" | "trunc" | "round")
+}
+
+impl Walk<'_> {
+    pub(super) fn expression(&mut self, kind: Kind, ty: Type, args: &[Term]) -> Term {
+        let simpler = match kind {
+            Kind::Apply(REINTERPRET, _) => Some(args[0]).filter(|&it| self.facts.ty(it) == ty),
+            Kind::Apply(INTRINSIC, name) if Class::of(ty) != Class::Other => {
+                str::from_utf8(name.as_bytes())
+                    .ok()
+                    .and_then(|name| self.intrinsic(kind, name, ty, args))
+            }
+            _ => None,
+        };
+        simpler.unwrap_or_else(|| self.facts.apply(kind, ty, args))
+    }
+
+    fn intrinsic(&mut self, kind: Kind, name: &str, ty: Type, args: &[Term]) -> Option<Term> {
+        let facts = &mut self.facts;
+        if let Some(numbers) =
+            args.iter().map(|&it| facts.kind(it).number()).collect::<Option<Vec<_>>>()
+        {
+            let result = intrinsics::evaluate(name, ty, &numbers)?;
+            let is_ordinary = !matches!(result, Number::Real(real) if !real.is_finite());
+            return is_ordinary.then(|| facts.intern(result.kind(), ty, &[]));
+        }
+        let (first, constant) = (args[0], args.get(1).and_then(|&it| facts.as_int(it)));
+        let (from, greatest) = (facts.ty(first), Class::limits(ty).1);
+        let (kind, operand) = match (name, constant) {
+            ("abs", _) if Class::of(from).is_int() && facts.bounds(first).min() >= 0 => {
+                let is_alike = xopt_facts::lanes(from) == xopt_facts::lanes(ty);
+                return is_alike.then(|| facts.apply(Kind::Cast, ty, &[first]));
+            }
+            _ if from != ty => return None,
+            _ if rounds(kind) => return rounds(facts.kind(first)).then_some(first),
+            ("shift_right", Some(count @ 0..63)) => (Kind::Div, 1 << count),
+            ("shift_left", Some(0)) => return Some(first),
+            ("shift_left", Some(count @ 0..63)) if Class::of(ty) == Class::Wrapping => {
+                (Kind::Mul, 1 << count)
+            }
+            ("bitwise_and", Some(mask @ 0..)) if mask & (mask + 1) == 0 => (Kind::Mod, mask + 1),
+            _ => return None,
+        };
+        let operand =
+            (Class::of(ty).is_int() && operand <= greatest).then(|| facts.int(ty, operand))?;
+        Some(facts.apply(kind, ty, &[first, operand]))
+    }
+
+    /// Whether a call only fills in a descriptor on the stack that nothing else looks at.
+    pub(super) fn is_idle_init(&self, op: Op) -> bool {
+        let ir = self.ir;
+        let is_init = |name: Ident| {
+            name.as_bytes().split(|&it| it == b'#').next() == Some(b"_halide_buffer_init")
+        };
+        let feeds_it = |user: Op| {
+            user == op || ir.is::<Query>(user) && ir.users(ir.result(user, 0)).all(|it| it == op)
+        };
+        let is_private =
+            |value| ir.defined_by::<Alloca>(value).is_some() && ir.users(value).all(feeds_it);
+        self.callee(Some(op)).is_some_and(is_init)
+            && !ir.results(op).any(|it| ir.is_used(it))
+            && ir.operands(op).next().is_some_and(is_private)
+    }
+}
