@@ -8,6 +8,7 @@
 mod execute;
 mod expressions;
 mod intrinsics;
+mod lower;
 mod memory;
 mod simplify;
 mod statements;

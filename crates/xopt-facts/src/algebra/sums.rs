@@ -109,7 +109,8 @@ impl Facts {
             let (kind, rest) = (self.kind(atom), form.without(atom));
             match kind {
                 Kind::Min | Kind::Max | Kind::Div | Kind::Select if is_exact => {
-                    if self.may_absorb(atom, &rest) {
+                    let is_negated = times < 0 && rest.atoms.is_empty() && kind == Kind::Div;
+                    if is_negated || self.may_absorb(atom, &rest) {
                         self.consider(&mut best, |facts| facts.absorb(atom, times, &rest));
                     }
                     if kind == Kind::Div {
@@ -121,7 +122,8 @@ impl Facts {
             }
             for &(other, _) in rest.atoms.iter().filter(|it| it.0 < atom) {
                 if self.node(atom).leaves & self.node(other).leaves != 0 {
-                    self.merge_atoms(&mut best, form, atom, other);
+                    let (a, b) = if times > 0 { (atom, other) } else { (other, atom) };
+                    self.merge_atoms(&mut best, form, a, b);
                 }
             }
         }
@@ -182,7 +184,14 @@ impl Facts {
             self.consider(best, |facts| {
                 let remainder = facts.binary(Kind::Mod, dividend, facts.pair(quotient).1);
                 let multiple = facts.form(dividend).plus(-1, &facts.form(remainder))?;
-                facts.of_form(&rest.plus(times / divisor, &multiple)?, facts.ty(quotient))
+                let sum = rest.plus(times / divisor, &multiple)?;
+                // With both parts left, it would no longer show that they make a multiple.
+                let remains =
+                    |part| facts.form(part).atoms.iter().any(|it| sum.coefficient(it.0) != 0);
+                if remains(dividend) && remains(remainder) {
+                    return None;
+                }
+                facts.of_form(&sum, facts.ty(quotient))
             });
         }
     }

@@ -136,7 +136,7 @@ impl Printer<'_> {
     }
 
     /// The ops of a block that are written by themselves. The others go where they are used: those
-    /// with one use, in this block, and with no write on the way if they read.
+    /// with one use, and with no write on the way if they read.
     pub(super) fn roots(&mut self, block: Block) -> Vec<Op> {
         let ir = self.ir;
         let (mut roots, mut places) = (Vec::new(), FxHashMap::<Op, (usize, usize)>::default());
@@ -154,8 +154,11 @@ impl Printer<'_> {
                 let user = ir.users(it).next()?;
                 (buffer_of(ir, user) != Some(it)).then_some(user)
             });
-            match user.and_then(|it| places.get(&it)) {
-                Some(&(then, depth)) if depth < DEEPEST && (!reads || then == writes) => {
+            // What only computes may also go into a body that runs once. No read can follow it there.
+            let owner = |it| ir.parent_op(it).filter(|&it| kind.is_some() && !ir.is::<For>(it));
+            let inside = |it| places.contains_key(&owner(it)?).then_some((usize::MAX, 0));
+            match user.and_then(|it| places.get(&it).copied().or_else(|| inside(it))) {
+                Some((then, depth)) if depth < DEEPEST && (!reads || then == writes) => {
                     places.insert(op, (then, depth + 1));
                     self.scope.inlined.insert(op);
                 }
