@@ -12,7 +12,7 @@ use crate::schedule::{self, Schedule};
 use crate::{Attempt, Target, generate, guard, prepare, require};
 
 /// The steps that one region may take, beside those of its dependence analysis.
-const BUDGET: u64 = 100_000_000;
+const BUDGET: u64 = 8_000_000;
 const MOST_LOOPS_IN_A_ROW: usize = 8;
 const MOST_OPS: usize = 2000;
 const MOST_OVERLAP_TESTS: usize = 64;

@@ -196,13 +196,13 @@ impl Separator {
             self.homes.insert(copy, usize::MAX);
             return Ok(self.at_hand.value(value));
         }
-        if !self.slots.contains_key(&value) {
-            let slot = ir.at(Point::After(definition), |ir| {
-                new_slot(ir, ir.ty(value)).inspect(|&slot| store(ir, value, slot))
-            })?;
-            self.slots.insert(value, slot);
-        }
-        let loaded = load(ir, self.slots[&value]);
+        let save = |ir: &mut Ir| new_slot(ir, ir.ty(value)).inspect(|&slot| store(ir, value, slot));
+        let slot = match self.slots.get(&value) {
+            Some(&slot) => slot,
+            None => ir.at(Point::After(definition), save)?,
+        };
+        self.slots.insert(value, slot);
+        let loaded = load(ir, slot);
         self.homes.extend(ir.defining_op(loaded).map(|op| (op, usize::MAX)));
         self.at_hand.map_value(value, loaded);
         Ok(loaded)

@@ -6,6 +6,8 @@
 mod dependences;
 mod kernel;
 mod nest;
+mod product;
+mod recurrence;
 mod rows;
 mod shape;
 
