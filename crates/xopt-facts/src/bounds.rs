@@ -32,14 +32,21 @@ pub(crate) fn gcd(a: i64, b: i64) -> i64 {
     i64::try_from(a).unwrap_or(1 << 62)
 }
 
+/// An interval with its far ends opened, so that a hundred of them can be added with no overflow.
+pub(crate) fn ends(min: i128, max: i128) -> (i128, i128) {
+    (
+        if min < -LIMIT { -OPEN } else { min.min(LIMIT) },
+        if max > LIMIT { OPEN } else { max.max(-LIMIT) },
+    )
+}
+
 impl Bounds {
     /// Any integer.
     pub const ANY: Bounds = Bounds { min: -OPEN, max: OPEN, modulus: 1, remainder: 0 };
 
     /// The integers from `min` to `max`, both included.
     pub fn between(min: i128, max: i128) -> Bounds {
-        let min = if min < -LIMIT { -OPEN } else { min.min(LIMIT) };
-        let max = if max > LIMIT { OPEN } else { max.max(-LIMIT) };
+        let (min, max) = ends(min, max);
         match i64::try_from(min) {
             Ok(remainder) if min == max => Bounds { min, max, modulus: 0, remainder },
             _ => Bounds { min, max, modulus: 1, remainder: 0 },

@@ -9,10 +9,17 @@ use crate::bounds::gcd;
 const LONGEST: usize = 12;
 
 /// A sum of multiples of atoms, oldest first, and a constant. An operation is `None` on overflow.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Form {
     pub(crate) atoms: SmallVec<[(Term, i64); 4]>,
     pub(crate) constant: i64,
+}
+
+/// Copies the atoms in one go, where the derived code would take them one by one.
+impl Clone for Form {
+    fn clone(&self) -> Form {
+        Form { atoms: SmallVec::from_slice(&self.atoms), constant: self.constant }
+    }
 }
 
 impl Form {
@@ -52,7 +59,7 @@ impl Form {
                 total => sum.atoms.push((atom, total)),
             }
         }
-        sum.atoms.extend_from_slice(left);
+        left.iter().for_each(|&it| sum.atoms.push(it));
         (sum.atoms.len() <= LONGEST).then_some(sum)
     }
 
@@ -61,19 +68,21 @@ impl Form {
     }
 
     pub(crate) fn negated(&self) -> Form {
-        self.divided_by(-1)
+        let mut negated = Form { constant: -self.constant, ..self.clone() };
+        negated.atoms.iter_mut().for_each(|it| it.1 = -it.1);
+        negated
     }
 
     pub(crate) fn offset(&self, by: i64) -> Option<Form> {
-        self.plus(1, &Form::constant(by))
+        let constant = self.constant.checked_add(by).filter(|&it| it != i64::MIN)?;
+        Some(Form { constant, ..self.clone() })
     }
 
     /// The atoms that pass a test, without the constant.
     pub(crate) fn filtered(&self, keep: impl Fn(Term, i64) -> bool) -> Form {
-        Form {
-            atoms: self.atoms.iter().copied().filter(|it| keep(it.0, it.1)).collect(),
-            constant: 0,
-        }
+        let mut kept = Form::default();
+        self.atoms.iter().filter(|it| keep(it.0, it.1)).for_each(|&it| kept.atoms.push(it));
+        kept
     }
 
     pub(crate) fn variable_part(&self) -> Form {

@@ -276,11 +276,15 @@ impl Walk {
             (self.compare(Kind::Lt, lower, upper), self.facts.binary(Kind::Add, lower, step));
         let allocates = |ir: &Ir| !ir.all_effects(op, |_, it| it.kind != EffectKind::Allocate);
         match self.facts.truth(runs) {
-            Some(false) => return Some(self.replace(ir, op.into(), &op.inits(ir))),
+            Some(false) => {
+                self.replace(ir, op.into(), &op.inits(ir));
+                return Some(());
+            }
             Some(true) if self.facts.is_at_most(upper, second) && !allocates(ir) => {
                 let args = [&values[..1], &op.inits(ir)].concat();
                 ir.args(op.body(ir)).iter().for_each(|arg| _ = self.terms.remove(arg));
-                return Some(self.unwrap(ir, op.into(), op.body(ir), &args));
+                self.unwrap(ir, op.into(), op.body(ir), &args);
+                return Some(());
             }
             _ => {}
         }

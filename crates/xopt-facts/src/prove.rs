@@ -1,11 +1,12 @@
 //! Proves that linear forms are not negative.
 
+use crate::bounds::ends;
 use crate::form::Form;
 use crate::{Bounds, Class, Facts, Kind, Term};
 
 /// Steps in a row, and in all, that one proof may take.
-const DEPTH: u32 = 5;
-const STEPS: u32 = 24;
+const DEPTH: u32 = 4;
+const STEPS: u32 = 10;
 
 /// The latest relations of each atom that a proof tries.
 const RELATIONS: usize = 4;
@@ -20,14 +21,16 @@ pub(crate) struct Cases {
 impl Facts {
     /// The least and the greatest value of a form, by the bounds of its atoms.
     pub(crate) fn range_of(&mut self, form: &Form) -> (i128, i128) {
-        let mut sum = Bounds::point(form.constant.into());
+        let mut sum = (i128::from(form.constant), i128::from(form.constant));
         for &(atom, times) in &form.atoms {
             let bounds = self.bounds(atom);
-            let [a, b] = [bounds.min(), bounds.max()].map(|it| it.saturating_mul(times.into()));
-            let part = Bounds::between(a.min(b), a.max(b));
-            sum = Bounds::between(sum.min() + part.min(), sum.max() + part.max());
+            let scaled =
+                |end: i128| if times == 1 { end } else { end.saturating_mul(times.into()) };
+            let (a, b) = (scaled(bounds.min()), scaled(bounds.max()));
+            let (min, max) = ends(a.min(b), a.max(b));
+            sum = (sum.0 + min, sum.1 + max);
         }
-        (sum.min(), sum.max())
+        ends(sum.0, sum.1)
     }
 
     pub(crate) fn bounds_of(&mut self, form: &Form) -> Bounds {
@@ -99,7 +102,7 @@ impl Facts {
         }
         *steps -= 1;
         let form = &form.clone().primitive();
-        let (mut seen, mut shared) = (0, self.known.related);
+        let (mut seen, mut shared) = (0, if form.atoms.len() > 1 { self.known.related } else { 0 });
         for &(atom, _) in &form.atoms {
             shared |= seen & self.node(atom).leaves;
             seen |= self.node(atom).leaves;

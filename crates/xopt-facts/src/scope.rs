@@ -114,7 +114,7 @@ impl Facts {
             return;
         }
         self.narrow(condition, Bounds::point(value.into()));
-        let (kind, args) = (self.kind(condition), self.node(condition).args.clone());
+        let (kind, args) = (self.kind(condition), self.node(condition).args());
         match (kind, value) {
             _ if splits == 0 => {}
             (Kind::Not, _) => self.learn(args[0], !value, splits - 1),

@@ -11,7 +11,7 @@ use crate::scope::Known;
 use crate::{Bounds, Class, Kind, Number, lanes};
 
 /// Operators through which facts about operands reach the bounds of a result.
-const REACH: u32 = 8;
+const REACH: u32 = 6;
 
 /// The number of a value in one [`Facts`]. That of an operator is above those of its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -42,6 +42,12 @@ pub(crate) struct Node {
     /// Where its form is, if it is a sum.
     form: Option<u32>,
     is_used: bool,
+}
+
+impl Node {
+    pub(crate) fn args(&self) -> Args {
+        Args::from_slice(&self.args)
+    }
 }
 
 /// Numbered values, and what is known of them at one point of a program.
@@ -254,10 +260,14 @@ impl Facts {
         }
         let (kind, ty, mut bounds) = (node.kind, node.ty, node.bounds);
         if reach > 0 && !matches!(kind, Kind::Leaf(_) | Kind::Apply(..)) {
-            let args = node.args.clone();
-            let each: SmallVec<[Bounds; 3]> =
-                args.iter().map(|&it| self.bounds_within(it, reach - 1)).collect();
-            if args.iter().zip(&each).any(|(&arg, now)| self.nodes[arg].bounds != *now) {
+            let args = node.args();
+            let (mut each, mut is_tighter) = (SmallVec::<[Bounds; 3]>::new(), false);
+            for &arg in &args {
+                let now = self.bounds_within(arg, reach - 1);
+                is_tighter |= now != self.nodes[arg].bounds;
+                each.push(now);
+            }
+            if is_tighter {
                 bounds = self.transfer(kind, ty, &args, |index| each[index]);
             }
         }

@@ -98,7 +98,7 @@ impl Facts {
                 continue;
             }
             self.consider(best, |facts| {
-                let mut args = facts.node(term).args.clone();
+                let mut args = facts.node(term).args();
                 args.truncate(args.len() - 2);
                 args.push(facts.plain(&left.divided_by(factor), ty)?);
                 args.push(facts.plain(&right.divided_by(factor), ty)?);
@@ -175,7 +175,7 @@ impl Facts {
     }
 
     /// An operator on a selection, as a selection between two uses of the operator.
-    pub(super) fn into_select(&mut self, term: Term) -> Option<Term> {
+    pub(super) fn over_select(&mut self, term: Term) -> Option<Term> {
         let (kind, ty, (a, b)) = (self.kind(term), self.ty(term), self.pair(term));
         let condition = self.args(if self.kind(a) == Kind::Select { a } else { b })[0];
         let is_lanewise = kind.is_commutative() || kind.is_comparison();

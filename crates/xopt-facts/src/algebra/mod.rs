@@ -11,14 +11,13 @@ mod vectors;
 
 use xopt_ir::prelude::*;
 
-use crate::terms::Args;
 use crate::{Bounds, Class, Facts, Kind, Number, Term};
 
 /// Simplifications inside one another.
 const DEEPEST: u32 = 16;
 /// The same, for those that may come to nothing, and how many of those one operator gets in all.
 const DEEPEST_TRIAL: u32 = 7;
-const TRIALS: u32 = 32;
+const TRIALS: u32 = 14;
 /// Operators through which a term is simplified again.
 const REFINED: u32 = 3;
 
@@ -42,7 +41,7 @@ impl Facts {
             simplest = self.simplify(plain).map_or(plain, |it| self.current(it));
         }
         self.depth -= 1;
-        if self.depth == 0 {
+        if self.depth == 0 || self.depth <= 2 && self.trials > 0 {
             self.node_mut(plain).simplest = Some((epoch, simplest));
         }
         simplest
@@ -82,14 +81,14 @@ impl Facts {
         if now != term || reach == 0 || node.leaves & self.known.constrained == 0 {
             return now;
         }
-        let (kind, ty, mut args) = (node.kind, node.ty, node.args.clone());
+        let (kind, ty, mut args) = (node.kind, node.ty, node.args());
         args.iter_mut().for_each(|arg| *arg = self.refine_within(*arg, reach - 1));
         let refined = self.apply(kind, ty, &args);
         if self.args(refined).is_empty() { refined } else { self.cheaper(term, Some(refined)) }
     }
 
     fn simplify(&mut self, term: Term) -> Option<Term> {
-        let (kind, ty, args) = (self.kind(term), self.ty(term), Args::from(self.args(term)));
+        let (kind, ty, args) = (self.kind(term), self.ty(term), self.node(term).args());
         if let [a, b] = args[..]
             && let Some((a, b)) = self.kind(a).number().zip(self.kind(b).number())
             && let Some(result) = kind.apply(a, b)
@@ -118,7 +117,7 @@ impl Facts {
         let mut best = best.unwrap_or(term);
         self.apply_rules(&mut best);
         if args.len() == 2 && args.iter().any(|&it| self.kind(it) == Kind::Select) {
-            self.consider(&mut best, |facts| facts.into_select(term));
+            self.consider(&mut best, |facts| facts.over_select(term));
         }
         Some(best)
     }

@@ -153,7 +153,7 @@ impl Facts {
 
     /// `times * atom + rest`, with `rest` moved inside the atom.
     fn absorb(&mut self, atom: Term, times: i64, rest: &Form) -> Option<Term> {
-        let (kind, ty, mut args) = (self.kind(atom), self.ty(atom), self.node(atom).args.clone());
+        let (kind, ty, mut args) = (self.kind(atom), self.ty(atom), self.node(atom).args());
         if kind == Kind::Div {
             let (dividend, divisor) = self.division(atom, kind).filter(|_| times.abs() == 1)?;
             let rounding = if times < 0 { divisor - 1 } else { 0 };
@@ -206,7 +206,7 @@ impl Facts {
             (Kind::Select, Kind::Select) if self.args(a)[0] == self.args(b)[0] => {
                 |facts: &mut Facts, kind, a, b| {
                     let both = facts.intern(kind, facts.ty(a), &[a, b]);
-                    facts.into_select(both)
+                    facts.over_select(both)
                 }
             }
             (Kind::Min, Kind::Min) | (Kind::Max, Kind::Max) if is_exact && i != j => Facts::gap,

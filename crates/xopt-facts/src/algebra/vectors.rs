@@ -53,7 +53,7 @@ impl Facts {
     }
 
     fn on_splats(&mut self, term: Term) -> Option<Term> {
-        let (kind, ty, mut args) = (self.kind(term), self.ty(term), Args::from(self.args(term)));
+        let (kind, ty, mut args) = (self.kind(term), self.ty(term), self.node(term).args());
         for arg in &mut args {
             if self.ty(*arg).is_vector() {
                 *arg = self.as_splat(*arg)?;

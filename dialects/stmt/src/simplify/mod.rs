@@ -105,7 +105,9 @@ impl Walk<'_> {
 
     fn operands(&mut self, op: Op) -> Terms {
         let State { facts, terms, .. } = &mut self.state;
-        self.ir.operands(op).map(|value| facts.current(terms[&value])).collect()
+        let mut args = Terms::new();
+        self.ir.operands(op).for_each(|value| args.push(facts.current(terms[&value])));
+        args
     }
 
     /// Runs `work` in a scope of its own, in which a condition may be known.

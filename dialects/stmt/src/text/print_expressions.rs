@@ -177,9 +177,13 @@ impl Printer<'_> {
             Kind::Cast if ir.ty(args[0]).is_memref() && spell(ty) == "(void *)" => {
                 return self.value(args[0]).map(drop);
             }
-            Kind::Apply(STRING, text) => return Ok(_ = self.text(format_args!("\"{text}\""))),
+            Kind::Apply(STRING, text) => {
+                self.text(format_args!("\"{text}\""));
+                return Ok(());
+            }
             Kind::Apply(ADDRESS, name) => {
-                return Ok(_ = self.text(stated(ty)).text("::").text(name));
+                self.text(stated(ty)).text("::").text(name);
+                return Ok(());
             }
             Kind::Shuffle(indices) => {
                 return self.shuffle(&args, indices).map(|it| _ = it.text(")"));
