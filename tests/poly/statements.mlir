@@ -1,4 +1,5 @@
 // RUN: xopt %s --check-passes --check-inputs=12 -O3 --vector-bits=128 | FileCheck %s
+// RUN: xopt %s -O3 --lower-affine --convert-scf-to-cf --mem2reg | FileCheck %s --check-prefix=BLOCKS
 
 // CHECK-LABEL: func.func @strides
 // CHECK: scf.for
@@ -122,6 +123,9 @@ func.func @not_lodged(%A: memref<8x8xi32>, %x: i32) {
 // CHECK: %[[LAST:.*]] = memref.load %[[SLOT]][]
 // CHECK: scf.yield %[[LAST]]
 // CHECK: return %[[MERGED]]
+// BLOCKS-LABEL: func.func @two_slots
+// BLOCKS-NOT: memref.alloca
+// BLOCKS: return
 func.func @two_slots(%A: memref<8xi32>, %B: memref<8x8xi32>, %x: i32) -> i32 {
   %last = affine.for %i = 0 to 8 iter_args(%old = %x) -> i32 {
     %a = affine.load %A[%i] : memref<8xi32>
