@@ -147,3 +147,19 @@ func.func @loops_on_data(%A: memref<4x5xi8>) {
   }
   return
 }
+
+// Its trip count would be computed after the run-time test that needs it.
+// CHECK-LABEL: func.func @steps_from_a_symbol
+// CHECK-NOT: vector<
+// CHECK: return
+func.func @steps_from_a_symbol(%A: memref<48xi32>, %B: memref<48xi32>, %first: index, %end: index) {
+  %two = arith.constant 2 : index
+  scf.for %i = %first to %end step %two {
+    %a = memref.load %A[%i] : memref<48xi32>
+    %square = arith.muli %a, %a : i32
+    %mixed = arith.xori %square, %a : i32
+    %sum = arith.addi %mixed, %square : i32
+    memref.store %sum, %B[%i] : memref<48xi32>
+  }
+  return
+}

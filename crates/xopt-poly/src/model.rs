@@ -89,7 +89,8 @@ impl Model {
         budget: &Budget,
     ) -> Attempt<Model> {
         let nest = Nest::of_all(ir, roots)?;
-        let is_inside = |value: Value| roots.iter().any(|&root| ir.is_defined_inside(value, root));
+        // The run-time tests of the parameters stand before the holder.
+        let is_inside = |value: Value| ir.is_defined_inside(value, holder);
         require!(
             !nest.params().iter().any(|&it| is_inside(it)),
             "a bound or a subscript is computed in the loops"
