@@ -1,16 +1,43 @@
 //! The run-time tests that choose between the new loops and the original ones.
 
 use xopt_arith::{
-    AddI, AndI, CmpI, IndexCast, IntPredicate, MaxSI, MinSI, MulI, OrI, SubI, constant,
+    AddI, AndI, CmpI, IndexCast, IntPredicate, MaxSI, MinSI, MulI, OrI, Select, SubI, constant,
 };
 use xopt_ir::prelude::*;
 use xopt_memref::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, uncast};
 use xopt_pass::Base;
+use xopt_presburger::Linear;
+
+use crate::{Attempt, generate};
 
 /// With parameters of no more bits than this, no generated bound can overflow.
 pub(crate) const PARAMETER_BITS: u32 = 40;
 
-const LONGEST_DEFINITION: usize = 1024;
+/// Something that must hold for the new loops to run.
+#[derive(PartialEq)]
+pub(crate) enum Test {
+    /// The parameters are inside all walls of one of these lists.
+    Inside(Vec<Vec<Linear>>),
+    /// A parameter has at most [`PARAMETER_BITS`].
+    Moderate(Value),
+    Apart([Value; 2]),
+}
+
+impl Test {
+    /// Builds it at the cursor, unless it is sure to hold.
+    pub(crate) fn build(&self, ir: &mut Ir, params: &[Value]) -> Attempt<Option<Value>> {
+        Ok(match self {
+            Test::Inside(cases) => {
+                let each =
+                    cases.iter().map(|walls| generate::inside(ir, walls, &|var| params[var]));
+                let each = each.collect::<Attempt<Option<Values>>>()?.unwrap_or_default();
+                each.into_iter().reduce(|any, next| OrI::build(ir, any, next).result(ir))
+            }
+            Test::Moderate(param) => is_moderate(ir, *param),
+            Test::Apart(buffers) => Some(are_apart(ir, *buffers)),
+        })
+    }
+}
 
 pub(crate) fn may_overlap(ir: &Ir, a: Value, b: Value) -> bool {
     a == b || Base::of(ir, a).may_alias(Base::of(ir, b))
@@ -20,7 +47,7 @@ fn element_bytes(buffer: Type) -> Option<i64> {
     buffer.element().width().map(|width| width.div_ceil(8).next_power_of_two().into())
 }
 
-/// Whether [`are_apart`] can test two buffers just before `holder`.
+/// Whether [`Test::Apart`] can test two buffers just before `holder`.
 pub(crate) fn can_tell_apart(ir: &Ir, holder: Op, buffers: [Value; 2]) -> bool {
     let [a, b] = buffers.map(|buffer| uncast(ir, buffer).unwrap_or(buffer));
     let is_measurable = |buffer: Value| {
@@ -56,15 +83,15 @@ fn byte_range(ir: &mut Ir, buffer: Value) -> [Value; 2] {
     })
 }
 
-pub(crate) fn are_apart(ir: &mut Ir, buffers: [Value; 2]) -> Value {
+fn are_apart(ir: &mut Ir, buffers: [Value; 2]) -> Value {
     let [a, b] = buffers.map(|buffer| byte_range(ir, buffer));
     let [below, above] =
         [(a, b), (b, a)].map(|(low, high)| CmpI::build(ir, IntPredicate::Ule, low[1], high[0]));
     OrI::build(ir, below, above).result(ir)
 }
 
-/// A test that a parameter has at most [`PARAMETER_BITS`], unless its definition shows that.
-pub(crate) fn is_moderate(ir: &mut Ir, parameter: Value) -> Option<Value> {
+/// `None` if the definition of the parameter shows it.
+fn is_moderate(ir: &mut Ir, parameter: Value) -> Option<Value> {
     let narrow =
         ir.defined_by::<IndexCast>(parameter).and_then(|cast| ir.ty(cast.input(ir)).width());
     // A size may be anything in a buffer that has no elements.
@@ -80,20 +107,12 @@ pub(crate) fn is_moderate(ir: &mut Ir, parameter: Value) -> Option<Value> {
     Some(CmpI::build(ir, IntPredicate::Ult, shifted, whole).result(ir))
 }
 
-/// The new loops test their parameters even where the original ones would not have used them, so
-/// none may be poison for having overflowed.
-pub(crate) fn drop_promises(ir: &mut Ir, parameters: &[Value]) {
-    let (mut open, mut seen) = (parameters.to_vec(), rustc_hash::FxHashSet::default());
-    while let Some(value) = open.pop().filter(|_| seen.len() < LONGEST_DEFINITION) {
-        if let Some(op) =
-            ir.defining_op(value).filter(|&op| ir.regions(op).is_empty() && seen.insert(op))
-        {
-            ["overflowFlags", "isExact"]
-                .into_iter()
-                .for_each(|flags| _ = ir.remove_attr(op, flags));
-            open.extend(ir.operands(op));
-        }
-    }
+/// Whether all hold. Those after the first that fails may be poison.
+pub(crate) fn in_turn(ir: &mut Ir, conditions: Values) -> Option<Value> {
+    conditions.into_iter().reduce(|so_far, next| {
+        let failed = constant(ir, Type::I1, 0);
+        Select::build(ir, so_far, next, failed).result(ir)
+    })
 }
 
 pub(crate) fn all(ir: &mut Ir, conditions: impl IntoIterator<Item = Value>) -> Option<Value> {

@@ -13,6 +13,7 @@ mod prepare;
 mod region;
 mod schedule;
 mod target;
+mod witness;
 
 use xopt_ir::Function;
 use xopt_ir::prelude::*;

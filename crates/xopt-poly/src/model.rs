@@ -11,8 +11,8 @@ use xopt_memref::uncast;
 use xopt_pass::Touch;
 use xopt_presburger::{Budget, Conjunction, Linear, Set};
 
-use crate::prepare::Run;
-use crate::{Attempt, guard, require};
+use crate::prepare::{Prepared, Run};
+use crate::{Attempt, guard, require, witness};
 
 const MOST_STATEMENTS: usize = 32;
 const MOST_REFERENCES: usize = 256;
@@ -55,6 +55,8 @@ pub(crate) struct Model {
     pub(crate) fed_loads: Vec<Op>,
     /// The dependences hold only if these buffers do not overlap.
     pub(crate) assumed_apart: Vec<[Value; 2]>,
+    /// What must hold, in turn, for new loops to stand for the old ones.
+    pub(crate) tests: Vec<guard::Test>,
 }
 
 pub(crate) fn buffer_of(ir: &Ir, reference: &Reference) -> Option<Value> {
@@ -80,12 +82,11 @@ pub(crate) fn pieces_of(nest: &Nest, block: Block, budget: &Budget) -> Attempt<V
 }
 
 impl Model {
-    /// `holder` is the op that the prepared loops, `roots`, are directly in.
+    /// `holder` is the op that the prepared loops are directly in.
     pub(crate) fn new(
         ir: &Ir,
         holder: Op,
-        roots: &[Op],
-        runs: &[Run],
+        Prepared { roots, blocks, runs, .. }: &Prepared,
         budget: &Budget,
     ) -> Attempt<Model> {
         let nest = Nest::of_all(ir, roots)?;
@@ -106,6 +107,7 @@ impl Model {
             dependences: Vec::new(),
             fed_loads: Vec::new(),
             assumed_apart: Vec::new(),
+            tests: Vec::new(),
         };
         let owned =
             || owners.iter().enumerate().filter_map(|(index, owner)| Some((index, (*owner)?)));
@@ -129,6 +131,7 @@ impl Model {
                 model.add_dependences(ir, &nest, [(from, source), (to, sink)], budget)?;
             }
         }
+        model.tests = witness::tests(ir, &nest, blocks, &model.assumed_apart, budget)?;
         Ok(model)
     }
 

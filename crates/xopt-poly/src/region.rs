@@ -122,7 +122,7 @@ fn optimize(
     slots.into_iter().for_each(|slot| ir.move_op(slot, Point::Start(entry)));
     ir.focus(choice);
     let mut notes = Vec::from_iter(indexmap::IndexSet::<_>::from_iter(schedule.notes));
-    if let Some(condition) = guard::all(ir, conditions) {
+    if let Some(condition) = guard::in_turn(ir, conditions) {
         notes.push((
             ir.loc(choice),
             "the original loops stay, for when a run-time test fails".into(),
@@ -157,7 +157,7 @@ fn rebuild(
 ) -> Attempt<Option<(Schedule, Values)>> {
     let budget = Budget::new(BUDGET);
     let prepared = prepare::prepare(ir, choice, slots, &budget)?;
-    let model = Model::new(ir, choice.into(), &prepared.roots, &prepared.runs, &budget)?;
+    let model = Model::new(ir, choice.into(), &prepared, &budget)?;
     require!(
         model.assumed_apart.len() <= MOST_OVERLAP_TESTS,
         "over {MOST_OVERLAP_TESTS} pairs of buffers may overlap"
@@ -175,9 +175,10 @@ fn rebuild(
         .map_err(|fault| Declined::new(&fault.messages()[0].text))?;
 
     ir.focus(choice);
-    guard::drop_promises(ir, &model.params);
-    let mut conditions = prepared.conditions;
-    conditions.extend(model.params.iter().filter_map(|&it| guard::is_moderate(ir, it)));
-    conditions.extend(model.assumed_apart.iter().map(|&pair| guard::are_apart(ir, pair)));
+    let mut conditions = Values::new();
+    for test in &model.tests {
+        conditions.extend(test.build(ir, &model.params)?);
+    }
+    conditions.extend(prepared.conditions);
     Ok(Some((schedule, conditions)))
 }

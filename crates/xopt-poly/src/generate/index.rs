@@ -106,7 +106,7 @@ pub(super) fn less(ir: &mut Ir, a: Value, b: Value) -> Value {
 }
 
 /// Whether a point is inside some walls. `None` if there are none.
-pub(super) fn inside(
+pub(crate) fn inside(
     ir: &mut Ir,
     walls: &[Linear],
     value: Variables<'_>,

@@ -16,7 +16,7 @@ use crate::Attempt;
 use crate::model::{Model, Statement};
 use crate::polyhedra::{from_walls, needed, project, walls};
 use crate::schedule::{Plan, Schedule, Space, Tile};
-pub(crate) use index::bounds;
+pub(crate) use index::{bounds, inside};
 use index::{extreme, index};
 pub(crate) use statement::has_vector_form;
 use statement::{Instance, Memory};

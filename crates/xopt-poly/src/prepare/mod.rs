@@ -23,6 +23,8 @@ pub(crate) struct Run {
 
 pub(crate) struct Prepared {
     pub(crate) roots: Vec<Op>,
+    /// Those of the loops and conditions, outer before inner.
+    pub(crate) blocks: Vec<Block>,
     pub(crate) runs: Vec<Run>,
     /// What must hold for the expanded temporaries to be of a reasonable size.
     pub(crate) conditions: Values,
@@ -55,7 +57,9 @@ pub(crate) fn prepare(
     }
     scalars::separate(ir, &runs(ir, &roots(ir))?)?;
     let conditions = temporaries::privatize(ir, holder, &roots(ir), slots, budget)?;
-    Ok(Prepared { runs: runs(ir, &roots(ir))?, roots: roots(ir), conditions })
+    let roots = roots(ir);
+    let blocks = controls(ir, &roots)?.into_iter().flat_map(|op| blocks_of(ir, op)).collect();
+    Ok(Prepared { runs: runs(ir, &roots)?, blocks, roots, conditions })
 }
 
 /// Whether an op is a loop or a condition that the model takes apart.
