@@ -131,8 +131,10 @@ impl Execute for For {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let lower = bound(m, &self.lower_bound(ir), i64::max)?;
         let upper = bound(m, &self.upper_bound(ir), i64::min)?;
-        if lower < upper && !(ROOMY.contains(&lower) && ROOMY.contains(&upper)) {
-            m.unspecified("an affine loop counts close to overflow");
+        match (ROOMY.contains(&lower) && ROOMY.contains(&upper), lower < upper) {
+            (true, _) => {}
+            (false, true) => m.unspecified("an affine loop counts close to overflow"),
+            (false, false) => m.assumed_away("an empty affine loop has a bound close to overflow"),
         }
         let (body, mut carried) = (self.body(ir), m.get_all(&self.inits(ir)));
         let step = usize::try_from(self.step(ir)).ok().filter(|&step| step > 0);

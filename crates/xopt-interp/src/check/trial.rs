@@ -91,6 +91,7 @@ pub(super) struct Outcome {
     pub(super) cost: Cell<u64>,
     pub(super) ran_parallel_loop: bool,
     pub(super) unspecified: Option<&'static str>,
+    pub(super) assumed_away: Option<&'static str>,
 }
 
 impl Outcome {
@@ -128,7 +129,7 @@ impl<'a> Trial<'a> {
             Ok(args) => (args.clone(), machine.call(function, args)),
             Err(stop) => (Data::new(), Err(stop)),
         };
-        let Machine { memory, steps, ran_parallel_loop, unspecified, .. } = machine;
+        let Machine { memory, steps, ran_parallel_loop, unspecified, assumed_away, .. } = machine;
         let set_up =
             memory.globals.values().map(|it| it.element_count()).fold(steps, u64::saturating_add);
         let cost = Cell::new(set_up.saturating_add(self.room - world.inputs.room));
@@ -141,6 +142,7 @@ impl<'a> Trial<'a> {
             cost,
             ran_parallel_loop,
             unspecified,
+            assumed_away,
         }
     }
 

@@ -39,6 +39,8 @@ pub(super) struct Versions<'a> {
     globals: Vec<GlobalPair<'a>>,
     /// The declared functions, and perhaps the unregistered ops, of the first version.
     foreign: FxHashSet<String>,
+    /// Whether one of xopt's passes made the second version.
+    is_ours: bool,
     options: CheckOptions,
 }
 
@@ -63,17 +65,17 @@ fn has_licence(ir: &Ir, op: Op) -> bool {
 }
 
 impl<'a> Versions<'a> {
-    /// Unregistered ops are taken as calls to the outside if `are_opaque`. That is only fair to a
+    /// Unregistered ops are taken as calls to the outside if `is_ours`. That is only fair to a
     /// tool that knows no more about them than we do.
     pub(super) fn new(
         [before, after]: [&'a Ir; 2],
         symbols: &'a [Symbol],
-        are_opaque: bool,
+        is_ours: bool,
         options: CheckOptions,
     ) -> Versions<'a> {
         let globals = symbols.iter().filter(|it| before.name(it.before).implements::<dyn Global>());
         let foreign_name = |op: Op| match before.name(op) {
-            name if !name.is_registered() => are_opaque.then(|| name.to_string()),
+            name if !name.is_registered() => is_ours.then(|| name.to_string()),
             name if name.implements::<dyn Function>() && before.function_body(op).is_none() => {
                 before.symbol_name(op).map(|name| format!("@{name}"))
             }
@@ -83,6 +85,7 @@ impl<'a> Versions<'a> {
             programs: [before, after].map(Program::new),
             globals: globals.filter_map(|it| Some((&*it.name, [it.before, it.after?]))).collect(),
             foreign: before.walk(before.root()).filter_map(foreign_name).collect(),
+            is_ours,
             options,
         }
     }
@@ -198,8 +201,8 @@ impl<'a> Versions<'a> {
             let mut reversed = trial.run(program, old, limits, true);
             self.compare((old, first), (0, old, &mut reversed)).is_err()
         };
-        if first.unspecified.is_some() {
-            first.unspecified
+        if let Some(why) = first.unspecified.or(first.assumed_away.filter(|_| !self.is_ours)) {
+            Some(why)
         } else if program.may_run(old, |op| has_licence(program.ir, op)) {
             Some("fastmath flags let its results vary")
         } else {

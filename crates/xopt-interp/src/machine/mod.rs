@@ -61,6 +61,7 @@ pub struct Machine<'a> {
     pub(crate) reverses_parallel_loops: bool,
     pub(crate) ran_parallel_loop: bool,
     pub(crate) unspecified: Option<&'static str>,
+    pub(crate) assumed_away: Option<&'static str>,
 }
 
 fn native_stack_position() -> usize {
@@ -85,6 +86,7 @@ impl<'a> Machine<'a> {
             reverses_parallel_loops: false,
             ran_parallel_loop: false,
             unspecified: None,
+            assumed_away: None,
         }
     }
 
@@ -254,6 +256,12 @@ impl<'a> Machine<'a> {
     /// "it takes an address". The run goes on, but the checker holds no pass to its outcome.
     pub fn unspecified(&mut self, why: &'static str) {
         self.unspecified.get_or_insert(why);
+    }
+
+    /// Notes something that MLIR's passes assume never happens. The checker still holds xopt's passes
+    /// to the outcome, but not the output of another tool.
+    pub fn assumed_away(&mut self, why: &'static str) {
+        self.assumed_away.get_or_insert(why);
     }
 
     /// Runs `work`, and then frees the stack buffers that it made.

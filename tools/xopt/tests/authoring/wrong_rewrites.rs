@@ -219,3 +219,20 @@ fn stays_quick_on_a_view_far_larger_than_its_buffer() {
     }";
     assert_against(before, ("return", "%unused = ub.poison : i1\nreturn"), 0, "1 checked");
 }
+
+#[test]
+fn another_tool_may_subtract_the_bounds_of_an_empty_loop() {
+    let before = "func.func @f(%a: memref<8xi32>, %n: index, %x: i32) {
+      affine.for %i = 2 to %n { affine.store %x, %a[%i] : memref<8xi32> }
+      return
+    }";
+    let from = "2 to %n { affine.store %x, %a[%i]";
+    let shifted = "0 to affine_map<()[n] -> (n - 2)>()[%n] { affine.store %x, %a[%i + 2]";
+    assert_against(before, (from, shifted), 0, "1 checked");
+    assert_against(
+        before,
+        (from, &shifted.replace("n - 2", "n - 3")),
+        2,
+        "the memory of argument 0",
+    );
+}
