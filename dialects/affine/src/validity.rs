@@ -41,6 +41,9 @@ pub fn is_valid_dim(ir: &Ir, value: Value, user: impl Into<Op>) -> bool {
 
 /// The most that a value may be for `user`. `None` if finding out would take too long.
 pub(crate) fn role(ir: &Ir, value: Value, user: Op) -> Option<Role> {
+    if ir.ty(value) == Type::INDEX && is_top_level(ir, value) {
+        return Some(Role::Symbol);
+    }
     let scope = ir.ancestors(user).find(|&op| ir.has_trait(op, Trait::AffineScope));
     let open_scope = scope.filter(|&scope| !ir.has_trait(scope, Trait::Isolated));
     let (mut next, mut best) = (0, Role::Symbol);
@@ -109,7 +112,8 @@ pub(crate) fn may_be(ir: &Ir, value: Value, user: Op, wanted: Role) -> bool {
             .map(|op| ir.name(op))
             .find(|name| name.may_have_trait(Trait::AffineScope))
     };
-    role(ir, value, user).is_none_or(|role| role >= wanted)
+    wanted == Role::Dim && ir.ty(value) == Type::INDEX && is_induction_var(ir, value)
+        || role(ir, value, user).is_none_or(|role| role >= wanted)
         || ir.ty(value) == Type::INDEX && scope().is_some_and(|name| !name.is_registered())
 }
 

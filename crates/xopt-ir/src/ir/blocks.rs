@@ -62,12 +62,12 @@ impl Ir {
 
     /// Whether a block exists: it has not been erased.
     pub fn contains_block(&self, block: Block) -> bool {
-        self.find_unit(block.unit).is_some_and(|unit| unit.blocks.contains_key(block.key))
+        self.find_unit(block.unit).is_some_and(|unit| unit.blocks.get(block.key).is_some())
     }
 
     /// Whether a region exists: its op has not been erased.
     pub fn contains_region(&self, region: Region) -> bool {
-        self.find_unit(region.unit).is_some_and(|unit| unit.regions.contains_key(region.key))
+        self.find_unit(region.unit).is_some_and(|unit| unit.regions.get(region.key).is_some())
     }
 
     /// The region that a block is in.
@@ -151,11 +151,11 @@ impl Ir {
     }
 
     pub(crate) fn detached_region(&mut self, unit: UnitId) -> Region {
-        Region { unit, key: self.unit_mut(unit).regions.insert(RegionData::default()) }
+        Region { unit, key: self.unit_mut(unit).regions.insert(RegionData::new) }
     }
 
     pub(crate) fn detached_block(&mut self, unit: UnitId) -> Block {
-        Block { unit, key: self.unit_mut(unit).blocks.insert(BlockData::default()) }
+        Block { unit, key: self.unit_mut(unit).blocks.insert(BlockData::new) }
     }
 
     /// Adds a block to the end of a region.

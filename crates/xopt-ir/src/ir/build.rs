@@ -260,7 +260,8 @@ impl Ir {
             state.props[slot] = Some(Attr::dense_array(Type::I32, &state.groups));
         }
         let unit = self.unit_mut(id);
-        let key = unit.ops.insert_with_key(|key| OpData {
+        let key = unit.ops.insert(|key| OpData {
+            key,
             name: state.name,
             loc: state.loc,
             props: pack_props(state.name, &mut state.props),

@@ -84,10 +84,12 @@ impl Ir {
         }
         for &block in &blocks {
             self.cursor.take_if(|cursor| *cursor == Point::End(block));
+            self.block_data(block);
             let unit = self.unit_mut(block.unit);
             unit.unlink_block(block.key);
-            let args = unit.blocks.remove(block.key).into_iter().flat_map(|data| data.args);
+            let args = unit.blocks[block.key].args.iter();
             args.for_each(|arg| unit.values[arg.index as usize].origin = Origin::Erased);
+            unit.blocks.remove(block.key);
         }
         for op in ops {
             if let Some(inner) = self.regions(op).first().filter(|region| region.unit != op.unit) {
@@ -143,13 +145,14 @@ impl Ir {
     fn free_op(&mut self, op: Op) {
         self.unindex_symbol(op, self.symbol_name(op));
         let unit = self.unit_mut(op.unit);
-        let Some(data) = unit.ops.remove(op.key) else { return };
+        let data = &unit.ops[op.key];
         let results = &mut unit.values[data.first_result as usize..][..data.result_count as usize];
         results.iter_mut().for_each(|value| value.origin = Origin::Erased);
         for region in data.regions().iter().filter(|region| region.unit == op.unit) {
             unit.regions.remove(region.key);
         }
         unit.erased.push((op.key, data.name));
+        unit.ops.remove(op.key);
     }
 
     fn drop_unit(&mut self, parent: UnitId, id: UnitId) {

@@ -1,5 +1,6 @@
 //! The IR itself: ops in blocks in regions, and the values between them.
 
+mod arena;
 mod attributes;
 mod blocks;
 mod build;
@@ -23,7 +24,6 @@ use smallvec::SmallVec;
 pub use build::{OpState, Point};
 pub use clone::Mapping;
 pub use erase::Rewritten;
-use slotmap::Key;
 use storage::{BlockData, OpKey, RegionData, RegionKey, ValueData};
 pub(crate) use storage::{BlockKey, OpData, Origin, Unit, UnitId};
 pub use symbols::Visibility;
@@ -67,12 +67,20 @@ pub type Values = SmallVec<[Value; 4]>;
 /// A list of types, with no allocation while it is short.
 pub type Types = SmallVec<[Type; 4]>;
 
+/// As `collect`, which costs `SmallVec` several times as much for a few items.
+#[inline]
+pub(crate) fn short_list<T>(items: impl Iterator<Item = T>) -> SmallVec<[T; 4]> {
+    let mut list = SmallVec::new();
+    items.for_each(|item| list.push(item));
+    list
+}
+
 impl Op {
     /// A small number for indexing side tables. No two ops that exist together in one isolated op
     /// share it, but an erased op's number is used again.
     #[inline]
     pub fn slot(self) -> usize {
-        self.key.data().as_ffi() as u32 as usize
+        self.key.slot()
     }
 }
 
@@ -80,7 +88,7 @@ impl Block {
     /// A small number for indexing side tables, as [`Op::slot`].
     #[inline]
     pub fn slot(self) -> usize {
-        self.key.data().as_ffi() as u32 as usize
+        self.key.slot()
     }
 }
 
@@ -123,7 +131,7 @@ impl Ir {
 
     fn around(home: Unit) -> Ir {
         Ir {
-            root: Op { unit: home.id, key: OpKey::null() },
+            root: Op { unit: home.id, key: OpKey::NONE },
             home,
             nested: FxHashMap::default(),
             outer: None,

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::storage::Origin;
-use super::{Block, Ir, Op, Types, Value, Values, assert_same_unit, no_such};
+use super::{Block, Ir, Op, Types, Value, Values, assert_same_unit, no_such, short_list};
 use crate::define::group_range;
 use crate::{Attr, AttrKind, Type};
 
@@ -42,14 +42,15 @@ impl Ir {
     #[track_caller]
     pub fn operand_slice(&self, op: impl Into<Op>, range: Range<usize>) -> Values {
         let op = op.into();
-        let slots = &self.unit(op.unit).operands.get(self.data(op).operands)[range];
-        slots.iter().map(|slot| Value { unit: op.unit, index: slot.target }).collect()
+        let (unit, data) = self.locate(op);
+        let slots = &unit.operands.get(data.operands)[range];
+        short_list(slots.iter().map(|slot| Value { unit: op.unit, index: slot.target }))
     }
 
     /// The types of an op's operands.
     #[track_caller]
     pub fn operand_types(&self, op: impl Into<Op>) -> Types {
-        self.operands(op.into()).map(|operand| self.ty(operand)).collect()
+        short_list(self.operands(op.into()).map(|operand| self.ty(operand)))
     }
 
     /// Which operands the op's definition gives to its operand field number `group`.

@@ -1,6 +1,6 @@
 //! What an op is, and where it sits.
 
-use super::{Block, Ir, Op, Point, Region, Types, Value, assert_same_unit, no_such};
+use super::{Block, Ir, Op, Point, Region, Types, Value, assert_same_unit, no_such, short_list};
 use crate::{Loc, OpKind, OpName, Trait};
 
 impl Ir {
@@ -8,7 +8,7 @@ impl Ir {
     #[inline]
     pub fn contains(&self, op: impl Into<Op>) -> bool {
         let op = op.into();
-        self.find_unit(op.unit).is_some_and(|unit| unit.ops.contains_key(op.key))
+        self.find_unit(op.unit).is_some_and(|unit| unit.ops.get(op.key).is_some())
     }
 
     /// The name of an op.
@@ -81,7 +81,7 @@ impl Ir {
     /// The types of an op's results.
     #[track_caller]
     pub fn result_types(&self, op: impl Into<Op>) -> Types {
-        self.results(op.into()).map(|result| self.ty(result)).collect()
+        short_list(self.results(op.into()).map(|result| self.ty(result)))
     }
 
     /// The regions of an op.

@@ -4,18 +4,16 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
-use slotmap::{SlotMap, new_key_type};
 use smallvec::SmallVec;
 
+use super::arena::{Arena, Entry, Key};
 use super::uses::{Heads, NO_SLOT, Pool, Span};
 use super::{Op, Region, Value};
 use crate::{Attr, Ident, Loc, OpName, Type};
 
-new_key_type! {
-    pub(crate) struct OpKey;
-    pub(crate) struct BlockKey;
-    pub(crate) struct RegionKey;
-}
+pub(crate) type OpKey = Key<OpData>;
+pub(crate) type BlockKey = Key<BlockData>;
+pub(crate) type RegionKey = Key<RegionData>;
 
 /// Unique in the process, so that a handle from another function or `Ir` never resolves.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +21,7 @@ pub(crate) struct UnitId(u32);
 
 #[derive(Clone)]
 pub(crate) struct OpData {
+    pub(crate) key: OpKey,
     pub(crate) name: OpName,
     pub(crate) loc: Loc,
     /// Inherent attributes, packed: see `attributes.rs`.
@@ -61,6 +60,7 @@ impl OpData {
 }
 
 pub(crate) struct BlockData {
+    key: BlockKey,
     pub(crate) region: Option<RegionKey>,
     pub(crate) prev: Option<BlockKey>,
     pub(crate) next: Option<BlockKey>,
@@ -71,9 +71,10 @@ pub(crate) struct BlockData {
     pub(crate) first_use: u32,
 }
 
-impl Default for BlockData {
-    fn default() -> BlockData {
+impl BlockData {
+    pub(crate) fn new(key: BlockKey) -> BlockData {
         BlockData {
+            key,
             region: None,
             prev: None,
             next: None,
@@ -86,13 +87,41 @@ impl Default for BlockData {
     }
 }
 
-#[derive(Default)]
 pub(crate) struct RegionData {
+    key: RegionKey,
     pub(crate) parent: Option<Op>,
     /// Its number among the regions of `parent`.
     pub(crate) index: u32,
     pub(crate) first: Option<BlockKey>,
     pub(crate) last: Option<BlockKey>,
+}
+
+impl RegionData {
+    pub(crate) fn new(key: RegionKey) -> RegionData {
+        RegionData { key, parent: None, index: 0, first: None, last: None }
+    }
+}
+
+macro_rules! entries {
+    ($($data:ty => |$it:ident| $vacate:expr;)*) => {$(
+        impl Entry for $data {
+            #[inline]
+            fn key(&self) -> Key<Self> {
+                self.key
+            }
+
+            fn vacate(&mut self) {
+                let $it = self;
+                $vacate;
+            }
+        }
+    )*};
+}
+
+entries! {
+    OpData => |op| (op.key, op.control) = (Key::NONE, None);
+    BlockData => |block| *block = BlockData::new(Key::NONE);
+    RegionData => |region| region.key = Key::NONE;
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -117,7 +146,7 @@ impl Heads<u32> for Vec<ValueData> {
     }
 }
 
-impl Heads<BlockKey> for SlotMap<BlockKey, BlockData> {
+impl Heads<BlockKey> for Arena<BlockData> {
     fn head(&mut self, block: BlockKey) -> &mut u32 {
         &mut self[block].first_use
     }
@@ -126,9 +155,9 @@ impl Heads<BlockKey> for SlotMap<BlockKey, BlockData> {
 /// No operand or successor leaves its unit, so a thread that owns one needs no locks.
 pub(crate) struct Unit {
     pub(crate) id: UnitId,
-    pub(crate) ops: SlotMap<OpKey, OpData>,
-    pub(crate) blocks: SlotMap<BlockKey, BlockData>,
-    pub(crate) regions: SlotMap<RegionKey, RegionData>,
+    pub(crate) ops: Arena<OpData>,
+    pub(crate) blocks: Arena<BlockData>,
+    pub(crate) regions: Arena<RegionData>,
     /// An index is never reused.
     pub(crate) values: Vec<ValueData>,
     pub(crate) operands: Pool<u32>,
@@ -146,9 +175,9 @@ impl Unit {
         static NEXT: AtomicU32 = AtomicU32::new(0);
         Unit {
             id: UnitId(NEXT.fetch_add(1, Ordering::Relaxed)),
-            ops: SlotMap::with_key(),
-            blocks: SlotMap::with_key(),
-            regions: SlotMap::with_key(),
+            ops: Arena::new(),
+            blocks: Arena::new(),
+            regions: Arena::new(),
             values: Vec::new(),
             operands: Pool::default(),
             successors: Pool::default(),

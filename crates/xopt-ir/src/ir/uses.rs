@@ -9,12 +9,11 @@ use super::storage::OpKey;
 
 pub(crate) const NO_SLOT: u32 = u32::MAX;
 
-/// The slots of one op.
+/// The slots of one op. It has room for the longest run of its [class](size_class).
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Span {
     pub(crate) start: u32,
     pub(crate) len: u32,
-    capacity: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -86,22 +85,20 @@ impl<T: Copy + Default> Pool<T> {
         self.link(index, self.slots[index as usize].owner, target, heads);
     }
 
+    /// The start of a run with room for `len` slots.
     #[inline]
-    fn allocate(&mut self, len: u32) -> Span {
+    fn allocate(&mut self, len: u32) -> u32 {
         if len == 0 {
-            return Span::default();
+            return 0;
         }
         let (class, capacity) = size_class(len);
         if let Some(first) = self.free.get_mut(class).filter(|first| **first != NO_SLOT) {
-            let start = *first;
-            *first = self.slots[start as usize].next;
-            return Span { start, len: 0, capacity };
+            return std::mem::replace(first, self.slots[*first as usize].next);
         }
         let start = self.slots.len();
-        let empty =
-            Slot { target: T::default(), owner: OpKey::default(), prev: NO_SLOT, next: NO_SLOT };
+        let empty = Slot { target: T::default(), owner: OpKey::NONE, prev: NO_SLOT, next: NO_SLOT };
         self.slots.resize(start + capacity as usize, empty);
-        Span { start: start as u32, len: 0, capacity }
+        start as u32
     }
 
     #[inline]
@@ -111,7 +108,7 @@ impl<T: Copy + Default> Pool<T> {
         targets: impl ExactSizeIterator<Item = T>,
         heads: &mut impl Heads<T>,
     ) -> Span {
-        let mut span = self.allocate(targets.len() as u32);
+        let mut span = Span { start: self.allocate(targets.len() as u32), len: 0 };
         for target in targets {
             self.link(span.start + span.len, owner, target, heads);
             span.len += 1;
@@ -122,8 +119,8 @@ impl<T: Copy + Default> Pool<T> {
     #[inline]
     pub(crate) fn release(&mut self, span: Span, heads: &mut impl Heads<T>) {
         (span.start..span.start + span.len).for_each(|index| self.unlink(index, heads));
-        if span.capacity > 0 {
-            let class = size_class(span.capacity).0;
+        if span.len > 0 {
+            let class = size_class(span.len).0;
             if self.free.len() <= class {
                 self.free.resize(class + 1, NO_SLOT);
             }
@@ -141,7 +138,8 @@ impl<T: Copy + Default> Pool<T> {
         new: impl ExactSizeIterator<Item = T>,
         heads: &mut impl Heads<T>,
     ) -> Span {
-        let moves = span.len as usize - range.len() + new.len() > span.capacity as usize;
+        let class = |len: usize| (len > 0).then(|| size_class(len as u32));
+        let moves = class(span.len as usize - range.len() + new.len()) != class(span.len as usize);
         let kept = if moves { 0 } else { range.start };
         let old = |range: Range<usize>| self.get(span)[range].iter().map(|slot| slot.target);
         let tail: SmallVec<[T; 8]> =

@@ -19,7 +19,7 @@ pub(super) fn verify(ir: &Ir, op: Op) -> Result {
     ir.results(op).for_each(|result| types.push(ir.ty(result)));
     let subject = Subject { ir, op, def: data.name.def(), types, operands };
     subject.counts()?;
-    subject.placement()?;
+    placement(ir, op)?;
     subject.props()?;
     subject.segments()?;
     subject.constraints("operand", subject.def.operands, FieldRef::Operand, 0..operands)?;
@@ -30,10 +30,66 @@ pub(super) fn verify(ir: &Ir, op: Op) -> Result {
         operands..subject.types.len(),
     )?;
     if data.control.is_some() {
-        subject.regions()?;
+        regions(ir, op)?;
     }
     subject.type_relations()?;
     subject.shapes()
+}
+
+pub(super) fn placement(ir: &Ir, op: Op) -> Result {
+    let parents = ir.name(op).def().parents;
+    if !parents.is_empty()
+        && !ir.parent_op(op).is_some_and(|it| parents.iter().any(|name| name() == ir.name(it)))
+    {
+        let names: Vec<&str> = parents.iter().map(|name| name().as_str()).collect();
+        let choice = if names.len() > 1 { "to be one of " } else { "" };
+        return Err(ir.error(op, format_args!("expects parent op {choice}'{}'", names.join(", "))));
+    }
+    let is_misplaced = ir.has_trait(op, Trait::Terminator)
+        && (ir.next_op(op).is_some() || ir.parent_block(op).is_none());
+    ensure!(ir, op, !is_misplaced, "must be the last operation in the parent block");
+    Ok(())
+}
+
+pub(super) fn regions(ir: &Ir, op: Op) -> Result {
+    let (def, regions) = (ir.name(op).def(), ir.regions(op));
+    for (group, field) in def.regions.iter().enumerate() {
+        for index in group_range(def.regions, group, regions.len()) {
+            let (entry, only) = (ir.entry_block(regions[index]), ir.only_block(regions[index]));
+            let one_at_most = field.constraint != Blocks::Any || def.terminator.is_some();
+            ensure!(
+                ir,
+                op,
+                !one_at_most || entry == only,
+                "expects region #{index} to have 0 or 1 blocks"
+            );
+            ensure!(
+                ir,
+                op,
+                field.constraint != Blocks::One || only.is_some(),
+                "region #{index} ('{}') failed to verify constraint: region with 1 blocks",
+                field.name
+            );
+            let Some(entry) = entry else { continue };
+            if ir.has_trait(op, Trait::NoRegionArguments) && !ir.args(entry).is_empty() {
+                let which = if regions.len() > 1 { format!(" #{index}") } else { String::new() };
+                return Err(ir.error(op, format_args!("region{which} should have no arguments")));
+            }
+            let Some(wanted) = def.terminator.map(|name| name()) else { continue };
+            let Some(last) = ir.last_op(entry) else {
+                return Err(ir.error(op, "expects a non-empty block"));
+            };
+            if ir.name(last) != wanted {
+                let text =
+                    format!("expects regions to end with '{wanted}', found '{}'", ir.name(last));
+                let hint = format!(
+                    "in custom textual format, the absence of terminator implies '{wanted}'"
+                );
+                return Err(ir.error(op, text).note(ir.loc(op), hint));
+            }
+        }
+    }
+    Ok(())
 }
 
 struct Subject<'a> {
@@ -87,23 +143,6 @@ impl Subject<'_> {
             ((n, false), _) => format!("expected {n} or more {noun}s"),
         };
         Err(ir.error(op, text))
-    }
-
-    fn placement(&self) -> Result {
-        let (ir, op, parents) = (self.ir, self.op, self.def.parents);
-        if !parents.is_empty()
-            && !ir.parent_op(op).is_some_and(|it| parents.iter().any(|name| name() == ir.name(it)))
-        {
-            let names: Vec<&str> = parents.iter().map(|name| name().as_str()).collect();
-            let choice = if names.len() > 1 { "to be one of " } else { "" };
-            return Err(
-                ir.error(op, format_args!("expects parent op {choice}'{}'", names.join(", ")))
-            );
-        }
-        let is_misplaced = self.has(Trait::Terminator)
-            && (ir.next_op(op).is_some() || ir.parent_block(op).is_none());
-        ensure!(ir, op, !is_misplaced, "must be the last operation in the parent block");
-        Ok(())
     }
 
     fn props(&self) -> Result {
@@ -221,53 +260,6 @@ impl Subject<'_> {
             }
         }
         ensure!(ir, op, end == all.end, "has {noun} groups of unequal size");
-        Ok(())
-    }
-
-    fn regions(&self) -> Result {
-        let (ir, op, fields) = (self.ir, self.op, self.def.regions);
-        let regions = ir.regions(op);
-        for (group, field) in fields.iter().enumerate() {
-            for index in group_range(fields, group, regions.len()) {
-                let (entry, only) = (ir.entry_block(regions[index]), ir.only_block(regions[index]));
-                let one_at_most = field.constraint != Blocks::Any || self.def.terminator.is_some();
-                ensure!(
-                    ir,
-                    op,
-                    !one_at_most || entry == only,
-                    "expects region #{index} to have 0 or 1 blocks"
-                );
-                ensure!(
-                    ir,
-                    op,
-                    field.constraint != Blocks::One || only.is_some(),
-                    "region #{index} ('{}') failed to verify constraint: region with 1 blocks",
-                    field.name
-                );
-                let Some(entry) = entry else { continue };
-                if self.has(Trait::NoRegionArguments) && !ir.args(entry).is_empty() {
-                    let which =
-                        if regions.len() > 1 { format!(" #{index}") } else { String::new() };
-                    return Err(
-                        ir.error(op, format_args!("region{which} should have no arguments"))
-                    );
-                }
-                let Some(wanted) = self.def.terminator.map(|name| name()) else { continue };
-                let Some(last) = ir.last_op(entry) else {
-                    return Err(ir.error(op, "expects a non-empty block"));
-                };
-                if ir.name(last) != wanted {
-                    let text = format!(
-                        "expects regions to end with '{wanted}', found '{}'",
-                        ir.name(last)
-                    );
-                    let hint = format!(
-                        "in custom textual format, the absence of terminator implies '{wanted}'"
-                    );
-                    return Err(ir.error(op, text).note(ir.loc(op), hint));
-                }
-            }
-        }
         Ok(())
     }
 

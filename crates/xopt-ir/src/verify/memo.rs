@@ -1,7 +1,7 @@
 //! Remembers which ops have matched their declarations.
 //!
-//! For an op with no regions or successors and no rule about its place, that depends only on its
-//! name, its inherent attributes and its types, and programs repeat a few of those endlessly.
+//! Apart from an op's place and the blocks in its regions, that depends only on its name, its
+//! inherent attributes, its counts and its types, and programs repeat a few of those endlessly.
 
 use std::cell::RefCell;
 use std::hash::BuildHasher;
@@ -9,7 +9,7 @@ use std::hash::BuildHasher;
 use rustc_hash::FxBuildHasher;
 
 use crate::ir::{OpData, Unit};
-use crate::{Attr, OpName, Trait, Type};
+use crate::{Attr, OpName, Type};
 
 const SLOTS: usize = 512;
 
@@ -17,7 +17,8 @@ const SLOTS: usize = 512;
 pub(super) struct Shape {
     name: OpName,
     props: Option<Attr>,
-    operands: u32,
+    /// Of its operands, regions and successors.
+    counts: [u8; 3],
     /// Of the operands, then of the results.
     types: [Option<Type>; 5],
 }
@@ -27,16 +28,13 @@ thread_local! {
 }
 
 impl Shape {
-    /// The shape of an op, if that is all that its declaration asks about.
+    /// The shape of an op, unless it is too large.
     #[inline]
     pub(super) fn of(unit: &Unit, op: &OpData) -> Option<Shape> {
-        let has_place = op.name.has_trait(Trait::Terminator) || !op.name.def().parents.is_empty();
-        let mut shape =
-            Shape { name: op.name, props: op.props, operands: op.operands.len, types: [None; 5] };
-        if has_place
-            || op.control.is_some()
-            || (op.operands.len + op.result_count) as usize > shape.types.len()
-        {
+        let (regions, successors) = (op.regions().len(), op.successors().len);
+        let counts = [op.operands.len as u8, regions.try_into().ok()?, successors.try_into().ok()?];
+        let mut shape = Shape { name: op.name, props: op.props, counts, types: [None; 5] };
+        if (op.operands.len + op.result_count) as usize > shape.types.len() {
             return None;
         }
         let (operands, results) = shape.types.split_at_mut(op.operands.len as usize);
@@ -53,7 +51,7 @@ impl Shape {
 
     #[inline]
     fn slot(&self) -> usize {
-        let last = self.types[(self.operands as usize).min(4)];
+        let last = self.types[usize::from(self.counts[0]).min(4)];
         FxBuildHasher.hash_one((self.name, self.props, self.types[0], last)) as usize % SLOTS
     }
 

@@ -47,7 +47,7 @@ fn verify_scope(ir: &Ir, root: Op, deep: bool) -> Result {
         return ir.verify_op(root);
     };
     // The order of storage is quicker than that of the text, which only a fault needs.
-    let is_declared = |(key, data)| matches_declaration(ir, unit, Op { unit: unit.id, key }, data);
+    let is_declared = |data| matches_declaration(ir, unit, data);
     if !(is_scope(ir, root) && unit.ops.iter().all(is_declared)) {
         ir.walk(root).skip_isolated().skip(1).try_for_each(|op| declared::verify(ir, op))?;
     }
@@ -65,10 +65,13 @@ fn verify_scope(ir: &Ir, root: Op, deep: bool) -> Result {
 }
 
 #[inline]
-fn matches_declaration(ir: &Ir, unit: &Unit, op: Op, data: &OpData) -> bool {
-    let shape = Shape::of(unit, data);
+fn matches_declaration(ir: &Ir, unit: &Unit, data: &OpData) -> bool {
+    let (op, shape) = (Op { unit: unit.id, key: data.key }, Shape::of(unit, data));
     if shape.as_ref().is_some_and(Shape::is_known_valid) {
-        return true;
+        let has_place =
+            data.name.has_trait(Trait::Terminator) || !data.name.def().parents.is_empty();
+        return (!has_place || declared::placement(ir, op).is_ok())
+            && (data.control.is_none() || declared::regions(ir, op).is_ok());
     }
     declared::verify(ir, op).map(|()| shape.map(Shape::note_valid)).is_ok()
 }

@@ -8,9 +8,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::{PrintOptions, Printer};
 use crate::builtin::Part;
 use crate::text::Resources;
-use crate::{Attr, AttrKind, Ident, TypeKind};
+use crate::{Attr, AttrKind, Dense, Ident, TypeKind};
 
-/// Text that depends on the rest of the file.
+/// Text that depends on the rest of the file, or is too long to hold.
 #[derive(Clone, Copy)]
 pub(super) enum Hole {
     /// An alias if the part has one, else its full text.
@@ -19,6 +19,8 @@ pub(super) enum Hole {
     Distinct(Attr),
     /// No text: notes that a resource is in use.
     Resource(Ident),
+    /// The bytes of a constant, in hexadecimal.
+    Digits(Attr),
 }
 
 #[derive(Clone, Copy)]
@@ -141,6 +143,9 @@ impl<'a> Aliases<'a> {
                 written = offset;
                 match hole {
                     Hole::Resource(key) => _ = self.resources.insert(key),
+                    Hole::Digits(attr) => {
+                        attr.as_dense().map_or(Ok(()), |it| write_hex(it, out))?
+                    }
                     Hole::Distinct(attr) => write!(out, "{}", self.distinct.insert_full(attr).0)?,
                     Hole::Alias(part) if let Some((name, _)) = self.names.get(&part) => {
                         out.write_all(name.as_bytes())?
@@ -203,6 +208,14 @@ impl<'a> Aliases<'a> {
         }
         out.write_all(b"\n#-}\n")
     }
+}
+
+fn write_hex(dense: Dense, out: &mut dyn Write) -> io::Result<()> {
+    let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit);
+    let is_packed = dense.ty().element().width() == Some(1);
+    let packed: Option<Vec<u8>> = is_packed.then(|| dense.bytes().chunks(8).map(pack).collect());
+    let mut stretches = packed.as_deref().unwrap_or(dense.bytes()).chunks(1 << 15);
+    stretches.try_for_each(|bytes| out.write_all(const_hex::encode_upper(bytes).as_bytes()))
 }
 
 impl Printer<'_> {

@@ -3,7 +3,7 @@
 use super::Printer;
 use super::aliases::Hole;
 use crate::builtin::{Part, element_bytes, scalar_from_bytes};
-use crate::{Attr, AttrKind, Dense, Int, Loc, LocKind, NamedAttr, Scalar, Type, TypeKind};
+use crate::{Attr, AttrKind, Int, Loc, LocKind, NamedAttr, Scalar, Type, TypeKind};
 
 /// When an attribute is followed by `: type`.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -186,25 +186,11 @@ impl Printer<'_> {
         let (element, bytes) = (dense.ty().element(), dense.bytes());
         let size = element_bytes(element).unwrap_or(1);
         if allow_hex && bytes.len() / size > MOST_ELEMENTS_LISTED {
-            return self.hex(dense);
+            return self.text("\"0x").hole(Hole::Digits(attr)).text("\"");
         }
         self.nested_lists(dense.ty(), bytes.len() / size, |p, index| {
             _ = p.element(element, &bytes[index * size..][..size])
         })
-    }
-
-    fn hex(&mut self, dense: Dense) -> &mut Self {
-        let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit);
-        let is_packed = dense.ty().element().width() == Some(1);
-        let packed: Option<Vec<u8>> =
-            is_packed.then(|| dense.bytes().chunks(8).map(pack).collect());
-        let bytes = packed.as_deref().unwrap_or(dense.bytes());
-        self.out.reserve(2 * bytes.len() + 256);
-        let start = self.text("\"0x").out.len();
-        self.out.resize(start + 2 * bytes.len(), 0);
-        const_hex::encode_to_slice_upper(bytes, &mut self.out[start..])
-            .expect("there are two digits for each byte");
-        self.text("\"")
     }
 
     /// Writes `stored` elements in the shape of `ty`; a lone one stands for all.

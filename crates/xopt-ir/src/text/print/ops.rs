@@ -13,6 +13,8 @@ use crate::builtin::Part;
 use crate::define::Presence;
 use crate::{Attr, Block, Ident, Ir, Op, Region, Trait, Value};
 
+const PIECE_BYTES: usize = 1 << 15;
+
 /// What [`Printer::region`] writes, beyond the ops that it always does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Show {
@@ -169,6 +171,16 @@ impl<'a> Printer<'a> {
         if entries.is_empty() { self } else { self.text(lead).dictionary(&entries) }
     }
 
+    #[inline]
+    fn line(&mut self, op: Op) {
+        // Many full buffers waste less than one that keeps doubling.
+        if self.out.len() > PIECE_BYTES - PIECE_BYTES / 32 {
+            self.end_piece();
+            self.out.reserve(PIECE_BYTES);
+        }
+        self.newline().op(op);
+    }
+
     fn op(&mut self, op: Op) {
         let (ir, data) = (self.ir(), self.ir().data(op));
         let (name, loc) = (data.name, self.options.debug_info.then(|| Attr::from(data.loc)));
@@ -304,7 +316,7 @@ impl<'a> Printer<'a> {
             if ir.has_trait(owner, Trait::SymbolTable) {
                 self.ops_in_parallel(&ops.collect::<Vec<_>>());
             } else {
-                ops.for_each(|op| self.newline().op(op));
+                ops.for_each(|op| self.line(op));
             }
             self.indent -= 2;
         }
@@ -332,13 +344,7 @@ impl<'a> Printer<'a> {
     fn ops_in_parallel(&mut self, ops: &[Op]) {
         let print = |ops: &[Op]| {
             let mut fork = self.fork();
-            for &op in ops {
-                fork.newline().op(op);
-                // Many moderate buffers waste less than one that keeps doubling.
-                if fork.out.len() > 1 << 15 {
-                    fork.end_piece();
-                }
-            }
+            ops.iter().for_each(|&op| fork.line(op));
             fork
         };
         let forks: Vec<Printer<'a>> =
