@@ -11,12 +11,14 @@ use crate::{Block, Definition, Ir, Op, Region, Trait, Value};
 const NONE: usize = usize::MAX;
 
 /// The dominator tree of the blocks that a region's entry reaches.
+#[derive(Debug)]
 pub struct DominatorTree {
     numbers: FxHashMap<Block, usize>,
     /// In depth-first order of the control flow, so each comes after its dominators.
     nodes: Vec<Node>,
 }
 
+#[derive(Debug)]
 struct Node {
     block: Block,
     parent: usize,
@@ -145,7 +147,7 @@ impl Forest {
 
 /// Answers dominance questions across nested regions, building each region's tree when it is first
 /// needed. It stays right until a block or a branch changes.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Dominance(RefCell<FxHashMap<Region, Rc<DominatorTree>>>);
 
 impl Dominance {
@@ -172,7 +174,7 @@ impl Dominance {
     }
 
     /// Whether `a` has finished on every path to `b`, or they share a graph region.
-    pub fn op_precedes(&self, ir: &Ir, a: Op, b: Op) -> bool {
+    fn op_precedes(&self, ir: &Ir, a: Op, b: Op) -> bool {
         let Some(block) = ir.parent_block(a) else { return false };
         self.reach(ir, block, b).is_some_and(|b| {
             ir.parent_block(b) != Some(block)

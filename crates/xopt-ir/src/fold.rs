@@ -20,6 +20,7 @@ pub enum Folded {
 /// The answer of a fold hook. Make one with `.into()` from a value, an attribute or an [`Update`],
 /// or with `.collect()` for several results.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Fold {
     /// The op is not needed: these stand for its results.
     Replace(SmallVec<[Folded; 1]>),
@@ -182,6 +183,7 @@ pub(crate) type FoldFn = fn(Op, &Folder<'_>) -> Option<Fold>;
 
 /// A registered fold: see [`fold`](macro@crate::fold).
 #[derive(Clone, Copy)]
+#[doc(hidden)]
 pub struct FoldHook {
     name: &'static str,
     run: Run,
@@ -219,6 +221,7 @@ impl FoldHook {
 
 impl OpName {
     /// The fold hooks of this op, in the order that they are asked: its own, then its dialect's.
+    #[doc(hidden)]
     pub fn fold_hooks(self) -> &'static [FoldHook] {
         &self.attached().folds
     }
@@ -313,6 +316,7 @@ impl Ir {
 
     /// Builds, just before `op`, the values that its fold gave. Builds nothing if one cannot be.
     #[track_caller]
+    #[doc(hidden)]
     pub fn materialize_all(&mut self, op: Op, results: &[Folded]) -> Option<Values> {
         let (before, name, old) = (self.prev_op(op), self.name(op), self.results(op));
         let values: Option<Values> = self.at(crate::Point::Before(op), |ir| {

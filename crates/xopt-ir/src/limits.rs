@@ -26,6 +26,7 @@ pub const FOLDED_ELEMENTS: usize = 1 << 16;
 pub const FOLDED_BYTES: usize = 1 << 24;
 
 /// How many bytes aliases and wide constants may stand for, in a file of `source_bytes`.
+#[doc(hidden)]
 pub const fn expansion(source_bytes: usize) -> u64 {
     (1 << 27) + 256 * source_bytes as u64
 }

@@ -3,7 +3,7 @@
 use crate::{Ir, Op, OpName, Rewritten};
 
 /// A local rewrite, made with [`pattern`](macro@crate::pattern).
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Pattern {
     #[doc(hidden)]
     pub name: &'static str,
@@ -34,6 +34,7 @@ impl Pattern {
 impl OpName {
     /// The patterns that `--canonicalize` tries on this op. Apply them to no other kind of op.
     #[inline]
+    #[doc(hidden)]
     pub fn canonical_patterns(self) -> &'static [Pattern] {
         &self.attached().patterns
     }

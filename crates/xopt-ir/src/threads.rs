@@ -15,6 +15,7 @@ thread_local! {
 /// A set of threads for xopt's work. Without one, work spreads over every core.
 ///
 /// Results never depend on the number of threads.
+#[derive(Debug)]
 pub struct Workers(ThreadPool);
 
 impl Workers {

@@ -71,11 +71,11 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct, family: Family) -> Result
                 }
 
                 fn parse(p: &mut __xopt::Parser<'_>) -> __xopt::Result<__xopt::Attr> {
-                    p.stripped_attribute(DEF.kind())
+                    p.stripped_attr(DEF.kind())
                 }
 
                 fn starts(p: &__xopt::Parser<'_>) -> bool {
-                    p.at("<") || p.at_dialect_attribute()
+                    p.at("<") || p.at_dialect_attr()
                 }
 
                 fn print(attr: __xopt::Attr, p: &mut __xopt::Printer<'_>) {

@@ -32,7 +32,7 @@ pub use manager::{
     Analysis, Observer, OptionValue, Outcome, Pass, PassCx, PassOption, Pipeline, RunOptions, Stage,
 };
 pub use passes::{SlotAccess, SlotUse, StackSlot};
-pub use rewrite::{Applied, Rewrite, erase_unreachable_blocks, with_rewrite_limit};
+pub use rewrite::{Applied, Rewrite, with_rewrite_limit};
 pub use xopt_macros::pass;
 
 /// All that a pass usually needs, beside the prelude of `xopt_ir`. The macro relies on both.

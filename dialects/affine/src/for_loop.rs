@@ -190,7 +190,7 @@ fn parse_bound(p: &mut Parser, op: &mut OpState, side: &str, prefix: &str) -> Re
         }
         return p.operands(op, &names, Type::INDEX).map(|()| one_symbol());
     }
-    let attr = p.attribute_of(Type::INDEX)?;
+    let attr = p.attr_of(Type::INDEX)?;
     if let Some(constant) = attr.as_i64() {
         op.operands(&[]);
         return Ok(AffineMap::constant(constant));

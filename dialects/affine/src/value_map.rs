@@ -126,6 +126,6 @@ pub(crate) fn parse_inputs_of(
 
 /// Reads an attribute that must be a `T`.
 pub(crate) fn parse_attribute<T: Property>(p: &mut Parser) -> Result<T::Value<'static>> {
-    let (loc, attr) = (p.loc(), p.attribute()?);
+    let (loc, attr) = (p.loc(), p.attr()?);
     T::from_attr(attr).ok_or_else(|| p.error_at(loc, "invalid kind of attribute specified"))
 }

@@ -24,7 +24,7 @@ pub struct Assert {
 #[interface]
 impl MemoryEffects for Assert {
     fn effects(&self, _: &Ir) -> Effects {
-        smallvec![Effect { kind: EffectKind::Write, on: None }]
+        smallvec![Effect::anywhere(EffectKind::Write)]
     }
 }
 

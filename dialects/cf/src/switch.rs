@@ -96,7 +96,7 @@ fn parse(p: &mut Parser, op: &mut OpState) -> Result {
     let mut cases = Vec::new();
     while p.eat(",") {
         // As in MLIR, a case wraps to the width of the flag.
-        let written = p.attribute_of(Type::int(width.max(64) + 1))?.as_int();
+        let written = p.attr_of(Type::int(width.max(64) + 1))?.as_int();
         let written =
             written.filter(|it| it.width() > 1).ok_or_else(|| p.error("expected integer value"))?;
         p.expect(":")?;

@@ -69,11 +69,8 @@ fn parse_global(p: &mut Parser, op: &mut OpState) -> Result {
     op.attr("type", ty);
     if p.eat("=") {
         let is_undefined = p.eat("uninitialized");
-        let value = if is_undefined {
-            Attr::UNIT
-        } else {
-            p.attribute_of(Type::tensor(shape, ty.element()))?
-        };
+        let value =
+            if is_undefined { Attr::UNIT } else { p.attr_of(Type::tensor(shape, ty.element()))? };
         if !is_undefined && elements_type(value).is_none() {
             return Err(p.error_at(loc, "initial value should be a unit or elements attribute"));
         }

@@ -77,7 +77,7 @@ impl PrefetchHint {
         };
         op.attr("isWrite", !choice(p, "rw specifier", ["read", "write"])?);
         [",", "locality", "<"].into_iter().try_for_each(|token| p.expect(token))?;
-        op.attr("localityHint", p.attribute_of(Type::I32)?);
+        op.attr("localityHint", p.attr_of(Type::I32)?);
         p.expect(">")?;
         op.attr("isDataCache", choice(p, "cache type", ["data", "instr"])?);
         Ok(())

@@ -51,7 +51,7 @@ fn parse_term(p: &mut Parser, depth: u32) -> Result<Attr> {
     if depth >= MAX_DEPTH {
         return Err(p.error("expression is nested too deeply"));
     } else if p.at_integer() || p.at("true") || p.at("false") {
-        return p.attribute();
+        return p.attr();
     }
     let mut parts = vec![Attr::string(p.keyword()?)];
     if p.eat("<") {

@@ -153,10 +153,9 @@ pub struct Allocate {
 #[interface]
 impl MemoryEffects for Allocate {
     fn effects(&self, ir: &Ir) -> Effects {
-        let mut effects =
-            smallvec![Effect { kind: EffectKind::Allocate, on: Some(self.result(ir)) }];
+        let mut effects = smallvec![Effect::on(EffectKind::Allocate, self.result(ir))];
         if self.custom_new(ir).is_some() || self.custom_delete(ir).is_some() {
-            effects = smallvec![Effect { kind: EffectKind::Write, on: None }];
+            effects = smallvec![Effect::anywhere(EffectKind::Write)];
         }
         effects
     }
@@ -227,7 +226,7 @@ pub struct Query {
 #[interface]
 impl MemoryEffects for Query {
     fn effects(&self, _: &Ir) -> Effects {
-        smallvec![Effect { kind: EffectKind::Read, on: None }]
+        smallvec![Effect::anywhere(EffectKind::Read)]
     }
 }
 

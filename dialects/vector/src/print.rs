@@ -46,7 +46,7 @@ fn parse(p: &mut Parser, op: &mut OpState) -> Result {
         seen.push(clause);
         p.expect(clause)?;
         match clause {
-            "str" => op.attr("stringLiteral", p.attribute()?),
+            "str" => op.attr("stringLiteral", p.attr()?),
             _ => op.attr("punctuation", Punctuation::parse(p)?),
         };
     }
@@ -80,6 +80,6 @@ fn verify(op: Print, ir: &Ir) -> Result {
 #[interface]
 impl MemoryEffects for Print {
     fn effects(&self, _: &Ir) -> Effects {
-        smallvec![Effect { kind: EffectKind::Write, on: None }]
+        smallvec![Effect::anywhere(EffectKind::Write)]
     }
 }

@@ -49,7 +49,7 @@ impl EnumDef {
 
     pub fn starts(&self, p: &Parser<'_>) -> bool {
         match self.wrapper {
-            Some(_) => p.at("<") || p.at_dialect_attribute(),
+            Some(_) => p.at("<") || p.at_dialect_attr(),
             None => p.at_string() || self.cases.iter().any(|case| p.at(case.0)),
         }
     }
@@ -57,7 +57,7 @@ impl EnumDef {
     /// Reads the form that a format string has: `slt`, or `<nsw>` for a wrapped one.
     pub fn parse(&self, p: &mut Parser<'_>) -> Result<Attr> {
         match self.wrapper {
-            Some(wrapper) => p.stripped_attribute(wrapper()),
+            Some(wrapper) => p.stripped_attr(wrapper()),
             None => self.parse_bare(p),
         }
     }

@@ -20,12 +20,12 @@ pub trait Property: 'static {
 
     /// Whether the next token begins one, where it may be absent.
     fn starts(p: &Parser<'_>) -> bool {
-        p.at_attribute()
+        p.at_attr()
     }
 
     /// Reads one.
     fn parse(p: &mut Parser<'_>) -> Result<Attr> {
-        p.attribute()
+        p.attr()
     }
 
     /// Writes one.
@@ -135,7 +135,7 @@ fn words_of(attr: Attr, ty: Type) -> Option<&'static [i64]> {
 
 fn parse_words(p: &mut Parser<'_>, ty: Type) -> Result<Attr> {
     if p.at("array") {
-        return p.attribute();
+        return p.attr();
     }
     let words = p.list("[", "]", |p| {
         let (loc, word) = (p.loc(), p.integer()?);
@@ -182,7 +182,7 @@ properties! {
     i32 as i32 = "32-bit signless integer attribute" {
         from: |attr| int_of(attr, Type::I32).map(|value| value as i32),
         to: |value| Attr::from_i64(Type::I32, value.into()),
-        starts: |p| p.at_integer(), parse: |p| p.attribute_of(Type::I32), print: print_untyped,
+        starts: |p| p.at_integer(), parse: |p| p.attr_of(Type::I32), print: print_untyped,
     }
     u32 as u32 = "32-bit integer attribute, read as unsigned" {
         from: |attr| int_of(attr, Type::I32).map(|value| value as u32),
@@ -192,12 +192,12 @@ properties! {
     i64 as i64 = "64-bit signless integer attribute" {
         from: |attr| int_of(attr, Type::I64),
         to: |value| Attr::from_i64(Type::I64, value),
-        starts: |p| p.at_integer(), parse: |p| p.attribute_of(Type::I64), print: print_untyped,
+        starts: |p| p.at_integer(), parse: |p| p.attr_of(Type::I64), print: print_untyped,
     }
     IndexAttr as i64 = "index attribute" {
         from: |attr| int_of(attr, Type::INDEX),
         to: Attr::index,
-        starts: |p| p.at_integer(), parse: |p| p.attribute_of(Type::INDEX), print: print_untyped,
+        starts: |p| p.at_integer(), parse: |p| p.attr_of(Type::INDEX), print: print_untyped,
     }
     f64 as f64 = "64-bit float attribute" {
         from: |attr| match attr.kind() {
@@ -205,12 +205,12 @@ properties! {
             _ => None,
         },
         to: |value| Float::from(value).into(),
-        starts: |p| p.at_attribute(), parse: |p| p.attribute_of(Type::F64), print: print_untyped,
+        starts: |p| p.at_attr(), parse: |p| p.attr_of(Type::F64), print: print_untyped,
     }
     Ident as Ident = "string attribute" {
         from: |attr| attr.as_string(),
         to: |text| Attr::string(text),
-        starts: |p| p.at_string(), parse: |p| p.attribute_of(Type::NONE), print: print_untyped,
+        starts: |p| p.at_string(), parse: |p| p.attr_of(Type::NONE), print: print_untyped,
     }
     SymbolName as Ident = "string attribute" {
         from: |attr| attr.as_string(),

@@ -241,3 +241,9 @@ impl Attached {
         attached
     }
 }
+
+impl std::fmt::Debug for Dialect {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Dialect").field("name", &self.name()).finish_non_exhaustive()
+    }
+}

@@ -13,6 +13,7 @@ pub type Result<T = (), E = Diagnostic> = std::result::Result<T, E>;
 
 /// How much a [`Diagnostic`] matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Severity {
     /// The work cannot go on.
     Error,
@@ -31,7 +32,7 @@ pub enum Severity {
 pub struct Diagnostic(Vec<Message>);
 
 /// One of the messages in a [`Diagnostic`].
-#[derive(Clone)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Message {
     /// How much it matters.
@@ -71,6 +72,7 @@ impl Diagnostic {
     }
 
     /// Whether it reports a panic, which is a bug in a pass rather than a fault of the input.
+    #[doc(hidden)]
     pub fn is_panic(&self) -> bool {
         self.0.iter().any(|message| message.is_panic)
     }
@@ -166,6 +168,7 @@ impl fmt::Debug for Diagnostic {
 impl std::error::Error for Diagnostic {}
 
 /// `"; did you mean 'x'?"` for the candidate nearest to `wrong`, or nothing if none is near.
+#[doc(hidden)]
 pub fn did_you_mean<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     let reach = (wrong.len() / 4).clamp(1, 4);
     let plausible = candidates.into_iter().filter(|name| name.len().abs_diff(wrong.len()) <= reach);

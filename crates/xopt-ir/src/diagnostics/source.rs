@@ -33,6 +33,7 @@ impl Source {
     }
 
     /// A part of a file that begins at the start of line `first_line`.
+    #[doc(hidden)]
     pub fn part(name: &str, text: impl Into<Vec<u8>>, first_line: u32) -> Source {
         let lines = Arc::new(Lines { name: Ident::new(name), first_line, starts: OnceLock::new() });
         let mut sources = SOURCES.write().unwrap_or_else(PoisonError::into_inner);
@@ -95,5 +96,11 @@ impl Text {
 impl Drop for Text {
     fn drop(&mut self) {
         self.line_starts();
+    }
+}
+
+impl std::fmt::Debug for Source {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Source").field("name", &self.name()).finish_non_exhaustive()
     }
 }

@@ -20,6 +20,7 @@ pub trait Branch {
 
 /// One way that control may go on, into a region of an op or out of that op.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Edge {
     /// The region entered. `None` leaves the op.
     pub to: Option<Region>,

@@ -21,11 +21,24 @@ pub enum EffectKind {
 
 /// One effect of an op.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Effect {
     /// What is done.
     pub kind: EffectKind,
     /// The buffer that it is done to. `None` means that it could be any.
     pub on: Option<Value>,
+}
+
+impl Effect {
+    /// An effect on one buffer.
+    pub fn on(kind: EffectKind, buffer: Value) -> Effect {
+        Effect { kind, on: Some(buffer) }
+    }
+
+    /// An effect that could be on any memory.
+    pub fn anywhere(kind: EffectKind) -> Effect {
+        Effect { kind, on: None }
+    }
 }
 
 /// A list of effects.
@@ -64,7 +77,7 @@ impl Ir {
                 FieldRef::Result(group) => self.result_group(op, group),
                 FieldRef::Prop(_) => continue,
             };
-            effects.extend(values.into_iter().map(|value| Effect { kind, on: Some(value) }));
+            effects.extend(values.into_iter().map(|value| Effect::on(kind, value)));
         }
         match self.interface::<dyn MemoryEffects>(op) {
             Some(custom) => effects.extend(custom.effects(self)),

@@ -147,7 +147,7 @@ impl Ir {
     /// A cheap key that is equal for two ops exactly if their names and attributes are.
     #[inline]
     #[track_caller]
-    pub fn signature<O: Into<Op>>(&self, op: O) -> impl Copy + Eq + std::hash::Hash + use<O> {
+    pub fn fingerprint<O: Into<Op>>(&self, op: O) -> impl Copy + Eq + std::hash::Hash + use<O> {
         let data = self.data(op.into());
         (data.name, data.props, data.attrs)
     }

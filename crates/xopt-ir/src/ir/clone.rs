@@ -121,23 +121,11 @@ impl Ir {
         copy
     }
 
-    /// Copies a block to the end of a region.
-    #[track_caller]
-    pub fn clone_block(&mut self, block: Block, to: Region, mapping: &mut Mapping) -> Block {
-        self.clone_blocks(&[block], to, mapping);
-        mapping.block(block)
-    }
-
     /// Copies the blocks of `from` to the end of `to`. An argument of the entry block that is
     /// mapped already is left out of the copy.
     #[track_caller]
     pub fn clone_region(&mut self, from: Region, to: Region, mapping: &mut Mapping) {
-        self.clone_blocks(&self.blocks(from).collect::<Vec<_>>(), to, mapping);
-    }
-
-    #[track_caller]
-    fn clone_blocks(&mut self, blocks: &[Block], to: Region, mapping: &mut Mapping) {
-        let owner = self.region_owner(to);
+        let (blocks, owner) = (&Vec::from_iter(self.blocks(from)), self.region_owner(to));
         let nested = std::iter::once(owner)
             .chain(self.ancestors(owner))
             .any(|op| self.parent_block(op).is_some_and(|it| blocks.contains(&it)));

@@ -164,6 +164,11 @@ impl Ir {
         (self.root, self.cursor) = (op, None);
     }
 
+    /// Lets go of the text that this was read from. Later diagnostics may then have no excerpt.
+    pub fn release_source(&mut self) {
+        self.source = None;
+    }
+
     /// A number that grows with every change.
     pub fn revision(&self) -> u64 {
         self.revision
@@ -172,6 +177,7 @@ impl Ir {
     /// Starts or stops noting the ops that changes touch, and returns whether that was on.
     ///
     /// An op is touched when it is built, moved or modified, or when a result of it loses a use.
+    #[doc(hidden)]
     pub fn track_changes(&mut self, on: bool) -> bool {
         let was_on = self.touched.is_some();
         if on != was_on {
@@ -181,6 +187,7 @@ impl Ir {
     }
 
     /// Removes and returns the ops noted so far. They may repeat, and may have been erased.
+    #[doc(hidden)]
     pub fn take_touched(&mut self) -> impl Iterator<Item = Op> {
         self.touched.iter_mut().flat_map(|touched| touched.drain(..))
     }
@@ -384,3 +391,9 @@ macro_rules! debug_as {
 }
 
 debug_as! { Op => key; Block => key; Region => key; Value => index; }
+
+impl fmt::Debug for Ir {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Ir").field("root", &self.name(self.root)).finish_non_exhaustive()
+    }
+}

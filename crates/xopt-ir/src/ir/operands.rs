@@ -122,6 +122,7 @@ impl Ir {
 
     /// Replaces each operand by a list of any length, in the field that it is in.
     #[track_caller]
+    #[doc(hidden)]
     pub fn expand_operands(&mut self, op: impl Into<Op>, lists: &[Values]) {
         let op = op.into();
         assert_eq!(lists.len(), self.operands(op).len(), "one list for each operand");

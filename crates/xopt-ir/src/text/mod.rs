@@ -26,6 +26,7 @@ pub(crate) struct Resources {
 impl crate::Ir {
     /// Removes a group from the `external_resources` of the file that this was read from, and
     /// returns its keys, each with its value as it is written.
+    #[doc(hidden)]
     pub fn take_external_resources(&mut self, group: &str) -> Vec<(Ident, Vec<u8>)> {
         self.resources.external.shift_remove(&Ident::new(group)).into_iter().flatten().collect()
     }

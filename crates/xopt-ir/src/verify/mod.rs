@@ -34,6 +34,7 @@ impl Ir {
     }
 
     /// Checks the root and what is in it, less the bodies of isolated ops.
+    #[doc(hidden)]
     pub fn verify_shallow(&self) -> Result {
         Workers::enter(|| {
             declared::verify(self, self.root())?;

@@ -113,7 +113,7 @@ fn reading_undoes_printing() {
         let facts = |ir: &Ir| -> Vec<_> {
             let of = |op| {
                 (
-                    ir.signature(op),
+                    ir.fingerprint(op),
                     ir.loc(op),
                     ir.operand_types(op),
                     ir.result_types(op),

@@ -15,6 +15,7 @@ pub trait Provenance {
 
 /// What a [`Provenance`] answers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Origin {
     /// Some or all of that of another buffer, in any layout.
     View(Value),
@@ -24,6 +25,7 @@ pub enum Origin {
 
 /// The piece of memory that a buffer is all or part of.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Base {
     /// The result of an op that allocates.
     Allocation(Value),
@@ -86,6 +88,7 @@ impl Base {
 
 /// Something that an op does which ties it to its place among other ops.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Touch {
     /// It reads this buffer.
     Read(Value),

@@ -132,6 +132,7 @@ impl Pipeline {
     }
 
     /// Gives an option a value in each pass that has one of that name. It is an error if none does.
+    #[doc(hidden)]
     pub fn set_option(&mut self, name: &str, value: &str) -> Result {
         let (mut pending, mut is_used) = (Vec::from_iter(&mut self.steps), false);
         while let Some(step) = pending.pop() {
@@ -228,5 +229,11 @@ fn write_steps(
 impl fmt::Display for Pipeline {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write_steps(f, self.anchor.as_deref().unwrap_or("builtin.module"), &self.steps, 0)
+    }
+}
+
+impl fmt::Debug for Pipeline {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pipeline").field("text", &self.to_string()).finish_non_exhaustive()
     }
 }

@@ -167,3 +167,9 @@ impl<T: OptionValue> OptionValue for Vec<T> {
         self.iter().map(T::to_text).collect::<Vec<_>>().join(",")
     }
 }
+
+impl std::fmt::Debug for Pass {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Pass").field("name", &self.name).finish_non_exhaustive()
+    }
+}

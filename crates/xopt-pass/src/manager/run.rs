@@ -30,6 +30,7 @@ impl Default for RunOptions<'_> {
 }
 
 /// How a pass went, on one op.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct Outcome {
     /// Whether it changed anything.
@@ -59,6 +60,7 @@ pub trait Observer: Sync {
 
 /// One pass of a pipeline.
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Stage {
     /// The pass.
     pub pass: &'static Pass,
@@ -82,6 +84,7 @@ fn single_steps(steps: &[Step]) -> Vec<(&'static Pass, Step)> {
 
 impl Pipeline {
     /// The passes, so that they can be run one at a time with the whole IR in view between them.
+    #[doc(hidden)]
     pub fn stages(&self) -> Vec<Stage> {
         let stage = |(pass, step): (&'static Pass, Step)| Stage {
             pass,
@@ -180,7 +183,7 @@ impl<'a> Run<'a> {
         if ops.is_empty() {
             return Ok(());
         }
-        let signatures: Vec<_> = ops.iter().map(|&op| ir.signature(op)).collect();
+        let fingerprints: Vec<_> = ops.iter().map(|&op| ir.fingerprint(op)).collect();
         let finished = ir.for_each_isolated(ops, |ir, _| {
             let mut run = Run::new(options);
             (run.steps(ir, steps), run.counts, run.log)
@@ -197,7 +200,7 @@ impl<'a> Run<'a> {
         result?;
         // Each op was verified alone. If its own attributes changed, its users may now be wrong.
         let shows_outside =
-            ops.iter().zip(signatures).any(|(&op, before)| ir.signature(op) != before);
+            ops.iter().zip(fingerprints).any(|(&op, before)| ir.fingerprint(op) != before);
         if options.verify_each && shows_outside { ir.verify() } else { Ok(()) }
     }
 

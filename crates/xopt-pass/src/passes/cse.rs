@@ -144,7 +144,7 @@ impl Cse<'_> {
 
 fn hash(ir: &Ir, op: Op, epoch: u32) -> u64 {
     let mut hasher = FxHasher::default();
-    (ir.signature(op), epoch, ir.ty(ir.result(op, 0))).hash(&mut hasher);
+    (ir.fingerprint(op), epoch, ir.ty(ir.result(op, 0))).hash(&mut hasher);
     if ir.has_trait(op, Trait::Commutative) {
         let each = ir
             .operands(op)
@@ -156,7 +156,7 @@ fn hash(ir: &Ir, op: Op, epoch: u32) -> u64 {
     // Many ops that differ only inside must not all collide. A glance at the contents is enough.
     if !ir.regions(op).is_empty() {
         for inner in ir.walk(op).skip(1).take(32) {
-            ir.signature(inner).hash(&mut hasher);
+            ir.fingerprint(inner).hash(&mut hasher);
             ir.operands(inner)
                 .filter(|&it| !ir.is_defined_inside(it, op))
                 .for_each(|it| it.hash(&mut hasher));
@@ -173,7 +173,7 @@ fn are_equal(ir: &Ir, a: Op, b: Op, matched: &mut Mapping) -> bool {
     let operands = ir.operands(a).map(|operand| matched.value(operand));
     let swapped =
         || ir.has_trait(a, Trait::Commutative) && operands.clone().rev().eq(ir.operands(b));
-    if ir.signature(a) != ir.signature(b)
+    if ir.fingerprint(a) != ir.fingerprint(b)
         || !(operands.clone().eq(ir.operands(b)) || swapped())
         || !same_types(&mut ir.results(a), &mut ir.results(b))
         || ir.regions(a).len() != ir.regions(b).len()

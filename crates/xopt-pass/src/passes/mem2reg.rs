@@ -5,9 +5,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use xopt_ir::prelude::*;
 use xopt_ir::{Branch, Loop, RegionFlow};
 
-use crate::erase_unreachable_blocks;
 use crate::prelude::*;
 use crate::rewrite::edit_edges;
+use crate::rewrite::erase_unreachable_blocks;
 
 /// An op whose one result is a buffer on the stack.
 pub trait StackSlot {
@@ -20,6 +20,7 @@ pub trait StackSlot {
 
 /// What an op does with the whole of a [`StackSlot`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum SlotUse {
     /// Its one result is the slot's value.
     Load,

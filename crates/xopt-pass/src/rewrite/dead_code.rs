@@ -5,7 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xopt_ir::{Block, Branch, Definition, Ir, Op, Region, Trait, Value, Values};
 
 /// Erases the blocks of a region that its entry does not reach. Returns whether there were any.
-pub fn erase_unreachable_blocks(ir: &mut Ir, region: Region) -> bool {
+pub(crate) fn erase_unreachable_blocks(ir: &mut Ir, region: Region) -> bool {
     let mut pending = Vec::from_iter(ir.entry_block(region));
     let mut reached = FxHashSet::from_iter(pending.iter().copied());
     while let Some(block) = pending.pop() {

@@ -7,6 +7,7 @@ use xopt_ir::{Loc, OpName, Workers};
 /// A change that a [`Rewrite`](super::Rewrite) made.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
+#[doc(hidden)]
 pub struct Applied {
     /// How many changes had been made, with this one.
     pub number: usize,
@@ -25,6 +26,7 @@ thread_local! {
 
 /// Runs `work` on one thread, where all [`Rewrite`](super::Rewrite)s together make at most `limit`
 /// changes, and returns the last.
+#[doc(hidden)]
 pub fn with_rewrite_limit<T: Send>(
     limit: usize,
     work: impl FnOnce() -> T + Send,

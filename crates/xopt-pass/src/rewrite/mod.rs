@@ -10,8 +10,7 @@ use xopt_ir::{Diagnostic, Fold, Ir, Op, Pattern, Region, Result, Trait};
 
 pub(crate) use budget::FoldBudget;
 pub(crate) use constants::Constants;
-pub(crate) use dead_code::edit_edges;
-pub use dead_code::erase_unreachable_blocks;
+pub(crate) use dead_code::{edit_edges, erase_unreachable_blocks};
 pub use limit::{Applied, with_rewrite_limit};
 use worklist::Worklist;
 
@@ -25,7 +24,7 @@ const REWRITES_PER_OP: usize = 100;
 ///
 /// It erases dead ops, folds, and tries patterns, revisiting whatever a change touches. It also
 /// gathers constants at the top, and removes unreachable blocks and unused block arguments.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Rewrite<'a> {
     /// Patterns to try on every op, first to last.
@@ -271,5 +270,6 @@ fn fold(ir: &mut Ir, op: Op, budget: &FoldBudget) -> Option<&'static str> {
             ir.replace_op(op, values);
             Some(hook)
         }
+        _ => None,
     }
 }

@@ -92,7 +92,7 @@ impl Step {
     /// Whether two statements are the same but for their bodies.
     pub(super) fn has_head_of(&self, other: &Step, ir: &Ir) -> bool {
         let signature =
-            |step: &Step| step.op.filter(|_| step.role != Role::If).map(|it| ir.signature(it));
+            |step: &Step| step.op.filter(|_| step.role != Role::If).map(|it| ir.fingerprint(it));
         (self.role, &self.args, self.alignment) == (other.role, &other.args, other.alignment)
             && signature(self) == signature(other)
     }

@@ -35,7 +35,7 @@ pub(super) struct Literal {
 
 impl Parser<'_> {
     /// Whether an attribute is next.
-    pub fn at_attribute(&self) -> bool {
+    pub fn at_attr(&self) -> bool {
         matches!(
             self.token.kind,
             Kind::Symbol | Kind::Float | Kind::Integer | Kind::Hash | Kind::String
@@ -44,12 +44,12 @@ impl Parser<'_> {
     }
 
     /// Reads an attribute.
-    pub fn attribute(&mut self) -> Result<Attr> {
+    pub fn attr(&mut self) -> Result<Attr> {
         self.attribute_as(None)
     }
 
     /// Reads an attribute whose type is known, and so is not written.
-    pub fn attribute_of(&mut self, ty: Type) -> Result<Attr> {
+    pub fn attr_of(&mut self, ty: Type) -> Result<Attr> {
         self.attribute_as(Some(ty))
     }
 
@@ -76,7 +76,7 @@ impl Parser<'_> {
                 let ty = self.optional_type(ty)?.filter(|&ty| ty != Type::NONE);
                 Ok(Attr::new(AttrKind::String { text, ty }))
             }
-            (_, b"[") => Ok(Attr::array(&self.list("[", "]", Self::attribute)?)),
+            (_, b"[") => Ok(Attr::array(&self.list("[", "]", Self::attr)?)),
             (_, b"{") => Ok(Attr::dictionary(self.dictionary_entries()?)),
             (_, b"true" | b"false") => Ok((self.take() == b"true").into()),
             (_, b"unit") => self.expect("unit").map(|()| Attr::UNIT),
@@ -116,7 +116,7 @@ impl Parser<'_> {
                     format_args!("duplicate key '{name}' in dictionary attribute"),
                 ));
             }
-            Ok((name, if p.eat("=") { p.attribute()? } else { Attr::UNIT }))
+            Ok((name, if p.eat("=") { p.attr()? } else { Attr::UNIT }))
         })
     }
 
@@ -171,7 +171,7 @@ impl Parser<'_> {
         self.advance();
         self.expect_in("]", "to close distinct ID")?;
         self.expect_in("<", "after distinct ID")?;
-        let value = if self.at(">") { Attr::UNIT } else { self.attribute()? };
+        let value = if self.at(">") { Attr::UNIT } else { self.attr()? };
         self.expect_in(">", "to close distinct attribute")?;
         let earlier = *self
             .file

@@ -35,13 +35,13 @@ impl<'a> Parser<'a> {
         }
         self.advance();
         self.expect_in("=", &format!("in {what} alias definition"))?;
-        let meaning = if is_type { Part::Type(self.ty()?) } else { Part::Attr(self.attribute()?) };
+        let meaning = if is_type { Part::Type(self.ty()?) } else { Part::Attr(self.attr()?) };
         Arc::make_mut(&mut self.aliases).insert(name, (meaning, self.last_end));
         Ok(())
     }
 
     /// Whether an attribute that begins with `#` is next.
-    pub fn at_dialect_attribute(&self) -> bool {
+    pub fn at_dialect_attr(&self) -> bool {
         self.token.kind == TokenKind::Hash
     }
 
@@ -51,9 +51,9 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads an attribute of a known kind: in full, or just what follows its name.
-    pub fn stripped_attribute(&mut self, kind: Kind) -> Result<Attr> {
-        if self.at_dialect_attribute() {
-            return self.attribute();
+    pub fn stripped_attr(&mut self, kind: Kind) -> Result<Attr> {
+        if self.at_dialect_attr() {
+            return self.attr();
         }
         Ok(Attr::new(AttrKind::Dialect {
             kind,

@@ -331,7 +331,7 @@ impl FromStr for Attr {
     type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<Attr> {
-        parse_alone(text, |p| p.attribute())
+        parse_alone(text, |p| p.attr())
     }
 }
 

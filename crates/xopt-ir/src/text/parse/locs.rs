@@ -103,7 +103,7 @@ impl Parser<'_> {
         self.advance();
         let mut metadata = None;
         if self.eat("<") {
-            metadata = Some(self.attribute()?);
+            metadata = Some(self.attr()?);
             self.expect_in(">", "after fused location metadata")?;
         }
         Ok(Loc::fused(&self.list_in("[", "]", "in fused location", Self::location)?, metadata))

@@ -185,7 +185,7 @@ impl<'a> Parser<'a> {
         }
         let mut properties = None;
         if self.eat("<") {
-            properties = Some(self.attribute()?);
+            properties = Some(self.attr()?);
             self.expect_in(">", "to close properties")?;
         }
         if self.eat("(") {

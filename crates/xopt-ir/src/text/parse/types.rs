@@ -249,8 +249,7 @@ impl Parser<'_> {
     fn tensor_type(&mut self) -> Result<Type> {
         let shape = self.shape()?;
         let (start, element) = (self.token.start, self.ty()?);
-        let encoding =
-            if self.eat(",") && self.at_attribute() { Some(self.attribute()?) } else { None };
+        let encoding = if self.eat(",") && self.at_attr() { Some(self.attr()?) } else { None };
         self.expect_in(">", "in tensor type")?;
         if !is_scalar_or_foreign(element)
             && !matches!(element.kind(), TypeKind::Complex(_) | TypeKind::Vector { .. })
@@ -278,7 +277,7 @@ impl Parser<'_> {
             if !self.eat(",") {
                 return Err(self.missing("expected ',' or '>' in memref type"));
             }
-            let attr = self.attribute()?;
+            let attr = self.attr()?;
             // Another dialect's attribute can only be a layout if a memory space follows it.
             let is_layout =
                 matches!(attr.kind(), AttrKind::AffineMap(_) | AttrKind::Strided { .. })

@@ -259,6 +259,7 @@ fn count(ir: &Ir, root: Op) -> Counters {
 impl Ir {
     /// Gives the names, such as `%arg0`, that the values in an isolated op have when it is printed.
     #[track_caller]
+    #[doc(hidden)]
     pub fn value_names(&self, op: impl Into<Op>) -> impl Fn(Value) -> String {
         let names = Names::inside(self, op.into(), Start::default(), false);
         move |value| {

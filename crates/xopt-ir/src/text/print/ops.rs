@@ -17,6 +17,7 @@ const PIECE_BYTES: usize = 1 << 15;
 
 /// What [`Printer::region`] writes, beyond the ops that it always does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Show {
     /// Everything.
     All,
