@@ -18,8 +18,10 @@ use crate::runtime::{Context, from_slot, to_slot};
 /// - a number or a `bool`, where `i64` also serves for `index`;
 /// - a mutable slice of numbers, for a memref that has at most one dynamic size;
 /// - a dense [`Attr`], for a vector, or for a memref that gets a copy of it.
+#[derive(Debug)]
 pub struct Arg<'a>(Given<'a>);
 
+#[derive(Debug)]
 enum Given<'a> {
     Number(Scalar),
     Constant(Attr),
@@ -115,14 +117,16 @@ pub(crate) fn call(
         "has a type that cannot be passed to native code; try --engine=interp"
     );
 
-    let (mut slots, mut copies) = (Vec::new(), Vec::new());
-    for (index, (arg, &ty)) in args.iter().zip(&inputs).enumerate() {
+    let call = heap().begin_call();
+    let pass_one = |(index, (arg, &ty)): (usize, (&Arg<'_>, &Type))| {
         let passed =
-            pass(&arg.0, ty, &mut heap(), &mut copies).map_err(|text| ir.error(function, text))?;
-        slots.extend(passed.ok_or_else(|| {
+            pass(&arg.0, ty, &mut heap(), call).map_err(|text| ir.error(function, text))?;
+        passed.ok_or_else(|| {
             ir.error(function, format_args!("cannot take argument {index} as a '{ty}'"))
-        })?);
-    }
+        })
+    };
+    let passed = args.iter().zip(&inputs).enumerate().map(pass_one).collect::<Result<Vec<_>>>();
+    let mut slots = passed.inspect_err(|_| heap().end_call(call))?.concat();
     slots.resize(slots.len().max(counts(&outputs)), 0);
 
     let out = Mutex::new(out);
@@ -145,7 +149,7 @@ pub(crate) fn call(
             .collect()
     };
     let results = context.finish().map(results).map_err(|failure| failure.report(ir));
-    copies.into_iter().for_each(|address| _ = heap.free(address));
+    heap.end_call(call);
     results
 }
 
@@ -191,12 +195,12 @@ fn descriptor(ty: Type, address: usize, layout: &Strides, sizes: &[i64]) -> Vec<
     [address as Slot; 2].into_iter().chain(numbers).take(slot_count(ty)).collect()
 }
 
-/// `None` if the argument is no value of the type. `copies` gets the buffers that are made.
+/// `None` if the argument is no value of the type.
 fn pass(
     arg: &Given<'_>,
     ty: Type,
     heap: &mut Heap,
-    copies: &mut Vec<usize>,
+    call: u64,
 ) -> Result<Option<Vec<Slot>>, String> {
     let dense = match arg {
         Given::Number(Scalar::Int(int)) => {
@@ -225,8 +229,7 @@ fn pass(
     else {
         return Ok(None);
     };
-    let buffer = heap.allocate((span as u64).saturating_mul(size as u64), 64, true)?;
-    copies.push(buffer.address());
+    let buffer = heap.allocate_for(call, (span as u64).saturating_mul(size as u64))?;
     for (index, point) in points(sizes).enumerate() {
         if let Some((position, number)) = position(&layout, &point).zip(dense.get(index)) {
             buffer.write(position * size, &storage_bytes(ty.element(), &number));

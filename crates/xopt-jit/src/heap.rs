@@ -55,6 +55,7 @@ impl Drop for Buffer {
 }
 
 /// A caller's slice of numbers, for the length of one call.
+#[derive(Debug)]
 pub(crate) struct Borrowed<'a> {
     pub(crate) address: usize,
     pub(crate) size: usize,
@@ -81,13 +82,34 @@ impl<'a> Borrowed<'a> {
 pub(crate) struct Heap {
     /// By address, each with whether the program may free it.
     buffers: BTreeMap<usize, (Buffer, bool)>,
+    /// The address of each copy of an argument that is still live, and the call that it is for.
+    copies: BTreeMap<usize, u64>,
+    calls: u64,
     used: u64,
     limit: u64,
 }
 
 impl Heap {
     pub(crate) fn new(limit: u64) -> Heap {
-        Heap { buffers: BTreeMap::new(), used: 0, limit }
+        Heap { buffers: BTreeMap::new(), copies: BTreeMap::new(), calls: 0, used: 0, limit }
+    }
+
+    /// A number that no other call has.
+    pub(crate) fn begin_call(&mut self) -> u64 {
+        self.calls += 1;
+        self.calls
+    }
+
+    /// A buffer that lasts until the program frees it, or a call ends.
+    pub(crate) fn allocate_for(&mut self, call: u64, size: u64) -> Result<&mut Buffer, String> {
+        let address = self.allocate(size, 64, true)?.address;
+        self.copies.insert(address, call);
+        Ok(&mut self.buffers.get_mut(&address).expect("it was just made").0)
+    }
+
+    pub(crate) fn end_call(&mut self, call: u64) {
+        let left = Vec::from_iter(self.copies.extract_if(.., |_, owner| *owner == call));
+        left.into_iter().for_each(|(address, _)| _ = self.free(address));
     }
 
     /// The error completes a sentence about an op.
@@ -114,6 +136,8 @@ impl Heap {
         let may_free = self.buffers.get(&address).is_some_and(|entry| entry.1);
         if may_free && let Some((buffer, _)) = self.buffers.remove(&address) {
             self.used -= buffer.size();
+            // Another buffer may get the address.
+            self.copies.remove(&address);
         }
         may_free
     }
@@ -122,5 +146,21 @@ impl Heap {
     pub(crate) fn read(&self, address: usize, count: usize) -> Option<Vec<u8>> {
         let (start, (buffer, _)) = self.buffers.range(..=address).next_back()?;
         buffer.read(address - start, count)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Heap;
+
+    #[test]
+    fn a_call_frees_only_the_copies_that_are_left() {
+        let mut heap = Heap::new(1 << 20);
+        let call = heap.begin_call();
+        let [freed, left] = [(); 2].map(|()| heap.allocate_for(call, 64).unwrap().address());
+        assert!(heap.free(freed));
+        let kept = heap.allocate(64, 64, true).unwrap().address();
+        heap.end_call(call);
+        assert!(heap.read(kept, 64).is_some() && heap.read(left, 64).is_none());
     }
 }

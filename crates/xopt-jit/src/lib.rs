@@ -46,6 +46,12 @@ pub struct Jit {
     limits: Limits,
 }
 
+impl std::fmt::Debug for Jit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Jit").field("limits", &self.limits).finish_non_exhaustive()
+    }
+}
+
 impl Jit {
     /// Lowers and compiles a module, with the default [`Limits`].
     pub fn new(ir: Ir) -> Result<Jit> {
@@ -78,8 +84,16 @@ impl Jit {
     ///
     /// # Safety
     ///
-    /// The program must have no other undefined behaviour. It is not stopped from using a buffer
-    /// that has ended, or a view that reaches outside its buffer.
+    /// The program must have no other undefined behaviour on these arguments. Nothing stops it from:
+    ///
+    /// - using a buffer that has ended. That of an argument ends when the call returns, even if the
+    ///   program has kept it in a global;
+    /// - using a view or a cast that reaches outside its buffer, or a memref or a function that is
+    ///   poison, as one read from memory that was never written is;
+    /// - racing for an element, between the iterations of a parallel loop or with another call.
+    ///
+    /// Calls on several threads share the globals and the heap. So no call may write or free a buffer
+    /// that another is using, or is returning: results are copied after the function has ended.
     #[allow(unsafe_code)]
     pub unsafe fn call<'a>(
         &self,
