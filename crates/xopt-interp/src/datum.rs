@@ -8,6 +8,7 @@ use crate::{MemRef, Stop};
 
 /// What an SSA value holds while a program runs. Its type is that of the value.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub enum Datum {
     /// A number; a vector or tensor that has it in every lane; or poison of any type.
     Scalar(Scalar),

@@ -22,7 +22,10 @@
 //!         m.print(format!("{value}\n").as_bytes())
 //!     }
 //! }
-//! # fn main() {}
+//!
+//! # fn main() {
+//! assert!(Say::name().implements::<dyn Execute>());
+//! # }
 //! ```
 
 mod check;
@@ -38,7 +41,7 @@ mod stop;
 pub use check::{CheckOptions, Checker, Difference};
 pub use datum::{Data, Datum, lane_count};
 pub use machine::{Execute, Machine};
-pub use memory::{Global, Lifetime, Memory};
+pub use memory::{Global, Lifetime, Memory, number_bytes};
 pub use memref::{Indices, MemRef, points};
 pub use run::{find_function, parse_arguments, run};
 pub use seen::Seen;

@@ -24,6 +24,7 @@ slotmap::new_key_type! {
 
 /// What ends a buffer's life.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Lifetime {
     /// [`Memory::free`].
     Heap,
@@ -62,12 +63,22 @@ pub struct Memory {
     next_address: i64,
 }
 
-fn lane_bytes(lane: Type) -> Option<usize> {
-    lane.width().map(|width| width.div_ceil(8).next_power_of_two() as usize)
+impl std::fmt::Debug for Memory {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Memory")
+            .field("used", &self.used)
+            .field("stack_used", &self.stack_used)
+            .finish_non_exhaustive()
+    }
+}
+
+/// The bytes that a number takes in a buffer, under every engine: a power of two.
+pub fn number_bytes(ty: Type) -> Option<usize> {
+    ty.width().map(|width| width.div_ceil(8).next_power_of_two() as usize)
 }
 
 pub(crate) fn element_bytes(element: Type) -> usize {
-    let lane = if element.is_tensor() { None } else { lane_bytes(element.lane()) };
+    let lane = if element.is_tensor() { None } else { number_bytes(element.lane()) };
     lane.map_or(OBJECT_BYTES, |bytes| bytes.saturating_mul(lane_count(element)))
 }
 
@@ -281,7 +292,7 @@ impl Memory {
             return Ok(buffer.read(element, width, range.start).into());
         }
         let lane = element.lane();
-        Ok(match lane.width().zip(lane_bytes(lane)).filter(|_| element.is_vector()) {
+        Ok(match lane.width().zip(number_bytes(lane)).filter(|_| element.is_vector()) {
             Some((width, size)) => {
                 Datum::Lanes(range.step_by(size).map(|at| buffer.read(lane, width, at)).collect())
             }
@@ -296,7 +307,7 @@ impl Memory {
         if buffer.is_constant {
             return Err(Stop::undefined("it writes to a constant"));
         }
-        let Some(size) = lane_bytes(element.lane()).filter(|_| !element.is_tensor()) else {
+        let Some(size) = number_bytes(element.lane()).filter(|_| !element.is_tensor()) else {
             buffer.objects.insert(range.start, datum.clone());
             return Ok(());
         };

@@ -7,6 +7,7 @@ use xopt_ir::prelude::*;
 use crate::{Datum, Indices, Memory, lane_count, points};
 
 /// A copy of a value, and of the memory that it refers to.
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Seen {
     /// A number of this type.

@@ -1,12 +1,12 @@
 //! Reading and writing single elements.
 
-use xopt_arith::{Bitcast, CmpI, IndexCast, IntPredicate};
+use xopt_arith::{Bitcast, CmpI, IndexCast, IntPredicate, index};
 use xopt_ir::prelude::*;
 use xopt_memref::{self as memref, Mixed};
 use xopt_pass::prelude::*;
 
 use crate::Bounds;
-use crate::build::{do_while, from_storage, index, load_words, store_words, to_storage};
+use crate::build::{do_while, from_storage, load_words, store_words, to_storage};
 use crate::layout::storage_type;
 use crate::ops::{CompareExchange, Prefetch};
 use crate::view::View;

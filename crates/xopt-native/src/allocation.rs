@@ -1,13 +1,13 @@
 //! Making and ending buffers.
 
-use xopt_arith::{CmpI, IntPredicate, MaxSI, MinSI, MulUIExtended, Select};
+use xopt_arith::{CmpI, IntPredicate, MaxSI, MinSI, MulUIExtended, Select, index};
 use xopt_ir::prelude::*;
 use xopt_ir::{Function, Loop};
 use xopt_memref::Mixed::{self, Constant};
 use xopt_memref::{self as memref, Alloc, Alloca, AllocaScope};
 use xopt_pass::prelude::*;
 
-use crate::build::{add, index, mul, position};
+use crate::build::{add, mul, position};
 use crate::layout::{byte_size, is_unranked, storage_bytes};
 use crate::ops::{
     self, AddressOf, Allocate, Free, StackAllocate, StackRestore, StackSave, pointer,

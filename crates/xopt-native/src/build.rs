@@ -9,10 +9,6 @@ use xopt_vector::{Extract, Insert, Shuffle};
 use crate::layout::{lane_bytes, lanes, row, storage_type};
 use crate::ops::{Load, Offset, Store};
 
-pub(crate) fn index(ir: &mut Ir, value: i64) -> Value {
-    xopt_arith::constant(ir, Type::INDEX, value)
-}
-
 /// Positions in a buffer do not overflow, and saying so lets a back end reason about them.
 pub(crate) fn add(ir: &mut Ir, a: Mixed, b: Mixed) -> Mixed {
     match (a, b) {

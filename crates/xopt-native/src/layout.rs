@@ -68,7 +68,7 @@ pub(crate) fn parts(ty: Type) -> Option<Types> {
 
 /// The bytes of one lane in memory: a power of two.
 pub fn lane_bytes(ty: Type) -> usize {
-    ty.lane().width().map_or(8, |width| width.div_ceil(8).next_power_of_two() as usize)
+    xopt_interp::number_bytes(ty.lane()).unwrap_or(8)
 }
 
 /// The bytes from one element of a memref to the next.

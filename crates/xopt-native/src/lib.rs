@@ -4,6 +4,20 @@
 //! - the `arith` and `math` ops that targets have, on scalars and vectors of one dimension;
 //! - `vector.broadcast` of a scalar, `vector.extract` and `vector.insert` of one, `vector.shuffle`;
 //! - the ops in [`ops`], on plain pointers.
+//!
+//! ```
+//! use xopt_ir::prelude::*;
+//! use xopt_native::{Bounds, ops};
+//!
+//! let mut ir: Ir = "func.func @get(%data: memref<4xf32>, %i: index) -> f32 {
+//!     %x = memref.load %data[%i] : memref<4xf32>
+//!     return %x : f32
+//! }".parse()?;
+//! xopt_native::lower(&mut ir, Bounds::Checked)?;
+//! assert_eq!(ir.walk(ir.root()).of_kind::<ops::CheckIndex>().count(), 1);
+//! assert!(!ir.to_string().contains("memref"));
+//! # Ok::<(), Diagnostic>(())
+//! ```
 
 mod access;
 mod allocation;
@@ -27,6 +41,7 @@ const SOURCES: &[&str] = &["arith", "cf", "func", "math", "memref", "scf", "ub",
 
 /// Whether subscripts are held to their bounds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Bounds {
     /// They are not.
     Trusted,

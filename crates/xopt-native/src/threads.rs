@@ -4,7 +4,7 @@ use std::cell::LazyCell;
 
 use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use xopt_arith::{AddI, CmpI, DivUI, IntPredicate, MulI, Select, SubI};
+use xopt_arith::{AddI, CmpI, DivUI, IntPredicate, MulI, Select, SubI, index};
 use xopt_func::{Call, Func};
 use xopt_ir::prelude::*;
 use xopt_ir::{Callee, Definition};
@@ -12,7 +12,7 @@ use xopt_memref::Mixed;
 use xopt_pass::prelude::*;
 use xopt_scf::{Forall, Parallel};
 
-use crate::build::{index, load, offset, store};
+use crate::build::{load, offset, store};
 use crate::layout::byte_size;
 use crate::ops::{self, Allocate, StackAllocate, StackRestore, StackSave, pointer};
 

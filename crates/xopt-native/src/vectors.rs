@@ -30,7 +30,7 @@ pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
         .rule(|op: vector::CreateMask, ir, _| Ok(mask(ir, ir.ty(op.result(ir)), &op.bounds(ir))))
         .rule(|op: vector::ConstantMask, ir, _| {
             let bounds =
-                Values::from_iter(op.bounds(ir).iter().map(|&it| crate::build::index(ir, it)));
+                Values::from_iter(op.bounds(ir).iter().map(|&it| xopt_arith::index(ir, it)));
             Ok(mask(ir, ir.ty(op.result(ir)), &bounds))
         })
         .rule(|_: vector::Fma, ir, cx| {

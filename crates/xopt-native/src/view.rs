@@ -1,13 +1,13 @@
 //! A memref as a pointer, an offset, sizes and strides, and the ops that only rearrange those.
 
-use xopt_arith::{CmpI, IntPredicate, Select};
+use xopt_arith::{CmpI, IntPredicate, Select, index};
 use xopt_ir::UnrealizedCast;
 use xopt_ir::prelude::*;
 use xopt_memref::Mixed::{self, Constant};
 use xopt_memref::{self as memref, Slice};
 use xopt_pass::prelude::*;
 
-use crate::build::{self, index, load, load_words, mul, offset, packed_strides, position};
+use crate::build::{self, load, load_words, mul, offset, packed_strides, position};
 use crate::layout::{Descriptor, byte_size, is_unranked};
 use crate::ops::{AddressToIndex, CheckIndex, StackAllocate, pointer};
 use crate::{Bounds, access};

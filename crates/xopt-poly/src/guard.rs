@@ -2,6 +2,7 @@
 
 use xopt_arith::{
     AddI, AndI, CmpI, IndexCast, IntPredicate, MaxSI, MinSI, MulI, OrI, Select, SubI, constant,
+    index,
 };
 use xopt_ir::prelude::*;
 use xopt_memref::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, uncast};
@@ -44,7 +45,7 @@ pub(crate) fn may_overlap(ir: &Ir, a: Value, b: Value) -> bool {
 }
 
 fn element_bytes(buffer: Type) -> Option<i64> {
-    buffer.element().width().map(|width| width.div_ceil(8).next_power_of_two().into())
+    xopt_interp::number_bytes(buffer.element()).map(|bytes| bytes as i64)
 }
 
 /// Whether [`Test::Apart`] can test two buffers just before `holder`.
@@ -59,7 +60,7 @@ pub(crate) fn can_tell_apart(ir: &Ir, holder: Op, buffers: [Value; 2]) -> bool {
 
 /// The address of a buffer's first byte, and of the one past its last.
 fn byte_range(ir: &mut Ir, buffer: Value) -> [Value; 2] {
-    let (ty, index) = (ir.ty(buffer), |ir: &mut Ir, value: i64| constant(ir, Type::INDEX, value));
+    let ty = ir.ty(buffer);
     let each = vec![Type::INDEX; ty.rank().unwrap_or(0)];
     let layout =
         ExtractStridedMetadata::build(ir, buffer, Type::memref(&[], ty.element()), &each, &each);
@@ -101,8 +102,7 @@ fn is_moderate(ir: &mut Ir, parameter: Value) -> Option<Value> {
     if narrow.is_some_and(|width| width <= PARAMETER_BITS) || is_length {
         return None;
     }
-    let [half, whole] =
-        [1 << (PARAMETER_BITS - 1), 1 << PARAMETER_BITS].map(|it| constant(ir, Type::INDEX, it));
+    let [half, whole] = [1 << (PARAMETER_BITS - 1), 1 << PARAMETER_BITS].map(|it| index(ir, it));
     let shifted = AddI::build(ir, parameter, half);
     Some(CmpI::build(ir, IntPredicate::Ult, shifted, whole).result(ir))
 }

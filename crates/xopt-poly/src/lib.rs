@@ -3,6 +3,26 @@
 //!
 //! A region of loops is copied, prepared and turned into a model. The scheduler plans new loops
 //! for it, and the generator builds them. The original stays beside them if they need a run-time test.
+//!
+//! The crate has no items: linking it registers the passes.
+//!
+//! ```
+//! use xopt_ir::prelude::*;
+//! use xopt_pass::Pipeline;
+//! use {xopt_func as _, xopt_poly as _};
+//!
+//! let mut ir: Ir = "func.func @negate(%A: memref<64xf32>) {
+//!     affine.for %i = 0 to 64 {
+//!         %x = affine.load %A[%i] : memref<64xf32>
+//!         %y = arith.negf %x : f32
+//!         affine.store %y, %A[%i] : memref<64xf32>
+//!     }
+//!     return
+//! }".parse()?;
+//! "O3{vector-bits=128}".parse::<Pipeline>()?.run(&mut ir)?;
+//! assert!(ir.to_string().contains("vector<4xf32>"));
+//! # Ok::<(), Diagnostic>(())
+//! ```
 
 mod generate;
 mod guard;

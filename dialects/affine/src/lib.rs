@@ -2,6 +2,16 @@
 //! of [dimensions](is_valid_dim) and [symbols](is_valid_symbol).
 //!
 //! Affine expressions denote exact integers: a program in which one overflows is undefined.
+//!
+//! ```
+//! use xopt_affine::For;
+//! use xopt_ir::prelude::*;
+//!
+//! let mut ir = Ir::new();
+//! let each = For::build(&mut ir, 0, 10, 3, &[], |_, _counter, _carried| smallvec![]);
+//! assert_eq!(each.trip_count(&ir), Some(4));
+//! assert!(ir.to_string().contains("affine.for %arg0 = 0 to 10 step 3"));
+//! ```
 
 mod access;
 mod apply;

@@ -38,6 +38,7 @@ array_properties! {
 }
 
 /// How many results of a bounds map belong to each counter, as a [`Dense`] of `i32`.
+#[derive(Debug)]
 pub enum Groups {}
 
 impl Property for Groups {

@@ -22,6 +22,11 @@ pub fn constant(ir: &mut Ir, ty: Type, value: i64) -> Value {
     Constant::build(ir, Attr::from_i64(ty, value)).result(ir)
 }
 
+/// Builds a constant of type `index`.
+pub fn index(ir: &mut Ir, value: i64) -> Value {
+    constant(ir, Type::INDEX, value)
+}
+
 /// Builds a [`Constant`], if one can hold `value`. Dialects that have no constant op of their own
 /// name this in their `dialect!`.
 pub fn materialize(ir: &mut Ir, value: Attr, ty: Type) -> Option<Value> {

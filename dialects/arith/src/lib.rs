@@ -1,6 +1,20 @@
 //! The `arith` dialect: integer and float arithmetic on scalars, vectors and tensors.
 //!
 //! What each op computes is written once, as its `eval`, with its poison and undefined cases.
+//!
+//! ```
+//! use xopt_arith::{AddI, Overflow, constant};
+//! use xopt_ir::prelude::*;
+//!
+//! let mut ir = Ir::new();
+//! let most = constant(&mut ir, Type::I8, 127);
+//! let sum = AddI::build(&mut ir, most, most);
+//! let lanes = [Int::new(8, 127).into(), Int::new(8, 1).into()];
+//! assert_eq!(ir.evaluate(sum, &lanes).unwrap().unwrap()[0], Int::new(8, -128).into());
+//!
+//! sum.set_overflow(&mut ir, Overflow::Nsw.into());
+//! assert_eq!(ir.evaluate(sum, &lanes).unwrap().unwrap()[0], Scalar::Poison);
+//! ```
 
 mod attrs;
 mod casts;
@@ -22,7 +36,7 @@ pub use casts::{
     ScalingTruncF, TruncF, TruncI, UIToFP,
 };
 pub use compare::{CmpF, CmpI, FloatPredicate, IntPredicate};
-pub use constant::{Constant, constant, materialize};
+pub use constant::{Constant, constant, index, materialize};
 pub use expand::expand_division;
 pub use float::{AddF, DivF, MaxNumF, MaximumF, MinNumF, MinimumF, MulF, NegF, RemF, SubF};
 pub use integer::{

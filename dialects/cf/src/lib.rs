@@ -1,4 +1,13 @@
 //! The `cf` dialect: branches between the blocks of a region, and assertions.
+//!
+//! ```
+//! use xopt_ir::prelude::*;
+//!
+//! let mut ir = Ir::new();
+//! let holds = xopt_arith::constant(&mut ir, Type::I1, 1);
+//! xopt_cf::Assert::build(&mut ir, holds, "it cannot fail".into());
+//! assert!(ir.to_string().contains(r#"cf.assert %true, "it cannot fail""#));
+//! ```
 
 mod branch;
 mod execute;

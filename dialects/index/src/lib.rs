@@ -2,6 +2,16 @@
 //!
 //! xopt computes `index` in 64 bits, but folds these ops only where a 32-bit target would get the
 //! low half of the same answer.
+//!
+//! ```
+//! use xopt_index::{CeilDivU, Constant};
+//! use xopt_ir::prelude::*;
+//!
+//! let mut ir = Ir::new();
+//! let [size, tile] = [100, 32].map(|it| Constant::build(&mut ir, it));
+//! CeilDivU::build(&mut ir, size, tile);
+//! assert!(ir.to_string().contains("index.ceildivu %idx100, %idx32"));
+//! ```
 
 mod folds;
 mod ops;

@@ -5,6 +5,16 @@
 //! in doubt: in `f32` when two algorithms agree on the correctly rounded result, and in `f64` when
 //! the result is exact, as in `log2(8)`. Nothing folds to a NaN that was not an operand, since its
 //! sign depends on the processor.
+//!
+//! ```
+//! use xopt_ir::prelude::*;
+//!
+//! let mut ir = Ir::new();
+//! let bits = xopt_arith::constant(&mut ir, Type::I8, 0b1011);
+//! let count = xopt_math::CtPop::build(&mut ir, bits);
+//! let lanes = ir.evaluate(count, &[Int::new(8, 0b1011).into()]).unwrap().unwrap();
+//! assert_eq!(lanes[0], Int::new(8, 3).into());
+//! ```
 
 mod float;
 mod integer;

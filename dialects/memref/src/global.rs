@@ -5,6 +5,7 @@ use xopt_ir::prelude::*;
 use crate::Alignment;
 
 /// The type of a ranked memref, as a [`Type`].
+#[derive(Debug)]
 pub enum MemRefType {}
 
 impl Property for MemRefType {

@@ -22,33 +22,23 @@ pub trait Access {
     }
 }
 
-/// An op whose first result refers to the memory of another memref.
-pub trait ViewLike {
-    /// That other memref.
-    fn viewed(&self, ir: &Ir) -> Value;
-}
-
-macro_rules! views {
-    ($($op:ident),*) => {
-        #[interface(ops($($op),*))]
-        impl ViewLike for _ {
-            fn viewed(&self, ir: &Ir) -> Value {
-                ir.operand(*self, 0)
-            }
-        }
-
-        #[interface(ops($($op),*))]
-        impl Provenance for _ {
-            fn origin(&self, ir: &Ir, result: usize) -> Option<Origin> {
-                (result == 0).then(|| Origin::View(self.viewed(ir)))
-            }
-        }
-    };
-}
-
-views! {
-    AssumeAlignment, Cast, CollapseShape, ExpandShape, ExtractStridedMetadata, MemorySpaceCast,
-    ReinterpretCast, Reshape, SubView, Transpose, View
+#[interface(ops(
+    AssumeAlignment,
+    Cast,
+    CollapseShape,
+    ExpandShape,
+    ExtractStridedMetadata,
+    MemorySpaceCast,
+    ReinterpretCast,
+    Reshape,
+    SubView,
+    Transpose,
+    View
+))]
+impl Provenance for _ {
+    fn origin(&self, ir: &Ir, result: usize) -> Option<Origin> {
+        (result == 0).then(|| Origin::View(ir.operand(*self, 0)))
+    }
 }
 
 fn plain_subscripts(indices: Values) -> (AffineMap, Values) {

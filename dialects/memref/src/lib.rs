@@ -1,7 +1,18 @@
 //! The `memref` dialect: buffers, views of them, and accesses at arbitrary indices.
 //!
-//! Analyses can treat all loads and stores alike through [`Access`], and all views through
-//! [`ViewLike`].
+//! Analyses can treat all loads and stores alike through [`Access`], and find the buffer behind a
+//! view with [`xopt_pass::Base`].
+//!
+//! ```
+//! use xopt_ir::prelude::*;
+//! use xopt_memref::{Access, Alloc, Load};
+//!
+//! let mut ir = Ir::new();
+//! let buffer = Alloc::build(&mut ir, &[], &[], Type::memref(&[4], Type::F32)).memref(&ir);
+//! let last = xopt_arith::index(&mut ir, 3);
+//! let load = Load::build(&mut ir, buffer, &[last]);
+//! assert_eq!(ir.interface::<dyn Access>(load).unwrap().buffer(&ir), buffer);
+//! ```
 
 mod access;
 mod alias;
@@ -28,10 +39,12 @@ pub use atomic::{AtomicRmw, AtomicYield, GenericAtomicRmw};
 pub use cast::{AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast, fold_cast, uncast};
 pub use dma::{DmaStart, DmaWait};
 pub use global::{GetGlobal, Global};
-pub use interfaces::{Access, ViewLike};
+pub use interfaces::Access;
 pub use metadata::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank, size_of};
 pub use mixed::{Mixed, MixedList};
-pub use properties::{Alignment, Locality, PrefetchHint, parse_memref_type};
+pub use properties::Alignment;
+#[doc(hidden)]
+pub use properties::{Locality, PrefetchHint, parse_memref_type};
 pub use regroup::{CollapseShape, ExpandShape, Reassociation};
 pub use reinterpret::{ReinterpretCast, Reshape, Transpose, View};
 pub use scope::{AllocaScope, AllocaScopeReturn};

@@ -114,7 +114,7 @@ fn dim_of_reshape(op: Dim, ir: &mut Ir) -> Option<Rewritten> {
         return None;
     }
     ir.set_cursor(Point::after(reshape));
-    let index = constant.map_or(index, |dim| xopt_arith::constant(ir, Type::INDEX, dim));
+    let index = constant.map_or(index, |dim| xopt_arith::index(ir, dim));
     let mut size = Load::build(ir, shape, &[index]).result(ir);
     if ir.ty(size) != Type::INDEX {
         size = xopt_arith::IndexCast::build(ir, size, Type::INDEX).into_value(ir);
@@ -204,7 +204,7 @@ fn known_metadata(op: ExtractStridedMetadata, ir: &mut Ir) -> Option<Rewritten> 
     let (source, revision) = (op.source(ir), ir.revision());
     for (result, known) in ir.results(op).skip(1).zip(static_metadata(ir.ty(source))?) {
         if known != DYNAMIC && ir.is_used(result) {
-            let constant = xopt_arith::constant(ir, Type::INDEX, known);
+            let constant = xopt_arith::index(ir, known);
             ir.replace_all_uses(result, constant);
         }
     }

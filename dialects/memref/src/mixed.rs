@@ -46,7 +46,7 @@ impl Mixed {
     /// The value, building a constant at the cursor if need be.
     pub fn materialize(self, ir: &mut Ir) -> Value {
         match self {
-            Mixed::Constant(constant) => xopt_arith::constant(ir, Type::INDEX, constant),
+            Mixed::Constant(constant) => xopt_arith::index(ir, constant),
             Mixed::Value(value) => value,
         }
     }

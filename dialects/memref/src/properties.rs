@@ -59,6 +59,7 @@ pub fn parse_memref_type(p: &mut Parser) -> Result<Type> {
 }
 
 /// The syntax `, read, locality<3>, data` of the `memref` and `affine` prefetch ops.
+#[derive(Debug)]
 pub enum PrefetchHint {}
 
 impl PrefetchHint {

@@ -61,8 +61,18 @@ impl For {
     }
 
     /// The carried values, as the body sees them.
-    pub fn iter_args(self, ir: &Ir) -> Values {
-        ir.args(self.body(ir))[1..].into()
+    pub fn iter_args(self, ir: &Ir) -> &[Value] {
+        &ir.args(self.body(ir))[1..]
+    }
+
+    /// What the body passes on to the next turn.
+    pub fn yielded(self, ir: &Ir) -> Values {
+        crate::yielded(ir, self.body(ir))
+    }
+
+    /// How often the body runs, if the bounds are constants or a constant apart.
+    pub fn trip_count(self, ir: &Ir) -> Option<u64> {
+        self.count_with(ir, &|value| ir.constant(value))
     }
 
     /// How the counter is compared with the upper bound.
@@ -126,7 +136,7 @@ fn print(op: For, ir: &Ir, p: &mut Printer) {
     p.text(" to ").value(op.upper_bound(ir)).text(" step ").value(op.step(ir));
     if !inits.is_empty() {
         p.text(" iter_args")
-            .assignments(&op.iter_args(ir), &inits)
+            .assignments(op.iter_args(ir), &inits)
             .text(" -> (")
             .types_of(&inits)
             .text(")");
@@ -216,7 +226,7 @@ impl Loop for For {
     }
 
     fn trip_count(&self, ir: &Ir) -> Option<u64> {
-        self.count_with(ir, &|value| ir.constant(value))
+        For::trip_count(*self, ir)
     }
 }
 

@@ -3,7 +3,7 @@
 use xopt_ir::Loop;
 use xopt_ir::prelude::*;
 
-use crate::end_of;
+use crate::{end_of, total_turns};
 
 constraint! {
     RankedTensor = "ranked tensor of any type values", |ty| ty.is_tensor() && ty.rank().is_some();
@@ -196,9 +196,7 @@ impl Loop for Forall {
     }
 
     fn trip_count(&self, ir: &Ir) -> Option<u64> {
-        self.trip_counts(ir)
-            .into_iter()
-            .try_fold(1u64, |product, count| product.checked_mul(count?))
+        total_turns(&self.trip_counts(ir))
     }
 }
 

@@ -1,4 +1,18 @@
 //! The `scf` dialect: loops and conditionals as ops with regions.
+//!
+//! ```
+//! use xopt_arith::{AddI, index};
+//! use xopt_ir::prelude::*;
+//!
+//! let mut ir = Ir::new();
+//! let [zero, ten, three] = [0, 10, 3].map(|it| index(&mut ir, it));
+//! let sum = xopt_scf::For::build(&mut ir, zero, ten, three, &[zero], |ir, counter, carried| {
+//!     smallvec![AddI::build(ir, carried[0], counter).result(ir)]
+//! });
+//! ir.verify()?;
+//! assert_eq!(sum.trip_count(&ir), Some(4));
+//! # Ok::<(), Diagnostic>(())
+//! ```
 
 mod branches;
 mod canonical;
@@ -60,4 +74,9 @@ fn fill(
 /// All of an op's operands.
 fn all_operands(ir: &Ir, op: Op) -> std::ops::Range<usize> {
     0..ir.operands(op).len()
+}
+
+/// How often the body of a loop of several dimensions runs.
+fn total_turns(counts: &[Option<u64>]) -> Option<u64> {
+    counts.iter().try_fold(1u64, |product, &count| product.checked_mul(count?))
 }

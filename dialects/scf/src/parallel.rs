@@ -3,7 +3,7 @@
 use xopt_ir::Loop;
 use xopt_ir::prelude::*;
 
-use crate::end_of;
+use crate::{end_of, total_turns};
 
 /// A nest of loops whose iterations may run in any order, with a reduction for each result.
 ///
@@ -160,9 +160,7 @@ impl Loop for Parallel {
     }
 
     fn trip_count(&self, ir: &Ir) -> Option<u64> {
-        self.trip_counts(ir)
-            .into_iter()
-            .try_fold(1u64, |product, count| product.checked_mul(count?))
+        total_turns(&self.trip_counts(ir))
     }
 }
 

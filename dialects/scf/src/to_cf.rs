@@ -91,7 +91,7 @@ fn nest(ir: &mut Ir, op: Parallel) -> For {
             ir.set_operands(end_of(ir, outer.body(ir)), &new.results(ir));
         }
         counters.push(new.induction_var(ir));
-        carried = new.iter_args(ir);
+        carried = new.iter_args(ir).into();
         ir.set_cursor(Point::Start(new.body(ir)));
         loops.push(new);
     }
@@ -183,7 +183,8 @@ fn lower_while(ir: &mut Ir, op: While, rest: Block) -> Values {
 }
 
 fn lower_for(ir: &mut Ir, op: For, rest: Block) -> Values {
-    let (header, counter, carried) = (op.body(ir), op.induction_var(ir), op.iter_args(ir));
+    let (header, counter, carried) =
+        (op.body(ir), op.induction_var(ir), Values::from(op.iter_args(ir)));
     Br::build(ir, header, &[&[op.lower_bound(ir)], &op.inits(ir)[..]].concat());
     let body = ir.split_block(Point::Start(header));
     ir.set_cursor(Point::End(header));

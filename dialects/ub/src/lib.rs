@@ -1,4 +1,12 @@
 //! The `ub` dialect: values and places that a correct program never depends on.
+//!
+//! ```
+//! use xopt_ir::prelude::*;
+//!
+//! let mut ir = Ir::new();
+//! let unset = xopt_ub::Poison::build(&mut ir, Type::I32).result(&ir);
+//! assert!(ir.constant(unset).is_some_and(Attr::is_poison));
+//! ```
 
 mod execute;
 
@@ -15,7 +23,7 @@ pub struct PoisonAttr {}
     name = "ub.poison",
     traits(Pure, ConstantLike, TypeAgnostic),
     format = "attr-dict (`<` $value^ `>`)? `:` type($result)",
- verify = verify
+    verify = verify
 )]
 pub struct Poison {
     #[default(PoisonAttr::new().into())]

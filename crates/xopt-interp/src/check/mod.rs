@@ -38,6 +38,7 @@ impl Default for CheckOptions {
 }
 
 /// A function that does something else than it did.
+#[derive(Debug)]
 #[non_exhaustive]
 pub struct Difference {
     /// Which function, what is to blame, the input, and both outcomes.
@@ -48,6 +49,7 @@ pub struct Difference {
 
 /// Tests that changes keep what functions compute. It displays as a count of the functions that it
 /// has checked and skipped. Finding no difference is evidence, not proof.
+#[derive(Debug)]
 pub struct Checker {
     options: CheckOptions,
     checked: usize,

@@ -64,6 +64,16 @@ pub struct Machine<'a> {
     pub(crate) assumed_away: Option<&'static str>,
 }
 
+impl std::fmt::Debug for Machine<'_> {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.debug_struct("Machine")
+            .field("steps", &self.steps)
+            .field("depth", &self.depth)
+            .field("memory", &self.memory)
+            .finish_non_exhaustive()
+    }
+}
+
 fn native_stack_position() -> usize {
     let marker = 0u8;
     std::ptr::from_ref(std::hint::black_box(&marker)).addr()

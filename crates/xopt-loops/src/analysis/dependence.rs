@@ -34,6 +34,7 @@ pub struct Dependence {
 
 /// Why the order of two references matters.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum DependenceKind {
     /// A write, then a read.
     Flow,

@@ -21,6 +21,7 @@ const MOST_PARAMS: usize = 256;
 ///
 /// Its sets have a parameter for each of [`Nest::params`], and hold only where the loops and
 /// conditions around the ops let them run. It describes the IR as it was when it was made.
+#[derive(Debug)]
 pub struct Nest {
     params: Vec<Value>,
     references: Vec<Reference>,
@@ -30,6 +31,7 @@ pub struct Nest {
 
 /// What a [`Reference`] does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Usage {
     /// It touches memory, or may trap.
     Touch(Touch),

@@ -60,7 +60,7 @@ pub(super) fn check_copyable(ir: &Ir, of: For, copies: usize) -> Result {
 pub(super) fn evaluate(ir: &mut Ir, terms: &Terms, expr: AffineExpr) -> Value {
     let applied = terms.map(&[expr]);
     match (applied.map.as_constant(), applied.operand_of(applied.map.results()[0])) {
-        (Some(constant), _) => xopt_arith::constant(ir, Type::INDEX, constant),
+        (Some(constant), _) => xopt_arith::index(ir, constant),
         (_, Some(value)) => value,
         _ => Apply::build(ir, applied.map, &applied.operands).result(ir),
     }

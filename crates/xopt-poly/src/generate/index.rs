@@ -1,7 +1,7 @@
 //! Linear forms as `arith` ops, built at the cursor. The run-time test on the parameters keeps them
 //! from overflowing.
 
-use xopt_arith::{AddI, CmpI, FloorDivSI, IntPredicate, MaxSI, MinSI, MulI, ShRSI, constant};
+use xopt_arith::{AddI, CmpI, FloorDivSI, IntPredicate, MaxSI, MinSI, MulI, ShRSI, index};
 use xopt_ir::prelude::*;
 use xopt_presburger::{Integer, Linear};
 
@@ -9,10 +9,6 @@ use crate::guard::PARAMETER_BITS;
 use crate::{Attempt, guard, require};
 
 pub(super) type Variables<'a> = &'a dyn Fn(usize) -> Value;
-
-pub(super) fn index(ir: &mut Ir, value: i64) -> Value {
-    constant(ir, Type::INDEX, value)
-}
 
 fn within(number: &Integer, bits: u32) -> Attempt<i64> {
     let small = number.to_i64().filter(|it| it.unsigned_abs() >> bits == 0);

@@ -1,10 +1,10 @@
 //! One register tile: unrolled code for the steps at which it is full, and plain loops for the rest.
 
-use xopt_arith::{AndI, OrI, Select, XOrI, constant};
+use xopt_arith::{AndI, OrI, Select, XOrI, constant, index};
 use xopt_ir::prelude::*;
 use xopt_presburger::{Conjunction, Linear};
 
-use super::index::{self, border, extreme, index, less};
+use super::index::{self, border, extreme, less};
 use super::{Generator, Scope, bounds, when};
 use crate::polyhedra::{beyond, needed, walls};
 use crate::schedule::{Kernel, Space, Tile};

@@ -7,7 +7,7 @@ mod statement;
 mod unrolled;
 
 use rustc_hash::FxHashMap;
-use xopt_arith::{AddI, MulI, ShRSI, SubI};
+use xopt_arith::{AddI, MulI, ShRSI, SubI, index};
 use xopt_ir::prelude::*;
 use xopt_presburger::{Budget, Conjunction, Linear};
 use xopt_scf as scf;
@@ -16,8 +16,8 @@ use crate::Attempt;
 use crate::model::{Model, Statement};
 use crate::polyhedra::{from_walls, needed, project, walls};
 use crate::schedule::{Plan, Schedule, Space, Tile};
+use index::extreme;
 pub(crate) use index::{bounds, inside};
-use index::{extreme, index};
 pub(crate) use statement::has_vector_form;
 use statement::{Instance, Memory};
 

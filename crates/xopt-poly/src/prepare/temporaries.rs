@@ -2,7 +2,7 @@
 
 use indexmap::IndexSet;
 use xopt_affine::{For, Load, Store, ValueMap};
-use xopt_arith::{AddI, CmpI, IntPredicate, MaxSI, MinSI, MulI, SubI, constant};
+use xopt_arith::{AddI, CmpI, IntPredicate, MaxSI, MinSI, MulI, SubI, index};
 use xopt_ir::prelude::*;
 use xopt_loops::Nest;
 use xopt_memref::{Alloc, Alloca, Dealloc};
@@ -235,7 +235,7 @@ fn counter_range(
         lowest = Some(lowest.map_or(lower, |it| MinSI::build(ir, it, lower).result(ir)));
         end = Some(end.map_or(upper, |it| MaxSI::build(ir, it, upper).result(ir)));
     }
-    let zero = constant(ir, Type::INDEX, 0);
+    let zero = index(ir, 0);
     let (lowest, end) = (lowest.unwrap_or(zero), end.unwrap_or(zero));
     let size = SubI::build(ir, end, lowest);
     Ok((lowest, MaxSI::build(ir, size, zero).result(ir)))
@@ -279,7 +279,7 @@ fn expand(
     ir.focus(holder);
     let own_size =
         own.iter().fold(1i64, |all, &size| all.saturating_mul(size)).min(MOST_ELEMENTS + 1);
-    let [limit, one, start] = [MOST_ELEMENTS, 1, own_size].map(|it| constant(ir, Type::INDEX, it));
+    let [limit, one, start] = [MOST_ELEMENTS, 1, own_size].map(|it| index(ir, it));
     let cap = AddI::build(ir, limit, one);
     let count = sizes.into_iter().fold(start, |count, size| {
         let [count, size] = [count, size].map(|it| MinSI::build(ir, it, cap));

@@ -72,6 +72,7 @@ impl Speculation for DelinearizeIndex {
 }
 
 /// Whether each digit is promised to be within its radix, as a `bool`.
+#[derive(Debug)]
 pub enum Disjoint {}
 
 impl Property for Disjoint {

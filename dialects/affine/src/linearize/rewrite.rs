@@ -83,7 +83,7 @@ fn linearize(ir: &mut Ir, digits: &[Value], basis: &[Option<Mixed>], is_disjoint
 fn delinearize_by_one(op: DelinearizeIndex, ir: &mut Ir) -> Option<Rewritten> {
     let basis = op.static_basis(ir).contains(&1).then(|| op.basis(ir))?;
     let rest: Basis = basis.iter().copied().filter(|&radix| radix != ONE).collect();
-    let zero = xopt_arith::constant(ir, Type::INDEX, 0);
+    let zero = xopt_arith::index(ir, 0);
     let mut digits = delinearize(ir, op.linear_index(ir), &rest).into_iter();
     let digit =
         |&radix: &Option<Mixed>| if radix == ONE { zero } else { digits.next().unwrap_or(zero) };

@@ -3,16 +3,12 @@
 use rustc_hash::FxHashMap;
 use xopt_arith::{
     AddI, AndI, CeilDivSI, CmpI, DivSI, FloorDivSI, IntPredicate, MaxSI, MinSI, MulI, RemSI,
-    Select, SubI,
+    Select, SubI, index,
 };
 use xopt_ir::prelude::*;
 use xopt_memref::Mixed;
 
 use crate::{DelinearizeIndex, LinearizeIndex, ValueMap};
-
-pub(super) fn constant(ir: &mut Ir, value: i64) -> Value {
-    xopt_arith::constant(ir, Type::INDEX, value)
-}
 
 /// `lhs op rhs`. The short forms of division are right only for a divisor known to be positive.
 ///
@@ -24,14 +20,14 @@ fn operation(ir: &mut Ir, op: AffineOp, lhs: Value, rhs: Value) -> Value {
         AffineOp::Add => AddI::build(ir, lhs, rhs).into_value(ir),
         AffineOp::Mul => MulI::build(ir, lhs, rhs).into_value(ir),
         AffineOp::Mod => {
-            let (remainder, zero) = (RemSI::build(ir, lhs, rhs), constant(ir, 0));
+            let (remainder, zero) = (RemSI::build(ir, lhs, rhs), index(ir, 0));
             let is_negative = CmpI::build(ir, IntPredicate::Slt, remainder, zero);
             let raised = AddI::build(ir, remainder, rhs);
             Select::build(ir, is_negative, raised, remainder).into_value(ir)
         }
         // For a negative `lhs`, -1 - (-1 - lhs) / rhs.
         AffineOp::FloorDiv if is_positive => {
-            let (zero, minus_one) = (constant(ir, 0), constant(ir, -1));
+            let (zero, minus_one) = (index(ir, 0), index(ir, -1));
             let is_negative = CmpI::build(ir, IntPredicate::Slt, lhs, zero);
             let flipped = SubI::build(ir, minus_one, lhs);
             let dividend = Select::build(ir, is_negative, flipped, lhs);
@@ -41,7 +37,7 @@ fn operation(ir: &mut Ir, op: AffineOp, lhs: Value, rhs: Value) -> Value {
         }
         // For a positive `lhs`, (lhs - 1) / rhs + 1. Truncation rounds the others up already.
         AffineOp::CeilDiv if is_positive => {
-            let (zero, one) = (constant(ir, 0), constant(ir, 1));
+            let (zero, one) = (index(ir, 0), index(ir, 1));
             let rounds_up = CmpI::build(ir, IntPredicate::Sle, lhs, zero);
             let lowered = SubI::build(ir, lhs, one);
             let dividend = Select::build(ir, rounds_up, lhs, lowered);
@@ -62,7 +58,7 @@ fn expression(
     built: &mut FxHashMap<AffineExpr, Value>,
 ) -> Value {
     match expr.kind() {
-        AffineKind::Constant(value) => constant(ir, value),
+        AffineKind::Constant(value) => index(ir, value),
         AffineKind::Dim(dim) => inputs.operands[dim as usize],
         AffineKind::Symbol(symbol) => inputs.operands[inputs.map.dims() + symbol as usize],
         AffineKind::Binary(..) if let Some(&value) = built.get(&expr) => value,
@@ -99,7 +95,7 @@ impl ValueMap {
 
 /// Whether each result is zero, where its flag is set, and at least zero elsewhere.
 pub(super) fn condition(ir: &mut Ir, sides: &ValueMap, equalities: &[bool]) -> Value {
-    let (zero, mut built, mut all) = (constant(ir, 0), FxHashMap::default(), None);
+    let (zero, mut built, mut all) = (index(ir, 0), FxHashMap::default(), None);
     for (&expr, &is_equality) in sides.map.results().iter().zip(equalities) {
         let side = expression(ir, sides, expr, &mut built);
         let predicate = if is_equality { IntPredicate::Eq } else { IntPredicate::Sge };
@@ -126,7 +122,7 @@ pub(super) fn delinearize(ir: &mut Ir, op: DelinearizeIndex) -> Values {
 
 pub(super) fn linearize(ir: &mut Ir, op: LinearizeIndex) -> Value {
     let mut digits = op.multi_index(ir).into_iter();
-    let first = digits.next().unwrap_or_else(|| constant(ir, 0));
+    let first = digits.next().unwrap_or_else(|| index(ir, 0));
     digits.zip(inner_radices(op.basis(ir))).fold(first, |outer, (digit, radix)| {
         let radix = radix.materialize(ir);
         let scaled = operation(ir, AffineOp::Mul, outer, radix);

@@ -60,7 +60,7 @@ pub fn lowering() -> Conversion<'static> {
 
 fn lower_for(op: For, ir: &mut Ir, cx: &mut Converter) -> Result<scf::For, String> {
     let (lower, upper) = (op.lower_bound(ir).expand_max(ir), op.upper_bound(ir).expand_min(ir));
-    let step = index::constant(ir, op.step(ir));
+    let step = xopt_arith::index(ir, op.step(ir));
     Ok(scf::For::build(ir, lower, upper, step, &op.inits(ir), |ir, counter, carried| {
         cx.inline(ir, op.body(ir), &[&[counter], carried].concat())
     }))
@@ -82,7 +82,7 @@ fn lower_parallel(op: Parallel, ir: &mut Ir, cx: &mut Converter) -> Result<Value
     }
     let lower: Values = op.lower_bounds(ir).iter().map(|bound| bound.expand_max(ir)).collect();
     let upper: Values = op.upper_bounds(ir).iter().map(|bound| bound.expand_min(ir)).collect();
-    let steps: Values = op.steps(ir).into_iter().map(|step| index::constant(ir, step)).collect();
+    let steps: Values = op.steps(ir).into_iter().map(|step| xopt_arith::index(ir, step)).collect();
     let constant = |value| xopt_arith::Constant::build(ir, value).result(ir);
     let inits: Values = identities.into_iter().map(constant).collect();
     // A box of no dimensions has one point, but `scf.parallel` needs a dimension.

@@ -119,7 +119,7 @@ pub fn rem(a: &IntRange, b: &IntRange, sign: Sign) -> IntRange {
 }
 
 /// Whether a remainder is always its dividend.
-pub fn is_below_divisor(a: &IntRange, b: &IntRange, sign: Sign) -> bool {
+fn is_below_divisor(a: &IntRange, b: &IntRange, sign: Sign) -> bool {
     let ([low, high], [least, _]) = (span(a, sign), span(b, sign));
     low >= BigInt::ZERO && high < least
 }

@@ -14,6 +14,7 @@ use crate::{Mixed, MixedList};
 
 /// For each dimension of the shape of lower rank, those of the other shape that make it up:
 /// `[[0, 1], [2]]`, as a `Vec<Vec<i64>>`.
+#[derive(Debug)]
 pub enum Reassociation {}
 
 impl Property for Reassociation {

@@ -1,7 +1,6 @@
 //! The canonicalization of `scf.for`, `scf.parallel` and `scf.forall`.
 
 use rustc_hash::FxHashMap;
-use xopt_ir::Loop;
 use xopt_ir::prelude::*;
 
 use super::{is_bare, kept, may_unwrap, replace_by_body, retain_operands, retain_results};
@@ -31,7 +30,8 @@ fn trivial_for(op: For, ir: &mut Ir) -> Option<Rewritten> {
 #[pattern(canonicalize)]
 fn needless_iter_args(op: For, ir: &mut Ir) -> Option<Rewritten> {
     let (inits, end) = (op.inits(ir), end_of(ir, op.body(ir)));
-    let (args, results, mut next) = (op.iter_args(ir), op.results(ir), yielded(ir, op.body(ir)));
+    let (args, results, mut next) =
+        (Values::from(op.iter_args(ir)), op.results(ir), op.yielded(ir));
     let (mut keep, mut first_of) = (vec![true; inits.len()], FxHashMap::default());
     for (index, (&arg, &result)) in args.iter().zip(&results).enumerate() {
         next[index] = ir.operand(end, index);
@@ -154,7 +154,7 @@ fn trivial_forall_dimensions(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
     let keep: Vec<bool> = counts.iter().map(|&count| count != Some(1)).collect();
     if op.mapping(ir).and_then(Attr::as_array).is_some_and(|mapping| !mapping.is_empty()) {
         let dim = (0..keep.len()).find(|&dim| !keep[dim] && ir.is_used(ir.args(body)[dim]))?;
-        let only = xopt_arith::constant(ir, Type::INDEX, lower[dim]);
+        let only = xopt_arith::index(ir, lower[dim]);
         ir.replace_all_uses(ir.args(body)[dim], only);
         return Some(Rewritten);
     }
@@ -170,7 +170,7 @@ fn trivial_forall_dimensions(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
     if !can_shrink {
         return None;
     }
-    fix_counters(ir, body, &keep, |ir, dim| xopt_arith::constant(ir, Type::INDEX, lower[dim]));
+    fix_counters(ir, body, &keep, |ir, dim| xopt_arith::index(ir, lower[dim]));
     if vanishes {
         let outputs = op.outputs(ir);
         super::inline_body(ir, body, Point::before(op), &outputs);
