@@ -31,8 +31,8 @@ pub(crate) struct BlockCode {
 pub(crate) struct Instruction {
     pub(crate) op: Op,
     pub(crate) action: Action,
-    pub(crate) operands: SmallVec<[usize; 3]>,
-    pub(crate) results: SmallVec<[usize; 2]>,
+    pub(crate) operands: Box<[usize]>,
+    pub(crate) results: Box<[usize]>,
     /// The number of each successor, and the operands that it gets.
     pub(crate) successors: Box<[(usize, Range<usize>)]>,
 }

@@ -11,14 +11,16 @@ use crate::{AtomicRmwKind, MaxNumF, MinNumF, Select};
 impl Execute for Select {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let choice =
-            |bit: Int| if bit.is_zero() { self.false_value(ir) } else { self.true_value(ir) };
-        let condition = m.get(self.condition(ir)).clone();
-        if let Datum::Scalar(_) = condition {
-            let chosen = m.get(choice(condition.int(0)?)).clone();
-            return m.set(self.result(ir), chosen);
-        }
+            |bit: &Int| if bit.is_zero() { self.false_value(ir) } else { self.true_value(ir) };
+        let condition = match m.get(self.condition(ir)) {
+            Datum::Scalar(Scalar::Int(bit)) => {
+                return m.set(self.result(ir), m.get(choice(bit)).clone());
+            }
+            Datum::Scalar(_) => return Err(Stop::poison()),
+            lanes => lanes.clone(),
+        };
         m.set_lanes(self.result(ir), |m, lane| match condition.lane(lane)?.into_int() {
-            Some(bit) => m.get(choice(bit)).lane(lane),
+            Some(bit) => m.get(choice(&bit)).lane(lane),
             None => Ok(Scalar::Poison),
         })
     }

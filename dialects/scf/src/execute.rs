@@ -44,7 +44,8 @@ impl Execute for For {
         }
         while let Some(counter) = next {
             next = counter.checked_add(&step, sign).filter(is_inside);
-            carried = m.run(body, std::iter::once(Datum::from(counter)).chain(carried))?;
+            carried =
+                m.run(body, std::iter::once(Datum::from(counter)).chain(carried.drain(..)))?;
         }
         m.set_results(*self, carried)
     }

@@ -1,6 +1,6 @@
 //! Runs calls, blocks and the ops that need no [`Execute`](super::Execute).
 
-use std::mem::replace;
+use std::mem::{replace, swap};
 
 use xopt_ir::prelude::*;
 use xopt_ir::{Callee, Function, RegionFlow};
@@ -92,7 +92,9 @@ impl Machine<'_> {
 
     #[inline]
     fn read(&self, slots: &[usize]) -> Data {
-        slots.iter().map(|&slot| self.frame[slot].clone()).collect()
+        let mut data = Data::new();
+        slots.iter().for_each(|&slot| data.push(self.frame[slot].clone()));
+        data
     }
 
     #[inline]
@@ -114,7 +116,7 @@ impl Machine<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn step(&mut self, instruction: &Instruction) -> Result<(), Stop> {
         let (ir, Instruction { op, operands, results, .. }) = (self.program.ir, instruction);
         self.charge(1)?;
@@ -144,10 +146,10 @@ impl Machine<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn evaluate(&mut self, instruction: &Instruction) -> Result<(), Stop> {
         let (ir, Instruction { op, operands, results, .. }) = (self.program.ir, instruction);
-        let scalars = match *operands.as_slice() {
+        let mut outcome = match **operands {
             [x] if let Datum::Scalar(x) = &self.frame[x] => {
                 ir.evaluate(*op, std::slice::from_ref(x))
             }
@@ -158,13 +160,22 @@ impl Machine<'_> {
             }
             _ => return self.evaluate_lanes(instruction),
         };
-        let mut scalars = scalars.expect("the op has an eval")?;
-        for (&slot, scalar) in results.iter().zip(&mut scalars) {
-            self.frame[slot] = replace(scalar, Scalar::Poison).into();
+        // The results are large, so they are taken from where they lie.
+        let scalars = outcome
+            .as_mut()
+            .expect("the op has an eval")
+            .as_mut()
+            .map_err(|undefined| *undefined)?;
+        for (&slot, scalar) in results.iter().zip(scalars.as_mut_slice()) {
+            match &mut self.frame[slot] {
+                Datum::Scalar(old) => swap(old, scalar),
+                other => *other = scalar.clone().into(),
+            }
         }
         Ok(())
     }
 
+    #[inline(never)]
     fn evaluate_lanes(&mut self, instruction: &Instruction) -> Result<(), Stop> {
         let (ir, Instruction { op, operands, results, .. }) = (self.program.ir, instruction);
         let operands = self.read(operands);
