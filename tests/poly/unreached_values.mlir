@@ -6,6 +6,7 @@
 // RUN: xopt %s -O3 --vector-bits=128 --engine=interp --run=subscript --arg=1 --arg=0 --arg=nan
 // RUN: xopt %s -O3 --vector-bits=128 --engine=interp --run=triangle --arg=1 --arg=1 --arg=99
 // RUN: xopt %s -O3 --vector-bits=128 --engine=interp --run=under_data --arg=0 --arg=1 --arg=true
+// RUN: xopt %s -O3 --vector-bits=128 --engine=interp --run=pivot_under_data --arg=1 --arg=nan --arg=0
 
 // CHECK-LABEL: func.func @freed
 // CHECK: vector.store
@@ -79,6 +80,37 @@ func.func @under_data(%flags: memref<12xi1> {llvm.noalias}, %B: memref<12xi32>, 
     scf.if %flag {
       affine.store %x, %A[%i] : memref<12xi32>
     }
+  }
+  return
+}
+
+// Vectors would have to step around the element %pivot, which may be poison.
+// CHECK-LABEL: func.func @pivot_under_data
+// CHECK-NOT: vector
+// CHECK: return
+func.func @pivot_under_data(%A: memref<32xi32>, %real: f32, %x: i32) {
+  %whole = arith.fptosi %real : f32 to i32
+  %pivot = arith.index_cast %whole : i32 to index
+  affine.for %i = 0 to 32 {
+    %a = affine.load %A[%i] : memref<32xi32>
+    %is_low = arith.cmpi slt, %a, %x : i32
+    %0 = scf.if %is_low -> i32 {
+      %other = affine.load %A[symbol(%pivot)] : memref<32xi32>
+      scf.yield %other : i32
+    } else {
+      scf.yield %x : i32
+    }
+    %1 = arith.muli %0, %a : i32
+    %2 = arith.xori %1, %a : i32
+    %3 = arith.muli %2, %a : i32
+    %4 = arith.xori %3, %a : i32
+    %5 = arith.muli %4, %a : i32
+    %6 = arith.xori %5, %a : i32
+    %7 = arith.muli %6, %a : i32
+    %8 = arith.xori %7, %a : i32
+    %9 = arith.muli %8, %a : i32
+    %10 = arith.xori %9, %a : i32
+    affine.store %10, %A[%i] : memref<32xi32>
   }
   return
 }

@@ -171,6 +171,12 @@ impl Model {
         Ok(())
     }
 
+    /// Whether the tests vouch for a parameter. One that only serves under a condition on data may be
+    /// poison, so no new bound may depend on it.
+    pub(crate) fn is_tested(&self, param: usize) -> bool {
+        self.tests.contains(&guard::Test::Moderate(self.params[param]))
+    }
+
     pub(crate) fn may_overlap(&self, ir: &Ir, a: Value, b: Value) -> bool {
         guard::may_overlap(ir, a, b)
             && !self.assumed_apart.contains(&[a, b])

@@ -101,11 +101,10 @@ impl Scheduler<'_> {
             (self.space.params, self.model.statements[dependence.source].counters.len());
         let values = self.inverse(dependence.source)?.0;
         for first in [params, params + depth] {
-            let end = project(
-                &dependence.pairs,
-                |var| var < params || (first..first + depth).contains(&var),
-                self.budget,
-            )?;
+            let keeps = |var: usize| {
+                var < params && self.model.is_tested(var) || (first..first + depth).contains(&var)
+            };
+            let end = project(&dependence.pairs, keeps, self.budget)?;
             let placed = end.iter().map(|wall| {
                 wall.rename(|var| if var < params { var } else { var - first + params })
                     .compose(&values)
