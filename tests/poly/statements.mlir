@@ -33,6 +33,7 @@ func.func @strides(%A: memref<9x18xi32> {llvm.noalias}, %B: memref<9xi32> {llvm.
 }
 
 // CHECK-LABEL: func.func @vector_ops
+// CHECK-NOT: prefetch
 // CHECK: arith.sitofp %{{.*}} : vector<4xi32> to vector<4xf32>
 // CHECK: arith.negf %{{.*}} : vector<4xf32>
 // CHECK: arith.cmpf olt, %{{.*}} : vector<4xf32>
@@ -119,6 +120,10 @@ func.func @not_lodged(%A: memref<8x8xi32>, %x: i32) {
 // CHECK: %[[SLOT:.*]] = memref.alloca() : memref<i32>
 // CHECK: %[[MERGED:.*]] = scf.if
 // CHECK: memref.store %arg2, %[[SLOT]][]
+// CHECK: %[[OLD:.*]] = memref.load %[[SLOT]][]
+// CHECK-NEXT: memref.store %[[OLD]], %[[SECOND:[a-z_0-9]*]][
+// CHECK: memref.store %{{.*}}, %[[SLOT]][]
+// CHECK: memref.load %[[SECOND]][
 // CHECK: vector.store
 // CHECK: %[[LAST:.*]] = memref.load %[[SLOT]][]
 // CHECK: scf.yield %[[LAST]]
@@ -136,6 +141,37 @@ func.func @two_slots(%A: memref<8xi32>, %B: memref<8x8xi32>, %x: i32) -> i32 {
     affine.yield %next : i32
   }
   return %last : i32
+}
+
+// A carried value that is only used after an inner loop does not hold that loop's iterations together.
+// CHECK-LABEL: func.func @used_late
+// CHECK: arith.muli %{{.*}} : vector<4xi32>
+func.func @used_late(%A: memref<8x8xi32>, %x: i32) -> i32 {
+  %last = affine.for %j = 0 to 8 iter_args(%best = %x) -> i32 {
+    %product = affine.for %i = 0 to 8 iter_args(%so_far = %x) -> i32 {
+      %a = affine.load %A[%i, %j] : memref<8x8xi32>
+      %next = arith.muli %so_far, %a : i32
+      affine.yield %next : i32
+    }
+    %better = arith.maxsi %best, %product : i32
+    affine.yield %better : i32
+  }
+  return %last : i32
+}
+
+// A value that is invariant is made once.
+// CHECK-LABEL: func.func @invariant
+// CHECK: %[[SQUARE:.*]] = arith.muli %arg1, %arg1 : i32
+// CHECK: vector.broadcast %[[SQUARE]]
+// CHECK: scf.for
+// CHECK-NOT: arith.muli %arg1
+// CHECK: return
+func.func @invariant(%A: memref<8xi32>, %x: i32) {
+  affine.for %i = 0 to 8 {
+    %square = arith.muli %x, %x : i32
+    affine.store %square, %A[%i] : memref<8xi32>
+  }
+  return
 }
 
 // A cell that is read after its loop keeps its order.

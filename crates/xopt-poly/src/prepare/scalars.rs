@@ -80,8 +80,13 @@ pub(super) fn demote_results(ir: &mut Ir, control: Op) -> Attempt {
         let slot = inner.map_or_else(|| new_slot(ir, ir.ty(result)), Ok)?;
         if let Some((each, carried)) = carried {
             store(ir, each.inits(ir)[index], slot);
-            if ir.is_used(carried) {
-                let current = ir.at(Point::Start(each.body(ir)), |ir| load(ir, slot));
+            // Statements before its first use stay free of the slot.
+            let users =
+                ir.users(carried).filter_map(|user| ir.ancestor_in(ir.region(each, 0), user));
+            if let Some(first) =
+                users.reduce(|a, b| if b != a && ir.is_before(b, a) { b } else { a })
+            {
+                let current = ir.at(Point::Before(first), |ir| load(ir, slot));
                 ir.replace_all_uses(carried, current);
             }
         }

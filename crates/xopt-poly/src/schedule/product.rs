@@ -7,6 +7,7 @@ use xopt_ir::prelude::*;
 
 use super::kernel::{CHAINS, Roles, register_tile};
 use super::nest::{Step, cache_tile, without};
+use super::shape::fills_bytes;
 use super::{Pack, Plan, Scheduler, Stride, Tile};
 use crate::Attempt;
 use crate::model::{Access, Dependence};
@@ -249,16 +250,13 @@ impl Scheduler<'_> {
                     .iter()
                     .any(|it| it.is_write && it.stride(ir, across) == Stride::Forward)
         };
-        let fills_bytes = |value: Value| {
-            ir.ty(value).width().is_some_and(|width| width >= 8 && width.is_power_of_two())
-        };
         let values = statement
             .ops
             .iter()
             .filter(|&&op| !is_in_order(op))
             .filter_map(|&op| ir.results(op).next());
         values
-            .filter(|&it| ahead.get(&it) == Some(&true) && is_needed(it) && fills_bytes(it))
+            .filter(|&it| ahead.get(&it) == Some(&true) && is_needed(it) && fills_bytes(ir.ty(it)))
             .collect()
     }
 }

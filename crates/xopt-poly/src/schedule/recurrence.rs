@@ -28,6 +28,10 @@ impl Scheduler<'_> {
             return Ok(None);
         }
         let (placed, mut candidates) = (&self.placed[main[0]], Vec::new());
+        // A back end vectorizes a delay line along its row, which jamming rows would keep it from.
+        if placed.only_delays(self.ir, self.space.coordinate(best)) {
+            return Ok(None);
+        }
         // Vectors will do, if they can step around the few points that depend on one another.
         if let Some(lanes) = self.lanes(main[0], best) {
             let vectorized = Some((register_tile(best, 4 * lanes), lanes));

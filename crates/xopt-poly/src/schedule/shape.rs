@@ -1,5 +1,6 @@
 //! What the cost model knows of a statement.
 
+use rustc_hash::FxHashSet;
 use xopt_ir::prelude::*;
 use xopt_presburger::Linear;
 
@@ -20,9 +21,23 @@ pub(crate) enum Stride {
     Other,
 }
 
+/// Whether numbers of a type lie in a buffer as they do in a vector.
+pub(super) fn fills_bytes(ty: Type) -> bool {
+    ty.width().is_some_and(|width| width >= 8 && width.is_power_of_two())
+}
+
 impl Access {
     pub(crate) fn has(&self, var: usize) -> bool {
         self.subscripts.iter().any(|form| form.has(var))
+    }
+
+    /// How many values of a variable keep it in bounds, if the shape of the buffer shows that.
+    fn room(&self, ir: &Ir, var: usize) -> Option<usize> {
+        let along = |(form, &size): (&Linear, &i64)| {
+            let step = usize::try_from(form.coefficient(var).abs().to_i64()?).ok()?;
+            Some(usize::try_from(size).ok().filter(|_| step > 0)?.div_ceil(step))
+        };
+        self.subscripts.iter().zip(ir.ty(self.buffer).shape()?).filter_map(along).min()
     }
 
     pub(crate) fn stride(&self, ir: &Ir, var: usize) -> Stride {
@@ -30,9 +45,8 @@ impl Access {
             return Stride::Still;
         };
         let ty = ir.ty(self.buffer);
-        let fills_bytes =
-            ty.element().width().is_some_and(|width| width >= 8 && width.is_power_of_two());
-        let is_packed = fills_bytes && ty.strides().is_some_and(|it| it.strides.last() == Some(&1));
+        let is_packed = fills_bytes(ty.element())
+            && ty.strides().is_some_and(|it| it.strides.last() == Some(&1));
         match last
             .coefficient(var)
             .to_i64()
@@ -76,10 +90,35 @@ impl Statement {
         (wide.len(), narrow.iter().map(|&op| ir.walk(op).count()).sum())
     }
 
+    /// Whether all that ties its instances along a variable is cells that hand on earlier values, as in
+    /// a delay line. No result then waits for the one before.
+    pub(super) fn only_delays(&self, ir: &Ir, var: usize) -> bool {
+        let is_delay = |store: &Access| {
+            let mut sources = FxHashSet::from_iter([ir.operand(store.op, 0)]);
+            for &op in self.ops.iter().rev() {
+                if ir.results(op).any(|it| sources.contains(&it)) {
+                    if self.access(op).is_some_and(|it| it.buffer == store.buffer) {
+                        return false;
+                    }
+                    sources.extend(ir.walk(op).flat_map(|it| ir.operands(it)));
+                }
+            }
+            self.accesses.iter().any(|it| !it.is_write && it.buffer == store.buffer)
+        };
+        let stays_in_place = |store: &Access| {
+            self.accesses
+                .iter()
+                .all(|it| it.buffer != store.buffer || it.subscripts == store.subscripts)
+        };
+        let stores = || self.accesses.iter().filter(|it| it.is_write);
+        stores().any(|it| !it.has(var))
+            && stores().all(|it| stays_in_place(it) && (it.has(var) || is_delay(it)))
+    }
+
     /// The bytes of its widest element.
     pub(super) fn element_bytes(&self, ir: &Ir) -> usize {
-        let widths = self.accesses.iter().filter_map(|it| ir.ty(it.buffer).element().width());
-        widths.max().map_or(8, |width| width.div_ceil(8).next_power_of_two() as usize)
+        let elements = self.accesses.iter().map(|it| ir.ty(it.buffer).element());
+        elements.filter_map(xopt_interp::number_bytes).max().unwrap_or(8)
     }
 }
 
@@ -109,7 +148,8 @@ impl Scheduler<'_> {
         Some(lanes).filter(|_| lanes > 1 && pays && self.extent(statement, dim) >= lanes)
     }
 
-    /// How many values a coordinate has while the others stay.
+    /// How many values a coordinate may have while the others stay, by its bounds and by the buffers
+    /// that it runs through.
     pub(super) fn extent(&self, statement: usize, dim: usize) -> usize {
         let (var, mut most) = (self.space.coordinate(dim), 0);
         for piece in &self.placed[statement].pieces {
@@ -123,6 +163,7 @@ impl Scheduler<'_> {
                 .filter_map(|it| usize::try_from(it.constant().to_i64()?.checked_add(1)?).ok());
             most = most.max(constant.min().unwrap_or(LONG));
         }
-        most
+        let accesses = self.placed[statement].accesses.iter();
+        accesses.filter_map(|it| it.room(self.ir, var)).fold(most, usize::min)
     }
 }
