@@ -21,6 +21,7 @@ pub struct Bounds {
     remainder: i64,
 }
 
+#[inline]
 pub(crate) fn gcd(a: i64, b: i64) -> i64 {
     let (mut a, mut b) = (a.unsigned_abs(), b.unsigned_abs());
     if a == 1 || b == 1 {
@@ -32,7 +33,35 @@ pub(crate) fn gcd(a: i64, b: i64) -> i64 {
     i64::try_from(a).unwrap_or(1 << 62)
 }
 
+/// The product, or a number past [`LIMIT`]. Most ends are short, and take one instruction.
+#[inline]
+pub(crate) fn product(a: i128, b: i128) -> i128 {
+    match (i64::try_from(a), i64::try_from(b)) {
+        (Ok(a), Ok(b)) => i128::from(a) * i128::from(b),
+        _ => a.saturating_mul(b),
+    }
+}
+
+/// An end divided by a positive number, rounded down. One that is open stays so.
+fn quotient(end: i128, divisor: i128) -> i128 {
+    match (i64::try_from(end), i64::try_from(divisor)) {
+        (Ok(end), Ok(divisor)) => end.div_euclid(divisor).into(),
+        _ if end.abs() > LIMIT => end,
+        _ => end.div_euclid(divisor),
+    }
+}
+
+/// The remainder by a positive modulus.
+#[inline]
+fn residue(value: i128, modulus: i64) -> i128 {
+    match i64::try_from(value) {
+        Ok(value) => value.rem_euclid(modulus).into(),
+        Err(_) => value.rem_euclid(modulus.into()),
+    }
+}
+
 /// An interval with its far ends opened, so that a hundred of them can be added with no overflow.
+#[inline]
 pub(crate) fn ends(min: i128, max: i128) -> (i128, i128) {
     (
         if min < -LIMIT { -OPEN } else { min.min(LIMIT) },
@@ -45,6 +74,7 @@ impl Bounds {
     pub const ANY: Bounds = Bounds { min: -OPEN, max: OPEN, modulus: 1, remainder: 0 };
 
     /// The integers from `min` to `max`, both included.
+    #[inline]
     pub fn between(min: i128, max: i128) -> Bounds {
         let (min, max) = ends(min, max);
         match i64::try_from(min) {
@@ -53,6 +83,7 @@ impl Bounds {
         }
     }
 
+    #[inline]
     pub(crate) fn point(value: i128) -> Bounds {
         Bounds::between(value, value)
     }
@@ -102,16 +133,19 @@ impl Bounds {
     }
 
     /// The part of the interval that leaves this remainder. The modulus is not negative.
+    #[inline]
     #[must_use]
     pub fn aligned(self, modulus: i64, remainder: i64) -> Bounds {
-        if modulus == 1 || self.min == self.max {
-            return self;
-        } else if modulus == 0 {
+        if modulus == 1 || self.min == self.max { self } else { self.stepped(modulus, remainder) }
+    }
+
+    fn stepped(self, modulus: i64, remainder: i64) -> Bounds {
+        if modulus == 0 {
             return Bounds::point(remainder.into());
         }
-        let (step, remainder) = (i128::from(modulus), remainder.rem_euclid(modulus));
-        let min = self.min + (i128::from(remainder) - self.min).rem_euclid(step);
-        let max = self.max - (self.max - i128::from(remainder)).rem_euclid(step);
+        let remainder = remainder.rem_euclid(modulus);
+        let min = self.min + residue(i128::from(remainder) - self.min, modulus);
+        let max = self.max - residue(self.max - i128::from(remainder), modulus);
         match Bounds::between(min, max) {
             _ if min > max => self,
             point if min == max => point,
@@ -147,22 +181,27 @@ impl Bounds {
         Bounds::of_either(self.min.min(other.min), self.max.max(other.max), self, other)
     }
 
+    #[inline]
     pub(crate) fn plus(self, other: Bounds) -> Bounds {
         let sum = Bounds::between(self.min + other.min, self.max + other.max);
         let remainder = self.remainder.checked_add(other.remainder);
         remainder.map_or(sum, |it| sum.aligned(gcd(self.modulus, other.modulus), it))
     }
 
+    #[inline]
     pub(crate) fn negated(self) -> Bounds {
         let interval = Bounds::between(-self.max, -self.min);
         self.remainder.checked_neg().map_or(interval, |it| interval.aligned(self.modulus, it))
     }
 
     pub(crate) fn times(self, other: Bounds) -> Bounds {
-        let corners =
-            [self.min, self.max].map(|a| [other.min, other.max].map(|b| a.saturating_mul(b)));
-        let [[a, b], [c, d]] = corners;
-        let product = Bounds::between(a.min(b).min(c.min(d)), a.max(b).max(c.max(d)));
+        let (a, b) = (product(self.min, other.min), product(self.max, other.min));
+        let (mut min, mut max) = (a.min(b), a.max(b));
+        if other.min != other.max {
+            let (c, d) = (product(self.min, other.max), product(self.max, other.max));
+            (min, max) = (min.min(c).min(d), max.max(c).max(d));
+        }
+        let product = Bounds::between(min, max);
         let aligned = || {
             let ((m, r), (n, s)) = (self.alignment(), other.alignment());
             let modulus = gcd(gcd(m.checked_mul(n)?, m.checked_mul(s)?), n.checked_mul(r)?);
@@ -179,9 +218,8 @@ impl Bounds {
             let is_natural = self.min >= 0 && other.min == 0;
             return Bounds::between(if is_natural { 0 } else { -reach }, reach);
         }
-        let divide = |a: i128, b: i128| if a.abs() > LIMIT { a } else { a.div_euclid(b) };
-        let min = divide(self.min, if self.min < 0 { other.min } else { other.max });
-        let max = divide(self.max, if self.max < 0 { other.max } else { other.min });
+        let min = quotient(self.min, if self.min < 0 { other.min } else { other.max });
+        let max = quotient(self.max, if self.max < 0 { other.max } else { other.min });
         match other.alignment() {
             (0, k) if self.modulus % k == 0 => {
                 Bounds::between(min, max).aligned(self.modulus / k, self.remainder.div_euclid(k))
@@ -214,7 +252,7 @@ impl Bounds {
     }
 
     /// The bounds of an operator on two integers, before any wrapping.
-    pub(crate) fn apply(kind: Kind, a: Bounds, b: Bounds) -> Bounds {
+    pub(crate) fn apply(kind: &Kind, &a: &Bounds, &b: &Bounds) -> Bounds {
         let truth = |always: bool, never: bool| Bounds::between(always.into(), (!never).into());
         match kind {
             Kind::Add => a.plus(b),
@@ -230,7 +268,7 @@ impl Bounds {
                 let gap = a.plus(b.negated());
                 let is_same = gap.as_constant() == Some(0);
                 let differs = gap.min > 0 || gap.max < 0 || gap.remainder != 0;
-                if kind == Kind::Eq { truth(is_same, differs) } else { truth(differs, is_same) }
+                if *kind == Kind::Eq { truth(is_same, differs) } else { truth(differs, is_same) }
             }
             _ => Bounds::ANY,
         }

@@ -15,52 +15,94 @@ pub(crate) struct Form {
     pub(crate) constant: i64,
 }
 
+/// A form that is kept elsewhere.
+#[derive(Clone, Copy)]
+pub(crate) struct FormRef<'a> {
+    pub(crate) atoms: &'a [(Term, i64)],
+    pub(crate) constant: i64,
+}
+
+impl<'a> From<&'a Form> for FormRef<'a> {
+    #[inline]
+    fn from(form: &'a Form) -> FormRef<'a> {
+        FormRef { atoms: &form.atoms, constant: form.constant }
+    }
+}
+
+impl FormRef<'_> {
+    #[inline]
+    pub(crate) fn to_form(self) -> Form {
+        let atoms = match *self.atoms {
+            [] => SmallVec::new(),
+            [only] => SmallVec::from_buf_and_len([only; 4], 1),
+            [a, b] => SmallVec::from_buf_and_len([a, b, b, b], 2),
+            _ => SmallVec::from_slice(self.atoms),
+        };
+        Form { atoms, constant: self.constant }
+    }
+
+    /// `self + factor * other`
+    #[inline]
+    pub(crate) fn plus(self, factor: i64, other: FormRef) -> Option<Form> {
+        self.combined(1, None, factor, other)
+    }
+
+    /// `scale * self + factor * other`, with one atom left out of both.
+    pub(crate) fn combined(
+        self,
+        scale: i64,
+        dropped: Option<Term>,
+        factor: i64,
+        other: FormRef,
+    ) -> Option<Form> {
+        // Without `i64::MIN`, every number in a form can be negated.
+        let add = |a: i64, b: i64| {
+            a.checked_mul(scale)?.checked_add(b.checked_mul(factor)?).filter(|&it| it != i64::MIN)
+        };
+        let mut sum = Form::constant(add(self.constant, other.constant)?);
+        let (mut left, mut right) = (self.atoms, other.atoms);
+        loop {
+            let (atom, a, b);
+            (atom, a, b, left, right) = match (left, right) {
+                ([], []) => break,
+                ([x, xs @ ..], [y, ys @ ..]) if x.0 == y.0 => (x.0, x.1, y.1, xs, ys),
+                ([x, xs @ ..], [y, ..]) if x.0 < y.0 => (x.0, x.1, 0, xs, right),
+                ([x, xs @ ..], []) => (x.0, x.1, 0, xs, right),
+                (_, [y, ys @ ..]) => (y.0, 0, y.1, left, ys),
+            };
+            if dropped != Some(atom) {
+                match add(a, b)? {
+                    0 => {}
+                    total => sum.atoms.push((atom, total)),
+                }
+            }
+        }
+        (sum.atoms.len() <= LONGEST).then_some(sum)
+    }
+}
+
 /// Copies the atoms in one go, where the derived code would take them one by one.
 impl Clone for Form {
+    #[inline]
     fn clone(&self) -> Form {
-        Form { atoms: SmallVec::from_slice(&self.atoms), constant: self.constant }
+        FormRef::from(self).to_form()
     }
 }
 
 impl Form {
-    pub(crate) fn atom(term: Term) -> Form {
-        Form { atoms: smallvec![(term, 1)], constant: 0 }
-    }
-
+    #[inline]
     pub(crate) fn constant(constant: i64) -> Form {
         Form { atoms: SmallVec::new(), constant }
     }
 
+    #[inline]
     pub(crate) fn coefficient(&self, atom: Term) -> i64 {
         self.atoms.iter().find(|it| it.0 == atom).map_or(0, |it| it.1)
     }
 
     /// `self + factor * other`
-    pub(crate) fn plus(&self, factor: i64, other: &Form) -> Option<Form> {
-        // Without `i64::MIN`, every number in a form can be negated.
-        let add =
-            |a: i64, b: i64| a.checked_add(b.checked_mul(factor)?).filter(|&it| it != i64::MIN);
-        let (mut sum, mut left) =
-            (Form::constant(add(self.constant, other.constant)?), &self.atoms[..]);
-        for &(atom, times) in &other.atoms {
-            let mut before = 0;
-            while let [first, rest @ ..] = left
-                && first.0 <= atom
-            {
-                if first.0 == atom {
-                    before = first.1
-                } else {
-                    sum.atoms.push(*first)
-                }
-                left = rest;
-            }
-            match add(before, times)? {
-                0 => {}
-                total => sum.atoms.push((atom, total)),
-            }
-        }
-        left.iter().for_each(|&it| sum.atoms.push(it));
-        (sum.atoms.len() <= LONGEST).then_some(sum)
+    pub(crate) fn plus<'a>(&self, factor: i64, other: impl Into<FormRef<'a>>) -> Option<Form> {
+        FormRef::from(self).plus(factor, other.into())
     }
 
     pub(crate) fn times(&self, factor: i64) -> Option<Form> {
@@ -81,7 +123,11 @@ impl Form {
     /// The atoms that pass a test, without the constant.
     pub(crate) fn filtered(&self, keep: impl Fn(Term, i64) -> bool) -> Form {
         let mut kept = Form::default();
-        self.atoms.iter().filter(|it| keep(it.0, it.1)).for_each(|&it| kept.atoms.push(it));
+        for &(atom, times) in &self.atoms {
+            if keep(atom, times) {
+                kept.atoms.push((atom, times));
+            }
+        }
         kept
     }
 
@@ -98,14 +144,16 @@ impl Form {
     }
 
     /// The greatest divisor of all coefficients.
+    #[inline]
     pub(crate) fn content(&self) -> i64 {
         self.atoms.iter().fold(0, |content, it| gcd(content, it.1))
     }
 
     /// Divides by a divisor of the content. The constant is rounded as Euclid does.
     pub(crate) fn divided_by(&self, divisor: i64) -> Form {
-        let atoms = self.atoms.iter().map(|&(atom, times)| (atom, times / divisor)).collect();
-        Form { atoms, constant: self.constant.div_euclid(divisor) }
+        let mut quotient = Form { constant: self.constant.div_euclid(divisor), ..self.clone() };
+        quotient.atoms.iter_mut().for_each(|it| it.1 /= divisor);
+        quotient
     }
 
     /// The form with the least coefficients that is negative exactly when this one is.

@@ -1,7 +1,7 @@
 //! Proves that linear forms are not negative.
 
-use crate::bounds::ends;
-use crate::form::Form;
+use crate::bounds::{ends, product};
+use crate::form::{Form, FormRef};
 use crate::{Bounds, Class, Facts, Kind, Term};
 
 /// Steps in a row, and in all, that one proof may take.
@@ -23,11 +23,16 @@ impl Facts {
     pub(crate) fn range_of(&mut self, form: &Form) -> (i128, i128) {
         let mut sum = (i128::from(form.constant), i128::from(form.constant));
         for &(atom, times) in &form.atoms {
-            let bounds = self.bounds(atom);
-            let scaled =
-                |end: i128| if times == 1 { end } else { end.saturating_mul(times.into()) };
-            let (a, b) = (scaled(bounds.min()), scaled(bounds.max()));
-            let (min, max) = ends(a.min(b), a.max(b));
+            let bounds = self.scoped(atom);
+            let (min, max) = match times {
+                1 => (bounds.min(), bounds.max()),
+                -1 => (-bounds.max(), -bounds.min()),
+                _ => {
+                    let [a, b] = [bounds.min(), bounds.max()];
+                    let (a, b) = (product(a, times.into()), product(b, times.into()));
+                    ends(a.min(b), a.max(b))
+                }
+            };
             sum = (sum.0 + min, sum.1 + max);
         }
         ends(sum.0, sum.1)
@@ -41,23 +46,31 @@ impl Facts {
 
     /// A form with another term in the place of an atom.
     pub(crate) fn substituted(&self, form: &Form, atom: Term, by: Term) -> Option<Form> {
-        form.without(atom).plus(form.coefficient(atom), &self.form(by))
+        FormRef::from(form).combined(1, Some(atom), form.coefficient(atom), self.view(by))
+    }
+
+    /// If an atom is a minimum, a maximum or a hint: whether a form in which it has this
+    /// coefficient is the lesser of its cases.
+    #[inline]
+    fn needs_both(&self, atom: Term, times: i64) -> Option<bool> {
+        match self.kind(atom) {
+            Kind::Min => Some(times > 0),
+            Kind::Max => Some(times < 0),
+            Kind::Likely { .. } => Some(true),
+            _ => None,
+        }
     }
 
     /// Splits a form at an atom that is a minimum, a maximum or a hint.
     pub(crate) fn cases(&self, form: &Form, atom: Term) -> Option<Cases> {
-        let needs_both = match self.kind(atom) {
-            Kind::Min => form.coefficient(atom) > 0,
-            Kind::Max => form.coefficient(atom) < 0,
-            Kind::Likely { .. } => true,
-            _ => return None,
-        };
+        let needs_both = self.needs_both(atom, form.coefficient(atom))?;
         let (&first, &last) = self.args(atom).first().zip(self.args(atom).last())?;
         let forms = [self.substituted(form, atom, first)?, self.substituted(form, atom, last)?];
         Some(Cases { forms, needs_both })
     }
 
     /// The dividend and the divisor of a quotient or remainder by a positive constant.
+    #[inline]
     pub(crate) fn division(&self, term: Term, kind: Kind) -> Option<(Term, i64)> {
         let &[dividend, divisor] = self.args(term) else { return None };
         let divisor = self.as_factor(divisor).filter(|&it| it > 0 && self.kind(term) == kind)?;
@@ -69,10 +82,13 @@ impl Facts {
     pub(crate) fn undivided(&mut self, form: &Form, atom: Term) -> Option<Form> {
         let ((dividend, divisor), times) =
             (self.division(atom, Kind::Div)?, form.coefficient(atom));
-        let (least, step) = self.bounds(dividend).remainders(divisor);
+        let (least, step) = self.scoped(dividend).remainders(divisor);
         let lost = if times > 0 { divisor - step + least } else { least };
-        let scaled = form.without(atom).times(divisor)?.offset(divisor - 1)?;
-        scaled.plus(times, &self.form(dividend).offset(-lost)?)
+        let mut sum =
+            FormRef::from(form).combined(divisor, Some(atom), times, self.view(dividend))?;
+        let rounding = (divisor - 1).checked_sub(times.checked_mul(lost)?)?;
+        sum.constant = sum.constant.checked_add(rounding).filter(|&it| it != i64::MIN)?;
+        Some(sum)
     }
 
     /// Whether a form of an exact type is sure not to be negative.
@@ -88,11 +104,11 @@ impl Facts {
     /// Whether `a <= b` is sure, for two numbers of one type.
     pub fn is_at_most(&mut self, a: Term, b: Term) -> bool {
         let class = self.node(a).class;
-        if a == b || class.is_int() && self.bounds(a).max() <= self.bounds(b).min() {
+        if a == b || class.is_int() && self.scoped(a).max() <= self.scoped(b).min() {
             return true;
         }
         class == Class::Exact
-            && self.form(b).plus(-1, &self.form(a)).is_some_and(|it| self.proves(&it))
+            && self.view(b).plus(-1, self.view(a)).is_some_and(|it| self.proves(&it))
     }
 
     fn search(&mut self, form: &Form, depth: u32, steps: &mut u32) -> bool {
@@ -101,49 +117,61 @@ impl Facts {
             return min >= 0;
         }
         *steps -= 1;
-        let form = &form.clone().primitive();
-        let (mut seen, mut shared) = (0, if form.atoms.len() > 1 { self.known.related } else { 0 });
-        for &(atom, _) in &form.atoms {
-            shared |= seen & self.node(atom).leaves;
-            seen |= self.node(atom).leaves;
+        match form.content() {
+            ..=1 => self.look_inside(form, depth - 1, steps),
+            content => self.look_inside(&form.divided_by(content), depth - 1, steps),
         }
-        // Looking into an atom tells no more than its bounds, unless it has to do with another.
-        let entangled = form.filtered(|atom, _| self.node(atom).leaves & shared != 0);
-        let mut next = |facts: &mut Facts, form: &Form| facts.search(form, depth - 1, steps);
-        for &(atom, _) in entangled.atoms.iter().rev() {
-            if (0..RELATIONS)
-                .any(|age| self.relaxed(form, atom, age).is_some_and(|it| next(self, &it)))
-            {
-                return true;
-            }
-        }
-        for &(atom, _) in entangled.atoms.iter().rev() {
-            if let Some(Cases { forms: [a, b], needs_both: true }) = self.cases(form, atom) {
-                return next(self, &a) && (a == b || next(self, &b));
-            }
-        }
-        entangled.atoms.iter().rev().any(|&(atom, _)| match self.kind(atom) {
-            Kind::Select => (1..3).all(|arm| {
-                self.substituted(form, atom, self.args(atom)[arm]).is_some_and(|it| next(self, &it))
-            }),
-            Kind::Div => self.undivided(form, atom).is_some_and(|it| next(self, &it)),
-            _ => self.cases(form, atom).is_some_and(|it| it.forms.iter().any(|it| next(self, it))),
-        })
     }
 
-    /// What is left of a form once a relation has taken an atom away, if that looks like progress.
-    fn relaxed(&self, form: &Form, atom: Term, age: usize) -> Option<Form> {
-        let relation = self.known.relations.get(&atom)?.iter().rev().nth(age)?;
-        let (wanted, given) = (form.coefficient(atom), relation.coefficient(atom));
-        let others = |form: &Form| {
-            form.atoms
-                .iter()
-                .filter(|it| it.0 != atom)
-                .fold(0, |all, it| all | self.node(it.0).leaves)
-        };
-        if (wanted > 0) != (given > 0) || others(form) & others(relation) == 0 {
-            return None;
+    /// Searches on with each atom in turn taken out of a form.
+    fn look_inside(&mut self, form: &Form, depth: u32, steps: &mut u32) -> bool {
+        let (mut seen, mut twice) = (0, 0);
+        for &(atom, _) in &form.atoms {
+            twice |= seen & self.node(atom).leaves;
+            seen |= self.node(atom).leaves;
         }
-        form.times(given.abs())?.plus(-wanted.abs(), relation)
+        let shared = twice | if form.atoms.len() > 1 { self.known.related } else { 0 };
+        // Looking into an atom tells no more than its bounds, unless it has to do with another.
+        let is_entangled = |facts: &Facts, atom| facts.node(atom).leaves & shared != 0;
+        let mut next = |facts: &mut Facts, form: Option<Form>| match &form {
+            Some(form) => facts.search(form, depth, steps),
+            None => false,
+        };
+        for &(atom, wanted) in form.atoms.iter().rev() {
+            let node = self.node(atom);
+            let (mut latest, others) = (node.learnt.relation, twice | seen & !node.leaves);
+            for _ in 0..RELATIONS {
+                let Some(at) = latest else { break };
+                let relation = &self.known.relations[at as usize];
+                latest = relation.older;
+                // It must take the atom away, and bring in something that may cancel.
+                if (wanted > 0) == (relation.times > 0) && others & relation.others != 0 {
+                    let (scale, given) = (relation.times.abs(), (&relation.form).into());
+                    let rest = FormRef::from(form).combined(scale, None, -wanted.abs(), given);
+                    if next(self, rest) {
+                        return true;
+                    }
+                }
+            }
+        }
+        let mut case = |facts: &mut Facts, atom, index: Option<usize>| {
+            let case = match index {
+                Some(index) => facts.substituted(form, atom, facts.args(atom)[index]),
+                None => facts.undivided(form, atom),
+            };
+            next(facts, case)
+        };
+        for &(atom, times) in form.atoms.iter().rev() {
+            if self.needs_both(atom, times) == Some(true) && is_entangled(self, atom) {
+                return (0..self.args(atom).len()).all(|index| case(self, atom, Some(index)));
+            }
+        }
+        form.atoms.iter().rev().any(|&(atom, _)| match self.kind(atom) {
+            _ if !is_entangled(self, atom) => false,
+            Kind::Select => case(self, atom, Some(1)) && case(self, atom, Some(2)),
+            Kind::Min | Kind::Max => case(self, atom, Some(0)) || case(self, atom, Some(1)),
+            Kind::Div => case(self, atom, None),
+            _ => false,
+        })
     }
 }

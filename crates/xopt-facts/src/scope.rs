@@ -1,20 +1,37 @@
 //! Learning facts, and forgetting them.
 
-use rustc_hash::FxHashMap;
-
-use crate::form::Form;
-use crate::{Bounds, Class, Facts, Kind, Term};
+use crate::form::{Form, FormRef};
+use crate::terms::Node;
+use crate::{Bounds, Class, Facts, Kind, Number, Term};
 
 /// How far a condition is taken apart.
 const SPLITS: u32 = 16;
 
+/// What is known of one term. The numbers are places in [`Known`].
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Learnt {
+    bounds: Option<u32>,
+    /// The latest relation that has it as an atom.
+    pub(crate) relation: Option<u32>,
+    /// The older leaf that it equals.
+    alias: Option<Term>,
+}
+
+/// A form that is not negative, as one of its atoms sees it.
+pub(crate) struct Relation {
+    pub(crate) form: Form,
+    /// The atom's coefficient.
+    pub(crate) times: i64,
+    /// The leaves of the other atoms.
+    pub(crate) others: u64,
+    /// The atom's relation before this one.
+    pub(crate) older: Option<u32>,
+}
+
 #[derive(Default)]
 pub(crate) struct Known {
-    pub(crate) bounds: FxHashMap<Term, Bounds>,
-    /// For each atom, the forms with it that are not negative.
-    pub(crate) relations: FxHashMap<Term, Vec<Form>>,
-    /// Leaves that equal an older one.
-    aliases: FxHashMap<Term, Term>,
+    bounds: Vec<Bounds>,
+    pub(crate) relations: Vec<Relation>,
     /// The leaves that any fact is about.
     pub(crate) constrained: u64,
     /// The leaves that any relation is about.
@@ -22,17 +39,19 @@ pub(crate) struct Known {
     /// Names the set of facts that is in force. It is 0 while there are none.
     pub(crate) epoch: u32,
     epochs: u32,
-    undo: Vec<Undo>,
+    /// What each term had before a fact about it was learnt.
+    undo: Vec<(Term, Learnt)>,
 }
 
-enum Undo {
-    Bounds(Term, Option<Bounds>),
-    Relation(Term),
-    Alias(Term),
+impl Known {
+    #[inline]
+    pub(crate) fn bounds_of(&self, node: &Node) -> Option<&Bounds> {
+        node.learnt.bounds.map(|at| &self.bounds[at as usize])
+    }
 }
 
 /// The facts that were in force at some point.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Scope {
     changes: usize,
@@ -48,17 +67,16 @@ impl Facts {
         Scope { changes: undo.len(), constrained, related, epoch }
     }
 
-    /// Forgets all that has been learnt since `scope`.
+    /// Forgets all that has been learnt since `scope`. Scopes are left innermost first.
     pub fn leave(&mut self, scope: Scope) {
-        let known = &mut self.known;
-        for undo in known.undo.drain(scope.changes..).rev() {
-            match undo {
-                Undo::Bounds(term, Some(bounds)) => _ = known.bounds.insert(term, bounds),
-                Undo::Bounds(term, None) => _ = known.bounds.remove(&term),
-                Undo::Relation(atom) => _ = known.relations.entry(atom).or_default().pop(),
-                Undo::Alias(leaf) => _ = known.aliases.remove(&leaf),
-            }
+        while self.known.undo.len() > scope.changes
+            && let Some((term, before)) = self.known.undo.pop()
+        {
+            let after = std::mem::replace(&mut self.node_mut(term).learnt, before);
+            self.known.bounds.pop_if(|_| after.bounds != before.bounds);
+            self.known.relations.pop_if(|_| after.relation != before.relation);
         }
+        let known = &mut self.known;
         (known.constrained, known.related, known.epoch) =
             (scope.constrained, scope.related, scope.epoch);
     }
@@ -77,28 +95,30 @@ impl Facts {
         result
     }
 
-    fn record(&mut self, about: Term, undo: Undo) {
+    /// Starts a new epoch, for a fact that is to be put in what this returns.
+    fn record(&mut self, about: Term) -> &mut Learnt {
         self.known.constrained |= self.node(about).leaves;
         self.known.epochs += 1;
         self.known.epoch = self.known.epochs;
-        self.known.undo.push(undo);
+        self.known.undo.push((about, self.node(about).learnt));
+        &mut self.node_mut(about).learnt
     }
 
     /// Learns that an integer is within some bounds.
     pub fn narrow(&mut self, term: Term, bounds: Bounds) {
         let before = self.bounds(term);
         let after = before.and(bounds);
-        if after == before {
+        if after == before || self.node(term).leaves == 0 || !self.node(term).class.is_int() {
             return;
         }
-        let hidden = self.known.bounds.insert(term, after);
-        self.record(term, Undo::Bounds(term, hidden));
-        let form = self.form(term);
-        if let [(atom, 1)] = form.atoms[..]
+        self.record(term).bounds = Some(self.known.bounds.len() as u32);
+        self.known.bounds.push(after);
+        let FormRef { atoms, constant } = self.view(term);
+        if let [(atom, 1)] = *atoms
             && atom != term
             && self.node(term).class == Class::Exact
         {
-            self.narrow(atom, bounds.plus(Bounds::point(-i128::from(form.constant))));
+            self.narrow(atom, bounds.plus(Bounds::point(-i128::from(constant))));
         }
     }
 
@@ -155,7 +175,7 @@ impl Facts {
             self.narrow(a, Bounds::between(i128::MIN, right.max() - i128::from(gap)));
             self.narrow(b, Bounds::between(left.min() + i128::from(gap), i128::MAX));
         }
-        let difference = self.form(b).plus(-1, &self.form(a)).filter(|_| class == Class::Exact);
+        let difference = self.view(b).plus(-1, self.view(a)).filter(|_| class == Class::Exact);
         let Some(difference) = difference else { return };
         let reversed = matches!(kind, Kind::Eq | Kind::Ne).then(|| difference.negated());
         for form in [difference].into_iter().chain(reversed) {
@@ -172,9 +192,8 @@ impl Facts {
         self.narrow(a, right);
         self.narrow(b, left);
         match (self.kind(a), self.kind(b)) {
-            (Kind::Leaf(_), Kind::Leaf(_)) if a != b && !self.known.aliases.contains_key(&b) => {
-                self.known.aliases.insert(b, a);
-                self.record(b, Undo::Alias(b));
+            (Kind::Leaf(_), Kind::Leaf(_)) if a != b && self.node(b).learnt.alias.is_none() => {
+                self.record(b).alias = Some(a);
             }
             (Kind::Mod, _) => {
                 let (dividend, divisor) = self.pair(a);
@@ -200,9 +219,10 @@ impl Facts {
                 self.narrow(atom, Bounds::between(min, max));
             }
             if form.atoms.len() > 1 {
-                self.known.relations.entry(atom).or_default().push(form.clone());
+                let (others, at) = (self.leaves_of(&rest), self.known.relations.len() as u32);
+                let older = self.record(atom).relation.replace(at);
+                self.known.relations.push(Relation { form: form.clone(), times, others, older });
                 self.known.related |= self.node(atom).leaves;
-                self.record(atom, Undo::Relation(atom));
             }
         }
         let Some(splits) = splits.checked_sub(1) else { return };
@@ -214,16 +234,13 @@ impl Facts {
     }
 
     /// The constant or the older leaf that a term is known to equal, or else the term.
+    #[inline]
     pub fn current(&mut self, term: Term) -> Term {
-        let node = self.node(term);
-        if !node.class.is_int() || matches!(node.kind, Kind::Int(_)) {
-            return term;
+        match self.scoped(term).as_constant() {
+            Some(_) if matches!(self.kind(term), Kind::Int(_)) => term,
+            Some(value) => self.number(self.ty(term), Number::Int(value)).unwrap_or(term),
+            None => self.node(term).learnt.alias.unwrap_or(term),
         }
-        let (ty, is_leaf) = (node.ty, node.args.is_empty());
-        let constant = self.bounds(term).as_constant();
-        let alias = || self.known.aliases.get(&term).copied().filter(|_| is_leaf);
-        let alias = if self.known.aliases.is_empty() { None } else { alias() };
-        constant.and_then(|it| self.number(ty, crate::Number::Int(it))).or(alias).unwrap_or(term)
     }
 
     /// The value of a condition, if the facts in scope decide it for all lanes.

@@ -1,13 +1,13 @@
 //! The table that numbers values.
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use hashbrown::HashTable;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxHashMap, FxHasher};
 use xopt_ir::prelude::*;
 
-use crate::form::Form;
-use crate::scope::Known;
+use crate::form::{Form, FormRef};
+use crate::scope::{Known, Learnt};
 use crate::{Bounds, Class, Kind, Number, lanes};
 
 /// Operators through which facts about operands reach the bounds of a result.
@@ -19,6 +19,7 @@ pub struct Term(u32);
 
 impl Term {
     /// A small number for indexing side tables.
+    #[inline]
     pub fn index(self) -> usize {
         self.0 as usize
     }
@@ -35,18 +36,31 @@ pub(crate) struct Node {
     pub(crate) leaves: u64,
     /// The bounds that hold with no facts.
     bounds: Bounds,
-    /// The bounds under the facts of an epoch.
-    scoped: (u32, Bounds),
+    /// The bounds under the facts of `epoch`.
+    scoped: Bounds,
+    epoch: u32,
+    pub(crate) learnt: Learnt,
     /// What it simplifies to under the facts of an epoch.
     pub(crate) simplest: Option<(u32, Term)>,
-    /// Where its form is, if it is a sum.
-    form: Option<u32>,
+    /// Its form: where the atoms are, and the constant.
+    atoms: std::ops::Range<u32>,
+    constant: i64,
+    is_sum: bool,
     is_used: bool,
 }
 
 impl Node {
+    #[inline]
     pub(crate) fn args(&self) -> Args {
-        Args::from_slice(&self.args)
+        copy(&self.args)
+    }
+}
+
+#[inline]
+fn copy(args: &[Term]) -> Args {
+    match *args {
+        [a, b] => Args::from_buf_and_len([a, b, b, b], 2),
+        _ => Args::from_slice(args),
     }
 }
 
@@ -54,9 +68,12 @@ impl Node {
 #[derive(Default)]
 pub struct Facts {
     nodes: Vec<Node>,
-    table: HashTable<(u64, Term)>,
-    forms: Vec<Form>,
+    table: HashTable<(u32, Term)>,
+    /// The atoms of every node's form.
+    atoms: Vec<(Term, i64)>,
     leaves: u32,
+    /// Room for `excess` to work in.
+    pending: Vec<(Term, u8)>,
     /// The term that stands for each form.
     pub(crate) sums: FxHashMap<Form, Term>,
     pub(crate) known: Known,
@@ -66,9 +83,21 @@ pub struct Facts {
     pub(crate) trials: u32,
 }
 
+impl std::fmt::Debug for Facts {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Facts").field("term_count", &self.term_count()).finish_non_exhaustive()
+    }
+}
+
+/// The hash for the table, from the half of it that is kept there.
+fn spread(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
 impl std::ops::Index<Term> for Vec<Node> {
     type Output = Node;
 
+    #[inline]
     fn index(&self, term: Term) -> &Node {
         &self[term.index()]
     }
@@ -80,43 +109,51 @@ impl Facts {
         Facts::default()
     }
 
+    #[inline]
     pub(crate) fn node(&self, term: Term) -> &Node {
         &self.nodes[term]
     }
 
+    #[inline]
     pub(crate) fn node_mut(&mut self, term: Term) -> &mut Node {
         &mut self.nodes[term.index()]
     }
 
     /// How many terms there are.
-    pub fn count(&self) -> usize {
+    pub fn term_count(&self) -> usize {
         self.nodes.len()
     }
 
     /// A term's operator.
+    #[inline]
     pub fn kind(&self, term: Term) -> Kind {
         self.nodes[term].kind
     }
 
     /// A term's type.
+    #[inline]
     pub fn ty(&self, term: Term) -> Type {
         self.nodes[term].ty
     }
 
     /// A term's operands.
+    #[inline]
     pub fn args(&self, term: Term) -> &[Term] {
         &self.nodes[term].args
     }
 
+    #[inline]
     pub(crate) fn pair(&self, term: Term) -> (Term, Term) {
         (self.args(term)[0], self.args(term)[1])
     }
 
     /// The value of an integer constant.
+    #[inline]
     pub fn as_int(&self, term: Term) -> Option<i128> {
         if let Kind::Int(int) = self.kind(term) { Some(int) } else { None }
     }
 
+    #[inline]
     pub(crate) fn as_factor(&self, term: Term) -> Option<i64> {
         i64::try_from(self.as_int(term)?).ok().filter(|&it| it != i64::MIN)
     }
@@ -141,66 +178,89 @@ impl Facts {
 
     /// The term for an operator as it stands, with no simplification.
     pub fn intern(&mut self, kind: Kind, ty: Type, args: &[Term]) -> Term {
-        let rank = |term| (self.kind(term).number().is_some(), term);
+        let rank = |term| (matches!(self.kind(term), Kind::Int(_) | Kind::Real(_)), term);
         let args = match *args {
             [a, b] if kind.is_commutative() && rank(a) > rank(b) => &[b, a][..],
             _ => args,
         };
-        let hash = FxBuildHasher.hash_one((kind, ty, args));
-        let is_same = |node: &Node| node.kind == kind && node.ty == ty && node.args[..] == *args;
-        if let Some(found) = self.table.find(hash, |it| it.0 == hash && is_same(&self.nodes[it.1]))
-        {
-            return found.1;
+        let mut hasher = FxHasher::default();
+        (kind, ty).hash(&mut hasher);
+        args.iter().for_each(|arg| arg.hash(&mut hasher));
+        let hash = hasher.finish() as u32;
+        let is_same = |node: &Node| node.ty == ty && node.args[..] == *args && node.kind == kind;
+        match self.table.find(spread(hash), |it| it.0 == hash && is_same(&self.nodes[it.1])) {
+            Some(found) => found.1,
+            None => self.add(hash, kind, ty, args),
         }
+    }
+
+    #[inline(never)]
+    fn add(&mut self, hash: u32, kind: Kind, ty: Type, args: &[Term]) -> Term {
         let (term, class) = (Term(self.nodes.len() as u32), Class::of(ty));
         let own = if let Kind::Leaf(number) = kind { 1 << (number % 64) } else { 0 };
         let leaves = args.iter().fold(own, |leaves, &it| leaves | self.nodes[it].leaves);
-        let bounds = self.transfer(kind, ty, args, |index| self.nodes[args[index]].bounds);
-        let form = self.combine(kind, ty, args).map(|form| {
-            self.forms.push(form);
-            self.forms.len() as u32 - 1
-        });
-        let (args, scoped) = (Args::from_slice(args), (0, bounds));
-        let (simplest, is_used) = (None, false);
+        let bounds = self.transfer(&kind, ty, class, args, |node| &node.bounds);
+        let (start, sum) = (self.atoms.len() as u32, self.combine(kind, ty, class, args));
+        let constant = match (&sum, kind) {
+            (Some(sum), _) => {
+                self.atoms.extend_from_slice(&sum.atoms);
+                sum.constant
+            }
+            (_, Kind::Int(int)) if int.abs() <= i64::MAX.into() => int as i64,
+            _ => {
+                self.atoms.push((term, 1));
+                0
+            }
+        };
         self.nodes.push(Node {
             kind,
             ty,
-            args,
+            args: copy(args),
             class,
             leaves,
             bounds,
-            scoped,
-            simplest,
-            form,
-            is_used,
+            scoped: bounds,
+            epoch: 0,
+            learnt: Learnt::default(),
+            simplest: None,
+            atoms: start..self.atoms.len() as u32,
+            constant,
+            is_sum: sum.is_some(),
+            is_used: false,
         });
-        self.table.insert_unique(hash, (hash, term), |it| it.0);
+        self.table.insert_unique(spread(hash), (hash, term), |it| spread(it.0));
         term
     }
 
     /// The form of an operator, if it is linear.
-    fn combine(&self, kind: Kind, ty: Type, args: &[Term]) -> Option<Form> {
+    fn combine(&self, kind: Kind, ty: Type, class: Class, args: &[Term]) -> Option<Form> {
         let &[a, b] = args else { return None };
-        let width = ty.lane().int_width().filter(|&it| it > 1)?;
         let form = match kind {
-            Kind::Add => self.form(a).plus(1, &self.form(b))?,
-            Kind::Sub => self.form(a).plus(-1, &self.form(b))?,
-            Kind::Mul => self.form(a).times(self.as_factor(b)?)?,
+            _ if !class.is_int() => return None,
+            Kind::Add => self.view(a).plus(1, self.view(b))?,
+            Kind::Sub => self.view(a).plus(-1, self.view(b))?,
+            Kind::Mul => Form::default().plus(self.as_factor(b)?, self.view(a))?,
             _ => return None,
         };
-        Some(if Class::of(ty) == Class::Wrapping { form.wrapped(width) } else { form })
+        match class {
+            Class::Exact => Some(form),
+            _ => Some(form.wrapped(ty.lane().int_width().filter(|&it| it > 1)?)),
+        }
     }
 
+    #[inline]
     pub(crate) fn is_sum(&self, term: Term) -> bool {
-        self.nodes[term].form.is_some()
+        self.nodes[term].is_sum
+    }
+
+    #[inline]
+    pub(crate) fn view(&self, term: Term) -> FormRef<'_> {
+        let Node { ref atoms, constant, .. } = self.nodes[term];
+        FormRef { atoms: &self.atoms[atoms.start as usize..atoms.end as usize], constant }
     }
 
     pub(crate) fn form(&self, term: Term) -> Form {
-        match (self.nodes[term].form, self.as_factor(term)) {
-            (Some(index), _) => self.forms[index as usize].clone(),
-            (_, Some(constant)) => Form::constant(constant),
-            _ => Form::atom(term),
-        }
+        self.view(term).to_form()
     }
 
     pub(crate) fn leaves_of(&self, form: &Form) -> u64 {
@@ -210,19 +270,21 @@ impl Facts {
     /// The bounds of an operator, from those of its operands.
     fn transfer(
         &self,
-        kind: Kind,
+        kind: &Kind,
         ty: Type,
+        class: Class,
         args: &[Term],
-        arg: impl Fn(usize) -> Bounds,
+        of: impl Fn(&Node) -> &Bounds,
     ) -> Bounds {
-        let class = Class::of(ty);
         if !class.is_int() {
             return Bounds::ANY;
         } else if !args.iter().all(|&it| self.nodes[it].class.is_int()) {
             return Bounds::of_type(ty);
         }
+        let borrowed = |index: usize| of(&self.nodes[args[index]]);
+        let arg = |index| *borrowed(index);
         let first = || self.ty(args[0]);
-        let exact = match kind {
+        let exact = match *kind {
             Kind::Int(int) => return Bounds::point(int),
             Kind::Leaf(_) | Kind::Apply(..) => return Bounds::of_type(ty),
             Kind::Cast => return arg(0).and(Bounds::of_type(first())).wrapped(ty),
@@ -241,47 +303,57 @@ impl Facts {
             Kind::Reduce(Kind::Mul) => return Bounds::of_type(ty),
             Kind::Broadcast | Kind::Likely { .. } | Kind::Reduce(_) => arg(0),
             Kind::Shuffle(_) => (1..args.len()).fold(arg(0), |all, index| all.or(arg(index))),
-            _ => Bounds::apply(kind, arg(0), arg(1)),
+            _ => Bounds::apply(kind, borrowed(0), borrowed(1)),
         };
         if class == Class::Wrapping { exact.wrapped(ty) } else { exact }
     }
 
     /// What is known of an integer or a condition, under the facts in scope.
+    #[inline]
     pub fn bounds(&mut self, term: Term) -> Bounds {
-        self.bounds_within(term, REACH)
+        *self.scoped(term)
     }
 
-    fn bounds_within(&mut self, term: Term, reach: u32) -> Bounds {
+    #[inline]
+    pub(crate) fn scoped(&mut self, term: Term) -> &Bounds {
+        if self.nodes[term].epoch != self.known.epoch {
+            self.update(term, REACH);
+        }
+        &self.nodes[term].scoped
+    }
+
+    /// Makes a node's `scoped` hold under the facts in scope.
+    fn update(&mut self, term: Term, reach: u32) {
         let (node, epoch) = (&self.nodes[term], self.known.epoch);
-        if node.leaves & self.known.constrained == 0 || !node.class.is_int() {
-            return node.bounds;
-        } else if node.scoped.0 == epoch {
-            return node.scoped.1;
-        }
-        let (kind, ty, mut bounds) = (node.kind, node.ty, node.bounds);
-        if reach > 0 && !matches!(kind, Kind::Leaf(_) | Kind::Apply(..)) {
-            let args = node.args();
-            let (mut each, mut is_tighter) = (SmallVec::<[Bounds; 3]>::new(), false);
-            for &arg in &args {
-                let now = self.bounds_within(arg, reach - 1);
-                is_tighter |= now != self.nodes[arg].bounds;
-                each.push(now);
+        let is_open = node.leaves & self.known.constrained != 0
+            && node.class.is_int()
+            && !matches!(node.kind, Kind::Apply(..));
+        let mut is_tighter = false;
+        for index in 0..if is_open && reach > 0 { node.args.len() } else { 0 } {
+            let arg = self.nodes[term].args[index];
+            if self.nodes[arg].epoch != epoch {
+                self.update(arg, reach - 1);
             }
-            if is_tighter {
-                bounds = self.transfer(kind, ty, &args, |index| each[index]);
-            }
+            is_tighter |= self.nodes[arg].scoped != self.nodes[arg].bounds;
         }
-        if let Some(fact) = self.known.bounds.get(&term) {
+        let node = &self.nodes[term];
+        let mut bounds = match is_tighter {
+            true => self.transfer(&node.kind, node.ty, node.class, &node.args, |it| &it.scoped),
+            false => node.bounds,
+        };
+        if let Some(fact) = self.known.bounds_of(node) {
             bounds = fact.and(bounds);
         }
-        if reach > 0 {
-            self.node_mut(term).scoped = (epoch, bounds);
-        }
-        bounds
+        let node = self.node_mut(term);
+        // What is out of reach from here is worked out again when it is asked for.
+        (node.scoped, node.epoch) = (bounds, if is_open && reach == 0 { u32::MAX } else { epoch });
     }
 
     /// Notes that the program will compute a term anyway, so that using it again costs nothing.
     pub fn mark_used(&mut self, term: Term) {
+        if self.nodes[term].is_used {
+            return;
+        }
         let mut pending: SmallVec<[Term; 16]> = smallvec![term];
         while let Some(term) = pending.pop() {
             if !std::mem::replace(&mut self.node_mut(term).is_used, true) {
@@ -291,17 +363,22 @@ impl Facts {
     }
 
     /// How many more operators `a` takes than `b`, leaving out those that they share or that are used.
-    pub(crate) fn excess(&self, a: Term, b: Term) -> i32 {
+    pub(crate) fn excess(&mut self, a: Term, b: Term) -> i32 {
         const HORIZON: usize = 64;
         // Terms in order, each with a bit for the sides that need it. The newest is taken first,
         // when all that lead to it have been seen.
-        let mut pending: SmallVec<[(Term, u8); 16]> = SmallVec::new();
-        let need = |pending: &mut SmallVec<[(Term, u8); 16]>, term: Term, sides: u8| {
-            if !self.nodes[term].is_used && !self.args(term).is_empty() {
-                match pending.binary_search_by_key(&term, |it| it.0) {
-                    Ok(at) => pending[at].1 |= sides,
-                    Err(at) => pending.insert(at, (term, sides)),
-                }
+        let mut pending = std::mem::take(&mut self.pending);
+        let need = |pending: &mut Vec<(Term, u8)>, term: Term, sides: u8| {
+            if self.nodes[term].is_used || self.args(term).is_empty() {
+                return;
+            }
+            let mut at = pending.len();
+            while at > 0 && pending[at - 1].0 > term {
+                at -= 1;
+            }
+            match pending[..at].last_mut() {
+                Some(found) if found.0 == term => found.1 |= sides,
+                _ => pending.insert(at, (term, sides)),
             }
         };
         need(&mut pending, a, 1);
@@ -317,11 +394,13 @@ impl Facts {
             }
             self.args(term).iter().for_each(|&arg| need(&mut pending, arg, sides));
         }
+        pending.clear();
+        self.pending = pending;
         excess
     }
 
     /// `best`, unless there is a candidate that takes fewer operators.
-    pub(crate) fn cheaper(&self, best: Term, candidate: Option<Term>) -> Term {
+    pub(crate) fn cheaper(&mut self, best: Term, candidate: Option<Term>) -> Term {
         candidate.filter(|&it| it != best && self.excess(it, best) < 0).unwrap_or(best)
     }
 
@@ -329,7 +408,7 @@ impl Facts {
     pub fn may_mention(&self, term: Term, leaves: &[Term]) -> bool {
         let wanted = leaves.iter().fold(0, |wanted, &it| wanted | self.nodes[it].leaves);
         let Some(&oldest) = leaves.iter().min() else { return false };
-        let mut pending = vec![term];
+        let mut pending: SmallVec<[Term; 16]> = smallvec![term];
         for _ in 0..1000 {
             match pending.pop() {
                 None => return false,

@@ -103,7 +103,7 @@ impl Facts {
                 args.push(facts.plain(&left.divided_by(factor), ty)?);
                 args.push(facts.plain(&right.divided_by(factor), ty)?);
                 let inner = facts.apply(if factor < 0 { kind.opposite() } else { kind }, ty, &args);
-                facts.plain(&shared.offset(offset)?.plus(factor, &facts.form(inner))?, ty)
+                facts.plain(&shared.offset(offset)?.plus(factor, facts.view(inner))?, ty)
             });
         }
     }

@@ -81,9 +81,9 @@ impl Facts {
             true => self.reduced_quotient(&rest, k, ty),
             false => self.reduced_quotient(&rest.offset(left - least)?, k, ty),
         };
-        let outside = self.plain(&whole.offset(laps)?.plus(1, &self.form(outside?))?, ty);
+        let outside = self.plain(&whole.offset(laps)?.plus(1, self.view(outside?))?, ty);
         let inside = self.reduced_quotient(&rest.offset(form.constant)?, k, ty)?;
-        let inside = self.plain(&whole.plus(1, &self.form(inside))?, ty);
+        let inside = self.plain(&whole.plus(1, self.view(inside))?, ty);
         let best = self.cheaper(outside?, inside);
         Some(self.cheaper(best, Some(term)))
     }

@@ -28,10 +28,14 @@ impl Facts {
         let node = self.node(plain);
         let epoch = if node.leaves & self.known.constrained == 0 { 0 } else { self.known.epoch };
         match node.simplest {
-            Some((then, simplest)) if then == epoch => return simplest,
-            _ if args.is_empty() || self.depth >= DEEPEST => return plain,
-            _ => {}
+            Some((then, simplest)) if then == epoch => simplest,
+            _ if args.is_empty() || self.depth >= DEEPEST => plain,
+            _ => self.work_out(plain, epoch),
         }
+    }
+
+    #[inline(never)]
+    fn work_out(&mut self, plain: Term, epoch: u32) -> Term {
         if self.depth == 0 {
             self.trials = TRIALS;
         }

@@ -80,12 +80,28 @@ impl Pattern {
     fn parse<'a>(words: &mut impl Iterator<Item = &'a str>, is_dual: bool) -> Pattern {
         use Kind::*;
         let word = words.next().expect("a rule is complete");
-        let names = "+ - * / % == != < <= ! ? min max & |".split(' ');
-        let duals = if is_dual { [Max, Min, Or, And] } else { [Min, Max, And, Or] };
-        let kinds = [Add, Sub, Mul, Div, Mod, Eq, Ne, Lt, Le, Not, Select].into_iter().chain(duals);
-        let Some((_, kind)) = names.zip(kinds).find(|it| it.0 == word) else {
-            let variable = VARIABLES.find(word).map(Pattern::Variable);
-            return variable.unwrap_or_else(|| Pattern::Constant(word.parse().expect("a number")));
+        let either = |kind, dual| if is_dual { dual } else { kind };
+        let kind = match word {
+            "+" => Add,
+            "-" => Sub,
+            "*" => Mul,
+            "/" => Div,
+            "%" => Mod,
+            "==" => Eq,
+            "!=" => Ne,
+            "<" => Lt,
+            "<=" => Le,
+            "!" => Not,
+            "?" => Select,
+            "min" => either(Min, Max),
+            "max" => either(Max, Min),
+            "&" => either(And, Or),
+            "|" => either(Or, And),
+            "0" | "1" => return Pattern::Constant((word == "1").into()),
+            _ => {
+                let index = VARIABLES.bytes().position(|it| word.as_bytes() == [it]);
+                return Pattern::Variable(index.expect("any other word is a variable"));
+            }
         };
         let count = 2 + usize::from(kind == Select) - usize::from(kind == Not);
         Pattern::Operator(kind, (0..count).map(|_| Pattern::parse(words, is_dual)).collect())
@@ -95,20 +111,56 @@ impl Pattern {
 struct Rule {
     from: Pattern,
     to: Pattern,
+    /// The operators right below the top of `from`, as [`tally`] counts them.
+    needs: u64,
 }
 
-/// The rules, by the operator that they start from.
-static RULES: LazyLock<Vec<(Kind, Vec<Rule>)>> = LazyLock::new(|| {
-    let mut rules: Vec<(Kind, Vec<Rule>)> = Vec::new();
+/// A place for each operator that rules have, and one for all others.
+const PLACES: usize = 16;
+
+#[inline]
+fn place(kind: Kind) -> usize {
+    use Kind::*;
+    match kind {
+        Add => 1,
+        Sub => 2,
+        Mul => 3,
+        Div => 4,
+        Mod => 5,
+        Min => 6,
+        Max => 7,
+        Eq => 8,
+        Ne => 9,
+        Lt => 10,
+        Le => 11,
+        And => 12,
+        Or => 13,
+        Not => 14,
+        Select => 15,
+        _ => 0,
+    }
+}
+
+/// A bit for each operator that occurs, and another if it occurs twice.
+fn tally(kinds: impl Iterator<Item = Kind>) -> u64 {
+    kinds.map(|it| 1 << place(it)).fold(0, |all, bit| all | bit | (all & bit) << PLACES)
+}
+
+/// The rules, by the place of the operator that they start from.
+static RULES: LazyLock<[Vec<Rule>; PLACES]> = LazyLock::new(|| {
+    let mut rules = [const { Vec::new() }; PLACES];
     for (table, is_dual) in [(SELF_DUAL, false), (SELF_DUAL, true), (OTHERS, false)] {
-        for (from, to) in table.lines().filter_map(|line| line.split_once(" = ")) {
-            let [from, to] =
-                [from, to].map(|it| Pattern::parse(&mut it.split_whitespace(), is_dual));
-            let Pattern::Operator(kind, _) = from else { panic!("a rule starts from an operator") };
-            match rules.iter_mut().find(|it| it.0 == kind) {
-                Some(group) => group.1.push(Rule { from, to }),
-                None => rules.push((kind, vec![Rule { from, to }])),
-            }
+        let mut words = table.split_ascii_whitespace().filter(|&it| it != "=").peekable();
+        while words.peek().is_some() {
+            let [from, to] = [(); 2].map(|()| Pattern::parse(&mut words, is_dual));
+            let Pattern::Operator(kind, ref parts) = from else {
+                panic!("a rule starts from an operator")
+            };
+            let needs = tally(parts.iter().filter_map(|part| match *part {
+                Pattern::Operator(kind, _) => Some(kind),
+                _ => None,
+            }));
+            rules[place(kind)].push(Rule { from, to, needs });
         }
     }
     rules
@@ -117,7 +169,8 @@ static RULES: LazyLock<Vec<(Kind, Vec<Rule>)>> = LazyLock::new(|| {
 impl Facts {
     pub(super) fn apply_rules(&mut self, best: &mut Term) {
         let (term, ty) = (*best, self.ty(*best));
-        for rule in RULES.iter().find(|it| it.0 == self.kind(term)).map_or(&[][..], |it| &it.1) {
+        let has = tally(self.args(term).iter().map(|&it| self.kind(it)));
+        for rule in RULES[place(self.kind(term))].iter().filter(|it| it.needs & !has == 0) {
             let mut found = None;
             self.matches(&rule.from, term, Bindings::default(), &mut |it| {
                 found.replace(it).is_none()
@@ -138,7 +191,7 @@ impl Facts {
     ) -> bool {
         match *pattern {
             Pattern::Variable(it) => *bindings[it].get_or_insert(term) == term && accept(bindings),
-            Pattern::Operator(kind, ref parts) if kind == self.kind(term) => {
+            Pattern::Operator(kind, ref parts) if place(kind) == place(self.kind(term)) => {
                 let args = self.args(term);
                 self.all_match(parts, args, bindings, accept)
                     || kind.is_commutative()
@@ -206,7 +259,7 @@ mod tests {
     fn both_sides_of_every_rule_agree() {
         let mut rng = fastrand::Rng::with_seed(1);
         let unsigned = Type::new(TypeKind::Int { width: 8, sign: Some(Sign::Unsigned) });
-        for (kind, rules) in RULES.iter() {
+        for (place, rules) in RULES.iter().enumerate() {
             for (index, rule) in rules.iter().enumerate() {
                 for round in 0..600 {
                     let (ty, reach) =
@@ -214,7 +267,7 @@ mod tests {
                     let draw = |at| if at < 3 { rng.i128(-reach..=reach) } else { rng.i128(0..2) };
                     let values = Vec::from_iter((0..VARIABLES.len()).map(draw));
                     let [from, to] = [&rule.from, &rule.to].map(|it| evaluate(it, &values, ty));
-                    assert_eq!(from, to, "rule {index} of {kind:?} on {values:?} in {ty}");
+                    assert_eq!(from, to, "rule {index} at {place} on {values:?} in {ty}");
                 }
             }
         }

@@ -2,7 +2,7 @@
 
 use xopt_ir::prelude::*;
 
-use crate::form::Form;
+use crate::form::{Form, FormRef};
 use crate::{Class, Facts, Kind, Number, Term};
 
 impl Facts {
@@ -12,12 +12,12 @@ impl Facts {
             return self.product(term).filter(|_| kind == Kind::Mul);
         }
         let form = self.form(term);
-        let (left, right) = (self.form(a), self.form(b));
-        let is_plain = form.atoms.len() == left.atoms.len() + right.atoms.len();
+        let (left, right) = (self.view(a).atoms.len(), self.view(b).atoms.len());
         // Where nothing cancels, the program's own grouping is likely to be shared.
-        if is_plain && !left.atoms.is_empty() && !right.atoms.is_empty() {
+        if form.atoms.len() == left + right && left > 0 && right > 0 {
             let whole = form.variable_part();
             if !self.sums.contains_key(&whole) {
+                let (left, right) = (self.form(a), self.form(b));
                 let parts = [&left, &right].map(|it| self.plain(&it.variable_part(), ty));
                 let mut grouped = self.intern(kind, ty, &[parts[0]?, parts[1]?]);
                 let factors = |it: &(Term, i64)| {
@@ -36,8 +36,8 @@ impl Facts {
 
     /// Takes constant factors out of a product, where sums can see them.
     fn product(&mut self, term: Term) -> Option<Term> {
-        let factor = |it: Term| match self.form(it) {
-            Form { atoms, constant: 0 } if atoms.len() == 1 => atoms[0],
+        let factor = |it: Term| match self.view(it) {
+            FormRef { atoms: &[only], constant: 0 } => only,
             _ => (it, 1),
         };
         let ((a, i), (b, j)) = (factor(self.pair(term).0), factor(self.pair(term).1));
@@ -106,9 +106,10 @@ impl Facts {
             if self.args(atom).is_empty() || atom == best {
                 continue;
             }
-            let (kind, rest) = (self.kind(atom), form.without(atom));
+            let kind = self.kind(atom);
             match kind {
                 Kind::Min | Kind::Max | Kind::Div | Kind::Select if is_exact => {
+                    let rest = form.without(atom);
                     let is_negated = times < 0 && rest.atoms.is_empty() && kind == Kind::Div;
                     if is_negated || self.may_absorb(atom, &rest) {
                         self.consider(&mut best, |facts| facts.absorb(atom, times, &rest));
@@ -120,7 +121,7 @@ impl Facts {
                 Kind::Ramp | Kind::Broadcast => return self.merge_lanes(form, ty).or(Some(best)),
                 _ => {}
             }
-            for &(other, _) in rest.atoms.iter().filter(|it| it.0 < atom) {
+            for &(other, _) in form.atoms.iter().take_while(|it| it.0 < atom) {
                 if self.node(atom).leaves & self.node(other).leaves != 0 {
                     let (a, b) = if times > 0 { (atom, other) } else { (other, atom) };
                     self.merge_atoms(&mut best, form, a, b);
@@ -133,22 +134,26 @@ impl Facts {
     /// Whether some of `rest` might cancel inside an atom.
     fn may_absorb(&self, atom: Term, rest: &Form) -> bool {
         if rest.atoms.is_empty() {
-            let has_constant = |&it: &Term| self.form(it).constant != 0 && self.is_sum(it);
+            let has_constant = |&it: &Term| self.view(it).constant != 0 && self.is_sum(it);
             let is_constant = |&it: &Term| self.as_int(it).is_some();
             let arms = &self.args(atom)[usize::from(self.kind(atom) == Kind::Select)..];
             return arms.iter().any(has_constant) || arms.iter().all(is_constant);
         }
-        self.holds_any(atom, rest, 3)
+        self.holds_any(atom, &rest.atoms, self.leaves_of(rest), 3)
     }
 
-    fn holds_any(&self, atom: Term, wanted: &Form, reach: u32) -> bool {
-        let holds = |it: &(Term, i64)| {
-            wanted.coefficient(it.0) != 0 || self.holds_any(it.0, wanted, reach - 1)
+    /// Whether an atom has any of some others inside it. `leaves` are theirs.
+    fn holds_any(&self, atom: Term, wanted: &[(Term, i64)], leaves: u64, reach: u32) -> bool {
+        let may_hold = |it: Term| {
+            matches!(self.kind(it), Kind::Min | Kind::Max | Kind::Div | Kind::Select)
+                && self.node(it).leaves & leaves != 0
+                && it > wanted[0].0
         };
-        reach > 0
-            && matches!(self.kind(atom), Kind::Min | Kind::Max | Kind::Div | Kind::Select)
-            && self.node(atom).leaves & self.leaves_of(wanted) != 0
-            && self.args(atom).iter().any(|&arg| self.form(arg).atoms.iter().any(holds))
+        let holds = |&(inner, _): &(Term, i64)| {
+            wanted.iter().any(|it| it.0 == inner)
+                || reach > 1 && may_hold(inner) && self.holds_any(inner, wanted, leaves, reach - 1)
+        };
+        may_hold(atom) && self.args(atom).iter().any(|&arg| self.view(arg).atoms.iter().any(holds))
     }
 
     /// `times * atom + rest`, with `rest` moved inside the atom.
@@ -157,37 +162,38 @@ impl Facts {
         if kind == Kind::Div {
             let (dividend, divisor) = self.division(atom, kind).filter(|_| times.abs() == 1)?;
             let rounding = if times < 0 { divisor - 1 } else { 0 };
-            let inner = rest.times(divisor)?.plus(times, &self.form(dividend))?.offset(rounding)?;
+            let inner = rest.times(divisor)?.plus(times, self.view(dividend))?.offset(rounding)?;
             args[0] = self.of_form(&inner, ty)?;
             return Some(self.apply(kind, ty, &args));
         }
         // Only what cancels goes inside, and the constant if nothing else is left.
-        let cancels = |other, _| self.holds_any(atom, &Form::atom(other), 3);
+        let cancels = |it, times| self.holds_any(atom, &[(it, times)], self.node(it).leaves, 3);
         let mut inside = rest.filtered(cancels);
         inside.constant = if inside.atoms == rest.atoms { rest.constant } else { 0 };
         for arm in &mut args[usize::from(kind == Kind::Select)..] {
-            *arm = self.of_form(&inside.plus(times, &self.form(*arm))?, ty)?;
+            *arm = self.of_form(&inside.plus(times, self.view(*arm))?, ty)?;
         }
         let merged = self.apply(if times < 0 { kind.opposite() } else { kind }, ty, &args);
-        self.plain(&rest.plus(-1, &inside)?.plus(1, &self.form(merged))?, ty)
+        self.plain(&rest.plus(-1, &inside)?.plus(1, self.view(merged))?, ty)
     }
 
     /// Tries `x - x % k` for `k * (x / k)`.
     fn with_remainder(&mut self, best: &mut Term, form: &Form, quotient: Term) {
         let Some((dividend, divisor)) = self.division(quotient, Kind::Div) else { return };
-        let (times, rest) = (form.coefficient(quotient), form.without(quotient));
+        let times = form.coefficient(quotient);
         if times % divisor != 0 {
             return;
         }
+        let rest = form.without(quotient);
         let is_aligned = self.bounds(dividend).remainders(divisor).1 == divisor;
         if is_aligned || self.node(dividend).leaves & self.leaves_of(&rest) != 0 {
             self.consider(best, |facts| {
                 let remainder = facts.binary(Kind::Mod, dividend, facts.pair(quotient).1);
-                let multiple = facts.form(dividend).plus(-1, &facts.form(remainder))?;
+                let multiple = facts.view(dividend).plus(-1, facts.view(remainder))?;
                 let sum = rest.plus(times / divisor, &multiple)?;
                 // With both parts left, it would no longer show that they make a multiple.
                 let remains =
-                    |part| facts.form(part).atoms.iter().any(|it| sum.coefficient(it.0) != 0);
+                    |part| facts.view(part).atoms.iter().any(|it| sum.coefficient(it.0) != 0);
                 if remains(dividend) && remains(remainder) {
                     return None;
                 }
@@ -215,7 +221,7 @@ impl Facts {
         };
         self.consider(best, |facts| {
             let merged = merge(facts, if i == j { Kind::Add } else { Kind::Sub }, a, b)?;
-            facts.of_form(&form.without(a).without(b).plus(i, &facts.form(merged))?, ty)
+            facts.of_form(&form.without(a).without(b).plus(i, facts.view(merged))?, ty)
         });
     }
 
@@ -234,7 +240,7 @@ impl Facts {
 
     /// The constant by which `a` exceeds `b`.
     pub(super) fn distance(&self, a: Term, b: Term) -> Option<i64> {
-        let (a, b) = (self.form(a), self.form(b));
+        let (a, b) = (self.view(a), self.view(b));
         (a.atoms == b.atoms).then(|| a.constant.checked_sub(b.constant))?
     }
 
@@ -246,8 +252,8 @@ impl Facts {
             Some((self.distance(r, p)?, self.distance(s, q)?, p, q)).filter(|it| it.0 >= it.1)
         })?;
         let between = match self.kind(a) {
-            Kind::Min => self.form(q).plus(-1, &self.form(p))?.offset(low)?,
-            _ => self.form(p).plus(-1, &self.form(q))?.offset(high)?,
+            Kind::Min => self.view(q).plus(-1, self.view(p))?.offset(low)?,
+            _ => self.view(p).plus(-1, self.view(q))?.offset(high)?,
         };
         let (between, high) = (self.plain(&between, ty)?, self.literal(ty, high)?);
         let (capped, low) = (self.binary(Kind::Min, between, high), self.literal(ty, low)?);
@@ -258,10 +264,10 @@ impl Facts {
     fn quotient_gap(&mut self, _: Kind, a: Term, b: Term) -> Option<Term> {
         let ((x, k), (y, other)) = (self.pair(a), self.pair(b));
         let divisor = self.as_factor(k).filter(|&it| it > 0 && k == other)?;
-        let distance = self.form(x).plus(-1, &self.form(y))?;
+        let distance = self.view(x).plus(-1, self.view(y))?;
         let (of_x, of_y) = (self.binary(Kind::Mod, x, k), self.binary(Kind::Mod, y, k));
-        let up = distance.plus(1, &self.form(of_y))?;
-        let down = distance.plus(-1, &self.form(of_x))?.offset(divisor - 1)?;
+        let up = distance.plus(1, self.view(of_y))?;
+        let down = distance.plus(-1, self.view(of_x))?.offset(divisor - 1)?;
         let [up, down] = [up, down].map(|it| {
             let dividend = self.plain(&it, self.ty(a))?;
             Some(self.binary(Kind::Div, dividend, k))

@@ -143,7 +143,7 @@ impl Facts {
             match self.as_ramp(atom) {
                 Some((x, step)) => {
                     (base, stride) =
-                        (base.plus(times, &self.form(x))?, stride.plus(times, &self.form(step))?);
+                        (base.plus(times, self.view(x))?, stride.plus(times, self.view(step))?);
                     merged += 1;
                 }
                 None => rest.atoms.push((atom, times)),
@@ -154,7 +154,7 @@ impl Facts {
         }
         let args = [self.plain(&base, ty.lane())?, self.plain(&stride, ty.lane())?];
         let ramp = self.apply(Kind::Ramp, ty, &args);
-        self.plain(&rest.plus(1, &self.form(ramp))?, ty)
+        self.plain(&rest.plus(1, self.view(ramp))?, ty)
     }
 
     /// One lane of a scalar, a splat or a ramp of integers.
@@ -165,7 +165,7 @@ impl Facts {
             return self.as_splat(term);
         }
         let (base, stride) = self.as_ramp(term)?;
-        self.plain(&self.form(base).plus(lane as i64, &self.form(stride))?, self.ty(base))
+        self.plain(&self.view(base).plus(lane as i64, self.view(stride))?, self.ty(base))
     }
 
     /// The operand of a shuffle that has a lane, and where it has it.
@@ -213,7 +213,7 @@ impl Facts {
         if each.iter().all(|&it| it == each[0]) {
             return Some(self.broadcast(each[0], ty));
         }
-        let step = |pair: &[Term]| self.form(pair[1]).plus(-1, &self.form(pair[0]));
+        let step = |pair: &[Term]| self.view(pair[1]).plus(-1, self.view(pair[0]));
         let stride = step(&each).filter(|_| Class::of(ty) == Class::Exact)?;
         each.windows(2).all(|pair| step(pair).as_ref() == Some(&stride)).then_some(())?;
         let stride = self.plain(&stride, ty.lane())?;

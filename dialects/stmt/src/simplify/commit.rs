@@ -10,7 +10,7 @@ use crate::{Fork, If, Unreachable, Yield, set_alignment, vocabulary};
 pub(super) fn commit(ir: &mut Ir, facts: &Facts, entry: Block, plan: Plan) {
     let end = ir.last_op(entry).expect("a function ends in a terminator");
     let (loc, old) = (ir.loc(end), vec![ir.split_block(Point::Start(entry))]);
-    let places = vec![Place::default(); facts.count()];
+    let places = vec![Place::default(); facts.term_count()];
     let mut builder = Builder { ir, facts, places, levels: Vec::new(), old, passive: Vec::new() };
     builder.block(entry, plan, loc, None);
     let Builder { old, mut passive, .. } = builder;

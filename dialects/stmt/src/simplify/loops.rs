@@ -16,15 +16,15 @@ impl Walk<'_> {
         let is_on_host = matches!(op.schedule(ir), Serial | Parallel | Vectorized | Unrolled)
             && op.device(ir).is_none();
         if runs == self.facts.int(Type::I1, 0) || is_on_host && self.facts.is_at_most(extent, one) {
-            self.terms.insert(ir.args(block)[0], min);
+            self.bind(ir.args(block)[0], min);
             let branch = Step::new(Role::If, None, step.loc, smallvec![runs]);
             return self.conditional(branch, [Some(block), None], plan);
         }
         step.args.iter().for_each(|&arg| self.facts.mark_used(arg));
-        let State { facts, counters, loops, terms, .. } = &mut self.state;
+        let State { facts, counters, loops, .. } = &mut self.state;
         let counter =
             *counters.entry((op.label(ir), *loops)).or_insert_with(|| facts.leaf(Type::I32));
-        terms.insert(ir.args(block)[0], counter);
+        self.bind(ir.args(block)[0], counter);
         self.versions.clobber();
         self.loops += 1;
         let mut body = self.scoped(Some((runs, true)), |walk| {

@@ -8,6 +8,7 @@ mod calls;
 mod commit;
 mod loops;
 mod memory;
+mod numbering;
 mod plan;
 
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -18,6 +19,7 @@ use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
 use self::memory::{Access, Versions};
+use self::numbering::Numbering;
 use self::plan::{Plan, Role, Step, Terms};
 use crate::vocabulary::describe;
 use crate::*;
@@ -55,7 +57,7 @@ fn simplify(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
 #[derive(Default)]
 struct State {
     facts: Facts,
-    terms: FxHashMap<Value, Term>,
+    terms: Numbering,
     versions: Versions,
     /// The leaf for each read. Reads in different arms share one, so that the arms can be equal.
     reads: FxHashMap<Access, Term>,
@@ -97,16 +99,22 @@ impl Walk<'_> {
     fn leaves(&mut self, values: &[Value]) -> Terms {
         let leaf = |&value: &Value| {
             let leaf = self.state.facts.leaf(self.ir.ty(value));
-            self.terms.insert(value, leaf);
+            self.bind(value, leaf);
             leaf
         };
         values.iter().map(leaf).collect()
     }
 
+    fn bind(&mut self, value: Value, term: Term) {
+        self.state.terms.insert(self.ir, value, term);
+    }
+
     fn operands(&mut self, op: Op) -> Terms {
         let State { facts, terms, .. } = &mut self.state;
         let mut args = Terms::new();
-        self.ir.operands(op).for_each(|value| args.push(facts.current(terms[&value])));
+        for value in self.ir.operands(op) {
+            args.push(facts.current(terms.get(self.ir, value)));
+        }
         args
     }
 
@@ -141,8 +149,10 @@ impl Walk<'_> {
             if let Some(kind) = describe(ir, op) {
                 let result = ir.result(op, 0);
                 let term = self.expression(kind, ir.ty(result), &args);
-                self.terms.insert(result, term);
-                plan.written.extend((!args.is_empty()).then(|| (term, ir.loc(op))));
+                self.bind(result, term);
+                if !args.is_empty() {
+                    plan.written.push((term, ir.loc(op)));
+                }
             } else if ir.has_trait(op, Trait::Terminator) {
                 if !ir.is::<Yield>(op) && !ir.is::<xopt_func::Return>(op) {
                     self.foreign = Some(op);
