@@ -108,21 +108,25 @@ impl Bounds {
     }
 
     /// The least value. If there is none, it is far below any 64-bit number.
+    #[inline]
     pub fn min(self) -> i128 {
         self.min
     }
 
     /// The greatest value. If there is none, it is far above any 64-bit number.
+    #[inline]
     pub fn max(self) -> i128 {
         self.max
     }
 
     /// The modulus and the remainder. A modulus of 1 says nothing, and one of 0 is a constant.
+    #[inline]
     pub fn alignment(self) -> (i64, i64) {
         (self.modulus, self.remainder)
     }
 
     /// The value, if there is only one.
+    #[inline]
     pub fn as_constant(self) -> Option<i128> {
         (self.min == self.max).then_some(self.min)
     }

@@ -166,12 +166,17 @@ impl Facts {
                 return (0..self.args(atom).len()).all(|index| case(self, atom, Some(index)));
             }
         }
-        form.atoms.iter().rev().any(|&(atom, _)| match self.kind(atom) {
-            _ if !is_entangled(self, atom) => false,
-            Kind::Select => case(self, atom, Some(1)) && case(self, atom, Some(2)),
-            Kind::Min | Kind::Max => case(self, atom, Some(0)) || case(self, atom, Some(1)),
-            Kind::Div => case(self, atom, None),
-            _ => false,
-        })
+        // The newest atom may hold the others. They get their turn further down, and any other
+        // order would come to the same forms.
+        for &(atom, _) in form.atoms.iter().rev() {
+            return match self.kind(atom) {
+                _ if !is_entangled(self, atom) => continue,
+                Kind::Select => case(self, atom, Some(1)) && case(self, atom, Some(2)),
+                Kind::Min | Kind::Max => case(self, atom, Some(0)) || case(self, atom, Some(1)),
+                Kind::Div if self.division(atom, Kind::Div).is_some() => case(self, atom, None),
+                _ => continue,
+            };
+        }
+        false
     }
 }

@@ -7,6 +7,9 @@ use crate::{Bounds, Class, Facts, Kind, Number, Term};
 /// How far a condition is taken apart.
 const SPLITS: u32 = 16;
 
+/// New facts that are looked through, before it is quicker to take one of them to matter.
+const NEWS: usize = 32;
+
 /// What is known of one term. The numbers are places in [`Known`].
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Learnt {
@@ -30,7 +33,7 @@ pub(crate) struct Relation {
 
 #[derive(Default)]
 pub(crate) struct Known {
-    bounds: Vec<Bounds>,
+    bounds: Vec<(Bounds, FactId)>,
     pub(crate) relations: Vec<Relation>,
     /// The leaves that any fact is about.
     pub(crate) constrained: u64,
@@ -39,14 +42,51 @@ pub(crate) struct Known {
     /// Names the set of facts that is in force. It is 0 while there are none.
     pub(crate) epoch: u32,
     epochs: u32,
-    /// What each term had before a fact about it was learnt.
-    undo: Vec<(Term, Learnt)>,
+    /// The facts that are in force, oldest first.
+    stack: Vec<Fact>,
+}
+
+/// One change to what is known of a term.
+struct Fact {
+    about: Term,
+    leaves: u64,
+    /// The epoch that it started.
+    epoch: u32,
+    before: Learnt,
+}
+
+/// A fact by its place and its epoch, or by default none at all.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct FactId {
+    /// How many facts there were, with this one.
+    count: u32,
+    pub(crate) epoch: u32,
 }
 
 impl Known {
+    /// The latest bounds that were learnt for a node.
     #[inline]
-    pub(crate) fn bounds_of(&self, node: &Node) -> Option<&Bounds> {
+    pub(crate) fn bounds_of(&self, node: &Node) -> Option<&(Bounds, FactId)> {
         node.learnt.bounds.map(|at| &self.bounds[at as usize])
+    }
+
+    #[inline]
+    pub(crate) fn is_in_force(&self, id: FactId) -> bool {
+        id.count == 0
+            || self.stack.get(id.count as usize - 1).is_some_and(|it| it.epoch == id.epoch)
+    }
+
+    /// Whether a fact that is in force, and later than an epoch, may be about part of a term.
+    #[inline]
+    pub(crate) fn has_news(&self, since: u32, term: Term, leaves: u64) -> bool {
+        for (age, fact) in self.stack.iter().rev().enumerate() {
+            if fact.epoch <= since {
+                break;
+            } else if fact.leaves & !leaves == 0 && fact.about <= term || age == NEWS {
+                return true;
+            }
+        }
+        false
     }
 }
 
@@ -63,16 +103,16 @@ pub struct Scope {
 impl Facts {
     /// Notes which facts are in force, for [`Facts::leave`].
     pub fn scope(&self) -> Scope {
-        let Known { constrained, related, epoch, ref undo, .. } = self.known;
-        Scope { changes: undo.len(), constrained, related, epoch }
+        let Known { constrained, related, epoch, ref stack, .. } = self.known;
+        Scope { changes: stack.len(), constrained, related, epoch }
     }
 
     /// Forgets all that has been learnt since `scope`. Scopes are left innermost first.
     pub fn leave(&mut self, scope: Scope) {
-        while self.known.undo.len() > scope.changes
-            && let Some((term, before)) = self.known.undo.pop()
+        while self.known.stack.len() > scope.changes
+            && let Some(Fact { about, before, .. }) = self.known.stack.pop()
         {
-            let after = std::mem::replace(&mut self.node_mut(term).learnt, before);
+            let after = std::mem::replace(&mut self.node_mut(about).learnt, before);
             self.known.bounds.pop_if(|_| after.bounds != before.bounds);
             self.known.relations.pop_if(|_| after.relation != before.relation);
         }
@@ -97,10 +137,11 @@ impl Facts {
 
     /// Starts a new epoch, for a fact that is to be put in what this returns.
     fn record(&mut self, about: Term) -> &mut Learnt {
-        self.known.constrained |= self.node(about).leaves;
+        let Node { leaves, learnt: before, .. } = *self.node(about);
+        self.known.constrained |= leaves;
         self.known.epochs += 1;
         self.known.epoch = self.known.epochs;
-        self.known.undo.push((about, self.node(about).learnt));
+        self.known.stack.push(Fact { about, leaves, epoch: self.known.epoch, before });
         &mut self.node_mut(about).learnt
     }
 
@@ -112,7 +153,8 @@ impl Facts {
             return;
         }
         self.record(term).bounds = Some(self.known.bounds.len() as u32);
-        self.known.bounds.push(after);
+        let id = FactId { count: self.known.stack.len() as u32, epoch: self.known.epoch };
+        self.known.bounds.push((after, id));
         let FormRef { atoms, constant } = self.view(term);
         if let [(atom, 1)] = *atoms
             && atom != term

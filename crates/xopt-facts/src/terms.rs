@@ -7,7 +7,7 @@ use rustc_hash::{FxHashMap, FxHasher};
 use xopt_ir::prelude::*;
 
 use crate::form::{Form, FormRef};
-use crate::scope::{Known, Learnt};
+use crate::scope::{FactId, Known, Learnt};
 use crate::{Bounds, Class, Kind, Number, lanes};
 
 /// Operators through which facts about operands reach the bounds of a result.
@@ -39,6 +39,8 @@ pub(crate) struct Node {
     /// The bounds under the facts of `epoch`.
     scoped: Bounds,
     epoch: u32,
+    /// The latest fact that `scoped` stands on.
+    basis: FactId,
     pub(crate) learnt: Learnt,
     /// What it simplifies to under the facts of an epoch.
     pub(crate) simplest: Option<(u32, Term)>,
@@ -46,6 +48,7 @@ pub(crate) struct Node {
     atoms: std::ops::Range<u32>,
     constant: i64,
     is_sum: bool,
+    /// Using it costs nothing.
     is_used: bool,
 }
 
@@ -71,6 +74,8 @@ pub struct Facts {
     table: HashTable<(u32, Term)>,
     /// The atoms of every node's form.
     atoms: Vec<(Term, i64)>,
+    /// The integer constants that have been asked for.
+    pub(crate) literals: FxHashMap<(Type, i64), Option<Term>>,
     leaves: u32,
     /// Room for `excess` to work in.
     pending: Vec<(Term, u8)>,
@@ -107,6 +112,17 @@ impl Facts {
     /// A table with no terms and no facts.
     pub fn new() -> Facts {
         Facts::default()
+    }
+
+    /// The same, with room for some terms.
+    pub fn with_capacity(terms: usize) -> Facts {
+        Facts {
+            nodes: Vec::with_capacity(terms),
+            table: HashTable::with_capacity(terms),
+            atoms: Vec::with_capacity(2 * terms),
+            sums: FxHashMap::with_capacity_and_hasher(terms / 4, Default::default()),
+            ..Facts::default()
+        }
     }
 
     #[inline]
@@ -178,14 +194,19 @@ impl Facts {
 
     /// The term for an operator as it stands, with no simplification.
     pub fn intern(&mut self, kind: Kind, ty: Type, args: &[Term]) -> Term {
-        let rank = |term| (matches!(self.kind(term), Kind::Int(_) | Kind::Real(_)), term);
+        let is_constant = |term| matches!(self.kind(term), Kind::Int(_) | Kind::Real(_));
+        let mut hasher = FxHasher::default();
         let args = match *args {
-            [a, b] if kind.is_commutative() && rank(a) > rank(b) => &[b, a][..],
+            [a, b] if kind.is_commutative() && (is_constant(a), a) > (is_constant(b), b) => &[b, a],
             _ => args,
         };
-        let mut hasher = FxHasher::default();
-        (kind, ty).hash(&mut hasher);
-        args.iter().for_each(|arg| arg.hash(&mut hasher));
+        (std::mem::discriminant(&kind), ty).hash(&mut hasher);
+        match (args, kind) {
+            ([a, b], _) if !matches!(kind, Kind::Apply(..) | Kind::Shuffle(_)) => {
+                (a, b).hash(&mut hasher)
+            }
+            _ => (kind, args).hash(&mut hasher),
+        }
         let hash = hasher.finish() as u32;
         let is_same = |node: &Node| node.ty == ty && node.args[..] == *args && node.kind == kind;
         match self.table.find(spread(hash), |it| it.0 == hash && is_same(&self.nodes[it.1])) {
@@ -221,12 +242,13 @@ impl Facts {
             bounds,
             scoped: bounds,
             epoch: 0,
+            basis: FactId::default(),
             learnt: Learnt::default(),
             simplest: None,
             atoms: start..self.atoms.len() as u32,
             constant,
             is_sum: sum.is_some(),
-            is_used: false,
+            is_used: args.is_empty(),
         });
         self.table.insert_unique(spread(hash), (hash, term), |it| spread(it.0));
         term
@@ -317,36 +339,47 @@ impl Facts {
     #[inline]
     pub(crate) fn scoped(&mut self, term: Term) -> &Bounds {
         if self.nodes[term].epoch != self.known.epoch {
-            self.update(term, REACH);
+            self.check(term, REACH);
         }
         &self.nodes[term].scoped
     }
 
-    /// Makes a node's `scoped` hold under the facts in scope.
+    /// Makes a node's `scoped` hold under the facts in scope. Most of those are about other terms.
+    fn check(&mut self, term: Term, reach: u32) {
+        let (node, known) = (&mut self.nodes[term.index()], &self.known);
+        if known.is_in_force(node.basis)
+            && (node.leaves & known.constrained == 0
+                || !known.has_news(node.epoch, term, node.leaves))
+        {
+            node.epoch = known.epoch;
+        } else {
+            self.update(term, reach);
+        }
+    }
+
+    #[inline(never)]
     fn update(&mut self, term: Term, reach: u32) {
-        let (node, epoch) = (&self.nodes[term], self.known.epoch);
-        let is_open = node.leaves & self.known.constrained != 0
-            && node.class.is_int()
-            && !matches!(node.kind, Kind::Apply(..));
-        let mut is_tighter = false;
+        let (node, epoch, mut basis) = (&self.nodes[term], self.known.epoch, FactId::default());
+        let is_open = node.class.is_int() && !matches!(node.kind, Kind::Apply(..));
         for index in 0..if is_open && reach > 0 { node.args.len() } else { 0 } {
             let arg = self.nodes[term].args[index];
             if self.nodes[arg].epoch != epoch {
-                self.update(arg, reach - 1);
+                self.check(arg, reach - 1);
             }
-            is_tighter |= self.nodes[arg].scoped != self.nodes[arg].bounds;
+            basis = basis.max(self.nodes[arg].basis);
         }
         let node = &self.nodes[term];
-        let mut bounds = match is_tighter {
-            true => self.transfer(&node.kind, node.ty, node.class, &node.args, |it| &it.scoped),
-            false => node.bounds,
+        let mut bounds = match basis == FactId::default() {
+            true => node.bounds,
+            false => self.transfer(&node.kind, node.ty, node.class, &node.args, |it| &it.scoped),
         };
-        if let Some(fact) = self.known.bounds_of(node) {
-            bounds = fact.and(bounds);
+        if let Some(&(fact, id)) = self.known.bounds_of(node) {
+            (bounds, basis) = (fact.and(bounds), basis.max(id));
         }
         let node = self.node_mut(term);
-        // What is out of reach from here is worked out again when it is asked for.
-        (node.scoped, node.epoch) = (bounds, if is_open && reach == 0 { u32::MAX } else { epoch });
+        // Facts about operands that are out of reach from here are still news to it.
+        node.epoch = if reach == 0 { basis.epoch } else { epoch };
+        (node.scoped, node.basis) = (bounds, basis);
     }
 
     /// Notes that the program will compute a term anyway, so that using it again costs nothing.
@@ -369,7 +402,7 @@ impl Facts {
         // when all that lead to it have been seen.
         let mut pending = std::mem::take(&mut self.pending);
         let need = |pending: &mut Vec<(Term, u8)>, term: Term, sides: u8| {
-            if self.nodes[term].is_used || self.args(term).is_empty() {
+            if self.nodes[term].is_used {
                 return;
             }
             let mut at = pending.len();

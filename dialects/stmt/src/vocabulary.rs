@@ -104,16 +104,26 @@ fn math_op(ir: &Ir, name: Ident, ty: Type, args: &[Value]) -> Option<OpName> {
 
 /// The operator that an op applies to its operands, if Halide has it.
 pub(crate) fn describe(ir: &Ir, op: Op) -> Option<Kind> {
+    describe_typed(ir, op).map(|it| it.0)
+}
+
+/// The same, and the type of its result.
+#[inline]
+pub(crate) fn describe_typed(ir: &Ir, op: Op) -> Option<(Kind, Type)> {
+    let (name, ty) = (ir.name(op), ir.ty(ir.results(op).next()?));
+    let kind = match PLAIN.get(&name) {
+        _ if ty != Type::I32 && !Data::admits(ty) => return None,
+        Some(Kind::And | Kind::Or) if ty.lane() != Type::I1 => return None,
+        Some(Kind::Broadcast) if !Numbers::admits(ir.ty(ir.operand(op, 0))) => return None,
+        Some(&kind) => kind,
+        None => with_attributes(ir, op, ty)?,
+    };
+    Some((kind, ty))
+}
+
+/// The operator of an op that is not told by its name alone.
+fn with_attributes(ir: &Ir, op: Op, ty: Type) -> Option<Kind> {
     let name = ir.name(op);
-    let ty = ir.ty(ir.results(op).next().filter(|&it| Data::admits(ir.ty(it)))?);
-    if let Some(&kind) = PLAIN.get(&name) {
-        let is_halide = match kind {
-            Kind::And | Kind::Or => ty.lane() == Type::I1,
-            Kind::Broadcast => ir.ty(ir.operand(op, 0)).rank().is_none_or(|rank| rank == 1),
-            _ => true,
-        };
-        return is_halide.then_some(kind);
-    }
     if name.has_trait(Trait::ConstantLike) {
         let lane = ir.constant(ir.result(op, 0))?.as_splat()?;
         return Number::of(&lane, ty).filter(|_| Class::of(ty) != Class::Other).map(Number::kind);

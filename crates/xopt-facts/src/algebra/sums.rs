@@ -5,6 +5,9 @@ use xopt_ir::prelude::*;
 use crate::form::{Form, FormRef};
 use crate::{Class, Facts, Kind, Number, Term};
 
+/// Atoms inside one another that are searched for one that might cancel.
+const HELD: u32 = 3;
+
 impl Facts {
     pub(super) fn sum(&mut self, term: Term) -> Option<Term> {
         let (kind, ty, (a, b)) = (self.kind(term), self.ty(term), self.pair(term));
@@ -14,7 +17,8 @@ impl Facts {
         let form = self.form(term);
         let (left, right) = (self.view(a).atoms.len(), self.view(b).atoms.len());
         // Where nothing cancels, the program's own grouping is likely to be shared.
-        if form.atoms.len() == left + right && left > 0 && right > 0 {
+        let is_plain = form.atoms.len() == left + right;
+        if is_plain && left > 0 && right > 0 {
             let whole = form.variable_part();
             if !self.sums.contains_key(&whole) {
                 let (left, right) = (self.form(a), self.form(b));
@@ -30,7 +34,8 @@ impl Facts {
                 self.sums.insert(whole, grouped);
             }
         }
-        let best = self.of_form(&form, ty)?;
+        // The atoms of each operand have been tried against one another already.
+        let best = self.of_parts(&form, is_plain.then_some(a), ty)?;
         Some(if self.args(best).is_empty() { best } else { self.cheaper(best, Some(term)) })
     }
 
@@ -48,7 +53,12 @@ impl Facts {
     }
 
     pub(super) fn literal(&mut self, ty: Type, value: i64) -> Option<Term> {
-        self.number(ty, Number::Int(value.into()))
+        if let Some(&known) = self.literals.get(&(ty, value)) {
+            return known;
+        }
+        let literal = self.number(ty, Number::Int(value.into()));
+        self.literals.insert((ty, value), literal);
+        literal
     }
 
     /// The term that stands for a form, with its atoms left as they are.
@@ -100,7 +110,16 @@ impl Facts {
 
     /// The simplest term for a form.
     pub(super) fn of_form(&mut self, form: &Form, ty: Type) -> Option<Term> {
+        self.of_parts(form, None, ty)
+    }
+
+    /// The same. Given a part of the form, it only tries that part's atoms against the others.
+    fn of_parts(&mut self, form: &Form, part: Option<Term>, ty: Type) -> Option<Term> {
         let mut best = self.plain(form, ty)?;
+        let are_strangers = |facts: &Facts, a: Term, b: Term| {
+            let has = |part, atom| facts.view(part).atoms.iter().any(|it| it.0 == atom);
+            part.is_none_or(|part| has(part, a) != has(part, b))
+        };
         let is_exact = Class::of(ty) == Class::Exact;
         for &(atom, times) in &form.atoms {
             if self.args(atom).is_empty() || atom == best {
@@ -109,10 +128,14 @@ impl Facts {
             let kind = self.kind(atom);
             match kind {
                 Kind::Min | Kind::Max | Kind::Div | Kind::Select if is_exact => {
-                    let rest = form.without(atom);
-                    let is_negated = times < 0 && rest.atoms.is_empty() && kind == Kind::Div;
-                    if is_negated || self.may_absorb(atom, &rest) {
-                        self.consider(&mut best, |facts| facts.absorb(atom, times, &rest));
+                    let is_promising = match form.atoms.len() {
+                        1 => times < 0 && kind == Kind::Div || self.has_constants(atom),
+                        _ => form.atoms.iter().take_while(|it| it.0 < atom).any(|&(other, _)| {
+                            are_strangers(self, atom, other) && self.holds(atom, other, HELD)
+                        }),
+                    };
+                    if is_promising {
+                        self.consider(&mut best, |it| it.absorb(atom, times, &form.without(atom)));
                     }
                     if kind == Kind::Div {
                         self.with_remainder(&mut best, form, atom);
@@ -122,7 +145,9 @@ impl Facts {
                 _ => {}
             }
             for &(other, _) in form.atoms.iter().take_while(|it| it.0 < atom) {
-                if self.node(atom).leaves & self.node(other).leaves != 0 {
+                if self.node(atom).leaves & self.node(other).leaves != 0
+                    && are_strangers(self, atom, other)
+                {
                     let (a, b) = if times > 0 { (atom, other) } else { (other, atom) };
                     self.merge_atoms(&mut best, form, a, b);
                 }
@@ -131,29 +156,21 @@ impl Facts {
         Some(best)
     }
 
-    /// Whether some of `rest` might cancel inside an atom.
-    fn may_absorb(&self, atom: Term, rest: &Form) -> bool {
-        if rest.atoms.is_empty() {
-            let has_constant = |&it: &Term| self.view(it).constant != 0 && self.is_sum(it);
-            let is_constant = |&it: &Term| self.as_int(it).is_some();
-            let arms = &self.args(atom)[usize::from(self.kind(atom) == Kind::Select)..];
-            return arms.iter().any(has_constant) || arms.iter().all(is_constant);
-        }
-        self.holds_any(atom, &rest.atoms, self.leaves_of(rest), 3)
+    /// Whether a constant might be gathered with those inside an atom.
+    fn has_constants(&self, atom: Term) -> bool {
+        let arms = &self.args(atom)[usize::from(self.kind(atom) == Kind::Select)..];
+        arms.iter().any(|&it| self.is_sum(it) && self.view(it).constant != 0)
+            || arms.iter().all(|&it| self.as_int(it).is_some())
     }
 
-    /// Whether an atom has any of some others inside it. `leaves` are theirs.
-    fn holds_any(&self, atom: Term, wanted: &[(Term, i64)], leaves: u64, reach: u32) -> bool {
-        let may_hold = |it: Term| {
-            matches!(self.kind(it), Kind::Min | Kind::Max | Kind::Div | Kind::Select)
-                && self.node(it).leaves & leaves != 0
-                && it > wanted[0].0
-        };
-        let holds = |&(inner, _): &(Term, i64)| {
-            wanted.iter().any(|it| it.0 == inner)
-                || reach > 1 && may_hold(inner) && self.holds_any(inner, wanted, leaves, reach - 1)
-        };
-        may_hold(atom) && self.args(atom).iter().any(|&arg| self.view(arg).atoms.iter().any(holds))
+    /// Whether an atom has another inside it, where that might cancel.
+    fn holds(&self, atom: Term, wanted: Term, reach: u32) -> bool {
+        let is_or_holds = |it: &(Term, i64)| it.0 == wanted || self.holds(it.0, wanted, reach - 1);
+        reach > 0
+            && atom > wanted
+            && matches!(self.kind(atom), Kind::Min | Kind::Max | Kind::Div | Kind::Select)
+            && self.node(wanted).leaves & !self.node(atom).leaves == 0
+            && self.args(atom).iter().any(|&arg| self.view(arg).atoms.iter().any(is_or_holds))
     }
 
     /// `times * atom + rest`, with `rest` moved inside the atom.
@@ -167,8 +184,7 @@ impl Facts {
             return Some(self.apply(kind, ty, &args));
         }
         // Only what cancels goes inside, and the constant if nothing else is left.
-        let cancels = |it, times| self.holds_any(atom, &[(it, times)], self.node(it).leaves, 3);
-        let mut inside = rest.filtered(cancels);
+        let mut inside = rest.filtered(|other, _| self.holds(atom, other, HELD));
         inside.constant = if inside.atoms == rest.atoms { rest.constant } else { 0 };
         for arm in &mut args[usize::from(kind == Kind::Select)..] {
             *arm = self.of_form(&inside.plus(times, self.view(*arm))?, ty)?;
@@ -208,7 +224,7 @@ impl Facts {
         let is_exact = Class::of(ty) == Class::Exact;
         let merge = match (self.kind(a), self.kind(b)) {
             _ if i.abs() != j.abs() => return,
-            (Kind::Mul, Kind::Mul) => Facts::common_factor,
+            (Kind::Mul, Kind::Mul) if self.shared_operand(a, b).is_some() => Facts::common_factor,
             (Kind::Select, Kind::Select) if self.args(a)[0] == self.args(b)[0] => {
                 |facts: &mut Facts, kind, a, b| {
                     let both = facts.intern(kind, facts.ty(a), &[a, b]);

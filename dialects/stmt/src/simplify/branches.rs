@@ -24,7 +24,7 @@ impl Walk<'_> {
         step.args[0] = condition;
         if let Some(value) = self.facts.as_int(condition) {
             let yielded = arms[usize::from(value == 0)].and_then(|arm| self.statements(arm, plan));
-            return result.zip(yielded).into_iter().for_each(|it| self.bind(it.0, it.1));
+            return result.zip(yielded).into_iter().for_each(|it| self.terms.insert(it.0, it.1));
         }
         if result.is_none() && self.merges < MERGES {
             self.merges += 1;
@@ -52,7 +52,7 @@ impl Walk<'_> {
                 return self.keep(step, plan);
             }
         };
-        yielded.into_iter().for_each(|it| self.bind(result, it));
+        yielded.into_iter().for_each(|it| self.terms.insert(result, it));
     }
 
     /// Rules 45 to 47: joins the `if` just before, or else gives the step back.

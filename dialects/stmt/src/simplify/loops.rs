@@ -16,7 +16,7 @@ impl Walk<'_> {
         let is_on_host = matches!(op.schedule(ir), Serial | Parallel | Vectorized | Unrolled)
             && op.device(ir).is_none();
         if runs == self.facts.int(Type::I1, 0) || is_on_host && self.facts.is_at_most(extent, one) {
-            self.bind(ir.args(block)[0], min);
+            self.terms.insert(ir.args(block)[0], min);
             let branch = Step::new(Role::If, None, step.loc, smallvec![runs]);
             return self.conditional(branch, [Some(block), None], plan);
         }
@@ -24,7 +24,7 @@ impl Walk<'_> {
         let State { facts, counters, loops, .. } = &mut self.state;
         let counter =
             *counters.entry((op.label(ir), *loops)).or_insert_with(|| facts.leaf(Type::I32));
-        self.bind(ir.args(block)[0], counter);
+        self.terms.insert(ir.args(block)[0], counter);
         self.versions.clobber();
         self.loops += 1;
         let mut body = self.scoped(Some((runs, true)), |walk| {

@@ -82,7 +82,7 @@ impl Walk<'_> {
                 }
                 Some(false) if crate::Numbers::admits(ty) => {
                     let zero = self.facts.int(ty, 0);
-                    self.bind(result, zero);
+                    self.terms.insert(result, zero);
                     return;
                 }
                 Some(false) => step.args.push(self.facts.int(Type::I1, 0)),
@@ -93,7 +93,7 @@ impl Walk<'_> {
         let version = if callee.is_some() { versions.descriptors } else { versions.buffers };
         let access = Access { is_flat, callee, ty, args: step.args.clone(), version };
         let leaf = *reads.entry(access).or_insert_with(|| facts.leaf(ty));
-        terms.insert(ir, result, leaf);
+        terms.insert(result, leaf);
         if available.insert(leaf) {
             order.push(leaf);
             step.results.push(leaf);

@@ -21,7 +21,7 @@ use xopt_pass::prelude::*;
 use self::memory::{Access, Versions};
 use self::numbering::Numbering;
 use self::plan::{Plan, Role, Step, Terms};
-use crate::vocabulary::describe;
+use crate::vocabulary::describe_typed;
 use crate::*;
 
 /// Statements that have moved may meet new neighbours, so a function gets this many walks at most.
@@ -34,7 +34,10 @@ fn simplify(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     let Some(func) = func.filter(|it| it.signature(ir).1.is_empty()) else { return Ok(()) };
     let Some(entry) = ir.only_block(func.body(ir)) else { return Ok(()) };
     for round in 1..=ROUNDS {
-        let mut walk = Walk { ir, state: State::default() };
+        // The last op tends to be the newest, so its slot is a guess at how many there are.
+        let ops = ir.last_op(entry).map_or(0, Op::slot);
+        let (facts, terms) = (Facts::with_capacity(ops), Numbering::with_capacity(ops));
+        let mut walk = Walk { ir, state: State { facts, terms, ..State::default() } };
         let mut plan = Plan { args: walk.leaves(ir.args(entry)), ..Plan::default() };
         walk.statements(entry, &mut plan);
         walk.sink_allocation(&mut plan);
@@ -99,14 +102,10 @@ impl Walk<'_> {
     fn leaves(&mut self, values: &[Value]) -> Terms {
         let leaf = |&value: &Value| {
             let leaf = self.state.facts.leaf(self.ir.ty(value));
-            self.bind(value, leaf);
+            self.terms.insert(value, leaf);
             leaf
         };
         values.iter().map(leaf).collect()
-    }
-
-    fn bind(&mut self, value: Value, term: Term) {
-        self.state.terms.insert(self.ir, value, term);
     }
 
     fn operands(&mut self, op: Op) -> Terms {
@@ -146,10 +145,9 @@ impl Walk<'_> {
                 break;
             }
             let args = self.operands(op);
-            if let Some(kind) = describe(ir, op) {
-                let result = ir.result(op, 0);
-                let term = self.expression(kind, ir.ty(result), &args);
-                self.bind(result, term);
+            if let Some((kind, ty)) = describe_typed(ir, op) {
+                let term = self.expression(kind, ty, &args);
+                self.terms.insert_expression(op, term);
                 if !args.is_empty() {
                     plan.written.push((term, ir.loc(op)));
                 }
