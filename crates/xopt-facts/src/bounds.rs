@@ -35,7 +35,7 @@ pub(crate) fn gcd(a: i64, b: i64) -> i64 {
 
 /// The product, or a number past [`LIMIT`]. Most ends are short, and take one instruction.
 #[inline]
-pub(crate) fn product(a: i128, b: i128) -> i128 {
+fn product(a: i128, b: i128) -> i128 {
     match (i64::try_from(a), i64::try_from(b)) {
         (Ok(a), Ok(b)) => i128::from(a) * i128::from(b),
         _ => a.saturating_mul(b),
@@ -188,6 +188,9 @@ impl Bounds {
     #[inline]
     pub(crate) fn plus(self, other: Bounds) -> Bounds {
         let sum = Bounds::between(self.min + other.min, self.max + other.max);
+        if self.modulus == 1 || other.modulus == 1 {
+            return sum;
+        }
         let remainder = self.remainder.checked_add(other.remainder);
         remainder.map_or(sum, |it| sum.aligned(gcd(self.modulus, other.modulus), it))
     }

@@ -36,6 +36,7 @@ impl FormRef<'_> {
             [] => SmallVec::new(),
             [only] => SmallVec::from_buf_and_len([only; 4], 1),
             [a, b] => SmallVec::from_buf_and_len([a, b, b, b], 2),
+            [a, b, c] => SmallVec::from_buf_and_len([a, b, c, c], 3),
             _ => SmallVec::from_slice(self.atoms),
         };
         Form { atoms, constant: self.constant }
@@ -44,7 +45,11 @@ impl FormRef<'_> {
     /// `self + factor * other`
     #[inline]
     pub(crate) fn plus(self, factor: i64, other: FormRef) -> Option<Form> {
-        self.combined(1, None, factor, other)
+        if !other.atoms.is_empty() {
+            return self.combined(1, None, factor, other);
+        }
+        let constant = self.constant.checked_add(other.constant.checked_mul(factor)?)?;
+        (constant != i64::MIN).then(|| FormRef { constant, ..self }.to_form())
     }
 
     /// `scale * self + factor * other`, with one atom left out of both.
@@ -62,19 +67,16 @@ impl FormRef<'_> {
         let mut sum = Form::constant(add(self.constant, other.constant)?);
         let (mut left, mut right) = (self.atoms, other.atoms);
         loop {
-            let (atom, a, b);
-            (atom, a, b, left, right) = match (left, right) {
+            let (atom, total);
+            (atom, total, left, right) = match (left, right) {
                 ([], []) => break,
-                ([x, xs @ ..], [y, ys @ ..]) if x.0 == y.0 => (x.0, x.1, y.1, xs, ys),
-                ([x, xs @ ..], [y, ..]) if x.0 < y.0 => (x.0, x.1, 0, xs, right),
-                ([x, xs @ ..], []) => (x.0, x.1, 0, xs, right),
-                (_, [y, ys @ ..]) => (y.0, 0, y.1, left, ys),
+                ([x, xs @ ..], [y, ys @ ..]) if x.0 == y.0 => (x.0, add(x.1, y.1)?, xs, ys),
+                ([x, xs @ ..], [y, ..]) if x.0 < y.0 => (x.0, add(x.1, 0)?, xs, right),
+                ([x, xs @ ..], []) => (x.0, add(x.1, 0)?, xs, right),
+                (_, [y, ys @ ..]) => (y.0, add(0, y.1)?, left, ys),
             };
-            if dropped != Some(atom) {
-                match add(a, b)? {
-                    0 => {}
-                    total => sum.atoms.push((atom, total)),
-                }
+            if total != 0 && dropped != Some(atom) {
+                sum.atoms.push((atom, total));
             }
         }
         (sum.atoms.len() <= LONGEST).then_some(sum)
@@ -151,6 +153,9 @@ impl Form {
 
     /// Divides by a divisor of the content. The constant is rounded as Euclid does.
     pub(crate) fn divided_by(&self, divisor: i64) -> Form {
+        if divisor == 1 {
+            return self.clone();
+        }
         let mut quotient = Form { constant: self.constant.div_euclid(divisor), ..self.clone() };
         quotient.atoms.iter_mut().for_each(|it| it.1 /= divisor);
         quotient

@@ -182,12 +182,14 @@ impl Kind {
     }
 
     /// Whether the order of its two operands does not matter.
+    #[inline]
     pub fn is_commutative(self) -> bool {
         use Kind::*;
         matches!(self, Add | Mul | Min | Max | Eq | Ne | And | Or)
     }
 
     /// The value of a constant.
+    #[inline]
     pub fn number(self) -> Option<Number> {
         match self {
             Kind::Int(int) => Some(Number::Int(int)),

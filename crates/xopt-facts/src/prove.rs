@@ -1,8 +1,8 @@
 //! Proves that linear forms are not negative.
 
-use crate::bounds::{ends, product};
+use crate::bounds::{ends, gcd};
 use crate::form::{Form, FormRef};
-use crate::{Bounds, Class, Facts, Kind, Term};
+use crate::{Class, Facts, Kind, Term};
 
 /// Steps in a row, and in all, that one proof may take.
 const DEPTH: u32 = 4;
@@ -24,12 +24,15 @@ impl Facts {
         let mut sum = (i128::from(form.constant), i128::from(form.constant));
         for &(atom, times) in &form.atoms {
             let bounds = self.scoped(atom);
-            let (min, max) = match times {
-                1 => (bounds.min(), bounds.max()),
-                -1 => (-bounds.max(), -bounds.min()),
+            let (min, max) = match (i64::try_from(bounds.min()), i64::try_from(bounds.max())) {
+                _ if times == 1 => (bounds.min(), bounds.max()),
+                (Ok(min), Ok(max)) if i32::try_from(times).is_ok() => {
+                    let (min, max) = if times > 0 { (min, max) } else { (max, min) };
+                    (i128::from(min) * i128::from(times), i128::from(max) * i128::from(times))
+                }
                 _ => {
-                    let [a, b] = [bounds.min(), bounds.max()];
-                    let (a, b) = (product(a, times.into()), product(b, times.into()));
+                    let [a, b] =
+                        [bounds.min(), bounds.max()].map(|it| it.saturating_mul(times.into()));
                     ends(a.min(b), a.max(b))
                 }
             };
@@ -38,10 +41,17 @@ impl Facts {
         ends(sum.0, sum.1)
     }
 
-    pub(crate) fn bounds_of(&mut self, form: &Form) -> Bounds {
-        form.atoms.iter().fold(Bounds::point(form.constant.into()), |sum, &(atom, times)| {
-            sum.plus(self.bounds(atom).times(Bounds::point(times.into())))
-        })
+    /// The least remainder that a form can leave by `divisor`, and the step between them. With a
+    /// divisor of 0 they are those of the form itself.
+    pub(crate) fn remainders_of(&mut self, form: &Form, divisor: i64) -> (i64, i64) {
+        let (mut step, mut remainder) = (divisor, form.constant);
+        for &(atom, times) in &form.atoms {
+            let (modulus, own) = self.scoped(atom).alignment();
+            let sum = own.checked_mul(times).and_then(|it| it.checked_add(remainder));
+            let Some((modulus, sum)) = modulus.checked_mul(times).zip(sum) else { return (0, 1) };
+            (step, remainder) = (gcd(step, modulus), sum);
+        }
+        (remainder.checked_rem_euclid(step).unwrap_or(remainder), step)
     }
 
     /// A form with another term in the place of an atom.

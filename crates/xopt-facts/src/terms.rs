@@ -208,11 +208,13 @@ impl Facts {
             _ => (kind, args).hash(&mut hasher),
         }
         let hash = hasher.finish() as u32;
-        let is_same = |node: &Node| node.ty == ty && node.args[..] == *args && node.kind == kind;
-        match self.table.find(spread(hash), |it| it.0 == hash && is_same(&self.nodes[it.1])) {
-            Some(found) => found.1,
-            None => self.add(hash, kind, ty, args),
+        for &(other, term) in self.table.iter_hash(spread(hash)) {
+            let node = &self.nodes[term];
+            if other == hash && node.ty == ty && node.args[..] == *args && node.kind == kind {
+                return term;
+            }
         }
+        self.add(hash, kind, ty, args)
     }
 
     #[inline(never)]
@@ -281,6 +283,7 @@ impl Facts {
         FormRef { atoms: &self.atoms[atoms.start as usize..atoms.end as usize], constant }
     }
 
+    #[inline]
     pub(crate) fn form(&self, term: Term) -> Form {
         self.view(term).to_form()
     }
@@ -338,7 +341,8 @@ impl Facts {
 
     #[inline]
     pub(crate) fn scoped(&mut self, term: Term) -> &Bounds {
-        if self.nodes[term].epoch != self.known.epoch {
+        let node = &self.nodes[term];
+        if node.epoch != self.known.epoch && node.leaves != 0 {
             self.check(term, REACH);
         }
         &self.nodes[term].scoped
@@ -363,7 +367,7 @@ impl Facts {
         let is_open = node.class.is_int() && !matches!(node.kind, Kind::Apply(..));
         for index in 0..if is_open && reach > 0 { node.args.len() } else { 0 } {
             let arg = self.nodes[term].args[index];
-            if self.nodes[arg].epoch != epoch {
+            if self.nodes[arg].epoch != epoch && self.nodes[arg].leaves != 0 {
                 self.check(arg, reach - 1);
             }
             basis = basis.max(self.nodes[arg].basis);
@@ -405,27 +409,30 @@ impl Facts {
             if self.nodes[term].is_used {
                 return;
             }
-            let mut at = pending.len();
-            while at > 0 && pending[at - 1].0 > term {
-                at -= 1;
-            }
+            let later = pending.iter().rev().take_while(|it| it.0 > term).count();
+            let at = pending.len() - later;
             match pending[..at].last_mut() {
                 Some(found) if found.0 == term => found.1 |= sides,
-                _ => pending.insert(at, (term, sides)),
+                _ => {
+                    pending.push((term, sides));
+                    (at..at + later).rev().for_each(|index| pending.swap(index, index + 1));
+                }
             }
         };
         need(&mut pending, a, 1);
         need(&mut pending, b, 2);
         let mut excess = 0;
         for _ in 0..HORIZON {
-            if pending.iter().all(|it| it.1 == 3) {
+            if pending.iter().rev().all(|it| it.1 == 3) {
                 break;
             }
             let Some((term, sides)) = pending.pop() else { break };
             if !matches!(self.kind(term), Kind::Likely { .. }) {
                 excess += i32::from(sides & 1) - i32::from(sides >> 1);
             }
-            self.args(term).iter().for_each(|&arg| need(&mut pending, arg, sides));
+            for &arg in self.args(term) {
+                need(&mut pending, arg, sides);
+            }
         }
         pending.clear();
         self.pending = pending;

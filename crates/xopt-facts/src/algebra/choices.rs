@@ -74,11 +74,11 @@ impl Facts {
     /// Tries to take out of a choice between `a` and `b` what both have: atoms, a constant, a
     /// factor or a sign.
     fn factor(&mut self, best: &mut Term, term: Term, a: Term, b: Term) {
-        let (left, right) = (self.form(a), self.form(b));
+        let (mut left, mut right) = (self.form(a), self.form(b));
         let shared = left.filtered(|atom, times| right.coefficient(atom) == times);
-        let Some((left, right)) = left.plus(-1, &shared).zip(right.plus(-1, &shared)) else {
-            return;
-        };
+        for &(atom, _) in &shared.atoms {
+            (left, right) = (left.without(atom), right.without(atom));
+        }
         let (kind, ty) = (self.kind(term), self.ty(term));
         let mut offsets: SmallVec<[i64; 3]> = smallvec![0];
         offsets
@@ -94,7 +94,9 @@ impl Facts {
             let is_negative = left.is_negative() && right.is_negative();
             let factor = if is_negative { -content.max(1) } else { content.max(1) };
             let is_common = left.constant == 0 && right.constant == 0 && offset != 0;
-            if shared.atoms.is_empty() && factor == 1 && !is_common {
+            // A factor is only worth taking out if it leaves a side without one.
+            let is_whole = [left.content(), right.content()].contains(&content.max(1));
+            if shared.atoms.is_empty() && (factor == 1 || !is_whole) && !is_common {
                 continue;
             }
             self.consider(best, |facts| {
@@ -130,13 +132,18 @@ impl Facts {
         }
     }
 
-    /// Simplifies the arms of a selection again, each for when it is chosen.
-    fn arms(&mut self, condition: Term, arms: [Term; 2]) -> [Term; 2] {
-        [true, false].map(|value| match arms[usize::from(!value)] {
-            arm if self.node(arm).leaves & self.node(condition).leaves == 0 => arm,
-            arm => self
-                .attempt(|it| Some(it.given(condition, value, |it| it.refine(arm))))
-                .unwrap_or(arm),
+    /// Simplifies the arms of a selection again, for one value of its condition.
+    fn arms(&mut self, condition: Term, value: bool, arms: [Term; 2]) -> [Term; 2] {
+        let leaves = self.node(condition).leaves;
+        let is_related = |facts: &Facts, arm| facts.node(arm).leaves & leaves != 0;
+        if self.trials == 0 || !arms.iter().any(|&it| is_related(self, it)) {
+            return arms;
+        }
+        self.given(condition, value, |facts| {
+            arms.map(|arm| match is_related(facts, arm) {
+                true => facts.attempt(|it| Some(it.refine_for(arm, condition))).unwrap_or(arm),
+                false => arm,
+            })
         })
     }
 
@@ -147,14 +154,14 @@ impl Facts {
         } else if yes == no {
             return Some(yes);
         }
-        let [a, b] = self.arms(condition, [yes, no]);
         // One arm will do if it also has the other's value when that is chosen.
-        if self.node(yes).leaves & self.node(condition).leaves != 0 || self.as_int(a).is_some() {
-            match self.arms(condition, [no, yes]) {
-                [also, _] if also == a => return Some(no),
-                [_, also] if also == b => return Some(yes),
-                _ => {}
-            }
+        let [a, also] = self.arms(condition, true, [yes, no]);
+        if also == a {
+            return Some(no);
+        }
+        let [b, also] = self.arms(condition, false, [no, yes]);
+        if also == b {
+            return Some(yes);
         }
         let mut best = term;
         if [a, b] != [yes, no] {

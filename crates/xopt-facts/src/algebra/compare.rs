@@ -111,7 +111,7 @@ impl Facts {
     /// `form == 0` or `form != 0`.
     fn is_zero(&mut self, kind: Kind, form: &Form, of: Type, ty: Type) -> Option<Term> {
         let negated = form.negated();
-        if self.bounds_of(form).alignment().1 != 0 || self.refutes(form) || self.refutes(&negated) {
+        if self.remainders_of(form, 0).0 != 0 || self.refutes(form) || self.refutes(&negated) {
             return Some(self.int(ty, (kind == Kind::Ne).into()));
         } else if self.proves(form) && self.proves(&negated) {
             return Some(self.int(ty, (kind == Kind::Eq).into()));
@@ -156,7 +156,7 @@ impl Facts {
         }
         [(a, b), (b, a)].into_iter().find_map(|(first, second)| {
             self.attempt(|facts| {
-                let refined = facts.given(first, neutral, |it| it.refine(second));
+                let refined = facts.given(first, neutral, |it| it.refine_for(second, first));
                 (refined != second).then(|| facts.binary(kind, first, refined))
             })
         })

@@ -74,17 +74,19 @@ impl Facts {
         let whole = form.filtered(|_, times| times % k == 0).divided_by(k);
         let rest = form.filtered(|_, times| times % k != 0);
         // With the remainder of the atoms known, the constant decides nothing but an offset.
-        let (least, step) = self.bounds_of(&rest).remainders(k);
+        let (least, step) = self.remainders_of(&rest, k);
         let carried = form.constant.checked_add(least)?;
         let (laps, left) = (carried.div_euclid(k), carried.rem_euclid(k));
-        let outside = match left < step {
-            true => self.reduced_quotient(&rest, k, ty),
-            false => self.reduced_quotient(&rest.offset(left - least)?, k, ty),
+        let mut with = |outside: i64, inside: i64| {
+            let quotient = self.reduced_quotient(&rest.offset(inside)?, k, ty)?;
+            self.plain(&whole.offset(outside)?.plus(1, self.view(quotient))?, ty)
         };
-        let outside = self.plain(&whole.offset(laps)?.plus(1, self.view(outside?))?, ty);
-        let inside = self.reduced_quotient(&rest.offset(form.constant)?, k, ty)?;
-        let inside = self.plain(&whole.plus(1, self.view(inside))?, ty);
-        let best = self.cheaper(outside?, inside);
+        let inside = if left < step { 0 } else { left - least };
+        let mut best = with(laps, inside)?;
+        if (laps, inside) != (0, form.constant) {
+            let all_inside = with(0, form.constant);
+            best = self.cheaper(best, all_inside);
+        }
         Some(self.cheaper(best, Some(term)))
     }
 

@@ -24,6 +24,9 @@ const REFINED: u32 = 3;
 impl Facts {
     /// The simplest term that equals an operator under the facts in scope. `ty` is its type.
     pub fn apply(&mut self, kind: Kind, ty: Type, args: &[Term]) -> Term {
+        if let Some(operand) = self.identity(kind, args) {
+            return self.current(operand);
+        }
         let plain = self.intern(kind, ty, args);
         let node = self.node(plain);
         let epoch = if node.leaves & self.known.constrained == 0 { 0 } else { self.known.epoch };
@@ -34,15 +37,35 @@ impl Facts {
         }
     }
 
+    /// The operand that an operator leaves as it is. This needs no term to be made.
+    #[inline]
+    fn identity(&self, kind: Kind, args: &[Term]) -> Option<Term> {
+        let (neutral, is_commutative) = match kind {
+            Kind::Add => (0, true),
+            Kind::Sub => (0, false),
+            Kind::Mul => (1, true),
+            _ => return None,
+        };
+        match *args {
+            [a, b] if self.as_int(b) == Some(neutral) => Some(a),
+            [a, b] if is_commutative && self.as_int(a) == Some(neutral) => Some(b),
+            _ => None,
+        }
+    }
+
     #[inline(never)]
     fn work_out(&mut self, plain: Term, epoch: u32) -> Term {
         if self.depth == 0 {
             self.trials = TRIALS;
         }
         self.depth += 1;
-        let mut simplest = self.current(plain);
+        // A sum is likely to be regrouped, and is only a constant by a fact about all of it.
+        let node = self.node(plain);
+        let is_unknown = self.is_sum(plain) && self.known.bounds_of(node).is_none();
+        let mut simplest = if is_unknown { plain } else { self.current(plain) };
         if simplest == plain {
-            simplest = self.simplify(plain).map_or(plain, |it| self.current(it));
+            let simpler = self.simplify(plain).unwrap_or(plain);
+            simplest = self.current(simpler);
         }
         self.depth -= 1;
         if self.depth == 0 || self.depth <= 2 && self.trials > 0 {
@@ -77,16 +100,21 @@ impl Facts {
 
     /// Simplifies the top of a term again, for facts that have been learnt since it was made.
     pub fn refine(&mut self, term: Term) -> Term {
-        self.refine_within(term, REFINED)
+        self.refine_within(term, self.known.constrained, REFINED)
     }
 
-    fn refine_within(&mut self, term: Term, reach: u32) -> Term {
+    /// The same, where all that is new is the value of a condition.
+    fn refine_for(&mut self, term: Term, condition: Term) -> Term {
+        self.refine_within(term, self.node(condition).leaves, REFINED)
+    }
+
+    fn refine_within(&mut self, term: Term, leaves: u64, reach: u32) -> Term {
         let (now, node) = (self.current(term), self.node(term));
-        if now != term || reach == 0 || node.leaves & self.known.constrained == 0 {
+        if now != term || reach == 0 || node.leaves & leaves == 0 || node.args.is_empty() {
             return now;
         }
         let (kind, ty, mut args) = (node.kind, node.ty, node.args());
-        args.iter_mut().for_each(|arg| *arg = self.refine_within(*arg, reach - 1));
+        args.iter_mut().for_each(|arg| *arg = self.refine_within(*arg, leaves, reach - 1));
         let refined = self.apply(kind, ty, &args);
         if self.args(refined).is_empty() { refined } else { self.cheaper(term, Some(refined)) }
     }
@@ -94,8 +122,8 @@ impl Facts {
     fn simplify(&mut self, term: Term) -> Option<Term> {
         let (kind, ty, args) = (self.kind(term), self.ty(term), self.node(term).args());
         if let [a, b] = args[..]
-            && let Some((a, b)) = self.kind(a).number().zip(self.kind(b).number())
-            && let Some(result) = kind.apply(a, b)
+            && let Some(a) = self.kind(a).number()
+            && let Some(result) = self.kind(b).number().and_then(|b| kind.apply(a, b))
         {
             return self.number(ty, result);
         }
@@ -120,7 +148,7 @@ impl Facts {
         };
         let mut best = best.unwrap_or(term);
         self.apply_rules(&mut best);
-        if args.len() == 2 && args.iter().any(|&it| self.kind(it) == Kind::Select) {
+        if args.len() == 2 && args.iter().any(|&it| matches!(self.kind(it), Kind::Select)) {
             self.consider(&mut best, |facts| facts.over_select(term));
         }
         Some(best)

@@ -66,8 +66,14 @@ impl Facts {
         match form.atoms[..] {
             [] => return self.literal(ty, form.constant),
             [(atom, 1)] if form.constant == 0 => return Some(atom),
-            _ if let Some(&term) = self.sums.get(form) => return Some(term),
             _ => {}
+        }
+        if form.constant != 0 && !form.is_negative() && Class::sign(ty) == Sign::Signed {
+            // There are many of these, and each is as quick to find again as to look up.
+            let args = [self.plain(&form.variable_part(), ty)?, self.literal(ty, form.constant)?];
+            return Some(self.intern(Kind::Add, ty, &args));
+        } else if let Some(&term) = self.sums.get(form) {
+            return Some(term);
         }
         let (atoms, content) = (form.variable_part(), form.content());
         let constant = Form::constant(form.constant);

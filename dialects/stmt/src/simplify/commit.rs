@@ -64,6 +64,9 @@ impl Builder<'_> {
 
     /// The value of a term, built where the program had it or else where it is needed.
     fn value(&mut self, term: Term, loc: Loc) -> Value {
+        if let Some((value, _)) = self.places[term.index()].value {
+            return value;
+        }
         let mut pending: SmallVec<[_; 16]> = smallvec![(term, self.level(), loc)];
         while let Some(&(term, wanted, loc)) = pending.last() {
             let (place, args) = (self.places[term.index()], self.facts.args(term));
@@ -75,13 +78,17 @@ impl Builder<'_> {
             } else if let Some(&missing) = args.iter().find(|it| known(it).is_none()) {
                 pending.push((missing, wanted, loc));
             } else {
-                let level = args.iter().filter_map(known).fold(wanted, |level, it| level.max(it.1));
-                let values: Values = args.iter().filter_map(known).map(|it| it.0).collect();
+                let (mut level, mut values) = (wanted, Values::new());
+                for (value, at) in args.iter().filter_map(known) {
+                    level = level.max(at);
+                    values.push(value);
+                }
                 self.ir.set_cursor(self.levels[level].point);
                 self.ir.set_cursor_loc(own);
                 let value =
                     vocabulary::build(self.ir, self.facts.kind(term), self.facts.ty(term), &values);
                 self.bind(term, value, level);
+                pending.pop();
             }
         }
         self.places[term.index()].value.expect("it has just been built").0
