@@ -147,3 +147,11 @@ func.func @f(%x: i32, %c: i1, %v: vector<4xi32>, %m: memref<?xi32>) {
   }
   return
 }
+
+// -----
+
+func.func @one_lane(%v: vector<1xi32>) {
+  // expected-error @below {{vector of 2 to 65535 of them}}
+  %sum = stmt.add %v, %v : vector<1xi32>
+  return
+}

@@ -95,13 +95,15 @@ impl Bounds {
     }
 
     /// The signed reading of a range.
-    pub fn of_range(range: &IntRange) -> Bounds {
+    pub fn from_range(range: &IntRange) -> Bounds {
         let end = |int: &Int, open| int.to_i128(Sign::Signed).unwrap_or(open);
         Bounds::between(end(range.min(Sign::Signed), -OPEN), end(range.max(Sign::Signed), OPEN))
     }
 
-    /// The part that a signed integer of at most 64 bits can hold.
+    /// The part that a signed integer can hold. Panics unless the width is from 1 to 64.
+    #[track_caller]
     pub fn to_range(self, width: u32) -> IntRange {
+        assert!((1..=64).contains(&width), "bounds have no range of {width} bits");
         let half = 1 << (width - 1);
         let end = |it: i128| Int::from_i128(width, it.clamp(-half, half - 1));
         IntRange::new(end(self.min), end(self.max), Sign::Signed)
@@ -136,11 +138,15 @@ impl Bounds {
         other.min <= self.min && self.max <= other.max
     }
 
-    /// The part of the interval that leaves this remainder. The modulus is not negative.
+    /// The part of the interval that leaves this remainder. A negative modulus says nothing.
     #[inline]
     #[must_use]
     pub fn aligned(self, modulus: i64, remainder: i64) -> Bounds {
-        if modulus == 1 || self.min == self.max { self } else { self.stepped(modulus, remainder) }
+        if modulus == 1 || modulus < 0 || self.min == self.max {
+            self
+        } else {
+            self.stepped(modulus, remainder)
+        }
     }
 
     fn stepped(self, modulus: i64, remainder: i64) -> Bounds {
@@ -165,7 +171,7 @@ impl Bounds {
 
     /// What both say. If they contradict each other it is `self`.
     #[must_use]
-    pub fn and(self, other: Bounds) -> Bounds {
+    pub fn intersection(self, other: Bounds) -> Bounds {
         let (min, max) = (self.min.max(other.min), self.max.min(other.max));
         let finer = if other.modulus > self.modulus { other } else { self };
         if min > max {
@@ -181,7 +187,7 @@ impl Bounds {
         Bounds::between(min, max).aligned(gcd(gcd(a.modulus, b.modulus), distance), a.remainder)
     }
 
-    pub(crate) fn or(self, other: Bounds) -> Bounds {
+    pub(crate) fn union(self, other: Bounds) -> Bounds {
         Bounds::of_either(self.min.min(other.min), self.max.max(other.max), self, other)
     }
 

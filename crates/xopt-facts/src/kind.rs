@@ -6,6 +6,7 @@ use xopt_ir::prelude::*;
 
 /// How a type's arithmetic behaves, in each lane.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Class {
     /// A signed integer of 32 bits or more. It is taken never to overflow.
     Exact,
@@ -52,11 +53,14 @@ impl Class {
 }
 
 /// The lanes of a vector type. Any other type has one.
+#[doc(hidden)]
+#[inline]
 pub fn lanes(ty: Type) -> usize {
     if ty.is_vector() { ty.element_count().unwrap_or(1) } else { 1 }
 }
 
 /// A vector of the lane type of `ty`, or that type itself for one lane.
+#[doc(hidden)]
 pub fn with_lanes(ty: Type, lanes: usize) -> Type {
     if lanes == 1 { ty.lane() } else { Type::vector(&[lanes as i64], ty.lane()) }
 }
@@ -119,6 +123,7 @@ impl Number {
 
 /// An operator. All are total, have no effects, and work lane by lane unless they say otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Kind {
     /// A value that is not looked into, by its number.
     Leaf(u32),
@@ -183,7 +188,7 @@ impl Kind {
 
     /// Whether the order of its two operands does not matter.
     #[inline]
-    pub fn is_commutative(self) -> bool {
+    pub(crate) fn is_commutative(self) -> bool {
         use Kind::*;
         matches!(self, Add | Mul | Min | Max | Eq | Ne | And | Or)
     }
@@ -199,7 +204,7 @@ impl Kind {
     }
 
     /// What an operator of two operands gives in one lane, before it is [fitted](Number::fit).
-    pub fn apply(self, a: Number, b: Number) -> Option<Number> {
+    pub fn evaluate(self, a: Number, b: Number) -> Option<Number> {
         use Number::{Int, Real};
         let order = a.partial_cmp(&b);
         Some(match (self, a, b) {

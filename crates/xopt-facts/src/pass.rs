@@ -155,7 +155,7 @@ impl Walk {
         if ty != Type::I1
             && let Some([Some(range)]) = IntRanges.transfer(ir, op, &ranges).as_deref()
         {
-            self.facts.narrow(leaf, Bounds::of_range(range));
+            self.facts.narrow(leaf, Bounds::from_range(range));
         }
         leaf
     }

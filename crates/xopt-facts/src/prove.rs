@@ -83,7 +83,7 @@ impl Facts {
     #[inline]
     pub(crate) fn division(&self, term: Term, kind: Kind) -> Option<(Term, i64)> {
         let &[dividend, divisor] = self.args(term) else { return None };
-        let divisor = self.as_factor(divisor).filter(|&it| it > 0 && self.kind(term) == kind)?;
+        let divisor = self.as_factor(divisor).filter(|&it| it > 0 && self.is(term, kind))?;
         Some((dividend, divisor))
     }
 

@@ -60,7 +60,7 @@ struct Fact {
 pub(crate) struct FactId {
     /// How many facts there were, with this one.
     count: u32,
-    pub(crate) epoch: u32,
+    epoch: u32,
 }
 
 impl Known {
@@ -148,7 +148,7 @@ impl Facts {
     /// Learns that an integer is within some bounds.
     pub fn narrow(&mut self, term: Term, bounds: Bounds) {
         let before = self.bounds(term);
-        let after = before.and(bounds);
+        let after = before.intersection(bounds);
         if after == before || self.node(term).leaves == 0 || !self.node(term).class.is_int() {
             return;
         }
@@ -289,5 +289,41 @@ impl Facts {
     pub fn truth(&mut self, condition: Term) -> Option<bool> {
         let refined = self.refine(condition);
         self.as_int(refined).map(|it| it != 0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use xopt_ir::Type;
+
+    use super::*;
+
+    /// The chain is longer than facts reach, so some links keep bounds that are only partly known.
+    #[test]
+    fn bounds_follow_the_facts_in_scope() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut facts = Facts::new();
+        let mut chain = vec![facts.leaf(Type::I32)];
+        for link in 0..20 {
+            let one = facts.int(Type::I32, 1);
+            chain.push(facts.intern(Kind::Add, Type::I32, &[chain[link], one]));
+        }
+        // Each scope, with the greatest first link that its facts allow.
+        let mut scopes = vec![(facts.scope(), i128::from(i32::MAX))];
+        for _ in 0..5000 {
+            let (link, most) = (rng.usize(..chain.len()), scopes[scopes.len() - 1].1);
+            match rng.u8(..4) {
+                0 => {
+                    let limit = rng.i128(0..1000);
+                    scopes.push((facts.scope(), most.min(limit)));
+                    facts.narrow(chain[link], Bounds::between(i128::MIN, limit + link as i128));
+                }
+                1 if scopes.len() > 1 => facts.leave(scopes.pop().expect("there is one").0),
+                _ => {
+                    let (found, exact) = (facts.bounds(chain[link]).max(), most + link as i128);
+                    assert!(found == exact || found > exact && link > 3, "{found} for {exact}");
+                }
+            }
+        }
     }
 }

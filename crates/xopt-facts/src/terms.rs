@@ -1,6 +1,7 @@
 //! The table that numbers values.
 
 use std::hash::{Hash, Hasher};
+use std::mem::discriminant;
 
 use hashbrown::HashTable;
 use rustc_hash::{FxHashMap, FxHasher};
@@ -12,6 +13,9 @@ use crate::{Bounds, Class, Kind, Number, lanes};
 
 /// Operators through which facts about operands reach the bounds of a result.
 const REACH: u32 = 6;
+
+/// The epoch of bounds that were worked out with too little reach to be kept.
+const PROVISIONAL: u32 = u32::MAX;
 
 /// The number of a value in one [`Facts`]. That of an operator is above those of its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -68,6 +72,9 @@ fn copy(args: &[Term]) -> Args {
 }
 
 /// Numbered values, and what is known of them at one point of a program.
+///
+/// Operands must suit their operator in number and type, and come from the same table. Nothing
+/// checks that, and a method may panic if they do not.
 #[derive(Default)]
 pub struct Facts {
     nodes: Vec<Node>,
@@ -86,6 +93,8 @@ pub struct Facts {
     pub(crate) depth: u32,
     /// How many more alternatives the outermost of them may try.
     pub(crate) trials: u32,
+    /// How often work has been left undone for want of depth or trials.
+    pub(crate) refusals: u64,
 }
 
 impl std::fmt::Debug for Facts {
@@ -146,6 +155,12 @@ impl Facts {
         self.nodes[term].kind
     }
 
+    /// Whether a term has an operator, which must be one with no fields.
+    #[inline]
+    pub(crate) fn is(&self, term: Term, kind: Kind) -> bool {
+        discriminant(&self.nodes[term].kind) == discriminant(&kind)
+    }
+
     /// A term's type.
     #[inline]
     pub fn ty(&self, term: Term) -> Type {
@@ -200,21 +215,23 @@ impl Facts {
             [a, b] if kind.is_commutative() && (is_constant(a), a) > (is_constant(b), b) => &[b, a],
             _ => args,
         };
-        (std::mem::discriminant(&kind), ty).hash(&mut hasher);
-        match (args, kind) {
-            ([a, b], _) if !matches!(kind, Kind::Apply(..) | Kind::Shuffle(_)) => {
-                (a, b).hash(&mut hasher)
-            }
-            _ => (kind, args).hash(&mut hasher),
+        (discriminant(&kind), ty).hash(&mut hasher);
+        // Most operators have two operands, and nothing but their name to tell them apart.
+        let is_plain = args.len() == 2 && !matches!(kind, Kind::Apply(..) | Kind::Shuffle(_));
+        match is_plain {
+            true => (args[0], args[1]).hash(&mut hasher),
+            false => (kind, args).hash(&mut hasher),
         }
         let hash = hasher.finish() as u32;
-        for &(other, term) in self.table.iter_hash(spread(hash)) {
-            let node = &self.nodes[term];
-            if other == hash && node.ty == ty && node.args[..] == *args && node.kind == kind {
-                return term;
-            }
+        let is_same = |node: &Node| {
+            (discriminant(&node.kind), node.ty) == (discriminant(&kind), ty)
+                && node.args[..] == *args
+                && (is_plain || node.kind == kind)
+        };
+        match self.table.find(spread(hash), |it| it.0 == hash && is_same(&self.nodes[it.1])) {
+            Some(found) => found.1,
+            None => self.add(hash, kind, ty, args),
         }
-        self.add(hash, kind, ty, args)
     }
 
     #[inline(never)]
@@ -312,10 +329,10 @@ impl Facts {
         let exact = match *kind {
             Kind::Int(int) => return Bounds::point(int),
             Kind::Leaf(_) | Kind::Apply(..) => return Bounds::of_type(ty),
-            Kind::Cast => return arg(0).and(Bounds::of_type(first())).wrapped(ty),
+            Kind::Cast => return arg(0).intersection(Bounds::of_type(first())).wrapped(ty),
             Kind::Not => Bounds::between(1 - arg(0).max(), 1 - arg(0).min()),
             Kind::Select => {
-                arg(0).as_constant().map_or(arg(1).or(arg(2)), |it| arg(2 - it as usize))
+                arg(0).as_constant().map_or(arg(1).union(arg(2)), |it| arg(2 - it as usize))
             }
             Kind::Ramp => {
                 let steps = Bounds::between(0, (lanes(ty) / lanes(first())) as i128 - 1);
@@ -327,7 +344,7 @@ impl Facts {
             }
             Kind::Reduce(Kind::Mul) => return Bounds::of_type(ty),
             Kind::Broadcast | Kind::Likely { .. } | Kind::Reduce(_) => arg(0),
-            Kind::Shuffle(_) => (1..args.len()).fold(arg(0), |all, index| all.or(arg(index))),
+            Kind::Shuffle(_) => (1..args.len()).fold(arg(0), |all, index| all.union(arg(index))),
             _ => Bounds::apply(kind, borrowed(0), borrowed(1)),
         };
         if class == Class::Wrapping { exact.wrapped(ty) } else { exact }
@@ -351,7 +368,8 @@ impl Facts {
     /// Makes a node's `scoped` hold under the facts in scope. Most of those are about other terms.
     fn check(&mut self, term: Term, reach: u32) {
         let (node, known) = (&mut self.nodes[term.index()], &self.known);
-        if known.is_in_force(node.basis)
+        if node.epoch != PROVISIONAL
+            && known.is_in_force(node.basis)
             && (node.leaves & known.constrained == 0
                 || !known.has_news(node.epoch, term, node.leaves))
         {
@@ -365,12 +383,14 @@ impl Facts {
     fn update(&mut self, term: Term, reach: u32) {
         let (node, epoch, mut basis) = (&self.nodes[term], self.known.epoch, FactId::default());
         let is_open = node.class.is_int() && !matches!(node.kind, Kind::Apply(..));
+        let mut is_partial = is_open && reach == 0 && !node.args.is_empty();
         for index in 0..if is_open && reach > 0 { node.args.len() } else { 0 } {
             let arg = self.nodes[term].args[index];
             if self.nodes[arg].epoch != epoch && self.nodes[arg].leaves != 0 {
                 self.check(arg, reach - 1);
             }
             basis = basis.max(self.nodes[arg].basis);
+            is_partial |= self.nodes[arg].epoch == PROVISIONAL;
         }
         let node = &self.nodes[term];
         let mut bounds = match basis == FactId::default() {
@@ -378,23 +398,19 @@ impl Facts {
             false => self.transfer(&node.kind, node.ty, node.class, &node.args, |it| &it.scoped),
         };
         if let Some(&(fact, id)) = self.known.bounds_of(node) {
-            (bounds, basis) = (fact.and(bounds), basis.max(id));
+            (bounds, basis) = (fact.intersection(bounds), basis.max(id));
         }
         let node = self.node_mut(term);
-        // Facts about operands that are out of reach from here are still news to it.
-        node.epoch = if reach == 0 { basis.epoch } else { epoch };
+        node.epoch = if is_partial && reach < REACH / 2 { PROVISIONAL } else { epoch };
         (node.scoped, node.basis) = (bounds, basis);
     }
 
     /// Notes that the program will compute a term anyway, so that using it again costs nothing.
     pub fn mark_used(&mut self, term: Term) {
-        if self.nodes[term].is_used {
-            return;
-        }
         let mut pending: SmallVec<[Term; 16]> = smallvec![term];
         while let Some(term) = pending.pop() {
             if !std::mem::replace(&mut self.node_mut(term).is_used, true) {
-                pending.extend_from_slice(self.args(term));
+                self.args(term).iter().for_each(|&arg| pending.push(arg));
             }
         }
     }

@@ -33,7 +33,7 @@ fn compute(ir: &Ir, m: &Machine, op: Op, kind: Kind, lane: usize) -> Result<Numb
     let (ty, width) = (ir.ty(ir.result(op, 0)), |index| lanes(ir.ty(ir.operand(op, index))));
     let arg = |index, lane| number(ir, m, ir.operand(op, index), lane);
     let unknown = || Stop::unsupported("nothing defines what it does");
-    let apply = |kind: Kind, a, b| kind.apply(a, b).ok_or_else(unknown);
+    let apply = |kind: Kind, a, b| kind.evaluate(a, b).ok_or_else(unknown);
     match kind {
         Kind::Cast => arg(0, lane),
         Kind::Broadcast => arg(0, lane % width(0)),
@@ -65,7 +65,9 @@ fn compute(ir: &Ir, m: &Machine, op: Op, kind: Kind, lane: usize) -> Result<Numb
                 .float_format()
                 .map_or(Number::Int(bits).fit(ty), |it| Number::Real(real(it))))
         }
-        Kind::Apply(INTRINSIC, name) => {
+        Kind::Apply(INTRINSIC, name)
+            if ir.operands(op).all(|it| intrinsics::is_lanewise(ir.ty(it), ty)) =>
+        {
             let args = (0..ir.operands(op).len()).map(|index| arg(index, lane % width(index)));
             let args = args.collect::<Result<Vec<_>, _>>()?;
             intrinsics::evaluate(&name.to_string(), ty, &args).ok_or_else(unknown)

@@ -14,18 +14,22 @@ pub(crate) fn is_pointer(ty: Type) -> bool {
     ty.is_memref() || Handle::of(ty).is_some()
 }
 
+/// Lanes in a vector, as in Halide. There, a value of one lane is a scalar.
+pub(crate) const MAX_LANES: usize = u16::MAX as usize;
+
 fn is_flat(ty: Type) -> bool {
-    !ty.is_shaped() || ty.is_vector() && ty.rank() == Some(1) && !ty.is_scalable()
+    let is_row = || ty.is_vector() && ty.rank() == Some(1) && !ty.is_scalable();
+    !ty.is_shaped() || is_row() && (2..=MAX_LANES).contains(&lanes(ty))
 }
 
 constraint! {
-    pub Integers = "integer of at most 64 bits, or 1-D vector of them",
+    pub Integers = "integer of at most 64 bits, or vector of 2 to 65535 of them",
         |ty| is_flat(ty) && Class::of(ty).is_int();
-    pub Numbers = "number of at most 64 bits, or 1-D vector of them",
+    pub Numbers = "number of at most 64 bits, or vector of 2 to 65535 of them",
         |ty| is_flat(ty) && Class::of(ty) != Class::Other;
-    pub Bools = "i1, or 1-D vector of it", |ty| is_flat(ty) && ty.lane() == Type::I1;
+    pub Bools = "i1, or vector of 2 to 65535 of it", |ty| is_flat(ty) && ty.lane() == Type::I1;
     pub Pointer = "handle or memref", |ty| is_pointer(ty);
-    pub Data = "number, 1-D vector of numbers, handle or memref",
+    pub Data = "number, vector of 2 to 65535 numbers, handle or memref",
         |ty| Numbers::admits(ty) || is_pointer(ty);
 }
 
@@ -35,7 +39,7 @@ pub(crate) fn bools_like(ty: Type) -> Type {
 
 fn binary(kind: Kind, op: Op, ir: &Ir, a: &Scalar, b: &Scalar) -> Option<Scalar> {
     let ty = ir.ty(ir.operand(op, 0));
-    let result = kind.apply(Number::of(a, ty)?, Number::of(b, ty)?)?;
+    let result = kind.evaluate(Number::of(a, ty)?, Number::of(b, ty)?)?;
     Some(result.to_scalar(ir.ty(ir.result(op, 0))))
 }
 

@@ -1,6 +1,6 @@
 //! Halide's functions that have no effects.
 
-use xopt_facts::{Class, Kind, Number};
+use xopt_facts::{Class, Kind, Number, lanes};
 use xopt_ir::prelude::*;
 
 /// The name without a suffix such as `_f32`.
@@ -45,13 +45,18 @@ pub(crate) fn operator(name: &str) -> Option<Kind> {
     })
 }
 
+/// Whether each lane of a call's result can come from that lane of an operand.
+pub(crate) fn is_lanewise(operand: Type, result: Type) -> bool {
+    !operand.is_vector() || lanes(operand) == lanes(result)
+}
+
 /// One lane of a call with a result of type `ty`, if its meaning is known.
 pub(crate) fn evaluate(name: &str, ty: Type, args: &[Number]) -> Option<Number> {
     use Number::{Int, Real};
     let ((least, greatest), width) = (Class::limits(ty), ty.lane().width()?);
     let bits = |value: i128| (value & (greatest - least)) as u64;
     let result = match (stem(name), args) {
-        (_, &[a, b]) if let Some(kind) = operator(name) => kind.apply(a, b)?,
+        (_, &[a, b]) if let Some(kind) = operator(name) => kind.evaluate(a, b)?,
         ("promise_clamped" | "unsafe_promise_clamped", &[x, _, _]) | ("concat_bits", &[x]) => x,
         ("if_then_else", &[condition, a, b]) => [a, b][usize::from(condition == Int(0))],
         ("abs", &[Int(x)]) => Int(x.abs()),

@@ -1,9 +1,22 @@
 //! The `stmt` dialect: the statements of an array compiler, as Halide has them.
 //!
-//! It reads and writes Halide's text, simplifies it, and lowers it to `scf`. See `docs/stmt.md`.
+//! It reads and writes Halide's text, simplifies it, and lowers it to `scf`. Its manual is
+//! `docs/stmt.md` in the repository.
 //!
 //! `intN` is `iN`, `uintN` is `uiN` and `uint1` is `i1`. A `let` is an SSA value, a function is a
 //! `func.func`, and a call with effects is a `func.call`.
+//!
+//! ```
+//! use xopt_ir::{Diagnostic, Source};
+//! use xopt_pass::Pipeline;
+//!
+//! let text = "for (x, 0, 4) {\n out[x] = min(x, 7)\n}\n";
+//! let mut ir = xopt_stmt::read(&Source::new("clamp.stmt", text))?;
+//! ir.verify()?;
+//! "stmt-simplify".parse::<Pipeline>()?.run(&mut ir)?;
+//! assert_eq!(xopt_stmt::emit(ir)?, "for (x, 0, 4) {\n out[x] = x\n}\n");
+//! # Ok::<(), Diagnostic>(())
+//! ```
 
 mod execute;
 mod expressions;

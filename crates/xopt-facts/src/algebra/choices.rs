@@ -115,7 +115,7 @@ impl Facts {
         let dividend = |term| -> Option<(Form, Term)> {
             let form = self.form(term);
             let [(atom, 1)] = form.atoms[..] else { return None };
-            let (dividend, divisor) = (self.kind(atom) == Kind::Div).then(|| self.pair(atom))?;
+            let (dividend, divisor) = (self.is(atom, Kind::Div)).then(|| self.pair(atom))?;
             let offset = form.constant.checked_mul(self.as_factor(divisor)?)?;
             Some((self.form(dividend).offset(offset)?, divisor))
         };
@@ -136,7 +136,7 @@ impl Facts {
     fn arms(&mut self, condition: Term, value: bool, arms: [Term; 2]) -> [Term; 2] {
         let leaves = self.node(condition).leaves;
         let is_related = |facts: &Facts, arm| facts.node(arm).leaves & leaves != 0;
-        if self.trials == 0 || !arms.iter().any(|&it| is_related(self, it)) {
+        if !arms.iter().any(|&it| is_related(self, it)) {
             return arms;
         }
         self.given(condition, value, |facts| {
@@ -184,14 +184,14 @@ impl Facts {
     /// An operator on a selection, as a selection between two uses of the operator.
     pub(super) fn over_select(&mut self, term: Term) -> Option<Term> {
         let (kind, ty, (a, b)) = (self.kind(term), self.ty(term), self.pair(term));
-        let condition = self.args(if self.kind(a) == Kind::Select { a } else { b })[0];
+        let condition = self.args(if self.is(a, Kind::Select) { a } else { b })[0];
         let is_lanewise = kind.is_commutative() || kind.is_comparison();
         if !is_lanewise && !matches!(kind, Kind::Sub | Kind::Div | Kind::Mod) {
             return None;
         }
         let [yes, no] = [1, 2].map(|arm| {
             let args = [a, b].map(|it| match self.args(it) {
-                args if self.kind(it) == Kind::Select && args[0] == condition => args[arm],
+                args if self.is(it, Kind::Select) && args[0] == condition => args[arm],
                 _ => it,
             });
             self.apply(kind, ty, &args)

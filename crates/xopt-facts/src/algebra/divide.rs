@@ -29,7 +29,7 @@ impl Facts {
                 let negated = self.plain(&self.form(result).negated(), ty);
                 Some(if kind == Kind::Mod { result } else { self.cheaper(term, negated) })
             }
-            (_, None) if self.kind(a) == Kind::Mul && self.args(a).contains(&b) => {
+            (_, None) if self.is(a, Kind::Mul) && self.args(a).contains(&b) => {
                 let other = if self.pair(a).0 == b { self.pair(a).1 } else { self.pair(a).0 };
                 if kind == Kind::Mod {
                     Some(self.int(ty, 0))

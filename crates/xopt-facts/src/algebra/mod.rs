@@ -32,7 +32,11 @@ impl Facts {
         let epoch = if node.leaves & self.known.constrained == 0 { 0 } else { self.known.epoch };
         match node.simplest {
             Some((then, simplest)) if then == epoch => simplest,
-            _ if args.is_empty() || self.depth >= DEEPEST => plain,
+            _ if args.is_empty() => plain,
+            _ if self.depth >= DEEPEST => {
+                self.refusals += 1;
+                plain
+            }
             _ => self.work_out(plain, epoch),
         }
     }
@@ -58,6 +62,7 @@ impl Facts {
         if self.depth == 0 {
             self.trials = TRIALS;
         }
+        let refusals = self.refusals;
         self.depth += 1;
         // A sum is likely to be regrouped, and is only a constant by a fact about all of it.
         let node = self.node(plain);
@@ -68,7 +73,7 @@ impl Facts {
             simplest = self.current(simpler);
         }
         self.depth -= 1;
-        if self.depth == 0 || self.depth <= 2 && self.trials > 0 {
+        if self.depth == 0 || self.refusals == refusals || self.depth <= 2 && self.trials > 0 {
             self.node_mut(plain).simplest = Some((epoch, simplest));
         }
         simplest
@@ -85,7 +90,11 @@ impl Facts {
 
     /// Works out an alternative, unless too many have been.
     fn attempt(&mut self, work: impl FnOnce(&mut Facts) -> Option<Term>) -> Option<Term> {
-        self.trials = self.trials.checked_sub(1).filter(|_| self.depth < DEEPEST_TRIAL)?;
+        if self.trials == 0 || self.depth >= DEEPEST_TRIAL {
+            self.refusals += 1;
+            return None;
+        }
+        self.trials -= 1;
         self.depth += 1;
         let result = work(self);
         self.depth -= 1;
@@ -123,7 +132,7 @@ impl Facts {
         let (kind, ty, args) = (self.kind(term), self.ty(term), self.node(term).args());
         if let [a, b] = args[..]
             && let Some(a) = self.kind(a).number()
-            && let Some(result) = self.kind(b).number().and_then(|b| kind.apply(a, b))
+            && let Some(result) = self.kind(b).number().and_then(|b| kind.evaluate(a, b))
         {
             return self.number(ty, result);
         }
@@ -196,7 +205,7 @@ impl Facts {
             return Some(self.binary(Kind::Add, a, negated));
         }
         let (rest, inner) = (kind == self.kind(a) && kind != Kind::Div).then(|| self.pair(a))?;
-        let gathered = kind.apply(self.kind(inner).number()?, Number::Real(constant))?;
+        let gathered = kind.evaluate(self.kind(inner).number()?, Number::Real(constant))?;
         let is_ordinary = matches!(gathered.fit(self.ty(a)), Number::Real(it) if it.is_finite());
         let gathered = self.number(self.ty(a), gathered).filter(|_| is_ordinary)?;
         Some(self.binary(kind, rest, gathered))

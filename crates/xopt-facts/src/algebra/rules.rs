@@ -240,7 +240,7 @@ mod tests {
     use super::*;
     use crate::Number;
 
-    /// Evaluates as the interpreter does: by `Kind::apply`.
+    /// Evaluates as the interpreter does: by `Kind::evaluate`.
     fn evaluate(pattern: &Pattern, values: &[i128], ty: Type) -> Number {
         let (kind, parts) = match pattern {
             Pattern::Variable(index) => return Number::Int(values[*index]).fit(ty),
@@ -250,7 +250,7 @@ mod tests {
         match Vec::from_iter(parts.iter().map(|it| evaluate(it, values, ty)))[..] {
             [condition] => Number::Int(1 - condition.to_int()),
             [condition, yes, no] => [no, yes][condition.to_int() as usize],
-            [a, b] => kind.apply(a, b).expect("it is binary").fit(ty),
+            [a, b] => kind.evaluate(a, b).expect("it is binary").fit(ty),
             _ => unreachable!(),
         }
     }

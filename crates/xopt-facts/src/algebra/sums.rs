@@ -164,7 +164,7 @@ impl Facts {
 
     /// Whether a constant might be gathered with those inside an atom.
     fn has_constants(&self, atom: Term) -> bool {
-        let arms = &self.args(atom)[usize::from(self.kind(atom) == Kind::Select)..];
+        let arms = &self.args(atom)[usize::from(self.is(atom, Kind::Select))..];
         arms.iter().any(|&it| self.is_sum(it) && self.view(it).constant != 0)
             || arms.iter().all(|&it| self.as_int(it).is_some())
     }

@@ -205,6 +205,12 @@ impl Snapshot {
     }
 }
 
+impl std::fmt::Debug for ScalarEvolution {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("ScalarEvolution").field("root", &self.root).finish_non_exhaustive()
+    }
+}
+
 impl ScalarEvolution {
     /// Analyses the regions of an isolated op, but not isolated ops in those.
     pub fn new(ir: &Ir, root: impl Into<Op>) -> ScalarEvolution {

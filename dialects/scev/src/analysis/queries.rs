@@ -14,6 +14,7 @@ use crate::prove::Prover;
 /// For a counted loop, such as `scf.for`, that is how often its body runs. For any other it is how
 /// often control comes back to its start: one less than the number of iterations that begin.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct TripCount {
     /// The count, or [`Expr::COULD_NOT_COMPUTE`].
     pub exact: Expr,

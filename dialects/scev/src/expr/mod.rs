@@ -84,6 +84,7 @@ pub(crate) fn at_most(sign: Sign) -> IntPredicate {
 
 /// An operator on the bits of two integers of one width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum BitOp {
     /// And.
     And,
@@ -102,6 +103,7 @@ pub enum BitOp {
 /// A node is poison if an operand is, except that a select needs only the arm that it chooses, and
 /// a recurrence needs its operand number `k` only from iteration `k` on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Kind {
     /// A number.
     Constant(Int),
@@ -197,6 +199,12 @@ pub struct Exprs {
 impl Default for Exprs {
     fn default() -> Exprs {
         Exprs::new()
+    }
+}
+
+impl std::fmt::Debug for Exprs {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.debug_struct("Exprs").field("nodes", &self.nodes.len()).finish_non_exhaustive()
     }
 }
 

@@ -1,10 +1,10 @@
 //! What holds of an expression wherever it appears: its range, its low zeros and its wrap flags.
 
-use xopt_arith::IntPredicate::{self, *};
+use xopt_arith::{IntPredicate, ranges};
 use xopt_ir::prelude::*;
 use xopt_pass::IntRange;
 
-use super::{BitOp, Expr, Exprs, Kind, LoopId, evaluate};
+use super::{BitOp, Expr, Exprs, Extreme, Kind, LoopId, evaluate};
 use Sign::{Signed, Unsigned};
 
 /// The readings under which a sum, a product or a recurrence does not wrap.
@@ -107,8 +107,8 @@ impl Exprs {
             Kind::Extend(sign) => rising(sign),
             Kind::Extreme(which) => {
                 no_wrap = NoWrap { unsigned: true, signed: true, itself: true };
-                let hull = ranges.iter().fold(ranges[0].clone(), |hull, it| hull.union(it));
-                rising(which.sign()).map(|range| range.intersection(&hull))
+                let pick = if let Extreme::Min(_) = which { ranges::min } else { ranges::max };
+                Some(ranges[1..].iter().fold(ranges[0].clone(), |a, b| pick(&a, b, which.sign())))
             }
             Kind::Add | Kind::Mul => [Signed, Unsigned]
                 .into_iter()
@@ -135,14 +135,7 @@ impl Exprs {
         if a == b {
             return Some(predicate.accepts(std::cmp::Ordering::Equal));
         }
-        let (a, b) = (self.range(a), self.range(b));
-        let decide = |sign| {
-            let (least, most) =
-                (a.min(sign).compare(b.max(sign), sign), a.max(sign).compare(b.min(sign), sign));
-            let is_open = matches!(predicate, Eq | Ne) && least.is_lt() && most.is_gt();
-            Some(predicate.accepts(least)).filter(|&it| it == predicate.accepts(most) && !is_open)
-        };
-        decide(predicate.sign()).or_else(|| matches!(predicate, Eq | Ne).then(|| decide(Signed))?)
+        ranges::compare(predicate, self.range(a), self.range(b)).as_constant().map(Int::is_one)
     }
 
     fn narrow(&mut self, expr: Expr, range: &IntRange) {

@@ -18,7 +18,7 @@ pub enum Visit {
 
 /// Rebuilds expressions with some of their nodes replaced, and remembers each answer. Use one with
 /// only one rule.
-#[derive(Default)]
+#[derive(Debug, Default)]
 pub struct Rewriter(FxHashMap<Expr, Expr>);
 
 impl Rewriter {

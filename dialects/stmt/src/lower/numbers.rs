@@ -153,11 +153,11 @@ fn convert(ir: &mut Ir, value: Value, from: Sign, ty: Type, to: Sign) -> Value {
     }
 }
 
-fn elements(ir: &mut Ir, value: Value) -> Vec<Value> {
-    let ty = ir.ty(value);
-    let extract =
-        |lane| vector::Extract::build(ir, value, &[], &[lane as i64], ty.lane()).into_value(ir);
-    if ty.is_vector() { (0..lanes(ty)).map(extract).collect() } else { vec![value] }
+fn element(ir: &mut Ir, value: Value, lane: usize) -> Value {
+    match ir.ty(value) {
+        ty if !ty.is_vector() => value,
+        ty => vector::Extract::build(ir, value, &[], &[lane as i64], ty.lane()).into_value(ir),
+    }
 }
 
 fn of_elements(ir: &mut Ir, elements: &[Value], ty: Type) -> Value {
@@ -169,8 +169,17 @@ fn shuffle(ir: &mut Ir, sources: &[Value], indices: &[i64], ty: Type) -> Value {
     if sources.len() <= 2 && [ty, ir.ty(first), ir.ty(last)].iter().all(|it| it.is_vector()) {
         return vector::Shuffle::build(ir, first, last, indices, ty).into_value(ir);
     }
-    let all = Vec::from_iter(sources.iter().flat_map(|&it| elements(ir, it)));
-    of_elements(ir, &Vec::from_iter(indices.iter().map(|&it| all[it as usize])), ty)
+    let mut ends = Vec::new();
+    for &source in sources {
+        ends.push(ends.last().unwrap_or(&0) + lanes(ir.ty(source)));
+    }
+    let pick = |&index: &i64| {
+        let at = ends.partition_point(|&end| end <= index as usize);
+        let start = ends[at] - lanes(ir.ty(sources[at]));
+        element(ir, sources[at], index as usize - start)
+    };
+    let picked = Vec::from_iter(indices.iter().map(pick));
+    of_elements(ir, &picked, ty)
 }
 
 /// The same bits in lanes of another width, with the first lane lowest.
@@ -178,7 +187,8 @@ fn regroup(ir: &mut Ir, value: Value, ty: Type) -> Value {
     let [old, new] = [ir.ty(value), ty].map(|it| it.lane().width().unwrap_or(64) as usize);
     let (piece, wide) = (old.min(new), Type::int(old.max(new) as u32));
     let mut results = vec![zero(ir, wide); lanes(ty)];
-    for (lane, element) in elements(ir, value).into_iter().enumerate() {
+    for lane in 0..lanes(ir.ty(value)) {
+        let element = element(ir, value, lane);
         let bits = emit::<arith::Bitcast>(ir, &[element], Type::int(old as u32));
         let bits = convert(ir, bits, Sign::Unsigned, wide, Sign::Unsigned);
         for at in (lane * old..(lane + 1) * old).step_by(piece) {

@@ -7,6 +7,7 @@ use xopt_ir::prelude::*;
 
 use super::Walk;
 use super::plan::{Plan, Role, Step};
+use crate::Let;
 
 /// Conditionals that may be merged one inside another. A long run of them is not to nest.
 const MERGES: usize = 8;
@@ -23,7 +24,12 @@ impl Walk<'_> {
         let condition = self.facts.refine(step.args[0]);
         step.args[0] = condition;
         if let Some(value) = self.facts.as_int(condition) {
-            let yielded = arms[usize::from(value == 0)].and_then(|arm| self.statements(arm, plan));
+            let (ir, arm) = (self.ir, arms[usize::from(value == 0)]);
+            if result.is_none() && arm.is_some_and(|it| ir.ops(it).any(|op| ir.is::<Let>(op))) {
+                let body = self.body(arm, None);
+                return self.unwrap(body, step.loc, plan);
+            }
+            let yielded = arm.and_then(|arm| self.statements(arm, plan));
             return result.zip(yielded).into_iter().for_each(|it| self.terms.insert(it.0, it.1));
         }
         if result.is_none() && self.merges < MERGES {
@@ -55,13 +61,26 @@ impl Walk<'_> {
         yielded.into_iter().for_each(|it| self.terms.insert(result, it));
     }
 
+    /// Adds a body that is sure to run. If its names must end with it, it stays in an `if`.
+    pub(super) fn unwrap(&mut self, body: Plan, loc: Loc, plan: &mut Plan) {
+        if !body.binds_name || body.is_cut_short {
+            return plan.append(body);
+        } else if body.is_idle() {
+            return;
+        }
+        let mut step = Step::new(Role::If, None, loc, smallvec![self.facts.int(Type::I1, 1)]);
+        step.bodies = vec![body, Plan::default()];
+        plan.push(step);
+    }
+
     /// Rules 45 to 47: joins the `if` just before, or else gives the step back.
     fn merge(&mut self, step: Step, arms: [Option<Block>; 2], plan: &mut Plan) -> Option<Step> {
-        let Some(last) =
-            plan.steps.last().filter(|it| it.role == Role::If && it.results.is_empty())
-        else {
-            return Some(step);
+        let is_open = |it: &&Step| {
+            it.role == Role::If
+                && it.results.is_empty()
+                && !it.bodies.iter().any(|it| it.binds_name)
         };
+        let Some(last) = plan.steps.last().filter(is_open) else { return Some(step) };
         let (first, second) = (last.args[0], step.args[0]);
         let outcomes =
             [true, false].map(|value| self.facts.given(first, value, |it| it.truth(second)));
@@ -91,7 +110,7 @@ impl Walk<'_> {
         }
         if let Some(dead) = step.bodies.iter().position(Plan::is_unreachable) {
             self.has_moved = true;
-            return plan.append(step.bodies.swap_remove(1 - dead));
+            return self.unwrap(step.bodies.swap_remove(1 - dead), step.loc, plan);
         }
         let [then, otherwise] = &mut step.bodies[..] else { unreachable!("an 'if' has two plans") };
         let (head, tail) = (self.common_head(then, otherwise), self.common_tail(then, otherwise));
@@ -111,11 +130,10 @@ impl Walk<'_> {
 
     fn common_head(&self, then: &mut Plan, otherwise: &mut Plan) -> Vec<Step> {
         let pairs = then.steps.iter().zip(&otherwise.steps);
-        let mut count = pairs.take_while(|(a, b)| a.equals(b, self.ir)).count();
-        // What only gives a value, or names one, stays with its uses.
-        while count > 0
-            && matches!(then.steps[count - 1].role, it if it.is_passive() || it == Role::Let)
-        {
+        let mut count =
+            pairs.take_while(|(a, b)| a.role != Role::Let && a.equals(b, self.ir)).count();
+        // What only gives a value stays with its uses.
+        while count > 0 && then.steps[count - 1].role.is_passive() {
             count -= 1;
         }
         otherwise.steps.drain(..count);
@@ -125,15 +143,13 @@ impl Walk<'_> {
     fn common_tail(&self, then: &mut Plan, otherwise: &mut Plan) -> Vec<Step> {
         let pairs = then.steps.iter().rev().zip(otherwise.steps.iter().rev());
         let count = pairs.take_while(|(a, b)| a.equals(b, self.ir)).count();
-        if count == 0 || then.is_cut_short || otherwise.is_cut_short {
+        if count == 0 || [&then, &otherwise].iter().any(|it| it.is_cut_short || it.binds_name) {
             return Vec::new();
         }
         let [first, second] = [&*then, &*otherwise].map(|it| it.steps.len() - count);
         let staying = then.steps[..first].iter().chain(&otherwise.steps[..second]);
-        let bound: Vec<Term> = staying.clone().flat_map(|it| it.results.iter().copied()).collect();
-        if then.steps[first..].iter().any(|it| it.may_mention(&self.facts, &bound))
-            || staying.clone().any(|it| it.role == Role::Let)
-        {
+        let bound: Vec<Term> = staying.flat_map(|it| it.results.iter().copied()).collect();
+        if then.steps[first..].iter().any(|it| it.may_mention(&self.facts, &bound)) {
             return Vec::new();
         }
         otherwise.steps.truncate(second);

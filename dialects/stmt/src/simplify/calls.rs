@@ -9,7 +9,8 @@ use crate::{Alloca, Query, intrinsics};
 
 fn rounds(kind: Kind) -> bool {
     let Kind::Apply(INTRINSIC, name) = kind else { return false };
-    matches!(intrinsics::stem(&name.to_string()), "floor" | "ceil" | "trunc" | "round")
+    let stem = str::from_utf8(name.as_bytes()).map(intrinsics::stem);
+    matches!(stem, Ok("floor" | "ceil" | "trunc" | "round"))
 }
 
 impl Walk<'_> {
@@ -28,7 +29,9 @@ impl Walk<'_> {
 
     fn intrinsic(&mut self, kind: Kind, name: &str, ty: Type, args: &[Term]) -> Option<Term> {
         let facts = &mut self.facts;
-        if let Some(numbers) =
+        if !args.iter().all(|&it| intrinsics::is_lanewise(facts.ty(it), ty)) {
+            return None;
+        } else if let Some(numbers) =
             args.iter().map(|&it| facts.kind(it).number()).collect::<Option<Vec<_>>>()
         {
             let result = intrinsics::evaluate(name, ty, &numbers)?;

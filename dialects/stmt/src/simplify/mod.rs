@@ -243,7 +243,7 @@ impl Walk<'_> {
         }
         self.versions.clobber();
         match step.bodies.len() {
-            0 | 1 => step.bodies.into_iter().for_each(|arm| plan.append(arm)),
+            0 | 1 => step.bodies.into_iter().for_each(|arm| self.unwrap(arm, step.loc, plan)),
             _ => plan.push(Step { op: None, ..step }),
         }
     }

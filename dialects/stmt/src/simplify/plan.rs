@@ -129,6 +129,8 @@ pub(super) struct Plan {
     /// What follows the steps is never reached.
     pub(super) is_cut_short: bool,
     pub(super) may_stop: bool,
+    /// It has a `let` that is found by its name, so no statement may join or leave its end.
+    pub(super) binds_name: bool,
 }
 
 impl Plan {
@@ -141,6 +143,7 @@ impl Plan {
     pub(super) fn push(&mut self, step: Step) {
         if !self.is_cut_short {
             self.may_stop |= step.may_stop();
+            self.binds_name |= step.role == Role::Let;
             self.steps.push(step);
         }
     }

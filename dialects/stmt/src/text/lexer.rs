@@ -90,3 +90,17 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
     tokens.push(Token { class: Class::End, text: "", offset });
     tokens
 }
+
+/// For each token, the place after it, or after its bracket has been closed if it opens one.
+pub(super) fn ends(tokens: &[Token]) -> Vec<usize> {
+    let (mut ends, mut open) = (Vec::from_iter(1..=tokens.len()), Vec::new());
+    for (at, token) in tokens.iter().enumerate() {
+        match token.text {
+            "(" | "[" => open.push(at),
+            ")" | "]" if let Some(start) = open.pop() => ends[start] = at + 1,
+            _ => {}
+        }
+    }
+    open.into_iter().for_each(|start| ends[start] = tokens.len());
+    ends
+}

@@ -16,10 +16,7 @@ use xopt_facts::{Class, lanes, with_lanes};
 use xopt_ir::LocKind;
 use xopt_ir::prelude::*;
 
-use crate::{Handle, Schedule};
-
-/// Lanes in a vector, as in Halide.
-const MAX_LANES: usize = u16::MAX as usize;
+use crate::{Handle, MAX_LANES, Schedule};
 
 /// Follows the name of a function that is called with several signatures, before a number.
 const OVERLOAD: char = '#';

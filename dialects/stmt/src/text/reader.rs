@@ -6,18 +6,22 @@ use xopt_func::{Func, Return};
 use xopt_ir::prelude::*;
 use xopt_ir::{Source, limits};
 
-use super::lexer::{Class, Token, tokens};
+use super::lexer::{Class, Token, ends, tokens};
 use super::names::Names;
 use super::{parse_type, scalar_type};
 use crate::{FREE, HEADER, LINKAGE, NAMES, Yield, vocabulary};
 
 /// Reads the text that Halide 21 prints for a module or a statement.
+///
+/// Some faults of type are left for [`Ir::verify`] to report, so call that before any pass.
 pub fn read(source: &Source) -> Result<Ir> {
     let text = str::from_utf8(source.text())
         .map_err(|fault| Diagnostic::error(source.loc(fault.valid_up_to()), "expected UTF-8"))?;
+    let tokens = tokens(text);
     let mut reader = Reader {
         source,
-        tokens: tokens(text),
+        ends: ends(&tokens),
+        tokens,
         at: 0,
         depth: 0,
         ir: Ir::new(),
@@ -49,6 +53,7 @@ pub(super) struct Survey<'a> {
 pub(super) struct Reader<'a> {
     source: &'a Source,
     tokens: Vec<Token<'a>>,
+    ends: Vec<usize>,
     pub(super) at: usize,
     depth: u32,
     pub(super) ir: Ir,
@@ -124,13 +129,7 @@ impl<'a> Reader<'a> {
 
     /// Where the bracket that opens at `open` has been closed.
     pub(super) fn after_brackets(&self, open: usize) -> usize {
-        let mut depth = 0;
-        let closes = |token: &Token| {
-            depth += i64::from(matches!(token.text, "(" | "["));
-            depth -= i64::from(matches!(token.text, ")" | "]"));
-            depth <= 0
-        };
-        self.tokens.iter().skip(open).position(closes).map_or(self.tokens.len(), |it| open + it + 1)
+        self.ends.get(open).copied().unwrap_or(self.tokens.len())
     }
 
     pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
@@ -204,16 +203,22 @@ impl<'a> Reader<'a> {
         }
     }
 
+    /// Whether `func NAME (` comes so many tokens ahead. Anywhere else `func` is a name.
+    fn is_function(&self, ahead: usize) -> bool {
+        let [word, name, open] = [0, 1, 2].map(|it| self.peek(ahead + it));
+        word.text == "func" && name.class == Class::Name && open.text == "("
+    }
+
     fn module(&mut self) -> Result {
         let (root, mut header, mut defined) = (self.ir.root(), Vec::new(), FxHashSet::default());
         loop {
             self.skip_lines();
-            let (first, second) = (self.peek(0), self.peek(1));
+            let first = self.peek(0);
             if first.class == Class::Header {
                 header.push(first.text);
                 self.at += 1;
-            } else if first.text == "func" && second.class == Class::Name || second.text == "func" {
-                let linkage = if second.text == "func" { self.name()?.text } else { "external" };
+            } else if self.is_function(0) || self.is_function(1) && first.class == Class::Name {
+                let linkage = if self.is_function(1) { self.name()?.text } else { "external" };
                 self.expect("func")?;
                 let name = self.name()?;
                 if !defined.insert(name.text) {
