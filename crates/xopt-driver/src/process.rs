@@ -28,23 +28,22 @@ pub(crate) fn optimize(
     }
     let source = reporter.timed("Reading", || files::read(args.input.as_ref(), streams.input))?;
     let mut output = Output::open(args.output.as_ref(), streams.out)?;
-    let parts = match &args.split_marker {
-        Some(marker) => files::split(&source, marker),
-        None => vec![source],
-    };
+    let parts = args
+        .split_marker
+        .as_ref()
+        .map_or_else(|| vec![source.clone()], |marker| files::split(&source, marker));
 
-    let count = parts.len();
-    let mut checks = Checks::new(args, &reporter, count, streams.input)?;
+    let mut checks = Checks::new(args, &reporter, parts.len(), streams.input)?;
     let mut succeeded = true;
-    let work = || {
-        for (index, part) in parts.into_iter().enumerate() {
+    let mut work = || {
+        for (index, part) in parts.iter().enumerate() {
             let marker = args.output_marker.as_deref().unwrap_or(SPLIT_MARKER);
             if index > 0 && !marker.is_empty() && args.check_against.is_none() {
                 writeln!(output.writer, "{marker}")?;
             }
-            let (ir, ok) = transform(args, &part, &reporter, &mut checks);
+            let (ir, ok) = transform(args, part, &reporter, &mut checks);
             succeeded &= ok;
-            let Some(mut ir) = ir else { continue };
+            let Some(ir) = ir else { continue };
             if args.check_against.is_some() {
                 succeeded &= reporter.timed("Check", || checks.compare(&ir, index));
             } else if let Some(function) = &args.run {
@@ -65,19 +64,16 @@ pub(crate) fn optimize(
                 let text = reporter.timed("Output", || (emitter.emit)(ir));
                 succeeded &= deliver(text, &mut output.writer, &reporter)?;
             } else {
-                // The text that is printed can take the memory of the text that was read.
-                drop(part);
-                ir.release_source();
                 reporter.timed("Output", || print(args, &ir, &mut output.writer))?;
                 // Freeing a large module op by op takes longer than exiting does.
-                if about_to_exit && index + 1 == count {
+                if about_to_exit && index + 1 == parts.len() {
                     std::mem::forget(ir);
                 }
             }
         }
         Ok(())
     };
-    if args.one_thread { Workers::new(1).run(work) } else { Workers::enter(work) }
+    if args.one_thread { Workers::new(1).run(work) } else { Workers::enter(&mut work) }
         .map_err(write_failure)?;
     output.close(succeeded).map_err(write_failure)?;
     reporter.finish();

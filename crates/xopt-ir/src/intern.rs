@@ -129,7 +129,8 @@ macro_rules! intern {
         use $crate::intern::{CACHE_SLOTS, Cache, Table};
         static TABLE: Table<$stored> = Table::new();
         thread_local! {
-            static CACHE: Cache<$stored> = const { [const { std::cell::Cell::new(None) }; CACHE_SLOTS] };
+            // Boxed, so that starting a thread does not have to clear it.
+            static CACHE: Box<Cache<$stored>> = Box::new([const { std::cell::Cell::new(None) }; CACHE_SLOTS]);
         }
         CACHE.with(|cache| TABLE.intern(cache, $key, $matches, $make))
     }};

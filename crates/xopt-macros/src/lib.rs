@@ -2,6 +2,31 @@
 //!
 //! They emit static tables and small accessors; the core interprets the tables to parse, print
 //! and verify, which keeps dialects quick to compile.
+//!
+//! ```
+//! use xopt_ir::prelude::*;
+//!
+//! dialect!(name = "demo");
+//!
+//! /// Gives its operand back.
+//! #[op(name = "demo.echo", traits(Pure, SameOperandsAndResultType))]
+//! pub struct Echo {
+//!     input: Operand<IntLike>,
+//!     result: Output<IntLike>,
+//! }
+//!
+//! #[fold]
+//! fn echo_is_its_input(op: Echo, f: &Folder) -> Option<Fold> {
+//!     Some(op.input(f).into())
+//! }
+//!
+//! let mut ir: Ir = r#"%0 = builtin.unrealized_conversion_cast to i8
+//!     %1 = "demo.echo"(%0) : (i8) -> i8"#.parse()?;
+//! let echo: Echo = ir.walk(ir.root()).of_kind().next().unwrap();
+//! let input = echo.input(&ir);
+//! assert_eq!(ir.folded(echo)[..], [input]);
+//! # Ok::<(), Diagnostic>(())
+//! ```
 
 mod enums;
 mod hooks;

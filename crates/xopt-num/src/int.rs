@@ -131,8 +131,14 @@ impl Int {
                 let unused = (64 - self.width) % 64;
                 Some(((word << unused) as i64 >> unused).into())
             }
-            (Bits::Wide(_), _) => self.to_bigint(sign).to_i128(),
+            (Bits::Wide(_), _) => self.wide_to_i128(sign),
         }
+    }
+
+    /// Apart, so that the rest of [`Int::to_i128`] is small enough to inline.
+    #[cold]
+    fn wide_to_i128(&self, sign: Sign) -> Option<i128> {
+        self.to_bigint(sign).to_i128()
     }
 
     /// The signed value, if it fits.

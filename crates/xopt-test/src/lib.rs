@@ -1,11 +1,15 @@
 //! Runs IR files with `RUN:` and FileCheck lines as Rust tests, with no LLVM installed.
 //!
-//! Give a test target `harness = false`, link the dialects, and hand over a folder:
+//! Give a test target `harness = false`, link the dialects, and let `main` hand over a folder:
 //!
-//! ```no_run
-//! fn main() -> std::process::ExitCode {
-//!     xopt_test::run_folder(concat!(env!("CARGO_MANIFEST_DIR"), "/tests"))
-//! }
+//! ```
+//! # let temporary = tempfile::tempdir()?;
+//! # let folder = temporary.path();
+//! let test = "// RUN: xopt %s | FileCheck %s
+//!             // CHECK: module {";
+//! std::fs::write(folder.join("empty.mlir"), test)?;
+//! assert_eq!(xopt_test::run_folder(folder), std::process::ExitCode::SUCCESS);
+//! # Ok::<(), std::io::Error>(())
 //! ```
 //!
 //! A `RUN:` line is a pipeline of `xopt` and `FileCheck`, each perhaps after `not`. `%s` is the

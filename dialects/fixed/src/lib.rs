@@ -1,4 +1,18 @@
 //! Fixed-point numbers: a whole dialect in one file. Sums and products wrap around.
+//!
+//! ```
+//! use xopt::prelude::*;
+//! use xopt_fixed as _;
+//!
+//! let ir: Ir = "func.func @square(%x: !fixed.q<16, 8>) -> !fixed.q<16, 8> {
+//!     %square = fixed.mul %x, %x <down> : !fixed.q<16, 8>
+//!     return %square : !fixed.q<16, 8>
+//! }".parse()?;
+//! // In 256ths, 1.5 squared is 2.25.
+//! let results = xopt::interp::run(&ir, "square", &["384".into()], Default::default(), &mut Vec::new())?;
+//! assert_eq!(results, ["576"]);
+//! # Ok::<(), Diagnostic>(())
+//! ```
 
 use xopt::prelude::*;
 use xopt::{arith, scf};

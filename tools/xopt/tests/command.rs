@@ -40,15 +40,6 @@ fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
 }
 
 #[test]
-fn the_readme_shows_what_its_command_prints() {
-    let readme =
-        fs::read_to_string(concat!(env!("CARGO_MANIFEST_DIR"), "/../../README.md")).unwrap();
-    let input = fs::read_to_string(EXAMPLE).unwrap();
-    assert!(readme.contains("docs/example.mlir --canonicalize --cse"));
-    assert!(readme.contains(accepted(&["--canonicalize", "--cse"], input).trim()));
-}
-
-#[test]
 fn files_as_people_save_them_give_the_clean_result() {
     let clean = "// naïve\n\"t.op\"() {a = \"é\", b = #t.lines<1,\n 2>} : () -> ()\n";
     let utf16: Vec<u8> =

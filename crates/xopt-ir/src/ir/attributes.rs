@@ -6,7 +6,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Ir, Op};
+use super::{Ir, Op, OpData};
 use crate::{Attr, Ident, NamedAttr, OpName, Trait};
 
 #[inline]
@@ -27,23 +27,34 @@ pub(super) fn pack_props(name: OpName, slots: &mut [Option<Attr>]) -> Option<Att
     }
 }
 
-impl Ir {
-    /// What a slot holds, which is nothing if it is at its default.
+impl OpData {
     #[inline]
-    #[track_caller]
-    pub(crate) fn stored_prop(&self, op: Op, slot: usize) -> Option<Attr> {
-        let data = self.data(op);
-        let packed = data.props?;
-        if data.name.def().prop_slots() == 1 {
+    fn stored_prop(&self, slot: usize) -> Option<Attr> {
+        let packed = self.props?;
+        if self.name.def().prop_slots() == 1 {
             return Some(packed);
         }
         packed.as_array()?.get(slot).copied().filter(|&attr| attr != Attr::ABSENT)
     }
 
+    #[inline]
+    fn prop(&self, slot: usize) -> Option<Attr> {
+        self.stored_prop(slot).or_else(|| *self.name.implied_props().get(slot)?)
+    }
+}
+
+impl Ir {
+    /// What a slot holds, which is nothing if it is at its default.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn stored_prop(&self, op: Op, slot: usize) -> Option<Attr> {
+        self.data(op).stored_prop(slot)
+    }
+
     #[doc(hidden)]
     #[track_caller]
     pub fn prop(&self, op: Op, slot: usize) -> Option<Attr> {
-        self.stored_prop(op, slot).or_else(|| *self.name(op).implied_props().get(slot)?)
+        self.data(op).prop(slot)
     }
 
     #[doc(hidden)]
@@ -156,11 +167,7 @@ impl Ir {
     #[inline]
     #[track_caller]
     pub fn constant(&self, value: super::Value) -> Option<Attr> {
-        let op = self.defining_op(value)?;
-        let data = self.data(op);
-        if !data.name.has_trait(Trait::ConstantLike) {
-            return None;
-        }
-        data.props.filter(|_| data.name.def().prop_slots() == 1).or_else(|| self.prop(op, 0))
+        let data = &self.unit(value.unit).ops[self.defining_op(value)?.key];
+        if data.name.has_trait(Trait::ConstantLike) { data.prop(0) } else { None }
     }
 }

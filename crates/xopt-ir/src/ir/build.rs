@@ -248,7 +248,7 @@ impl Ir {
         let unit = Box::new(Unit::new());
         let id = unit.id;
         self.unit_mut(parent).children.insert(id);
-        self.nested.insert(id, unit);
+        self.nested.insert(unit);
         id
     }
 

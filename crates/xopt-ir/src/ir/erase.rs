@@ -159,7 +159,7 @@ impl Ir {
         self.unit_mut(parent).children.swap_remove(&id);
         let mut doomed = vec![id];
         while let Some(id) = doomed.pop() {
-            doomed.extend(self.nested.remove(&id).into_iter().flat_map(|unit| unit.children));
+            doomed.extend(self.nested.remove(id).into_iter().flat_map(|unit| unit.children));
         }
     }
 }

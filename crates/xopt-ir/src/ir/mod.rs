@@ -11,6 +11,7 @@ mod ops;
 mod parallel;
 mod storage;
 mod symbols;
+mod units;
 mod uses;
 mod values;
 mod walk;
@@ -18,7 +19,6 @@ mod walk;
 use std::fmt;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use build::{OpState, Point};
@@ -106,7 +106,7 @@ type Handler = Box<dyn FnMut(Diagnostic) + Send + Sync>;
 pub struct Ir {
     root: Op,
     home: Unit,
-    nested: FxHashMap<UnitId, Box<Unit>>,
+    nested: units::Units,
     /// While this is one function among many: all that surrounds it, and its own copy of `root`.
     outer: Option<(Arc<Ir>, OpData)>,
     cursor: Option<Point>,
@@ -133,7 +133,7 @@ impl Ir {
         Ir {
             root: Op { unit: home.id, key: OpKey::NONE },
             home,
-            nested: FxHashMap::default(),
+            nested: Default::default(),
             outer: None,
             cursor: None,
             loc: Loc::UNKNOWN,
@@ -162,11 +162,6 @@ impl Ir {
     pub(crate) fn promote_to_root(&mut self, op: Op) {
         self.unit_mut(op.unit).unlink(op.key);
         (self.root, self.cursor) = (op, None);
-    }
-
-    /// Lets go of the text that this was read from. Later diagnostics may then have no excerpt.
-    pub fn release_source(&mut self) {
-        self.source = None;
     }
 
     /// A number that grows with every change.
@@ -233,7 +228,7 @@ impl Ir {
 
     #[inline(never)]
     fn find_other_unit(&self, id: UnitId) -> Option<&Unit> {
-        match self.nested.get(&id) {
+        match self.nested.get(id) {
             Some(unit) => Some(unit),
             None => self.outer.as_ref()?.0.find_unit(id),
         }
@@ -254,7 +249,7 @@ impl Ir {
         if id == self.home.id {
             return &mut self.home;
         }
-        match (self.nested.get_mut(&id), &self.outer) {
+        match (self.nested.get_mut(id), &self.outer) {
             (Some(unit), _) => unit,
             (None, Some(_)) => {
                 panic!("a pass may change only the op that it runs on, and its body")
@@ -288,7 +283,7 @@ impl Ir {
 
     #[inline(never)]
     fn other_data(&self, op: Op) -> Option<&OpData> {
-        match (self.nested.get(&op.unit), &self.outer) {
+        match (self.nested.get(op.unit), &self.outer) {
             (Some(unit), _) => unit.ops.get(op.key),
             (None, Some((_, root))) if op == self.root => Some(root),
             (None, Some((outer, _))) if op.unit == outer.home.id => outer.home.ops.get(op.key),

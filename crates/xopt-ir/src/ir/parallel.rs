@@ -49,8 +49,8 @@ impl Ir {
         *self = Arc::into_inner(shared).expect("every part has let go of its surroundings");
         for (part, root) in parts.into_iter().zip(roots) {
             let Ir { root: op, home, nested, pending, revision, .. } = *part;
-            self.nested.insert(home.id, Box::new(home));
-            self.nested.extend(nested);
+            self.nested.insert(Box::new(home));
+            self.nested.append(nested);
             if revision > 0 {
                 self.store_attrs(op, root.props, root.attrs);
                 self.set_loc(op, root.loc);
@@ -63,15 +63,15 @@ impl Ir {
     #[track_caller]
     fn split_off(&mut self, op: Op) -> Box<Ir> {
         let inner = self.regions(op).first().map(|region| region.unit).filter(|&it| it != op.unit);
-        let Some(home) = inner.and_then(|id| self.nested.remove(&id)) else {
+        let Some(home) = inner.and_then(|id| self.nested.remove(id)) else {
             panic!("'{}' is not an isolated op inside the root, or is listed twice", self.name(op))
         };
         let mut pending: Vec<_> = home.children.iter().copied().collect();
         let mut part = Box::new(Ir { root: op, ..Ir::around(*home) });
         while let Some(id) = pending.pop() {
-            let unit = self.nested.remove(&id).expect("ops that run apart cannot hold one another");
+            let unit = self.nested.remove(id).expect("ops that run apart cannot hold one another");
             pending.extend(&unit.children);
-            part.nested.insert(id, unit);
+            part.nested.insert(unit);
         }
         part
     }

@@ -19,6 +19,13 @@ pub(crate) type RegionKey = Key<RegionData>;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct UnitId(u32);
 
+impl UnitId {
+    #[inline]
+    pub(super) fn number(self) -> usize {
+        self.0 as usize
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct OpData {
     pub(crate) key: OpKey,

@@ -24,7 +24,7 @@ pub(super) struct Shape {
 }
 
 thread_local! {
-    static VALID: RefCell<[Option<Shape>; SLOTS]> = const { RefCell::new([None; SLOTS]) };
+    static VALID: RefCell<Box<[Option<Shape>; SLOTS]>> = RefCell::new(Box::new([None; SLOTS]));
 }
 
 impl Shape {

@@ -1,0 +1,95 @@
+//! The time and memory of `canonicalize` and `cse`, for whole processes.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+use std::time::Instant;
+
+use xopt::prelude::Ir;
+
+use crate::system::{Result, cell, median, print_summary, run};
+use crate::{Settings, workloads};
+
+const PIPELINE: &str = "--pass-pipeline=builtin.module(func.func(canonicalize,cse))";
+/// The size of the module whose functions are run before and after the passes.
+const CHECKED_SIZE: usize = 1000;
+
+struct Cost {
+    seconds: f64,
+    megabytes: Option<f64>,
+}
+
+/// Only GNU `time` can tell the peak memory: a child of this process would inherit our own.
+fn measure(tool: &Path, input: &Path, output: &Path, has_time: bool) -> Result<Cost> {
+    let (mut command, peak) = (Command::new(tool), output.with_extension("peak"));
+    if has_time {
+        command = Command::new("time");
+        command.args(["-f", "%M", "-o"]).arg(&peak).arg(tool);
+    }
+    let start = Instant::now();
+    run(command.arg(input).args([PIPELINE, "-o"]).arg(output))?;
+    let seconds = start.elapsed().as_secs_f64();
+    let kilobytes = fs::read_to_string(peak).ok().and_then(|text| text.trim().parse::<f64>().ok());
+    Ok(Cost { seconds, megabytes: kilobytes.map(|it| it / 1024.0) })
+}
+
+fn count_ops(file: &Path) -> Result<usize> {
+    let ir: Ir = fs::read_to_string(file)?.parse()?;
+    Ok(ir.walk(ir.root()).count())
+}
+
+/// Skipping work, or deleting the program, must not pass for speed.
+fn check_op_counts(ours: usize, theirs: usize) -> Result {
+    if !(theirs * 70..=theirs * 102).contains(&(ours * 100)) {
+        return Err(format!("xopt leaves {ours} ops, and mlir-opt {theirs}").into());
+    }
+    Ok(())
+}
+
+pub(crate) fn compare(settings: &Settings, mlir_opt: Option<&Path>, work: &Path) -> Result {
+    let has_time = run(Command::new("time").args(["-f", "%M", "true"])).is_ok();
+    let tools = Vec::from_iter([Some(&*settings.xopt), mlir_opt].into_iter().flatten());
+    let (input, outputs) = (work.join("in.mlir"), ["ours", "theirs"].map(|it| work.join(it)));
+    let mut speedups = Vec::new();
+    let titles = ["xopt s", "mlir-opt s", "speed-up", "xopt MB", "mlir-opt MB"];
+    println!("{:16}{}", "workload", titles.map(|it| format!("{it:>12}")).concat());
+    for &(name, generate) in workloads::ALL.iter().filter(|it| settings.wants(it.0)) {
+        fs::write(&input, generate(CHECKED_SIZE))?;
+        run(Command::new(&settings.xopt).arg(&input).args([PIPELINE, "--check-passes"]))?;
+
+        fs::write(&input, generate(settings.size))?;
+        let mut costs = [Vec::new(), Vec::new()];
+        // Taking turns spreads the machine's noise over both.
+        for _ in 0..settings.runs {
+            for (index, tool) in tools.iter().enumerate() {
+                costs[index].push(measure(tool, &input, &outputs[index], has_time)?);
+            }
+        }
+        let left = count_ops(&outputs[0])?;
+        if mlir_opt.is_some() {
+            check_op_counts(left, count_ops(&outputs[1])?).map_err(|it| format!("{name}: {it}"))?;
+        }
+        let middle = |part: fn(&Cost) -> Option<f64>| {
+            costs.each_ref().map(|runs| {
+                Some(Vec::from_iter(runs.iter().filter_map(part)))
+                    .filter(|it| !it.is_empty())
+                    .map(median)
+            })
+        };
+        let (seconds, memory) = (middle(|it| Some(it.seconds)), middle(|it| it.megabytes));
+        let speedup = seconds[0].zip(seconds[1]).map(|(ours, theirs)| theirs / ours);
+        speedups.extend(speedup);
+        let cells =
+            [(seconds[0], 2), (seconds[1], 2), (speedup, 2), (memory[0], 0), (memory[1], 0)];
+        println!("{name:16}{}", cells.map(|(value, decimals)| cell(value, decimals)).concat());
+    }
+    print_summary("mlir-opt", &speedups);
+    println!();
+    Ok(())
+}
+
+#[test]
+fn too_many_or_too_few_ops_are_an_error() {
+    let verdicts = [69, 70, 100, 102, 103].map(|ours| check_op_counts(ours, 100).is_ok());
+    assert_eq!(verdicts, [false, true, true, true, false]);
+}
