@@ -45,15 +45,56 @@ func.func @convolution(%x: memref<37xi32> {llvm.noalias}, %w: memref<5xi32> {llv
 
 // Each row's last value passes to the next step in a register.
 // CHECK-LABEL: func.func @relayed
-// CHECK: scf.for {{.*}} iter_args({{.*}}) -> (i32, i32, i32, i32) {
+// CHECK: scf.for {{.*}} iter_args({{.*}}) -> (i128, i128, i128, i128) {
 // CHECK-NOT: memref.load
 // CHECK: scf.yield
-func.func @relayed(%A: memref<9x9xi32>) {
+func.func @relayed(%A: memref<9x9xi128>) {
   affine.for %i = 0 to 9 {
     affine.for %j = 1 to 9 {
-      %left = affine.load %A[%i, %j - 1] : memref<9x9xi32>
-      %square = arith.muli %left, %left : i32
-      affine.store %square, %A[%i, %j] : memref<9x9xi32>
+      %left = affine.load %A[%i, %j - 1] : memref<9x9xi128>
+      %square = arith.muli %left, %left : i128
+      affine.store %square, %A[%i, %j] : memref<9x9xi128>
+    }
+  }
+  return
+}
+
+// With a row in each lane, squares are loaded and stored by rows, whichever way the steps go.
+// CHECK-LABEL: func.func @squares
+// CHECK: scf.for {{.*}} iter_args({{.*}}) -> (vector<4xi32>, vector<4xi32>) {
+// CHECK-NOT: memref.{{load|store}}
+// CHECK: vector.load %arg0
+// CHECK: vector.shuffle {{.*}} [0, 4, 2, 6]
+// CHECK: vector.shuffle {{.*}} [2, 3, 6, 7]
+// CHECK-NOT: memref.{{load|store}}
+// CHECK: vector.store {{.*}}, %arg1
+// CHECK-NOT: memref.{{load|store}}
+// CHECK: scf.yield
+func.func @squares(%A: memref<9x11xi32> {llvm.noalias}, %B: memref<9x12xi32> {llvm.noalias}) {
+  affine.for %i = 0 to 9 {
+    affine.for %j = 0 to 11 {
+      %a = affine.load %A[%i, %j] : memref<9x11xi32>
+      %right = affine.load %B[%i, 11 - %j] : memref<9x12xi32>
+      %new = arith.subi %a, %right : i32
+      affine.store %new, %B[%i, 10 - %j] : memref<9x12xi32>
+    }
+  }
+  return
+}
+
+// A square is not held in registers while an access of another stride may reach it.
+// CHECK-LABEL: func.func @crossed
+// CHECK-NOT: vector.store
+// CHECK: return
+func.func @crossed(%A: memref<9x11xi32> {llvm.noalias}) {
+  affine.for %i = 0 to 9 {
+    affine.for %j = 1 to 6 {
+      %left = affine.load %A[%i, %j - 1] : memref<9x11xi32>
+      %twice = affine.load %A[%i, %j * 2 - 2] : memref<9x11xi32>
+      %a = arith.subi %twice, %left : i32
+      %b = arith.muli %a, %left : i32
+      %new = arith.xori %b, %twice : i32
+      affine.store %new, %A[%i, %j] : memref<9x11xi32>
     }
   }
   return

@@ -102,14 +102,14 @@ func.func @lodged(%A: memref<8x8xi32> {llvm.noalias}, %sums: memref<8xi32> {llvm
 // Here that element is read meanwhile.
 // CHECK-LABEL: func.func @not_lodged
 // CHECK: memref.alloc
-func.func @not_lodged(%A: memref<8x8xi32>, %x: i32) {
+func.func @not_lodged(%A: memref<70x8xi32>, %x: i32) {
   affine.for %j = 0 to 8 {
-    %sum = affine.for %i = 0 to 8 iter_args(%partial = %x) -> i32 {
-      %a = affine.load %A[%i, %j] : memref<8x8xi32>
+    %sum = affine.for %i = 0 to 70 iter_args(%partial = %x) -> i32 {
+      %a = affine.load %A[%i, %j] : memref<70x8xi32>
       %next = arith.subi %a, %partial : i32
       affine.yield %next : i32
     }
-    affine.store %sum, %A[3, %j] : memref<8x8xi32>
+    affine.store %sum, %A[3, %j] : memref<70x8xi32>
   }
   return
 }

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xopt_ir::prelude::*;
 use xopt_loops::{DependenceKind, Nest, Reference, Usage};
 use xopt_memref::uncast;
@@ -36,6 +36,46 @@ pub(crate) struct Statement {
     pub(crate) accesses: Vec<Access>,
     /// The buffers that it touches in any other way.
     pub(crate) other_buffers: Vec<Value>,
+}
+
+impl Statement {
+    /// Parts it if it sums both along the rows of its two innermost loops and down their columns, as
+    /// no one order of loops suits both. What the parts have in common, each does for itself.
+    fn split(&self, ir: &Ir) -> Option<[Statement; 2]> {
+        let [.., (_, outer), (_, inner)] = &self.counters[..] else { return None };
+        let (outer, inner) = (outer.last_var()?, inner.last_var()?);
+        let stores = self.accesses.iter().filter(|it| it.is_write);
+        let (columns, rows): (Vec<&Access>, Vec<&Access>) = stores.partition(|it| it.has(inner));
+        let is_plain = |&op: &Op| {
+            self.access(op).is_some() || ir.has_no_effects(op) && ir.regions(op).is_empty()
+        };
+        if columns.is_empty()
+            || rows.is_empty()
+            || columns.iter().any(|it| it.has(outer))
+            || !self.ops.iter().all(is_plain)
+        {
+            return None;
+        }
+        let parts = [&columns, &rows].map(|stores| self.slice(ir, stores));
+        let touches = |part: &Statement, stores: &[&Access]| {
+            stores.iter().any(|store| part.accesses.iter().any(|it| it.buffer == store.buffer))
+        };
+        (!touches(&parts[0], &rows) && !touches(&parts[1], &columns)).then_some(parts)
+    }
+
+    /// Some of its stores, with the ops that they need.
+    fn slice(&self, ir: &Ir, stores: &[&Access]) -> Statement {
+        let mut needed = FxHashSet::from_iter(stores.iter().map(|it| it.op));
+        for &op in self.ops.iter().rev() {
+            if needed.contains(&op) {
+                needed.extend(ir.operands(op).filter_map(|it| ir.defining_op(it)));
+            }
+        }
+        let mut part = self.clone();
+        part.ops.retain(|op| needed.contains(op));
+        part.accesses.retain(|it| needed.contains(&it.op));
+        part
+    }
 }
 
 /// Instances of two statements that must keep their order.
@@ -109,10 +149,8 @@ impl Model {
             assumed_apart: Vec::new(),
             tests: Vec::new(),
         };
-        let owned =
-            || owners.iter().enumerate().filter_map(|(index, owner)| Some((index, (*owner)?)));
-        for (from, source) in owned() {
-            for (to, sink) in owned() {
+        for &(from, source) in &owners {
+            for &(to, sink) in &owners {
                 let [first, second] = [from, to].map(|it| &nest.references()[it]);
                 let (Some(a), Some(b)) = (buffer_of(ir, first), buffer_of(ir, second)) else {
                     continue;
@@ -184,18 +222,18 @@ impl Model {
     }
 }
 
-/// The runs that write anything, and for each reference the one that it is part of.
+/// The runs that write anything, and each of their references with a statement that it is part of.
 fn statements(
     ir: &Ir,
     nest: &Nest,
     runs: &[Run],
     budget: &Budget,
-) -> Attempt<(Vec<Statement>, Vec<Option<usize>>)> {
+) -> Attempt<(Vec<Statement>, Vec<(usize, usize)>)> {
     let mut run_of = FxHashMap::default();
     for (index, run) in runs.iter().enumerate() {
         run_of.extend(run.ops.iter().flat_map(|&op| ir.walk(op)).map(|op| (op, index)));
     }
-    let (mut statements, mut owners) = (Vec::new(), vec![None; nest.references().len()]);
+    let (mut statements, mut owners) = (Vec::new(), Vec::new());
     for (index, run) in runs.iter().enumerate() {
         let references = nest
             .references()
@@ -223,8 +261,7 @@ fn statements(
             accesses: Vec::new(),
             other_buffers: Vec::new(),
         };
-        for (number, reference) in references {
-            owners[number] = Some(statements.len());
+        for (_, reference) in &references {
             let Some(buffer) = buffer_of(ir, reference) else { continue };
             let is_plain = ir.parent_block(reference.op) == Some(run.block)
                 && run.ops.iter().all(|&op| ir.defining_op(buffer) != Some(op))
@@ -239,7 +276,13 @@ fn statements(
                 None => statement.other_buffers.push(buffer),
             }
         }
-        statements.push(statement);
+        let parts = statement.split(ir);
+        let is_whole = parts.is_none();
+        for part in parts.map_or_else(|| vec![statement], Vec::from) {
+            let own = references.iter().filter(|it| is_whole || part.ops.contains(&it.1.op));
+            owners.extend(own.map(|it| (it.0, statements.len())));
+            statements.push(part);
+        }
     }
     require!(statements.len() <= MOST_STATEMENTS, "it has over {MOST_STATEMENTS} statements");
     Ok((statements, owners))

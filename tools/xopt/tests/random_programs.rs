@@ -398,7 +398,7 @@ fn optimized_kernels_give_the_same_bits() {
     let mut rewritten = 0;
     for seed in first..first + count {
         let (text, mut rng) = (kernels::program(seed), Rng::with_seed(!seed));
-        let (bits, parallel) = (64 << rng.u8(..2), rng.u8(..3) == 0);
+        let (bits, parallel) = (64 << rng.u8(..3), rng.u8(..3) == 0);
         let tuning =
             format!("O3{{vector-bits={bits} l1-bytes=256 l2-bytes=1024 parallel={parallel}}}");
         let mut ir: Ir =

@@ -3,6 +3,7 @@
 mod index;
 mod kernel;
 mod pack;
+mod squares;
 mod statement;
 mod unrolled;
 
@@ -109,6 +110,34 @@ fn count(
             .unwrap_or_else(|()| carried.into())
     });
     outcome.map(|()| each.results(ir))
+}
+
+/// A loop over whole blocks of each size in turn, and then one over the steps that are left. The sizes
+/// are powers of two. `body` gets its first step and how many to take.
+fn in_blocks(
+    ir: &mut Ir,
+    [mut lower, upper]: [Value; 2],
+    sizes: impl IntoIterator<Item = usize>,
+    inits: &[Value],
+    mut body: impl FnMut(&mut Ir, Value, usize, &[Value]) -> Attempt<Values>,
+) -> Attempt<Values> {
+    let mut values = Values::from_slice(inits);
+    for size in sizes {
+        let [zero, width, shift] = [0, size, size.ilog2() as usize].map(|it| index(ir, it as i64));
+        let length = SubI::build(ir, upper, lower).result(ir);
+        let length = extreme(ir, [length, zero], true);
+        let blocks = ShRSI::build(ir, length, shift).result(ir);
+        let start_of = |ir: &mut Ir, number: Value| {
+            let distance = MulI::build(ir, number, width);
+            AddI::build(ir, lower, distance).result(ir)
+        };
+        values = count(ir, [zero, blocks], &values, |ir, number, carried| {
+            let first = start_of(ir, number);
+            body(ir, first, size, carried)
+        })?;
+        lower = start_of(ir, blocks);
+    }
+    count(ir, [lower, upper], &values, |ir, counter, carried| body(ir, counter, 1, carried))
 }
 
 impl Generator<'_> {
@@ -284,7 +313,7 @@ impl Generator<'_> {
         })
     }
 
-    /// Whole vectors, and then the iterations that are left, one by one.
+    /// Whole vectors, narrower ones if those are very wide, and then the iterations that are left, one by one.
     fn vector_loop(
         &self,
         ir: &mut Ir,
@@ -299,29 +328,14 @@ impl Generator<'_> {
         let (own, outer): (Vec<Linear>, Vec<Linear>) =
             shadow.into_iter().partition(|wall| wall.has(var));
         self.guarded(ir, scope, &outer, &mut |ir, scope| {
-            let [lower, upper] = bounds(ir, &own, var, &|var| scope.value(var))?;
-            let [zero, width, shift] =
-                [0, lanes, lanes.ilog2() as usize].map(|it| index(ir, it as i64));
-            let length = SubI::build(ir, upper, lower).result(ir);
-            let length = extreme(ir, [length, zero], true);
-            let vectors = ShRSI::build(ir, length, shift).result(ir);
-            let start_of = |ir: &mut Ir, number: Value| {
-                let distance = MulI::build(ir, number, width);
-                AddI::build(ir, lower, distance).result(ir)
-            };
-            let run = |ir: &mut Ir, first: Value, lanes: usize| {
+            let range = bounds(ir, &own, var, &|var| scope.value(var))?;
+            let narrower = Some(lanes / 4).filter(|&it| it >= 4);
+            in_blocks(ir, range, [lanes].into_iter().chain(narrower), &[], |ir, first, lanes, _| {
                 let scope = scope.with(var, first, &[]);
-                self.instance(&scope, statement)
-                    .across(var, lanes)
-                    .run(ir, &mut Memory::default())
-                    .map(|()| Values::new())
-            };
-            count(ir, [zero, vectors], &[], |ir, number, _| {
-                let first = start_of(ir, number);
-                run(ir, first, lanes)
-            })?;
-            let rest = start_of(ir, vectors);
-            count(ir, [rest, upper], &[], |ir, counter, _| run(ir, counter, 1)).map(drop)
+                let mut instance = self.instance(&scope, statement).across(var, lanes);
+                instance.run(ir, &mut Memory::default()).map(|()| Values::new())
+            })
+            .map(drop)
         })
     }
 }

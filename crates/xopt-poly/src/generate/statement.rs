@@ -77,6 +77,12 @@ pub(super) struct Memory {
     pub(super) held: IndexMap<Cells, Value, FxBuildHasher>,
 }
 
+impl Memory {
+    pub(super) fn get(&self, cells: &Cells) -> Option<Value> {
+        self.held.get(cells).or_else(|| self.known.get(cells)).copied()
+    }
+}
+
 pub(super) struct Instance<'a> {
     model: &'a Model,
     statement: &'a Statement,
@@ -141,7 +147,7 @@ impl<'a> Instance<'a> {
         }
     }
 
-    fn indices(&self, ir: &mut Ir, cells: &Cells, lane: usize) -> Attempt<Values> {
+    pub(super) fn indices(&self, ir: &mut Ir, cells: &Cells, lane: usize) -> Attempt<Values> {
         let index = |(form, step): (&Linear, &i64)| {
             self.scope.linear(ir, &(form.clone() + step * lane as i64))
         };
@@ -361,8 +367,8 @@ impl<'a> Instance<'a> {
     fn access(&mut self, ir: &mut Ir, access: &Access, memory: &mut Memory) -> Attempt {
         let cells = self.cells(access);
         if !access.is_write {
-            let value = match memory.held.get(&cells).or_else(|| memory.known.get(&cells)) {
-                Some(&known) => known,
+            let value = match memory.get(&cells) {
+                Some(known) => known,
                 None => self
                     .load(ir, access, &cells)
                     .inspect(|&it| _ = memory.known.insert(cells.clone(), it))?,

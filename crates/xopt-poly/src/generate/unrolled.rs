@@ -4,12 +4,13 @@ use xopt_ir::prelude::*;
 use xopt_presburger::Linear;
 
 use super::kernel::Stretch;
+use super::squares::Square;
 use super::statement::{Cells, Instance, Memory};
-use super::{Generator, Scope, bounds, count};
+use super::{Generator, Scope, bounds, in_blocks};
 use crate::Attempt;
 use crate::model::Access;
 use crate::polyhedra::from_walls;
-use crate::schedule::{Kernel, Stride, Tile};
+use crate::schedule::{Kernel, LARGEST_SQUARE, Stride, Tile};
 
 /// How far ahead of a load its prefetch is.
 const PREFETCH_STEPS: usize = 24;
@@ -27,6 +28,7 @@ struct Unrolled<'a> {
     stretch: &'a Stretch,
     held: &'a [Carried<'a>],
     relayed: &'a [Carried<'a>],
+    squares: &'a [Square],
 }
 
 impl Generator<'_> {
@@ -188,13 +190,18 @@ impl Generator<'_> {
         let first =
             [self.load_all(ir, &instances, &held)?, self.load_all(ir, &instances, &relayed)?]
                 .concat();
-        let last = self.inner_loops(
-            ir,
-            scope,
-            &Unrolled { kernel, stretch, held: &held, relayed: &relayed },
-            0,
-            &first,
-        )?;
+        let squares = match (&kernel.inner[..], kernel.unrolled, kernel.vectorized) {
+            (&[dim], None, Some((tile, lanes @ ..=LARGEST_SQUARE))) => {
+                let vars = [tile.dim, dim].map(|it| self.space.coordinate(it));
+                self.squares(ir, &self.statements[stretch.statement], &instances, vars, lanes)
+            }
+            _ => Vec::new(),
+        };
+        let code = Unrolled { kernel, stretch, held: &held, relayed: &relayed, squares: &squares };
+        let last = match kernel.inner.is_empty() {
+            true => self.steps(ir, scope, &code, 1, &first)?,
+            false => self.inner_loops(ir, scope, &code, 0, &first)?,
+        };
         held.iter().zip(last).try_for_each(|(it, value)| {
             instances[it.instance].store(ir, it.access, &it.cells, value)
         })
@@ -209,23 +216,28 @@ impl Generator<'_> {
         depth: usize,
         values: &[Value],
     ) -> Attempt<Values> {
-        let Some(var) = code.kernel.inner.get(depth).map(|&dim| self.space.coordinate(dim)) else {
-            return self.step(ir, scope, code, values);
-        };
+        let var = self.space.coordinate(code.kernel.inner[depth]);
         let range = match depth {
             0 => code.stretch.range,
             _ => bounds(ir, &code.stretch.walls, var, &|var| scope.value(var))?,
         };
-        count(ir, range, values, |ir, counter, carried| {
-            self.inner_loops(ir, &scope.with(var, counter, &[]), code, depth + 1, carried)
+        let side = code.squares.first().map(Square::side);
+        in_blocks(ir, range, side, values, |ir, first, count, carried| {
+            let scope = scope.with(var, first, &[]);
+            match depth + 1 < code.kernel.inner.len() {
+                true => self.inner_loops(ir, &scope, code, depth + 1, carried),
+                false => self.steps(ir, &scope, code, count, carried),
+            }
         })
     }
 
-    fn step(
+    /// One step, or as many as a square has columns.
+    fn steps(
         &self,
         ir: &mut Ir,
         scope: &Scope,
         code: &Unrolled<'_>,
+        count: usize,
         values: &[Value],
     ) -> Attempt<Values> {
         let (mut memory, (held, relayed)) = (Memory::default(), values.split_at(code.held.len()));
@@ -233,18 +245,25 @@ impl Generator<'_> {
         memory
             .known
             .extend(code.relayed.iter().map(|it| it.cells.clone()).zip(relayed.iter().copied()));
-        let mut instances = self.instances(scope, code.kernel, code.stretch.statement);
-        instances.iter_mut().try_for_each(|it| it.run(ir, &mut memory))?;
-        if code.held.is_empty() {
-            self.prefetch(ir, code, &instances)?;
+        let at_first = self.instances(scope, code.kernel, code.stretch.statement);
+        let along = code.kernel.inner.last().map_or(0, |&dim| self.space.coordinate(dim));
+        let squares = if count > 1 { code.squares } else { &[] };
+        squares.iter().try_for_each(|it| it.load(ir, &at_first[0], &mut memory))?;
+        for step in 0..count as i64 {
+            let instances = self.instances(scope, code.kernel, code.stretch.statement).into_iter();
+            let mut instances =
+                Vec::from_iter(instances.map(|it| it.at(along, Linear::var(along) + step)));
+            instances.iter_mut().try_for_each(|it| it.run(ir, &mut memory))?;
+            if code.held.is_empty() {
+                self.prefetch(ir, code, &instances)?;
+            }
         }
-        let mut next = Values::from_iter(memory.held.values().copied());
+        squares.iter().try_for_each(|it| it.store(ir, &at_first[0], &memory))?;
+        let mut next = Values::from_iter(memory.held.values().take(held.len()).copied());
         for it in code.relayed {
-            let cells = it.cells.next(self.space.coordinate(code.kernel.inner[0]));
-            let known = memory.known.get(&cells).copied();
-            next.push(
-                known.map_or_else(|| instances[it.instance].load(ir, it.access, &cells), Ok)?,
-            );
+            let cells = (0..count).fold(it.cells.clone(), |cells, _| cells.next(along));
+            let known = memory.get(&cells);
+            next.push(known.map_or_else(|| at_first[it.instance].load(ir, it.access, &cells), Ok)?);
         }
         Ok(next)
     }

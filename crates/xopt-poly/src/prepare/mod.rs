@@ -2,6 +2,7 @@
 
 mod scalars;
 mod temporaries;
+mod windows;
 
 use xopt_affine::{For, If};
 use xopt_ir::prelude::*;
@@ -47,6 +48,7 @@ pub(crate) fn prepare(
     {
         ir.erase_op(op);
     }
+    windows::unroll(ir, &controls(ir, &roots(ir))?);
     for control in controls(ir, &roots(ir))? {
         if let Some(each) = ir.cast::<For>(control).filter(|each| each.step(ir) != 1) {
             xopt_loops::normalize(ir, each)?;

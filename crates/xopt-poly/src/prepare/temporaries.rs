@@ -10,6 +10,7 @@ use xopt_pass::Touch;
 use xopt_presburger::{Budget, Linear};
 use xopt_scf as scf;
 
+use super::windows::last_subscript;
 use super::{Run, runs};
 use crate::model::pieces_of;
 use crate::polyhedra::project;
@@ -95,7 +96,12 @@ pub(super) fn privatize(
         ir.focus(holder);
         let ranges =
             dims.map(|dim| Ok((counters[dim], counter_range(ir, &nest, block, dim, budget)?)));
-        let ranges = ranges.collect::<Attempt<Vec<_>>>()?;
+        let mut ranges = ranges.collect::<Attempt<Vec<_>>>()?;
+        // It is laid out as the arrays beside it are.
+        ranges.sort_by_cached_key(|(counter, _)| {
+            let beside = ir.ops(block).flat_map(|op| ir.walk(op));
+            beside.filter_map(|op| last_subscript(ir, op)).filter(|it| it.contains(counter)).count()
+        });
         Ok(expand(ir, holder, alloca, &ranges))
     };
     temporaries.into_iter().map(each).collect()

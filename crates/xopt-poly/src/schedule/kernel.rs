@@ -13,6 +13,9 @@ const MOST_UNROLLED_OPS: usize = 96;
 /// Independent chains of arithmetic that keep a core busy.
 pub(super) const CHAINS: usize = 8;
 
+/// The most lanes for which rows are transposed in registers.
+pub(crate) const LARGEST_SQUARE: usize = 16;
+
 pub(super) fn register_tile(dim: usize, size: usize) -> Tile {
     Tile { dim, size, level: Level::Register }
 }
@@ -128,8 +131,11 @@ impl Scheduler<'_> {
         obstacles: Vec<Conjunction>,
     ) -> Attempt<Plan> {
         let was_in_parallel = std::mem::replace(&mut self.is_in_parallel, true);
-        let rest =
-            self.plan_points(group, &dependences::among(group, active), &roles.order(), false);
+        // Part of a tile that is several vectors wide may still fill some.
+        let is_wide = roles.vectorized.is_some_and(|(tile, lanes)| tile.size > 2 * lanes);
+        let (active, noted) = (dependences::among(group, active), self.notes.len());
+        let rest = self.plan_points(group, &active, &roles.order(), is_wide);
+        self.notes.truncate(noted);
         self.is_in_parallel = was_in_parallel;
         let Roles { inner, unrolled, vectorized, .. } = roles.clone();
         Ok(Plan::Kernel(Kernel {

@@ -10,12 +10,14 @@ mod product;
 mod recurrence;
 mod rows;
 mod shape;
+mod sharing;
 
 use xopt_ir::prelude::*;
 use xopt_presburger::{Budget, Conjunction, Linear};
 
 use crate::model::{Dependence, Model, Statement};
 use crate::{Attempt, Target, require};
+pub(crate) use kernel::LARGEST_SQUARE;
 pub(crate) use shape::Stride;
 
 /// The most coordinates that a statement may have.
@@ -29,6 +31,8 @@ pub(crate) struct Space {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Level {
+    /// Two nests take turns at each.
+    Turn,
     Cache,
     Register,
 }
@@ -43,7 +47,7 @@ pub(crate) struct Tile {
 
 impl Space {
     pub(crate) fn vars(self) -> usize {
-        self.params + 3 * MOST_DIMS
+        self.params + 4 * MOST_DIMS
     }
 
     pub(crate) fn coordinate(self, dim: usize) -> usize {
@@ -51,7 +55,7 @@ impl Space {
     }
 
     pub(crate) fn number(self, tile: Tile) -> usize {
-        self.params + MOST_DIMS + 2 * tile.dim + tile.level as usize
+        self.params + MOST_DIMS + 3 * tile.dim + tile.level as usize
     }
 
     /// The least coordinate in a tile.
@@ -179,10 +183,17 @@ impl Scheduler<'_> {
                 _ => clusters.push(component),
             }
         }
-        let plan = |cluster: Vec<usize>| {
-            self.arrange_cluster(&cluster, &dependences::among(&cluster, active))
-        };
-        Ok(Plan::Sequence(clusters.into_iter().map(plan).collect::<Attempt<_>>()?))
+        let (mut rest, mut plans) = (&clusters[..], Vec::new());
+        while let Some(cluster) = rest.first() {
+            let lone = Vec::from_iter(rest.iter().take_while(|it| it.len() == 1).map(|it| it[0]));
+            let (plan, taken) = match self.plan_turns(&lone, active)? {
+                Some(turns) => turns,
+                None => (self.arrange_cluster(cluster, &dependences::among(cluster, active))?, 1),
+            };
+            plans.push(plan);
+            rest = &rest[taken..];
+        }
+        Ok(Plan::Sequence(plans))
     }
 
     fn arrange_cluster(&mut self, cluster: &[usize], active: &[Dependence]) -> Attempt<Plan> {
@@ -197,6 +208,30 @@ impl Scheduler<'_> {
             first < MOST_DIMS && self.add_band(cluster, active, false)? > 0,
             "no order of its loops was found"
         );
+        // A loop that is free and has unit strides is better left for the inside.
+        let strided = |statement: usize| {
+            let (accesses, row) =
+                (&self.model.statements[statement].accesses, &self.rows[statement][first]);
+            row.last_var().is_none_or(|var| {
+                accesses.iter().any(|it| it.stride(self.ir, var) == Stride::Other)
+            })
+        };
+        if self.rows[cluster[0]].len() > first + 1
+            && !self.deepest(cluster).into_iter().any(strided)
+            && self.is_free(active, first)?
+        {
+            cluster.iter().for_each(|&it| _ = self.rows[it].remove(first));
+        }
+        self.share_loop(cluster, active, first)
+    }
+
+    /// Keeps statements together in the loop over one coordinate, and plans the inside afresh.
+    fn share_loop(
+        &mut self,
+        cluster: &[usize],
+        active: &[Dependence],
+        first: usize,
+    ) -> Attempt<Plan> {
         self.truncate(cluster, first + 1);
         let is_parallel = self.should_spread(active, first, self.missing_rows(cluster) + 1)?;
         if is_parallel {

@@ -58,6 +58,12 @@ impl Access {
             _ => Stride::Other,
         }
     }
+
+    /// Whether each value of `across` has a row of its own, and `along` steps through that.
+    pub(crate) fn walks_rows(&self, ir: &Ir, across: usize, along: usize) -> bool {
+        self.stride(ir, across) == Stride::Other
+            && matches!(self.stride(ir, along), Stride::Forward | Stride::Backward)
+    }
 }
 
 impl Statement {
@@ -115,6 +121,24 @@ impl Statement {
             && stores().all(|it| stays_in_place(it) && (it.has(var) || is_delay(it)))
     }
 
+    /// How many values a variable may have while the others stay, by its bounds and by the buffers
+    /// that it runs through.
+    pub(super) fn extent(&self, ir: &Ir, var: usize) -> usize {
+        let mut most = 0;
+        for piece in &self.pieces {
+            let walls = crate::polyhedra::walls(piece);
+            let side = |sign: i64| {
+                walls.iter().filter(move |it| it.coefficient(var).to_i64() == Some(sign))
+            };
+            let gaps = side(1).flat_map(|lower| side(-1).map(move |upper| lower.clone() + upper));
+            let constant = gaps
+                .filter(Linear::is_constant)
+                .filter_map(|it| usize::try_from(it.constant().to_i64()?.checked_add(1)?).ok());
+            most = most.max(constant.min().unwrap_or(LONG));
+        }
+        self.accesses.iter().filter_map(|it| it.room(ir, var)).fold(most, usize::min)
+    }
+
     /// The bytes of its widest element.
     pub(super) fn element_bytes(&self, ir: &Ir) -> usize {
         let elements = self.accesses.iter().map(|it| ir.ty(it.buffer).element());
@@ -148,22 +172,7 @@ impl Scheduler<'_> {
         Some(lanes).filter(|_| lanes > 1 && pays && self.extent(statement, dim) >= lanes)
     }
 
-    /// How many values a coordinate may have while the others stay, by its bounds and by the buffers
-    /// that it runs through.
     pub(super) fn extent(&self, statement: usize, dim: usize) -> usize {
-        let (var, mut most) = (self.space.coordinate(dim), 0);
-        for piece in &self.placed[statement].pieces {
-            let walls = crate::polyhedra::walls(piece);
-            let side = |sign: i64| {
-                walls.iter().filter(move |it| it.coefficient(var).to_i64() == Some(sign))
-            };
-            let gaps = side(1).flat_map(|lower| side(-1).map(move |upper| lower.clone() + upper));
-            let constant = gaps
-                .filter(Linear::is_constant)
-                .filter_map(|it| usize::try_from(it.constant().to_i64()?.checked_add(1)?).ok());
-            most = most.max(constant.min().unwrap_or(LONG));
-        }
-        let accesses = self.placed[statement].accesses.iter();
-        accesses.filter_map(|it| it.room(self.ir, var)).fold(most, usize::min)
+        self.placed[statement].extent(self.ir, self.space.coordinate(dim))
     }
 }

@@ -14,6 +14,8 @@ struct Kernel {
     values: Vec<String>,
     names: usize,
     is_float: bool,
+    /// The constant length of the next loop.
+    window: Option<u8>,
 }
 
 impl Kernel {
@@ -105,6 +107,9 @@ impl Kernel {
     }
 
     fn bounds(&mut self) -> String {
+        if let Some(length) = self.window.take() {
+            return format!("0 to {length}");
+        }
         let (size, outer) = (self.pick(&["%n", "%m", "%n", "13"]), self.counters.last().cloned());
         match (self.rng.u8(..12), outer.map(|_| self.counter())) {
             (0, Some(outer)) => format!("0 to affine_map<(d) -> (d)>({outer})"),
@@ -221,8 +226,56 @@ impl Kernel {
         });
     }
 
+    /// Sums of a matrix along its rows and down its columns, in one loop or in two.
+    fn both_sums(&mut self, i: &str) {
+        let along = |it: &mut Kernel, j: &str| {
+            it.accumulate("%C", ["0", i], |it| it.read("%A", [i, j]));
+        };
+        let down = |it: &mut Kernel, j: &str| {
+            let buffer = it.pick(&["%B", "%B", "%B", "%C"]);
+            it.accumulate(buffer, ["0", j], |it| it.read("%A", [i, j]));
+        };
+        if self.rng.bool() {
+            self.each(|it, j| {
+                along(it, j);
+                down(it, j);
+            });
+        } else {
+            self.each(along);
+            self.each(down);
+        }
+    }
+
+    /// Each element of a row follows from a neighbour, forwards or backwards.
+    fn scan(&mut self, i: &str, j: &str) {
+        let column = if self.rng.bool() { j.into() } else { format!("symbol(%m) - {j} + 15") };
+        let [near, far] = [(); 2].map(|()| self.rng.u8(..3));
+        let (old, term) = (
+            self.define(format!("affine.load %B[{i}, {column} + {near}] : {MATRIX}")),
+            self.read("%A", [i, j]),
+        );
+        let new = self.update(&old, &term);
+        self.line(format!("affine.store {new}, %B[{i}, {column} + 1] : {MATRIX}"));
+        if self.rng.u8(..3) == 0 {
+            let buffer = self.pick(&["%B", "%C"]);
+            self.line(format!("affine.store {old}, {buffer}[{i}, {column} + {far}] : {MATRIX}"));
+        }
+    }
+
     fn nest(&mut self) {
-        match self.rng.u8(..8) {
+        match self.rng.u8(..12) {
+            8 => self.each(Kernel::both_sums),
+            11 => self.each(|it, i| {
+                it.each(|it, j| {
+                    it.window = Some(it.pick(&[0, 1, 3]));
+                    let sum = it.sum(|it, k| {
+                        let buffer = it.buffer("%A");
+                        it.define(format!("affine.load {buffer}[{i} + 1, {j} + {k}] : {MATRIX}"))
+                    });
+                    it.accumulate("%C", [i, j], |_| sum);
+                });
+            }),
+            9 | 10 => self.each(|it, i| it.each(|it, j| it.scan(i, j))),
             0 | 1 => self.each(|it, i| {
                 it.each(|it, j| {
                     it.perhaps_touch([i, j]);
@@ -291,6 +344,7 @@ pub(crate) fn program(seed: u64) -> String {
         values: vec!["%k".into()],
         names: 0,
         is_float,
+        window: None,
     };
     it.line(format!("func.func @f(%A: {MATRIX}{promise}, %B: {MATRIX}{promise}, %C: {MATRIX}, %k: T, %x: i4, %y: i4) {{"));
     it.line("%n = arith.index_castui %x : i4 to index\n%m = arith.index_castui %y : i4 to index");
