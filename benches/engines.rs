@@ -49,7 +49,7 @@ fn main() {
     let mut group = criterion.benchmark_group("engines");
     let parse = |text: &str| text.parse::<Ir>().expect("it is valid");
 
-    let (ir, args) = (parse(HASH), [ITERATIONS.to_string()]);
+    let (ir, args) = (parse(HASH), [Attr::from_i64(Type::I64, ITERATIONS as i64)]);
     group.throughput(Throughput::Elements(ITERATIONS * OPS_PER_ITERATION));
     group.bench_function("interpret ops", |b| {
         b.iter(|| {

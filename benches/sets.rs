@@ -37,7 +37,7 @@ fn main() {
     let (write, read) = (access("i, j"), access("i, k"));
     let dependence = |budget: &Budget| {
         let conflicts = write.then(&read.inverse(), budget).unwrap();
-        conflicts.intersect(&Relation::lex_less(1, 3), budget).unwrap()
+        conflicts.intersection(&Relation::lex_less(1, 3), budget).unwrap()
     };
     let flow = dependence(&Budget::default()).coalesce(&Budget::default()).unwrap();
     let tiled: Set = "[n] -> { [a, b, i, j] : 32a <= i < 32a + 32 and 32b <= i + j < 32b + 32 and 0 <= j <= i < n }".parse().unwrap();

@@ -4,7 +4,17 @@
 use std::path::{Path, PathBuf};
 use std::{env, fs, io};
 
-const PAGES: &[&str] = &["tutorial", "patterns", "passes", "analyses", "conversion", "library"];
+const PAGES: &[&str] = &[
+    "tutorial",
+    "patterns",
+    "passes",
+    "analyses",
+    "conversion",
+    "library",
+    "running",
+    "loops",
+    "scev",
+];
 
 fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {
     let fenced = page.split("\n```").skip(1).step_by(2);

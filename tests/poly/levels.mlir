@@ -1,11 +1,14 @@
 // RUN: xopt %s -O1 | FileCheck %s --check-prefix=ONE
 // RUN: xopt %s -O2 | FileCheck %s --check-prefix=TWO
+// RUN: xopt %s -O0 | FileCheck %s --check-prefix=ONE
+// RUN: not xopt %s --pass-pipeline='builtin.module(func.func(O2))' 2>&1 | FileCheck %s --check-prefix=NESTED
 // RUN: not xopt %s -O2 --parallel 2>&1 | FileCheck %s --check-prefix=UNUSED
 // RUN: not xopt %s -O3 --vector-bits=100 2>&1 | FileCheck %s --check-prefix=BITS
 
 // ONE: call @count
 // TWO-NOT: scf.for
 // TWO: arith.constant 30 : index
+// NESTED: error: the pass 'O2' runs on modules, not on 'func.func'
 // UNUSED: no pass that is to run has the option 'parallel'
 // BITS: vector-bits must be a power of two
 func.func private @count(%n: index) -> index {

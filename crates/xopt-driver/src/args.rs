@@ -108,15 +108,15 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
         flag("from", Value("LANGUAGE", |a, name| Reader::named(name).map(|it| a.from = Some(it))), "Read mlir or halide, whatever the file's extension"),
         flag("allow-unregistered-dialect", Switch(|a, on| a.parse.allow_unregistered = on), "Pass other dialects through"),
         flag("no-implicit-module", Switch(|a, on| a.parse.implicit_module = !on), "Take the file's one op as the root"),
-        flag("split-input-file", MaybeValue(Args::set_split_marker), "Treat each part between `// -----` lines alone"),
-        flag("verify-diagnostics", MaybeValue(Args::set_expect), "Check messages against `expected-*` comments"),
+        flag("split-input-file", MaybeValue(Args::set_split_marker), "Treat each part between `// -----` (or =MARKER) lines alone"),
+        flag("verify-diagnostics", MaybeValue(Args::set_expect), "Check messages against `expected-*` comments (all, or =only-expected)"),
     ]),
     ("Passes", &[
-        flag("pass-pipeline", Value("TEXT", Args::set_pipeline), "As in 'builtin.module(func.func(cse))'"),
+        flag("pass-pipeline", Value("TEXT", Args::set_pipeline), "As in 'builtin.module(func.func(cse))'; also -p"),
         flag("verify-each", Switch(|a, on| a.skip_verify_each = !on), "Verify after each pass (on unless =false)"),
         flag("verify-each-rewrite", Switch(|a, on| a.verify_each_rewrite = on), "Verify after each fold and pattern too"),
         flag("run-reproducer", Switch(|a, on| a.run_reproducer = on), "Run the pipeline that the input holds"),
-        flag("mlir-pass-pipeline-crash-reproducer", Value("FILE", |a, path| set(&mut a.reproducer, path)), "Where the input goes if a pass fails"),
+        flag("mlir-pass-pipeline-crash-reproducer", Value("FILE", |a, path| set(&mut a.reproducer, path)), "Where the input goes if a pass fails, or a check finds it wrong"),
         flag("verify-roundtrip", Switch(|a, on| a.verify_roundtrip = on), "Check that the input prints and reads back"),
         flag("remarks", Switch(|a, on| a.remarks = on), "Say what passes did, and what stopped them"),
         flag("mlir-disable-threading", Switch(|a, on| a.one_thread = on), "Use one thread; the output is the same"),
@@ -149,7 +149,6 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
         flag("check-against", Value("FILE", |a, path| set(&mut a.check_against, path)), "Test that FILE does what the input does"),
         flag("check-inputs", Value("N", |a, n| set_count(&mut a.check_inputs, n)), "Try N inputs on each function (default 128)"),
         flag("check-seed", Value("N", |a, n| set_count(&mut a.check_seed, n)), "Try other inputs"),
-        flag("check-reproducer", Value("FILE", |a, path| set(&mut a.reproducer, path)), "Where a wrong pass's input goes"),
     ]),
     ("Debugging (to standard error; RUST_LOG=debug shows each rewrite)", &[
         flag("dump-pass-pipeline", Switch(|a, on| a.dump_pipeline = on), "Print the pipeline"),
@@ -275,6 +274,8 @@ impl Args {
         let (runs, emits) = (self.run.is_some(), self.emitter.is_some());
         let is_native = runs && self.engine().name != INTERPRETER.name;
         let is_new = matches!(self.command, Command::NewDialect(_));
+        let checks = self.check_passes || self.check_against.is_some();
+        let is_limited = self.counts_steps() || self.max_memory.or(self.max_stack).is_some();
         let conflicts = [
             (
                 has_pass_flags && self.has_textual_pipeline,
@@ -285,6 +286,12 @@ impl Args {
                 "--run-reproducer takes its passes from the input",
             ),
             (!runs && !self.run_args.is_empty(), "--arg needs --run"),
+            (!runs && !checks && self.engine.is_some(), "--engine needs --run"),
+            (!runs && !checks && is_limited, "the --max-* flags need --run or a check"),
+            (
+                !checks && self.check_inputs.or(self.check_seed).is_some(),
+                "--check-inputs and --check-seed need --check-passes or --check-against",
+            ),
             (!is_new && self.xopt_source.is_some(), "--xopt-source needs --new-dialect"),
             (runs && emits, "--run can't be used with --emit"),
             (

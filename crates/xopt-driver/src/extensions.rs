@@ -3,10 +3,11 @@
 use std::io::Write;
 use std::path::Path;
 
-use xopt_interp::Limits;
-use xopt_ir::{Ir, Result, Source, did_you_mean};
+use xopt_interp::{Limits, Seen};
+use xopt_ir::{Attr, Ir, Result, Source, did_you_mean};
 
 /// A language to read in place of MLIR: `--from=NAME`, or any file with its extension.
+#[derive(Debug)]
 pub struct Reader {
     name: &'static str,
     extension: &'static str,
@@ -14,14 +15,16 @@ pub struct Reader {
 }
 
 /// A language to write in place of MLIR: `--emit=NAME`.
+#[derive(Debug)]
 pub struct Emitter {
     name: &'static str,
     pub(crate) emit: fn(Ir) -> Result<String>,
 }
 
-type Run = fn(Ir, &str, &[String], Limits, &mut (dyn Write + Send)) -> Result<Vec<String>>;
+type Run = fn(Ir, &str, &[Attr], Limits, &mut (dyn Write + Send)) -> Result<Vec<Seen>>;
 
-/// A way to `--run` a function: `--engine=NAME`. One that is linked in is the default.
+/// A way to `--run` a function: `--engine=NAME`. The default is `jit`, if that is linked in.
+#[derive(Debug)]
 pub struct Engine {
     pub(crate) name: &'static str,
     pub(crate) run: Run,
@@ -99,7 +102,7 @@ impl Engine {
     }
 
     pub(crate) fn preferred() -> &'static Engine {
-        Engine::linked().min_by_key(|it| it.name).unwrap_or(&INTERPRETER)
+        Engine::linked().find(|it| it.name == "jit").unwrap_or(&INTERPRETER)
     }
 
     pub(crate) fn named(name: &str) -> Result<&'static Engine, String> {

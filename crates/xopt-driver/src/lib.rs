@@ -30,9 +30,17 @@ use xopt_ir::{Diagnostic, Loc};
 
 use args::{Args, Command};
 pub use extensions::{Emitter, Engine, Reader};
+#[doc(hidden)]
+pub use inventory::submit as __submit;
+
 /// Adds a [`Reader`], an [`Emitter`] or an [`Engine`] to the command line of any tool that links
 /// this crate: `register!(Emitter::new("name", function));`.
-pub use inventory::submit as register;
+#[macro_export]
+macro_rules! register {
+    ($extension:expr) => {
+        $crate::__submit!($extension);
+    };
+}
 
 /// What stands for the standard streams.
 pub struct Streams<'a> {

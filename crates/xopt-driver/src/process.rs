@@ -49,16 +49,10 @@ pub(crate) fn optimize(
             } else if let Some(function) = &args.run {
                 let out = &mut output.writer;
                 let results = reporter.timed("Run", || {
-                    (args.engine().run)(
-                        ir,
-                        function,
-                        &args.run_args,
-                        args.limits(Limits::default()),
-                        out,
-                    )
+                    let values = xopt_interp::parse_arguments(&ir, function, &args.run_args)?;
+                    (args.engine().run)(ir, function, &values, args.limits(Limits::default()), out)
                 });
-                let lines =
-                    results.map(|all| all.into_iter().map(|result| result + "\n").collect());
+                let lines = results.map(|all| all.iter().map(|it| format!("{it}\n")).collect());
                 succeeded &= deliver(lines, out, &reporter)?;
             } else if let Some(emitter) = args.emitter {
                 let text = reporter.timed("Output", || (emitter.emit)(ir));

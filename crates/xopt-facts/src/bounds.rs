@@ -95,14 +95,14 @@ impl Bounds {
     }
 
     /// The signed reading of a range.
-    pub fn from_range(range: &IntRange) -> Bounds {
+    pub(crate) fn from_range(range: &IntRange) -> Bounds {
         let end = |int: &Int, open| int.to_i128(Sign::Signed).unwrap_or(open);
         Bounds::between(end(range.min(Sign::Signed), -OPEN), end(range.max(Sign::Signed), OPEN))
     }
 
     /// The part that a signed integer can hold. Panics unless the width is from 1 to 64.
     #[track_caller]
-    pub fn to_range(self, width: u32) -> IntRange {
+    pub(crate) fn to_range(self, width: u32) -> IntRange {
         assert!((1..=64).contains(&width), "bounds have no range of {width} bits");
         let half = 1 << (width - 1);
         let end = |it: i128| Int::from_i128(width, it.clamp(-half, half - 1));

@@ -52,13 +52,6 @@ impl Class {
     }
 }
 
-/// The lanes of a vector type. Any other type has one.
-#[doc(hidden)]
-#[inline]
-pub fn lanes(ty: Type) -> usize {
-    if ty.is_vector() { ty.element_count().unwrap_or(1) } else { 1 }
-}
-
 /// A vector of the lane type of `ty`, or that type itself for one lane.
 #[doc(hidden)]
 pub fn with_lanes(ty: Type, lanes: usize) -> Type {

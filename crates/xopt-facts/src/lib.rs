@@ -29,6 +29,6 @@ mod scope;
 mod terms;
 
 pub use bounds::Bounds;
-pub use kind::{Class, Kind, Number, lanes, with_lanes};
+pub use kind::{Class, Kind, Number, with_lanes};
 pub use scope::Scope;
 pub use terms::{Facts, Term};

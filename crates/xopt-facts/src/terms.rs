@@ -9,7 +9,7 @@ use xopt_ir::prelude::*;
 
 use crate::form::{Form, FormRef};
 use crate::scope::{FactId, Known, Learnt};
-use crate::{Bounds, Class, Kind, Number, lanes};
+use crate::{Bounds, Class, Kind, Number};
 
 /// Operators through which facts about operands reach the bounds of a result.
 const REACH: u32 = 6;
@@ -145,6 +145,7 @@ impl Facts {
     }
 
     /// How many terms there are.
+    #[doc(hidden)]
     pub fn term_count(&self) -> usize {
         self.nodes.len()
     }
@@ -335,11 +336,12 @@ impl Facts {
                 arg(0).as_constant().map_or(arg(1).union(arg(2)), |it| arg(2 - it as usize))
             }
             Kind::Ramp => {
-                let steps = Bounds::between(0, (lanes(ty) / lanes(first())) as i128 - 1);
+                let steps =
+                    Bounds::between(0, (ty.lane_count() / first().lane_count()) as i128 - 1);
                 arg(0).plus(arg(1).times(steps))
             }
             Kind::Reduce(Kind::Add) => {
-                let run = (lanes(first()) / lanes(ty)) as i128;
+                let run = (first().lane_count() / ty.lane_count()) as i128;
                 Bounds::between(arg(0).min().saturating_mul(run), arg(0).max().saturating_mul(run))
             }
             Kind::Reduce(Kind::Mul) => return Bounds::of_type(ty),
@@ -406,6 +408,7 @@ impl Facts {
     }
 
     /// Notes that the program will compute a term anyway, so that using it again costs nothing.
+    #[doc(hidden)]
     pub fn mark_used(&mut self, term: Term) {
         let mut pending: SmallVec<[Term; 16]> = smallvec![term];
         while let Some(term) = pending.pop() {

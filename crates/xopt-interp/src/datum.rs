@@ -23,12 +23,6 @@ pub enum Datum {
 /// A list of data, with no allocation while it is short.
 pub type Data = SmallVec<[Datum; 2]>;
 
-/// The lanes of a vector or tensor type, where `vscale` is one. Any other type has one.
-pub fn lane_count(ty: Type) -> usize {
-    let sizes = ty.shape().filter(|_| !ty.is_memref()).unwrap_or_default().iter();
-    sizes.fold(1, |count, &size| count.saturating_mul(size as usize))
-}
-
 impl Datum {
     /// Poison, of any type.
     pub const POISON: Datum = Datum::Scalar(Scalar::Poison);
@@ -81,7 +75,7 @@ impl From<Attr> for Datum {
     fn from(attr: Attr) -> Datum {
         let lanes = || {
             let dense = attr.as_dense()?;
-            (0..lane_count(dense.ty())).map(|index| dense.get(index)).collect::<Option<Rc<_>>>()
+            (0..dense.ty().lane_count()).map(|index| dense.get(index)).collect::<Option<Rc<_>>>()
         };
         match attr.as_splat() {
             Some(scalar) => scalar.into(),

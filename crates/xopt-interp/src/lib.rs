@@ -39,9 +39,9 @@ mod seen;
 mod stop;
 
 pub use check::{CheckOptions, Checker, Difference};
-pub use datum::{Data, Datum, lane_count};
+pub use datum::{Data, Datum};
 pub use machine::{Execute, Machine};
-pub use memory::{Global, Lifetime, Memory, number_bytes};
+pub use memory::{Global, Lifetime, Memory};
 pub use memref::{Indices, MemRef, points};
 pub use run::{find_function, parse_arguments, run};
 pub use seen::Seen;

@@ -9,7 +9,7 @@ use xopt_ir::Strides;
 use xopt_ir::prelude::*;
 
 use crate::stop::Cause;
-use crate::{Datum, Indices, Limits, MemRef, Stop, lane_count};
+use crate::{Datum, Indices, Limits, MemRef, Stop};
 
 /// What a buffer counts for beside its bytes, so that empty ones cannot pile up without limit.
 const BUFFER_OVERHEAD: u64 = 64;
@@ -72,14 +72,9 @@ impl std::fmt::Debug for Memory {
     }
 }
 
-/// The bytes that a number takes in a buffer, under every engine: a power of two.
-pub fn number_bytes(ty: Type) -> Option<usize> {
-    ty.width().map(|width| width.div_ceil(8).next_power_of_two() as usize)
-}
-
 pub(crate) fn element_bytes(element: Type) -> usize {
-    let lane = if element.is_tensor() { None } else { number_bytes(element.lane()) };
-    lane.map_or(OBJECT_BYTES, |bytes| bytes.saturating_mul(lane_count(element)))
+    let lane = if element.is_tensor() { None } else { element.lane().number_bytes() };
+    lane.map_or(OBJECT_BYTES, |bytes| bytes.saturating_mul(element.lane_count()))
 }
 
 /// A view of no buffer yet, and how many positions it spans. What `layout` leaves dynamic is packed.
@@ -292,7 +287,7 @@ impl Memory {
             return Ok(buffer.read(element, width, range.start).into());
         }
         let lane = element.lane();
-        Ok(match lane.width().zip(number_bytes(lane)).filter(|_| element.is_vector()) {
+        Ok(match lane.width().zip(lane.number_bytes()).filter(|_| element.is_vector()) {
             Some((width, size)) => {
                 Datum::Lanes(range.step_by(size).map(|at| buffer.read(lane, width, at)).collect())
             }
@@ -307,7 +302,7 @@ impl Memory {
         if buffer.is_constant {
             return Err(Stop::undefined("it writes to a constant"));
         }
-        let Some(size) = number_bytes(element.lane()).filter(|_| !element.is_tensor()) else {
+        let Some(size) = element.lane().number_bytes().filter(|_| !element.is_tensor()) else {
             buffer.objects.insert(range.start, datum.clone());
             return Ok(());
         };

@@ -1,4 +1,4 @@
-//! Runs one function on arguments that are given as text.
+//! Runs one function, and reads its arguments from text.
 
 use std::io::Write;
 
@@ -20,19 +20,22 @@ impl Host for Console<'_> {
     }
 }
 
-/// Calls the function `name` in the root of `ir`, which must verify, and returns each result as
-/// text. What the program prints goes to `out`.
-///
-/// An argument is a number, `true`, `false`, a list such as `[1, 2]`, or a typed attribute.
+/// Calls the function `name` in the root of `ir`, which must verify, and returns a copy of each
+/// result. An argument with a shape is a dense constant. What the program prints goes to `out`.
 pub fn run(
     ir: &Ir,
     name: &str,
-    args: &[String],
+    args: &[Attr],
     limits: Limits,
     out: &mut (dyn Write + Send),
-) -> Result<Vec<String>> {
+) -> Result<Vec<Seen>> {
     let function = find_function(ir, name)?;
-    let ((inputs, outputs), args) = (signature(ir, function), parse_arguments(ir, function, args)?);
+    let (inputs, outputs) = signature(ir, function);
+    let (wanted, given) = (inputs.len(), args.len());
+    ensure!(ir, function, wanted == given, "takes {wanted} argument(s), not {given}");
+    for (&arg, &ty) in args.iter().zip(inputs) {
+        ensure!(ir, function, suits(arg, ty), "cannot take '{arg}' as a value of type '{ty}'");
+    }
     Workers::enter(|| {
         let (program, mut console) = (Program::new(ir), Console(out));
         let mut machine = Machine::new(&program, &mut console, limits);
@@ -40,8 +43,8 @@ pub fn run(
         let data =
             data.collect::<Result<Data, _>>().map_err(|stop| stop.diagnostic(ir, function))?;
         let results = machine.call(function, data).map_err(|stop| stop.diagnostic(ir, function))?;
-        let show = |(&ty, datum)| Seen::new(ty, datum, &machine.memory).to_string();
-        Ok(outputs.iter().zip(&results).map(show).collect())
+        let copy = |(&ty, datum)| Seen::new(ty, datum, &machine.memory);
+        Ok(outputs.iter().zip(&results).map(copy).collect())
     })
 }
 
@@ -55,6 +58,7 @@ pub(crate) fn signature(ir: &Ir, function: Op) -> (&'static [Type], &'static [Ty
 }
 
 /// The function in the root of `ir` that has this name, which may be written with its `@`.
+#[doc(hidden)]
 pub fn find_function(ir: &Ir, name: &str) -> Result<Op> {
     let (root, name) = (ir.root(), name.strip_prefix('@').unwrap_or(name));
     let functions: Vec<(Op, String)> = (ir.isolated_children(root).into_iter().chain([root]))
@@ -67,17 +71,19 @@ pub fn find_function(ir: &Ir, name: &str) -> Result<Op> {
     })
 }
 
-/// Reads the arguments of a function, as [`run`] takes them. Those with a shape are dense constants.
-pub fn parse_arguments(ir: &Ir, function: Op, args: &[String]) -> Result<Vec<Attr>> {
+/// Reads the arguments of the function `name`, for [`run`]. Each is a number, `true`, `false`, a list
+/// such as `[1, 2]`, or a typed attribute.
+pub fn parse_arguments(ir: &Ir, name: &str, args: &[impl AsRef<str>]) -> Result<Vec<Attr>> {
+    let function = find_function(ir, name)?;
     let inputs = signature(ir, function).0;
     let (wanted, given) = (inputs.len(), args.len());
     ensure!(ir, function, wanted == given, "takes {wanted} argument(s), but --arg gives {given}");
-    let parse = |(text, &ty): (&String, &Type)| {
+    let parse = |(text, &ty): (&str, &Type)| {
         let fault =
             || ir.error(function, format_args!("cannot take '{text}' as a value of type '{ty}'"));
         argument(text, ty).ok_or_else(fault)
     };
-    args.iter().zip(inputs).map(parse).collect()
+    args.iter().map(AsRef::as_ref).zip(inputs).map(parse).collect()
 }
 
 /// `None` if the text is no value of the type.
@@ -86,15 +92,23 @@ fn argument(text: &str, ty: Type) -> Option<Attr> {
     if !ty.is_shaped() {
         let typed = attribute(&format!("{text} : {ty}")).or_else(|| attribute(text));
         let float = || Some(Float::from_f64(ty.float_format()?, text.parse().ok()?).into());
-        return typed.filter(|it| it.ty() == Some(ty)).or_else(float);
+        return typed.filter(|&it| suits(it, ty)).or_else(float);
     }
     let plain = || {
         let shape = ty.shape().filter(|_| ty.has_static_shape())?;
         attribute(&format!("dense<{text}> : {}", Type::tensor(shape, ty.element())))
     };
-    let suits = |it: &Dense| it.ty().element() == ty.element() && it.ty().has_compatible_shape(ty);
-    let dense = attribute(text).and_then(Attr::as_dense).or_else(|| plain()?.as_dense());
-    dense.filter(|it| suits(it) && (ty.is_memref() || ty.has_static_shape())).map(Attr::from)
+    let dense = attribute(text).filter(|it| it.as_dense().is_some()).or_else(plain);
+    dense.filter(|&it| suits(it, ty))
+}
+
+fn suits(argument: Attr, ty: Type) -> bool {
+    let Some(given) = argument.as_dense().map(|it| it.ty()).filter(|_| ty.is_shaped()) else {
+        return !ty.is_shaped() && argument.ty() == Some(ty);
+    };
+    given.element() == ty.element()
+        && given.has_compatible_shape(ty)
+        && (ty.is_memref() || ty.has_static_shape())
 }
 
 fn datum(argument: Attr, ty: Type, memory: &mut Memory) -> Result<Datum, Stop> {

@@ -4,7 +4,7 @@ use std::fmt;
 
 use xopt_ir::prelude::*;
 
-use crate::{Datum, Indices, Memory, lane_count, points};
+use crate::{Datum, Indices, Memory, points};
 
 /// A copy of a value, and of the memory that it refers to.
 #[derive(Clone, Debug)]
@@ -59,7 +59,7 @@ impl Seen {
                 Seen::Array(memref.sizes.clone(), elements.collect())
             }
             (_, Some(shape)) if !ty.is_memref() && ty.has_static_shape() => {
-                let count = lane_count(ty).min(*room);
+                let count = ty.lane_count().min(*room);
                 *room -= count;
                 let lane =
                     |index| Seen::Lane(ty.lane(), datum.lane(index).unwrap_or(Scalar::Poison));

@@ -50,6 +50,14 @@ struct Details {
     calls: Vec<Op>,
 }
 
+impl Display for Stop {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the op {}", self.0.text)
+    }
+}
+
+impl std::error::Error for Stop {}
+
 impl Stop {
     #[cold]
     pub(crate) fn new(cause: Cause, text: impl Display) -> Stop {

@@ -337,7 +337,7 @@ impl Ir {
 
     /// Folds an op that was just built, and returns the values that stand for its results.
     #[track_caller]
-    pub fn folded(&mut self, op: impl Into<Op>) -> Values {
+    pub fn fold_now(&mut self, op: impl Into<Op>) -> Values {
         let op = op.into();
         while let Some((fold, _)) = self.fold(op) {
             let revision = self.revision();

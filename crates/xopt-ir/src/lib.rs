@@ -66,7 +66,9 @@ pub use text::{
 };
 pub use threads::Workers;
 pub use xopt_macros::{attribute, fold, interface, op, pattern, typedef};
-pub use xopt_num::{BigInt, Float, FloatFormat, Int, Quotient, Rounding, Sign};
+#[doc(hidden)]
+pub use xopt_num::BigInt;
+pub use xopt_num::{Float, FloatFormat, Int, Quotient, Rounding, Sign};
 
 /// The attribute forms that are not plain Rust types: the `T` in an op's field `name: T`.
 pub mod properties {

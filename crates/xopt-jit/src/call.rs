@@ -3,7 +3,7 @@
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
-use xopt_interp::{Indices, Seen, lane_count, points};
+use xopt_interp::{Indices, Seen, points};
 use xopt_ir::Strides;
 use xopt_ir::prelude::*;
 use xopt_native::{Descriptor, byte_size, lane_bytes, storage_bytes};
@@ -74,7 +74,7 @@ fn is_alike(a: Type, b: Type) -> bool {
 }
 
 fn slot_count(ty: Type) -> usize {
-    if ty.is_memref() { Descriptor::of(ty).types().len() } else { lane_count(ty) }
+    if ty.is_memref() { Descriptor::of(ty).types().len() } else { ty.lane_count() }
 }
 
 pub(crate) fn call(
@@ -222,7 +222,9 @@ fn pass(
     };
     let Some(dense) = dense.filter(suits) else { return Ok(None) };
     if ty.is_vector() {
-        return Ok((0..lane_count(ty)).map(|lane| dense.get(lane).as_ref().map(to_slot)).collect());
+        return Ok((0..ty.lane_count())
+            .map(|lane| dense.get(lane).as_ref().map(to_slot))
+            .collect());
     }
     let (sizes, size) = (dense.ty().shape().unwrap_or_default(), byte_size(ty.element()));
     let Some((span, layout)) = lay_out(ty, sizes).and_then(|it| Some((span(&it, sizes)?, it)))

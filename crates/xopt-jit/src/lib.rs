@@ -111,12 +111,11 @@ register!(Engine::new("jit", run));
 fn run(
     mut ir: Ir,
     name: &str,
-    args: &[String],
+    args: &[Attr],
     limits: Limits,
     out: &mut (dyn Write + Send),
-) -> Result<Vec<String>> {
+) -> Result<Vec<Seen>> {
     let function = xopt_interp::find_function(&ir, name)?;
-    let args = xopt_interp::parse_arguments(&ir, function, args)?;
     // What the function never reaches need not compile.
     let symbols =
         ir.regions(ir.root()).iter().flat_map(|&it| ir.blocks(it)).flat_map(|it| ir.ops(it));
@@ -135,6 +134,7 @@ fn run(
     let jit = Jit::with_limits(ir, limits)?;
     // SAFETY: whoever passes `--run` vouches for the program, as for any that they compile and run.
     #[allow(unsafe_code)]
-    let results = unsafe { jit.call(name, args.into_iter().map(Arg::from), out) }?;
-    Ok(results.iter().map(Seen::to_string).collect())
+    unsafe {
+        jit.call(name, args.iter().copied().map(Arg::from), out)
+    }
 }

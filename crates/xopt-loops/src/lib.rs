@@ -33,7 +33,7 @@ mod declined;
 mod transform;
 
 pub use analysis::{
-    Dependence, DependenceKind, Direction, Nest, Reference, Usage, footprint, trip_counts,
+    Dependence, DependenceKind, Direction, Nest, Reference, Usage, footprint, trip_count_range,
 };
 pub use declined::Declined;
 pub use transform::*;

@@ -24,7 +24,7 @@
 //!     %1 = "demo.echo"(%0) : (i8) -> i8"#.parse()?;
 //! let echo: Echo = ir.walk(ir.root()).of_kind().next().unwrap();
 //! let input = echo.input(&ir);
-//! assert_eq!(ir.folded(echo)[..], [input]);
+//! assert_eq!(ir.fold_now(echo)[..], [input]);
 //! # Ok::<(), Diagnostic>(())
 //! ```
 

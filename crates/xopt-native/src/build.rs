@@ -6,7 +6,7 @@ use xopt_memref::Mixed::{self, Constant};
 use xopt_scf as scf;
 use xopt_vector::{Extract, Insert, Shuffle};
 
-use crate::layout::{lane_bytes, lanes, row, storage_type};
+use crate::layout::{lane_bytes, row, storage_type};
 use crate::ops::{Load, Offset, Store};
 
 /// Positions in a buffer do not overflow, and saying so lets a back end reason about them.
@@ -123,7 +123,7 @@ pub(crate) fn split(ir: &mut Ir, value: Value) -> Values {
     if !ir.ty(value).is_vector() {
         return smallvec![value];
     }
-    (0..lanes(ir.ty(value)) as i64).map(|lane| extract(ir, value, Constant(lane))).collect()
+    (0..ir.ty(value).lane_count() as i64).map(|lane| extract(ir, value, Constant(lane))).collect()
 }
 
 pub(crate) fn gather(ir: &mut Ir, lanes: &[Value]) -> Value {

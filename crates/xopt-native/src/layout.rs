@@ -47,10 +47,6 @@ pub(crate) fn is_unranked(ty: Type) -> bool {
     ty.is_memref() && ty.rank().is_none()
 }
 
-pub(crate) fn lanes(ty: Type) -> usize {
-    ty.element_count().filter(|_| ty.is_vector()).unwrap_or(1)
-}
-
 pub(crate) fn row(lanes: usize, element: Type) -> Type {
     Type::vector(&[lanes as i64], element)
 }
@@ -60,7 +56,7 @@ pub(crate) fn parts(ty: Type) -> Option<Types> {
     let signless = |lane: Type| lane.int_width().filter(|_| lane.is_int()).map_or(lane, Type::int);
     Some(match ty {
         _ if ty.is_memref() => Descriptor::of(ty).types(),
-        _ if ty.is_vector() => smallvec![row(lanes(ty), signless(ty.element()))],
+        _ if ty.is_vector() => smallvec![row(ty.lane_count(), signless(ty.element()))],
         _ if ty.is_int() => smallvec![signless(ty)],
         _ => return None,
     })
@@ -68,14 +64,14 @@ pub(crate) fn parts(ty: Type) -> Option<Types> {
 
 /// The bytes of one lane in memory: a power of two.
 pub fn lane_bytes(ty: Type) -> usize {
-    xopt_interp::number_bytes(ty.lane()).unwrap_or(8)
+    ty.lane().number_bytes().unwrap_or(8)
 }
 
 /// The bytes from one element of a memref to the next.
 pub fn byte_size(element: Type) -> usize {
     match element.is_memref() {
         true => 8 * Descriptor::of(element).types().len(),
-        false => (lane_bytes(element) * lanes(element)).next_power_of_two(),
+        false => (lane_bytes(element) * element.lane_count()).next_power_of_two(),
     }
 }
 

@@ -1,4 +1,5 @@
-//! The lowering that the native back ends share. It leaves:
+//! The lowering that the native back ends share. It is theirs alone, and may change in any release.
+//! It leaves:
 //!
 //! - `func`, `cf` and `ub` ops;
 //! - the `arith` and `math` ops that targets have, on scalars and vectors of one dimension;

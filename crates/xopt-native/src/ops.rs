@@ -1,4 +1,5 @@
-//! The `xopt` dialect: memory as plain pointers, and what needs a runtime. Only back ends read it.
+//! The `xopt` dialect: memory as plain pointers, and what needs a runtime. Only back ends read it,
+//! and it may change in any release.
 
 use xopt_ir::prelude::*;
 

@@ -19,12 +19,12 @@ use crate::ops::{self, Allocate, StackAllocate, StackRestore, StackSave, pointer
 pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
     conversion
         .rule(|op: Forall, ir, _| {
-            Ok(op.to_parallel(ir).ok_or("it combines tensors, or has no dimension")?)
+            Ok(op.lower_to_parallel(ir).ok_or("it combines tensors, or has no dimension")?)
         })
         // The order of a reduction shows in its result, which must not depend on the threads.
         .rule(|op: Parallel, ir, _| match ir.results(op).len() {
             0 => Err("it can run on threads".into()),
-            _ => Ok(op.to_loops(ir)),
+            _ => Ok(op.lower_to_loops(ir)),
         })
 }
 

@@ -9,7 +9,7 @@ use {xopt_scf as scf, xopt_vector as vector};
 use crate::Bounds;
 use crate::access::{self, mixed, to_index};
 use crate::build::{add, alignment, from_storage, gather, load, shuffle, split, store, to_storage};
-use crate::layout::{lanes, row};
+use crate::layout::row;
 use crate::ops::{MaskedLoad, MaskedStore};
 use crate::view::View;
 
@@ -158,7 +158,7 @@ impl Place {
             address
         };
         let addresses: Values = points(&outer).map(address).collect();
-        let run = row(lanes(self.flat) / addresses.len(), self.flat.element());
+        let run = row(self.flat.lane_count() / addresses.len(), self.flat.element());
         (addresses, run)
     }
 
@@ -168,7 +168,9 @@ impl Place {
             addresses.into_iter().map(|address| load(ir, address, run)).collect();
         while parts.len() > 1 {
             let join = |pair: &[Value]| match *pair {
-                [a, b] => shuffle(ir, a, b, 0..(lanes(ir.ty(a)) + lanes(ir.ty(b))) as i64),
+                [a, b] => {
+                    shuffle(ir, a, b, 0..(ir.ty(a).lane_count() + ir.ty(b).lane_count()) as i64)
+                }
                 _ => pair[0],
             };
             parts = parts.chunks(2).map(join).collect();
@@ -178,8 +180,8 @@ impl Place {
 
     fn store(&self, ir: &mut Ir, value: Value) {
         let (addresses, run) = self.runs(ir);
-        let length = lanes(run) as i64;
-        for (first, address) in (0..).step_by(lanes(run)).zip(addresses) {
+        let length = run.lane_count() as i64;
+        for (first, address) in (0..).step_by(run.lane_count()).zip(addresses) {
             let part = if run == self.flat {
                 value
             } else {

@@ -8,7 +8,7 @@ use xopt_pass::prelude::*;
 use xopt_vector::{self as vector, Broadcast, Extract, Insert, POISON_INDEX, Shuffle};
 
 use crate::build::{add, extract, gather, insert, poison, position, shuffle, split};
-use crate::layout::{lanes, row};
+use crate::layout::row;
 use crate::ops::Print;
 
 const IS_SIMPLE: &str = "it is simple enough";
@@ -26,7 +26,9 @@ pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
             let lanes = cx.values(ir, &op.elements(ir));
             Ok(gather(ir, &lanes))
         })
-        .rule(|op: vector::Step, ir, _| Ok(indices(ir, 0..lanes(ir.ty(op.result(ir))) as i64)))
+        .rule(|op: vector::Step, ir, _| {
+            Ok(indices(ir, 0..ir.ty(op.result(ir)).lane_count() as i64))
+        })
         .rule(|op: vector::CreateMask, ir, _| Ok(mask(ir, ir.ty(op.result(ir)), &op.bounds(ir))))
         .rule(|op: vector::ConstantMask, ir, _| {
             let bounds =
@@ -72,7 +74,7 @@ fn flat_constant(op: Constant, ir: &mut Ir, cx: &mut Converter) -> Result<Consta
         .as_dense()
         .filter(|_| !is_flat(ir, cx, op))
         .ok_or("it is not dense numbers")?;
-    let numbers = (0..lanes(dense.ty())).filter_map(|lane| dense.get(lane));
+    let numbers = (0..dense.ty().lane_count()).filter_map(|lane| dense.get(lane));
     Ok(Constant::build(ir, Dense::new(cx.ty(dense.ty()), numbers).into()))
 }
 
@@ -111,14 +113,14 @@ fn extract_part(op: Extract, ir: &mut Ir, cx: &mut Converter) -> Result<Value, S
         None => poison(ir, ty),
         Some(first) if !ty.is_vector() => extract(ir, source, first),
         Some(Mixed::Constant(first)) => {
-            shuffle(ir, source, source, first..first + lanes(ty) as i64)
+            shuffle(ir, source, source, first..first + ty.lane_count() as i64)
         }
         Some(first) => {
             let lane = |step| {
                 let lane = add(ir, first, Mixed::Constant(step));
                 extract(ir, source, lane)
             };
-            let picked: Values = (0..lanes(ty) as i64).map(lane).collect();
+            let picked: Values = (0..ty.lane_count() as i64).map(lane).collect();
             gather(ir, &picked)
         }
     })
@@ -133,7 +135,8 @@ fn insert_part(op: Insert, ir: &mut Ir, cx: &mut Converter) -> Result<Value, Str
     Ok(match first_lane(ir, ir.ty(op.dest(ir)), constants, &op.dynamic_position(ir)) {
         None => poison(ir, ir.ty(dest)),
         Some(Mixed::Constant(first)) if part.is_vector() => {
-            let (count, replaced) = (lanes(ir.ty(dest)) as i64, first..first + lanes(part) as i64);
+            let (count, replaced) =
+                (ir.ty(dest).lane_count() as i64, first..first + part.lane_count() as i64);
             let source = |lane| if replaced.contains(&lane) { count + lane - first } else { lane };
             shuffle(ir, dest, value, (0..count).map(source))
         }
@@ -149,7 +152,7 @@ fn shuffle_rows(op: Shuffle, ir: &mut Ir, cx: &mut Converter) -> Result<Value, S
         return Err(IS_SIMPLE.into());
     }
     let ([a, b], rows) = (cx.operands(ir), op.mask(ir));
-    let length = (lanes(ir.ty(op.result(ir))) / rows.len()) as i64;
+    let length = (ir.ty(op.result(ir)).lane_count() / rows.len()) as i64;
     let lanes_of =
         |&row: &i64| (0..length).map(move |lane| if row < 0 { row } else { row * length + lane });
     Ok(shuffle(ir, a, b, rows.iter().flat_map(lanes_of)))
@@ -163,7 +166,7 @@ fn indices(ir: &mut Ir, numbers: impl Iterator<Item = i64>) -> Value {
 fn mask(ir: &mut Ir, ty: Type, bounds: &[Value]) -> Value {
     // A mask of no dimensions still has one bound.
     let shape = Some(shape(ty)).filter(|shape| !shape.is_empty()).unwrap_or(&[1]);
-    let mut all = xopt_arith::constant(ir, row(lanes(ty), Type::I1), 1);
+    let mut all = xopt_arith::constant(ir, row(ty.lane_count(), Type::I1), 1);
     for (dim, &bound) in bounds.iter().enumerate() {
         let subscripts = indices(ir, points(shape).map(|point| point[dim]));
         let bound = Broadcast::build(ir, bound, ir.ty(subscripts));

@@ -66,6 +66,7 @@ impl Int {
     }
 
     /// `value` modulo 2<sup>`width`</sup>.
+    #[doc(hidden)]
     pub fn from_bigint(width: u32, value: &BigInt) -> Int {
         let bits = match value.to_biguint() {
             Some(natural) if natural.bits() <= width.into() => natural,
@@ -78,6 +79,7 @@ impl Int {
     }
 
     /// `value`, if `width` bits read with `sign` can hold it.
+    #[doc(hidden)]
     pub fn try_from_bigint(width: u32, value: &BigInt, sign: Sign) -> Option<Int> {
         Some(Int::from_bigint(width, value)).filter(|int| int.to_bigint(sign) == *value)
     }
@@ -154,6 +156,7 @@ impl Int {
     }
 
     /// The value.
+    #[doc(hidden)]
     pub fn to_bigint(&self, sign: Sign) -> BigInt {
         let natural = match &self.bits {
             Bits::Word(word) => BigInt::from(*word),

@@ -16,4 +16,5 @@ mod int;
 
 pub use float::{Float, FloatFormat, Rounding};
 pub use int::{Int, Quotient, Sign};
+#[doc(hidden)]
 pub use num_bigint::BigInt;

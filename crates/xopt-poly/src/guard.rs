@@ -45,7 +45,7 @@ pub(crate) fn may_overlap(ir: &Ir, a: Value, b: Value) -> bool {
 }
 
 fn element_bytes(buffer: Type) -> Option<i64> {
-    xopt_interp::number_bytes(buffer.element()).map(|bytes| bytes as i64)
+    buffer.element().number_bytes().map(|bytes| bytes as i64)
 }
 
 /// Whether [`Test::Apart`] can test two buffers just before `holder`.

@@ -1,4 +1,4 @@
-//! `-O1`, `-O2` and `-O3`.
+//! `-O0` to `-O3`.
 
 use xopt_ir::prelude::*;
 use xopt_pass::Pipeline;
@@ -11,6 +11,12 @@ const TIDY: &str = "affine-scalrep,canonicalize,cse";
 
 fn run(passes: &str, ir: &mut Ir, cx: &PassCx) -> Result {
     cx.run(&passes.parse::<Pipeline>()?, ir)
+}
+
+/// Does nothing.
+#[pass(name = "O0")]
+fn level_zero(_: Op, _: &mut Ir, _: &mut PassCx) -> Result {
+    Ok(())
 }
 
 /// Simplifies each function.

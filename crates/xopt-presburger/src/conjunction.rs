@@ -103,7 +103,7 @@ impl Conjunction {
 
     /// The points that are in both. Panics unless they have as many coordinates.
     #[track_caller]
-    pub fn intersect(&self, other: &Conjunction) -> Conjunction {
+    pub fn intersection(&self, other: &Conjunction) -> Conjunction {
         assert_eq!(self.vars, other.vars, "both sides must have as many coordinates");
         let mut both = self.clone();
         both.constrain(other, |var| var);
@@ -215,7 +215,7 @@ impl Conjunction {
     /// Appends the values of the divisions that `point` lacks.
     pub(crate) fn extend_point(&self, point: &mut Vec<Integer>) {
         for Fraction { numerator, denominator } in &self.divisions[point.len() - self.vars..] {
-            point.push(numerator.eval(point).div_floor(denominator));
+            point.push(numerator.evaluate(point).div_floor(denominator));
         }
     }
 

@@ -71,7 +71,7 @@ impl Linear {
     }
 
     /// The value at `point`, which must give each variable that occurs.
-    pub fn eval(&self, point: &[Integer]) -> Integer {
+    pub fn evaluate(&self, point: &[Integer]) -> Integer {
         let mut sum = self.constant.clone();
         self.terms().for_each(|(var, factor)| sum.add_product(factor, &point[var]));
         sum
@@ -121,7 +121,7 @@ impl Linear {
     }
 
     /// Adds `factor * other`.
-    pub fn add_multiple(&mut self, factor: &Integer, other: &Linear) {
+    pub(crate) fn add_multiple(&mut self, factor: &Integer, other: &Linear) {
         if other.width() > self.width() {
             self.coefficients.resize(other.width(), Integer::ZERO);
         }

@@ -81,7 +81,7 @@ impl Conjunction {
         let mut parts = if self.is_empty(budget)? { Vec::new() } else { vec![self.clone()] };
         for other in others {
             for part in std::mem::take(&mut parts) {
-                if part.intersect(other).is_empty(budget)? {
+                if part.intersection(other).is_empty(budget)? {
                     parts.push(part);
                     continue;
                 }

@@ -15,18 +15,18 @@ pub struct Interval {
 
 impl Interval {
     /// The interval of one value.
-    pub fn point(value: impl Into<Integer>) -> Interval {
+    pub fn constant(value: impl Into<Integer>) -> Interval {
         let value = Some(value.into());
         Interval { min: value.clone(), max: value }
     }
 
     /// The value, if there is only one.
-    pub fn single(&self) -> Option<&Integer> {
+    pub fn as_constant(&self) -> Option<&Integer> {
         self.min.as_ref().filter(|_| self.min == self.max)
     }
 
     /// The smallest interval around both.
-    pub fn hull(self, other: Interval) -> Interval {
+    pub fn union(self, other: Interval) -> Interval {
         Interval {
             min: self.min.zip(other.min).map(|(a, b)| a.min(b)),
             max: self.max.zip(other.max).map(|(a, b)| a.max(b)),
@@ -141,10 +141,10 @@ fn minimum(
     let mut simplex = Simplex::new(system, point.len(), budget)?.expect("there is a solution");
     let Some(mut low) = simplex.minimum(form, budget)? else { return Ok(None) };
     // The rational minimum is tried first, since it is usually the answer.
-    let (mut high, mut guess) = (form.eval(point), low.clone());
+    let (mut high, mut guess) = (form.evaluate(point), low.clone());
     while low < high {
         match sample(system.with(-form.clone() + guess.clone()), point.len(), budget)? {
-            Some(lower) => high = form.eval(&lower),
+            Some(lower) => high = form.evaluate(&lower),
             None => low = guess + 1,
         }
         guess = (&low + &high).div_floor(&2.into());

@@ -72,8 +72,8 @@ impl Relation {
 
     /// The pairs that are in both.
     #[track_caller]
-    pub fn intersect(&self, other: &Relation, budget: &Budget) -> Result<Relation> {
-        Ok(self.with_pairs(self.pairs.intersect(self.matching(other), budget)?))
+    pub fn intersection(&self, other: &Relation, budget: &Budget) -> Result<Relation> {
+        Ok(self.with_pairs(self.pairs.intersection(self.matching(other), budget)?))
     }
 
     /// The pairs that are not in `other`.
@@ -104,22 +104,6 @@ impl Relation {
         self.pairs.project_out(0..self.inputs, budget)
     }
 
-    /// The pairs whose input is in `domain`.
-    #[track_caller]
-    pub fn intersect_domain(&self, domain: &Set, budget: &Budget) -> Result<Relation> {
-        assert_eq!(domain.dims(), self.inputs, "the set must have a dimension for each input");
-        Ok(self
-            .with_pairs(self.pairs.intersect(&domain.embed(self.pairs.dims(), |dim| dim), budget)?))
-    }
-
-    /// The pairs whose output is in `range`.
-    #[track_caller]
-    pub fn intersect_range(&self, range: &Set, budget: &Budget) -> Result<Relation> {
-        assert_eq!(range.dims(), self.outputs(), "the set must have a dimension for each output");
-        let allowed = range.embed(self.pairs.dims(), |dim| self.inputs + dim);
-        Ok(self.with_pairs(self.pairs.intersect(&allowed, budget)?))
-    }
-
     /// The outputs of the inputs in `set`.
     #[track_caller]
     pub fn apply(&self, set: &Set, budget: &Budget) -> Result<Set> {
@@ -136,7 +120,7 @@ impl Relation {
             (self.pairs.embed(dims, |dim| dim), next.pairs.embed(dims, |dim| self.inputs + dim));
         let middle = self.params() + self.inputs..self.params() + self.pairs.dims();
         let joined =
-            first.pieces().iter().flat_map(|a| second.pieces().iter().map(|b| a.intersect(b)));
+            first.pieces().iter().flat_map(|a| second.pieces().iter().map(|b| a.intersection(b)));
         let pieces = joined.map(|piece| piece.project_out(middle.clone()));
         Ok(self.with_pairs(Set::simplified(
             self.params(),

@@ -63,9 +63,9 @@ impl Set {
 
     /// The tuples that are in both.
     #[track_caller]
-    pub fn intersect(&self, other: &Set, budget: &Budget) -> Result<Set> {
+    pub fn intersection(&self, other: &Set, budget: &Budget) -> Result<Set> {
         self.expect_same_space(other);
-        let pairs = self.pieces.iter().flat_map(|a| other.pieces.iter().map(|b| a.intersect(b)));
+        let pairs = self.pieces.iter().flat_map(|a| other.pieces.iter().map(|b| a.intersection(b)));
         Set::simplified(self.params, self.dims, pairs, budget)
     }
 
@@ -136,7 +136,7 @@ impl Set {
         );
         let ranges: Vec<_> =
             self.pieces.iter().map(|piece| piece.range(form, budget)).collect::<Result<_>>()?;
-        Ok(ranges.into_iter().flatten().reduce(Interval::hull))
+        Ok(ranges.into_iter().flatten().reduce(Interval::union))
     }
 
     /// For each value of the parameters, the lexicographically least tuple.
@@ -179,7 +179,7 @@ impl Set {
         self.flat_map(|piece| {
             let is_apart = self
                 .with_pieces(vec![piece.clone()])
-                .intersect(context, budget)?
+                .intersection(context, budget)?
                 .is_empty(budget)?;
             (!is_apart).then(|| piece.gist(&around, budget)).transpose()
         })

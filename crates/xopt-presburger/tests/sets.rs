@@ -55,8 +55,8 @@ fn random_piece(rng: &mut Rng, vars: usize) -> (Conjunction, Points) {
         }
         points.retain(|point| {
             let point = integers(point);
-            let value =
-                divided.eval(&point).div_floor(&denominator.into()) * factor + plain.eval(&point);
+            let value = divided.evaluate(&point).div_floor(&denominator.into()) * factor
+                + plain.evaluate(&point);
             value.is_zero() || !is_equality && value.signum() > 0
         });
     }
@@ -94,8 +94,8 @@ fn samples_ranges_and_least_points() {
         assert!(sample.map_or(points.is_empty(), |point| points.contains(&point)));
         assert_eq!(piece.lexmin(budget)?.map(small).as_ref(), points.first());
         let form = random_form(rng, 3);
-        let values = points.iter().map(|point| Interval::point(form.eval(&integers(point))));
-        assert_eq!(piece.range(&form, budget)?, values.reduce(Interval::hull));
+        let values = points.iter().map(|point| Interval::constant(form.evaluate(&integers(point))));
+        assert_eq!(piece.range(&form, budget)?, values.reduce(Interval::union));
         Ok(())
     });
 }
@@ -105,7 +105,7 @@ fn boolean_operations() {
     for_random_cases(|rng, budget| {
         let ((a, in_a), (b, in_b)) = (random_set(rng, 1, 1), random_set(rng, 1, 1));
         assert_eq!(points_of(&a.union(&b)), &in_a | &in_b);
-        assert_eq!(points_of(&a.intersect(&b, budget)?), &in_a & &in_b);
+        assert_eq!(points_of(&a.intersection(&b, budget)?), &in_a & &in_b);
         assert_eq!(points_of(&a.subtract(&b, budget)?), &in_a - &in_b);
         assert_eq!(a.is_subset(&b, budget)?, in_a.is_subset(&in_b));
         assert_eq!(&points_of(&a.gist(&b, budget)?) & &in_b, &in_a & &in_b);
@@ -201,7 +201,7 @@ fn emptiness_of_slanted_tubes() {
             [form.clone(), -form + rng.i64(1..12)]
         });
         for form in walls.chain(slabs) {
-            points.retain(|point| form.eval(&integers(point)).signum() >= 0);
+            points.retain(|point| form.evaluate(&integers(point)).signum() >= 0);
             tube.add_inequality(form.compose(&basis));
         }
         let sample = tube.sample(budget)?;

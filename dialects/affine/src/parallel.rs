@@ -265,7 +265,7 @@ fn can_reduce(kind: AtomicRmwKind, ty: Type) -> bool {
         Addi | Muli | Andi | Ori => ty.is_int(),
         Maxs | Mins => sign == Some(Sign::Signed),
         Maxu | Minu => sign == Some(Sign::Unsigned),
-        Maxnumf | Minnumf | Xori => false,
+        _ => false,
     }
 }
 

@@ -4,6 +4,7 @@ use xopt_ir::prelude::*;
 
 /// A promise that an integer op does not wrap. If it does, its result is poison.
 #[attribute(name = "arith.overflow", flags = ", ", summary = "Integer overflow arith flags")]
+#[non_exhaustive]
 pub enum Overflow {
     /// No signed wrap.
     Nsw = 1,
@@ -20,6 +21,7 @@ impl Overflow {
 
 /// What may be assumed about a float op, or changed in it.
 #[attribute(name = "arith.fastmath", flags = ",", summary = "Floating point fast math flags")]
+#[non_exhaustive]
 pub enum FastMath {
     /// It may be regrouped with its neighbours.
     Reassoc = 1,
@@ -41,6 +43,7 @@ pub enum FastMath {
 
 /// Where a narrowing conversion puts a number that falls between two floats.
 #[attribute(width = 32, summary = "Floating point rounding mode")]
+#[non_exhaustive]
 pub enum RoundingMode {
     /// The nearest, ties to even.
     ToNearestEven,

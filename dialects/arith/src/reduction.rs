@@ -12,6 +12,7 @@ use crate::{
     width = 64,
     summary = "allowed 64-bit signless integer cases: 0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15"
 )]
+#[non_exhaustive]
 pub enum AtomicRmwKind {
     /// As [`AddF`].
     Addf,

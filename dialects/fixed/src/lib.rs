@@ -9,8 +9,9 @@
 //!     return %square : !fixed.q<16, 8>
 //! }".parse()?;
 //! // In 256ths, 1.5 squared is 2.25.
-//! let results = xopt::interp::run(&ir, "square", &["384".into()], Default::default(), &mut Vec::new())?;
-//! assert_eq!(results, ["576"]);
+//! let args = [Attr::from_i64(Type::I16, 384)];
+//! let results = xopt::interp::run(&ir, "square", &args, Default::default(), &mut Vec::new())?;
+//! assert_eq!(results[0].to_i64(), Some(576));
 //! # Ok::<(), Diagnostic>(())
 //! ```
 

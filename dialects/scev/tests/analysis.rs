@@ -52,7 +52,7 @@ impl RegionFlow for Times {
 impl CountedLoop for Times {
     fn span(&self, _: &Ir, exprs: &mut Exprs, operands: &[Expr]) -> Span {
         let [from, step] = [0, 1].map(|it| exprs.int(exprs.width(operands[0]), it));
-        Span { from, to: operands[0], step, sign: Sign::Unsigned }
+        Span::new(from, operands[0], step, Sign::Unsigned)
     }
 }
 

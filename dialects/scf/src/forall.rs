@@ -53,7 +53,7 @@ impl Forall {
     }
 
     /// The lower bounds, the upper bounds and the steps.
-    pub fn bounds(self, ir: &Ir) -> [Vec<Folded>; 3] {
+    pub(crate) fn bounds(self, ir: &Ir) -> [Vec<Folded>; 3] {
         self.lists(ir).map(|(values, constants)| {
             let mut values = values.into_iter().map(Folded::Value);
             let bound = |&constant: &i64| {

@@ -30,10 +30,10 @@ fn convert_scf_to_cf(
         [For::name(), If::name(), While::name(), IndexSwitch::name(), ExecuteRegion::name()];
     Conversion::of(&["scf"])
         .rule_for(&branching, |op, ir, _| check_room(ir, op).map(|()| to_branches(ir, op)))
-        .rule(|op: Parallel, ir, _| check_room(ir, op.into()).map(|()| op.to_loops(ir)))
+        .rule(|op: Parallel, ir, _| check_room(ir, op.into()).map(|()| op.lower_to_loops(ir)))
         .rule(|op: Forall, ir, _| {
             check_room(ir, op.into())?;
-            Ok(op.to_parallel(ir).ok_or("it combines tensors, or has no dimension")?)
+            Ok(op.lower_to_parallel(ir).ok_or("it combines tensors, or has no dimension")?)
         })
         .backwards()
         .partial(ir, cx)
@@ -50,7 +50,7 @@ fn check_room(ir: &Ir, op: Op) -> Result<(), String> {
 impl Forall {
     /// Builds the same loop as an `scf.parallel` at the cursor, and moves the body there. Changes
     /// nothing if the loop combines tensors or has no dimension.
-    pub fn to_parallel(self, ir: &mut Ir) -> Option<Parallel> {
+    pub fn lower_to_parallel(self, ir: &mut Ir) -> Option<Parallel> {
         if ir.results(self).len() > 0
             || self.static_steps(ir).is_empty()
             || !self.combines_nothing(ir)
@@ -76,7 +76,7 @@ impl Forall {
 impl Parallel {
     /// Builds a nest of `scf.for` loops at the cursor, moves the body there, and returns the
     /// outermost.
-    pub fn to_loops(self, ir: &mut Ir) -> For {
+    pub fn lower_to_loops(self, ir: &mut Ir) -> For {
         ir.at(ir.cursor(), |ir| nest(ir, self))
     }
 }

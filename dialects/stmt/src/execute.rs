@@ -1,6 +1,6 @@
 //! What the ops do when they run. `stmt.if` runs through `RegionFlow`.
 
-use xopt_facts::{Class, Kind, Number, lanes};
+use xopt_facts::{Class, Kind, Number};
 use xopt_interp::{Datum, Execute, Lifetime, Machine, MemRef, Stop};
 use xopt_ir::Strides;
 use xopt_ir::prelude::*;
@@ -30,7 +30,7 @@ fn is_large(number: Number, ty: Type) -> bool {
 
 /// One lane of a pure op, before it is fitted to its type.
 fn compute(ir: &Ir, m: &Machine, op: Op, kind: Kind, lane: usize) -> Result<Number, Stop> {
-    let (ty, width) = (ir.ty(ir.result(op, 0)), |index| lanes(ir.ty(ir.operand(op, index))));
+    let (ty, width) = (ir.ty(ir.result(op, 0)), |index| ir.ty(ir.operand(op, index)).lane_count());
     let arg = |index, lane| number(ir, m, ir.operand(op, index), lane);
     let unknown = || Stop::unsupported("nothing defines what it does");
     let apply = |kind: Kind, a, b| kind.evaluate(a, b).ok_or_else(unknown);
@@ -50,11 +50,11 @@ fn compute(ir: &Ir, m: &Machine, op: Op, kind: Kind, lane: usize) -> Result<Numb
             arg(source, lane)
         }
         Kind::Reduce(&by) => {
-            let run = width(0) / lanes(ty);
+            let run = width(0) / ty.lane_count();
             (1..run)
                 .try_fold(arg(0, lane * run)?, |sum, at| apply(by, sum, arg(0, lane * run + at)?))
         }
-        Kind::Apply(REINTERPRET, _) if width(0) == lanes(ty) => {
+        Kind::Apply(REINTERPRET, _) if width(0) == ty.lane_count() => {
             let bits = match m.get(ir.operand(op, 0)).lane(lane)? {
                 Scalar::Float(float) => float.to_bits() as i128,
                 _ => arg(0, lane)?.to_int(),

@@ -1,6 +1,6 @@
 //! Ops that only compute.
 
-use xopt_facts::{Class, Kind, Number, lanes, with_lanes};
+use xopt_facts::{Class, Kind, Number, with_lanes};
 use xopt_ir::prelude::*;
 
 /// An address, with the C type that Halide gives it: `!stmt.handle<"void *">`.
@@ -19,7 +19,7 @@ pub(crate) const MAX_LANES: usize = u16::MAX as usize;
 
 fn is_flat(ty: Type) -> bool {
     let is_row = || ty.is_vector() && ty.rank() == Some(1) && !ty.is_scalable();
-    !ty.is_shaped() || is_row() && (2..=MAX_LANES).contains(&lanes(ty))
+    !ty.is_shaped() || is_row() && (2..=MAX_LANES).contains(&ty.lane_count())
 }
 
 constraint! {
@@ -34,7 +34,7 @@ constraint! {
 }
 
 pub(crate) fn bools_like(ty: Type) -> Type {
-    with_lanes(Type::I1, lanes(ty))
+    with_lanes(Type::I1, ty.lane_count())
 }
 
 fn binary(kind: Kind, op: Op, ir: &Ir, a: &Scalar, b: &Scalar) -> Option<Scalar> {
@@ -187,7 +187,7 @@ pub struct Cast {
 
 fn verify_cast(op: Cast, ir: &Ir) -> Result {
     let (from, to) = (ir.ty(op.operand(ir)), ir.ty(op.result(ir)));
-    let is_possible = lanes(from) == lanes(to) && is_pointer(from) == is_pointer(to);
+    let is_possible = from.lane_count() == to.lane_count() && is_pointer(from) == is_pointer(to);
     ensure!(ir, op, is_possible && !to.is_memref(), "cannot convert '{from}' to '{to}'");
     Ok(())
 }
@@ -206,7 +206,7 @@ pub struct Reinterpret {
 
 fn verify_reinterpret(op: Reinterpret, ir: &Ir) -> Result {
     let (from, to) = (ir.ty(op.operand(ir)), ir.ty(op.result(ir)));
-    let bits = |ty: Type| lanes(ty).saturating_mul(ty.lane().width().unwrap_or(64) as usize);
+    let bits = |ty: Type| ty.lane_count().saturating_mul(ty.lane().width().unwrap_or(64) as usize);
     let is_possible = bits(from) == bits(to) && !to.is_memref();
     ensure!(ir, op, is_possible, "cannot read '{from}' as '{to}'");
     Ok(())
@@ -239,7 +239,7 @@ pub struct Broadcast {
 }
 
 fn divides(part: Type, whole: Type) -> bool {
-    part.lane() == whole.lane() && lanes(whole).is_multiple_of(lanes(part))
+    part.lane() == whole.lane() && whole.lane_count().is_multiple_of(part.lane_count())
 }
 
 fn verify_repeats(op: Op, ir: &Ir) -> Result {
@@ -263,9 +263,9 @@ pub struct Shuffle {
 
 fn verify_shuffle(op: Shuffle, ir: &Ir) -> Result {
     let (types, ty, indices) = (ir.operand_types(op), ir.ty(op.result(ir)), op.indices(ir));
-    let total = types.iter().fold(0usize, |total, &it| total.saturating_add(lanes(it)));
+    let total = types.iter().fold(0usize, |total, &it| total.saturating_add(it.lane_count()));
     ensure!(ir, op, types.iter().all(|it| it.lane() == ty.lane()), "mixes element types");
-    ensure!(ir, op, indices.len() == lanes(ty), "needs an index for each lane of its result");
+    ensure!(ir, op, indices.len() == ty.lane_count(), "needs an index for each lane of its result");
     let is_inside = |&index: &i64| usize::try_from(index).is_ok_and(|it| it < total);
     ensure!(ir, op, indices.iter().all(is_inside), "has an index outside its {total} lanes");
     Ok(())
@@ -273,6 +273,7 @@ fn verify_shuffle(op: Shuffle, ir: &Ir) -> Result {
 
 /// How a [`Reduce`] folds.
 #[attribute(width = 32, summary = "add, mul, min, max, and or or")]
+#[non_exhaustive]
 pub enum Reduction {
     /// The sum.
     Add,

@@ -1,6 +1,6 @@
 //! Halide's functions that have no effects.
 
-use xopt_facts::{Class, Kind, Number, lanes};
+use xopt_facts::{Class, Kind, Number};
 use xopt_ir::prelude::*;
 
 /// The name without a suffix such as `_f32`.
@@ -47,7 +47,7 @@ pub(crate) fn operator(name: &str) -> Option<Kind> {
 
 /// Whether each lane of a call's result can come from that lane of an operand.
 pub(crate) fn is_lanewise(operand: Type, result: Type) -> bool {
-    !operand.is_vector() || lanes(operand) == lanes(result)
+    !operand.is_vector() || operand.lane_count() == result.lane_count()
 }
 
 /// One lane of a call with a result of type `ty`, if its meaning is known.

@@ -1,6 +1,5 @@
 //! Ops on buffers, arrays and descriptors.
 
-use xopt_facts::lanes;
 use xopt_ir::prelude::*;
 use xopt_ir::{Effect, EffectKind, Effects, MemoryEffects};
 
@@ -66,8 +65,8 @@ fn verify_elements(op: Op, ir: &Ir, buffer: Value, rank: usize, value: Value) ->
 }
 
 fn verify_lanes(op: Op, ir: &Ir, value: Value, others: impl IntoIterator<Item = Value>) -> Result {
-    let count = lanes(ir.ty(value));
-    let are_alike = others.into_iter().all(|it| lanes(ir.ty(it)) == count);
+    let count = ir.ty(value).lane_count();
+    let are_alike = others.into_iter().all(|it| ir.ty(it).lane_count() == count);
     ensure!(ir, op, are_alike, "needs {count} lanes in its subscripts and its mask");
     Ok(())
 }

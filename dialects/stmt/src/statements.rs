@@ -80,6 +80,7 @@ impl RegionFlow for If {
 
 /// How the iterations of a [`For`] are meant to run.
 #[attribute(width = 32, summary = "a kind of loop")]
+#[non_exhaustive]
 pub enum Schedule {
     /// One after another.
     Serial,

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
 use xopt_arith::{self as arith, FastMath};
-use xopt_facts::{Class, Kind, Number, lanes};
+use xopt_facts::{Class, Kind, Number};
 use xopt_ir::prelude::*;
 use {xopt_math as math, xopt_vector as vector};
 
@@ -182,7 +182,7 @@ pub(crate) fn build(ir: &mut Ir, kind: Kind, ty: Type, args: &[Value]) -> Value 
             Some(name) => name,
             None => return Intrinsic::build(ir, callee, args, ty).result(ir),
         },
-        Kind::Broadcast if lanes(ty) > 1 && !ir.ty(args[0]).is_vector() => {
+        Kind::Broadcast if ty.lane_count() > 1 && !ir.ty(args[0]).is_vector() => {
             vector::Broadcast::name()
         }
         _ => plain_op(kind, ty.lane().is_float()).expect("a leaf has a value already"),

@@ -10,6 +10,7 @@ use crate::types::{FloatVector, IndexRow, dims, verify_same_element};
     name = "vector.kind",
     summary = "Kind of combining function for contractions and reductions"
 )]
+#[non_exhaustive]
 pub enum CombiningKind {
     /// The sum of integers or floats.
     Add,

@@ -10,6 +10,7 @@ use crate::types::Printable;
     name = "vector.punctuation",
     summary = "Punctuation for separating vectors or vector elements"
 )]
+#[non_exhaustive]
 pub enum Punctuation {
     /// Nothing.
     NoPunctuation,

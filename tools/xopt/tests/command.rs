@@ -59,6 +59,34 @@ fn files_as_people_save_them_give_the_clean_result() {
 }
 
 #[test]
+fn halide_text_may_have_any_line_endings() {
+    let clean = "module name=m\n// A comment\nexternal func f (out) {\nout[0] = 1\n}\n";
+    for ending in ["\r", "\r\n"] {
+        let flags = ["--from=halide", "--emit=halide"];
+        assert_eq!(accepted(&flags, clean.replace('\n', ending)), accepted(&flags, clean));
+    }
+    let blank = run(&["--from=halide"], "out[0] =\u{a0}1\n");
+    assert!(String::from_utf8_lossy(&blank.stderr).contains("the character U+00A0"));
+}
+
+#[test]
+fn a_flag_that_would_do_nothing_is_refused() {
+    for flag in ["--arg=1", "--engine=interp", "--max-memory=1", "--check-seed=1"] {
+        let output = run(&[flag], "");
+        assert!(String::from_utf8_lossy(&output.stderr).contains(" need"), "{flag}");
+        assert_eq!(output.status.code(), Some(1));
+    }
+}
+
+#[test]
+fn only_a_private_function_may_go_missing() {
+    let empty = tempfile::NamedTempFile::new().unwrap();
+    let flag = format!("--check-against={}", empty.path().display());
+    assert_eq!(run(&[&flag], "func.func @f() { return }").status.code(), Some(2));
+    assert_eq!(run(&[&flag], "func.func private @f() { return }").status.code(), Some(0));
+}
+
+#[test]
 fn output_replaces_its_file_only_on_success() {
     let folder = tempfile::tempdir().unwrap();
     let (file, bad) = (folder.path().join("a.mlir"), folder.path().join("bad.mlir"));

@@ -133,16 +133,17 @@ fn compare(cases: &[Case]) {
         let (name, ty) = (format!("f{number}"), case.from.parse().unwrap());
         // Each run of the interpreter looks through its whole module.
         let ir: Ir = texts[number].parse().unwrap();
-        let function = xopt::interp::find_function(&ir, &name).unwrap();
         for _ in 0..if case.from.starts_with("vector") { INPUTS / 8 } else { INPUTS } {
             let args = Vec::from_iter((0..case.operands).map(|_| argument(&mut rng, ty)));
-            let expected = xopt::interp::run(&ir, &name, &args, Limits::default(), &mut Vec::new());
-            let passed = parse_arguments(&ir, function, &args).unwrap().into_iter().map(Arg::from);
+            let values = parse_arguments(&ir, &name, &args).unwrap();
+            let expected =
+                xopt::interp::run(&ir, &name, &values, Limits::default(), &mut Vec::new());
+            let passed = values.into_iter().map(Arg::from);
             // SAFETY: the function touches no memory.
             let found = unsafe { jit.call(&name, passed, &mut Vec::new()) };
             match (&expected, &found) {
                 (Ok(expected), Ok(found))
-                    if expected.iter().zip(found).all(|(a, b)| agree(a, b)) =>
+                    if expected.iter().zip(found).all(|(a, b)| agree(&a.to_string(), b)) =>
                 {
                     compared += 1
                 }

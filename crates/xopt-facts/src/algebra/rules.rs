@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use crate::terms::Args;
-use crate::{Facts, Kind, Term, lanes, with_lanes};
+use crate::{Facts, Kind, Term, with_lanes};
 
 /// In prefix notation. `x`, `y` and `z` are numbers, and `p`, `q` and `r` are conditions. Operands
 /// of a commutative operator match in either order. Each rule also holds with `min` and `max`, and
@@ -223,7 +223,7 @@ impl Facts {
                     parts.iter().map(|it| self.instantiate(it, bindings, ty)).collect();
                 let last = self.ty(args[args.len() - 1]);
                 let ty = if kind.is_comparison() {
-                    with_lanes(xopt_ir::Type::I1, lanes(last))
+                    with_lanes(xopt_ir::Type::I1, last.lane_count())
                 } else {
                     last
                 };

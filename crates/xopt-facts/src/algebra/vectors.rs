@@ -4,7 +4,7 @@ use xopt_ir::prelude::*;
 
 use crate::form::Form;
 use crate::terms::Args;
-use crate::{Class, Facts, Kind, Term, lanes};
+use crate::{Class, Facts, Kind, Term};
 
 /// Lanes in a shuffle that is looked into lane by lane.
 const WIDEST: usize = 256;
@@ -80,7 +80,7 @@ impl Facts {
             Kind::Div | Kind::Mod => {
                 let (stride, k) = (self.as_factor(i)?, self.as_factor(b).filter(|&it| it != 0)?);
                 let (least, step) = self.bounds(x).remainders(k);
-                let last = stride.checked_mul(lanes(ty) as i64 - 1)?.checked_add(least)?;
+                let last = stride.checked_mul(ty.lane_count() as i64 - 1)?.checked_add(least)?;
                 let stride = match kind {
                     _ if stride % k == 0 => self.binary(kind, i, y),
                     _ if !(0..step).contains(&last) => return None,
@@ -91,7 +91,10 @@ impl Facts {
             }
             Kind::Lt | Kind::Le | Kind::Min | Kind::Max => {
                 // The difference is linear in the lane, so the two ends decide.
-                let ends = [(x, y), (self.lane(a, lanes(ty) - 1)?, self.lane(b, lanes(ty) - 1)?)];
+                let ends = [
+                    (x, y),
+                    (self.lane(a, ty.lane_count() - 1)?, self.lane(b, ty.lane_count() - 1)?),
+                ];
                 if kind.is_comparison() {
                     let [first, last] = ends.map(|(x, y)| self.apply(kind, Type::I1, &[x, y]));
                     return (first == last).then(|| self.broadcast(first, ty));
@@ -171,7 +174,7 @@ impl Facts {
     /// The operand of a shuffle that has a lane, and where it has it.
     fn source(&self, shuffle: Term, mut index: usize) -> (Term, usize) {
         for &source in self.args(shuffle) {
-            match index.checked_sub(lanes(self.ty(source))) {
+            match index.checked_sub(self.ty(source).lane_count()) {
                 Some(further) => index = further,
                 None => return (source, index),
             }
@@ -192,7 +195,7 @@ impl Facts {
             }
         }
         let start = |source: Term| -> usize {
-            sources.iter().take_while(|&&it| it != source).map(|&it| lanes(self.ty(it))).sum()
+            sources.iter().take_while(|&&it| it != source).map(|&it| self.ty(it).lane_count()).sum()
         };
         let indices =
             Vec::from_iter(picks.iter().map(|&(source, lane)| (start(source) + lane) as i64));
@@ -230,8 +233,8 @@ impl Facts {
         let (Kind::Broadcast, &[part]) = (self.kind(operand), self.args(operand)) else {
             return None;
         };
-        let run = lanes(self.ty(operand)) / lanes(ty);
-        run.is_multiple_of(lanes(self.ty(part))).then(|| {
+        let run = self.ty(operand).lane_count() / ty.lane_count();
+        run.is_multiple_of(self.ty(part).lane_count()).then(|| {
             let lane = self.apply(Kind::Reduce(by), ty.lane(), &[part]);
             self.broadcast(lane, ty)
         })

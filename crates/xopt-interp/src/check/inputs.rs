@@ -6,7 +6,7 @@ use xopt_ir::prelude::*;
 
 use crate::memory::lay_out;
 use crate::stop::Cause;
-use crate::{Datum, Indices, Lifetime, MemRef, Memory, Stop, lane_count, points};
+use crate::{Datum, Indices, Lifetime, MemRef, Memory, Stop, points};
 
 /// Elements to spare in each buffer, so that another argument can overlap it at a distance.
 const SLACK: u64 = 2;
@@ -142,7 +142,7 @@ impl<'a> Inputs<'a> {
         if ty.is_memref() {
             return self.memref(ty, may_alias, memory).map(Datum::from);
         }
-        let count = if ty.has_static_shape() { lane_count(ty) } else { 1 };
+        let count = if ty.has_static_shape() { ty.lane_count() } else { 1 };
         self.take_room(count as u64)?;
         let numbers = match count {
             1 => self.lane(ty.lane()).map(Datum::Scalar),

@@ -93,7 +93,14 @@ impl<'a> Versions<'a> {
     pub(super) fn check(&self, symbol: &Symbol) -> Verdict {
         let ([before, after], old) = (self.programs.each_ref().map(|it| it.ir), symbol.before);
         let Some(new) = symbol.after.filter(|&new| is_defined_function(after, new)) else {
-            return Verdict::Skipped("it was removed");
+            return match symbol.after.is_none()
+                && before.visibility(old) == xopt_ir::Visibility::Public
+            {
+                true => {
+                    Verdict::Differs(vec![(Loc::UNKNOWN, "it is public, and was removed".into())])
+                }
+                false => Verdict::Skipped("it was removed"),
+            };
         };
         if signature(before, old) != signature(after, new) {
             return Verdict::Skipped("its type changed");

@@ -8,7 +8,7 @@ use xopt_ir::prelude::*;
 
 use crate::code::{Code, Program};
 use crate::stop::Cause;
-use crate::{Data, Datum, Indices, Limits, MemRef, Memory, Stop, lane_count, points};
+use crate::{Data, Datum, Indices, Limits, MemRef, Memory, Stop, points};
 
 /// The most lanes that a value may have, unless all are equal.
 const MOST_LANES: usize = 1 << 20;
@@ -253,7 +253,7 @@ impl<'a> Machine<'a> {
 
     /// Counts a step for each lane of a type, and returns how many it has.
     pub fn charge_lanes(&mut self, ty: Type) -> Result<usize, Stop> {
-        let count = lane_count(ty);
+        let count = ty.lane_count();
         if count > MOST_LANES || ty.is_tensor() && !ty.has_static_shape() {
             return Err(Stop::unsupported(format_args!(
                 "the lanes of '{ty}' are too many or unknown"

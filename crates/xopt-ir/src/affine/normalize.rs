@@ -42,7 +42,8 @@ impl AffineExpr {
     }
 
     /// Splits `e op c`, for a constant `c`.
-    fn with_constant(self, op: AffineOp) -> Option<(AffineExpr, i64)> {
+    #[doc(hidden)]
+    pub fn with_constant(self, op: AffineOp) -> Option<(AffineExpr, i64)> {
         let (lhs, rhs) = self.as_binary(op)?;
         Some((lhs, rhs.as_constant()?))
     }

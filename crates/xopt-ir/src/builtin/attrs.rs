@@ -53,8 +53,13 @@ pub enum AttrKind<'a> {
     DenseResource { ty: Type, key: Ident },
     /// `sparse<indices, values> : tensor<2xi32>`
     Sparse { ty: Type, indices: Attr, values: Attr },
-    /// `distinct[0]<value>`: equal only to attributes of the same `identity`
-    Distinct { identity: (u32, u64), value: Attr },
+    /// `distinct[0]<value>`: equal only to those of the same number in the same file
+    #[non_exhaustive]
+    Distinct {
+        #[doc(hidden)]
+        identity: (u32, u64),
+        value: Attr,
+    },
     /// `loc(...)`
     Loc(Loc),
     /// An attribute that a dialect defined with [`attribute`](crate::attribute)

@@ -117,6 +117,19 @@ impl Type {
         if self.is_memref() { self } else { self.element() }
     }
 
+    /// How many [lanes](Type::lane) a vector or tensor of static shape has, where `vscale` is one.
+    /// Any other type has one.
+    #[inline]
+    pub fn lane_count(self) -> usize {
+        let sizes = self.shape().filter(|_| !self.is_memref()).unwrap_or_default().iter();
+        sizes.fold(1, |count, &size| count.saturating_mul(size as usize))
+    }
+
+    /// The bytes that a number of this type takes in a buffer: a power of two.
+    pub fn number_bytes(self) -> Option<usize> {
+        self.width().map(|width| width.div_ceil(8).next_power_of_two() as usize)
+    }
+
     /// The sizes of a ranked shaped type.
     #[inline]
     pub fn shape(self) -> Option<&'static [i64]> {

@@ -8,6 +8,7 @@ use crate::{Ir, Op, Region, Trait, Value};
 
 /// What an op does to a piece of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum EffectKind {
     /// Reads it.
     Read,

@@ -52,6 +52,18 @@ pub struct OpState {
     pub(crate) inner_unit: Option<UnitId>,
 }
 
+impl std::fmt::Debug for OpState {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let OpState { name, operands, types, .. } = self;
+        let mut fields = f.debug_struct("OpState");
+        fields
+            .field("name", name)
+            .field("operands", operands)
+            .field("types", types)
+            .finish_non_exhaustive()
+    }
+}
+
 impl OpState {
     /// An op of this name, with nothing else yet.
     #[inline]
@@ -126,6 +138,7 @@ impl OpState {
     }
 
     /// Makes the last region the first, for syntax that writes it last.
+    #[doc(hidden)]
     pub fn rotate_regions(&mut self) -> &mut OpState {
         let count = self.regions.len().min(1);
         self.regions.rotate_right(count);

@@ -168,6 +168,6 @@ fn eval_folds_lane_by_lane() {
     let [a, b] = ["dense<[6, -7]> : vector<2xi8>", "dense<2> : vector<2xi8>"]
         .map(|it| Number::build(&mut ir, it.parse().unwrap()));
     let quotient = Divide::build(&mut ir, a, b);
-    let folded = ir.folded(quotient)[0];
+    let folded = ir.fold_now(quotient)[0];
     assert_eq!(ir.constant(folded).unwrap().to_string(), "dense<[3, -4]> : vector<2xi8>");
 }

@@ -29,7 +29,7 @@ pub(crate) struct Shape {
 
 impl Shape {
     pub(crate) fn of(ty: Type) -> Shape {
-        let (bytes, count) = (lane_bytes(ty), xopt_interp::lane_count(ty));
+        let (bytes, count) = (lane_bytes(ty), ty.lane_count());
         let lane = match ty.lane() {
             lane if lane == Type::F32 => F32,
             lane if lane == Type::F64 => F64,

@@ -90,7 +90,7 @@ impl fmt::Display for Direction {
 
 impl Dependence {
     /// The sink's counter less the source's, in one dimension, as a form over `pairs`.
-    pub fn distance_form(&self, dim: usize) -> Linear {
+    pub(crate) fn distance_form(&self, dim: usize) -> Linear {
         distance_form(&self.pairs, dim)
     }
 }
@@ -215,7 +215,7 @@ impl Nest {
         let (inputs, dims) = (from.loops.len(), from.loops.len() + to.loops.len());
         let (first, second) =
             (from.domain.embed(dims, |dim| dim), to.domain.embed(dims, |dim| inputs + dim));
-        Ok(Relation::new(inputs, first.intersect(&second, self.budget())?))
+        Ok(Relation::new(inputs, first.intersection(&second, self.budget())?))
     }
 
     fn restricted(

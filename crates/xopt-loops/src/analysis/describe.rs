@@ -20,7 +20,7 @@ pub(super) fn interval(range: &Interval) -> String {
     let end = |value: &Option<_>, endless: &str| {
         value.as_ref().map_or(endless.into(), ToString::to_string)
     };
-    match range.single() {
+    match range.as_constant() {
         Some(only) => only.to_string(),
         None => format!("[{}, {}]", end(&range.min, "-inf"), end(&range.max, "inf")),
     }

@@ -91,7 +91,7 @@ impl<'a> Facts<'a> {
             gap.and_then(|gap| piece.range(&gap, &self.budget).ok())
                 .unwrap_or(Some(Interval::default()))
         };
-        self.pieces.iter().cloned().filter_map(in_piece).reduce(Interval::hull).unwrap_or_default()
+        self.pieces.iter().cloned().filter_map(in_piece).reduce(Interval::union).unwrap_or_default()
     }
 }
 

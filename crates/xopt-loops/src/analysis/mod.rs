@@ -14,5 +14,5 @@ pub(crate) use facts::Facts;
 pub use nest::{Nest, Reference, Usage};
 pub(crate) use nest::{accessed_type, address};
 pub(crate) use size::element_bytes;
-pub use size::{footprint, trip_counts};
+pub use size::{footprint, trip_count_range};
 pub(crate) use space::is_linear;

@@ -159,11 +159,6 @@ impl Nest {
     pub fn budget(&self) -> &Budget {
         &self.budget
     }
-
-    /// Allows another amount of work.
-    pub fn set_budget(&mut self, budget: Budget) {
-        self.budget = budget;
-    }
 }
 
 /// The buffer and the subscripts of a load or a store.

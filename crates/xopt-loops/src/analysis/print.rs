@@ -6,7 +6,7 @@ use xopt_ir::{Function, Severity};
 use xopt_pass::prelude::*;
 
 use super::describe::{interval, reference};
-use super::{Direction, Nest, footprint, trip_counts};
+use super::{Direction, Nest, footprint, trip_count_range};
 use crate::declined::Result as Answer;
 
 /// Reports each dependence in each affine loop nest, as a remark at its source.
@@ -75,5 +75,5 @@ fn note_nest(ir: &Ir, root: Op, relations: bool, notes: &mut Vec<(Op, String)>) 
 
 fn size_of(ir: &Ir, of: For) -> String {
     let bytes = footprint(ir, of).map_or("unknown".into(), |bytes| format!("{bytes} bytes"));
-    format!("trip count {}, footprint {bytes}", interval(&trip_counts(ir, of)))
+    format!("trip count {}, footprint {bytes}", interval(&trip_count_range(ir, of)))
 }

@@ -9,7 +9,7 @@ use super::{Facts, Nest};
 use crate::transform::terms::Terms;
 
 /// Bounds on how often the body of a loop runs each time, over all turns of the loops around it.
-pub fn trip_counts(ir: &Ir, of: For) -> Interval {
+pub fn trip_count_range(ir: &Ir, of: For) -> Interval {
     let mut terms = Terms::new(of);
     let (lower, upper) =
         (terms.import(ir, &of.lower_bound(ir)), terms.import(ir, &of.upper_bound(ir)));
@@ -27,7 +27,7 @@ pub fn trip_counts(ir: &Ir, of: For) -> Interval {
 /// The size of a memref's elements, with 8 bytes for a lane of no known width.
 pub(crate) fn element_bytes(memref: Type) -> u64 {
     let lanes = memref.element().element_count().unwrap_or(1) as u64;
-    lanes.saturating_mul(memref.element().lane().width().map_or(8, |bits| bits.div_ceil(8).into()))
+    lanes.saturating_mul(memref.element().lane().number_bytes().unwrap_or(8) as u64)
 }
 
 /// The most bytes that one run of an op touches, counting a box around what it touches of each
@@ -48,7 +48,7 @@ pub fn footprint(ir: &Ir, op: impl Into<Op>) -> Option<u64> {
         let (ty, rank) = (ir.ty(buffer), cells.dims());
         let both = cells
             .embed(2 * rank, |dim| dim)
-            .intersect(&cells.embed(2 * rank, |dim| rank + dim), budget)
+            .intersection(&cells.embed(2 * rank, |dim| rank + dim), budget)
             .ok()?;
         let offsets = Relation::new(rank, both).deltas(budget).ok()?;
         let bytes =

@@ -91,7 +91,7 @@ fn fuse_loops(
             });
             partners.into_iter().find_map(|first| {
                 let may_guard = maximal || !is_innermost(ir, first) && !is_innermost(ir, second);
-                attempt(ir, cx, second, "fused", |ir| fuse(ir, first, second, may_guard))
+                attempt(ir, cx, second, "fused", |ir| join(ir, first, second, may_guard))
             });
         }
         scopes.extend(outermost_loops(ir, scope).into_iter().rev().map(Op::from));
@@ -101,9 +101,18 @@ fn fuse_loops(
 
 /// Replaces two loops of one block by one, which it returns. Each turn of each still runs just once.
 ///
-/// Their bounds must be constants apart. With `may_guard`, they need not have the same turns, and
-/// the second may be held back a few; each body then gets an `affine.if`.
-pub fn fuse(ir: &mut Ir, first: For, second: For, may_guard: bool) -> Result<For> {
+/// They must have the same number of turns, and bounds that are constants apart.
+pub fn fuse(ir: &mut Ir, first: For, second: For) -> Result<For> {
+    join(ir, first, second, false)
+}
+
+/// As [`fuse`], but they need not have the same turns, and the second may be held back a few. Each
+/// body then gets an `affine.if`.
+pub fn fuse_guarded(ir: &mut Ir, first: For, second: For) -> Result<For> {
+    join(ir, first, second, true)
+}
+
+fn join(ir: &mut Ir, first: For, second: For, may_guard: bool) -> Result<For> {
     let is_in_order =
         ir.parent_block(first) == ir.parent_block(second) && ir.is_before(first, second);
     require!(is_in_order, "it does not follow the other loop in its block");
@@ -172,7 +181,7 @@ fn offsets(ir: &Ir, at: For, terms: &Terms, first: &Bounds, second: &Bounds) -> 
         _ if mine == theirs => Some(0),
         ([mine], [theirs]) => {
             let gap = Facts::at(ir, at, terms.inputs()).range(*mine, *theirs);
-            gap.single()?.to_i64().filter(|it| (-MODEST..=MODEST).contains(it))
+            gap.as_constant()?.to_i64().filter(|it| (-MODEST..=MODEST).contains(it))
         }
         _ => None,
     };

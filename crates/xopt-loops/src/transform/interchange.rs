@@ -12,7 +12,7 @@ use super::tile::check_permutable;
 use super::walk::{attempt, only_child, perfect_nests, top_of_nest};
 use crate::analysis::address;
 use crate::declined::{Declined, Result, require};
-use crate::trip_counts;
+use crate::trip_count_range;
 
 /// A loop that is known to be this short may run even if the loop in it is empty.
 const SHORT: i64 = 64;
@@ -117,7 +117,7 @@ pub fn interchange(ir: &mut Ir, outer: For) -> Result<For> {
     }
     let is_rectangular = !columns.all().any(|it| mentions(it, row));
     let is_short =
-        is_rectangular && trip_counts(ir, inner).max.is_some_and(|most| most <= SHORT.into());
+        is_rectangular && trip_count_range(ir, inner).max.is_some_and(|most| most <= SHORT.into());
     let conditions = if is_short { Vec::new() } else { conditions_to_run(ir, outer, &mut terms)? };
 
     ir.move_op(inner, Point::before(outer));

@@ -21,7 +21,7 @@ mod walk;
 
 pub use coalesce::coalesce;
 pub use distribute::distribute;
-pub use fuse::fuse;
+pub use fuse::{fuse, fuse_guarded};
 pub use hoist::hoist_invariants;
 pub use interchange::interchange;
 pub use jam::unroll_and_jam;

@@ -47,7 +47,7 @@ pub fn simplify_structures(ir: &mut Ir, root: impl Into<Op>) {
 }
 
 fn never_runs(ir: &Ir, of: For) -> bool {
-    crate::trip_counts(ir, of).max.is_some_and(|most| most.is_zero())
+    crate::trip_count_range(ir, of).max.is_some_and(|most| most.is_zero())
 }
 
 /// Drops each bound of a loop that another one is always at least as tight as.

@@ -18,6 +18,7 @@ pub use format::FloatFormat;
 
 /// How a number that falls between two floats is rounded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
 pub enum Rounding {
     /// To the nearest, ties to even: what arithmetic uses.
     NearestEven,

@@ -112,9 +112,9 @@ impl Touch {
         };
         let touches = effects.iter().filter_map(|effect| match (effect.kind, effect.on) {
             (EffectKind::Allocate, _) => None,
-            (_, None) => Some(Touch::Anything),
             (EffectKind::Read, Some(buffer)) => Some(Touch::Read(buffer)),
             (EffectKind::Write | EffectKind::Free, Some(buffer)) => Some(Touch::Write(buffer)),
+            _ => Some(Touch::Anything),
         });
         let mut touches: SmallVec<[Touch; 2]> = touches.collect();
         if touches.is_empty() && (!regions.is_empty() || !ir.is_speculatable(op)) {

@@ -130,6 +130,7 @@ pub trait InferRanges {
 }
 
 /// The [`Domain`] of integer ranges. What is no integer, or vector or tensor of them, has none.
+#[derive(Clone, Copy, Debug)]
 pub struct IntRanges;
 
 fn range_of_constant(value: Attr) -> Option<IntRange> {

@@ -41,6 +41,7 @@ pub struct Pass {
 }
 
 /// An option of a [`Pass`].
+#[derive(Debug)]
 pub struct PassOption {
     #[doc(hidden)]
     pub name: &'static str,

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use xopt_ir::{Diagnostic, Ir, Module, Op, OpKind, Result, Trait, Workers};
+use xopt_ir::{Diagnostic, Function, Ir, Module, Op, OpKind, Result, Trait, Workers};
 
 use super::blame::{catch_panic, verifies_rewrites, with_rewrites_verified};
 use super::context::{Analyses, Counts};
@@ -155,8 +155,20 @@ impl<'a> Run<'a> {
                     Step::Nested(anchor, inner) => {
                         self.in_parallel(ir, &anchored_ops(ir, anchor)?, inner, self.options)
                     }
-                    Step::Pass(Pass { anchor: Anchor::Only(suits), .. }, _) if !suits(name) => {
-                        Ok(())
+                    Step::Pass(pass @ Pass { anchor: Anchor::Only(suits), .. }, _)
+                        if !suits(name) =>
+                    {
+                        let is_misplaced =
+                            suits(Module::name()) && name.implements::<dyn Function>();
+                        let text = format_args!(
+                            "the pass '{}' runs on modules, not on '{name}'",
+                            pass.name
+                        );
+                        if is_misplaced {
+                            Err(Diagnostic::error(ir.loc(ir.root()), text))
+                        } else {
+                            Ok(())
+                        }
                     }
                     Step::Pass(pass, given) => self.observed_pass(ir, step, pass, given),
                 };

@@ -50,7 +50,7 @@ impl Scheduler<'_> {
         let mut suits = pieces.len() <= 4 && main.iter().all(is_small);
         for (index, piece) in pieces.iter().enumerate() {
             for other in &pieces[..index] {
-                suits = suits && piece.intersect(other).is_empty(self.budget)?;
+                suits = suits && piece.intersection(other).is_empty(self.budget)?;
             }
         }
         Ok(suits.then_some(main))

@@ -136,11 +136,11 @@ impl Scheduler<'_> {
             let Some(best) = wanted.lexmin(self.budget)? else { break };
             for (member, &statement) in group.iter().enumerate() {
                 let counters = (0..program.depths[member])
-                    .map(|it| program.coefficient(member, it).eval(&best));
+                    .map(|it| program.coefficient(member, it).evaluate(&best));
                 let coefficients =
                     std::iter::repeat_n(Integer::ZERO, self.space.params).chain(counters);
                 self.rows[statement]
-                    .push(Linear::new(coefficients, program.shift(member).eval(&best)));
+                    .push(Linear::new(coefficients, program.shift(member).evaluate(&best)));
             }
             count += 1;
         }

@@ -142,7 +142,7 @@ impl Statement {
     /// The bytes of its widest element.
     pub(super) fn element_bytes(&self, ir: &Ir) -> usize {
         let elements = self.accesses.iter().map(|it| ir.ty(it.buffer).element());
-        elements.filter_map(xopt_interp::number_bytes).max().unwrap_or(8)
+        elements.filter_map(Type::number_bytes).max().unwrap_or(8)
     }
 }
 

@@ -200,7 +200,7 @@ impl Tableau {
     /// Whether `form` is at least 0 somewhere in the context.
     fn can_hold(&mut self, form: &Linear, budget: &Budget) -> Result<bool> {
         budget.spend(self.witnesses.len() * form.width())?;
-        if self.witnesses.iter().any(|point| form.eval(point).signum() >= 0) {
+        if self.witnesses.iter().any(|point| form.evaluate(point).signum() >= 0) {
             return Ok(true);
         }
         let found = self.context.witness(Some(form.clone()), budget)?;
@@ -208,7 +208,7 @@ impl Tableau {
     }
 
     fn narrow(&mut self, form: Linear) {
-        self.witnesses.retain(|point| form.eval(point).signum() >= 0);
+        self.witnesses.retain(|point| form.evaluate(point).signum() >= 0);
         self.context.add_inequality(form);
     }
 }

@@ -72,7 +72,7 @@ impl Solver<'_> {
         Ok(found.map(|mut point| {
             for step in trail.iter().rev() {
                 match step {
-                    Eliminated::Equal(var, value) => point[*var] = value.eval(&point),
+                    Eliminated::Equal(var, value) => point[*var] = value.evaluate(&point),
                     Eliminated::Between(var, bounds) => place_between(&mut point, *var, bounds),
                 }
             }
@@ -168,7 +168,7 @@ fn place_between(point: &mut [Integer], var: usize, bounds: &[Linear]) {
     point[var] = Integer::ZERO;
     let mut value = Integer::ZERO;
     for bound in bounds {
-        let (factor, rest) = (bound.coefficient(var), bound.eval(point));
+        let (factor, rest) = (bound.coefficient(var), bound.evaluate(point));
         value = match factor.signum() {
             1 => value.max((-rest).div_ceil(factor)),
             _ => value.min(rest.div_floor(&-factor)),

@@ -3,7 +3,6 @@
 use num_integer::Integer;
 use xopt_ir::prelude::*;
 
-use super::flatten::with_constant;
 use crate::{For, ValueMap};
 
 use AffineOp::{Add, CeilDiv, FloorDiv, Mod, Mul};
@@ -151,7 +150,7 @@ impl ValueMap {
         }
         let mut kept: SmallVec<[(AffineExpr, Interval); 4]> = SmallVec::new();
         let is_at_most = |a: &(AffineExpr, Interval), b: &(AffineExpr, Interval)| {
-            let [left, right] = [a.0, b.0].map(|it| with_constant(it, Add).unwrap_or((it, 0)));
+            let [left, right] = [a.0, b.0].map(|it| it.with_constant(Add).unwrap_or((it, 0)));
             left.0 == right.0 && left.1 <= right.1
                 || a.1.most.zip(b.1.least).is_some_and(|(a, b)| a <= b)
         };

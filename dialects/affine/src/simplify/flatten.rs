@@ -32,18 +32,12 @@ fn rank(term: AffineExpr) -> (u8, u32) {
     }
 }
 
-/// Splits `e op c`, for a constant `c`.
-pub(super) fn with_constant(expr: AffineExpr, op: AffineOp) -> Option<(AffineExpr, i64)> {
-    let (lhs, rhs) = expr.as_binary(op)?;
-    Some((lhs, rhs.as_constant()?))
-}
-
 /// Whether an expression is linear and already simplified. Builds nothing.
 pub(super) fn is_tidy_sum(mut expr: AffineExpr) -> bool {
     let mut above = (u8::MAX, 0);
     loop {
         let (rest, last) = expr.as_binary(Add).map_or((None, expr), |(a, b)| (Some(a), b));
-        let rank = rank(with_constant(last, Mul).map_or(last, |(term, _)| term));
+        let rank = rank(last.with_constant(Mul).map_or(last, |(term, _)| term));
         if rank >= above || rank.0 == 2 {
             return false;
         }
@@ -115,7 +109,7 @@ impl Sum {
     /// `expr`, whose operands are simplified, as one term. Its operator may have tidied it into a
     /// sum or a multiple, which is taken apart again.
     fn add_opaque(&mut self, expr: AffineExpr, factor: i64) -> Option<()> {
-        match (expr.kind(), with_constant(expr, Mul)) {
+        match (expr.kind(), expr.with_constant(Mul)) {
             (AffineKind::Constant(_), _) => self.add(expr, factor),
             (AffineKind::Binary(Add, lhs, rhs), _) => {
                 self.add_opaque(lhs, factor).and_then(|()| self.add_opaque(rhs, factor))

@@ -6,6 +6,7 @@ use crate::expr::{Expr, Exprs, Extreme};
 
 /// The values `from`, `from + step`, ... that are below `to`. They never wrap.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Span {
     /// The first value.
     pub from: Expr,
@@ -15,6 +16,13 @@ pub struct Span {
     pub step: Expr,
     /// How all three are read.
     pub sign: Sign,
+}
+
+impl Span {
+    /// A span of these fields.
+    pub fn new(from: Expr, to: Expr, step: Expr, sign: Sign) -> Span {
+        Span { from, to, step, sign }
+    }
 }
 
 /// A [`Loop`](xopt_ir::Loop) of one region that runs it, in order, for each value of a span. The

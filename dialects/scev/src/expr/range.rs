@@ -25,7 +25,7 @@ impl NoWrap {
     }
 
     /// Whether a recurrence never comes round past its start. Either reading implies this.
-    pub fn never_laps(self) -> bool {
+    pub(crate) fn never_laps(self) -> bool {
         self.itself || self.signed || self.unsigned
     }
 

@@ -104,6 +104,7 @@ impl Exprs {
     /// values from `first` up to `last`, which may lie either side of a wrap.
     ///
     /// `None` if it is no such recurrence, or was not seen to leave.
+    #[doc(hidden)]
     pub fn iterations_in_range(&self, expr: Expr, first: &Int, last: &Int) -> Option<BigInt> {
         let constants = self.operands(expr).iter().map(|&it| self.as_constant(it));
         let (start, step, bend) =

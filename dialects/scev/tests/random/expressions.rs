@@ -156,7 +156,7 @@ fn formulas_print_parse_and_expand() {
             let ops: Vec<Op> = ir.walk(ir.root()).skip(1).collect();
             for &op in &ops[..ops.len() - 1] {
                 ir.focus(op);
-                ir.folded(op);
+                ir.fold_now(op);
             }
             let folded = ir.constant(ir.operand(ops[ops.len() - 1], 0));
             assert_eq!(folded.and_then(Attr::as_int), Some(value.clone()), "seed {seed}: {ir}");

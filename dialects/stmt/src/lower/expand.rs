@@ -1,6 +1,6 @@
 //! Operators that are spelt by simpler ones of the dialect, while the types still have their signs.
 
-use xopt_facts::{Class, Kind, Number, lanes, with_lanes};
+use xopt_facts::{Class, Kind, Number, with_lanes};
 use xopt_ir::prelude::*;
 use {xopt_arith as arith, xopt_vector as vector};
 
@@ -9,7 +9,7 @@ use crate::{Shuffle, bools_like, intrinsics};
 
 /// 0, 1, 2 and so on, each for `run` lanes.
 fn steps(ty: Type, run: usize) -> Attr {
-    Dense::new(ty, (0..lanes(ty)).map(|lane| Number::Int((lane / run) as i128).to_scalar(ty)))
+    Dense::new(ty, (0..ty.lane_count()).map(|lane| Number::Int((lane / run) as i128).to_scalar(ty)))
         .into()
 }
 
@@ -31,9 +31,9 @@ fn pick(ir: &mut Ir, source: Value, count: usize, lane: impl Fn(usize) -> usize)
 }
 
 fn repeat(ir: &mut Ir, part: Value, ty: Type) -> Value {
-    match lanes(ir.ty(part)) {
+    match ir.ty(part).lane_count() {
         1 if ty.is_vector() => build(ir, Kind::Broadcast, ty, &[part]),
-        count => pick(ir, part, lanes(ty), |lane| lane % count),
+        count => pick(ir, part, ty.lane_count(), |lane| lane % count),
     }
 }
 
@@ -46,7 +46,7 @@ pub(super) fn expand(ir: &mut Ir, kind: Kind, ty: Type, args: &[Value]) -> Optio
             repeat(ir, part, ty)
         }
         (Kind::Ramp, &[base, stride]) => {
-            let mut offsets = materialize(ir, steps(ty, lanes(ir.ty(base))), ty)?;
+            let mut offsets = materialize(ir, steps(ty, ir.ty(base).lane_count()), ty)?;
             if ir.const_i64(stride) != Some(1) {
                 let strides = repeat(ir, stride, ty);
                 offsets = binary(ir, Kind::Mul, offsets, strides);
@@ -55,14 +55,14 @@ pub(super) fn expand(ir: &mut Ir, kind: Kind, ty: Type, args: &[Value]) -> Optio
             binary(ir, Kind::Add, bases, offsets)
         }
         (Kind::Reduce(&by), &[whole]) => {
-            let run = lanes(ir.ty(whole)) / lanes(ty);
+            let run = ir.ty(whole).lane_count() / ty.lane_count();
             let parts = Vec::from_iter(
-                (0..run).map(|at| pick(ir, whole, lanes(ty), |lane| lane * run + at)),
+                (0..run).map(|at| pick(ir, whole, ty.lane_count(), |lane| lane * run + at)),
             );
             parts.into_iter().reduce(|a, b| binary(ir, by, a, b))?
         }
         (Kind::Apply(INTRINSIC, name), _)
-            if args.iter().all(|&it| lanes(ir.ty(it)) == lanes(ty)) =>
+            if args.iter().all(|&it| ir.ty(it).lane_count() == ty.lane_count()) =>
         {
             intrinsic(ir, &name.to_string(), ty, args)?
         }
@@ -105,6 +105,28 @@ fn intrinsic(ir: &mut Ir, name: &str, ty: Type, args: &[Value]) -> Option<Value>
             let rest = binary(ir, Kind::Sub, one, weight);
             let (a, b) = (binary(ir, Kind::Mul, a, rest), binary(ir, Kind::Mul, b, weight));
             binary(ir, Kind::Add, a, b)
+        }
+        (
+            "saturating_add"
+            | "saturating_sub"
+            | "halving_add"
+            | "halving_sub"
+            | "rounding_halving_add",
+            &[a, b],
+        ) if Class::of(ty).is_int() && types[..] == [ty; 2] && ty.lane().width()? <= 32 => {
+            let wide = with_lanes(Type::I64, ty.lane_count());
+            let [a, b] = [a, b].map(|it| build(ir, Kind::Cast, wide, &[it]));
+            let mut exact =
+                binary(ir, if name.ends_with("add") { Kind::Add } else { Kind::Sub }, a, b);
+            if name.starts_with("saturating") {
+                return intrinsic(ir, "saturating_cast", ty, &[exact]);
+            }
+            let [one, two] = [1, 2].map(|it| constant(ir, wide, it));
+            if name.starts_with("rounding") {
+                exact = binary(ir, Kind::Add, exact, one);
+            }
+            let half = binary(ir, Kind::Div, exact, two);
+            cast(ir, half)
         }
         ("saturating_cast", &[x]) if Class::of(ty).is_int() && Class::of(types[0]).is_int() => {
             let (from, to) = (Class::limits(types[0]), Class::limits(ty));

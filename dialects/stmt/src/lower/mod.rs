@@ -4,7 +4,7 @@ mod expand;
 mod numbers;
 mod runtime;
 
-use xopt_facts::{Class, Number, lanes};
+use xopt_facts::{Class, Number};
 use xopt_func::Func;
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
@@ -177,7 +177,7 @@ enum Reach {
 }
 
 fn reach(ir: &mut Ir, cx: &mut Converter, index: Value, mask: Option<Value>) -> Reach {
-    let (sign, count) = (Class::sign(ir.ty(index)), lanes(ir.ty(index)));
+    let (sign, count) = (Class::sign(ir.ty(index)), ir.ty(index).lane_count());
     let is_exact = Class::of(ir.ty(index)) == Class::Exact;
     let index = cx.value(ir, index);
     if !ir.ty(index).is_vector() {

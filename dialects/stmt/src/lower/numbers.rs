@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 
 use xopt_arith::{self as arith, FloatPredicate, IntPredicate};
-use xopt_facts::{Class, Kind, lanes};
+use xopt_facts::{Class, Kind};
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 use {xopt_math as math, xopt_memref as memref, xopt_vector as vector};
@@ -77,7 +77,7 @@ fn operator(op: Op, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
         }
         (Kind::Cast, _) => convert(ir, args[0], Class::sign(from), ty, Class::sign(original)),
         (Kind::Shuffle(indices), _) => shuffle(ir, &args, indices, ty),
-        (Kind::Apply(REINTERPRET, _), _) if lanes(from) == lanes(ty) => {
+        (Kind::Apply(REINTERPRET, _), _) if from.lane_count() == ty.lane_count() => {
             emit::<arith::Bitcast>(ir, &args, ty)
         }
         (Kind::Apply(REINTERPRET, _), _) => regroup(ir, args[0], ty),
@@ -140,7 +140,8 @@ fn convert(ir: &mut Ir, value: Value, from: Sign, ty: Type, to: Sign) -> Value {
         (true, true, Ordering::Less) => emit::<arith::TruncF>(ir, args, ty),
         (true, true, Ordering::Greater) => emit::<arith::ExtF>(ir, args, ty),
         (true, true, Ordering::Equal) => {
-            let wide = emit::<arith::ExtF>(ir, args, xopt_facts::with_lanes(Type::F32, lanes(ty)));
+            let wide =
+                emit::<arith::ExtF>(ir, args, xopt_facts::with_lanes(Type::F32, ty.lane_count()));
             emit::<arith::TruncF>(ir, &[wide], ty)
         }
         (true, false, _) if to == Sign::Signed => emit::<arith::FPToSI>(ir, args, ty),
@@ -171,11 +172,11 @@ fn shuffle(ir: &mut Ir, sources: &[Value], indices: &[i64], ty: Type) -> Value {
     }
     let mut ends = Vec::new();
     for &source in sources {
-        ends.push(ends.last().unwrap_or(&0) + lanes(ir.ty(source)));
+        ends.push(ends.last().unwrap_or(&0) + ir.ty(source).lane_count());
     }
     let pick = |&index: &i64| {
         let at = ends.partition_point(|&end| end <= index as usize);
-        let start = ends[at] - lanes(ir.ty(sources[at]));
+        let start = ends[at] - ir.ty(sources[at]).lane_count();
         element(ir, sources[at], index as usize - start)
     };
     let picked = Vec::from_iter(indices.iter().map(pick));
@@ -186,8 +187,8 @@ fn shuffle(ir: &mut Ir, sources: &[Value], indices: &[i64], ty: Type) -> Value {
 fn regroup(ir: &mut Ir, value: Value, ty: Type) -> Value {
     let [old, new] = [ir.ty(value), ty].map(|it| it.lane().width().unwrap_or(64) as usize);
     let (piece, wide) = (old.min(new), Type::int(old.max(new) as u32));
-    let mut results = vec![zero(ir, wide); lanes(ty)];
-    for lane in 0..lanes(ir.ty(value)) {
+    let mut results = vec![zero(ir, wide); ty.lane_count()];
+    for lane in 0..ir.ty(value).lane_count() {
         let element = element(ir, value, lane);
         let bits = emit::<arith::Bitcast>(ir, &[element], Type::int(old as u32));
         let bits = convert(ir, bits, Sign::Unsigned, wide, Sign::Unsigned);
@@ -211,7 +212,7 @@ pub(super) fn is_native(name: &str, types: &[Type], ty: Type) -> bool {
     match (intrinsics::stem(name), types) {
         ("bitwise_and" | "bitwise_or" | "bitwise_xor", &[a, b]) => is_int && a == ty && b == ty,
         ("shift_left" | "shift_right", &[a, b]) => {
-            is_int && a == ty && Class::of(b).is_int() && lanes(b) == lanes(a)
+            is_int && a == ty && Class::of(b).is_int() && b.lane_count() == a.lane_count()
         }
         ("bitwise_not" | "popcount" | "count_leading_zeros" | "count_trailing_zeros", &[a]) => {
             is_int && a == ty
@@ -252,7 +253,7 @@ fn shift(ir: &mut Ir, is_left: bool, types: &[Type], value: Value, count: Value)
     let (none, nought) = (zero(ir, ir.ty(count)), zero(ir, ty));
     let is_reversed = compare(ir, Kind::Lt, may_reverse, count, none);
     let magnitude = if may_reverse { like::<math::AbsI>(ir, &[count]) } else { count };
-    let wide = xopt_facts::with_lanes(Type::I64, lanes(ty));
+    let wide = xopt_facts::with_lanes(Type::I64, ty.lane_count());
     let magnitude = convert(ir, magnitude, Sign::Unsigned, wide, Sign::Unsigned);
     let most = arith::constant(ir, wide, i64::from(ty.lane().width().unwrap_or(1)) - 1);
     let (fits, capped) = (

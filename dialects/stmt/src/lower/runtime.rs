@@ -1,7 +1,7 @@
 //! What needs a symbol or stack memory, and so comes before the conversion itself.
 
 use rustc_hash::FxHashMap;
-use xopt_facts::{Kind, lanes};
+use xopt_facts::Kind;
 use xopt_func::{Call, Func};
 use xopt_ir::prelude::*;
 use {xopt_arith as arith, xopt_memref as memref};
@@ -233,7 +233,9 @@ impl Runtime {
                 return self.call(ir, &format!("stmt_address_{name}"), &[], ty);
             }
             Some(Kind::Apply(INTRINSIC, name)) => match &*name.to_string() {
-                "make_struct" if is_handle && args.iter().all(|&it| lanes(ir.ty(it)) == 1) => {
+                "make_struct"
+                    if is_handle && args.iter().all(|&it| ir.ty(it).lane_count() == 1) =>
+                {
                     self.make_struct(ir, op, &args)?
                 }
                 name if numbers::is_native(name, &ir.types_of(&args), ty) => return None,

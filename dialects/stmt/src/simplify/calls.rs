@@ -42,7 +42,7 @@ impl Walk<'_> {
         let (from, greatest) = (facts.ty(first), Class::limits(ty).1);
         let (kind, operand) = match (name, constant) {
             ("abs", _) if Class::of(from).is_int() && facts.bounds(first).min() >= 0 => {
-                let is_alike = xopt_facts::lanes(from) == xopt_facts::lanes(ty);
+                let is_alike = from.lane_count() == ty.lane_count();
                 return is_alike.then(|| facts.apply(Kind::Cast, ty, &[first]));
             }
             _ if from != ty => return None,

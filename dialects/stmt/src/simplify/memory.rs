@@ -1,6 +1,6 @@
 //! The rules for loads and stores: 31 to 37, and 44.
 
-use xopt_facts::{Kind, Term, lanes};
+use xopt_facts::{Kind, Term};
 use xopt_ir::constraints::TypeConstraint;
 use xopt_ir::prelude::*;
 
@@ -55,7 +55,7 @@ impl Walk<'_> {
 
     /// The alignment of a ramp's base, if it says more than the op does.
     fn tighter_alignment(&mut self, op: Op, index: Term) -> Option<(i64, i64)> {
-        let count = lanes(self.facts.ty(index)) as i64;
+        let count = self.facts.ty(index).lane_count() as i64;
         let base = (self.facts.kind(index) == Kind::Ramp).then(|| self.facts.as_ramp(index))??.0;
         let (modulus, remainder) = match self.facts.bounds(base).alignment() {
             (0, constant) => (count, constant.rem_euclid(count)),

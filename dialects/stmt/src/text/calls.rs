@@ -1,6 +1,6 @@
 //! Reads all that looks like a call.
 
-use xopt_facts::{Kind, Number, lanes};
+use xopt_facts::{Kind, Number};
 use xopt_func::{Call, Func};
 use xopt_ir::prelude::*;
 
@@ -32,7 +32,7 @@ impl<'a> Reader<'a> {
             (array, _) if self.survey.arrays.contains(array) || self.names.is_argument(array) => {
                 let array = self.memory(name)?;
                 let element = stated.map_or_else(|| self.element(name, array), Ok)?;
-                let count = args.first().map_or(1, |&it| lanes(self.ir.ty(it)));
+                let count = args.first().map_or(1, |&it| self.ir.ty(it).lane_count());
                 let ty = self.vector(name, element, count)?;
                 self.access(array, args.len(), Some(element));
                 Read::build(self.ir_at(name), array, &args, ty).result(&self.ir)
@@ -58,7 +58,8 @@ impl<'a> Reader<'a> {
         args: &[Value],
     ) -> Result<Option<Value>> {
         let first = args.first().map_or(Type::I32, |&it| self.ir.ty(it));
-        let repeated = |count: usize| self.vector(name, first, lanes(first).saturating_mul(count));
+        let repeated =
+            |count: usize| self.vector(name, first, first.lane_count().saturating_mul(count));
         let reduction = name.text.strip_prefix("vector_reduce_");
         let reduction = REDUCTIONS.iter().find(|it| Some(it.0.keyword()) == reduction);
         let (kind, ty, args) = match (name.text, args) {
@@ -97,7 +98,7 @@ impl<'a> Reader<'a> {
     }
 
     fn shuffle(&mut self, name: Token, args: &[Value]) -> Result<Value> {
-        let width = |&value: &Value| lanes(self.ir.ty(value));
+        let width = |&value: &Value| self.ir.ty(value).lane_count();
         let sources = match name.text {
             "slice_vectors" => args.len().saturating_sub(3),
             "extract_element" => args.len().saturating_sub(1),

@@ -1,6 +1,6 @@
 //! Reads operators, literals and loads.
 
-use xopt_facts::{Class as Arithmetic, Kind, Number, lanes, with_lanes};
+use xopt_facts::{Class as Arithmetic, Kind, Number, with_lanes};
 use xopt_ir::prelude::*;
 
 use super::lexer::{Class, Token};
@@ -230,7 +230,7 @@ impl<'a> Reader<'a> {
         let mask = if self.eat("if") { Some(self.primary()?) } else { None };
         let buffer = self.memory(name)?;
         let element = stated.map_or_else(|| self.element(name, buffer), Ok)?;
-        let ty = self.vector(name, element, lanes(self.ir.ty(index)))?;
+        let ty = self.vector(name, element, self.ir.ty(index).lane_count())?;
         self.access(buffer, 1, Some(element));
         let load = Load::build(self.ir_at(name), buffer, index, mask, ty);
         alignment.into_iter().for_each(|it| set_alignment(&mut self.ir, load.into(), it));

@@ -36,7 +36,7 @@ fn string_length(rest: &str) -> Option<usize> {
     loop {
         match bytes.next()? {
             (at, b'"') => return Some(at + 1),
-            (_, b'\n') => return None,
+            (_, b'\n' | b'\r') => return None,
             (_, b'\\') => _ = bytes.next(),
             _ => {}
         }
@@ -60,10 +60,10 @@ fn type_length(rest: &str) -> Option<usize> {
 pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
     let (mut tokens, mut offset) = (Vec::<Token>::new(), 0);
     loop {
-        offset += run(&text[offset..], |byte| matches!(byte, b' ' | b'\t' | b'\r'));
+        offset += run(&text[offset..], |byte| matches!(byte, b' ' | b'\t'));
         let rest = &text[offset..];
         let Some(first) = rest.chars().next() else { break };
-        let line = || rest[..run(rest, |byte| byte != b'\n')].trim_end();
+        let line = || rest[..run(rest, |byte| !matches!(byte, b'\n' | b'\r'))].trim_end();
         let is_header = || {
             tokens.last().is_none_or(|it| it.text == "\n")
                 && (rest.starts_with("module name=")
@@ -72,6 +72,11 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
         let (class, length) = match first {
             '/' if rest.starts_with("//") => {
                 offset += line().len();
+                continue;
+            }
+            '\r' => {
+                tokens.push(Token { class: Class::Symbol, text: "\n", offset });
+                offset += if rest.starts_with("\r\n") { 2 } else { 1 };
                 continue;
             }
             'm' | 'b' if is_header() => (Class::Header, line().len()),

@@ -12,7 +12,7 @@ mod statements;
 pub use print::emit;
 pub use reader::read;
 
-use xopt_facts::{Class, lanes, with_lanes};
+use xopt_facts::{Class, with_lanes};
 use xopt_ir::LocKind;
 use xopt_ir::prelude::*;
 
@@ -76,7 +76,7 @@ fn spell(ty: Type) -> String {
         None => "uint",
     };
     let width = ty.lane().width().unwrap_or(0);
-    match lanes(ty) {
+    match ty.lane_count() {
         1 => format!("{code}{width}"),
         count => format!("{code}{width}x{count}"),
     }

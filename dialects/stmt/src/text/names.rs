@@ -68,6 +68,19 @@ impl<'a> Reader<'a> {
         value
     }
 
+    /// Puts the arguments after the declared ones in the order of their names. That of their first uses
+    /// would change when the function is simplified.
+    pub(super) fn sort_free_names(&mut self, declared: usize) {
+        let (entry, count) = (self.names.entry(), self.names.order.len());
+        self.names.order[declared..].sort_unstable();
+        for name in &self.names.order[declared..] {
+            let old = self.names.arguments[name];
+            let new = self.ir.add_arg(entry, self.ir.ty(old), self.ir.value_loc(old));
+            self.ir.replace_all_uses(old, new);
+        }
+        self.ir.erase_args(entry, |index| (declared..count).contains(&index));
+    }
+
     /// Binds the name of a `let`, and leaves it on the op for the printer.
     pub(super) fn bind_let(&mut self, name: Token<'a>, value: Value) {
         if let Some(op) = self.ir.defining_op(value)

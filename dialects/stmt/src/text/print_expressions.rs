@@ -1,6 +1,6 @@
 //! Writes expressions.
 
-use xopt_facts::{Kind, Number, lanes};
+use xopt_facts::{Kind, Number};
 use xopt_func::Call;
 use xopt_ir::prelude::*;
 
@@ -125,7 +125,7 @@ impl Printer<'_> {
     }
 
     fn shuffle(&mut self, sources: &[Value], indices: &[i64]) -> Result<&mut Self> {
-        let widths = Vec::from_iter(sources.iter().map(|&it| lanes(self.ir.ty(it))));
+        let widths = Vec::from_iter(sources.iter().map(|&it| self.ir.ty(it).lane_count()));
         let (count, total) = (sources.len(), widths.iter().sum::<usize>());
         let follows =
             |rule: &dyn Fn(usize) -> i64| (0..indices.len()).all(|it| indices[it] == rule(it));
@@ -158,11 +158,13 @@ impl Printer<'_> {
         let ir = self.ir;
         let (ty, args) = (ir.ty(ir.result(op, 0)), Values::from_iter(ir.operands(op)));
         let Some(kind) = describe(ir, op) else { return self.effect(op, ty, &args) };
-        let copies = || lanes(ty) / lanes(ir.ty(args[0]));
+        let copies = || ty.lane_count() / ir.ty(args[0]).lane_count();
         let callee = match kind {
             _ if let Some(number) = kind.number() => {
                 match literal(number, ty.lane()) {
-                    lane if ty.is_vector() => self.text(format_args!("x{}({lane})", lanes(ty))),
+                    lane if ty.is_vector() => {
+                        self.text(format_args!("x{}({lane})", ty.lane_count()))
+                    }
                     lane => self.text(lane),
                 };
                 return Ok(());

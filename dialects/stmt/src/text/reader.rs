@@ -78,7 +78,10 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn error<T>(&self, token: Token, text: impl std::fmt::Display) -> Result<T> {
-        Err(Diagnostic::error(self.loc(token), text))
+        // Such a character may look like a blank, or like one that has a meaning.
+        let odd = token.text.chars().next().filter(|it| !it.is_ascii());
+        let hint = odd.map(|it| format!(", but found the character U+{:04X}", u32::from(it)));
+        Err(Diagnostic::error(self.loc(token), format_args!("{text}{}", hint.unwrap_or_default())))
     }
 
     /// The IR, set to build ops that come from a token.
@@ -261,6 +264,7 @@ impl<'a> Reader<'a> {
             self.add_argument(parameter);
         }
         self.statements()?;
+        self.sort_free_names(parameters.len());
         let (ir, names) = (&mut self.ir, self.names.arguments());
         Return::build(ir, &[]);
         func.set_function_type(ir, Type::function(&ir.types_of(ir.args(entry)), &[]));

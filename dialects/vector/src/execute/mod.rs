@@ -2,7 +2,7 @@
 
 pub(crate) mod print;
 
-use xopt_interp::{Datum, Execute, Machine, MemRef, Stop, lane_count};
+use xopt_interp::{Datum, Execute, Machine, MemRef, Stop};
 use xopt_ir::prelude::*;
 
 use crate::types::{dims, subscripted};
@@ -46,7 +46,7 @@ fn lanes_at(vector: Type, position: &[i64]) -> Result<std::ops::Range<usize>, St
         }
         row = row.saturating_mul(size as usize).saturating_add(*index as usize);
     }
-    let len = lane_count(subscripted(vector, position.len()));
+    let len = subscripted(vector, position.len()).lane_count();
     Ok(row.saturating_mul(len)..row.saturating_add(1).saturating_mul(len))
 }
 
@@ -83,7 +83,7 @@ impl Execute for Shuffle {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let (first, second, mask) = (self.v1(ir), self.v2(ir), self.mask(ir));
         let (row_len, first_len) =
-            (lane_count(subscripted(ir.ty(self.result(ir)), 1)), m.charge_lanes(ir.ty(first))?);
+            (subscripted(ir.ty(self.result(ir)), 1).lane_count(), m.charge_lanes(ir.ty(first))?);
         m.set_lanes(self.result(ir), |m, lane| {
             let Ok(row) = usize::try_from(mask[lane / row_len]) else { return Ok(Scalar::Poison) };
             let at = row.saturating_mul(row_len).saturating_add(lane % row_len);

@@ -45,6 +45,7 @@ pub fn printed_number(ty: Type, number: Scalar) -> Option<String> {
 
 impl Print {
     /// What it writes before each lane of its operand, and after the last.
+    #[doc(hidden)]
     pub fn texts(self, ir: &Ir) -> Vec<Vec<u8>> {
         if let Some(string) = self.string(ir) {
             return vec![string.as_bytes().into()];

@@ -51,7 +51,7 @@ const PROGRAM: &str = "func.func @f(%x: i32) -> i32 {
 fn report(pass: &str, input: &str) -> String {
     let folder = tempfile::tempdir().unwrap();
     let path = folder.path().join("reproducer.mlir");
-    let flag = format!("--check-reproducer={}", path.display());
+    let flag = format!("--mlir-pass-pipeline-crash-reproducer={}", path.display());
     let (status, out, report) = xopt(&["--check-passes", "--cse", pass, "--cse", &flag], input);
     assert_eq!((status, &*out), (2, ""), "{report}");
 

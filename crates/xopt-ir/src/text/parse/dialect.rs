@@ -41,6 +41,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Whether an attribute that begins with `#` is next.
+    #[doc(hidden)]
     pub fn at_dialect_attr(&self) -> bool {
         self.token.kind == TokenKind::Hash
     }
@@ -51,6 +52,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads an attribute of a known kind: in full, or just what follows its name.
+    #[doc(hidden)]
     pub fn stripped_attr(&mut self, kind: Kind) -> Result<Attr> {
         if self.at_dialect_attr() {
             return self.attr();

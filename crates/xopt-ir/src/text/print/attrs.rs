@@ -29,6 +29,7 @@ impl Printer<'_> {
     }
 
     /// Writes only what follows the name of a dialect's attribute, if anything does.
+    #[doc(hidden)]
     pub fn stripped_attr(&mut self, attr: Attr) -> &mut Self {
         match attr.kind() {
             AttrKind::Dialect { kind, params } if !params.is_empty() => {
