@@ -32,6 +32,7 @@ mod polyhedra;
 mod prepare;
 mod region;
 mod schedule;
+mod split;
 mod target;
 mod witness;
 

@@ -4,7 +4,7 @@
 
 use std::ops::Range;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
 use xopt_loops::{DependenceKind, Nest, Reference, Usage};
 use xopt_memref::uncast;
@@ -36,46 +36,6 @@ pub(crate) struct Statement {
     pub(crate) accesses: Vec<Access>,
     /// The buffers that it touches in any other way.
     pub(crate) other_buffers: Vec<Value>,
-}
-
-impl Statement {
-    /// Parts it if it sums both along the rows of its two innermost loops and down their columns, as
-    /// no one order of loops suits both. What the parts have in common, each does for itself.
-    fn split(&self, ir: &Ir) -> Option<[Statement; 2]> {
-        let [.., (_, outer), (_, inner)] = &self.counters[..] else { return None };
-        let (outer, inner) = (outer.last_var()?, inner.last_var()?);
-        let stores = self.accesses.iter().filter(|it| it.is_write);
-        let (columns, rows): (Vec<&Access>, Vec<&Access>) = stores.partition(|it| it.has(inner));
-        let is_plain = |&op: &Op| {
-            self.access(op).is_some() || ir.has_no_effects(op) && ir.regions(op).is_empty()
-        };
-        if columns.is_empty()
-            || rows.is_empty()
-            || columns.iter().any(|it| it.has(outer))
-            || !self.ops.iter().all(is_plain)
-        {
-            return None;
-        }
-        let parts = [&columns, &rows].map(|stores| self.slice(ir, stores));
-        let touches = |part: &Statement, stores: &[&Access]| {
-            stores.iter().any(|store| part.accesses.iter().any(|it| it.buffer == store.buffer))
-        };
-        (!touches(&parts[0], &rows) && !touches(&parts[1], &columns)).then_some(parts)
-    }
-
-    /// Some of its stores, with the ops that they need.
-    fn slice(&self, ir: &Ir, stores: &[&Access]) -> Statement {
-        let mut needed = FxHashSet::from_iter(stores.iter().map(|it| it.op));
-        for &op in self.ops.iter().rev() {
-            if needed.contains(&op) {
-                needed.extend(ir.operands(op).filter_map(|it| ir.defining_op(it)));
-            }
-        }
-        let mut part = self.clone();
-        part.ops.retain(|op| needed.contains(op));
-        part.accesses.retain(|it| needed.contains(&it.op));
-        part
-    }
 }
 
 /// Instances of two statements that must keep their order.
@@ -173,12 +133,11 @@ impl Model {
         Ok(model)
     }
 
-    /// Each end is a reference and its statement.
     fn add_dependences(
         &mut self,
         ir: &Ir,
         nest: &Nest,
-        [(from, source), (to, sink)]: [(usize, usize); 2],
+        [(from, source), (to, sink)]: [Member; 2],
         budget: &Budget,
     ) -> Attempt {
         let [source_depth, sink_depth] =
@@ -222,13 +181,16 @@ impl Model {
     }
 }
 
-/// The runs that write anything, and each of their references with a statement that it is part of.
+/// A reference, and a statement that it is part of.
+type Member = (usize, usize);
+
+/// The runs that write anything, and their references.
 fn statements(
     ir: &Ir,
     nest: &Nest,
     runs: &[Run],
     budget: &Budget,
-) -> Attempt<(Vec<Statement>, Vec<(usize, usize)>)> {
+) -> Attempt<(Vec<Statement>, Vec<Member>)> {
     let mut run_of = FxHashMap::default();
     for (index, run) in runs.iter().enumerate() {
         run_of.extend(run.ops.iter().flat_map(|&op| ir.walk(op)).map(|op| (op, index)));

@@ -154,6 +154,9 @@ impl Ir {
         if name.may_have_trait(Trait::Terminator) || name.has_trait(Trait::Symbol) {
             return false;
         }
+        if name.has_trait(Trait::NoMemoryEffect) && self.regions(op).is_empty() {
+            return !name.has_trait(Trait::MayDiverge);
+        }
         let harmless = |op: Op, effect: Effect| match effect.kind {
             EffectKind::Read => true,
             EffectKind::Allocate => effect.on.is_some_and(|it| self.defining_op(it) == Some(op)),

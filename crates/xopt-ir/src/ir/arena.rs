@@ -53,6 +53,11 @@ impl<T: Entry> Arena<T> {
         self.entries.get(key.slot()).filter(|entry| entry.key() == key)
     }
 
+    /// Vacant ones too.
+    pub(crate) fn slots(&self) -> &[T] {
+        &self.entries
+    }
+
     /// In no useful order.
     pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
         self.entries.iter().filter(|entry| entry.key() != Key::NONE)

@@ -42,7 +42,11 @@ impl Ir {
         // The parts rejoin even after a panic, so that whoever catches it still has the IR.
         let answers = catch_unwind(AssertUnwindSafe(|| {
             let parts = parts.par_iter_mut().enumerate();
-            Workers::enter(|| parts.map(|(index, part)| work(part, index)).collect())
+            let each = |(index, part): (usize, &mut Box<Ir>)| {
+                part.home.warm();
+                work(part, index)
+            };
+            Workers::enter(|| parts.map(each).collect())
         }));
         let roots: Vec<_> =
             parts.iter_mut().filter_map(|part| Some(part.outer.take()?.1)).collect();

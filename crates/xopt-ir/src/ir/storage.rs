@@ -194,6 +194,19 @@ impl Unit {
         }
     }
 
+    /// Brings a small unit into the cache. These loads overlap, where those of a walk along its links
+    /// would each wait for the one before.
+    pub(crate) fn warm(&self) {
+        const MOST_VALUES: usize = 4096;
+        if self.values.len() <= MOST_VALUES {
+            let ops = self.ops.slots().iter().map(|it| it.first_result);
+            let values = self.values.iter().step_by(2).map(|it| it.first_use);
+            let operands = self.operands.slots.iter().step_by(4).map(|it| it.next);
+            let blocks = self.blocks.slots().iter().map(|it| it.first_use);
+            std::hint::black_box(ops.chain(values).chain(operands).chain(blocks).fold(0, u32::max));
+        }
+    }
+
     #[inline]
     pub(crate) fn new_value(&mut self, ty: Type, origin: Origin) -> Value {
         self.values.push(ValueData { ty, origin, first_use: NO_SLOT });

@@ -118,7 +118,7 @@ pub(super) fn skip_blank(text: &[u8], mut at: usize) -> usize {
 }
 
 /// The token at or after `at`.
-#[inline]
+#[inline(always)]
 pub(super) fn token_at(text: &[u8], at: usize) -> Token {
     let start = skip_blank(text, at);
     let byte = |at: usize| text.get(at).copied().unwrap_or(0);

@@ -47,6 +47,9 @@ fn verify_scope(ir: &Ir, root: Op, deep: bool) -> Result {
     let Some(unit) = ir.regions(root).first().map(|region| ir.unit(region.unit)) else {
         return ir.verify_op(root);
     };
+    if deep {
+        unit.warm();
+    }
     // The order of storage is quicker than that of the text, which only a fault needs.
     let is_declared = |data| matches_declaration(ir, unit, data);
     if !(is_scope(ir, root) && unit.ops.iter().all(is_declared)) {

@@ -8,17 +8,22 @@ use num_traits::ToPrimitive;
 use super::encoding::{Class, Exact};
 use super::{Float, FloatFormat, nearest};
 
-const POWERS_OF_TEN: [u128; 39] = {
-    let (mut powers, mut index) = ([1; 39], 1);
-    while index < powers.len() {
-        powers[index] = powers[index - 1] * 10;
+const fn powers<const COUNT: usize>(base: u128) -> [u128; COUNT] {
+    let (mut powers, mut index) = ([1; COUNT], 1);
+    while index < COUNT {
+        powers[index] = powers[index - 1] * base;
         index += 1;
     }
     powers
-};
+}
+
+static POWERS_OF_FIVE: [u128; 56] = powers(5);
+static POWERS_OF_TEN: [u128; 39] = powers(10);
 
 fn digit_count(number: u128) -> u32 {
-    POWERS_OF_TEN.partition_point(|&power| power <= number) as u32
+    // A bit is worth just over 1233/4096 of a digit, so this is right or one too few.
+    let least = ((128 - number.leading_zeros()) * 1233) >> 12;
+    least + u32::from(number >= POWERS_OF_TEN[least as usize])
 }
 
 /// `digits * 10^exponent`, with no trailing zero in `digits`.
@@ -41,7 +46,12 @@ impl Decimal {
             let needed = (u64::from(precision) * 196).div_ceil(59);
             (bits.saturating_sub(needed) * 59 / 196) as u32
         };
-        let narrow = u128::from(base).checked_pow(power).and_then(|n| n.checked_mul(significand));
+        let scale = if twos < 0 {
+            POWERS_OF_FIVE.get(power as usize).copied()
+        } else {
+            1u128.checked_shl(power)
+        };
+        let narrow = scale.and_then(|it| it.checked_mul(significand));
         let (mut digits, cut) = match narrow {
             Some(all) => {
                 let cut = spare_digits((all.ilog2() + 1).into());
@@ -134,5 +144,18 @@ impl fmt::Display for Float {
 impl fmt::Debug for Float {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{self} : {}", self.format.name())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn digits_are_counted_right_at_every_edge() {
+        let edges = POWERS_OF_TEN.into_iter().chain((0..128).map(|bit| 1 << bit));
+        for number in edges.flat_map(|it| [it - 1, it]).chain([u128::MAX]) {
+            assert_eq!(digit_count(number), number.checked_ilog10().map_or(0, |log| log + 1));
+        }
     }
 }

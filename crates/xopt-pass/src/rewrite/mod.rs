@@ -76,6 +76,7 @@ impl<'a> Rewrite<'a> {
             worklist: Worklist::default(),
             budget: FoldBudget::default(),
             recent: Vec::new(),
+            pruned_at: None,
         };
         let settled = (0..self.max_sweeps)
             .map(|sweep| driver.sweep(ir, sweep + 1 == self.max_sweeps))
@@ -92,6 +93,8 @@ struct Driver<'a> {
     budget: FoldBudget,
     /// The rewrites past the budget, to blame for there being no end to them.
     recent: Vec<&'static str>,
+    /// The revision of the IR when it was last rid of dead blocks and cycles.
+    pruned_at: Option<u64>,
 }
 
 impl Driver<'_> {
@@ -144,12 +147,14 @@ impl Driver<'_> {
         }
         let changed = rewrites > 0 || erased;
         // This looks at every op, so it waits until the cheaper rewrites have settled.
-        if !self.config.simplify_regions || graphs.is_empty() || changed && !is_last {
+        let is_pruned = graphs.is_empty() || self.pruned_at == Some(ir.revision());
+        if !self.config.simplify_regions || is_pruned || changed && !is_last {
             return Ok(changed);
         }
-        Ok(changed
-            | self.erase_unreachable(ir, &graphs)
-            | dead_code::erase_dead_cycles(ir, self.root))
+        let pruned =
+            self.erase_unreachable(ir, &graphs) | dead_code::erase_dead_cycles(ir, self.root);
+        self.pruned_at = Some(ir.revision());
+        Ok(changed | pruned)
     }
 
     /// The ops to visit, and the regions that have several blocks.

@@ -131,7 +131,8 @@ impl Parser<'_> {
         let mut inner: Option<Vec<i64>> = None;
         let item = |p: &mut Self| {
             let shape = p.element_tree(literals)?;
-            if *inner.get_or_insert_with(|| shape.clone()) != shape {
+            // `memcmp` is very slow on two empty lists, which these mostly are.
+            if inner.get_or_insert_with(|| shape.clone()).iter().ne(&shape) {
                 return Err(
                     p.fail("tensor literal is invalid; ranks are not consistent between elements")
                 );

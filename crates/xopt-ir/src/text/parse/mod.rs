@@ -2,6 +2,7 @@
 
 mod affine;
 mod attrs;
+mod defined;
 mod dense;
 mod dialect;
 mod file;
@@ -61,6 +62,8 @@ impl<'a> Parser<'a> {
     }
 
     /// Goes on from `offset`, as though a token had ended there.
+    // The lexer is inlined here, since copying a token that has just been written stalls the processor.
+    #[inline(never)]
     fn resume_at(&mut self, offset: usize) {
         self.last_end = offset as u32;
         self.token = lexer::token_at(self.text, offset);

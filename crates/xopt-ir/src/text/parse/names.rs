@@ -1,10 +1,9 @@
 //! The names of values and blocks, which may be used before they are defined.
 
-use std::collections::hash_map::Entry;
-
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use super::defined::{Defined, Definitions};
 use super::locs::WrittenLoc;
 use super::{Kind, Parser, ascii};
 use crate::{Block, Diagnostic, Loc, OpState, Result, Type, Value, Values};
@@ -41,14 +40,6 @@ impl Argument {
     }
 }
 
-#[derive(Clone, Copy)]
-struct Defined {
-    /// The first of `count` consecutive values.
-    first: Value,
-    count: u32,
-    offset: u32,
-}
-
 struct Label {
     block: Block,
     /// Where it was first used, until it is defined.
@@ -57,9 +48,7 @@ struct Label {
 
 #[derive(Default)]
 pub(super) struct Names<'a> {
-    values: FxHashMap<&'a [u8], Defined>,
-    /// The names in `values` that a region's end will remove, outermost first.
-    scoped: Vec<&'a [u8]>,
+    values: Definitions,
     /// For each name that is yet to be defined: by result number, a stand-in and its first use.
     forward: FxHashMap<&'a [u8], FxHashMap<u32, (Value, u32)>>,
     /// The stand-ins whose definitions have been met. An op that is still being read may hold one.
@@ -70,7 +59,7 @@ pub(super) struct Names<'a> {
 
 /// What a region hides of the one around it.
 pub(super) struct Scope<'a> {
-    scoped: usize,
+    values: usize,
     labels: FxHashMap<&'a [u8], Label>,
 }
 
@@ -80,21 +69,22 @@ impl Names<'_> {
     }
 
     pub(super) fn is_empty(&self) -> bool {
-        self.values.is_empty() && self.forward.is_empty()
+        self.values.len() == 0 && self.forward.is_empty()
     }
 }
 
 impl<'a> Parser<'a> {
     pub(super) fn open_scope(&mut self) -> Scope<'a> {
         self.names.regions += 1;
-        Scope { scoped: self.names.scoped.len(), labels: std::mem::take(&mut self.names.labels) }
+        Scope { values: self.names.values.len(), labels: std::mem::take(&mut self.names.labels) }
     }
 
     pub(super) fn close_scope(&mut self, scope: Scope<'a>) -> Result {
         let names = &mut self.names;
         names.regions -= 1;
-        for name in names.scoped.drain(scope.scoped..) {
-            names.values.remove(name);
+        // The outermost region's names last as long as this parser.
+        if names.regions > 0 {
+            names.values.truncate(scope.values);
         }
         let labels = std::mem::replace(&mut names.labels, scope.labels);
         let undefined = labels.into_values().filter_map(|label| label.awaited);
@@ -178,7 +168,8 @@ impl<'a> Parser<'a> {
     /// The value that a name stands for, which must be of this type.
     #[inline]
     pub fn resolve(&mut self, name: ValueName, ty: Type) -> Result<Value> {
-        if let Some(&Defined { first, count, .. }) = self.names.values.get(self.name_text(name))
+        if let Some(&Defined { first, count, .. }) =
+            self.names.values.get(self.text, self.name_text(name))
             && name.number < count
             && first.unit == self.unit
         {
@@ -193,11 +184,11 @@ impl<'a> Parser<'a> {
     #[cold]
     fn resolve_unusual(&mut self, name: ValueName, ty: Type) -> Result<Value> {
         let text = self.name_text(name);
-        let (value, known_at) = match self.names.values.get(text) {
+        let (value, known_at) = match self.names.values.get(self.text, text) {
             Some(it) if name.number >= it.count => {
                 return Err(self.fail_at(name.start, "reference to invalid result number"));
             }
-            Some(it) => (Value { index: it.first.index + name.number, ..it.first }, it.offset),
+            Some(it) => (Value { index: it.first.index + name.number, ..it.first }, it.start),
             None => {
                 let uses = self.names.forward.entry(text).or_default();
                 *uses
@@ -215,7 +206,7 @@ impl<'a> Parser<'a> {
                 .note(self.loc_at(known_at), "prior use here"));
         }
         if value.unit != self.unit {
-            return Err(match self.names.values.contains_key(text) {
+            return Err(match self.names.values.get(self.text, text).is_some() {
                 true => self.crossing(name.start, known_at),
                 false => self.fail_at(known_at, "use of undeclared SSA value name"),
             });
@@ -268,21 +259,10 @@ impl<'a> Parser<'a> {
     /// Gives a name to `count` consecutive values.
     #[inline]
     pub(super) fn define(&mut self, name: ValueName, first: Value, count: u32) -> Result {
-        let text = self.name_text(name);
-        match self.names.values.entry(text) {
-            Entry::Vacant(entry) => _ = entry.insert(Defined { first, count, offset: name.start }),
-            Entry::Occupied(entry) => {
-                let earlier = entry.get().offset;
-                let error = self.fail_at(
-                    name.start,
-                    format_args!("redefinition of SSA value '{}'", ascii(text)),
-                );
-                return Err(error.note(self.loc_at(earlier), "previously defined here"));
-            }
-        }
-        // The outermost region's names last as long as this parser.
-        if self.names.regions > 1 {
-            self.names.scoped.push(text);
+        if let Err(earlier) = self.names.values.insert(self.text, name, first, count) {
+            let text = format_args!("redefinition of SSA value '{}'", ascii(self.name_text(name)));
+            let error = self.fail_at(name.start, text);
+            return Err(error.note(self.loc_at(earlier.start), "previously defined here"));
         }
         if self.names.forward.is_empty() {
             Ok(())
@@ -319,7 +299,7 @@ impl<'a> Parser<'a> {
     /// Fails if an argument's name has been seen, whether as a definition or as a use.
     pub(super) fn check_unused(&self, name: ValueName) -> Result {
         let text = self.name_text(name);
-        let defined = self.names.values.get(text).map(|it| it.offset);
+        let defined = self.names.values.get(self.text, text).map(|it| it.start);
         let Some(seen) = defined.or_else(|| Some(self.names.forward.get(text)?.get(&0)?.1)) else {
             return Ok(());
         };

@@ -332,6 +332,7 @@ impl<'a> Printer<'a> {
         if outer.covers(ir.region(op, 0)) {
             return None;
         }
+        ir.unit(ir.region(op, 0).unit).warm();
         let inner = Names::inside(ir, op, outer.start_inside(op), self.options.generic);
         self.names.replace(Arc::new(inner))
     }
