@@ -12,6 +12,8 @@ use crate::Attempt;
 use crate::model::{Access, Model, Statement};
 use crate::schedule::Stride;
 
+const CACHE_LINE_BYTES: usize = 64;
+
 /// Whether an op on numbers does the same to each lane when it is given vectors.
 pub(crate) fn has_vector_form(ir: &Ir, op: Op) -> bool {
     let is_number = |value: Value| ir.ty(value).width().is_some();
@@ -364,14 +366,56 @@ impl<'a> Instance<'a> {
         Ok(())
     }
 
+    fn read(&self, ir: &mut Ir, access: &Access, memory: &mut Memory) -> Attempt<Value> {
+        let cells = self.cells(access);
+        match memory.get(&cells) {
+            Some(known) => Ok(known),
+            None => self.load(ir, access, &cells).inspect(|&it| _ = memory.known.insert(cells, it)),
+        }
+    }
+
+    /// The loads furthest to the left and to the right of this one, and how far each is, if they cover
+    /// it. Only for vectors as long as a cache line, of which nearly every load straddles two.
+    fn neighbours(
+        &self,
+        ir: &Ir,
+        access: &Access,
+        cells: &Cells,
+    ) -> Option<[(&'a Access, i64); 2]> {
+        let bytes = cells.lanes * ir.ty(cells.buffer).element().number_bytes()?;
+        let (last, outer) = access.subscripts.split_last()?;
+        if bytes < CACHE_LINE_BYTES || access.stride(ir, self.moving) != Stride::Forward {
+            return None;
+        }
+        let offset = |other: &'a Access| {
+            let is_beside = !other.is_write
+                && other.buffer == access.buffer
+                && other.subscripts.starts_with(outer);
+            let gap = other.subscripts.last().filter(|_| is_beside)?.clone() - last;
+            Some((other, gap.constant().to_i64().filter(|_| gap.is_constant())?))
+        };
+        let row = || self.statement.accesses.iter().filter_map(offset);
+        let ((left, least), (right, most)) =
+            (row().min_by_key(|it| it.1)?, row().max_by_key(|it| it.1)?);
+        (least < 0 && most > 0 && most.abs_diff(least) <= self.lanes as u64)
+            .then(|| [(left, -least), (right, most)])
+    }
+
     fn access(&mut self, ir: &mut Ir, access: &Access, memory: &mut Memory) -> Attempt {
         let cells = self.cells(access);
         if !access.is_write {
-            let value = match memory.get(&cells) {
-                Some(known) => known,
-                None => self
-                    .load(ir, access, &cells)
-                    .inspect(|&it| _ = memory.known.insert(cells.clone(), it))?,
+            let value = match self.neighbours(ir, access, &cells) {
+                Some([(left, before), (right, after)]) if memory.get(&cells).is_none() => {
+                    let (left, right) =
+                        (self.read(ir, left, memory)?, self.read(ir, right, memory)?);
+                    let lanes = self.lanes as i64;
+                    let pick = |lane| {
+                        if lane + before < lanes { lane + before } else { lanes + lane - after }
+                    };
+                    let picks = Vec::from_iter((0..lanes).map(pick));
+                    vector::Shuffle::build(ir, left, right, &picks, ir.ty(left)).result(ir)
+                }
+                _ => self.read(ir, access, memory)?,
             };
             self.values.insert(
                 ir.result(access.op, 0),
