@@ -1,4 +1,4 @@
-// RUN: xopt %s --check-passes --convert-index-to-arith | FileCheck %s
+// RUN: xopt %s --convert-index-to-arith | FileCheck %s
 
 // CHECK-LABEL: func.func @ops
 // CHECK-NOT: index.

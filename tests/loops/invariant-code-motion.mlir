@@ -17,6 +17,7 @@ func.func @surely_runs(%A: memref<8xf32>) {
 // CHECK-LABEL: @may_be_empty
 // CHECK: arith.addi
 // CHECK: affine.if
+// CHECK-NEXT: affine.if
 // CHECK-NEXT: arith.divsi
 // CHECK-NEXT: affine.store
 // CHECK-NEXT: affine.for

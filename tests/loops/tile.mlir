@@ -1,12 +1,17 @@
 // RUN: xopt %s --affine-loop-tile=tile-size=4 --check-passes --mlir-print-local-scope --remarks --verify-diagnostics | FileCheck %s
 // RUN: xopt %s --affine-loop-tile="tile-size=4 separate" --check-passes | FileCheck %s --check-prefix=FULL
 
+// The end of the last tile could overflow, so the original stays for when %n is huge.
 // CHECK-LABEL: @partial
+// CHECK-NEXT: affine.if {{.*}}[%arg2] {
 // CHECK-NEXT: affine.for %[[II:.*]] = 0 to 8 step 4 {
 // CHECK-NEXT: affine.for %[[JJ:.*]] = 0 to %arg2 step 4 {
 // CHECK-NEXT: affine.for {{.*}} to affine_map<(d0) -> (d0 + 4)>(%[[II]]) {
 // CHECK-NEXT: affine.for {{.*}} to min affine_map<(d0)[s0] -> (d0 + 4, s0)>(%[[JJ]])[%arg2] {
+// CHECK: } else {
+// CHECK-NEXT: affine.for {{.*}} = 0 to 8 {
 // FULL-LABEL: @partial
+// FULL: step 4
 // FULL: affine.if
 // FULL-NOT: min
 // FULL: } else {
@@ -17,6 +22,19 @@ func.func @partial(%A: memref<8x8xf32>, %x: f32, %n: index) {
     affine.for %j = 0 to %n {
       affine.store %x, %A[%i, %j] : memref<8x8xf32>
     }
+  }
+  return
+}
+
+// CHECK-LABEL: @narrow_bound
+// CHECK-NOT: affine.if
+// CHECK: step 4
+// CHECK-NOT: affine.if
+func.func @narrow_bound(%count: i8) {
+  %n = arith.index_cast %count : i8 to index
+  // expected-remark @+1 {{tiled}}
+  affine.for %i = 0 to %n {
+    vector.print %i : index
   }
   return
 }

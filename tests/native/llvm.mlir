@@ -53,9 +53,9 @@ func.func @two_edges_to_one_block(%c: i1, %a: i32, %b: i32) -> i32 {
 
 // CHECK-LABEL: define void @stack_buffers(
 // CHECK-NEXT: b0:
-// CHECK-NEXT: alloca i8, i64 16
+// CHECK-DAG: alloca i8, i64 16
+// CHECK-DAG: alloca i8, i64 24
 // CHECK: br
-// CHECK: alloca i8, i64 24
 func.func @stack_buffers() {
   affine.for %i = 0 to 4 {
     %each_time = memref.alloca() : memref<6xf32>

@@ -148,9 +148,10 @@ func.func @loops_on_data(%A: memref<4x5xi8>) {
   return
 }
 
-// Its trip count would be computed after the run-time test that needs it.
+// Its trip count could overflow, so its bounds are tested first.
 // CHECK-LABEL: func.func @steps_from_a_symbol
-// CHECK-NOT: vector<
+// CHECK: scf.if
+// CHECK: vector<
 // CHECK: return
 func.func @steps_from_a_symbol(%A: memref<48xi32>, %B: memref<48xi32>, %first: index, %end: index) {
   %two = arith.constant 2 : index

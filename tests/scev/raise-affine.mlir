@@ -161,13 +161,50 @@ func.func @bound_from_data(%a: memref<4xindex>) {
 }
 
 // CHECK-LABEL: func.func @tiles
-// CHECK-NEXT: affine.for %{{.*}} = 0 to %arg0 step 32
+// CHECK: affine.for %{{.*}} = 0 to %{{.*}} step 32
 // CHECK-NEXT: affine.for %{{.*}} to min
 // CHECK-NEXT: affine.store
-func.func @tiles(%n: index, %x: i8, %a: memref<?xi8>) {
+func.func @tiles(%count: i32, %x: i8, %a: memref<?xi8>) {
+  %n = arith.index_cast %count : i32 to index
   affine.for %i = 0 to %n step 32 {
     affine.for %j = affine_map<(d0) -> (d0)>(%i) to min affine_map<(d0)[s0] -> (d0 + 32, s0)>(%i)[%n] {
       affine.store %x, %a[%j floordiv 2 + (%j - 5) mod 3 + (%j - 1) ceildiv 4] : memref<?xi8>
+    }
+  }
+  return
+}
+
+// The product wraps after 2^57 iterations, and a closed form would get there.
+// CHECK-LABEL: func.func @condition_that_may_wrap
+// CHECK-NOT: affine.if
+// CHECK: arith.cmpi slt
+func.func @condition_that_may_wrap(%n: index, %a: memref<i8>, %x: i8) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %product = arith.muli %i, %c64 : index
+    %wrapped = arith.cmpi slt, %product, %c0 : index
+    scf.if %wrapped {
+      memref.store %x, %a[] : memref<i8>
+    }
+  }
+  return
+}
+
+// A subscript leaves its buffer before it wraps, but only if it is used in every iteration.
+// CHECK-LABEL: func.func @subscript_that_may_wrap
+// CHECK: affine.load %{{.*}}[%{{.*}} * 64]
+// CHECK: memref.store
+func.func @subscript_that_may_wrap(%n: index, %a: memref<?xi1>, %b: memref<?xi1>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %product = arith.muli %i, %c64 : index
+    %flag = memref.load %a[%product] : memref<?xi1>
+    scf.if %flag {
+      memref.store %flag, %b[%product] : memref<?xi1>
     }
   }
   return

@@ -45,6 +45,7 @@ pub(crate) struct Args {
     pub(crate) emitter: Option<&'static Emitter>,
     engine: Option<&'static Engine>,
     pub(crate) xopt_source: Option<String>,
+    fast_math: bool,
     /// Options for whichever passes have them.
     tuning: Vec<(&'static str, String)>,
     pub(crate) run_reproducer: bool,
@@ -118,6 +119,7 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
         flag("run-reproducer", Switch(|a, on| a.run_reproducer = on), "Run the pipeline that the input holds"),
         flag("mlir-pass-pipeline-crash-reproducer", Value("FILE", |a, path| set(&mut a.reproducer, path)), "Where the input goes if a pass fails, or a check finds it wrong"),
         flag("verify-roundtrip", Switch(|a, on| a.verify_roundtrip = on), "Check that the input prints and reads back"),
+        flag("fast-math", Switch(|a, on| a.fast_math = on), "Let floats be reassociated, contracted and approximated"),
         flag("remarks", Switch(|a, on| a.remarks = on), "Say what passes did, and what stopped them"),
         flag("mlir-disable-threading", Switch(|a, on| a.one_thread = on), "Use one thread; the output is the same"),
     ]),
@@ -144,7 +146,7 @@ pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
         flag("max-stack", Value("BYTES", |a, n| set_count(&mut a.max_stack, n)), "Limit stack buffers (default 8 MiB)"),
         flag("max-call-depth", Value("N", |a, n| set_count(&mut a.max_call_depth, n)), "Limit the interpreter's nested calls (default 10000)"),
     ]),
-    ("Checking (the exit status is 2 if there is a difference)", &[
+    ("Checking (the exit status is 2 for a difference, 3 if a change could not be checked)", &[
         flag("check-passes", Switch(|a, on| a.check_passes = on), "Run each function before and after each pass"),
         flag("check-against", Value("FILE", |a, path| set(&mut a.check_against, path)), "Test that FILE does what the input does"),
         flag("check-inputs", Value("N", |a, n| set_count(&mut a.check_inputs, n)), "Try N inputs on each function (default 128)"),
@@ -263,6 +265,9 @@ impl Args {
                 }
             };
             outcome.map_err(|why| error(format_args!("--{name}: {why}")))?;
+        }
+        if args.fast_math {
+            args.pipeline.add_first("fast-math", "")?;
         }
         for (name, value) in &args.tuning {
             args.pipeline.set_option(name, value)?;

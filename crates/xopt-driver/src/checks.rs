@@ -95,11 +95,19 @@ impl<'a, 'err> Checks<'a, 'err> {
         self.reporter.say(&report.to_string());
     }
 
-    /// Says how much was checked.
-    pub(crate) fn finish(self) -> Result<(), Failure> {
+    /// Says how much was checked, and gives the outcome of the whole run.
+    pub(crate) fn finish(self, succeeded: bool) -> Result<(), Failure> {
         if self.args.check_passes || self.args.check_against.is_some() {
             self.reporter.say(&self.checker.to_string());
         }
-        if self.differences == 0 { Ok(()) } else { Err(Failure::Difference) }
+        if self.differences > 0 {
+            Err(Failure::Difference)
+        } else if !succeeded {
+            Err(Failure::Reported)
+        } else if self.checker.unchecked() > 0 {
+            Err(Failure::Unchecked)
+        } else {
+            Ok(())
+        }
     }
 }

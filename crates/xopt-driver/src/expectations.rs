@@ -39,14 +39,15 @@ fn compile(text: &str, loc: Loc) -> Result<Regex> {
 
 fn read(source: &Source) -> Result<Expectations> {
     let first_line = source.loc(0).position().map_or(1, |position| i64::from(position.1));
-    let (mut all, mut for_next_line, mut last_plain, mut offset) =
-        (Expectations::new(), Vec::new(), first_line, 0);
-    for (number, bytes) in (first_line..).zip(source.text().split_inclusive(|&byte| byte == b'\n'))
-    {
+    let (mut all, mut for_next_line, mut last_plain) =
+        (Expectations::new(), Vec::new(), first_line);
+    let starts = source.line_starts().iter().map(|&start| start as usize);
+    let ends = starts.clone().skip(1).chain([source.text().len()]);
+    for (number, (offset, end)) in (first_line..).zip(starts.zip(ends)) {
+        let bytes = &source.text()[offset..end];
         let start = memchr::memmem::find(bytes, b"expected-").unwrap_or(bytes.len());
         let (written_at, comment) =
             (source.loc(offset + start), String::from_utf8_lossy(&bytes[start..]));
-        offset += bytes.len();
         let Some(found) = (!comment.is_empty()).then(|| COMMENT.captures(&comment)).flatten()
         else {
             last_plain = number;

@@ -1,16 +1,19 @@
 //! Reading the input, and writing the output without ever leaving half a file.
 
 use std::fs::{self, File};
-use std::io::{self, BufWriter, Read, Write};
+use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use tempfile::NamedTempFile;
 use xopt_ir::{Result, Source, limits};
 
 use crate::error;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
+/// As in Linux.
+const MAX_LINKS: usize = 40;
+/// Many markers on one line must not cost the square of its length.
+const MAX_KEPT_COLUMN: usize = 200;
 
 pub(crate) fn named_file(path: Option<&PathBuf>) -> Option<&Path> {
     path.map(PathBuf::as_path).filter(|path| *path != Path::new("-"))
@@ -42,27 +45,40 @@ pub(crate) fn read(path: Option<&PathBuf>, stdin: &mut dyn Read) -> Result<Sourc
     Ok(Source::new(&name, text))
 }
 
-/// The parts of a file between the lines that hold a marker.
+/// The parts of a file between its markers. A marker may draw out its last character.
 pub(crate) fn split(source: &Source, marker: &str) -> Vec<Source> {
     let (text, name) = (source.text(), source.name().to_string());
-    let (mut parts, mut start, mut line) = (Vec::new(), 0, 1);
-    for at in memchr::memmem::find_iter(text, marker) {
-        if at >= start {
-            let end = memchr::memchr(b'\n', &text[at..]).map_or(text.len(), |len| at + len + 1);
-            parts.push(Source::part(&name, &text[start..at], line));
-            line += memchr::memchr_iter(b'\n', &text[start..end]).count() as u32;
-            start = end;
-        }
+    let part = |start: usize, end: usize| {
+        let line = source.line_starts().partition_point(|&it| it as usize <= start);
+        // Blanks stand for the marker, so that what follows it keeps its column.
+        let column = start - source.line_starts()[line - 1] as usize;
+        let mut own = vec![b' '; column.min(MAX_KEPT_COLUMN)];
+        own.extend_from_slice(&text[start..end]);
+        Source::part(&name, own, line as u32)
+    };
+    let (mut parts, mut start) = (Vec::new(), 0);
+    while let Some(length) = memchr::memmem::find(&text[start..], marker.as_bytes()) {
+        parts.push(part(start, start + length));
+        start += length + marker.len();
+        start +=
+            text[start..].iter().take_while(|&it| Some(it) == marker.as_bytes().last()).count();
     }
-    parts.push(Source::part(&name, &text[start..], line));
+    parts.push(part(start, text.len()));
     parts
+}
+
+/// Whether a path names a plain file with the same text as `source`.
+pub(crate) fn holds(path: Option<&PathBuf>, source: &Source) -> bool {
+    named_file(path).is_some_and(Path::is_file)
+        && read(path, &mut io::empty()).is_ok_and(|found| found.text() == source.text())
 }
 
 /// Where the result goes.
 pub(crate) struct Output<'a> {
     pub(crate) writer: BufWriter<Box<dyn Write + Send + 'a>>,
-    /// The file being written, and the one that it will replace.
-    replacement: Option<(NamedTempFile, PathBuf)>,
+    /// The file being written, and the one that it will replace. It has no name until it is
+    /// complete, so nothing is left behind, whatever ends the process.
+    replacement: Option<(File, PathBuf)>,
 }
 
 impl<'a> Output<'a> {
@@ -76,10 +92,7 @@ impl<'a> Output<'a> {
         })
     }
 
-    fn to(
-        writer: impl Write + Send + 'a,
-        replacement: Option<(NamedTempFile, PathBuf)>,
-    ) -> Output<'a> {
+    fn to(writer: impl Write + Send + 'a, replacement: Option<(File, PathBuf)>) -> Output<'a> {
         Output { writer: BufWriter::with_capacity(1 << 16, Box::new(writer)), replacement }
     }
 
@@ -92,24 +105,51 @@ impl<'a> Output<'a> {
         if existing.as_ref().is_some_and(|found| names_stream || !found.is_file()) {
             return Ok(Output::to(File::options().append(true).open(path)?, None));
         }
-        let target =
-            if existing.is_some() { fs::canonicalize(path)? } else { std::path::absolute(path)? };
-        let create = |path: &Path| File::options().write(true).create_new(true).open(path);
-        let fresh = tempfile::Builder::new()
-            .prefix(".xopt")
-            .make_in(target.parent().unwrap_or(&target), create)?;
-        existing.map_or(Ok(()), |found| fresh.as_file().set_permissions(found.permissions()))?;
-        Ok(Output::to(fresh.as_file().try_clone()?, Some((fresh, target))))
+        let target = link_target(path)?;
+        let fresh = tempfile::tempfile_in(target.parent().unwrap_or(&target))?;
+        Ok(Output::to(fresh.try_clone()?, Some((fresh, target))))
     }
 
-    /// Finishes writing. A file is replaced only if the run succeeded.
-    pub(crate) fn close(mut self, succeeded: bool) -> io::Result<()> {
+    /// Finishes writing. A file is replaced only if there is a result for it.
+    pub(crate) fn close(mut self, has_result: bool) -> io::Result<()> {
         self.writer.flush()?;
         match self.replacement {
-            Some((fresh, target)) if succeeded => {
-                fresh.persist(target).map(drop).map_err(|fault| fault.error)
-            }
+            Some((fresh, target)) if has_result => replace(&target, &fresh),
             _ => Ok(()),
         }
     }
+}
+
+fn replace(target: &Path, fresh: &File) -> io::Result<()> {
+    let folder = target.parent().unwrap_or(target);
+    let named = tempfile::Builder::new().prefix(".xopt").make_in(folder, |it| link(fresh, it))?;
+    if let Ok(old) = fs::metadata(target) {
+        fs::set_permissions(named.path(), old.permissions())?;
+    }
+    named.persist(target).map_err(|fault| fault.error)
+}
+
+/// Gives a file that has no name one, by copying it where the system has no other way.
+fn link(mut file: &File, path: &Path) -> io::Result<()> {
+    #[cfg(target_os = "linux")]
+    {
+        use rustix::fs::{AtFlags, CWD, linkat};
+        let handle = format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(file));
+        if linkat(CWD, handle, CWD, path, AtFlags::SYMLINK_FOLLOW).is_ok() {
+            return Ok(());
+        }
+    }
+    file.rewind()?;
+    io::copy(&mut file, &mut File::create_new(path)?).map(drop)
+}
+
+/// Where symbolic links lead from a path, even to a file that is not there yet.
+fn link_target(path: &Path) -> io::Result<PathBuf> {
+    let mut path = std::path::absolute(path)?;
+    for _ in 0..MAX_LINKS {
+        let Ok(next) = fs::read_link(&path) else { return Ok(path) };
+        path.pop();
+        path.push(next);
+    }
+    Err(io::Error::other("its symbolic links lead on and on"))
 }

@@ -18,6 +18,7 @@ mod listings;
 mod observer;
 mod process;
 mod reproducer;
+mod roundtrip;
 mod scaffold;
 
 use std::ffi::OsString;
@@ -31,7 +32,7 @@ use xopt_ir::{Diagnostic, Loc};
 use args::{Args, Command};
 pub use extensions::{Emitter, Engine, Reader};
 #[doc(hidden)]
-pub use inventory::submit as __submit;
+pub use xopt_ir::__submit;
 
 /// Adds a [`Reader`], an [`Emitter`] or an [`Engine`] to the command line of any tool that links
 /// this crate: `register!(Emitter::new("name", function));`.
@@ -59,6 +60,8 @@ enum Failure {
     Diagnostic(Diagnostic),
     /// A check found a difference, which has been reported.
     Difference,
+    /// A check could not be made, which has been reported.
+    Unchecked,
     /// Nobody is reading the output any more.
     ClosedPipe,
 }
@@ -118,6 +121,7 @@ fn execute(args: Vec<OsString>, mut streams: Streams<'_>, about_to_exit: bool) -
         Ok(()) | Err(Failure::ClosedPipe) => 0,
         Err(Failure::Reported) => 1,
         Err(Failure::Difference) => 2,
+        Err(Failure::Unchecked) => 3,
         Err(Failure::Diagnostic(diagnostic)) => {
             // With the error stream gone too, the status is all that is left to say it.
             _ = streams.err.write_all(diagnostic.to_string().as_bytes());

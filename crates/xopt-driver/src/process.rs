@@ -4,14 +4,14 @@ use std::io::Write;
 use std::sync::mpsc;
 
 use xopt_interp::Limits;
-use xopt_ir::{Diagnostic, Ir, PrintOptions, Result, Source, Workers};
+use xopt_ir::{Diagnostic, Ir, Result, Source, Workers};
 use xopt_pass::RunOptions;
 
 use crate::args::{Args, SPLIT_MARKER};
 use crate::checks::Checks;
 use crate::files::{self, Output};
 use crate::observer::Reporter;
-use crate::{Failure, Reader, Streams, expectations, reproducer, write_failure};
+use crate::{Failure, Reader, Streams, expectations, reproducer, roundtrip, write_failure};
 
 pub(crate) fn optimize(
     args: &Args,
@@ -34,7 +34,7 @@ pub(crate) fn optimize(
         .map_or_else(|| vec![source.clone()], |marker| files::split(&source, marker));
 
     let mut checks = Checks::new(args, &reporter, parts.len(), streams.input)?;
-    let mut succeeded = true;
+    let (mut succeeded, mut is_whole) = (true, true);
     let mut work = || {
         for (index, part) in parts.iter().enumerate() {
             let marker = args.output_marker.as_deref().unwrap_or(SPLIT_MARKER);
@@ -43,6 +43,7 @@ pub(crate) fn optimize(
             }
             let (ir, ok) = transform(args, part, &reporter, &mut checks);
             succeeded &= ok;
+            is_whole &= ir.is_some();
             let Some(ir) = ir else { continue };
             if args.check_against.is_some() {
                 succeeded &= reporter.timed("Check", || checks.compare(&ir, index));
@@ -69,10 +70,11 @@ pub(crate) fn optimize(
     };
     if args.one_thread { Workers::new(1).run(work) } else { Workers::enter(&mut work) }
         .map_err(write_failure)?;
-    output.close(succeeded).map_err(write_failure)?;
+    // An error that was expected is a success, but its part is missing from the output.
+    let loses_input = !is_whole && files::holds(args.output.as_ref(), &source);
+    output.close(succeeded && !loses_input).map_err(write_failure)?;
     reporter.finish();
-    checks.finish()?;
-    if succeeded { Ok(()) } else { Err(Failure::Reported) }
+    checks.finish(succeeded)
 }
 
 /// The optimized IR, unless there was an error, and whether this part counts as a success.
@@ -88,7 +90,7 @@ fn transform(
             ir.set_diagnostic_handler(move |diagnostic| _ = sender.send(diagnostic));
             reporter.timed("Verifier", || ir.verify())?;
             if args.verify_roundtrip {
-                check_roundtrip(args, &ir)?;
+                roundtrip::check(&ir, &args.parse)?;
             }
             let mut options = RunOptions::default();
             options.verify_each = !args.skip_verify_each;
@@ -148,27 +150,4 @@ fn print(args: &Args, ir: &Ir, out: &mut (dyn Write + Send)) -> std::io::Result<
     options.generic |= args.skip_verify_each && ir.verify().is_err();
     ir.write(ir.root(), &options, out)?;
     if options.local_scope { Ok(()) } else { out.write_all(b"\n") }
-}
-
-/// Prints the IR in each form, reads that, and checks that it prints the same again.
-fn check_roundtrip(args: &Args, ir: &Ir) -> Result {
-    let text = |ir: &Ir, generic: bool| {
-        let (mut options, mut text) = (PrintOptions::default(), Vec::new());
-        options.generic = generic;
-        ir.write(ir.root(), &options, &mut text).expect("memory can always be written");
-        text
-    };
-    // The custom form may renumber the inputs of an affine map, so each is held to its own text.
-    for (form, generic) in [("generic", true), ("custom", false)] {
-        let printed = text(ir, generic);
-        let fault = |what: &str| {
-            ir.error(ir.root(), format_args!("{what} after a round trip through the {form} form"))
-        };
-        let again = Ir::parse(&Source::new("<round trip>", &printed[..]), &args.parse);
-        let again = again.map_err(|cause| fault("does not parse").and(cause))?;
-        if text(&again, generic) != printed {
-            return Err(fault("differs"));
-        }
-    }
-    Ok(())
 }

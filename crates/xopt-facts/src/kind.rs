@@ -8,11 +8,11 @@ use xopt_ir::prelude::*;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Class {
-    /// A signed integer of 32 bits or more. It is taken never to overflow.
+    /// A signed integer of 32 bits or more. The program is taken never to overflow it.
     Exact,
     /// An unsigned integer, a narrower signed one, or `i1`, which is 0 or 1.
     Wrapping,
-    /// A float. It is taken to be a real number.
+    /// A float.
     Real,
     /// No number.
     Other,
@@ -196,8 +196,9 @@ impl Kind {
         }
     }
 
-    /// What an operator of two operands gives in one lane, before it is [fitted](Number::fit).
-    pub fn evaluate(self, a: Number, b: Number) -> Option<Number> {
+    /// What an operator gives in one lane, for two operands of type `ty`. A float is rounded at each
+    /// step, and an integer is still to be [fitted](Number::fit).
+    pub fn evaluate(self, ty: Type, a: Number, b: Number) -> Option<Number> {
         use Number::{Int, Real};
         let order = a.partial_cmp(&b);
         Some(match (self, a, b) {
@@ -205,6 +206,9 @@ impl Kind {
             (Kind::Ne, ..) => Int((a != b).into()),
             (Kind::Lt, ..) => Int((a < b).into()),
             (Kind::Le, ..) => Int((a <= b).into()),
+            (Kind::Min | Kind::Max, Real(a), Real(b)) if order.is_none() => Real(a + b),
+            (Kind::Min, Real(a), Real(b)) => Real(std::cmp::min_by(a, b, f64::total_cmp)),
+            (Kind::Max, Real(a), Real(b)) => Real(std::cmp::max_by(a, b, f64::total_cmp)),
             (Kind::Min | Kind::And, ..) if order == Some(Ordering::Greater) => b,
             (Kind::Max | Kind::Or, ..) if order == Some(Ordering::Less) => b,
             (Kind::Min | Kind::Max | Kind::And | Kind::Or, ..) => a,
@@ -213,11 +217,14 @@ impl Kind {
             (Kind::Mul, Int(a), Int(b)) => Int(a.wrapping_mul(b)),
             (Kind::Div, Int(a), Int(b)) => Int(a.checked_div_euclid(b).unwrap_or(0)),
             (Kind::Mod, Int(a), Int(b)) => Int(a.checked_rem_euclid(b).unwrap_or(0)),
-            (Kind::Add, Real(a), Real(b)) => Real(a + b),
-            (Kind::Sub, Real(a), Real(b)) => Real(a - b),
-            (Kind::Mul, Real(a), Real(b)) => Real(a * b),
-            (Kind::Div, Real(a), Real(b)) => Real(a / b),
-            (Kind::Mod, Real(a), Real(b)) => Real(a - b * (a / b).floor()),
+            (Kind::Add, Real(a), Real(b)) => Real(a + b).fit(ty),
+            (Kind::Sub, Real(a), Real(b)) => Real(a - b).fit(ty),
+            (Kind::Mul, Real(a), Real(b)) => Real(a * b).fit(ty),
+            (Kind::Div, Real(a), Real(b)) => Real(a / b).fit(ty),
+            (Kind::Mod, Real(_), Real(_)) => {
+                let Real(ratio) = Kind::Div.evaluate(ty, a, b)? else { return None };
+                Kind::Sub.evaluate(ty, a, Kind::Mul.evaluate(ty, b, Real(ratio.floor()))?)?
+            }
             _ => return None,
         })
     }

@@ -23,6 +23,7 @@ mod algebra;
 mod bounds;
 mod form;
 mod kind;
+mod overflow;
 mod pass;
 mod prove;
 mod scope;

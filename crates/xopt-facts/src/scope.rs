@@ -44,6 +44,9 @@ pub(crate) struct Known {
     epochs: u32,
     /// The facts that are in force, oldest first.
     stack: Vec<Fact>,
+    /// The terms that are known to be safe from overflow, and those known to fit their types.
+    pub(crate) safe: Vec<Term>,
+    pub(crate) fitting: Vec<Term>,
 }
 
 /// One change to what is known of a term.
@@ -95,6 +98,8 @@ impl Known {
 #[must_use]
 pub struct Scope {
     changes: usize,
+    safe: usize,
+    fitting: usize,
     constrained: u64,
     related: u64,
     epoch: u32,
@@ -104,7 +109,8 @@ impl Facts {
     /// Notes which facts are in force, for [`Facts::leave`].
     pub fn scope(&self) -> Scope {
         let Known { constrained, related, epoch, ref stack, .. } = self.known;
-        Scope { changes: stack.len(), constrained, related, epoch }
+        let (safe, fitting) = (self.known.safe.len(), self.known.fitting.len());
+        Scope { changes: stack.len(), safe, fitting, constrained, related, epoch }
     }
 
     /// Forgets all that has been learnt since `scope`. Scopes are left innermost first.
@@ -116,6 +122,7 @@ impl Facts {
             self.known.bounds.pop_if(|_| after.bounds != before.bounds);
             self.known.relations.pop_if(|_| after.relation != before.relation);
         }
+        self.unmark_since(scope.safe, scope.fitting);
         let known = &mut self.known;
         (known.constrained, known.related, known.epoch) =
             (scope.constrained, scope.related, scope.epoch);
@@ -196,6 +203,10 @@ impl Facts {
         let kind = match self.kind(comparison) {
             Kind::Eq => Kind::Ne,
             Kind::Ne => Kind::Eq,
+            // Neither holds of a NaN.
+            Kind::Lt | Kind::Le if self.node(self.pair(comparison).0).class == Class::Real => {
+                return None;
+            }
             Kind::Lt => Kind::Le,
             Kind::Le => Kind::Lt,
             _ => return None,

@@ -54,6 +54,8 @@ pub(crate) struct Node {
     is_sum: bool,
     /// Using it costs nothing.
     is_used: bool,
+    /// What is known about overflow in it.
+    pub(crate) marks: u8,
 }
 
 impl Node {
@@ -95,6 +97,10 @@ pub struct Facts {
     pub(crate) trials: u32,
     /// How often work has been left undone for want of depth or trials.
     pub(crate) refusals: u64,
+    /// Whether terms are to be computed, so that new ones must not overflow.
+    pub(crate) minds_overflow: bool,
+    /// Whether floats may be regrouped.
+    pub(crate) reassociates: bool,
 }
 
 impl std::fmt::Debug for Facts {
@@ -121,6 +127,11 @@ impl Facts {
     /// A table with no terms and no facts.
     pub fn new() -> Facts {
         Facts::default()
+    }
+
+    /// Lets sums and products of floats be regrouped. Otherwise they keep every bit.
+    pub fn allow_reassociation(&mut self) {
+        self.reassociates = true;
     }
 
     /// The same, with room for some terms.
@@ -269,6 +280,7 @@ impl Facts {
             constant,
             is_sum: sum.is_some(),
             is_used: args.is_empty(),
+            marks: 0,
         });
         self.table.insert_unique(spread(hash), (hash, term), |it| spread(it.0));
         term
@@ -458,9 +470,15 @@ impl Facts {
         excess
     }
 
-    /// `best`, unless there is a candidate that takes fewer operators.
+    /// `best`, unless there is a candidate that takes fewer operators. One that is safe beats one
+    /// that is not.
     pub(crate) fn cheaper(&mut self, best: Term, candidate: Option<Term>) -> Term {
-        candidate.filter(|&it| it != best && self.excess(it, best) < 0).unwrap_or(best)
+        let Some(candidate) = candidate.filter(|&it| it != best) else { return best };
+        let is_cheaper = self.excess(candidate, best) < 0;
+        let (first, second) = if is_cheaper { (candidate, best) } else { (best, candidate) };
+        // Further down it is only a step on the way, which may yet cancel.
+        let is_step = self.depth > 1;
+        if is_step || self.is_safe(first) || !self.is_safe(second) { first } else { second }
     }
 
     /// Whether a term may be made of any of some leaves. Where that is hard to tell, it may.

@@ -8,6 +8,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xopt_ir::prelude::*;
 use xopt_ir::{Branch, Call, Callee, RegionFlow, UnrealizedCast};
 
+use crate::machine::MOST_LANES;
 use crate::{Datum, Execute};
 
 /// An [`Ir`], and those of its functions that have been called.
@@ -21,10 +22,14 @@ pub(crate) struct Code {
     pub(crate) slots: FxHashMap<Value, usize>,
     pub(crate) block_numbers: FxHashMap<Block, usize>,
     pub(crate) blocks: Vec<BlockCode>,
+    /// What the lanes of its values may take in one call.
+    pub(crate) lane_bytes: u64,
 }
 
 pub(crate) struct BlockCode {
     pub(crate) args: Vec<usize>,
+    /// Whether stack buffers end with each run that starts here.
+    pub(crate) releases_stack: bool,
     pub(crate) instructions: Vec<Instruction>,
 }
 
@@ -40,6 +45,8 @@ pub(crate) struct Instruction {
 pub(crate) enum Action {
     Constant(Datum),
     Evaluate,
+    /// Evaluates an approximate op.
+    Estimate,
     Execute(Box<dyn Execute>),
     Call(Callee, Range<usize>),
     Branch(Box<dyn Branch>),
@@ -86,7 +93,18 @@ impl Code {
         for block in blocks {
             let args = ir.args(block).iter().map(|&arg| code.slot(arg)).collect();
             let instructions = ir.ops(block).map(|op| code.instruction(ir, op)).collect();
-            code.blocks.push(BlockCode { args, instructions });
+            let owner = ir.block_owner(block);
+            let releases_stack =
+                ir.is_entry(block) && owner != function && ir.releases_stack(owner);
+            code.blocks.push(BlockCode { args, releases_stack, instructions });
+            // Arguments share the lanes of what was passed, and a splat has none.
+            let is_splat = |value| ir.constant(value).is_some_and(|it| it.as_splat().is_some());
+            for result in ir.ops(block).flat_map(|op| ir.results(op)).filter(|&it| !is_splat(it)) {
+                let lanes = ir.ty(result).lane_count();
+                if (2..=MOST_LANES).contains(&lanes) {
+                    code.lane_bytes += (lanes * size_of::<Scalar>()) as u64;
+                }
+            }
         }
         code
     }
@@ -119,6 +137,8 @@ impl Action {
             Action::Execute(execute)
         } else if let Some(value) = ir.results(op).next().and_then(|it| ir.constant(it)) {
             Action::Constant(value.into())
+        } else if has_eval() && ir.has_trait(op, Trait::Approximate) {
+            Action::Estimate
         } else if has_eval() {
             Action::Evaluate
         } else if let Some(call) = ir.interface::<dyn Call>(op) {

@@ -15,8 +15,10 @@ use crate::{Datum, Indices, Limits, MemRef, Stop};
 const BUFFER_OVERHEAD: u64 = 64;
 /// The bytes that an element takes if it is no number, such as a memref in a memref.
 const OBJECT_BYTES: usize = 64;
+/// What SSA values may take however low the limit on memory, which is meant for buffers.
+const MIN_VALUE_BYTES: u64 = 1 << 20;
 /// Every buffer's address is a multiple of this.
-const ALIGNMENT: i64 = 1 << 16;
+const ALIGNMENT: i64 = 1 << 32;
 
 slotmap::new_key_type! {
     pub(crate) struct BufferKey;
@@ -38,6 +40,11 @@ pub enum Lifetime {
 pub trait Global {
     /// Makes the buffer as it is when the program starts.
     fn create(&self, ir: &Ir, memory: &mut Memory) -> Result<MemRef, Stop>;
+
+    /// Whether the buffer always stays that way.
+    fn is_constant(&self, _ir: &Ir) -> bool {
+        false
+    }
 }
 
 struct Buffer {
@@ -58,6 +65,8 @@ pub struct Memory {
     pub(crate) stack: Vec<BufferKey>,
     limits: Limits,
     used: u64,
+    /// By the SSA values of the calls in progress.
+    values_used: u64,
     stack_used: u64,
     pub(crate) stack_peak: u64,
     next_address: i64,
@@ -74,7 +83,7 @@ impl std::fmt::Debug for Memory {
 
 pub(crate) fn element_bytes(element: Type) -> usize {
     let lane = if element.is_tensor() { None } else { element.lane().number_bytes() };
-    lane.map_or(OBJECT_BYTES, |bytes| bytes.saturating_mul(element.lane_count()))
+    lane.and(element.element_bytes()).unwrap_or(OBJECT_BYTES)
 }
 
 /// A view of no buffer yet, and how many positions it spans. What `layout` leaves dynamic is packed.
@@ -173,6 +182,7 @@ impl Memory {
             stack: Vec::new(),
             limits,
             used: 0,
+            values_used: 0,
             stack_used: 0,
             stack_peak: 0,
             next_address: ALIGNMENT,
@@ -229,6 +239,20 @@ impl Memory {
             self.stack.push(key);
         }
         Ok(key)
+    }
+
+    /// Counts the values of a call against the limit on memory.
+    pub(crate) fn hold_values(&mut self, bytes: u64) -> Result<(), Stop> {
+        let limit = self.limits.memory.max(MIN_VALUE_BYTES);
+        if self.values_used.saturating_add(bytes) > limit {
+            return Err(Stop::limit(Cause::OtherLimit, limit, "bytes of values", "max-memory"));
+        }
+        self.values_used += bytes;
+        Ok(())
+    }
+
+    pub(crate) fn release_values(&mut self, bytes: u64) {
+        self.values_used -= bytes;
     }
 
     /// Ends the life of a heap buffer.
@@ -288,8 +312,10 @@ impl Memory {
         }
         let lane = element.lane();
         Ok(match lane.width().zip(lane.number_bytes()).filter(|_| element.is_vector()) {
-            Some((width, size)) => {
-                Datum::Lanes(range.step_by(size).map(|at| buffer.read(lane, width, at)).collect())
+            Some((width, _)) => {
+                let read =
+                    |index| buffer.read(lane, width, range.start + element.lane_offset(index));
+                Datum::Lanes((0..element.lane_count()).map(read).collect())
             }
             None => buffer.objects.get(&range.start).cloned().unwrap_or(Datum::POISON),
         })
@@ -306,7 +332,8 @@ impl Memory {
             buffer.objects.insert(range.start, datum.clone());
             return Ok(());
         };
-        for (lane, start) in range.step_by(size).enumerate() {
+        for lane in 0..element.lane_count() {
+            let start = range.start + element.lane_offset(lane);
             buffer.write(start..start + size, &datum.lane(lane)?);
         }
         Ok(())

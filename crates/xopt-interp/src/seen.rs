@@ -83,7 +83,7 @@ fn write_lane(f: &mut fmt::Formatter<'_>, ty: Type, lane: &Scalar) -> fmt::Resul
         Scalar::Float(float) if float.format() == FloatFormat::F64 => {
             write!(f, "{:?}", float.to_f64())
         }
-        Scalar::Float(float) => write!(f, "{float}"),
+        Scalar::Float(float) => write!(f, "{float:#}"),
     }
 }
 

@@ -110,6 +110,11 @@ impl DominatorTree {
         self.node(block).map_or(&[], |node| &node.children)
     }
 
+    /// The numbers, in a pre-order of the tree, of a block and of all that it dominates.
+    pub fn subtree(&self, block: Block) -> Option<std::ops::Range<usize>> {
+        self.node(block).map(|node| node.start..node.start + node.size)
+    }
+
     /// Whether every path from the entry to `b` goes through `a`, or `b` is `a`.
     pub fn dominates(&self, a: Block, b: Block) -> bool {
         let Some(b) = self.node(b) else { return true };

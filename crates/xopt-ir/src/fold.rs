@@ -239,7 +239,11 @@ impl Ir {
     #[track_caller]
     pub fn fold_assuming(&self, op: Op, assumed: &[(Value, Attr)]) -> Option<(Fold, &'static str)> {
         let (name, folder) = (self.name(op), Folder { ir: self, assumed });
-        for hook in name.fold_hooks() {
+        let mut hooks = name.fold_hooks();
+        if self.depends_on_index_width(op) {
+            hooks = &hooks[..usize::from(name.def().eval.is_some())];
+        }
+        for hook in hooks {
             let answer = match hook.run {
                 Run::OnValues(run) => run(op, &folder),
                 Run::OnConstants(_)

@@ -51,7 +51,7 @@ pub use dominance::{Dominance, DominatorTree};
 pub use fold::{Fold, FoldHook, Folded, Folder, Update};
 pub use interfaces::{
     Branch, Call, Callee, Edge, Effect, EffectKind, Effects, Function, Jump, Loop, MemoryEffects,
-    RegionFlow, Speculation, trip_count,
+    RegionFlow, Repair, Speculation, trip_count,
 };
 pub use intern::Ident;
 pub use ir::{
@@ -97,8 +97,9 @@ pub mod prelude {
 
 #[doc(hidden)]
 pub mod __private {
-    pub use inventory::submit;
+    pub use inventory;
 
+    pub use crate::__submit as submit;
     pub use crate::constraints::{Constraint, TypeConstraint};
     pub use crate::define::*;
     pub use crate::semantics::LaneFn;

@@ -201,7 +201,11 @@ impl Ir {
         operands: &[Scalar],
     ) -> Option<Result<Scalars, Undefined>> {
         let op = op.into();
-        self.name(op).def().eval.map(|eval| eval(op, self, operands))
+        let eval = self.name(op).def().eval?;
+        if self.depends_on_index_width(op) {
+            return Some(self.evaluate_narrow(op, operands, |operands| eval(op, self, operands)));
+        }
+        Some(eval(op, self, operands))
     }
 }
 

@@ -6,10 +6,11 @@ use std::sync::{Mutex, PoisonError};
 use xopt_interp::{Indices, Seen, points};
 use xopt_ir::Strides;
 use xopt_ir::prelude::*;
-use xopt_native::{Descriptor, byte_size, lane_bytes, storage_bytes};
+use xopt_native::{byte_size, descriptor_parts, lane_bytes, storage_bytes};
 
 use crate::Jit;
-use crate::heap::{Borrowed, Heap};
+use crate::buffer::Borrowed;
+use crate::heap::{Handle, Heap, Kind};
 use crate::machine_code::Slot;
 use crate::runtime::{Context, from_slot, to_slot};
 
@@ -74,7 +75,7 @@ fn is_alike(a: Type, b: Type) -> bool {
 }
 
 fn slot_count(ty: Type) -> usize {
-    if ty.is_memref() { Descriptor::of(ty).types().len() } else { ty.lane_count() }
+    if ty.is_memref() { descriptor_parts(ty).len() } else { ty.lane_count() }
 }
 
 pub(crate) fn call(
@@ -117,16 +118,19 @@ pub(crate) fn call(
         "has a type that cannot be passed to native code; try --engine=interp"
     );
 
-    let call = heap().begin_call();
+    // The buffers of the arguments, which end with the call.
+    let mut handles = Vec::new();
+    let release =
+        |heap: &mut Heap, handles: &[Handle]| handles.iter().for_each(|&it| _ = heap.release(it));
     let pass_one = |(index, (arg, &ty)): (usize, (&Arg<'_>, &Type))| {
         let passed =
-            pass(&arg.0, ty, &mut heap(), call).map_err(|text| ir.error(function, text))?;
+            pass(&arg.0, ty, &mut heap(), &mut handles).map_err(|text| ir.error(function, text))?;
         passed.ok_or_else(|| {
             ir.error(function, format_args!("cannot take argument {index} as a '{ty}'"))
         })
     };
     let passed = args.iter().zip(&inputs).enumerate().map(pass_one).collect::<Result<Vec<_>>>();
-    let mut slots = passed.inspect_err(|_| heap().end_call(call))?.concat();
+    let mut slots = passed.inspect_err(|_| release(&mut heap(), &handles))?.concat();
     slots.resize(slots.len().max(counts(&outputs)), 0);
 
     let out = Mutex::new(out);
@@ -134,22 +138,25 @@ pub(crate) fn call(
     let mut context = Context::new(jit, &print);
     entry.enter(&mut context, &mut slots);
 
+    let outcome = context.finish();
     let (mut heap, mut rest) = (heap(), &slots[..]);
     let lent = |address, count| {
         args.iter().find_map(|arg| {
             if let Given::Slice(_, it) = &arg.0 { it.read(address, count) } else { None }
         })
     };
-    let read =
-        |address: usize, count: usize| heap.read(address, count).or_else(|| lent(address, count));
+    let read = |handle: Handle, address: usize, count: usize| match heap.find(handle)?.0 {
+        Kind::Lent => lent(address, count),
+        _ => heap.read(handle, address, count),
+    };
     let results = |()| {
         outputs
             .iter()
             .map(|&ty| receive(ty, rest.split_off(..slot_count(ty)).unwrap_or_default(), &read))
             .collect()
     };
-    let results = context.finish().map(results).map_err(|failure| failure.report(ir));
-    heap.end_call(call);
+    let results = outcome.map(results).map_err(|failure| failure.report(ir));
+    release(&mut heap, &handles);
     results
 }
 
@@ -189,10 +196,10 @@ fn span(layout: &Strides, sizes: &[i64]) -> Option<usize> {
     )
 }
 
-fn descriptor(ty: Type, address: usize, layout: &Strides, sizes: &[i64]) -> Vec<Slot> {
+fn descriptor(handle: Handle, address: usize, layout: &Strides, sizes: &[i64]) -> Vec<Slot> {
     let numbers =
         [&layout.offset].into_iter().chain(sizes).chain(&layout.strides).map(|&it| it as Slot);
-    [address as Slot; 2].into_iter().chain(numbers).take(slot_count(ty)).collect()
+    [handle.into(), address as Slot].into_iter().chain(numbers).collect()
 }
 
 /// `None` if the argument is no value of the type.
@@ -200,7 +207,7 @@ fn pass(
     arg: &Given<'_>,
     ty: Type,
     heap: &mut Heap,
-    call: u64,
+    handles: &mut Vec<Handle>,
 ) -> Result<Option<Vec<Slot>>, String> {
     let dense = match arg {
         Given::Number(Scalar::Int(int)) => {
@@ -212,7 +219,12 @@ fn pass(
             return Ok((ty.float_format() == Some(float.format())).then(|| vec![float.to_bits()]));
         }
         Given::Number(Scalar::Poison) => None,
-        Given::Slice(element, slice) => return Ok(lend(*element, slice, ty)),
+        Given::Slice(element, slice) => {
+            let Some((layout, sizes)) = slice_shape(*element, slice, ty) else { return Ok(None) };
+            let handle = heap.lend(slice.address, slice.size as u64);
+            handles.push(handle);
+            return Ok(Some(descriptor(handle, slice.address, &layout, &sizes)));
+        }
         Given::Constant(constant) => constant.as_dense(),
     };
     let suits = |it: &Dense| {
@@ -231,16 +243,18 @@ fn pass(
     else {
         return Ok(None);
     };
-    let buffer = heap.allocate_for(call, (span as u64).saturating_mul(size as u64))?;
+    let (handle, buffer) =
+        heap.allocate((span as u64).saturating_mul(size as u64), 64, Kind::Heap)?;
+    handles.push(handle);
     for (index, point) in points(sizes).enumerate() {
         if let Some((position, number)) = position(&layout, &point).zip(dense.get(index)) {
             buffer.write(position * size, &storage_bytes(ty.element(), &number));
         }
     }
-    Ok(Some(descriptor(ty, buffer.address(), &layout, sizes)))
+    Ok(Some(descriptor(handle, buffer.address(), &layout, sizes)))
 }
 
-fn lend(element: Type, slice: &Borrowed<'_>, ty: Type) -> Option<Vec<Slot>> {
+fn slice_shape(element: Type, slice: &Borrowed<'_>, ty: Type) -> Option<(Strides, Indices)> {
     let mut sizes = Indices::from_slice(
         ty.shape().filter(|_| ty.is_memref() && is_alike(element, ty.element()))?,
     );
@@ -253,10 +267,10 @@ fn lend(element: Type, slice: &Borrowed<'_>, ty: Type) -> Option<Vec<Slot>> {
         *open = (count as i64).checked_div(fixed).unwrap_or(0);
     }
     let layout = lay_out(ty, &sizes).filter(|_| !sizes.contains(&DYNAMIC))?;
-    (span(&layout, &sizes)? == count).then(|| descriptor(ty, slice.address, &layout, &sizes))
+    (span(&layout, &sizes)? == count).then_some((layout, sizes))
 }
 
-type Read<'a> = dyn Fn(usize, usize) -> Option<Vec<u8>> + 'a;
+type Read<'a> = dyn Fn(Handle, usize, usize) -> Option<Vec<u8>> + 'a;
 
 fn receive(ty: Type, slots: &[Slot], read: &Read<'_>) -> Seen {
     let lane = |&slot: &Slot| Seen::Lane(ty.lane(), from_slot(ty.lane(), slot));
@@ -265,23 +279,20 @@ fn receive(ty: Type, slots: &[Slot], read: &Read<'_>) -> Seen {
         return Seen::Array(shape.into(), slots.iter().map(lane).collect());
     }
     let words = Vec::from_iter(slots.iter().map(|&slot| slot as i64));
-    let (base, sizes, layout) = match &words[..] {
-        [_, base, offset, rest @ ..] => {
-            let (sizes, strides) = rest.split_at(shape.len());
-            (*base, sizes, Strides { offset: *offset, strides: strides.into() })
-        }
-        _ => (words[0], shape, Strides::row_major(shape)),
-    };
-    let element = ty.element();
-    let (stride, count) =
-        (if element.is_memref() { 8 } else { lane_bytes(element) }, slot_count(element));
+    let (handle, base) = (words[0] as Handle, words[1] as usize);
+    let (sizes, strides) = words[3..].split_at(shape.len());
+    let layout = Strides { offset: words[2], strides: strides.into() };
+    let (element, count) = (ty.element(), slot_count(ty.element()));
     let at = |point: Indices| {
-        let address = (base as usize)
-            .checked_add(position(&layout, &point)?.checked_mul(byte_size(element))?)?;
-        let bytes = read(address, stride * count)?;
-        let slot =
-            |bytes: &[u8]| bytes.iter().rev().fold(0, |slot, &byte| slot << 8 | Slot::from(byte));
-        Some(receive(element, &Vec::from_iter(bytes.chunks(stride).map(slot)), read))
+        let address =
+            base.checked_add(position(&layout, &point)?.checked_mul(byte_size(element))?)?;
+        let bytes = read(handle, address, byte_size(element))?;
+        let slot = |index: usize| {
+            let start = if element.is_memref() { 8 * index } else { element.lane_offset(index) };
+            let own = bytes[start..][..lane_bytes(element)].iter().rev();
+            own.fold(0, |slot, &byte| slot << 8 | Slot::from(byte))
+        };
+        Some(receive(element, &Vec::from_iter((0..count).map(slot)), read))
     };
     let elements = Vec::from_iter(points(sizes).map_while(at).take(Seen::MOST_NUMBERS / count));
     match elements.is_empty() && !sizes.contains(&0) {

@@ -10,9 +10,9 @@ use rustc_hash::FxHashMap;
 use xopt_func::Func;
 use xopt_ir::Visibility;
 use xopt_ir::prelude::*;
-use xopt_native::ops::{Global, Parallel};
+use xopt_native::ops::{Extent, Global, Parallel};
 
-use crate::heap::Heap;
+use crate::heap::{Heap, Kind};
 use crate::machine_code::{Entry, Pages};
 use crate::runtime::Request;
 use crate::translate::{self, Shape};
@@ -41,7 +41,8 @@ pub(crate) struct Linker<'a> {
     pub(crate) ir: &'a Ir,
     pub(crate) module: JITModule,
     pub(crate) functions: FxHashMap<Ident, FuncId>,
-    pub(crate) globals: FxHashMap<Ident, usize>,
+    /// The handle and the address of each.
+    pub(crate) globals: FxHashMap<Ident, [usize; 2]>,
     pub(crate) sites: Vec<(Op, Request)>,
 }
 
@@ -110,24 +111,37 @@ fn check_types(ir: &Ir) -> Result {
                 format_args!("'{}' is wider than 128 bits", ty.lane()),
             ));
         }
+        if ir.has_trait(op, Trait::Approximate) {
+            let lane = ir.ty(ir.result(op, 0)).lane();
+            ensure!(
+                ir,
+                op,
+                lane.width() <= Some(64),
+                "cannot be compiled: no math library here has '{lane}'"
+            );
+        }
     }
     Ok(())
 }
 
-fn create_global(ir: &Ir, global: Global, heap: &mut Heap) -> Result<usize> {
+fn create_global(ir: &Ir, global: Global, heap: &mut Heap) -> Result<[usize; 2]> {
     let fail = |text: &str| Diagnostic::error(ir.loc(global), format_args!("this global {text}"));
     let (contents, size) =
         (global.contents(ir).ok_or_else(|| fail("is only declared"))?.as_bytes(), global.bytes(ir));
-    let buffer =
-        heap.allocate(size as u64, global.alignment(ir), false).map_err(|text| fail(&text))?;
+    let kind = if global.is_constant(ir) { Kind::Constant } else { Kind::Global };
+    let (handle, buffer) =
+        heap.allocate(size as u64, global.alignment(ir), kind).map_err(|text| fail(&text))?;
     if contents.iter().any(|&byte| byte != 0) {
         (0..size as usize).step_by(contents.len()).for_each(|start| buffer.write(start, contents));
     }
-    Ok(buffer.address())
+    Ok([handle as usize, buffer.address()])
 }
 
-pub(crate) fn compile(ir: &Ir, heap: &mut Heap) -> Result<Code> {
+/// The code, and a heap with its globals that may hold `memory` bytes.
+pub(crate) fn compile(ir: &Ir, memory: u64) -> Result<(Code, Heap)> {
     check_types(ir)?;
+    let overruns = ir.walk(ir.root()).of_kind().map(|it: Extent| it.reach(ir) - it.bytes(ir));
+    let mut heap = Heap::new(memory, overruns.max().unwrap_or(0) as u64);
     let module = host().map_err(|why| unsupported(ir, ir.root(), why))?;
     let mut linker = Linker {
         ir,
@@ -136,9 +150,9 @@ pub(crate) fn compile(ir: &Ir, heap: &mut Heap) -> Result<Code> {
         globals: FxHashMap::default(),
         sites: Vec::new(),
     };
-    let entries = link(&mut linker, heap);
+    let entries = link(&mut linker, &mut heap);
     let _pages = Pages(Mutex::new(Some(linker.module)));
-    Ok(Code { entries: entries?, sites: linker.sites, _pages })
+    Ok((Code { entries: entries?, sites: linker.sites, _pages }, heap))
 }
 
 fn link(linker: &mut Linker<'_>, heap: &mut Heap) -> Result<FxHashMap<Ident, Entry>> {

@@ -1,166 +1,186 @@
-//! Memory that compiled code reaches by address.
+//! The buffers of a program, and the records by which compiled code checks that they are live.
 //!
-//! Invariant: each [`Buffer`] owns `size` zero-initialized bytes, to which Rust holds no reference
-//! except for the moment that it copies some.
-#![allow(unsafe_code)]
+//! A memref holds a handle: the address of a [`Record`], with a generation in its top bits. Records
+//! last as long as the heap and a handle is never given out twice, so compiled code can always read
+//! the record, and the buffer is live exactly if the record's key is the handle.
 
-use std::alloc::{self, Layout};
-use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-pub(crate) struct Buffer {
-    address: usize,
-    layout: Layout,
+use rustc_hash::FxHashMap;
+
+use crate::buffer::Buffer;
+
+/// What a buffer counts for beside its bytes, so that empty ones cannot pile up without limit.
+const BUFFER_OVERHEAD: u64 = 64;
+pub(crate) const ADDRESS_BITS: u32 = 48;
+const NO_KEY: u64 = u64::MAX;
+
+pub(crate) type Handle = u64;
+
+#[repr(C)]
+pub(crate) struct Record {
+    pub(crate) key: AtomicU64,
+    pub(crate) start: AtomicU64,
+    pub(crate) size: AtomicU64,
+    /// The size, or zero for a constant.
+    pub(crate) writable: AtomicU64,
+    /// The size, with the padding that a vector may run into.
+    pub(crate) readable: AtomicU64,
 }
 
-impl Buffer {
-    pub(crate) fn new(size: u64, alignment: i64) -> Option<Buffer> {
-        let layout =
-            Layout::from_size_align(usize::try_from(size.max(1)).ok()?, alignment as usize).ok()?;
-        // SAFETY: the size is not zero.
-        let address = unsafe { alloc::alloc_zeroed(layout) }.expose_provenance();
-        (address != 0).then(|| Buffer { address, layout })
+impl Record {
+    const fn vacant() -> Record {
+        let [start, size, writable, readable] = [const { AtomicU64::new(0) }; 4];
+        Record { key: AtomicU64::new(NO_KEY), start, size, writable, readable }
     }
 
-    pub(crate) fn address(&self) -> usize {
-        self.address
-    }
-
-    pub(crate) fn size(&self) -> u64 {
-        self.layout.size() as u64
-    }
-
-    /// Panics if the bytes do not fit.
-    pub(crate) fn write(&mut self, start: usize, bytes: &[u8]) {
-        // SAFETY: see the invariant.
-        let all = unsafe { std::slice::from_raw_parts_mut(self.pointer(), self.layout.size()) };
-        all[start..start + bytes.len()].copy_from_slice(bytes);
-    }
-
-    fn read(&self, start: usize, count: usize) -> Option<Vec<u8>> {
-        // SAFETY: see the invariant.
-        let all = unsafe { std::slice::from_raw_parts(self.pointer(), self.layout.size()) };
-        Some(all.get(start..start.checked_add(count)?)?.to_vec())
-    }
-
-    fn pointer(&self) -> *mut u8 {
-        std::ptr::with_exposed_provenance_mut(self.address)
+    fn address(&self) -> u64 {
+        std::ptr::from_ref(self).expose_provenance() as u64
     }
 }
 
-impl Drop for Buffer {
-    fn drop(&mut self) {
-        // SAFETY: it was allocated with this layout.
-        unsafe { alloc::dealloc(self.pointer(), self.layout) }
-    }
+/// The address in a handle is XORed with this, so that zero, which is what a poison memref holds,
+/// leads to a record too.
+pub(crate) fn record_base() -> u64 {
+    static NOTHING: Record = Record::vacant();
+    NOTHING.address()
 }
 
-/// A caller's slice of numbers, for the length of one call.
-#[derive(Debug)]
-pub(crate) struct Borrowed<'a> {
-    pub(crate) address: usize,
-    pub(crate) size: usize,
-    lifetime: std::marker::PhantomData<&'a mut [u8]>,
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    /// The program may free it.
+    Heap,
+    Stack,
+    Global,
+    Constant,
+    /// A caller's slice.
+    Lent,
 }
 
-impl<'a> Borrowed<'a> {
-    /// `T` must be a number, so that any bytes are a value of it.
-    pub(crate) fn new<T: Copy>(numbers: &'a mut [T]) -> Borrowed<'a> {
-        let (size, address) = (size_of_val(numbers), numbers.as_mut_ptr().expose_provenance());
-        Borrowed { address, size, lifetime: std::marker::PhantomData }
-    }
-
-    pub(crate) fn read(&self, address: usize, count: usize) -> Option<Vec<u8>> {
-        // SAFETY: the slice is still borrowed, and the call is over.
-        let all = unsafe {
-            std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.address), self.size)
-        };
-        let start = address.checked_sub(self.address)?;
-        Some(all.get(start..start.checked_add(count)?)?.to_vec())
-    }
+struct Live {
+    record: Box<Record>,
+    buffer: Option<Buffer>,
+    kind: Kind,
 }
 
 pub(crate) struct Heap {
-    /// By address, each with whether the program may free it.
-    buffers: BTreeMap<usize, (Buffer, bool)>,
-    /// The address of each copy of an argument that is still live, and the call that it is for.
-    copies: BTreeMap<usize, u64>,
-    calls: u64,
+    live: FxHashMap<Handle, Live>,
+    /// Each with the next handle that it can have.
+    vacant: Vec<(Box<Record>, Handle)>,
+    /// Those that have run out of handles.
+    retired: Vec<(Box<Record>, Handle)>,
     used: u64,
     limit: u64,
+    /// The zeros after each buffer.
+    padding: u64,
 }
 
 impl Heap {
-    pub(crate) fn new(limit: u64) -> Heap {
-        Heap { buffers: BTreeMap::new(), copies: BTreeMap::new(), calls: 0, used: 0, limit }
+    pub(crate) fn new(limit: u64, padding: u64) -> Heap {
+        Heap {
+            live: FxHashMap::default(),
+            vacant: Vec::new(),
+            retired: Vec::new(),
+            used: 0,
+            limit,
+            padding,
+        }
     }
 
-    /// A number that no other call has.
-    pub(crate) fn begin_call(&mut self) -> u64 {
-        self.calls += 1;
-        self.calls
+    fn cost(&self, size: u64, kind: Kind) -> u64 {
+        match kind {
+            Kind::Stack | Kind::Lent => 0,
+            _ => size.saturating_add(BUFFER_OVERHEAD),
+        }
     }
 
-    /// A buffer that lasts until the program frees it, or a call ends.
-    pub(crate) fn allocate_for(&mut self, call: u64, size: u64) -> Result<&mut Buffer, String> {
-        let address = self.allocate(size, 64, true)?.address;
-        self.copies.insert(address, call);
-        Ok(&mut self.buffers.get_mut(&address).expect("it was just made").0)
-    }
-
-    pub(crate) fn end_call(&mut self, call: u64) {
-        let left = Vec::from_iter(self.copies.extract_if(.., |_, owner| *owner == call));
-        left.into_iter().for_each(|(address, _)| _ = self.free(address));
-    }
-
-    /// The error completes a sentence about an op.
+    /// A buffer of zeros. The error completes a sentence about an op.
     pub(crate) fn allocate(
         &mut self,
         size: u64,
         alignment: i64,
-        may_free: bool,
-    ) -> Result<&mut Buffer, String> {
-        if size > self.limit.saturating_sub(self.used) {
+        kind: Kind,
+    ) -> Result<(Handle, &mut Buffer), String> {
+        if self.cost(size, kind) > self.limit.saturating_sub(self.used) {
             return Err(format!(
                 "passes the limit of {} bytes; --max-memory raises it",
                 self.limit
             ));
         }
+        let readable = size.saturating_add(self.padding);
         let buffer =
-            Buffer::new(size, alignment).ok_or_else(|| format!("cannot get {size} bytes"))?;
-        self.used += buffer.size();
-        Ok(&mut self.buffers.entry(buffer.address).or_insert((buffer, may_free)).0)
+            Buffer::new(readable, alignment).ok_or_else(|| format!("cannot get {size} bytes"))?;
+        let (handle, live) = self.register(buffer.address(), [size, readable], kind);
+        Ok((handle, live.buffer.insert(buffer)))
     }
 
-    /// Returns whether there was a buffer to free at this address.
-    pub(crate) fn free(&mut self, address: usize) -> bool {
-        let may_free = self.buffers.get(&address).is_some_and(|entry| entry.1);
-        if may_free && let Some((buffer, _)) = self.buffers.remove(&address) {
-            self.used -= buffer.size();
-            // Another buffer may get the address.
-            self.copies.remove(&address);
+    /// Lets the program use memory of the caller's, until the handle is released.
+    pub(crate) fn lend(&mut self, address: usize, size: u64) -> Handle {
+        self.register(address, [size, size], Kind::Lent).0
+    }
+
+    fn register(
+        &mut self,
+        address: usize,
+        [size, readable]: [u64; 2],
+        kind: Kind,
+    ) -> (Handle, &mut Live) {
+        let (record, handle) = self.vacant.pop().unwrap_or_else(|| {
+            let record = Box::new(Record::vacant());
+            let handle = record.address() ^ record_base();
+            assert!(handle >> ADDRESS_BITS == 0, "the JIT needs addresses of at most 48 bits");
+            (record, handle)
+        });
+        record.start.store(address as u64, Relaxed);
+        record.size.store(size, Relaxed);
+        record.writable.store(if kind == Kind::Constant { 0 } else { size }, Relaxed);
+        record.readable.store(readable, Relaxed);
+        record.key.store(handle, Relaxed);
+        self.used += self.cost(size, kind);
+        (handle, self.live.entry(handle).or_insert(Live { record, buffer: None, kind }))
+    }
+
+    /// The kind, the address and the size of a buffer, unless it has ended.
+    pub(crate) fn find(&self, handle: Handle) -> Option<(Kind, u64, u64)> {
+        let Live { record, kind, .. } = self.live.get(&handle)?;
+        Some((*kind, record.start.load(Relaxed), record.size.load(Relaxed)))
+    }
+
+    /// Ends a buffer, unless it has ended already, and returns its size.
+    pub(crate) fn release(&mut self, handle: Handle) -> u64 {
+        let Some(Live { record, kind, .. }) = self.live.remove(&handle) else { return 0 };
+        let size = record.size.load(Relaxed);
+        record.key.store(NO_KEY, Relaxed);
+        self.used -= self.cost(size, kind);
+        match handle.checked_add(1 << ADDRESS_BITS) {
+            Some(next) => self.vacant.push((record, next)),
+            None => self.retired.push((record, handle)),
         }
-        may_free
+        size
     }
 
-    /// `None` unless the bytes are all in one live buffer.
-    pub(crate) fn read(&self, address: usize, count: usize) -> Option<Vec<u8>> {
-        let (start, (buffer, _)) = self.buffers.range(..=address).next_back()?;
-        buffer.read(address - start, count)
+    /// `None` unless the bytes are all in this buffer, and it is live and the heap's own.
+    pub(crate) fn read(&self, handle: Handle, address: usize, count: usize) -> Option<Vec<u8>> {
+        let (_, start, size) = self.find(handle)?;
+        let first = address.checked_sub(start as usize)?;
+        let is_inside = first.checked_add(count)? as u64 <= size;
+        self.live[&handle].buffer.as_ref().filter(|_| is_inside)?.read(first, count)
     }
 }
 
 #[cfg(test)]
 mod tests {
-    use super::Heap;
+    use super::*;
 
     #[test]
-    fn a_call_frees_only_the_copies_that_are_left() {
-        let mut heap = Heap::new(1 << 20);
-        let call = heap.begin_call();
-        let [freed, left] = [(); 2].map(|()| heap.allocate_for(call, 64).unwrap().address());
-        assert!(heap.free(freed));
-        let kept = heap.allocate(64, 64, true).unwrap().address();
-        heap.end_call(call);
-        assert!(heap.read(kept, 64).is_some() && heap.read(left, 64).is_none());
+    fn a_handle_is_never_given_out_twice() {
+        let (mut heap, mut seen) = (Heap::new(1 << 10, 0), rustc_hash::FxHashSet::default());
+        for _ in 0..70_000 {
+            let handle = heap.allocate(8, 8, Kind::Heap).unwrap().0;
+            assert!(seen.insert(handle) && heap.find(handle).is_some());
+            assert_eq!([heap.release(handle), heap.release(handle)], [8, 0]);
+            assert!(heap.find(handle).is_none());
+        }
+        assert_eq!((heap.retired.len(), heap.used), (1, 0));
     }
 }

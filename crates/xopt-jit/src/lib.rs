@@ -14,6 +14,7 @@
 //! # Ok::<(), xopt_ir::Diagnostic>(())
 //! ```
 
+mod buffer;
 mod call;
 mod compile;
 mod heap;
@@ -67,10 +68,9 @@ impl Jit {
                 Some((ir.symbol_name(op)?, ir.interface::<dyn Function>(op)?.function_type(&ir)))
             };
             let signatures = functions.filter_map(signature).collect();
-            let mut heap = heap::Heap::new(limits.memory);
-            let code = xopt_native::lower(&mut ir, Bounds::Checked)
-                .and_then(|()| compile::compile(&ir, &mut heap));
-            let code = code.map_err(|fault| {
+            let compiled = xopt_native::lower(&mut ir, Bounds::Checked)
+                .and_then(|()| compile::compile(&ir, limits.memory));
+            let (code, heap) = compiled.map_err(|fault| {
                 fault.note(Loc::UNKNOWN, "the interpreter may run it: try --engine=interp")
             })?;
             Ok(Jit { ir, signatures, code, heap: Mutex::new(heap), limits })
@@ -79,18 +79,11 @@ impl Jit {
 
     /// Calls a function, and returns a copy of each result. What it prints goes to `out`.
     ///
-    /// A subscript out of bounds, a division by zero, a failed assertion, a bad `dealloc` and
-    /// running out of stack or past a limit are errors.
+    /// An access that is out of bounds, to a buffer that has ended or to a constant, a cast that
+    /// fails, a division by zero, a failed assertion, a bad `dealloc` and running out of stack or
+    /// past a limit are errors. The buffer of an argument ends when the call returns.
     ///
     /// # Safety
-    ///
-    /// The program must have no other undefined behaviour on these arguments. Nothing stops it from:
-    ///
-    /// - using a buffer that has ended. That of an argument ends when the call returns, even if the
-    ///   program has kept it in a global;
-    /// - using a view or a cast that reaches outside its buffer, or a memref or a function that is
-    ///   poison, as one read from memory that was never written is;
-    /// - racing for an element, between the iterations of a parallel loop or with another call.
     ///
     /// Calls on several threads share the globals and the heap. So no call may write or free a buffer
     /// that another is using, or is returning: results are copied after the function has ended.
@@ -132,7 +125,7 @@ fn run(
         Pipeline::new().add("symbol-dce", "")?.run(&mut ir)?;
     }
     let jit = Jit::with_limits(ir, limits)?;
-    // SAFETY: whoever passes `--run` vouches for the program, as for any that they compile and run.
+    // SAFETY: this is the only call.
     #[allow(unsafe_code)]
     unsafe {
         jit.call(name, args.iter().copied().map(Arg::from), out)

@@ -4,10 +4,10 @@ use std::sync::PoisonError;
 
 use rayon::prelude::*;
 use xopt_ir::prelude::*;
-use xopt_native::ops::{Allocate, Parallel, Print, StackAllocate};
+use xopt_native::ops::{Allocate, Check, CheckAddress, Parallel, Print, StackAllocate};
 
 use crate::Jit;
-use crate::heap::Buffer;
+use crate::heap::{Handle, Kind};
 use crate::machine_code::Slot;
 
 /// What compiled frames may take of a worker's stack, which is several times as large.
@@ -34,6 +34,8 @@ pub(crate) enum Request {
     Fail(&'static str),
     FailAssertion,
     FailIndex,
+    FailAddress,
+    FailCheck,
     /// Notes a call that a failure is returning through.
     Unwind,
 }
@@ -48,7 +50,7 @@ pub(crate) struct Context<'a> {
     pub(crate) stack_floor: usize,
     jit: &'a Jit,
     print: &'a Output<'a>,
-    stack: Vec<Buffer>,
+    stack: Vec<Handle>,
     stack_used: u64,
     failure: Option<Failure>,
 }
@@ -117,7 +119,17 @@ impl<'a> Context<'a> {
         }
     }
 
-    pub(crate) fn finish(self) -> Result<(), Failure> {
+    /// Ends the stack buffers but the first `kept`.
+    fn unwind(&mut self, kept: usize) {
+        if kept < self.stack.len() {
+            let mut heap = self.jit.heap.lock().unwrap_or_else(PoisonError::into_inner);
+            let sizes = self.stack.drain(kept..).map(|handle| heap.release(handle).max(1));
+            self.stack_used -= sizes.sum::<u64>();
+        }
+    }
+
+    pub(crate) fn finish(mut self) -> Result<(), Failure> {
+        self.unwind(0);
         self.failure.map_or(Ok(()), Err)
     }
 
@@ -163,30 +175,47 @@ impl<'a> Context<'a> {
             }
             Request::Allocate => {
                 let alignment = Allocate::from_op_unchecked(op).alignment(ir);
-                slots[0] = heap().allocate(word(0), alignment, true)?.address() as Slot;
+                let mut heap = heap();
+                let (handle, buffer) = heap.allocate(word(0), alignment, Kind::Heap)?;
+                (slots[0], slots[1]) = (handle.into(), buffer.address() as Slot);
             }
-            Request::Free if heap().free(word(0) as usize) => {}
             Request::Free => {
-                return Err(undefined(&"it frees a buffer that is not on the heap, or no longer"));
+                let mut heap = heap();
+                if !matches!(heap.find(word(0)), Some((Kind::Heap, ..))) {
+                    return Err(undefined(
+                        &"it frees a buffer that is not on the heap, or no longer",
+                    ));
+                }
+                heap.release(word(0));
             }
             Request::StackAllocate => {
                 let (size, limit) = (word(0), self.jit.limits.stack);
-                if size > limit.saturating_sub(self.stack_used) {
+                if size.max(1) > limit.saturating_sub(self.stack_used) {
                     return Err(format!(
                         "passes the limit of {limit} bytes of stack; --max-stack raises it"
                     ));
                 }
-                let buffer = Buffer::new(size, StackAllocate::from_op_unchecked(op).alignment(ir));
-                let buffer = buffer.ok_or_else(|| format!("cannot get {size} bytes"))?;
-                (slots[0], self.stack_used) =
-                    (buffer.address() as Slot, self.stack_used + buffer.size());
-                self.stack.push(buffer);
+                let (mut heap, alignment) =
+                    (heap(), StackAllocate::from_op_unchecked(op).alignment(ir));
+                let (handle, buffer) = heap.allocate(size, alignment, Kind::Stack)?;
+                (slots[0], slots[1]) = (handle.into(), buffer.address() as Slot);
+                self.stack_used += size.max(1);
+                self.stack.push(handle);
             }
             Request::StackSave => slots[0] = self.stack.len() as Slot,
-            Request::StackRestore => {
-                let mark = (word(0) as usize).min(self.stack.len());
-                self.stack_used -=
-                    self.stack.drain(mark..).map(|buffer| buffer.size()).sum::<u64>();
+            Request::StackRestore => self.unwind(word(0) as usize),
+            Request::FailCheck => return Err(undefined(&Check::from_op_unchecked(op).fault(ir))),
+            Request::FailAddress => {
+                let is_write = CheckAddress::from_op_unchecked(op).is_write(ir);
+                return Err(match heap().find(word(1)) {
+                    None if word(1) == 0 => undefined(&"it depends on poison"),
+                    None => undefined(&"the buffer is used after it was freed"),
+                    Some((Kind::Constant, ..)) if is_write => undefined(&"it writes to a constant"),
+                    Some((_, start, size)) => undefined(&format_args!(
+                        "the access at byte {} is out of bounds for a buffer of {size} bytes",
+                        word(0).wrapping_sub(start) as i64
+                    )),
+                });
             }
             Request::Parallel => {
                 self.failure = self.spread(Parallel::from_op_unchecked(op), slots[0], word(1)).err()

@@ -138,6 +138,20 @@ impl Writer<'_, '_> {
             {
                 return Err(unsupported(ir, op, "it has a rounding mode"));
             }
+            // LLVM leaves the least integer over -1 undefined. Any remainder by 1 is the same zero.
+            "remsi" if ir.const_int(operands[1]).is_none_or(|it| it.is_all_ones()) => {
+                let [minus_one, one] = [-1, 1]
+                    .map(|it| spell::constant(Attr::from_i64(to, it), to).unwrap_or_default());
+                let (divisor, bits) =
+                    (self.typed(operands[1]), spell::ty(to.with_element(Type::I1)));
+                if to.lane() == Type::I1 {
+                    return Ok(spell::constant(Attr::from_i64(to, 0), to).unwrap_or_default());
+                }
+                let overflows = self.compute(format_args!("icmp eq {divisor}, {minus_one}"));
+                let divisor = self
+                    .compute(format_args!("select {bits} {overflows}, {result} {one}, {divisor}"));
+                format!("srem {first}, {divisor}")
+            }
             _ if let Some(binary) = find(BINARY, name) => format!("{binary}{flags} {}", pair(self)),
             _ if let Some(cast) = find(CASTS, name) => format!("{cast}{flags} {first} to {result}"),
             "index_cast" | "index_castui" => match from.lane().width().cmp(&to.lane().width()) {

@@ -28,10 +28,13 @@ pub(crate) struct Writer<'a, 'm> {
 pub(crate) fn write(ir: &Ir, func: Func, appendix: &mut Appendix<'_>) -> Result<String> {
     check_types(ir, func)?;
     let (inputs, results) = func.signature(ir);
-    let head = format!("{} {}", spell::results(results), spell::global(func.sym_name(ir)));
+    let name = spell::global(func.sym_name(ir));
+    let head =
+        format!("{}{} {name}", result_extension(ir, func.into(), results), spell::results(results));
     let parameter = |(index, &ty): (usize, &Type)| {
         let is_alone = ty == pointer() && ir.arg_attr(func, index, "llvm.noalias").is_some();
-        spell::ty(ty) + if is_alone { " noalias" } else { "" }
+        spell::ty(ty)
+            + if is_alone { " noalias" } else { extension(ir, func.into(), "arg_attrs", index, ty) }
     };
     let parameters = inputs.iter().enumerate().map(parameter);
     let Some(body) = ir.function_body(func) else {
@@ -80,6 +83,27 @@ pub(crate) fn write(ir: &Ir, func: Func, appendix: &mut Appendix<'_>) -> Result<
         text += code;
     }
     Ok(text + "}\n")
+}
+
+/// How an argument or a result of a function or a call is widened, after a space.
+fn extension(ir: &Ir, op: Op, list: &str, index: usize, ty: Type) -> &'static str {
+    let attrs = ir.attr(op, list).and_then(|it| it.as_array()?.get(index).copied());
+    let has = |name: &str| ty.is_int() && attrs.is_some_and(|it| it.get(name).is_some());
+    if has("llvm.signext") {
+        " signext"
+    } else if has("llvm.zeroext") {
+        " zeroext"
+    } else {
+        ""
+    }
+}
+
+/// How a lone result is widened, before a space.
+fn result_extension(ir: &Ir, op: Op, results: &[Type]) -> String {
+    match *results {
+        [only] => format!("{} ", extension(ir, op, "res_attrs", 0, only)).trim_start().into(),
+        _ => String::new(),
+    }
 }
 
 fn check_types(ir: &Ir, func: Func) -> Result {
@@ -188,8 +212,19 @@ impl Writer<'_, '_> {
             Callee::Symbol(name) => spell::constant(name, pointer()).unwrap_or_default(),
             Callee::Value(value) => self.name(value).into(),
         };
-        let args =
-            list(ir.operand_slice(op, call.arguments(ir)).into_iter().map(|it| self.typed(it)));
+        // LLVM widens as the call says, so it has to repeat what its callee does.
+        let sources = Vec::from_iter(ir.called_function(op).into_iter().chain([op]));
+        let arg = |(index, value): (usize, Value)| {
+            let mut all =
+                sources.iter().map(|&it| extension(ir, it, "arg_attrs", index, ir.ty(value)));
+            format!(
+                "{}{} {}",
+                self.ty(value),
+                all.find(|it| !it.is_empty()).unwrap_or(""),
+                self.name(value)
+            )
+        };
+        let args = list(ir.operand_slice(op, call.arguments(ir)).into_iter().enumerate().map(arg));
         let returned = spell::results(&ir.result_types(op));
         let call = format!("call {returned} {callee}({args})");
         if ir.results(op).len() == 0 {

@@ -91,6 +91,8 @@ impl Writer<'_, '_> {
                 _ => return Err(unsupported(ir, op, "no lowering has replaced it")),
             }
         };
-        self.call(op, "", &spell::results(&ir.result_types(op)), &name, &args)
+        // The two results of an allocation are one pointer.
+        let result = ir.results(op).next().map_or("void".into(), |it| self.ty(it));
+        self.call(op, "", &result, &name, &args)
     }
 }

@@ -6,10 +6,14 @@ use xopt_memref::{self as memref, Mixed};
 use xopt_pass::prelude::*;
 
 use crate::Bounds;
-use crate::build::{do_while, from_storage, load_words, store_words, to_storage};
-use crate::layout::storage_type;
+use crate::build::{
+    concatenate, do_while, from_storage, load, load_words, offset, shuffle, store, store_words,
+    to_storage,
+};
+use crate::checks::{equal, require};
+use crate::layout::{row, storage_type};
 use crate::ops::{CompareExchange, Prefetch};
-use crate::view::View;
+use crate::view::{Access, View};
 
 pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
     conversion
@@ -38,14 +42,20 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
                 return Err("its rank is not known".into());
             }
             let (from, to) = (View::of(ir, cx, op.source(ir)), View::of(ir, cx, op.target(ir)));
+            for (&a, &b) in from.sizes.iter().zip(&to.sizes) {
+                if bounds == Bounds::Checked && a != b {
+                    let agree = equal(ir, a, b);
+                    require(ir, agree, "the sizes of the two memrefs differ");
+                }
+            }
             copy(ir, cx, [&from, &to], bounds);
             Ok(())
         })
         .rule(move |op: memref::AtomicRmw, ir, cx| {
             let (kind, value) = (op.kind(ir), op.value(ir));
             check_atomic(ir.ty(value))?;
-            let address =
-                View::of(ir, cx, op.memref(ir)).address(ir, &mixed(&op.indices(ir)), bounds);
+            let view = View::of(ir, cx, op.memref(ir));
+            let address = view.address(ir, &mixed(&op.indices(ir)), Access::Write(1), bounds);
             Ok(update(ir, address, ir.ty(value), |ir, old| {
                 kind.combine(ir, old, value).unwrap_or(value)
             }))
@@ -53,8 +63,8 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
         .rule(move |op: memref::GenericAtomicRmw, ir, cx| {
             let ty = check_atomic(ir.ty(op.result(ir)))?;
             let body = ir.only_block(op.atomic_body(ir)).ok_or("its body is not one block")?;
-            let address =
-                View::of(ir, cx, op.memref(ir)).address(ir, &mixed(&op.indices(ir)), bounds);
+            let view = View::of(ir, cx, op.memref(ir));
+            let address = view.address(ir, &mixed(&op.indices(ir)), Access::Write(1), bounds);
             Ok(update(ir, address, ty, |ir, old| cx.inline(ir, body, &[old])[0]))
         })
 }
@@ -75,13 +85,35 @@ pub(crate) fn read(
     indices: &[Mixed],
     bounds: Bounds,
 ) -> Values {
-    let address = view.address(ir, indices, bounds);
-    load_words(ir, address, &cx.types(&[view.element]))
+    let address = view.address(ir, indices, Access::Read(1), bounds);
+    let Some((lanes, rows)) = padded_rows(ir, view.element, address) else {
+        return load_words(ir, address, &cx.types(&[view.element]));
+    };
+    let ty = row(lanes, cx.ty(view.element).element());
+    let rows = rows.into_iter().map(|address| load(ir, address, ty)).collect();
+    smallvec![concatenate(ir, rows)]
+}
+
+/// For a vector element with gaps between its rows: their length, and where each is.
+fn padded_rows(ir: &mut Ir, element: Type, address: Value) -> Option<(usize, Values)> {
+    let (lanes, bytes) = element.row_layout()?;
+    let count = element.lane_count() / lanes;
+    if count == 1 || lanes.is_power_of_two() {
+        return None;
+    }
+    let start = |row| offset(ir, address, Mixed::Constant(row), bytes, true);
+    Some((lanes, (0..count as i64).map(start).collect()))
 }
 
 pub(crate) fn write(ir: &mut Ir, parts: &[Value], view: &View, indices: &[Mixed], bounds: Bounds) {
-    let address = view.address(ir, indices, bounds);
-    store_words(ir, parts, address);
+    let address = view.address(ir, indices, Access::Write(1), bounds);
+    let Some((lanes, rows)) = padded_rows(ir, view.element, address) else {
+        return store_words(ir, parts, address);
+    };
+    for (first, address) in (0..).step_by(lanes).zip(rows) {
+        let row = shuffle(ir, parts[0], parts[0], first..first + lanes as i64);
+        store(ir, row, address);
+    }
 }
 
 /// Copies the elements that the first view has to the second.
@@ -94,7 +126,7 @@ pub(crate) fn copy(ir: &mut Ir, cx: &Converter, [from, to]: [&View; 2], bounds: 
             point.push(Mixed::Value(each.induction_var(ir)));
             ir.set_cursor(Point::Start(each.body(ir)));
         }
-        let parts = read(ir, cx, from, &point, Bounds::Trusted);
+        let parts = read(ir, cx, from, &point, bounds);
         write(ir, &parts, to, &point, bounds);
     });
 }

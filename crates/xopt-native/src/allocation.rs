@@ -1,8 +1,9 @@
 //! Making and ending buffers.
 
+use rustc_hash::FxHashSet;
 use xopt_arith::{CmpI, IntPredicate, MaxSI, MinSI, MulUIExtended, Select, index};
+use xopt_ir::Loop;
 use xopt_ir::prelude::*;
-use xopt_ir::{Function, Loop};
 use xopt_memref::Mixed::{self, Constant};
 use xopt_memref::{self as memref, Alloc, Alloca, AllocaScope};
 use xopt_pass::prelude::*;
@@ -23,23 +24,25 @@ const SMALL_BYTES: usize = 4096;
 
 pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
     conversion
-        .rule(move |op: Alloc, ir, _| {
+        .rule(move |op: Alloc, ir, cx| {
             let shape =
                 Shape::new(ir, op.memref(ir), &op.dynamic_sizes(ir), op.symbol_operands(ir))?;
-            let (bytes, alignment) = (shape.bytes(ir, bounds), alignment(op.alignment(ir)));
-            let base = Allocate::build(ir, bytes, alignment, pointer()).result(ir);
-            Ok(shape.at(base).parts(ir, shape.ty))
+            let (bytes, alignment) =
+                (shape.bytes(ir, bounds), alignment(op.alignment(ir), shape.ty));
+            let buffer = Allocate::build(ir, bytes, alignment, pointer(), pointer());
+            Ok(shape.at(ir, buffer).parts(ir, cx, shape.ty))
         })
-        .rule(move |op: Alloca, ir, _| {
+        .rule(move |op: Alloca, ir, cx| {
             let shape =
                 Shape::new(ir, op.memref(ir), &op.dynamic_sizes(ir), op.symbol_operands(ir))?;
-            let (bytes, alignment) = (shape.bytes(ir, bounds), alignment(op.alignment(ir)));
-            let base = StackAllocate::build(ir, bytes, alignment, pointer()).result(ir);
-            Ok(shape.at(base).parts(ir, shape.ty))
+            let (bytes, alignment) =
+                (shape.bytes(ir, bounds), alignment(op.alignment(ir), shape.ty));
+            let buffer = StackAllocate::build(ir, bytes, alignment, pointer(), pointer());
+            Ok(shape.at(ir, buffer).parts(ir, cx, shape.ty))
         })
         .rule(move |op: memref::Realloc, ir, cx| realloc(op, ir, cx, bounds))
-        .rule(|op: memref::Dealloc, ir, cx| {
-            let address = View::of(ir, cx, op.memref(ir)).allocated;
+        .rule(move |op: memref::Dealloc, ir, cx| {
+            let address = View::of_any(ir, cx, op.memref(ir), bounds).allocated;
             Ok(Free::build(ir, address))
         })
         .rule(|op: AllocaScope, ir, cx| {
@@ -52,16 +55,19 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             Ok(results)
         })
         .rule(global)
-        .rule(|op: memref::GetGlobal, ir, _| {
+        .rule(|op: memref::GetGlobal, ir, cx| {
             let ty = ir.ty(op.result(ir));
-            let base = AddressOf::build(ir, op.symbol(ir), pointer()).result(ir);
-            let sizes = Mixed::join(ty.shape().unwrap_or_default(), &[]).to_vec();
-            Ok(View::packed(ir, ty.element(), base, sizes).parts(ir, ty))
+            let buffer = AddressOf::build(ir, op.symbol(ir), pointer(), pointer());
+            let pointers = [buffer.allocation(ir), buffer.address(ir)];
+            Ok(View::whole(ir, ty, pointers).parts(ir, cx, ty))
         })
 }
 
-fn alignment(wanted: Option<i64>) -> i64 {
-    (wanted.unwrap_or(1).clamp(LEAST_ALIGNMENT, 1 << 30) as u64).next_power_of_two() as i64
+/// That of a buffer: what it asks for, and no less than its elements need.
+fn alignment(wanted: Option<i64>, buffer: Type) -> i64 {
+    let natural = buffer.element().row_layout().map_or(1, |(_, bytes)| bytes as i64);
+    let least = wanted.unwrap_or(1).max(natural).max(LEAST_ALIGNMENT);
+    (least.min(1 << 62) as u64).next_power_of_two() as i64
 }
 
 /// The layout of a buffer that is yet to be made.
@@ -99,12 +105,14 @@ impl Shape {
         Ok(Shape { ty, offset, sizes, strides })
     }
 
-    fn at(&self, base: Value) -> View {
+    /// Its view in the buffer that an op has made.
+    fn at(&self, ir: &Ir, buffer: impl Into<Op> + Copy) -> View {
         let (sizes, strides) = (self.sizes.clone(), self.strides.clone());
         View {
             element: self.ty.element(),
-            allocated: base,
-            base,
+            allocated: ir.result(buffer, 0),
+            base: ir.result(buffer, 1),
+            is_safe: false,
             offset: self.offset,
             sizes,
             strides,
@@ -159,13 +167,14 @@ fn realloc(
     let shape =
         Shape::new(ir, op.result(ir), op.dynamic_result_size(ir).as_slice(), Values::new())?;
     let (mut old, bytes) = (View::of(ir, cx, op.source(ir)), shape.bytes(ir, bounds));
-    let new =
-        shape.at(Allocate::build(ir, bytes, alignment(op.alignment(ir)), pointer()).result(ir));
+    let buffer =
+        Allocate::build(ir, bytes, alignment(op.alignment(ir), shape.ty), pointer(), pointer());
+    let new = shape.at(ir, buffer);
     let [before, after] = [&old, &new].map(|view| view.sizes[0].materialize(ir));
     old.sizes[0] = Mixed::Value(MinSI::build(ir, before, after).result(ir));
-    access::copy(ir, cx, [&old, &new], Bounds::Trusted);
+    access::copy(ir, cx, [&old, &new], bounds);
     Free::build(ir, old.allocated);
-    Ok(new.parts(ir, shape.ty))
+    Ok(new.parts(ir, cx, shape.ty))
 }
 
 fn static_bytes(ty: Type) -> Option<usize> {
@@ -190,33 +199,48 @@ fn global(op: memref::Global, ir: &mut Ir, _: &mut Converter) -> Result<ops::Glo
         .initial_value(ir)
         .map(|it| encode(it).ok_or("its value is not dense numbers"))
         .transpose()?;
-    Ok(ops::Global::build(ir, op.sym_name(ir), bytes, alignment(op.alignment(ir)), op.constant(ir))
-        .set_sym_visibility(ir, op.sym_visibility(ir))
-        .set_contents(ir, contents.map(Ident::new)))
+    Ok(ops::Global::build(
+        ir,
+        op.sym_name(ir),
+        bytes,
+        alignment(op.alignment(ir), ty),
+        op.constant(ir),
+    )
+    .set_sym_visibility(ir, op.sym_visibility(ir))
+    .set_contents(ir, contents.map(Ident::new)))
 }
 
 /// Moves stack buffers to the start of their function, where back ends can keep them in registers.
-/// Only one that is never live twice at once can go.
-pub(crate) fn hoist_stack_buffers(ir: &mut Ir) {
+/// Only one that is never live twice at once can go. A loop releases the others in each iteration.
+pub(crate) fn scope_stack_buffers(ir: &mut Ir) {
+    let mut scoped = FxHashSet::default();
     for alloca in ir.walk(ir.root()).of_kind::<Alloca>().collect::<Vec<_>>() {
         let Some(function) = ir.enclosing_function(alloca) else { continue };
+        let scope = ir.ancestors(alloca).find(|&op| ir.releases_stack(op)).unwrap_or(function);
         let is_outermost = ir.parent_op(alloca) == Some(function);
         let fits = static_bytes(ir.ty(alloca.memref(ir)))
             .is_some_and(|it| is_outermost || it <= SMALL_BYTES);
-        let is_scope =
-            |op: Op| ir.is::<AllocaScope>(op) || ir.name(op).implements::<dyn Function>();
         let in_scope =
-            [alloca.into()].into_iter().chain(ir.ancestors(alloca).take_while(|&op| !is_scope(op)));
+            [alloca.into()].into_iter().chain(ir.ancestors(alloca).take_while(|&op| op != scope));
         let runs_once = { in_scope }.all(|op: Op| {
             !ir.name(op).implements::<dyn Loop>()
                 && ir.parent_block(op).is_some_and(|it| ir.is_entry(it))
         });
+        let may_escape = ir.results(scope).any(|result| ir.ty(result).is_memref());
         let is_threaded = ir
             .ancestors(alloca)
             .any(|op| ir.is::<xopt_scf::Parallel>(op) || ir.is::<xopt_scf::Forall>(op));
         let entry = ir.function_body(function).and_then(|body| ir.entry_block(body));
-        if let Some(entry) = entry.filter(|_| fits && runs_once && !is_threaded) {
+        if let Some(entry) = entry.filter(|_| fits && runs_once && !is_threaded && !may_escape) {
             ir.move_op(alloca, Point::Start(entry));
+        } else if ir.name(scope).implements::<dyn Loop>()
+            && scoped.insert(scope)
+            && let Some(body) = ir.only_block(ir.region(scope, 0))
+            && let Some(end) = ir.terminator(body)
+        {
+            ir.set_cursor_loc(ir.loc(scope));
+            let mark = ir.at(Point::Start(body), |ir| StackSave::build(ir, pointer()));
+            ir.at(Point::Before(end), |ir| StackRestore::build(ir, mark));
         }
     }
 }

@@ -141,6 +141,18 @@ pub(crate) fn shuffle(
     Shuffle::build(ir, a, b, &mask, row(mask.len(), ir.ty(a).element())).result(ir)
 }
 
+/// Flat vectors, one after another.
+pub(crate) fn concatenate(ir: &mut Ir, mut parts: Values) -> Value {
+    while parts.len() > 1 {
+        let join = |pair: &[Value]| match *pair {
+            [a, b] => shuffle(ir, a, b, 0..(ir.ty(a).lane_count() + ir.ty(b).lane_count()) as i64),
+            _ => pair[0],
+        };
+        parts = parts.chunks(2).map(join).collect();
+    }
+    parts[0]
+}
+
 /// A loop that runs `body` at least once, and again while that returns true.
 pub(crate) fn do_while(
     ir: &mut Ir,

@@ -3,43 +3,15 @@
 use xopt_ir::Function;
 use xopt_ir::prelude::*;
 
+use crate::Bounds;
 use crate::ops::{Ptr, pointer};
 
 /// Ops on vectors are spelled out lane by lane, so this bounds the code that one op becomes.
 const MOST_LANES: usize = 4096;
 
-/// The values that a memref is passed as.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Descriptor {
-    /// The address of the first element. For a static shape with the identity layout.
-    Bare,
-    /// The address to free, the address of position zero, the offset, the sizes and the strides.
-    Ranked(usize),
-    /// The rank, and the address of those values.
-    Unranked,
-}
-
-impl Descriptor {
-    /// That of a memref type.
-    pub fn of(memref: Type) -> Descriptor {
-        match memref.rank() {
-            Some(_) if memref.has_static_shape() && memref.layout().is_none() => Descriptor::Bare,
-            Some(rank) => Descriptor::Ranked(rank),
-            None => Descriptor::Unranked,
-        }
-    }
-
-    /// The type of each value.
-    pub fn types(self) -> Types {
-        match self {
-            Descriptor::Bare => smallvec![pointer()],
-            Descriptor::Ranked(rank) => [pointer(); 2]
-                .into_iter()
-                .chain(std::iter::repeat_n(Type::INDEX, 1 + 2 * rank))
-                .collect(),
-            Descriptor::Unranked => smallvec![Type::INDEX, pointer()],
-        }
-    }
+/// Whether a type is a memref that one pointer can stand for.
+pub(crate) fn is_bare(ty: Type) -> bool {
+    ty.is_memref() && ty.has_static_shape() && ty.layout().is_none()
 }
 
 /// The descriptor of such a memref is on the stack, so it must not outlive its scope.
@@ -51,15 +23,21 @@ pub(crate) fn row(lanes: usize, element: Type) -> Type {
     Type::vector(&[lanes as i64], element)
 }
 
-/// The type mapping: memrefs become descriptors, vectors become flat and integers lose their sign.
-pub(crate) fn parts(ty: Type) -> Option<Types> {
+/// What a type becomes. Vectors become flat, and integers lose their sign.
+///
+/// A ranked memref is what to free, the address of position zero, the offset, the sizes and the
+/// strides. An unranked one is its rank, and the address of those values.
+pub fn descriptor_parts(ty: Type) -> Types {
     let signless = |lane: Type| lane.int_width().filter(|_| lane.is_int()).map_or(lane, Type::int);
-    Some(match ty {
-        _ if ty.is_memref() => Descriptor::of(ty).types(),
+    match ty.rank() {
+        Some(rank) if ty.is_memref() => [pointer(); 2]
+            .into_iter()
+            .chain(std::iter::repeat_n(Type::INDEX, 1 + 2 * rank))
+            .collect(),
+        None if ty.is_memref() => smallvec![Type::INDEX, pointer()],
         _ if ty.is_vector() => smallvec![row(ty.lane_count(), signless(ty.element()))],
-        _ if ty.is_int() => smallvec![signless(ty)],
-        _ => return None,
-    })
+        _ => smallvec![signless(ty)],
+    }
 }
 
 /// The bytes of one lane in memory: a power of two.
@@ -69,10 +47,7 @@ pub fn lane_bytes(ty: Type) -> usize {
 
 /// The bytes from one element of a memref to the next.
 pub fn byte_size(element: Type) -> usize {
-    match element.is_memref() {
-        true => 8 * Descriptor::of(element).types().len(),
-        false => (lane_bytes(element) * element.lane_count()).next_power_of_two(),
-    }
+    element.element_bytes().unwrap_or_else(|| 8 * descriptor_parts(element).len())
 }
 
 /// A number as it lies in memory.
@@ -127,7 +102,16 @@ fn fault(ty: Type) -> Option<String> {
     Some(format!("uses the type '{ty}', which cannot be compiled: {reason}"))
 }
 
-pub(crate) fn check_types(ir: &Ir) -> Result {
+/// Whether an op makes pointers out of what were not the same pointers before.
+fn forges_pointers(ir: &Ir, op: Op) -> bool {
+    let pointee =
+        |ty: Type| Some(ty.element()).filter(|it| it.is_memref() || it.signature().is_some());
+    let pointees = |types: Types| Vec::from_iter(types.into_iter().filter_map(pointee));
+    (ir.is::<xopt_memref::View>(op) || ir.is::<xopt_ir::UnrealizedCast>(op))
+        && pointees(ir.operand_types(op)) != pointees(ir.result_types(op))
+}
+
+pub(crate) fn check_types(ir: &Ir, bounds: Bounds) -> Result {
     let mut known = rustc_hash::FxHashSet::default();
     for op in ir.walk(ir.root()).skip(1) {
         ensure!(
@@ -135,6 +119,13 @@ pub(crate) fn check_types(ir: &Ir) -> Result {
             op,
             !ir.has_trait(op, Trait::SymbolTable),
             "cannot be compiled inside another module"
+        );
+        let is_safe = bounds == Bounds::Trusted || !forges_pointers(ir, op);
+        ensure!(
+            ir,
+            op,
+            is_safe,
+            "cannot be compiled: the pointers that it makes cannot be checked"
         );
         let blocks = ir.regions(op).iter().flat_map(|&region| ir.blocks(region));
         let values = ir.results(op).chain(blocks.flat_map(|block| ir.args(block)).copied());

@@ -20,9 +20,12 @@
 //! # Ok::<(), Diagnostic>(())
 //! ```
 
+mod abi;
 mod access;
 mod allocation;
 mod build;
+mod calls;
+mod checks;
 mod layout;
 mod numbers;
 pub mod ops;
@@ -35,18 +38,19 @@ use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 use xopt_pass::{Pipeline, lower_to};
 
-pub use layout::{Descriptor, byte_size, lane_bytes, storage_bytes};
+pub use layout::{byte_size, descriptor_parts, lane_bytes, storage_bytes};
 
 /// The dialects that this crate starts from. Other lowerings lead to them.
 const SOURCES: &[&str] = &["arith", "cf", "func", "math", "memref", "scf", "ub", "vector"];
 
-/// Whether subscripts are held to their bounds.
+/// Whether accesses are held to their bounds and to live buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Bounds {
     /// They are not.
     Trusted,
-    /// Each goes through an [`ops::CheckIndex`], and masked accesses go lane by lane.
+    /// Each goes through an [`ops::CheckIndex`] and an [`ops::CheckAddress`], and masked accesses go
+    /// lane by lane. Every memref is a descriptor.
     Checked,
 }
 
@@ -54,21 +58,49 @@ pub enum Bounds {
 pub fn lower(ir: &mut Ir, bounds: Bounds) -> Result {
     let root = ir.root();
     ensure!(ir, root, ir.is::<xopt_ir::Module>(root), "must be in a module to be compiled");
+    let width = ir.index_width(root);
+    ensure!(
+        ir,
+        root,
+        width == 64,
+        "cannot be compiled: its data layout gives 'index' {width} bits"
+    );
+    for region in Vec::from_iter(ir.walk(root).flat_map(|op| ir.regions(op)).copied()) {
+        if ir.contains_region(region) {
+            ir.erase_unreachable_blocks(region);
+        }
+    }
     lower_to(ir, SOURCES)?;
-    layout::check_types(ir)?;
-    allocation::hoist_stack_buffers(ir);
-
-    let conversion =
-        Conversion::of(&["memref", "scf.forall", "vector.print"]).split_type(layout::parts);
-    let conversion = view::add_rules(conversion);
+    layout::check_types(ir, bounds)?;
+    if bounds == Bounds::Trusted {
+        abi::check_attributes(ir)?;
+    }
+    allocation::scope_stack_buffers(ir);
+    let signatures = abi::signatures(ir);
+    let has_bare_pointers = bounds == Bounds::Trusted && abi::allows_bare_pointers(ir);
+    let conversion = Conversion::of(&["memref", "scf.forall", "vector.print"]).split_type(|ty| {
+        let is_bare = has_bare_pointers && layout::is_bare(ty);
+        Some(if is_bare { smallvec![ops::pointer()] } else { descriptor_parts(ty) })
+            .filter(|_| ty.signature().is_none())
+    });
+    let conversion = view::add_rules(conversion, bounds);
     let conversion = allocation::add_rules(conversion, bounds);
     let conversion = access::add_rules(conversion, bounds);
     let conversion = vector_access::add_rules(conversion, bounds);
     let conversion = vectors::add_rules(conversion);
-    let conversion = numbers::add_rules(conversion);
+    let conversion = numbers::add_rules(conversion, bounds);
     threads::add_rules(conversion).full(ir)?;
-
-    threads::outline_parallel_loops(ir);
+    if bounds == Bounds::Trusted {
+        for signature in &signatures {
+            abi::narrow_noalias(ir, signature, has_bare_pointers);
+        }
+    }
+    threads::outline_parallel_loops(ir, bounds);
+    if bounds == Bounds::Checked {
+        checks::hoist_extents(ir);
+    } else if !has_bare_pointers {
+        abi::add_wrappers(ir, &signatures)?;
+    }
     Pipeline::new().add("convert-scf-to-cf", "")?.run(ir)
 }
 

@@ -10,9 +10,10 @@ use xopt_ir::prelude::*;
 use xopt_math as math;
 use xopt_pass::prelude::*;
 
+use crate::Bounds;
 use crate::build::do_while;
 
-pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
+pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
     let divisions = [arith::CeilDivSI::name(), arith::CeilDivUI::name(), arith::FloorDivSI::name()];
     conversion
         .rule_for(&divisions, |op, ir, _| {
@@ -22,12 +23,17 @@ pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
             let sum = AddI::build(ir, op.lhs(ir), op.rhs(ir)).result(ir);
             Ok([sum, CmpI::build(ir, IntPredicate::Ult, sum, op.lhs(ir)).result(ir)])
         })
-        .rule(|op: arith::MulSIExtended, ir, _| {
-            Ok(full_product(ir, op.lhs(ir), op.rhs(ir), Sign::Signed))
-        })
-        .rule(|op: arith::MulUIExtended, ir, _| {
-            Ok(full_product(ir, op.lhs(ir), op.rhs(ir), Sign::Unsigned))
-        })
+        .rule_for(
+            &[arith::MulSIExtended::name(), arith::MulUIExtended::name()],
+            move |op, ir, _| {
+                let (a, b) = (ir.operand(op, 0), ir.operand(op, 1));
+                if bounds == Bounds::Checked && width(ir.ty(a)) > 64 {
+                    return Err("the JIT has no integers twice as wide, and evaluates it".into());
+                }
+                let is_signed = ir.is::<arith::MulSIExtended>(op);
+                Ok(full_product(ir, a, b, if is_signed { Sign::Signed } else { Sign::Unsigned }))
+            },
+        )
         .rule(|op: math::Rsqrt, ir, _| {
             let (one, root) =
                 (float_one(ir, op.operand(ir)), math::Sqrt::build(ir, op.operand(ir)));
@@ -103,7 +109,7 @@ fn convert(ir: &mut Ir, value: Value, lane: Type) -> Value {
 /// A huge exponent rounds to an even float, so the sign is worked out apart.
 fn float_power(ir: &mut Ir, base: Value, exponent: Value) -> Value {
     let size = math::AbsF::build(ir, base).result(ir);
-    let size = convert(ir, size, Type::F64);
+    let size = if width(ir.ty(size)) < 64 { convert(ir, size, Type::F64) } else { size };
     let whole = resize(ir, exponent, Type::int(width(ir.ty(exponent))), Sign::Signed);
     let rounded = arith::SIToFP::build(ir, whole, ir.ty(size));
     let power = math::PowF::build(ir, size, rounded).result(ir);

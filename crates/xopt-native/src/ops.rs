@@ -90,13 +90,15 @@ pub struct Prefetch {
 pub struct Allocate {
     bytes: Operand<Index>,
     alignment: i64,
-    result: Output<Ptr>,
+    /// What stands for the buffer in a [`Free`] or an [`Extent`]. It may be the address.
+    allocation: Output<Ptr>,
+    address: Output<Ptr>,
 }
 
 /// Ends a buffer on the heap.
 #[op(name = "xopt.free")]
 pub struct Free {
-    address: Operand<Ptr>,
+    allocation: Operand<Ptr>,
 }
 
 /// Makes a buffer that lasts until its function returns, or until a [`StackRestore`].
@@ -104,7 +106,8 @@ pub struct Free {
 pub struct StackAllocate {
     bytes: Operand<Index>,
     alignment: i64,
-    result: Output<Ptr>,
+    allocation: Output<Ptr>,
+    address: Output<Ptr>,
 }
 
 /// Marks the top of the stack.
@@ -135,7 +138,8 @@ pub struct Global {
 #[op(name = "xopt.address_of", traits(Pure))]
 pub struct AddressOf {
     global: SymbolRef,
-    result: Output<Ptr>,
+    allocation: Output<Ptr>,
+    address: Output<Ptr>,
 }
 
 /// Ends the run unless `0 <= index < size`.
@@ -143,6 +147,38 @@ pub struct AddressOf {
 pub struct CheckIndex {
     index: Operand<Index>,
     size: Operand<Index>,
+}
+
+/// The addresses at which an access to a buffer may start: `count` of them, from `start`. There are
+/// none once the buffer has ended.
+#[op(name = "xopt.extent")]
+pub struct Extent {
+    allocation: Operand<Ptr>,
+    /// How many bytes must be in the buffer.
+    bytes: i64,
+    /// How many are read, if a vector may run past the end.
+    reach: i64,
+    is_write: bool,
+    start: Output<Ptr>,
+    count: Output<Index>,
+}
+
+/// Ends the run unless an address is among those of an [`Extent`].
+#[op(name = "xopt.check_address")]
+pub struct CheckAddress {
+    address: Operand<Ptr>,
+    start: Operand<Ptr>,
+    count: Operand<Index>,
+    allocation: Operand<Ptr>,
+    is_write: bool,
+}
+
+/// Ends the run unless a condition holds.
+#[op(name = "xopt.check")]
+pub struct Check {
+    condition: Operand<I1>,
+    /// What is undefined.
+    fault: Ident,
 }
 
 /// Writes numbers to standard output, with a piece of text before each and one after the last.

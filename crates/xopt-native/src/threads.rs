@@ -3,16 +3,18 @@
 use std::cell::LazyCell;
 
 use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::FxBuildHasher;
 use xopt_arith::{AddI, CmpI, DivUI, IntPredicate, MulI, Select, SubI, index};
 use xopt_func::{Call, Func};
 use xopt_ir::prelude::*;
-use xopt_ir::{Callee, Definition};
 use xopt_memref::Mixed;
 use xopt_pass::prelude::*;
 use xopt_scf::{Forall, Parallel};
 
+use crate::Bounds;
 use crate::build::{load, offset, store};
+use crate::calls::{Target, define, fresh_name, reaching};
+use crate::checks::freed_allocation;
 use crate::layout::byte_size;
 use crate::ops::{self, Allocate, StackAllocate, StackRestore, StackSave, pointer};
 
@@ -28,88 +30,33 @@ pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
         })
 }
 
-/// What an op hands control to.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Target {
-    Output,
-    Function(Ident),
-    /// Any function that is used as a value.
-    Indirect,
-}
-
-impl Target {
-    fn of(ir: &Ir, op: Op) -> Option<Target> {
-        if ir.is::<ops::Print>(op) {
-            return Some(Target::Output);
-        }
-        match ir.interface::<dyn xopt_ir::Call>(op)?.callee(ir) {
-            Callee::Symbol(name) => SymbolRef::from_attr(name).map(Target::Function),
-            Callee::Value(_) => Some(Target::Indirect),
-        }
-    }
-}
-
-/// The targets that may print, themselves or through calls.
-fn printers(ir: &Ir) -> FxHashSet<Target> {
-    let mut callers = FxHashMap::<Target, Vec<Target>>::default();
-    for function in ir.walk(ir.root()).of_kind::<Func>() {
-        for op in ir.walk(function) {
-            if let Some(target) = Target::of(ir, op) {
-                callers.entry(target).or_default().push(Target::Function(function.sym_name(ir)));
-            } else if ir.is::<xopt_func::Constant>(op)
-                && let Some(name) = ir.constant(ir.result(op, 0)).and_then(SymbolRef::from_attr)
-            {
-                callers.entry(Target::Function(name)).or_default().push(Target::Indirect);
-            }
-        }
-    }
-    let (mut found, mut open) = (FxHashSet::default(), vec![Target::Output]);
-    while let Some(target) = open.pop() {
-        found.insert(target);
-        open.extend(callers.remove(&target).unwrap_or_default());
-    }
-    found
-}
-
 /// Spreads the first dimension of each outermost parallel loop over threads, unless the loop prints.
-pub(crate) fn outline_parallel_loops(ir: &mut Ir) {
-    let (mut walk, mut loops, printers) =
-        (ir.walk(ir.root()), Vec::new(), LazyCell::new(|| printers(ir)));
+/// Checked code also keeps a loop in order if one iteration could end a buffer that another uses.
+pub(crate) fn outline_parallel_loops(ir: &mut Ir, bounds: Bounds) {
+    let is_ordered = |op: Op, within: Option<Op>| {
+        let is_own = |made: Allocate| within.is_none_or(|outer| ir.encloses(outer, made));
+        let shares_buffer = ir.is::<ops::Free>(op) && !freed_allocation(ir, op).is_some_and(is_own)
+            || ir.is::<ops::Load>(op) && ir.ty(ir.result(op, 0)) == pointer();
+        ir.is::<ops::Print>(op) || bounds == Bounds::Checked && shares_buffer
+    };
+    let (mut walk, mut loops) = (ir.walk(ir.root()), Vec::new());
+    let ordered = LazyCell::new(|| reaching(ir, |op| is_ordered(op, None)));
     while let Some(op) = walk.next() {
         if let Some(each) = ir.cast::<Parallel>(op) {
             walk.skip_contents();
-            let prints =
-                ir.walk(op).filter_map(|it| Target::of(ir, it)).any(|it| printers.contains(&it));
-            loops.extend(
-                ir.enclosing::<Func>(op).filter(|_| !prints).map(|function| (function, each)),
-            );
+            let keeps_order = ir.walk(op).any(|inner| {
+                is_ordered(inner, Some(op))
+                    || Target::of(ir, inner).is_some_and(|it| ordered.contains(&it))
+            });
+            if let Some(function) = ir.enclosing::<Func>(op).filter(|_| !keeps_order) {
+                loops.push((function, each));
+            }
         }
     }
-    drop(printers);
+    drop(ordered);
     for (number, (function, each)) in loops.into_iter().enumerate() {
         outline(ir, function, each, number);
     }
-}
-
-/// Adds a private function beside `origin`, with a name that starts as `origin`'s does.
-fn define(
-    ir: &mut Ir,
-    origin: Func,
-    suffix: &str,
-    inputs: &[Type],
-    body: impl FnOnce(&mut Ir, &[Value]),
-) -> Func {
-    let mut name = format!("{}.{suffix}", origin.sym_name(ir));
-    while ir.lookup_symbol(origin, Ident::new(&name)).is_some() {
-        name.push('_');
-    }
-    let function = ir.at(Point::after(origin), |ir| {
-        Func::define(ir, &name, inputs, |ir, args| {
-            body(ir, args);
-            Values::new()
-        })
-    });
-    function.set_sym_visibility(ir, Some(Ident::new("private")))
 }
 
 fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
@@ -124,7 +71,7 @@ fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
     let part = define(
         ir,
         function,
-        &format!("loop{number}"),
+        fresh_name(ir, function, &format!("loop{number}")),
         &[&types[..], &range].concat(),
         |ir, args| {
             let mut mapping: Mapping = captured.iter().copied().zip(args.iter().copied()).collect();
@@ -135,6 +82,7 @@ fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
             }
             let copy = Parallel::from_op_unchecked(ir.clone_op(each, &mut mapping));
             restrict(ir, copy, args[types.len()], args[types.len() + 1]);
+            Values::new()
         },
     );
     let attrs = Vec::from_iter(unaliased(ir, function, each, &captured).chain([false; 2]).map(
@@ -151,7 +99,7 @@ fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
     let task = define(
         ir,
         function,
-        &format!("task{number}"),
+        fresh_name(ir, function, &format!("task{number}")),
         &[pointer(), Type::INDEX, Type::INDEX],
         |ir, args| {
             let unpack = |(&place, &ty)| {
@@ -160,14 +108,14 @@ fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
             };
             let values: Values =
                 places.iter().zip(&types).map(unpack).chain(args[1..].iter().copied()).collect();
-            Call::build(ir, part.sym_name(ir), &values, &[]);
+            Call::build(ir, part.sym_name(ir), &values, &[]).into_values(ir)
         },
     );
 
     let entry = ir.entry_block(function.body(ir)).expect("the loop is in the body");
     let environment = ir.at(Point::Start(entry), |ir| {
         let bytes = index(ir, size);
-        StackAllocate::build(ir, bytes, 8, pointer()).result(ir)
+        StackAllocate::build(ir, bytes, 8, pointer(), pointer()).address(ir)
     });
     for (&value, &place) in captured.iter().zip(&places) {
         let address = offset(ir, environment, place, 1, true);
@@ -234,6 +182,7 @@ fn unaliased(
     };
     let finds_pointers = |op: Op| {
         ir.name(op).implements::<dyn xopt_ir::Call>()
+            || ir.is::<ops::Free>(op)
             || ir.is::<ops::Load>(op) && ir.ty(ir.result(op, 0)) == pointer()
     };
     let is_plain = captured.iter().all(is_root) && !ir.walk(each).any(finds_pointers);

@@ -8,16 +8,18 @@ use {xopt_scf as scf, xopt_vector as vector};
 
 use crate::Bounds;
 use crate::access::{self, mixed, to_index};
-use crate::build::{add, alignment, from_storage, gather, load, shuffle, split, store, to_storage};
+use crate::build::{
+    add, alignment, concatenate, from_storage, gather, load, shuffle, split, store, to_storage,
+};
 use crate::layout::row;
 use crate::ops::{MaskedLoad, MaskedStore};
-use crate::view::View;
+use crate::view::{Access, View};
 
 pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
     conversion
         .rule(move |op: vector::Load, ir, cx| {
             let place = Place::new(ir, cx, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
-            Ok(place.load(ir))
+            Ok(place.load(ir, cx))
         })
         .rule(move |op: vector::Store, ir, cx| {
             let place = Place::new(ir, cx, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
@@ -140,7 +142,7 @@ impl Place {
     }
 
     /// The address of each run of lanes that lie side by side, and the type of a run.
-    fn runs(&self, ir: &mut Ir) -> (Values, Type) {
+    fn runs(&self, ir: &mut Ir, access: fn(i64) -> Access) -> (Values, Type) {
         let mut outer = self.shape.to_vec();
         let length = outer
             .last_mut()
@@ -148,38 +150,27 @@ impl Place {
             .map_or(1, |last| std::mem::replace(last, 1));
         let address = |point: xopt_interp::Indices| {
             let subscripts = self.moved(ir, point.into_iter().map(Mixed::Constant));
-            let address = self.view.address(ir, &subscripts, self.bounds);
-            if let Some(&first) =
-                subscripts.last().filter(|_| self.bounds == Bounds::Checked && length > 1)
-            {
-                let last = add(ir, first, Mixed::Constant(length - 1));
-                self.view.check(ir, subscripts.len() - 1, last);
-            }
-            address
+            self.view.address(ir, &subscripts, access(length), self.bounds)
         };
         let addresses: Values = points(&outer).map(address).collect();
         let run = row(self.flat.lane_count() / addresses.len(), self.flat.element());
         (addresses, run)
     }
 
-    fn load(&self, ir: &mut Ir) -> Value {
-        let (addresses, run) = self.runs(ir);
-        let mut parts: Values =
-            addresses.into_iter().map(|address| load(ir, address, run)).collect();
-        while parts.len() > 1 {
-            let join = |pair: &[Value]| match *pair {
-                [a, b] => {
-                    shuffle(ir, a, b, 0..(ir.ty(a).lane_count() + ir.ty(b).lane_count()) as i64)
-                }
-                _ => pair[0],
-            };
-            parts = parts.chunks(2).map(join).collect();
+    fn load(&self, ir: &mut Ir, cx: &Converter) -> Value {
+        if self.view.element.is_vector() {
+            return access::read(ir, cx, &self.view, &self.start, self.bounds)[0];
         }
-        parts[0]
+        let (addresses, run) = self.runs(ir, Access::Read);
+        let parts = addresses.into_iter().map(|address| load(ir, address, run)).collect();
+        concatenate(ir, parts)
     }
 
     fn store(&self, ir: &mut Ir, value: Value) {
-        let (addresses, run) = self.runs(ir);
+        if self.view.element.is_vector() {
+            return access::write(ir, &[value], &self.view, &self.start, self.bounds);
+        }
+        let (addresses, run) = self.runs(ir, Access::Write);
         let length = run.lane_count() as i64;
         for (first, address) in (0..).step_by(run.lane_count()).zip(addresses) {
             let part = if run == self.flat {

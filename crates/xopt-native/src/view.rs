@@ -8,9 +8,19 @@ use xopt_memref::{self as memref, Slice};
 use xopt_pass::prelude::*;
 
 use crate::build::{self, load, load_words, mul, offset, packed_strides, position};
-use crate::layout::{Descriptor, byte_size, is_unranked};
-use crate::ops::{AddressToIndex, CheckIndex, StackAllocate, pointer};
+use crate::checks::{all, any, equal, require, require_pointer};
+use crate::layout::{byte_size, descriptor_parts, is_unranked};
+use crate::ops::{AddressToIndex, CheckAddress, CheckIndex, Extent, StackAllocate, pointer};
 use crate::{Bounds, access};
+
+/// What is done at an address.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Access {
+    /// This many elements are read, of which all but the first may be out of bounds.
+    Read(i64),
+    /// This many elements are written.
+    Write(i64),
+}
 
 #[derive(Clone)]
 pub(crate) struct View {
@@ -22,16 +32,29 @@ pub(crate) struct View {
     pub(crate) offset: Mixed,
     pub(crate) sizes: Vec<Mixed>,
     pub(crate) strides: Vec<Mixed>,
+    /// Whether it is known to be all of a buffer that is live and may be written.
+    pub(crate) is_safe: bool,
 }
 
 impl View {
-    /// Of an unranked memref, only the pointers and the offset are known.
+    /// The view of a ranked memref.
     pub(crate) fn of(ir: &mut Ir, cx: &mut Converter, memref: Value) -> View {
-        let (ty, mut parts) = (ir.ty(memref), cx.values(ir, &[memref]));
-        if Descriptor::of(ty) == Descriptor::Unranked {
-            parts = load_words(ir, parts[1], &Descriptor::Ranked(0).types());
+        // The name of a stack buffer is only in scope while the buffer lasts.
+        let global = ir.defined_by::<memref::GetGlobal>(memref).and_then(|it| it.global(ir));
+        let is_live = ir.defined_by::<memref::Alloca>(memref).is_some()
+            || global.is_some_and(|it| !it.constant(ir));
+        let is_safe = is_live && ir.ty(memref).layout().is_none();
+        View { is_safe, ..View::from_parts(ir.ty(memref), &cx.values(ir, &[memref])) }
+    }
+
+    /// As [`View::of`]. Of an unranked memref, only the pointers and the offset are known.
+    pub(crate) fn of_any(ir: &mut Ir, cx: &mut Converter, memref: Value, bounds: Bounds) -> View {
+        let ty = ir.ty(memref);
+        if !is_unranked(ty) {
+            return View::of(ir, cx, memref);
         }
-        View::from_parts(ty, &parts)
+        let [_, address] = unranked_parts(ir, cx, memref, bounds);
+        View::from_parts(ty, &load_words(ir, address, &[pointer(), pointer(), Type::INDEX]))
     }
 
     fn from_parts(ty: Type, parts: &[Value]) -> View {
@@ -52,20 +75,18 @@ impl View {
             offset: numbers.next().unwrap_or(Constant(0)),
             sizes: numbers.by_ref().take(shape.len()).collect(),
             strides: numbers.collect(),
+            is_safe: false,
         }
     }
 
-    /// A new buffer, whose elements are packed.
-    pub(crate) fn packed(ir: &mut Ir, element: Type, base: Value, sizes: Vec<Mixed>) -> View {
-        let strides = packed_strides(ir, &sizes);
-        View { element, allocated: base, base, offset: Constant(0), sizes, strides }
+    /// All of a buffer of static shape, whose elements are packed.
+    pub(crate) fn whole(ir: &mut Ir, ty: Type, [allocated, base]: [Value; 2]) -> View {
+        let sizes = Mixed::join(ty.shape().unwrap_or_default(), &[]).to_vec();
+        let (element, strides) = (ty.element(), packed_strides(ir, &sizes));
+        View { element, allocated, base, offset: Constant(0), sizes, strides, is_safe: false }
     }
 
-    /// The values that stand for it, as a memref of type `ty`. For no rank, those of any rank.
-    pub(crate) fn parts(&self, ir: &mut Ir, ty: Type) -> Values {
-        if Descriptor::of(ty) == Descriptor::Bare {
-            return smallvec![self.base];
-        }
+    pub(crate) fn descriptor(&self, ir: &mut Ir) -> Values {
         let numbers =
             [self.offset].into_iter().chain(self.sizes.iter().chain(&self.strides).copied());
         let mut parts: Values = smallvec![self.allocated, self.base];
@@ -73,28 +94,90 @@ impl View {
         parts
     }
 
+    /// The values that stand for it, as a memref of type `ty`. For no rank, those of any rank.
+    pub(crate) fn parts(&self, ir: &mut Ir, cx: &Converter, ty: Type) -> Values {
+        if cx.types(&[ty]).len() == 1 { smallvec![self.base] } else { self.descriptor(ir) }
+    }
+
     /// What the result of `op` becomes, if it is this view.
-    fn as_result(&self, ir: &mut Ir, op: Op) -> Values {
+    fn as_result(&self, ir: &mut Ir, cx: &Converter, op: Op) -> Values {
         let ty = ir.ty(ir.result(op, 0));
-        let parts = self.parts(ir, ty);
+        let parts = self.parts(ir, cx, ty);
         if !is_unranked(ty) {
             return parts;
         }
         let room = ir.at(shared_room(ir, op).unwrap_or(ir.cursor()), |ir| {
             let bytes = index(ir, 8 * parts.len() as i64);
-            StackAllocate::build(ir, bytes, 8, pointer()).result(ir)
+            StackAllocate::build(ir, bytes, 8, pointer(), pointer()).address(ir)
         });
         build::store_words(ir, &parts, room);
         smallvec![index(ir, self.sizes.len() as i64), room]
     }
 
     /// The address of an element that is about to be read or written.
-    pub(crate) fn address(&self, ir: &mut Ir, indices: &[Mixed], bounds: Bounds) -> Value {
-        if bounds == Bounds::Checked {
-            indices.iter().enumerate().for_each(|(dim, &index)| self.check(ir, dim, index));
-        }
+    pub(crate) fn address(
+        &self,
+        ir: &mut Ir,
+        indices: &[Mixed],
+        access: Access,
+        bounds: Bounds,
+    ) -> Value {
         let position = position(ir, self.offset, indices, &self.strides);
-        offset(ir, self.base, position, byte_size(self.element), true)
+        let size = byte_size(self.element);
+        let address = offset(ir, self.base, position, size, true);
+        if bounds == Bounds::Trusted {
+            return address;
+        }
+        for (dim, &index) in indices.iter().enumerate() {
+            self.check(ir, dim, index);
+        }
+        let (needed, reached) = match access {
+            Access::Read(count) => (1, count),
+            Access::Write(count) => (count, count),
+        };
+        if let Some(&first) = indices.last().filter(|_| needed > 1) {
+            let last = build::add(ir, first, Constant(needed - 1));
+            self.check(ir, indices.len() - 1, last);
+        }
+        if !self.is_safe || reached > needed {
+            let is_write = matches!(access, Access::Write(_));
+            let [bytes, reach] = [needed, reached].map(|count| count * size as i64);
+            let extent = Extent::build(ir, self.allocated, bytes, reach, is_write, pointer());
+            CheckAddress::build(
+                ir,
+                address,
+                extent.start(ir),
+                extent.count(ir),
+                self.allocated,
+                is_write,
+            );
+        }
+        address
+    }
+
+    /// Whether it has the sizes, strides and offset that a ranked type fixes.
+    fn suits(&self, ir: &mut Ir, ty: Type) -> Value {
+        let (shape, layout) =
+            (ty.shape().unwrap_or_default(), ty.strides().expect("it is strided"));
+        let agree = |ir: &mut Ir, fixed: Mixed, actual: Mixed| {
+            equal(ir, if fixed == Constant(DYNAMIC) { actual } else { fixed }, actual)
+        };
+        let strides = match ty.layout() {
+            Some(_) => layout.strides.into_iter().map(Constant).collect(),
+            None => packed_strides(ir, &self.sizes),
+        };
+        let (mut fits, mut excuses) = (Values::new(), Values::new());
+        let mut is_laid_out: Values = smallvec![agree(ir, Constant(layout.offset), self.offset)];
+        for (dim, &size) in self.sizes.iter().enumerate() {
+            fits.push(agree(ir, Constant(shape[dim]), size));
+            excuses.push(equal(ir, size, Constant(0)));
+            let ways =
+                smallvec![equal(ir, size, Constant(1)), agree(ir, strides[dim], self.strides[dim])];
+            is_laid_out.push(any(ir, ways));
+        }
+        excuses.push(all(ir, is_laid_out));
+        fits.push(any(ir, excuses));
+        all(ir, fits)
     }
 
     /// The address that subscripts lead to, in bounds or not.
@@ -103,13 +186,22 @@ impl View {
         offset(ir, self.base, position, byte_size(self.element), false)
     }
 
-    pub(crate) fn check(&self, ir: &mut Ir, dim: usize, index: Mixed) {
+    fn check(&self, ir: &mut Ir, dim: usize, index: Mixed) {
         if !matches!((index, self.sizes[dim]), (Constant(at), Constant(size)) if (0..size).contains(&at))
         {
             let (index, size) = (index.materialize(ir), self.sizes[dim].materialize(ir));
             CheckIndex::build(ir, index, size);
         }
     }
+}
+
+/// The rank, and the address of the descriptor.
+fn unranked_parts(ir: &mut Ir, cx: &mut Converter, memref: Value, bounds: Bounds) -> [Value; 2] {
+    let parts = cx.values(ir, &[memref]);
+    if bounds == Bounds::Checked {
+        require_pointer(ir, parts[1]);
+    }
+    [parts[0], parts[1]]
 }
 
 /// Where to make one descriptor for all the times that `op` runs, so that a loop takes no more and
@@ -130,76 +222,98 @@ fn shared_room(ir: &Ir, op: Op) -> Option<Point> {
 
 /// The rule for an op whose result is a changed view of its first operand.
 fn reshaping<O: OpKind>(
+    bounds: Bounds,
     change: impl Fn(O, &mut Ir, &mut Converter, &mut View) + Sync,
 ) -> impl Fn(O, &mut Ir, &mut Converter) -> Result<Values, String> + Sync {
     move |op, ir, cx| {
-        let mut view = View::of(ir, cx, ir.operand(op, 0));
+        let mut view = View::of_any(ir, cx, ir.operand(op, 0), bounds);
         change(op, ir, cx, &mut view);
-        Ok(view.as_result(ir, op.into()))
+        Ok(view.as_result(ir, cx, op.into()))
     }
 }
 
-pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
+pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
     let casts =
         [memref::Cast::name(), memref::MemorySpaceCast::name(), memref::AssumeAlignment::name()];
     conversion
-        .rule_for(&casts, cast)
+        .rule_for(&casts, move |op, ir, cx| Ok(cast(op, ir, cx, bounds)))
         .rule(|op: memref::DistinctObjects, ir, _| Ok(op.operands(ir)))
-        .rule(|op: memref::SubView, ir, cx| {
+        .rule(move |op: memref::SubView, ir, cx| {
             let kept = op.kept_dims(ir).ok_or("its dropped dimensions are unclear")?;
-            reshaping(|op, ir, _, view| subview(op, ir, view, &kept))(op, ir, cx)
+            reshaping(bounds, |op, ir, _, view| subview(op, ir, view, &kept))(op, ir, cx)
         })
-        .rule(reshaping(|op: memref::ReinterpretCast, ir, _, view| {
+        .rule(reshaping(bounds, |op: memref::ReinterpretCast, ir, _, view| {
             let Slice { offsets, sizes, strides } = op.slice(ir);
             (view.offset, view.sizes, view.strides) =
                 (offsets[0], sizes.to_vec(), strides.to_vec());
         }))
-        .rule(reshaping(|op: memref::View, ir, _, view| {
+        .rule(reshaping(bounds, |op: memref::View, ir, _, view| {
             let shape = ir.ty(op.result(ir)).shape().unwrap_or_default();
             view.base = offset(ir, view.base, Mixed::Value(op.byte_shift(ir)), 1, false);
             view.sizes = Mixed::join(shape, &op.sizes(ir)).to_vec();
             view.strides = packed_strides(ir, &view.sizes);
         }))
-        .rule(reshaping(|op: memref::Transpose, ir, _, view| {
+        .rule(reshaping(bounds, |op: memref::Transpose, ir, _, view| {
             let order = op.permutation(ir).as_permutation().unwrap_or_default();
             let permuted = |list: &[Mixed]| order.iter().map(|&dim| list[dim]).collect();
             (view.sizes, view.strides) = (permuted(&view.sizes), permuted(&view.strides));
         }))
-        .rule(|op: memref::Reshape, ir, cx| {
+        .rule(move |op: memref::Reshape, ir, cx| {
             let rank = ir.ty(op.shape(ir)).element_count().ok_or("its rank is not known")?;
-            reshaping(|op, ir, cx, view| reshape(op, ir, cx, view, rank))(op, ir, cx)
+            reshaping(bounds, |op, ir, cx, view| reshape(op, ir, cx, view, rank, bounds))(
+                op, ir, cx,
+            )
         })
-        .rule(reshaping(expand_shape))
-        .rule(reshaping(collapse_shape))
-        .rule(dim)
+        .rule(reshaping(bounds, expand_shape))
+        .rule(reshaping(bounds, collapse_shape))
+        .rule(move |op, ir, cx| Ok(dim(op, ir, cx, bounds)))
         .rule(|op: memref::Rank, ir, cx| {
             Ok(match ir.ty(op.memref(ir)).rank() {
                 Some(rank) => index(ir, rank as i64),
                 None => cx.values(ir, &[op.memref(ir)])[0],
             })
         })
-        .rule(|op: memref::ExtractAlignedPointerAsIndex, ir, cx| {
-            let base = View::of(ir, cx, op.source(ir)).base;
+        .rule(move |op: memref::ExtractAlignedPointerAsIndex, ir, cx| {
+            let base = View::of_any(ir, cx, op.source(ir), bounds).base;
             Ok(AddressToIndex::build(ir, base))
         })
         .rule(|op: memref::ExtractStridedMetadata, ir, cx| {
-            let View { base, offset, sizes, strides, .. } = View::of(ir, cx, op.source(ir));
+            let View { allocated, base, offset, sizes, strides, .. } =
+                View::of(ir, cx, op.source(ir));
+            let ty = ir.ty(ir.result(op, 0));
+            let mut results = View::whole(ir, ty, [allocated, base]).parts(ir, cx, ty);
             let numbers = [offset].into_iter().chain(sizes).chain(strides);
-            Ok(Values::from_iter([base].into_iter().chain(numbers.map(|it| it.materialize(ir)))))
+            results.extend(numbers.map(|it| it.materialize(ir)));
+            Ok(results)
         })
 }
 
-fn cast(op: Op, ir: &mut Ir, cx: &mut Converter) -> Result<Values, String> {
+fn cast(op: Op, ir: &mut Ir, cx: &mut Converter, bounds: Bounds) -> Values {
     let (source, to) = (ir.operand(op, 0), ir.ty(ir.result(op, 0)));
+    let is_checked =
+        bounds == Bounds::Checked && ir.cast::<memref::Cast>(op).is_some_and(|it| it.may_fail(ir));
     let view = match (ir.ty(source).rank(), to.rank()) {
         (Some(_), _) => View::of(ir, cx, source),
-        (None, None) => return Ok(cx.values(ir, &[source])),
-        (None, Some(rank)) => {
-            let descriptor = cx.values(ir, &[source])[1];
-            View::from_parts(to, &load_words(ir, descriptor, &Descriptor::Ranked(rank).types()))
+        (None, None) => return cx.values(ir, &[source]),
+        (None, Some(wanted)) => {
+            let [rank, address] = unranked_parts(ir, cx, source, bounds);
+            if is_checked {
+                let fits = equal(ir, Mixed::Value(rank), Constant(wanted as i64));
+                require(ir, fits, &format!("the memref does not have the rank of '{to}'"));
+            }
+            let open = vec![DYNAMIC; wanted];
+            let layout = xopt_ir::Strides { offset: DYNAMIC, strides: open.clone() }.to_attr();
+            let (shape, element) = (Some(&open[..]), to.element());
+            let any =
+                Type::new(TypeKind::MemRef { shape, element, layout: Some(layout), space: None });
+            View::from_parts(any, &load_words(ir, address, &descriptor_parts(to)))
         }
     };
-    Ok(view.as_result(ir, op))
+    if is_checked {
+        let fits = view.suits(ir, to);
+        require(ir, fits, &format!("the memref does not have the sizes and strides of '{to}'"));
+    }
+    view.as_result(ir, cx, op)
 }
 
 fn subview(op: memref::SubView, ir: &mut Ir, view: &mut View, kept: &[usize]) {
@@ -209,10 +323,17 @@ fn subview(op: memref::SubView, ir: &mut Ir, view: &mut View, kept: &[usize]) {
     view.strides = kept.iter().map(|&dim| mul(ir, view.strides[dim], strides[dim])).collect();
 }
 
-fn reshape(op: memref::Reshape, ir: &mut Ir, cx: &mut Converter, view: &mut View, rank: usize) {
+fn reshape(
+    op: memref::Reshape,
+    ir: &mut Ir,
+    cx: &mut Converter,
+    view: &mut View,
+    rank: usize,
+    bounds: Bounds,
+) {
     let shape = View::of(ir, cx, op.shape(ir));
     let size = |dim| {
-        let size = access::read(ir, cx, &shape, &[Constant(dim)], Bounds::Trusted)[0];
+        let size = access::read(ir, cx, &shape, &[Constant(dim)], bounds)[0];
         Mixed::Value(access::to_index(ir, size))
     };
     view.sizes = (0..rank as i64).map(size).collect();
@@ -257,17 +378,24 @@ fn collapse_shape(op: memref::CollapseShape, ir: &mut Ir, _: &mut Converter, vie
     (view.sizes, view.strides) = merged.unzip();
 }
 
-fn dim(op: memref::Dim, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
+fn dim(op: memref::Dim, ir: &mut Ir, cx: &mut Converter, bounds: Bounds) -> Value {
     let (source, dim) = (op.source(ir), op.index(ir));
     if ir.ty(source).rank().is_none() {
-        let descriptor = cx.values(ir, &[source])[1];
+        let [rank, descriptor] = unranked_parts(ir, cx, source, bounds);
+        if bounds == Bounds::Checked {
+            CheckIndex::build(ir, dim, rank);
+        }
         let word = build::add(ir, Mixed::Value(dim), Constant(3));
         let address = offset(ir, descriptor, word, 8, true);
-        return Ok(load(ir, address, Type::INDEX));
+        return load(ir, address, Type::INDEX);
     }
     let sizes = View::of(ir, cx, source).sizes;
     if let Some(size) = op.constant_index(ir).and_then(|dim| sizes.get(dim)) {
-        return Ok(size.materialize(ir));
+        return size.materialize(ir);
+    }
+    if bounds == Bounds::Checked {
+        let rank = index(ir, sizes.len() as i64);
+        CheckIndex::build(ir, dim, rank);
     }
     let mut chosen = index(ir, 0);
     for (number, size) in (0..).zip(sizes) {
@@ -275,5 +403,5 @@ fn dim(op: memref::Dim, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String
         let is_it = CmpI::build(ir, IntPredicate::Eq, dim, number);
         chosen = Select::build(ir, is_it, size, chosen).result(ir);
     }
-    Ok(chosen)
+    chosen
 }

@@ -63,7 +63,10 @@ fn polyhedral_optimize(
 ) -> Result {
     let target = Target::new(parallel, vector_bits, l1_bytes, l2_bytes)
         .map_err(|why| ir.error(function, why))?;
-    region::optimize_all(ir, function, &target, cx);
+    // The tests that rule out overflow are made for 64 bits.
+    if ir.index_width(function) == 64 {
+        region::optimize_all(ir, function, &target, cx);
+    }
     Ok(())
 }
 

@@ -83,7 +83,7 @@ fn verify_operand_count(op: Op, ir: &Ir) -> Result<ValueMap> {
 }
 
 /// Whether a loop counter, or a value made of one, is passed as a symbol.
-fn has_dim_as_symbol(ir: &Ir, op: Op, inputs: &ValueMap) -> bool {
+pub(crate) fn has_dim_as_symbol(ir: &Ir, op: Op, inputs: &ValueMap) -> bool {
     inputs.operands[inputs.map.dims()..].iter().any(|&it| role(ir, it, op) == Some(Role::Dim))
 }
 
@@ -144,14 +144,6 @@ fn symbol_became_dim(op: Apply, f: &Folder) -> Option<Fold> {
     let old = op.value_map(f);
     let new = has_dim_as_symbol(f, op.into(), &old).then(|| old.simplified(f, op))??;
     Some(Update::new().attr("map", new.map).operands(&new.operands).into())
-}
-
-/// If that symbol is a factor or a divisor, the map may no longer be affine.
-#[pattern(canonicalize)]
-fn no_longer_affine(op: Apply, ir: &mut Ir) -> Option<Rewritten> {
-    let inputs = op.value_map(ir);
-    let result = has_dim_as_symbol(ir, op.into(), &inputs).then(|| inputs.expand(ir))?;
-    Some(ir.replace_op(op, result))
 }
 
 #[pattern(canonicalize, ops(Min, Max))]

@@ -90,6 +90,7 @@ fn print_transfer(op: Op, ir: &Ir, p: &mut Printer) {
     let Ok(Transfer { places, counts }) = Transfer::of(ir, op) else { return };
     p.text(" ").separated(&places, |p, (memref, subscripts)| Place::print(p, *memref, subscripts));
     p.text(", ").values(&counts).text(" : ").separated(&places, |p, it| _ = p.ty(ir.ty(it.0)));
+    p.no_attr_dict(op, if ir.is::<DmaStart>(op) { START_MAPS } else { WAIT_MAPS });
 }
 
 fn print_start(op: DmaStart, ir: &Ir, p: &mut Printer) {

@@ -26,25 +26,14 @@ fn operation(m: &mut Machine, op: AffineOp, lhs: i64, rhs: i64) -> Result<i64, S
     })
 }
 
-/// Affine transformations reason about unbounded integers, and derive new expressions from the
-/// operands. That is only right for operands that leave those expressions room, as these do.
-const ROOMY: std::ops::RangeInclusive<i64> = -(1 << 48)..=1 << 48;
-
-fn input(m: &mut Machine, operand: Value) -> Result<i64, Stop> {
-    let value = m.index(operand)?;
-    if !ROOMY.contains(&value) {
-        m.unspecified("an affine operand is close to overflow");
-    }
-    Ok(value)
-}
+/// MLIR's loop passes compute new bounds as if none were further from 0 than this.
+const MAX_MODERATE: u64 = 1 << 48;
 
 fn value_of(m: &mut Machine, inputs: &ValueMap, expr: AffineExpr) -> Result<i64, Stop> {
     match expr.kind() {
         AffineKind::Constant(value) => Ok(value),
-        AffineKind::Dim(dim) => input(m, inputs.operands[dim as usize]),
-        AffineKind::Symbol(symbol) => {
-            input(m, inputs.operands[inputs.map.dims() + symbol as usize])
-        }
+        AffineKind::Dim(dim) => m.index(inputs.operands[dim as usize]),
+        AffineKind::Symbol(symbol) => m.index(inputs.operands[inputs.map.dims() + symbol as usize]),
         AffineKind::Binary(op, lhs, rhs) => {
             let (lhs, rhs) = (value_of(m, inputs, lhs)?, value_of(m, inputs, rhs)?);
             operation(m, op, lhs, rhs)
@@ -61,14 +50,6 @@ fn extreme(m: &mut Machine, inputs: &ValueMap, pick: fn(i64, i64) -> i64) -> Res
         .into_iter()
         .reduce(pick)
         .ok_or_else(|| Stop::undefined("a map has no result"))
-}
-
-/// A bound that is just a value needs no room: however extreme, it may make its loop empty.
-fn bound(m: &mut Machine, inputs: &ValueMap, pick: fn(i64, i64) -> i64) -> Result<i64, Stop> {
-    match inputs.map.results() {
-        &[only] if let Some(value) = inputs.operand_of(only) => m.index(value),
-        _ => extreme(m, inputs, pick),
-    }
 }
 
 #[interface(ops(Apply, Min, Max))]
@@ -129,12 +110,10 @@ impl Execute for Prefetch {
 #[interface]
 impl Execute for For {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let lower = bound(m, &self.lower_bound(ir), i64::max)?;
-        let upper = bound(m, &self.upper_bound(ir), i64::min)?;
-        match (ROOMY.contains(&lower) && ROOMY.contains(&upper), lower < upper) {
-            (true, _) => {}
-            (false, true) => m.unspecified("an affine loop counts close to overflow"),
-            (false, false) => m.assumed_away("an empty affine loop has a bound close to overflow"),
+        let lower = extreme(m, &self.lower_bound(ir), i64::max)?;
+        let upper = extreme(m, &self.upper_bound(ir), i64::min)?;
+        if lower.unsigned_abs().max(upper.unsigned_abs()) > MAX_MODERATE {
+            m.assumed_away("an affine loop has a bound close to overflow");
         }
         let (body, mut carried) = (self.body(ir), m.get_all(&self.inits(ir)));
         let step = usize::try_from(self.step(ir)).ok().filter(|&step| step > 0);

@@ -23,6 +23,7 @@ mod linearize;
 mod lower;
 mod parallel;
 mod ranges;
+mod repair;
 mod simplify;
 mod validity;
 mod value_map;

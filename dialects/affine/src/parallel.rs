@@ -166,7 +166,7 @@ impl Parallel {
         self.set_map_operands(ir, &[lower.operands, upper.operands].concat())
     }
 
-    fn joined_bounds(self, ir: &Ir) -> [ValueMap; 2] {
+    pub(crate) fn joined_bounds(self, ir: &Ir) -> [ValueMap; 2] {
         let (operands, lower) = (self.map_operands(ir), self.lower_bounds_map(ir));
         let (first, rest) = operands.split_at(lower.inputs());
         [ValueMap::new(lower, first), ValueMap::new(self.upper_bounds_map(ir), rest)]

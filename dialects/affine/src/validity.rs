@@ -1,12 +1,13 @@
 //! Which values may be the dimensions and the symbols of an affine op.
 
+use xopt_arith::{FloorDivSI, RemSI, RemUI};
 use xopt_ir::prelude::*;
 use xopt_memref::{Alloc, Dim, Mixed, SubView, View, size_of, uncast};
 
 use crate::{Apply, DelinearizeIndex, For, LinearizeIndex, Parallel, ValueMap};
 
 /// How many values one question may lead to. This keeps the work per op constant.
-const SEARCH_LIMIT: usize = 128;
+pub(crate) const SEARCH_LIMIT: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
@@ -28,7 +29,7 @@ pub fn is_induction_var(ir: &Ir, value: Value) -> bool {
 ///
 /// These are the values defined at the top of the scope or outside it, constants, results of pure
 /// ops on symbols, and sizes of buffers that are such. The answer is no for a value that only a
-/// search through more than 128 others would show to be one.
+/// search through more than 32 others would show to be one.
 pub fn is_valid_symbol(ir: &Ir, value: Value, user: impl Into<Op>) -> bool {
     role(ir, value, user.into()) == Some(Role::Symbol)
 }
@@ -79,7 +80,7 @@ pub(crate) fn role(ir: &Ir, value: Value, user: Op) -> Option<Role> {
     Some(best)
 }
 
-fn is_top_level(ir: &Ir, value: Value) -> bool {
+pub(crate) fn is_top_level(ir: &Ir, value: Value) -> bool {
     ir.value_block(value)
         .is_some_and(|block| ir.has_trait(ir.block_owner(block), Trait::AffineScope))
 }
@@ -99,8 +100,10 @@ fn sources(ir: &Ir, op: Op) -> Option<(Values, bool)> {
     }
     let is_affine =
         ir.is::<Apply>(op) || ir.is::<LinearizeIndex>(op) || ir.is::<DelinearizeIndex>(op);
-    // Dividing by a symbol keeps an affine op from being speculated, but not from giving a symbol.
-    let is_pure = is_affine || ir.is::<crate::Min>(op) || ir.is::<crate::Max>(op) || ir.is_pure(op);
+    // These may not be speculated, since they may divide by zero, but MLIR counts them as pure.
+    let divides = ir.is::<RemSI>(op) || ir.is::<RemUI>(op) || ir.is::<FloorDivSI>(op);
+    let is_extreme = ir.is::<crate::Min>(op) || ir.is::<crate::Max>(op);
+    let is_pure = is_affine || is_extreme || divides || ir.is_pure(op);
     is_pure.then(|| (ir.operands(op).collect(), is_affine))
 }
 

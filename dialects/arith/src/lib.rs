@@ -23,6 +23,7 @@ mod constant;
 pub mod eval;
 mod execute;
 mod expand;
+mod fast_math;
 mod float;
 mod integer;
 pub mod ranges;
@@ -38,6 +39,7 @@ pub use casts::{
 pub use compare::{CmpF, CmpI, FloatPredicate, IntPredicate};
 pub use constant::{Constant, constant, index, materialize};
 pub use expand::expand_division;
+pub use fast_math::{fast_math, grant_fast_math};
 pub use float::{AddF, DivF, MaxNumF, MaximumF, MinNumF, MinimumF, MulF, NegF, RemF, SubF};
 pub use integer::{
     AddI, AddUIExtended, AndI, CeilDivSI, CeilDivUI, DivSI, DivUI, FloorDivSI, MaxSI, MaxUI, MinSI,

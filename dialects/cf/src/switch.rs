@@ -3,8 +3,8 @@
 use std::cell::RefCell;
 use std::ops::Range;
 
+use xopt_ir::Branch;
 use xopt_ir::prelude::*;
-use xopt_ir::{BigInt, Branch};
 
 /// Goes to the block of the first case that equals an integer, or else to the default.
 ///
@@ -95,13 +95,17 @@ fn parse(p: &mut Parser, op: &mut OpState) -> Result {
     let (default, default_operands) = p.successor_with_operands()?;
     let mut cases = Vec::new();
     while p.eat(",") {
-        // As in MLIR, a case wraps to the width of the flag.
-        let written = p.attr_of(Type::int(width.max(64) + 1))?.as_int();
+        let (loc, written) = (p.loc(), p.attr_of(Type::int(width.max(64) + 2))?.as_int());
         let written =
             written.filter(|it| it.width() > 1).ok_or_else(|| p.error("expected integer value"))?;
+        let value = written.resize(width, Sign::Signed);
+        let fits = |sign| value.resize(written.width(), sign) == written;
+        if !fits(Sign::Signed) && !fits(Sign::Unsigned) {
+            return Err(p.error_at(loc, format_args!("the case {written} does not fit '{ty}'")));
+        }
         p.expect(":")?;
         let (dest, operands) = p.successor_with_operands()?;
-        cases.push(Case { value: written.resize(width, Sign::Signed), dest, operands });
+        cases.push(Case { value, dest, operands });
     }
     p.expect("]")?;
     p.attr_dict(op)?;
@@ -118,11 +122,16 @@ fn print(op: Switch, ir: &Ir, p: &mut Printer) {
     p.text(" ").value(flag).text(" : ").ty(ir.ty(flag)).text(", [").newline();
     p.text("  default: ").successor_with_operands(op.default_dest(ir), &op.default_operands(ir));
     for case in &cases {
-        let value: BigInt = case.value.to_bigint(Sign::Unsigned);
+        // MLIR writes a case as unsigned, and reads it as an `i64`.
+        let unsigned = case.value.to_u64().and_then(|it| i64::try_from(it).ok());
+        let Some(value) = unsigned.or(case.value.to_i64()) else {
+            p.use_generic_form(op);
+            return;
+        };
         p.text(",")
             .newline()
             .text("  ")
-            .display(value)
+            .integer(value)
             .text(": ")
             .successor_with_operands(case.dest, &case.operands);
     }

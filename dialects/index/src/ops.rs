@@ -163,7 +163,7 @@ pub struct Cmp {
     name = "index.sizeof",
     traits(Pure),
     format = "attr-dict",
-    eval = || Int::new(64, 64),
+    eval = |op: SizeOf, ir: &Ir| Int::new(64, ir.index_width(op).into()),
     fold_if = |_: Op, _, _| false
 )]
 pub struct SizeOf {

@@ -12,7 +12,7 @@ fn convert_index_to_arith(_: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
     Conversion::of(&["index"])
         .rule(|op: Constant, ir, _| Ok(arith::constant(ir, Type::INDEX, op.value(ir))))
         .rule(|op: BoolConstant, ir, _| Ok(arith::constant(ir, Type::I1, op.value(ir).into())))
-        .rule(|_: SizeOf, ir, _| Ok(arith::constant(ir, Type::INDEX, 64)))
+        .rule(|op: SizeOf, ir, _| Ok(arith::constant(ir, Type::INDEX, ir.index_width(op).into())))
         .rule(|op: Cmp, ir, _| {
             Ok(arith::CmpI::build(ir, op.predicate(ir).into(), op.lhs(ir), op.rhs(ir)))
         })

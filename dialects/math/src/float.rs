@@ -5,11 +5,11 @@ use xopt_arith::eval::{keeps_promises, maximum, minimum};
 use xopt_ir::prelude::*;
 
 macro_rules! unary_ops {
-    ($($(#[$doc:meta])* $op:ident = $name:literal, fold_if = $rule:expr, $function:expr;)*) => {$(
+    ($($(#[$doc:meta])* $op:ident = $name:literal $($trait:ident)?, fold_if = $rule:expr, $function:expr;)*) => {$(
         $(#[$doc])*
         #[op(
             name = $name,
-            traits(Pure, SameOperandsAndResultType, Elementwise),
+            traits(Pure, SameOperandsAndResultType, Elementwise $(, $trait)?),
             format = "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
             eval = |op: $op, ir: &Ir, x: &Float| checked(op.fastmath(ir), &[*x], ($function)(*x)),
             fold_if = $rule
@@ -48,71 +48,72 @@ unary_ops! {
         |x: Float| Float::from_f64(x.format(), 1.0).divided_by(x.sqrt());
 }
 
-/// Ops that a math library computes, each with its function on `f64` and on `f32`.
+/// Ops that a math library computes, each with its function on `f64` and a second one on `f32`. The
+/// first is the C library's, which compiled code calls too, wherever Rust offers that.
 macro_rules! library_ops {
-    ($($(#[$doc:meta])* $op:ident = $name:literal, $double:ident, $single:ident;)*) => {
+    ($($(#[$doc:meta])* $op:ident = $name:literal, $double:path, $single:ident;)*) => {
         unary_ops! {$(
             $(#[$doc])*
-            $op = $name,
+            $op = $name Approximate,
             fold_if = |op, ir, x| is_reliable(op, ir, x, |x| libm::$single(x[0])),
-            |x| through_f64(libm::$double, x);
+            |x| through_f64($double, x);
         )*}
     };
 }
 
 library_ops! {
     /// The arc cosine.
-    Acos = "math.acos", acos, acosf;
+    Acos = "math.acos", f64::acos, acosf;
     /// The inverse hyperbolic cosine.
-    Acosh = "math.acosh", acosh, acoshf;
+    Acosh = "math.acosh", libm::acosh, acoshf;
     /// The arc sine.
-    Asin = "math.asin", asin, asinf;
+    Asin = "math.asin", f64::asin, asinf;
     /// The inverse hyperbolic sine.
-    Asinh = "math.asinh", asinh, asinhf;
+    Asinh = "math.asinh", libm::asinh, asinhf;
     /// The arc tangent.
-    Atan = "math.atan", atan, atanf;
+    Atan = "math.atan", f64::atan, atanf;
     /// The inverse hyperbolic tangent.
-    Atanh = "math.atanh", atanh, atanhf;
+    Atanh = "math.atanh", libm::atanh, atanhf;
     /// The cube root.
-    Cbrt = "math.cbrt", cbrt, cbrtf;
+    Cbrt = "math.cbrt", f64::cbrt, cbrtf;
     /// The cosine.
-    Cos = "math.cos", cos, cosf;
+    Cos = "math.cos", f64::cos, cosf;
     /// The hyperbolic cosine.
-    Cosh = "math.cosh", cosh, coshf;
+    Cosh = "math.cosh", f64::cosh, coshf;
     /// The error function.
-    Erf = "math.erf", erf, erff;
+    Erf = "math.erf", libm::erf, erff;
     /// One minus the error function.
-    Erfc = "math.erfc", erfc, erfcf;
+    Erfc = "math.erfc", libm::erfc, erfcf;
     /// e to the power of the operand.
-    Exp = "math.exp", exp, expf;
+    Exp = "math.exp", f64::exp, expf;
     /// 2 to the power of the operand.
-    Exp2 = "math.exp2", exp2, exp2f;
+    Exp2 = "math.exp2", f64::exp2, exp2f;
     /// `exp(x) - 1`, accurate near zero.
-    ExpM1 = "math.expm1", expm1, expm1f;
+    ExpM1 = "math.expm1", f64::exp_m1, expm1f;
     /// The natural logarithm.
-    Log = "math.log", log, logf;
+    Log = "math.log", f64::ln, logf;
     /// The logarithm to base 10.
-    Log10 = "math.log10", log10, log10f;
+    Log10 = "math.log10", f64::log10, log10f;
     /// `log(1 + x)`, accurate near zero.
-    Log1p = "math.log1p", log1p, log1pf;
+    Log1p = "math.log1p", f64::ln_1p, log1pf;
     /// The logarithm to base 2.
-    Log2 = "math.log2", log2, log2f;
+    Log2 = "math.log2", f64::log2, log2f;
     /// The sine.
-    Sin = "math.sin", sin, sinf;
+    Sin = "math.sin", f64::sin, sinf;
     /// The hyperbolic sine.
-    Sinh = "math.sinh", sinh, sinhf;
+    Sinh = "math.sinh", f64::sinh, sinhf;
     /// The tangent.
-    Tan = "math.tan", tan, tanf;
+    Tan = "math.tan", f64::tan, tanf;
     /// The hyperbolic tangent.
-    Tanh = "math.tanh", tanh, tanhf;
+    Tanh = "math.tanh", f64::tanh, tanhf;
 }
 
 macro_rules! binary_ops {
-    ($($(#[$doc:meta])* $op:ident = $name:literal, fold_if = $rule:expr, $function:expr;)*) => {$(
+    ($($(#[$doc:meta])* $op:ident = $name:literal $($trait:ident)?, fold_if = $rule:expr, $function:expr;)*) => {$(
         $(#[$doc])*
         #[op(
             name = $name,
-            traits(Pure, SameOperandsAndResultType, Elementwise),
+            traits(Pure, SameOperandsAndResultType, Elementwise $(, $trait)?),
             format = "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
             eval = |op: $op, ir: &Ir, a: &Float, b: &Float| {
                 checked(op.fastmath(ir), &[*a, *b], ($function)(*a, *b))
@@ -130,14 +131,14 @@ macro_rules! binary_ops {
 
 binary_ops! {
     /// The angle of the point (`rhs`, `lhs`).
-    Atan2 = "math.atan2", fold_if = |op, ir, x| is_reliable(op, ir, x, |x| libm::atan2f(x[0], x[1])),
-        |y, x: Float| through_f64(|y| libm::atan2(y, x.to_f64()), y);
+    Atan2 = "math.atan2" Approximate, fold_if = |op, ir, x| is_reliable(op, ir, x, |x| libm::atan2f(x[0], x[1])),
+        |y, x: Float| through_f64(|y| y.atan2(x.to_f64()), y);
     /// The magnitude of `lhs` with the sign of `rhs`.
     CopySign = "math.copysign", fold_if = makes_no_nan,
         |x: Float, sign: Float| x.with_sign(sign.is_negative());
     /// `lhs` to the power of `rhs`.
-    PowF = "math.powf", fold_if = |op, ir, x| is_reliable(op, ir, x, |x| libm::powf(x[0], x[1])),
-        |x, y: Float| through_f64(|x| libm::pow(x, y.to_f64()), x);
+    PowF = "math.powf" Approximate, fold_if = |op, ir, x| is_reliable(op, ir, x, |x| libm::powf(x[0], x[1])),
+        |x, y: Float| through_f64(|x| x.powf(y.to_f64()), x);
 }
 
 macro_rules! classifications {
@@ -210,7 +211,7 @@ pub struct ClampF {
 /// A float to the power of a signed integer: `%p = math.fpowi %x, %n : f32, i32`.
 #[op(
     name = "math.fpowi",
-    traits(Pure, SameOperandsAndResultShape, Elementwise),
+    traits(Approximate, Pure, SameOperandsAndResultShape, Elementwise),
     same_type(lhs, result),
     format = "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)",
     eval = |op: FPowI, ir: &Ir, x: &Float, n: &Int| checked(op.fastmath(ir), &[*x], power(*x, n)),
@@ -226,12 +227,12 @@ pub struct FPowI {
 /// The sine and the cosine: `%sin, %cos = math.sincos %x : f32`.
 #[op(
     name = "math.sincos",
-    traits(Pure, SameOperandsAndResultShape, Elementwise),
+    traits(Approximate, Pure, SameOperandsAndResultShape, Elementwise),
     same_type(operand, sin, cos),
     format = "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($operand)",
     eval = |op: Sincos, ir: &Ir, x: &Float| {
         let apply = |function: fn(f64) -> f64| checked(op.fastmath(ir), &[*x], through_f64(function, *x));
-        apply(libm::sin).zip(apply(libm::cos))
+        apply(f64::sin).zip(apply(f64::cos))
     },
     fold_if = never,
     result_name = |_: Op, _, index: usize| Some(["sin", "cos"][index].into())
@@ -251,7 +252,7 @@ fn checked(flags: Flags<FastMath>, operands: &[Float], result: Float) -> Option<
     (keeps_promises(flags, operands) && keeps_promises(flags, &[result])).then_some(result)
 }
 
-/// Formats wider than `f64` get only its precision.
+/// Formats wider than `f64` are neither folded nor run, since they would get only its precision.
 fn through_f64(function: impl Fn(f64) -> f64, x: Float) -> Float {
     Float::from_f64(x.format(), function(x.to_f64()))
 }
@@ -260,7 +261,7 @@ fn power(base: Float, exponent: &Int) -> Float {
     // A huge exponent rounds to an even float, so the sign is worked out apart.
     let is_odd = !exponent.is_zero() && exponent.trailing_zeros() == 0;
     let exponent = Float::from_int(FloatFormat::F64, exponent, Sign::Signed).to_f64();
-    through_f64(|x| libm::pow(x.abs(), exponent), base).with_sign(is_odd && base.is_negative())
+    through_f64(|x| x.abs().powf(exponent), base).with_sign(is_odd && base.is_negative())
 }
 
 /// For ops whose result each lowering defines in its own way.

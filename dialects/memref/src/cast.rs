@@ -1,5 +1,6 @@
 //! Ops that give the same elements under another type, or with a promise attached.
 
+use xopt_ir::Speculation;
 use xopt_ir::prelude::*;
 
 use crate::layout::layouts_agree;
@@ -33,6 +34,26 @@ impl Cast {
                 }
                 _ => true,
             }
+    }
+
+    /// Whether its result's type says something that its source's does not. It asserts that.
+    pub fn may_fail(self, ir: &Ir) -> bool {
+        let (from, to) = (ir.ty(self.source(ir)), ir.ty(self.dest(ir)));
+        let forgets = |from, to| from == to || to == DYNAMIC;
+        let Some(wanted) = to.shape() else { return false };
+        let sizes_hold =
+            from.shape().is_some_and(|it| it.iter().zip(wanted).all(|(&a, &b)| forgets(a, b)));
+        let is_packed = from.layout().is_none() || to.layout().is_some();
+        !(sizes_hold
+            && is_packed
+            && (from.layout() == to.layout() || layouts_agree(from, to, forgets)))
+    }
+}
+
+#[interface]
+impl Speculation for Cast {
+    fn is_speculatable(&self, ir: &Ir) -> bool {
+        !self.may_fail(ir)
     }
 }
 

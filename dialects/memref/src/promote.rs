@@ -3,7 +3,7 @@
 use xopt_ir::prelude::*;
 use xopt_pass::{SlotAccess, SlotUse, StackSlot};
 
-use crate::{Alloca, Load, Store};
+use crate::{Alloc, Alloca, Dealloc, Load, Store};
 
 #[interface]
 impl StackSlot for Alloca {
@@ -14,6 +14,16 @@ impl StackSlot for Alloca {
 
     fn initial_value(&self, ir: &mut Ir) -> Value {
         xopt_ub::Poison::build(ir, ir.ty(self.memref(ir)).element()).result(ir)
+    }
+
+    fn move_to_heap(&self, ir: &mut Ir, end: Point) -> bool {
+        ir.focus(*self);
+        let ty = ir.ty(self.memref(ir));
+        let new = Alloc::build(ir, &self.dynamic_sizes(ir), &self.symbol_operands(ir), ty);
+        new.set_alignment(ir, self.alignment(ir));
+        ir.at(end, |ir| Dealloc::build(ir, new));
+        ir.replace_op(*self, new);
+        true
     }
 }
 

@@ -3,6 +3,7 @@
 use xopt_arith::{AddI, CmpI, IntPredicate, Select, SubI};
 use xopt_cf::{Br, Case, CondBr, Switch};
 use xopt_ir::prelude::*;
+use xopt_pass::StackSlot;
 use xopt_pass::prelude::*;
 
 use crate::{
@@ -22,7 +23,7 @@ fn convert_scf_to_cf(
     _: Op,
     ir: &mut Ir,
     cx: &mut PassCx,
-    /// Has no effect: nothing is ever rolled back.
+    /// Whether a failed rule may be rolled back. None ever needs to be.
     #[default(true)]
     _allow_pattern_rollback: bool,
 ) -> Result {
@@ -182,7 +183,42 @@ fn lower_while(ir: &mut Ir, op: While, rest: Block) -> Values {
     passed
 }
 
+/// A buffer up to this size may be made even where the program would not have reached it.
+const SMALL_BUFFER_BYTES: usize = 4096;
+
+/// A loop releases its stack buffers in each iteration, and blocks do not. So that they cannot pile
+/// up, small ones are made once, at the start of the region, and others go to the heap.
+fn unscope_stack_buffers(ir: &mut Ir, op: For) {
+    let (mut walk, mut buffers) = (ir.walk(op), Vec::new());
+    while let Some(inner) = walk.next() {
+        buffers.extend(ir.interface::<dyn StackSlot>(inner).map(|slot| (inner, slot)));
+        let is_open =
+            ir.is::<If>(inner) || ir.is::<IndexSwitch>(inner) || ir.is::<ExecuteRegion>(inner);
+        let is_plain = is_open
+            && !ir.results(inner).any(|result| ir.ty(result).is_memref())
+            && ir.regions(inner).iter().all(|&region| ir.blocks(region).nth(1).is_none());
+        if inner != op.into() && !is_plain {
+            walk.skip_contents();
+        }
+    }
+    let entry = ir.parent_region(op).and_then(|region| ir.entry_block(region));
+    let Some(entry) = entry.filter(|_| !buffers.is_empty() && ir.releases_stack(op)) else {
+        return;
+    };
+    for (buffer, slot) in buffers.into_iter().rev() {
+        let ty = ir.ty(ir.result(buffer, 0));
+        let bytes = ty.element_count().and_then(|it| it.checked_mul(ty.element().element_bytes()?));
+        if ir.operands(buffer).len() == 0 && bytes.is_some_and(|it| it <= SMALL_BUFFER_BYTES) {
+            ir.move_op(buffer, Point::Start(entry));
+        } else if let Some(block) = ir.parent_block(buffer) {
+            slot.move_to_heap(ir, Point::Before(end_of(ir, block)));
+        }
+    }
+}
+
 fn lower_for(ir: &mut Ir, op: For, rest: Block) -> Values {
+    unscope_stack_buffers(ir, op);
+    ir.focus(op);
     let (header, counter, carried) =
         (op.body(ir), op.induction_var(ir), Values::from(op.iter_args(ir)));
     Br::build(ir, header, &[&[op.lower_bound(ir)], &op.inits(ir)[..]].concat());
@@ -207,9 +243,9 @@ fn next_counter(ir: &mut Ir, op: For, counter: Value) -> Value {
     let fits = |step: Int| {
         let overshoot = step.wrapping_sub(&Int::new(step.width(), 1));
         step.is_one()
-            || ir
-                .const_int(upper)
-                .is_some_and(|upper| upper.checked_add(&overshoot, sign).is_some())
+            || ir.const_int(upper).is_some_and(|upper| {
+                upper.checked_add(&overshoot, sign).is_some() && !ir.depends_on_index_width(op)
+            })
     };
     if ir.const_int(step).is_some_and(fits) {
         return sum;

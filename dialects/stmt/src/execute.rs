@@ -20,20 +20,13 @@ fn holds(ir: &Ir, m: &Machine, mask: Option<Value>, lane: usize) -> Result<bool,
     mask.map_or(Ok(true), |mask| Ok(int(ir, m, mask, lane)? != 0))
 }
 
-/// Whether regrouping arithmetic on this number, as exact types allow, might overflow.
-fn is_large(number: Number, ty: Type) -> bool {
-    match Class::of(ty) {
-        Class::Exact => number.to_int().abs() > Class::limits(ty).1 >> 8,
-        _ => matches!(number, Number::Real(real) if !real.is_finite()),
-    }
-}
-
 /// One lane of a pure op, before it is fitted to its type.
 fn compute(ir: &Ir, m: &Machine, op: Op, kind: Kind, lane: usize) -> Result<Number, Stop> {
     let (ty, width) = (ir.ty(ir.result(op, 0)), |index| ir.ty(ir.operand(op, index)).lane_count());
     let arg = |index, lane| number(ir, m, ir.operand(op, index), lane);
     let unknown = || Stop::unsupported("nothing defines what it does");
-    let apply = |kind: Kind, a, b| kind.evaluate(a, b).ok_or_else(unknown);
+    let apply =
+        |kind: Kind, a, b| kind.evaluate(ir.ty(ir.operand(op, 0)), a, b).ok_or_else(unknown);
     match kind {
         Kind::Cast => arg(0, lane),
         Kind::Broadcast => arg(0, lane % width(0)),
@@ -105,26 +98,21 @@ impl Execute for _ {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let (op, result) = (Op::from(*self), self.result(ir));
         let (kind, ty) = (describe(ir, op).expect("it is an operator"), ir.ty(result));
-        let mut is_loose = false;
-        for operand in ir.operands(op).filter(|_| kind != Kind::Cast) {
-            for lane in 0..m.charge_lanes(ir.ty(operand))? {
-                is_loose |= is_large(number(ir, m, operand, lane)?, ir.ty(operand));
-            }
+        for operand in ir.operands(op) {
+            m.charge_lanes(ir.ty(operand))?;
         }
+        let (mut overflows, (min, max)) = (false, Class::limits(ty));
         m.set_lanes(result, |m, lane| {
             let exact = compute(ir, m, op, kind, lane)?;
-            let (least, greatest) = Class::limits(ty);
-            is_loose |= match exact {
-                Number::Real(real) if Class::of(ty).is_int() => {
-                    real.is_nan() || !(least..=greatest).contains(&exact.to_int())
-                }
-                Number::Real(_) => matches!(kind, Kind::Ramp | Kind::Reduce(_) | Kind::Mod),
-                Number::Int(_) => kind != Kind::Cast && is_large(exact, ty),
+            let fits = (min..=max).contains(&exact.to_int());
+            overflows |= match exact {
+                Number::Real(real) => Class::of(ty).is_int() && (real.is_nan() || !fits),
+                Number::Int(_) => Class::of(ty) == Class::Exact && kind != Kind::Cast && !fits,
             };
             Ok(exact.to_scalar(ty))
         })?;
-        if is_loose {
-            m.unspecified("its arithmetic depends on how it is grouped");
+        if overflows {
+            m.unspecified("a number overflows its type");
         }
         Ok(())
     }
@@ -245,7 +233,7 @@ impl Execute for Provide {
     }
 }
 
-/// New memory holds some value and not poison, since `&&` and `select` may be exchanged.
+/// New memory holds zeros and not poison, since `&&` and `select` may be exchanged.
 fn allocate(m: &mut Machine, ty: Type, sizes: &[i64]) -> Result<MemRef, Stop> {
     let (element, layout) = (ty.element(), Strides::row_major(sizes));
     let memref = m.memory_mut().allocate(element, sizes, &layout, Lifetime::Heap)?;
@@ -312,8 +300,8 @@ impl Execute for Assert {
 impl Execute for For {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let (min, extent) = (int(ir, m, self.min(ir), 0)?, int(ir, m, self.extent(ir), 0)?);
-        if is_large(Number::Int((min.abs() + extent.max(0)).into()), Type::I32) {
-            m.unspecified("its counter may overflow");
+        if min + extent - 1 > i32::MAX.into() {
+            m.unspecified("a loop's variable overflows");
         }
         (min..min + extent)
             .try_for_each(|at| m.run(self.body(ir), [Int::new(32, at).into()]).map(drop))

@@ -39,7 +39,7 @@ pub(crate) fn bools_like(ty: Type) -> Type {
 
 fn binary(kind: Kind, op: Op, ir: &Ir, a: &Scalar, b: &Scalar) -> Option<Scalar> {
     let ty = ir.ty(ir.operand(op, 0));
-    let result = kind.evaluate(Number::of(a, ty)?, Number::of(b, ty)?)?;
+    let result = kind.evaluate(ty, Number::of(a, ty)?, Number::of(b, ty)?)?;
     Some(result.to_scalar(ir.ty(ir.result(op, 0))))
 }
 

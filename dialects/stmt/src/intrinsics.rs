@@ -56,7 +56,7 @@ pub(crate) fn evaluate(name: &str, ty: Type, args: &[Number]) -> Option<Number> 
     let ((least, greatest), width) = (Class::limits(ty), ty.lane().width()?);
     let bits = |value: i128| (value & (greatest - least)) as u64;
     let result = match (stem(name), args) {
-        (_, &[a, b]) if let Some(kind) = operator(name) => kind.evaluate(a, b)?,
+        (_, &[a, b]) if let Some(kind) = operator(name) => kind.evaluate(ty, a, b)?,
         ("promise_clamped" | "unsafe_promise_clamped", &[x, _, _]) | ("concat_bits", &[x]) => x,
         ("if_then_else", &[condition, a, b]) => [a, b][usize::from(condition == Int(0))],
         ("abs", &[Int(x)]) => Int(x.abs()),
@@ -82,12 +82,19 @@ pub(crate) fn evaluate(name: &str, ty: Type, args: &[Number]) -> Option<Number> 
         }
         ("abs", &[Real(x)]) => Real(x.abs()),
         ("absd", &[Real(a), Real(b)]) => Real((a - b).abs()),
-        ("lerp", &[Real(a), Real(b), Real(weight)]) => Real(a * (1.0 - weight) + b * weight),
+        ("lerp", &[a @ Real(_), b, weight]) => {
+            let rest = Kind::Sub.evaluate(ty, Real(1.0), weight)?;
+            let (a, b) = (Kind::Mul.evaluate(ty, a, rest)?, Kind::Mul.evaluate(ty, b, weight)?);
+            Kind::Add.evaluate(ty, a, b)?
+        }
         ("round", &[Real(x)]) => Real(x.round_ties_even()),
         ("floor", &[Real(x)]) => Real(x.floor()),
         ("ceil", &[Real(x)]) => Real(x.ceil()),
         ("trunc", &[Real(x)]) => Real(x.trunc()),
         ("sqrt", &[Real(x)]) => Real(x.sqrt()),
+        ("exp", &[Real(x)]) if width <= 32 => Real((x as f32).exp().into()),
+        ("log", &[Real(x)]) if width <= 32 => Real((x as f32).ln().into()),
+        ("pow", &[Real(a), Real(b)]) if width <= 32 => Real((a as f32).powf(b as f32).into()),
         ("exp", &[Real(x)]) => Real(x.exp()),
         ("log", &[Real(x)]) => Real(x.ln()),
         ("pow", &[Real(a), Real(b)]) => Real(a.powf(b)),

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
-use xopt_arith::{self as arith, FastMath};
+use xopt_arith as arith;
 use xopt_facts::{Class, Kind, Number};
 use xopt_ir::prelude::*;
 use {xopt_math as math, xopt_vector as vector};
@@ -187,19 +187,6 @@ pub(crate) fn build(ir: &mut Ir, kind: Kind, ty: Type, args: &[Value]) -> Value 
         }
         _ => plain_op(kind, ty.lane().is_float()).expect("a leaf has a value already"),
     };
-    let mut state = OpState::new(name);
-    state.operands(args).results(&[ty]);
-    if matches!(kind, Kind::Add | Kind::Sub | Kind::Mul | Kind::Div | Kind::Min | Kind::Max)
-        && ty.lane().is_float()
-    {
-        state.attr("fastmath", *AS_REALS);
-    }
-    let op = ir.build(&mut state);
+    let op = ir.build(OpState::new(name).operands(args).results(&[ty]));
     ir.result(op, 0)
 }
-
-/// What treating floats as reals allows. `nnan` and `ninf` are left out, as they make poison.
-static AS_REALS: LazyLock<Attr> = LazyLock::new(|| {
-    let flags = Flags::from(FastMath::Reassoc) | FastMath::Nsz | FastMath::Arcp;
-    <Flags<FastMath>>::to_attr(flags)
-});

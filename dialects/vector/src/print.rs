@@ -35,7 +35,7 @@ pub struct Print {
 }
 
 fn parse(p: &mut Parser, op: &mut OpState) -> Result {
-    if p.at_value() {
+    if p.at_value() && !p.at_results() {
         let (source, ty) = (p.value()?, p.colon_type()?);
         p.operands(op, &[source], ty)?;
     }
@@ -61,7 +61,10 @@ fn print(op: Print, ir: &Ir, p: &mut Printer) {
     if let Some(string) = ir.attr(op, "stringLiteral") {
         p.text(" str ").attr(string);
     }
-    if op.punctuation(ir) != Punctuation::Newline {
+    // With nothing after its name, it would take the next op's result for its operand.
+    let is_bare = op.source(ir).is_none() && op.string(ir).is_none();
+    let runs_on = is_bare && ir.next_op(op).is_some_and(|next| ir.results(next).len() > 0);
+    if op.punctuation(ir) != Punctuation::Newline || runs_on {
         p.text(" punctuation ").property::<Punctuation>(op.punctuation(ir));
     }
     p.attr_dict(op, &["stringLiteral", "punctuation"]);

@@ -262,3 +262,65 @@ fn folding_stops_at_its_budget_for_large_constants() {
     let left = accepted(&["--canonicalize"], text).matches("arith.addi").count();
     assert_eq!(left, 200 - 129);
 }
+
+#[test]
+fn every_part_of_a_split_file_is_kept() {
+    let parts =
+        "\"t.a\"() : () -> ()\n// ----- \"t.b\"() : () -> ()\n// -----\n\"t.c\"() : () -> ()\n";
+    for ending in ["\n", "\r\n", "\r"] {
+        let output = accepted(&["--split-input-file"], parts.replace('\n', ending));
+        assert!(["t.a", "t.b", "t.c"].iter().all(|op| output.contains(op)), "{output}");
+    }
+}
+
+#[test]
+fn expected_errors_do_not_empty_the_input() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, text) = (folder.path().join("in.mlir"), "// expected-error@+1 {{}}\nreturn 1\n");
+    fs::write(&path, text).unwrap();
+    xopt().arg(&path).args(["--verify-diagnostics", "-o"]).arg(&path).output().unwrap();
+    assert_eq!(fs::read_to_string(&path).unwrap(), text);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_killed_run_leaves_no_file_behind() {
+    use std::io::{BufRead, BufReader};
+
+    let folder = tempfile::tempdir().unwrap();
+    let mut command = xopt();
+    command.args(["--run=spin", "--engine=interp", "--cse", "--mlir-print-ir-after-all", "-o"]);
+    command.arg(folder.path().join("out")).stdin(Stdio::piped()).stderr(Stdio::piped());
+    let mut child = command.spawn().unwrap();
+    let endless = "func.func @spin() { cf.br ^a\n^a: cf.br ^a }";
+    child.stdin.take().unwrap().write_all(endless.as_bytes()).unwrap();
+    // The passes run after the output has been opened.
+    BufReader::new(child.stderr.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+    child.kill().and_then(|()| child.wait()).unwrap();
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 0);
+}
+
+#[test]
+fn a_long_row_of_early_exits_does_not_nest() {
+    let test = |k: usize| {
+        format!("^b{k}: %c{k} = \"t.test\"() : () -> i1\n cf.cond_br %c{k}, ^end, ^b{}", k + 1)
+    };
+    let tests = lines(300, test);
+    let input = format!("func.func @f() {{ cf.br ^b0\n{tests}^b300: cf.br ^end\n^end: return }}");
+    let output = accepted(&["--scev-raise-affine"], input);
+    assert!(output.contains("scf.if") && !output.contains(&"  ".repeat(40)));
+}
+
+#[test]
+fn a_deep_chain_of_private_calls_is_inlined_whole() {
+    let link = |k: usize| {
+        format!(
+            "func.func private @f{k}(%x: i8) {{ vector.print %x : i8\n call @f{}(%x) : (i8) -> ()\n return }}",
+            k + 1
+        )
+    };
+    let ends = "func.func private @f2000(%x: i8) { return }
+        func.func @top(%x: i8) { call @f0(%x) : (i8) -> ()\n return }";
+    let output = accepted(&["--inline"], lines(2000, link) + ends);
+    assert_eq!((output.matches("vector.print").count(), output.contains("call")), (2000, false));
+}

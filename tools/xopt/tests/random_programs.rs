@@ -2,6 +2,8 @@
 //!
 //! `XOPT_RANDOM_PROGRAMS` says how many, and `XOPT_RANDOM_SEED` which is the first.
 
+#[path = "random_programs/engines.rs"]
+mod engines;
 #[path = "random_programs/kernels.rs"]
 mod kernels;
 #[path = "random_programs/nests.rs"]

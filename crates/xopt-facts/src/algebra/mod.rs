@@ -109,7 +109,8 @@ impl Facts {
 
     /// Simplifies the top of a term again, for facts that have been learnt since it was made.
     pub fn refine(&mut self, term: Term) -> Term {
-        self.refine_within(term, self.known.constrained, REFINED)
+        let refined = self.refine_within(term, self.known.constrained, REFINED);
+        if self.is_safe(refined) { refined } else { term }
     }
 
     /// The same, where all that is new is the value of a condition.
@@ -132,7 +133,8 @@ impl Facts {
         let (kind, ty, args) = (self.kind(term), self.ty(term), self.node(term).args());
         if let [a, b] = args[..]
             && let Some(a) = self.kind(a).number()
-            && let Some(result) = self.kind(b).number().and_then(|b| kind.evaluate(a, b))
+            && let Some(result) =
+                self.kind(b).number().and_then(|b| kind.evaluate(self.ty(args[0]), a, b))
         {
             return self.number(ty, result);
         }
@@ -146,6 +148,8 @@ impl Facts {
             }
             Kind::Add | Kind::Sub | Kind::Mul => self.sum(term),
             Kind::Div | Kind::Mod if class.is_int() => self.divide(term),
+            Kind::Min | Kind::Max if class == Class::Real => (args[0] == args[1]).then(|| args[0]),
+            _ if kind.is_comparison() && class == Class::Real => None,
             Kind::Min | Kind::Max => self.extreme(term),
             Kind::Eq | Kind::Ne | Kind::Lt | Kind::Le => self.compare(term),
             Kind::And | Kind::Or => self.connective(term),
@@ -190,22 +194,26 @@ impl Facts {
         is_transparent.then(|| self.apply(Kind::Cast, ty, &[inner]))
     }
 
-    /// Floats only lose their identities and have their constants gathered.
+    /// Floats only lose their identities, and have their constants gathered if that is allowed.
     fn real(&mut self, term: Term) -> Option<Term> {
         let (kind, (a, b)) = (self.kind(term), self.pair(term));
-        let Some(Number::Real(constant)) = self.kind(b).number() else {
-            return (kind == Kind::Sub && a == b).then(|| self.int(self.ty(a), 0));
+        let Some(Number::Real(constant)) = self.kind(b).number() else { return None };
+        let identity: f64 = match kind {
+            Kind::Add => -0.0,
+            Kind::Sub => 0.0,
+            _ => 1.0,
         };
-        if constant == if matches!(kind, Kind::Add | Kind::Sub) { 0.0 } else { 1.0 } {
+        if constant.to_bits() == identity.to_bits() || self.reassociates && constant == identity {
             return Some(a);
-        } else if kind == Kind::Mul && constant == 0.0 {
-            return Some(b);
+        } else if !self.reassociates {
+            return None;
         } else if kind == Kind::Sub {
             let negated = self.number(self.ty(a), Number::Real(-constant))?;
             return Some(self.binary(Kind::Add, a, negated));
         }
         let (rest, inner) = (kind == self.kind(a) && kind != Kind::Div).then(|| self.pair(a))?;
-        let gathered = kind.evaluate(self.kind(inner).number()?, Number::Real(constant))?;
+        let gathered =
+            kind.evaluate(self.ty(a), self.kind(inner).number()?, Number::Real(constant))?;
         let is_ordinary = matches!(gathered.fit(self.ty(a)), Number::Real(it) if it.is_finite());
         let gathered = self.number(self.ty(a), gathered).filter(|_| is_ordinary)?;
         Some(self.binary(kind, rest, gathered))

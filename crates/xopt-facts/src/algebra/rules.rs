@@ -1,9 +1,9 @@
-//! Identities that hold in every type, and that no general step finds.
+//! Identities that no general step finds. All hold in every integer type.
 
 use std::sync::LazyLock;
 
 use crate::terms::Args;
-use crate::{Facts, Kind, Term, with_lanes};
+use crate::{Class, Facts, Kind, Term, with_lanes};
 
 /// In prefix notation. `x`, `y` and `z` are numbers, and `p`, `q` and `r` are conditions. Operands
 /// of a commutative operator match in either order. Each rule also holds with `min` and `max`, and
@@ -36,21 +36,12 @@ const OTHERS: &str = "
     | < x y < y x             = != x y
     | < x y == x y            = <= x y
     & <= x y != x y           = < x y
-    ? ! p x y                 = ? p y x
-    ? p ? p x y z             = ? p x z
-    ? p x ? p y z             = ? p x z
     ? == x y x y              = y
     ? != x y x y              = x
     ? < x y x y               = min x y
     ? < x y y x               = max x y
     ? <= x y x y              = min x y
     ? <= x y y x              = max x y
-    ? p + x y + x z           = + x ? p y z
-    ? p * x y * x z           = * x ? p y z
-    ? p - x y - x z           = - x ? p y z
-    ? p - y x - z x           = - ? p y z x
-    ? p / y x / z x           = / ? p y z x
-    ? p % y x % z x           = % ? p y z x
     < x min x y               = 0
     < max x y x               = 0
     <= min x y x              = 1
@@ -65,6 +56,18 @@ const OTHERS: &str = "
     - + x y y                 = x
     % % x y y                 = % x y
     % x x                     = 0";
+
+/// Rules that only choose among values, and so hold for floats too.
+const SELECTIONS: &str = "
+    ? ! p x y                 = ? p y x
+    ? p ? p x y z             = ? p x z
+    ? p x ? p y z             = ? p x z
+    ? p + x y + x z           = + x ? p y z
+    ? p * x y * x z           = * x ? p y z
+    ? p - x y - x z           = - x ? p y z
+    ? p - y x - z x           = - ? p y z x
+    ? p / y x / z x           = / ? p y z x
+    ? p % y x % z x           = % ? p y z x";
 
 const VARIABLES: &str = "xyzpqr";
 
@@ -113,6 +116,7 @@ struct Rule {
     to: Pattern,
     /// The operators right below the top of `from`, as [`tally`] counts them.
     needs: u64,
+    suits_floats: bool,
 }
 
 /// A place for each operator that rules have, and one for all others.
@@ -149,7 +153,9 @@ fn tally(kinds: impl Iterator<Item = Kind>) -> u64 {
 /// The rules, by the place of the operator that they start from.
 static RULES: LazyLock<[Vec<Rule>; PLACES]> = LazyLock::new(|| {
     let mut rules = [const { Vec::new() }; PLACES];
-    for (table, is_dual) in [(SELF_DUAL, false), (SELF_DUAL, true), (OTHERS, false)] {
+    for (table, is_dual) in
+        [(SELF_DUAL, false), (SELF_DUAL, true), (SELECTIONS, false), (OTHERS, false)]
+    {
         let mut words = table.split_ascii_whitespace().filter(|&it| it != "=").peekable();
         while words.peek().is_some() {
             let [from, to] = [(); 2].map(|()| Pattern::parse(&mut words, is_dual));
@@ -160,7 +166,7 @@ static RULES: LazyLock<[Vec<Rule>; PLACES]> = LazyLock::new(|| {
                 Pattern::Operator(kind, _) => Some(kind),
                 _ => None,
             }));
-            rules[place(kind)].push(Rule { from, to, needs });
+            rules[place(kind)].push(Rule { from, to, needs, suits_floats: table == SELECTIONS });
         }
     }
     rules
@@ -175,7 +181,10 @@ impl Facts {
             self.matches(&rule.from, term, Bindings::default(), &mut |it| {
                 found.replace(it).is_none()
             });
-            if let Some(bindings) = found {
+            let is_float = |&it: &Term| self.node(it).class == Class::Real;
+            if let Some(bindings) = found
+                && (rule.suits_floats || !bindings.iter().flatten().any(is_float))
+            {
                 self.consider(best, |facts| Some(facts.instantiate(&rule.to, &bindings, ty)));
             }
         }
@@ -250,7 +259,7 @@ mod tests {
         match Vec::from_iter(parts.iter().map(|it| evaluate(it, values, ty)))[..] {
             [condition] => Number::Int(1 - condition.to_int()),
             [condition, yes, no] => [no, yes][condition.to_int() as usize],
-            [a, b] => kind.evaluate(a, b).expect("it is binary").fit(ty),
+            [a, b] => kind.evaluate(ty, a, b).expect("it is binary").fit(ty),
             _ => unreachable!(),
         }
     }

@@ -43,7 +43,7 @@ impl Facts {
             },
             Kind::Ramp => {
                 let stride = self.pair(term).1;
-                (stride == self.int(self.ty(stride), 0)).then(|| self.broadcast(first, ty))
+                (self.as_int(stride) == Some(0)).then(|| self.broadcast(first, ty))
             }
             Kind::Apply(..) => None,
             _ => (self.on_splats(term).or_else(|| self.on_ramps(term)))
@@ -67,6 +67,9 @@ impl Facts {
         let (kind, ty, &[a, b]) = (self.kind(term), self.ty(term), self.args(term)) else {
             return None;
         };
+        if self.node(a).class == Class::Real && !self.reassociates {
+            return None;
+        }
         let ((x, i), (y, j)) = (self.as_ramp(a)?, self.as_ramp(b)?);
         let (base, stride) = match kind {
             Kind::Add | Kind::Sub => (self.binary(kind, x, y), self.binary(kind, i, j)),

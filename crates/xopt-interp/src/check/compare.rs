@@ -53,7 +53,11 @@ fn first_difference(old: &Seen, new: &Seen) -> Option<String> {
     (!agrees).then(String::new)
 }
 
-fn values(what: impl FnOnce() -> String, old: &Seen, new: &Seen) -> Result<(), Mismatch> {
+pub(super) fn values(
+    what: impl FnOnce() -> String,
+    old: &Seen,
+    new: &Seen,
+) -> Result<(), Mismatch> {
     match first_difference(old, new) {
         Some(place) => Err(mismatch(what() + &place, [old.to_string(), new.to_string()])),
         None => Ok(()),

@@ -14,7 +14,7 @@ use xopt_ir::prelude::*;
 use xopt_ir::{ParseOptions, PrintOptions, Source, Visibility, Workers};
 use xopt_pass::{Applied, Pipeline, RunOptions, Stage, with_rewrite_limit};
 
-use crate::Limits;
+use crate::{Global, Limits};
 use versions::{Verdict, Versions, is_defined_function};
 
 /// How hard a [`Checker`] looks.
@@ -54,6 +54,7 @@ pub struct Checker {
     options: CheckOptions,
     checked: usize,
     unchanged: usize,
+    unchecked: usize,
     /// For each reason, how many functions were skipped, and the name of the first.
     skipped: IndexMap<&'static str, (usize, String), FxBuildHasher>,
 }
@@ -81,12 +82,17 @@ fn snapshot(ir: &Ir) -> Source {
 impl Checker {
     /// A checker that has checked nothing yet.
     pub fn new(options: CheckOptions) -> Checker {
-        Checker { options, checked: 0, unchanged: 0, skipped: IndexMap::default() }
+        Checker { options, checked: 0, unchanged: 0, unchecked: 0, skipped: IndexMap::default() }
     }
 
     /// How many times a changed function was compared on at least one input.
     pub fn checked(&self) -> usize {
         self.checked
+    }
+
+    /// How many times a changed function was skipped, on every input and in every caller.
+    pub fn unchecked(&self) -> usize {
+        self.unchecked
     }
 
     /// Compares the functions of two programs, which must verify.
@@ -158,24 +164,29 @@ impl Checker {
                 self.options,
             );
             let sees_callers = !matches!(author, Author::Pass(Stage { sees_callers: false, .. }));
+            let mut skipped = Vec::new();
             for symbol in symbols.iter().filter(|it| only.is_none_or(|name| name == it.name)) {
-                if !is_defined_function(before, symbol.before) {
+                let is_public = before.visibility(symbol.before) == Visibility::Public;
+                let is_function = is_defined_function(before, symbol.before);
+                let is_global = before.name(symbol.before).implements::<dyn Global>();
+                let verdict = if !symbol.is_changed {
+                    self.unchanged += usize::from(is_function);
                     continue;
-                }
-                if !symbol.is_changed {
-                    self.unchanged += 1;
+                } else if is_function {
+                    versions.check(symbol)
+                } else if is_global && is_public {
+                    versions.check_global(symbol)
+                } else {
                     continue;
-                }
-                let is_internal =
-                    symbol.is_referred_to && before.visibility(symbol.before) != Visibility::Public;
-                match versions.check(symbol) {
-                    Verdict::Agrees => self.checked += 1,
-                    Verdict::Skipped(why) => self.skip(why, &symbol.name),
-                    Verdict::Differs(_) if sees_callers && is_internal => {
-                        self.skip(
-                            "it is private and differs, but its callers may never pass that input",
-                            &symbol.name,
-                        );
+                };
+                match verdict {
+                    Verdict::Agrees => self.checked += usize::from(is_function),
+                    Verdict::Removed => self.skip("it was removed", &symbol.name),
+                    Verdict::Skipped(why) => skipped.push((symbol, why)),
+                    Verdict::Differs(_) if sees_callers && symbol.is_referred_to && !is_public => {
+                        let why =
+                            "it is private and differs, but its callers may never pass that input";
+                        skipped.push((symbol, why));
                     }
                     Verdict::Differs(notes) => {
                         self.checked += 1;
@@ -195,6 +206,14 @@ impl Checker {
                         return Some((symbol.name.clone(), report));
                     }
                 }
+            }
+            for (symbol, why) in skipped {
+                self.skip(why, &symbol.name);
+                self.unchecked += usize::from(!versions.covered.borrow().contains(&symbol.before));
+            }
+            if symbols::loose_ops(before) != symbols::loose_ops(after) {
+                self.skip("ops outside any function changed, and nothing runs them", "the module");
+                self.unchecked += 1;
             }
             None
         })
@@ -246,8 +265,13 @@ impl fmt::Display for Checker {
             "functions: {} checked, {skipped} skipped, {} unchanged",
             self.checked, self.unchanged
         )?;
-        self.skipped.iter().try_for_each(|(why, (count, first))| {
-            writeln!(f, "  {count} skipped, such as {}: {why}", first.escape_debug())
-        })
+        for (why, (count, first)) in &self.skipped {
+            writeln!(f, "  {count} skipped, such as {}: {why}", first.escape_debug())?;
+        }
+        if self.unchecked > 0 {
+            let count = self.unchecked;
+            writeln!(f, "the check is incomplete: {count} changed, and no run compared them")?;
+        }
+        Ok(())
     }
 }

@@ -34,6 +34,28 @@ fn by_name(ir: &Ir) -> IndexMap<(String, usize), Op, FxBuildHasher> {
     ir.walk(ir.root()).filter(is_leaf).map(named).collect()
 }
 
+/// What can be compared of an op that nothing runs.
+#[derive(PartialEq)]
+pub(super) struct LooseOp {
+    name: OpName,
+    attrs: Vec<(Ident, Attr)>,
+    operands: usize,
+}
+
+/// The ops that are in no function or global.
+pub(super) fn loose_ops(ir: &Ir) -> Vec<LooseOp> {
+    let (mut walk, mut found) = (ir.walk(ir.root()), Vec::new());
+    while let Some(op) = walk.next() {
+        if !ir.has_trait(op, Trait::Symbol) {
+            let attrs = ir.named_attrs(op).collect();
+            found.push(LooseOp { name: ir.name(op), attrs, operands: ir.operands(op).len() });
+        } else if !ir.has_trait(op, Trait::SymbolTable) {
+            walk.skip_contents();
+        }
+    }
+    found
+}
+
 pub(super) fn pair(before: &Ir, after: &Ir) -> Vec<Symbol> {
     let mut options = PrintOptions::default();
     (options.generic, options.local_scope) = (true, true);

@@ -7,7 +7,7 @@ use xopt_ir::prelude::*;
 
 use super::inputs::Inputs;
 use crate::code::Program;
-use crate::machine::{Foreign, Host};
+use crate::machine::{Estimates, Foreign, Host};
 use crate::run::signature;
 use crate::seen::Seen;
 use crate::stop::Cause;
@@ -92,6 +92,15 @@ pub(super) struct Outcome {
     pub(super) ran_parallel_loop: bool,
     pub(super) unspecified: Option<&'static str>,
     pub(super) assumed_away: Option<&'static str>,
+    pub(super) entered: FxHashSet<Op>,
+    pub(super) estimates: Estimates,
+}
+
+/// Which of its right outcomes a run is to have.
+#[derive(Default)]
+pub(super) struct Choices {
+    pub(super) reverses_parallel_loops: bool,
+    pub(super) estimates: Option<Estimates>,
 }
 
 impl Outcome {
@@ -117,19 +126,30 @@ impl<'a> Trial<'a> {
         program: &Program<'_>,
         function: Op,
         limits: Limits,
-        reversed: bool,
+        choices: Choices,
     ) -> Outcome {
         let mut memory = Memory::new(limits);
         let (mut inputs, args) = self.arguments(signature(program.ir, function).0, &mut memory);
         let mut world =
             World { known: self.foreign, seed: inputs.next_seed(), inputs, events: Vec::new() };
         let mut machine = Machine::new(program, &mut world, limits);
-        (machine.memory, machine.reverses_parallel_loops) = (memory, reversed);
+        machine.memory = memory;
+        machine.reverses_parallel_loops = choices.reverses_parallel_loops;
+        machine.estimates = choices.estimates;
         let (args, end) = match args {
             Ok(args) => (args.clone(), machine.call(function, args)),
             Err(stop) => (Data::new(), Err(stop)),
         };
-        let Machine { memory, steps, ran_parallel_loop, unspecified, assumed_away, .. } = machine;
+        let Machine {
+            memory,
+            steps,
+            ran_parallel_loop,
+            unspecified,
+            assumed_away,
+            entered,
+            estimates,
+            ..
+        } = machine;
         let set_up =
             memory.globals.values().map(|it| it.element_count()).fold(steps, u64::saturating_add);
         let cost = Cell::new(set_up.saturating_add(self.room - world.inputs.room));
@@ -143,6 +163,8 @@ impl<'a> Trial<'a> {
             ran_parallel_loop,
             unspecified,
             assumed_away,
+            entered,
+            estimates: estimates.unwrap_or_default(),
         }
     }
 

@@ -1,19 +1,22 @@
 //! Holds each function of one version of a program to that of an earlier one.
 
+use std::cell::RefCell;
 use std::hash::BuildHasher;
 
+use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashSet};
-use xopt_ir::Function;
 use xopt_ir::prelude::*;
+use xopt_ir::{Function, Visibility};
 
 use super::CheckOptions;
-use super::compare::{GlobalPair, Mismatch, Side, refines};
+use super::compare::{GlobalPair, Mismatch, Side, refines, values};
 use super::symbols::Symbol;
-use super::trial::{Outcome, Trial};
+use super::trial::{Choices, Outcome, Trial};
 use crate::code::Program;
+use crate::machine::Estimates;
 use crate::run::signature;
 use crate::stop::Cause;
-use crate::{Global, Limits, Stop};
+use crate::{Global, Limits, Memory, Seen, Stop, points};
 
 /// The second version may take this many times the steps of the first, and `SPARE_STEPS` more.
 const SLOWDOWN: u64 = 64;
@@ -23,12 +26,17 @@ const STACK_GROWTH: u64 = 8;
 /// The `fastmath` flags that let an op give another number, rather than make a promise.
 const LICENCES: [&str; 6] = ["fast", "reassoc", "nsz", "arcp", "contract", "afn"];
 
+/// Each of this many approximate ops is tried with every rounding.
+const MAX_NUDGED_OPS: usize = 5;
+
 const TOO_LARGE: &str = "it passed a limit on steps or memory";
 const UNSUPPORTED: &str = "it has ops that cannot be interpreted";
 
 /// What came of checking a function, on one input or on all.
 pub(super) enum Verdict {
     Agrees,
+    /// It was private, so it is up to its callers.
+    Removed,
     Skipped(&'static str),
     /// Notes on the input and on both outcomes.
     Differs(Vec<(Loc, String)>),
@@ -42,6 +50,19 @@ pub(super) struct Versions<'a> {
     /// Whether one of xopt's passes made the second version.
     is_ours: bool,
     options: CheckOptions,
+    /// The functions of the first version that took part in a run on which both agreed.
+    pub(super) covered: RefCell<FxHashSet<Op>>,
+}
+
+/// How the roundings of approximate ops bear on a difference.
+enum Roundings {
+    Explain,
+    AreTooMany,
+    DoNotExplain,
+}
+
+fn differs(why: impl Into<String>) -> Verdict {
+    Verdict::Differs(vec![(Loc::UNKNOWN, why.into())])
 }
 
 pub(super) fn is_defined_function(ir: &Ir, op: Op) -> bool {
@@ -73,7 +94,12 @@ impl<'a> Versions<'a> {
         is_ours: bool,
         options: CheckOptions,
     ) -> Versions<'a> {
-        let globals = symbols.iter().filter(|it| before.name(it.before).implements::<dyn Global>());
+        // What a private constant holds only shows in what is computed from it.
+        let globals = symbols.iter().filter(|it| {
+            before.interface::<dyn Global>(it.before).is_some_and(|global| {
+                before.visibility(it.before) != Visibility::Private || !global.is_constant(before)
+            })
+        });
         let foreign_name = |op: Op| match before.name(op) {
             name if !name.is_registered() => is_ours.then(|| name.to_string()),
             name if name.implements::<dyn Function>() && before.function_body(op).is_none() => {
@@ -87,23 +113,47 @@ impl<'a> Versions<'a> {
             foreign: before.walk(before.root()).filter_map(foreign_name).collect(),
             is_ours,
             options,
+            covered: RefCell::default(),
+        }
+    }
+
+    /// Holds a public global, which others may read before any function runs, to what it was.
+    pub(super) fn check_global(&self, symbol: &Symbol) -> Verdict {
+        let Some(new) = symbol.after else { return differs("it is public, and was removed") };
+        let contents = |version: usize, op: Op| {
+            let mut memory = Memory::new(self.options.limits);
+            let memref = memory.global(self.programs[version].ir, op).ok()?;
+            Some(Seen::new(memref.element, &memref.into(), &memory))
+        };
+        let Some((old, new)) = contents(0, symbol.before).zip(contents(1, new)) else {
+            return Verdict::Skipped(UNSUPPORTED);
+        };
+        match values(|| "its first value".into(), &old, &new) {
+            Ok(()) => Verdict::Agrees,
+            Err(mismatch) => differs(format!("the difference is in {}", mismatch.what)),
         }
     }
 
     pub(super) fn check(&self, symbol: &Symbol) -> Verdict {
         let ([before, after], old) = (self.programs.each_ref().map(|it| it.ir), symbol.before);
+        let is_public = before.visibility(old) == Visibility::Public;
         let Some(new) = symbol.after.filter(|&new| is_defined_function(after, new)) else {
-            return match symbol.after.is_none()
-                && before.visibility(old) == xopt_ir::Visibility::Public
-            {
-                true => {
-                    Verdict::Differs(vec![(Loc::UNKNOWN, "it is public, and was removed".into())])
-                }
-                false => Verdict::Skipped("it was removed"),
+            return if is_public {
+                differs("it is public, and was removed")
+            } else {
+                Verdict::Removed
             };
         };
+        if is_public && after.visibility(new) != Visibility::Public && !self.is_ours {
+            return differs("it is no longer public");
+        }
         if signature(before, old) != signature(after, new) {
-            return Verdict::Skipped("its type changed");
+            // A conversion of ours changes types on purpose.
+            return if is_public && !self.is_ours {
+                differs("it is public, and its type changed")
+            } else {
+                Verdict::Skipped("its type changed")
+            };
         }
         let results = before.walk(old).flat_map(|op| before.results(op));
         let constants: Vec<Scalar> =
@@ -123,7 +173,7 @@ impl<'a> Versions<'a> {
         };
         let mut verdict = Verdict::Skipped("no inputs were asked for");
         while trial.number < self.options.inputs && spent < budget {
-            let mut first = trial.run(&self.programs[0], old, limits, false);
+            let mut first = trial.run(&self.programs[0], old, limits, Choices::default());
             match (self.judge(&trial, [old, new], limits, &mut first), &verdict) {
                 (differs @ Verdict::Differs(_), _) => return differs,
                 (Verdict::Skipped(_), _) if trial.number > 0 => {}
@@ -158,7 +208,8 @@ impl<'a> Versions<'a> {
             ..limits
         };
         for reversed in [false, true] {
-            let mut second = trial.run(&self.programs[1], new, generous, reversed);
+            let choices = Choices { reverses_parallel_loops: reversed, estimates: None };
+            let mut second = trial.run(&self.programs[1], new, generous, choices);
             match second.end.as_ref().err().map(Stop::cause) {
                 Some(Cause::Unsupported) => return Verdict::Skipped(UNSUPPORTED),
                 Some(Cause::OtherLimit) => return Verdict::Skipped(TOO_LARGE),
@@ -170,6 +221,13 @@ impl<'a> Versions<'a> {
             if let Some(why) = self.latitude(trial, old, limits, first) {
                 return Verdict::Skipped(why);
             }
+            match self.roundings(trial, [old, new], generous, reversed) {
+                Roundings::Explain => break,
+                Roundings::AreTooMany => {
+                    return Verdict::Skipped("it depends on the last bits of many math functions");
+                }
+                Roundings::DoNotExplain => {}
+            }
             let inputs = trial.describe(signature(before, old).0, limits);
             let mut notes: Vec<_> = inputs.into_iter().map(|line| (Loc::UNKNOWN, line)).collect();
             let Mismatch { what, sides: [was, is], loc } = mismatch;
@@ -178,7 +236,48 @@ impl<'a> Versions<'a> {
             notes.extend([(Loc::UNKNOWN, format!("before: {was}")), (loc, format!("after: {is}"))]);
             return Verdict::Differs(notes);
         }
+        self.covered.borrow_mut().extend(&first.entered);
         Verdict::Agrees
+    }
+
+    /// Another tool may have computed some approximate ops ahead of time, with its own library.
+    /// Those are the ones that only the first version runs, so it runs again with each rounding.
+    fn roundings(
+        &self,
+        trial: &Trial<'_>,
+        [old, new]: [Op; 2],
+        limits: Limits,
+        reversed: bool,
+    ) -> Roundings {
+        if self.is_ours || reversed {
+            return Roundings::DoNotExplain;
+        }
+        let run = |version: usize, function: Op, estimates: Estimates| {
+            let choices = Choices { estimates: Some(estimates), ..Choices::default() };
+            trial.run(&self.programs[version], function, limits, choices)
+        };
+        let mut second = run(1, new, Estimates::default());
+        let mut asked = run(0, old, Estimates::default()).estimates.asked;
+        asked.retain(|question, _| !second.estimates.asked.contains_key(question));
+        // A result that is computed ahead of time comes from the same operands on every input.
+        let other_input = Trial { number: trial.number + 1, ..*trial };
+        let choices = Choices { estimates: Some(Estimates::default()), ..Choices::default() };
+        let again = other_input.run(&self.programs[0], old, limits, choices).estimates.asked;
+        let varies = |op: Op| again.iter().any(|it| *it.1 == op && !asked.contains_key(it.0));
+        let mut folded: IndexSet<Op> = asked.values().copied().collect();
+        folded.retain(|&op| !varies(op));
+        if folded.len() > MAX_NUDGED_OPS {
+            return Roundings::AreTooMany;
+        }
+        let is_nudged = |choice: &crate::Indices| choice.iter().any(|&by| by != 1);
+        for choice in points(&vec![3; folded.len()]).filter(is_nudged) {
+            let nudges = folded.iter().zip(choice).map(|(&op, by)| (op, by as i8 - 1)).collect();
+            let mut first = run(0, old, Estimates { nudges, ..Estimates::default() });
+            if self.compare((old, &mut first), (1, new, &mut second)).is_ok() {
+                return Roundings::Explain;
+            }
+        }
+        Roundings::DoNotExplain
     }
 
     fn compare(
@@ -205,7 +304,8 @@ impl<'a> Versions<'a> {
     ) -> Option<&'static str> {
         let program = &self.programs[0];
         let is_racy = |first: &mut Outcome| {
-            let mut reversed = trial.run(program, old, limits, true);
+            let choices = Choices { reverses_parallel_loops: true, estimates: None };
+            let mut reversed = trial.run(program, old, limits, choices);
             self.compare((old, first), (0, old, &mut reversed)).is_err()
         };
         if let Some(why) = first.unspecified.or(first.assumed_away.filter(|_| !self.is_ours)) {

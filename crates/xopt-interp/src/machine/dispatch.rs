@@ -27,12 +27,17 @@ impl Machine<'_> {
                 "max-call-depth",
             ));
         }
+        self.entered.insert(function);
         let code = self.program.code(function);
+        let held = (code.slots.len() * size_of::<Datum>()) as u64;
+        let held = held.saturating_add(code.lane_bytes);
+        self.memory.hold_values(held)?;
         let frame = replace(&mut self.frame, vec![Datum::POISON; code.slots.len()]);
         let code = replace(&mut self.code, code);
         self.depth += 1;
         let results = self.stack_scope(|m| m.run(entry, args));
         self.depth -= 1;
+        self.memory.release_values(held);
         (self.frame, self.code) = (frame, code);
         results
     }
@@ -62,7 +67,17 @@ impl Machine<'_> {
         self.run_from(number).map(|(_, operands)| operands)
     }
 
-    fn run_from(&mut self, mut number: usize) -> Result<(Option<Op>, Data), Stop> {
+    #[inline]
+    fn run_from(&mut self, number: usize) -> Result<(Option<Op>, Data), Stop> {
+        let kept = self.memory.stack.len();
+        let exit = self.run_blocks(number);
+        if self.memory.stack.len() > kept && self.code.blocks[number].releases_stack {
+            self.memory.unwind(kept);
+        }
+        exit
+    }
+
+    fn run_blocks(&mut self, mut number: usize) -> Result<(Option<Op>, Data), Stop> {
         if self.native_stack.abs_diff(native_stack_position()) > NATIVE_STACK_BYTES {
             return Err(Stop::new(
                 Cause::OtherLimit,
@@ -122,6 +137,7 @@ impl Machine<'_> {
         self.charge(1)?;
         let data = match &instruction.action {
             Action::Evaluate => return self.evaluate(instruction),
+            Action::Estimate => return self.estimate(instruction),
             Action::Execute(execute) => return execute.execute(ir, self),
             Action::Nothing => return Ok(()),
             Action::Constant(datum) => {
@@ -173,6 +189,16 @@ impl Machine<'_> {
             }
         }
         Ok(())
+    }
+
+    #[inline(never)]
+    fn estimate(&mut self, instruction: &Instruction) -> Result<(), Stop> {
+        let ty = self.program.ir.ty(self.program.ir.result(instruction.op, 0)).lane();
+        if ty.width() > Some(64) {
+            return Err(Stop::unsupported(format_args!("no math library here has '{ty}'")));
+        }
+        self.evaluate(instruction)?;
+        self.note_estimate(instruction)
     }
 
     #[inline(never)]

@@ -1,17 +1,21 @@
 //! The state of a run, as an op sees it.
 
 mod dispatch;
+mod estimates;
 
 use std::rc::Rc;
 
+use rustc_hash::FxHashSet;
 use xopt_ir::prelude::*;
+
+pub(crate) use estimates::Estimates;
 
 use crate::code::{Code, Program};
 use crate::stop::Cause;
 use crate::{Data, Datum, Indices, Limits, MemRef, Memory, Stop, points};
 
 /// The most lanes that a value may have, unless all are equal.
-const MOST_LANES: usize = 1 << 20;
+pub(crate) const MOST_LANES: usize = 1 << 20;
 
 /// A nest that stands for an empty parallel loop still turns its other loops. Past this many
 /// turns, the checker could take it for one that never ends.
@@ -62,6 +66,9 @@ pub struct Machine<'a> {
     pub(crate) ran_parallel_loop: bool,
     pub(crate) unspecified: Option<&'static str>,
     pub(crate) assumed_away: Option<&'static str>,
+    /// The functions that have run.
+    pub(crate) entered: FxHashSet<Op>,
+    pub(crate) estimates: Option<Estimates>,
 }
 
 impl std::fmt::Debug for Machine<'_> {
@@ -97,6 +104,8 @@ impl<'a> Machine<'a> {
             ran_parallel_loop: false,
             unspecified: None,
             assumed_away: None,
+            entered: FxHashSet::default(),
+            estimates: None,
         }
     }
 
@@ -186,6 +195,7 @@ impl<'a> Machine<'a> {
     }
 
     /// Reads a vector result from the elements that begin at `start`, or from one that is a vector.
+    /// A row of it may run past the end of a row of the memref.
     pub fn load_lanes(
         &mut self,
         result: Value,
@@ -196,9 +206,21 @@ impl<'a> Machine<'a> {
         if memref.element == ty {
             return self.set(result, self.memory.load(memref, memref.position(start)?)?);
         }
-        self.set_lanes(result, |m, lane| {
-            m.memory.load(memref, memref.lane_position(start, ty, lane)?)?.lane(0)
-        })
+        let row_lanes = ty.shape().and_then(<[i64]>::last).map_or(1, |&size| size as usize);
+        let mut runs_over = false;
+        self.set_lanes(result, |m, lane| match memref.lane_position(start, ty, lane) {
+            Err(_) if lane % row_lanes > 0 && memref.strides.last() == Some(&1) => {
+                runs_over = true;
+                let first = memref.lane_position(start, ty, lane - lane % row_lanes)?;
+                let beyond = m.memory.load(memref, first.wrapping_add((lane % row_lanes) as i64));
+                beyond.map_or(Ok(Scalar::Poison), |it| it.lane(0))
+            }
+            position => m.memory.load(memref, position?)?.lane(0),
+        })?;
+        if runs_over {
+            self.unspecified("a vector is read from beyond the end of a row");
+        }
+        Ok(())
     }
 
     /// The converse of [`Machine::load_lanes`].

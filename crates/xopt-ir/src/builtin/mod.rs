@@ -20,6 +20,15 @@ pub(crate) enum Part {
     Attr(Attr),
 }
 
+impl std::fmt::Display for Part {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Part::Type(ty) => ty.fmt(f),
+            Part::Attr(attr) => attr.fmt(f),
+        }
+    }
+}
+
 impl Part {
     pub(crate) fn extent(self) -> crate::intern::Extent {
         match self {

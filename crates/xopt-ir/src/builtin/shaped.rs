@@ -130,6 +130,26 @@ impl Type {
         self.width().map(|width| width.div_ceil(8).next_power_of_two() as usize)
     }
 
+    /// The lanes in a row of a vector, and the bytes from one row to the next in a buffer. As in
+    /// LLVM, a row is padded to a power of two, and that is its alignment too. A number is one row.
+    pub fn row_layout(self) -> Option<(usize, usize)> {
+        let lanes = self.shape().and_then(<[i64]>::last).map_or(1, |&size| size as usize);
+        let bytes = self.lane().number_bytes()?.checked_mul(lanes)?;
+        Some((lanes, bytes.checked_next_power_of_two()?))
+    }
+
+    /// The bytes that a number or a vector takes as the element of a buffer.
+    pub fn element_bytes(self) -> Option<usize> {
+        let (lanes, bytes) = self.row_layout()?;
+        Some(bytes.saturating_mul(self.lane_count() / lanes.max(1)))
+    }
+
+    /// The byte at which a lane of such an element starts.
+    pub fn lane_offset(self, lane: usize) -> usize {
+        let (lanes, bytes) = self.row_layout().unwrap_or((1, 0));
+        lane / lanes * bytes + lane % lanes * self.lane().number_bytes().unwrap_or(0)
+    }
+
     /// The sizes of a ranked shaped type.
     #[inline]
     pub fn shape(self) -> Option<&'static [i64]> {

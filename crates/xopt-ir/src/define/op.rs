@@ -84,11 +84,13 @@ pub enum Trait {
     SameOperandsAndResultShape = 1 << 20,
     /// It only moves values about, so a conversion may change their types under it.
     TypeAgnostic = 1 << 21,
+    /// Its `eval` comes from a math library: right to about the last bit, in up to 64 bits.
+    Approximate = 1 << 22,
 }
 
 impl Trait {
     #[rustfmt::skip]
-    pub(super) const ALL: [Trait; 23] = {
+    pub(super) const ALL: [Trait; 24] = {
         use Trait::*;
         [
             NoMemoryEffect, Speculatable, Pure, RecursiveEffects,
@@ -96,7 +98,7 @@ impl Trait {
             Terminator, ReturnLike, NoTerminator, Isolated,
             SymbolTable, Symbol, GraphRegions, NoRegionArguments,
             AffineScope, AllocationScope, Elementwise, SameOperandsAndResultType,
-            SameTypeOperands, SameOperandsAndResultShape, TypeAgnostic,
+            SameTypeOperands, SameOperandsAndResultShape, TypeAgnostic, Approximate,
         ]
     };
 }
@@ -368,6 +370,11 @@ impl OpName {
 
     pub(super) fn check_format(self) -> Result<(), String> {
         self.0.format.map_or(Ok(()), |text| Format::compile(self.0, text).map(drop))
+    }
+
+    /// Whether such ops declare an attribute of this name.
+    pub fn has_property(self, name: &str) -> bool {
+        self.0.prop_slot(name.as_bytes()).is_some()
     }
 
     #[inline]

@@ -47,6 +47,11 @@ impl Source {
         &self.0.bytes
     }
 
+    /// The offset of each line, which may end in LF, CR LF or CR.
+    pub fn line_starts(&self) -> &[u32] {
+        self.0.line_starts()
+    }
+
     /// The name given for the file.
     pub fn name(&self) -> Ident {
         self.0.lines.name
@@ -87,8 +92,9 @@ impl Source {
 impl Text {
     fn line_starts(&self) -> &Vec<u32> {
         self.lines.starts.get_or_init(|| {
-            let breaks = memchr::memchr_iter(b'\n', &self.bytes).map(|at| at as u32 + 1);
-            std::iter::once(0).chain(breaks).collect()
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', &self.bytes);
+            let ends = breaks.filter(|&at| !self.bytes[at..].starts_with(b"\r\n"));
+            std::iter::once(0).chain(ends.map(|at| at as u32 + 1)).collect()
         })
     }
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
 use crate::define::FieldRef;
-use crate::{Ir, Op, Region, Trait, Value};
+use crate::{Ir, Loop, Op, Region, Trait, Type, Value};
 
 /// What an op does to a piece of memory.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -172,6 +172,24 @@ impl Ir {
     pub fn is_dead(&self, op: impl Into<Op>) -> bool {
         let op = op.into();
         !self.results(op).any(|result| self.is_used(result)) && self.leaves_no_trace(op)
+    }
+
+    /// Whether the stack buffers made in an op's region end each time that control leaves it.
+    ///
+    /// That holds for every `AllocationScope` but a loop that may hand a buffer on. MLIR leaves that
+    /// undefined, but its lowering lets the buffer last, and programs rely on it.
+    #[track_caller]
+    pub fn releases_stack(&self, op: impl Into<Op>) -> bool {
+        let op = op.into();
+        let holds_memrefs = |ty: Type| ty.is_memref() && ty.element().is_memref();
+        let hands_on = || {
+            self.results(op).any(|result| self.ty(result).is_memref())
+                || self
+                    .walk(op)
+                    .any(|inner| self.operands(inner).any(|it| holds_memrefs(self.ty(it))))
+        };
+        self.has_trait(op, Trait::AllocationScope)
+            && !(self.name(op).implements::<dyn Loop>() && hands_on())
     }
 
     /// Whether an op might loop forever by itself, leaving aside the ops in it.

@@ -3,8 +3,10 @@
 mod call;
 mod control;
 mod effects;
+mod repair;
 
 pub(crate) use call::verify_function;
 pub use call::{Call, Callee, Function, Jump};
 pub use control::{Branch, Edge, Loop, RegionFlow, trip_count};
 pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};
+pub use repair::Repair;

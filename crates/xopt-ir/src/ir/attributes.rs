@@ -74,6 +74,7 @@ impl Ir {
             let old_name = self.symbol_name(op);
             let data = self.data_mut(op);
             (data.props, data.attrs) = (props, attrs);
+            self.note_layout(op);
             // A function that runs apart is indexed anew when it rejoins its module.
             if op != self.root {
                 self.index_symbol(op, old_name);
@@ -155,6 +156,19 @@ impl Ir {
         inherent.chain(self.discardable_attrs(op).iter().map(|entry| entry.1))
     }
 
+    /// All of an op's attributes, less those at their default: the inherent ones, then the others.
+    #[track_caller]
+    pub fn named_attrs(&self, op: impl Into<Op>) -> impl Iterator<Item = NamedAttr> {
+        let op = op.into();
+        let inherent =
+            self.name(op).def().props.iter().enumerate().filter_map(move |(slot, prop)| {
+                let value = self.stored_prop(op, slot)?;
+                let is_default = prop.default.is_some_and(|default| default() == value);
+                (!is_default).then(|| (Ident::new(prop.name), value))
+            });
+        inherent.chain(self.discardable_attrs(op).iter().copied())
+    }
+
     /// A cheap key that is equal for two ops exactly if their names and attributes are.
     #[inline]
     #[track_caller]
@@ -167,7 +181,12 @@ impl Ir {
     #[inline]
     #[track_caller]
     pub fn constant(&self, value: super::Value) -> Option<Attr> {
-        let data = &self.unit(value.unit).ops[self.defining_op(value)?.key];
-        if data.name.has_trait(Trait::ConstantLike) { data.prop(0) } else { None }
+        let op = self.defining_op(value)?;
+        let data = &self.unit(value.unit).ops[op.key];
+        if !data.name.has_trait(Trait::ConstantLike) {
+            return None;
+        }
+        let constant = data.prop(0)?;
+        Some(if self.has_index_layout { self.narrowed(op, constant) } else { constant })
     }
 }

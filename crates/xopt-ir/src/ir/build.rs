@@ -10,7 +10,7 @@ use crate::define::Arity;
 use crate::{Attr, Ident, Loc, NamedAttr, OpName, Trait, Type};
 
 /// A place between the ops of a block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Point {
     /// Just before an op.
     Before(Op),
@@ -299,6 +299,9 @@ impl Ir {
         }
         if !state.attrs.is_empty() || state.name.may_have_trait(Trait::Symbol) {
             self.index_symbol(op, None);
+        }
+        if !state.attrs.is_empty() {
+            self.note_layout(op);
         }
         self.touch(op);
         op

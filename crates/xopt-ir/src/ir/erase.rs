@@ -101,6 +101,25 @@ impl Ir {
         self.revision += 1;
     }
 
+    /// Erases the blocks of a region that its entry does not reach. Returns whether there were any.
+    #[track_caller]
+    pub fn erase_unreachable_blocks(&mut self, region: Region) -> bool {
+        if self.only_block(region).is_some() {
+            return false;
+        }
+        let mut pending = Vec::from_iter(self.entry_block(region));
+        let mut reached = rustc_hash::FxHashSet::from_iter(pending.iter().copied());
+        while let Some(block) = pending.pop() {
+            let successors = self.last_op(block).into_iter().flat_map(|op| self.successors(op));
+            pending.extend(successors.filter(|&next| reached.insert(next)));
+        }
+        let dead = Vec::from_iter(self.blocks(region).filter(|block| !reached.contains(block)));
+        if !dead.is_empty() {
+            self.erase_blocks(&dead);
+        }
+        !dead.is_empty()
+    }
+
     /// Removes the operands and successors of an op and of all that is in it, so that ops which
     /// use each other can then be erased in any order.
     #[track_caller]

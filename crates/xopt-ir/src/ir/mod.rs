@@ -6,6 +6,7 @@ mod blocks;
 mod build;
 mod clone;
 mod erase;
+mod layout;
 mod operands;
 mod ops;
 mod parallel;
@@ -112,6 +113,10 @@ pub struct Ir {
     cursor: Option<Point>,
     loc: Loc,
     revision: u64,
+    /// Whether any op has had a data layout that gives `index` a width of its own.
+    has_index_layout: bool,
+    /// That width, for each layout.
+    index_widths: rustc_hash::FxHashMap<crate::Attr, u32>,
     touched: Option<Vec<Op>>,
     handler: Option<Handler>,
     pending: Vec<Diagnostic>,
@@ -138,6 +143,8 @@ impl Ir {
             cursor: None,
             loc: Loc::UNKNOWN,
             revision: 0,
+            has_index_layout: false,
+            index_widths: Default::default(),
             touched: None,
             handler: None,
             pending: Vec::new(),

@@ -52,7 +52,18 @@ impl Ir {
             parts.iter_mut().filter_map(|part| Some(part.outer.take()?.1)).collect();
         *self = Arc::into_inner(shared).expect("every part has let go of its surroundings");
         for (part, root) in parts.into_iter().zip(roots) {
-            let Ir { root: op, home, nested, pending, revision, .. } = *part;
+            let Ir {
+                root: op,
+                home,
+                nested,
+                pending,
+                revision,
+                has_index_layout,
+                index_widths,
+                ..
+            } = *part;
+            self.index_widths.extend(index_widths);
+            self.has_index_layout |= has_index_layout;
             self.nested.insert(Box::new(home));
             self.nested.append(nested);
             if revision > 0 {
@@ -72,6 +83,8 @@ impl Ir {
         };
         let mut pending: Vec<_> = home.children.iter().copied().collect();
         let mut part = Box::new(Ir { root: op, ..Ir::around(*home) });
+        (part.has_index_layout, part.index_widths) =
+            (self.has_index_layout, self.index_widths.clone());
         while let Some(id) = pending.pop() {
             let unit = self.nested.remove(id).expect("ops that run apart cannot hold one another");
             pending.extend(&unit.children);

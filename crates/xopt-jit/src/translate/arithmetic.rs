@@ -31,6 +31,13 @@ impl Translator<'_, '_> {
             }
         }
         let lanes = Vec::from_iter(ir.operands(op).map(|it| self.lanes(it)));
+        if ir.results(op).len() == 2 {
+            let pair = |index| {
+                self.checked_request(op, Request::Evaluate, &across(&lanes, index), &[to.lane; 2])
+            };
+            let pairs = Vec::from_iter((0..to.count).map(pair));
+            return (0..2).flat_map(|result| self.pack(to, &across(&pairs, result))).collect();
+        }
         let lane = |index| {
             let x = across(&lanes, index);
             let native = self.on_lane(op, &x, from, to);

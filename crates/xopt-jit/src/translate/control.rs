@@ -2,6 +2,7 @@
 
 use std::mem::offset_of;
 
+use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder};
 use xopt_ir::prelude::*;
 use xopt_ir::{Call, Callee};
@@ -83,6 +84,10 @@ impl Translator<'_, '_> {
                 self.b.ins().call(callee, &args)
             }
             Callee::Value(callee) => {
+                let (address, null) = (self.values[&callee][0], self.word(0));
+                let is_poison = self.b.ins().icmp(IntCC::Equal, address, null);
+                let fault = Request::Fail("has undefined behavior: it depends on poison");
+                self.fail_if(is_poison, op, fault, &[]);
                 let signature = self.b.import_signature(self.linker.signature(ir.ty(callee)));
                 self.b.ins().call_indirect(signature, self.values[&callee][0], &args)
             }

@@ -1,12 +1,12 @@
 //! What is known about index values at one place.
 
-use xopt_affine::{ValueMap, is_induction_var};
+use xopt_affine::{For, ValueMap, simplify};
 use xopt_arith::{IndexCast, IndexCastUI};
 use xopt_ir::prelude::*;
 use xopt_memref::Dim;
 use xopt_presburger::{Budget, Conjunction, Interval, Linear};
 
-use super::space::Space;
+use super::space::{Space, is_linear};
 
 /// The steps that one set of facts may take.
 const BUDGET: u64 = 1_000_000;
@@ -17,6 +17,8 @@ pub(crate) struct Facts<'a> {
     space: Space<'a>,
     inputs: ValueMap,
     pieces: Vec<Conjunction>,
+    /// Expressions that the program computes, and that therefore fit in an `index`.
+    given: Vec<AffineExpr>,
     budget: Budget,
 }
 
@@ -26,18 +28,28 @@ impl<'a> Facts<'a> {
         space.note_context(op);
         space.note(&inputs.operands);
         let pieces = space.context(op).pieces;
-        Facts { ir, space, inputs, pieces, budget: Budget::new(BUDGET) }
+        Facts { ir, space, inputs, pieces, given: Vec::new(), budget: Budget::new(BUDGET) }
     }
 
-    /// Takes it that each value fits the type that it came from, and that no counter is further
-    /// than `reach` from 0.
-    pub(crate) fn assume_sizes(&mut self, reach: i64) {
+    /// The values that facts about `values` are stated in: they, or those they are applied to.
+    pub(crate) fn parameters_of(ir: &Ir, values: &[Value]) -> impl Iterator<Item = Value> {
+        let mut space = Space::new(ir, &[]);
+        space.note(values);
+        space.params.into_iter()
+    }
+
+    /// Takes it that each value fits the type that it came from. The facts must be those at `op`.
+    pub(crate) fn assume_machine_ranges(&mut self, op: Op) {
         let ir = self.ir;
         for (var, &value) in self.space.params.iter().enumerate() {
             let source_bits =
                 |op: Op| ir.ty(ir.operand(op, 0)).width().filter(|bits| (1..63).contains(bits));
             let (least, most) = match ir.defining_op(value) {
-                None if is_induction_var(ir, value) => (-reach, reach),
+                None if For::of_induction_var(ir, value)
+                    .is_some_and(|it| op != it.into() && ir.encloses(it, op)) =>
+                {
+                    (i64::MIN, i64::MAX - 1)
+                }
                 Some(op) if ir.is::<Dim>(op) => (0, i64::MAX),
                 Some(op)
                     if (ir.is::<IndexCast>(op) || ir.is::<IndexCastUI>(op))
@@ -52,6 +64,40 @@ impl<'a> Facts<'a> {
                 piece.add_inequality(-Linear::var(var) + most);
             }
         }
+    }
+
+    /// Takes it that an expression fits in an `index`.
+    pub(crate) fn assume_fits(&mut self, expr: AffineExpr) {
+        self.given.extend([expr, simplify(expr)]);
+        self.assume_ordered(i64::MIN.into(), expr);
+        self.assume_ordered(expr, i64::MAX.into());
+    }
+
+    /// Whether an expression surely has its exact value. Sums and products may wrap on the way, so
+    /// only the result and each dividend have to fit in an `index`.
+    pub(crate) fn fits(&self, expr: AffineExpr) -> bool {
+        let is_within = |part: AffineExpr, min: i64| {
+            is_linear(part)
+                && self.is_ordered(min.into(), part)
+                && self.is_ordered(part, i64::MAX.into())
+        };
+        let is_given = |part| self.given.contains(&part);
+        let whole = simplify(expr);
+        if is_given(whole) {
+            return true;
+        }
+        let mut fits = is_within(whole, i64::MIN);
+        whole.walk(&mut |part| match part.kind() {
+            // MLIR lowers it by negating the dividend.
+            AffineKind::Binary(AffineOp::CeilDiv, dividend, _) => {
+                fits = fits && (is_given(part) || is_within(dividend, -i64::MAX));
+            }
+            AffineKind::Binary(AffineOp::FloorDiv | AffineOp::Mod, dividend, _) => {
+                fits = fits && (is_given(part) || is_within(dividend, i64::MIN));
+            }
+            _ => {}
+        });
+        fits
     }
 
     /// Takes it that `low <= high`, if that can be expressed.

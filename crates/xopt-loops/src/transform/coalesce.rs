@@ -7,7 +7,7 @@ use xopt_pass::MemoryUse;
 use xopt_pass::prelude::*;
 
 use super::edit::{absorb, evaluate, move_turn};
-use super::room::as_one;
+use super::overflow::{as_one, rule_out_overflow};
 use super::terms::{Bounds, MODEST, Terms, is_total};
 use super::walk::{attempt, perfect_nest, perfect_nests};
 use crate::declined::{Result, require};
@@ -51,6 +51,11 @@ pub fn coalesce(ir: &mut Ir, outer: For, depth: usize) -> Result<For> {
     );
     let (band, mut terms) = (&nested[..depth], Terms::new(outer));
     let all_bounds = check(ir, band, &mut terms)?;
+    // With long steps, a loop of few iterations can span more than an index holds.
+    rule_out_overflow(ir, outer.into(), &terms, |facts| {
+        let strided = all_bounds.iter().filter(|bounds| bounds.step > 1);
+        strided.flat_map(Bounds::slacks).all(|it| facts.is_ordered(it, (i64::MAX - 1).into()))
+    })?;
 
     let mut axes = Vec::new();
     for (&it, Bounds { lower, upper, step }) in band.iter().zip(all_bounds) {

@@ -12,6 +12,7 @@ use crate::declined::{Result, require};
 
 /// How many ops the copies of one loop may come to.
 const MOST_COPIED_OPS: usize = 100_000;
+const MAX_SEARCH: usize = 256;
 
 /// The ops of a loop's body, without the yield.
 pub(super) fn body_ops(ir: &Ir, of: For) -> Vec<Op> {
@@ -27,14 +28,17 @@ pub(super) fn inputs(ir: &Ir, op: Op) -> impl Iterator<Item = Value> {
 }
 
 /// Whether an `affine.apply` takes a value, which is not known to be a dimension, and could become
-/// invalid if it were replaced by one.
+/// invalid if it were replaced by one. The answer is yes if it would take long to find out.
 pub(super) fn is_taken_as_symbol(ir: &Ir, value: Value) -> bool {
     let derives =
         |op: Op| ir.is::<Apply>(op) || ir.is::<LinearizeIndex>(op) || ir.is::<DelinearizeIndex>(op);
-    let (mut open, mut seen) = (vec![value], FxHashSet::default());
+    let (mut open, mut seen, mut searched) = (vec![value], FxHashSet::default(), 0);
     while let Some(value) = open.pop().filter(|&it| ir.ty(it) == Type::INDEX) {
         for user in ir.users(value).filter(|&op| derives(op) && seen.insert(op)) {
-            if ir.cast::<Apply>(user).is_some_and(|it| it.map(ir).symbols() > 0) {
+            searched += 1;
+            if searched > MAX_SEARCH
+                || ir.cast::<Apply>(user).is_some_and(|it| it.map(ir).symbols() > 0)
+            {
                 return true;
             }
             open.extend(ir.results(user));
@@ -44,13 +48,14 @@ pub(super) fn is_taken_as_symbol(ir: &Ir, value: Value) -> bool {
 }
 
 /// Declines unless the body of a loop can be written out `copies` times.
-pub(super) fn check_copyable(ir: &Ir, of: For, copies: usize) -> Result {
-    let allowed = MOST_COPIED_OPS / copies.max(1);
+pub(super) fn check_copyable(ir: &Ir, of: impl Into<Op>, copies: usize) -> Result {
+    let (of, allowed) = (of.into(), MOST_COPIED_OPS / copies.max(1));
     require!(
         ir.walk(of).nth(allowed).is_none(),
         "{copies} copies would be over {MOST_COPIED_OPS} ops"
     );
-    let carried = of.iter_args(ir).iter().copied().chain(ir.results(of));
+    let iter_args = ir.cast::<For>(of).map_or(&[][..], |it| it.iter_args(ir));
+    let carried = iter_args.iter().copied().chain(ir.results(of));
     let mut suspect = carried.filter(|&it| !xopt_affine::is_valid_symbol(ir, it, of));
     require!(!suspect.any(|it| is_taken_as_symbol(ir, it)), "a carried index is used as a symbol");
     Ok(())
@@ -202,16 +207,24 @@ pub(super) fn only_if(
 }
 
 /// Moves a loop to the cursor, and returns its results.
-pub(super) fn bring(ir: &mut Ir, of: For) -> Values {
+pub(super) fn bring(ir: &mut Ir, of: impl Into<Op>) -> Values {
+    let of = of.into();
     ir.move_op(of, ir.cursor());
-    of.results(ir)
+    ir.results(of).collect()
 }
 
-/// Moves two loops to the cursor. The first runs if all of `conditions` are at least 0, and else
-/// the second.
-pub(super) fn choose(ir: &mut Ir, conditions: &ValueMap, first: For, second: For) -> Values {
-    let choice = build_if(ir, conditions, &first.inits(ir), |ir| bring(ir, first));
-    choice.otherwise(ir, |ir| bring(ir, second)).results(ir)
+/// Makes a loop run only if all of `conditions` are at least 0, and a copy of it run otherwise.
+/// Returns the `affine.if` and the copy.
+pub(super) fn version(ir: &mut Ir, of: Op, conditions: &ValueMap) -> (If, Op) {
+    let (users, results) = (ResultUses::of(ir, of), Values::from_iter(ir.results(of)));
+    ir.set_cursor_loc(ir.loc(of));
+    let (choice, copy) = ir.at(Point::Before(of), |ir| {
+        let copy = ir.clone_op(of, &mut Mapping::new());
+        let choice = build_if(ir, conditions, &results, |ir| bring(ir, of));
+        (choice.otherwise(ir, |ir| bring(ir, copy)), copy)
+    });
+    users.redirect(ir, &choice.results(ir));
+    (choice, copy)
 }
 
 /// Skips a loop unless all of `conditions` are at least 0.
@@ -228,7 +241,7 @@ pub(super) fn guard(ir: &mut Ir, of: For, conditions: &ValueMap) {
 pub(super) struct ResultUses(Vec<Vec<Use>>);
 
 impl ResultUses {
-    pub(super) fn of(ir: &Ir, of: For) -> ResultUses {
+    pub(super) fn of(ir: &Ir, of: impl Into<Op>) -> ResultUses {
         ResultUses(ir.results(of).map(|result| ir.uses(result).collect()).collect())
     }
 

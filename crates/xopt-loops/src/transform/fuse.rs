@@ -8,7 +8,7 @@ use xopt_pass::{Base, MemoryUse, OptionValue};
 use xopt_presburger::{Integer, Linear};
 
 use super::edit::{absorb, evaluate, inputs, move_turn, only_if};
-use super::room::has_room;
+use super::overflow::cannot_overflow;
 use super::terms::{Bounds, MODEST, Terms, is_total};
 use super::walk::{attempt, is_innermost, outermost_loops};
 use crate::Nest;
@@ -62,12 +62,12 @@ fn fuse_loops(
     mode: Mode,
     /// Also fuse innermost loops that then need conditions, and make larger loops.
     maximal: bool,
-    /// Has no effect: no computation is ever repeated.
+    /// The share of extra computation that is allowed. None is ever added.
     #[default("0.3".into())]
     compute_tolerance: String,
-    /// Has no effect: no buffer is ever made.
+    /// The memory space of new buffers. None is ever made.
     fast_mem_space: usize,
-    /// Has no effect either.
+    /// The size in KiB up to which a new buffer goes there.
     local_buf_threshold: usize,
 ) -> xopt_ir::Result {
     _ = (fast_mem_space, local_buf_threshold);
@@ -131,13 +131,16 @@ fn join(ir: &mut Ir, first: For, second: For, may_guard: bool) -> Result<For> {
     let (lifted, sunk) = clear_between(ir, first, second)?;
     let shift = delay(ir, first, second, aligned, if may_guard { LONGEST_DELAY } else { 0 })?;
     let (lead, lag) = (starts_later + shift, ends_later + shift);
-    let (start, end) = (|lower: AffineExpr, _| lower + lead, |_, upper: AffineExpr| upper + lag);
+    let start = |lower: AffineExpr, _| lower + lead.min(0);
+    let end = |_, upper: AffineExpr| upper + (lag.max(0) + mine.step - 1);
+    // No condition of a body is further from 0 than this.
+    let span = |lower, upper: AffineExpr| upper - lower + (lead.abs() + lag.abs());
     if (lead, lag) != (0, 0) {
         require!(may_guard, "it does not have the same turns as the loop{other}");
         require!(mine.all().count() == 2, "it would be shifted, but has several bounds");
         require!(
-            has_room(ir, first.into(), &terms, &mine, &[&start, &end]),
-            "new bounds could overflow where it is empty"
+            cannot_overflow(ir, first.into(), &terms, &mine, &[&start, &end, &span]),
+            "new bounds could overflow"
         );
     }
 

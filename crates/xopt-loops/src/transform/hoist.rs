@@ -7,7 +7,7 @@ use xopt_ir::{Function, Loop};
 use xopt_pass::prelude::*;
 
 use super::edit::{body_ops, guard, inputs};
-use super::room::conditions_to_run;
+use super::overflow::conditions_to_run;
 use super::terms::Terms;
 use super::walk::{attempt, loops_in};
 use crate::analysis::address;

@@ -6,13 +6,12 @@ use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
 use super::edit::{body_ops, guard, set_bounds};
-use super::room::conditions_to_run;
+use super::overflow::{conditions_to_run, rule_out_overflow, runs};
 use super::terms::{Terms, extreme, is_total, mentions, split_off};
 use super::tile::check_permutable;
 use super::walk::{attempt, only_child, perfect_nests, top_of_nest};
-use crate::analysis::address;
+use crate::analysis::{Facts, address};
 use crate::declined::{Declined, Result, require};
-use crate::trip_count_range;
 
 /// A loop that is known to be this short may run even if the loop in it is empty.
 const SHORT: i64 = 64;
@@ -87,7 +86,8 @@ pub fn interchange(ir: &mut Ir, outer: For) -> Result<For> {
     require!(columns.all().all(is_total), "a bound divides by a symbol");
 
     // The columns cover those of every row, and each column keeps just its own rows.
-    let (firsts, lasts) = (rows.lower.clone(), Vec::from_iter(rows.upper.iter().map(|&it| it - 1)));
+    let given = rows.clone();
+    let (firsts, lasts) = (&given.lower, Vec::from_iter(given.upper.iter().map(|&it| it - 1)));
     let mut widened = [Vec::new(), Vec::new()];
     for (exprs, is_upper) in [(&columns.lower, false), (&columns.upper, true)] {
         for &expr in exprs {
@@ -116,8 +116,23 @@ pub fn interchange(ir: &mut Ir, outer: For) -> Result<For> {
         }
     }
     let is_rectangular = !columns.all().any(|it| mentions(it, row));
-    let is_short =
-        is_rectangular && trip_count_range(ir, inner).max.is_some_and(|most| most <= SHORT.into());
+    let is_short = is_rectangular && {
+        let facts = Facts::at(ir, outer, terms.inputs());
+        columns.slacks().any(|it| facts.is_ordered(it, (SHORT * columns.step - 1).into()))
+    };
+    if !is_rectangular {
+        let is_guarded = !runs(ir, outer.into(), &terms, &given);
+        rule_out_overflow(ir, outer.into(), &terms, |mut facts| {
+            given.all().for_each(|it| facts.assume_fits(it));
+            let guard_fits = !is_guarded || given.slacks().all(|it| facts.fits(it));
+            given.slacks().for_each(|it| facts.assume_ordered(0.into(), it));
+            columns.all().filter(|&it| !mentions(it, row)).for_each(|it| facts.assume_fits(it));
+            let columns_fit = widened.iter().flatten().all(|&it| facts.fits(it));
+            widened[0].iter().for_each(|&lower| facts.assume_ordered(lower, column));
+            widened[1].iter().for_each(|&upper| facts.assume_ordered(column + 1, upper));
+            guard_fits && columns_fit && rows.all().all(|it| facts.fits(it))
+        })?;
+    }
     let conditions = if is_short { Vec::new() } else { conditions_to_run(ir, outer, &mut terms)? };
 
     ir.move_op(inner, Point::before(outer));

@@ -6,11 +6,11 @@ use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
 use super::edit::{reindex, set_bounds};
-use super::room::from_one_start;
+use super::overflow::from_one_start;
 use super::terms::{Bounds, Terms};
 use super::unroll::promote_single_turn;
 use super::walk::{attempt, ordinary_ops};
-use crate::declined::Result;
+use crate::declined::{Result, require};
 
 /// Makes affine loops count from 0 in steps of 1.
 #[pass(name = "affine-loop-normalize", title = "AffineLoopNormalize", on = dyn Function)]
@@ -47,10 +47,26 @@ pub fn normalize(ir: &mut Ir, of: For) -> Result {
     let mut terms = Terms::new(of);
     let bounds = terms.bounds(ir, of)?;
     let (ends, old) = count_turns(ir, of.into(), of.induction_var(ir), &mut terms, bounds)?;
-    set_bounds(ir, of, &terms, &[0.into()], &ends);
-    of.set_step(ir, 1);
-    reindex(ir, of.induction_var(ir), &terms, old);
+    count_from_zero(ir, of, &terms, &ends, old);
     Ok(())
+}
+
+/// As [`normalize`], for a caller that sees to it that no bound of the loop is near overflow. It
+/// builds no op outside the loop, and the loop must have one lower bound.
+pub fn normalize_small(ir: &mut Ir, of: For) -> Result {
+    let mut terms = Terms::new(of);
+    let Bounds { lower, upper, step } = terms.bounds(ir, of)?;
+    require!(lower.len() == 1, "a loop with a step has several lower bounds");
+    let ends = Vec::from_iter(upper.iter().map(|&end| (end - lower[0]).ceil_div(step)));
+    let old = lower[0] + terms.dim(of.induction_var(ir)) * step;
+    count_from_zero(ir, of, &terms, &ends, old);
+    Ok(())
+}
+
+fn count_from_zero(ir: &mut Ir, of: For, terms: &Terms, ends: &[AffineExpr], old: AffineExpr) {
+    set_bounds(ir, of, terms, &[0.into()], ends);
+    of.set_step(ir, 1);
+    reindex(ir, of.induction_var(ir), terms, old);
 }
 
 /// The upper bounds for a counter that counts turns, and the old counter in terms of it.

@@ -6,7 +6,7 @@ use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
 use super::edit::{append_copy, check_copyable, set_bounds};
-use super::room::{as_one, from_one_start, runs};
+use super::overflow::{as_one, from_one_start, runs};
 use super::terms::{Bounds, Terms};
 use super::unroll::promote_single_turn;
 use super::walk::{attempt, is_innermost, loops_in};

@@ -28,7 +28,8 @@ pub fn simplify_structures(ir: &mut Ir, root: impl Into<Op>) {
             continue;
         }
         simplify_maps(ir, op);
-        let may_go = !ir.results(op).any(|it| is_taken_as_symbol(ir, it));
+        let may_go =
+            !ir.regions(op).is_empty() && !ir.results(op).any(|it| is_taken_as_symbol(ir, it));
         if let Some(it) = ir.cast::<For>(op) {
             if may_go && never_runs(ir, it) {
                 ir.replace_op(it, it.inits(ir));

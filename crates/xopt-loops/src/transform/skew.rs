@@ -6,7 +6,7 @@ use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
 use super::edit::{reindex, set_bounds};
-use super::room::roomy_bounds;
+use super::overflow::overflow_safe_bounds;
 use super::terms::{Bounds, Terms};
 use super::walk::{attempt, perfect_nests};
 use crate::Nest;
@@ -78,8 +78,15 @@ pub fn skew(ir: &mut Ir, outer: For, inner: For, factor: i64) -> Result {
     terms.bounds(ir, outer)?;
     let (bounds, shift) = (terms.bounds(ir, inner)?, terms.dim(outer.induction_var(ir)) * factor);
     let (start, end) = (|lower: AffineExpr, _| lower + shift, |_, upper: AffineExpr| upper + shift);
-    let Bounds { lower, upper, .. } =
-        roomy_bounds(ir, inner.into(), &mut terms, bounds, &[&start, &end])?;
+    let overshoot = bounds.step - 1;
+    let last_increment = |_, upper: AffineExpr| upper + shift + overshoot;
+    let Bounds { lower, upper, .. } = overflow_safe_bounds(
+        ir,
+        inner.into(),
+        &mut terms,
+        bounds,
+        &[&start, &end, &last_increment],
+    )?;
     let shifted = |exprs: Vec<AffineExpr>| Vec::from_iter(exprs.into_iter().map(|it| it + shift));
     set_bounds(ir, inner, &terms, &shifted(lower), &shifted(upper));
     let counter = inner.induction_var(ir);

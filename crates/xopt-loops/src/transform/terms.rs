@@ -5,7 +5,7 @@ use rustc_hash::FxBuildHasher;
 use xopt_affine::{For, ValueMap, is_valid_symbol, simplify};
 use xopt_ir::prelude::*;
 
-use crate::analysis::is_linear;
+use crate::analysis::{Facts, is_linear};
 use crate::declined::{Result, require};
 
 /// No constant in a bound, and no step, may be larger than this. Sums and small multiples of them
@@ -33,6 +33,17 @@ pub(super) struct Bounds {
 impl Bounds {
     pub(super) fn all(&self) -> impl Iterator<Item = AffineExpr> {
         self.lower.iter().chain(&self.upper).copied()
+    }
+
+    /// Expressions that are all at least 0 just if the loop runs.
+    pub(super) fn slacks(&self) -> impl Iterator<Item = AffineExpr> {
+        self.lower.iter().flat_map(|&low| self.upper.iter().map(move |&high| high - low - 1))
+    }
+
+    /// Takes it that `iv` lies between the bounds.
+    pub(super) fn assume_within(&self, facts: &mut Facts, iv: AffineExpr) {
+        self.lower.iter().for_each(|&lower| facts.assume_ordered(lower, iv));
+        self.upper.iter().for_each(|&upper| facts.assume_ordered(iv + 1, upper));
     }
 
     /// How far the counter moves in so many turns.

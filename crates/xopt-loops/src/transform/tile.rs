@@ -6,7 +6,8 @@ use xopt_ir::Function;
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
-use super::edit::{ResultUses, bring, check_copyable, choose, set_bounds};
+use super::edit::{ResultUses, bring, check_copyable, set_bounds, version};
+use super::overflow::rule_out_overflow;
 use super::terms::{Bounds, Sweep, Terms, extreme, is_total, mentions};
 use super::walk::{attempt, outermost_loops, perfect_nest};
 use crate::Nest;
@@ -121,6 +122,18 @@ pub fn tile(ir: &mut Ir, outer: For, sizes: &[usize]) -> Result<Vec<For>> {
         plans.push((points, tiles, is_ragged, is_even));
     }
 
+    rule_out_overflow(ir, outer.into(), &terms, |mut facts| {
+        sweeps.iter().zip(&plans).all(|(&(start, _), (points, tiles, ..))| {
+            // A bound that is the same in all iterations is one that the original computed.
+            for bound in points.all().filter(|&bound| tiles.all().any(|it| it == bound)) {
+                facts.assume_fits(bound);
+            }
+            let bounds_fit = tiles.all().all(|it| facts.fits(it));
+            tiles.assume_within(&mut facts, start);
+            bounds_fit && facts.fits(start + tiles.step)
+        })
+    })?;
+
     let (users, mut starts, mut tile_loops) =
         (ResultUses::of(ir, outer), Vec::new(), Vec::<For>::new());
     ir.focus(outer);
@@ -198,11 +211,10 @@ pub fn separate_full_tiles(ir: &mut Ir, tile_loops: &[For], point_loops: &[For])
     let facts = Facts::at(ir, outer, terms.inputs());
     is_full.retain(|&slack| !facts.is_ordered(0.into(), slack));
     if !is_full.is_empty() {
-        let users = ResultUses::of(ir, outer);
-        ir.focus(outer);
-        let partial = For::from_op_unchecked(ir.clone_op(outer, &mut Mapping::new()));
-        let results = choose(ir, &terms.map(&is_full), outer, partial);
-        users.redirect(ir, &results);
+        rule_out_overflow(ir, outer.into(), &terms, |facts| {
+            is_full.iter().all(|&slack| facts.fits(slack))
+        })?;
+        version(ir, outer.into(), &terms.map(&is_full));
     }
     boxes.into_iter().for_each(|(it, start, end)| set_bounds(ir, it, &terms, &[start], &[end]));
     Ok(())

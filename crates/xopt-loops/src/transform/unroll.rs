@@ -5,8 +5,8 @@ use xopt_ir::Function;
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
-use super::edit::{ResultUses, append_copy, check_copyable, choose, copy_turn, set_bounds};
-use super::room::from_one_start;
+use super::edit::{ResultUses, append_copy, check_copyable, copy_turn, set_bounds, version};
+use super::overflow::{from_one_start, rule_out_overflow};
 use super::terms::{Bounds, Terms};
 use super::walk::{attempt, is_innermost, loops_in};
 use crate::declined::{Declined, Result, require};
@@ -188,17 +188,25 @@ pub(super) fn split_off_remainder(ir: &mut Ir, of: For, factor: usize) -> Result
 /// partial one. Unlike a loop for the remainder, this computes nothing if the loop is empty.
 fn split_each_group(ir: &mut Ir, of: For, stride: i64) -> Result<For> {
     let mut terms = Terms::new(of);
-    let (Bounds { upper, step, .. }, mut partial) = (terms.bounds(ir, of)?, of);
+    let (bounds, mut partial) = (terms.bounds(ir, of)?, of);
+    let Bounds { upper, step, .. } = bounds.clone();
+    let slacks = |start| Vec::from_iter(upper.iter().map(|&end| end - start - (stride - step + 1)));
+    let start = terms.dim(of.induction_var(ir));
+    rule_out_overflow(ir, of.into(), &terms, |mut facts| {
+        bounds.all().for_each(|bound| facts.assume_fits(bound));
+        bounds.assume_within(&mut facts, start);
+        facts.fits(start + stride) && slacks(start).into_iter().all(|it| facts.fits(it))
+    })?;
     let users = ResultUses::of(ir, of);
     let groups = build_wide(ir, of, stride, |ir, counter, carried| {
         let start = terms.dim(counter);
         of.set_inits(ir, carried);
-        partial = For::from_op_unchecked(ir.clone_op(of, &mut Mapping::new()));
+        ir.move_op(of, ir.cursor());
+        let (choice, copy) = version(ir, of.into(), &terms.map(&slacks(start)));
+        partial = For::from_op_unchecked(copy);
         set_bounds(ir, partial, &terms, &[start], &upper);
         set_bounds(ir, of, &terms, &[start], &[start + stride]);
-        let is_whole: Vec<AffineExpr> =
-            upper.iter().map(|&end| end - start - (stride - step + 1)).collect();
-        choose(ir, &terms.map(&is_whole), of, partial)
+        choice.results(ir)
     });
     users.redirect(ir, &groups.results(ir));
     Ok(partial)

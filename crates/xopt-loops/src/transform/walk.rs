@@ -8,8 +8,12 @@ use xopt_pass::PassCx;
 use crate::declined::Result;
 
 /// The ops in `root`, outer ones first, without those where a value may be used before it is
-/// defined: in unreachable blocks, graph regions and unregistered ops.
+/// defined: in unreachable blocks, graph regions and unregistered ops. There are none if an `index`
+/// is narrower than the transformations assume.
 pub(super) fn ordinary_ops(ir: &Ir, root: Op) -> Vec<Op> {
+    if ir.index_width(root) != 64 {
+        return Vec::new();
+    }
     let (dominance, mut ops, mut walk) =
         (Dominance::new(), Vec::new(), ir.walk(root).skip_isolated());
     while let Some(op) = walk.next() {

@@ -99,21 +99,67 @@ impl Decimal {
                 [digits.into(), 10u64.pow(power) as f64].map(|x| Float::from_f64(format, x));
             return if self.exponent < 0 { digits.divided_by(scale) } else { digits.times(scale) };
         }
-        let natural = |significand: BigUint| Exact { negative: false, significand, exponent: 0 };
-        let (digits, scale) = (natural(digits.into()), natural(BigUint::from(10u8).pow(power)));
-        let exact =
-            if self.exponent < 0 { digits.divide(&scale, format) } else { digits.times(&scale) };
-        nearest(format, &exact)
+        scaled(format, digits.into(), self.exponent)
+    }
+}
+
+/// The nearest float to `digits * 10^exponent`.
+fn scaled(format: FloatFormat, digits: BigUint, exponent: i64) -> Float {
+    let natural = |significand: BigUint| Exact { negative: false, significand, exponent: 0 };
+    let digits = natural(digits);
+    let scale = natural(BigUint::from(10u8).pow(exponent.unsigned_abs() as u32));
+    nearest(
+        format,
+        &if exponent < 0 { digits.divide(&scale, format) } else { digits.times(&scale) },
+    )
+}
+
+/// The digits that tell any two `f64`s apart.
+const F64_DIGITS: usize = 17;
+/// No format has a number other than zero this many powers of ten from one.
+const MAX_MAGNITUDE: i64 = 5000;
+
+impl Float {
+    /// Reads a number such as `1.5e-3`, whose sign has been read already.
+    ///
+    /// MLIR rounds every number through `f64`. So does this, unless `format` is wider and the text
+    /// has more digits, or a greater range, than an `f64` can have been printed with.
+    pub fn from_decimal(format: FloatFormat, text: &str, negative: bool) -> Option<Float> {
+        let narrow: f64 = text.parse().ok()?;
+        let narrow = if negative { -narrow } else { narrow };
+        if format.width() <= 64 {
+            return Some(Float::from_f64(format, narrow));
+        }
+        let (mantissa, power) = text.split_once(['e', 'E']).unwrap_or((text, "0"));
+        let (whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let digits = [whole, fraction].concat();
+        let significant = digits.trim_matches('0').len();
+        let is_plain = significant == 0 || significant <= F64_DIGITS && narrow.is_normal();
+        let length = digits.len() as i64;
+        match power.parse::<i64>() {
+            Ok(power) if !is_plain && power.unsigned_abs() < (MAX_MAGNITUDE + length) as u64 => {
+                let exponent = power - fraction.len() as i64;
+                Some(scaled(format, digits.parse().ok()?, exponent).with_sign(negative))
+            }
+            _ => Some(Float::from_f64(format, narrow)),
+        }
     }
 }
 
 /// Six digits in exponent form if those read back exactly, else all the digits that the format
-/// can need, else (for NaN, infinities and long whole numbers) the bits in hexadecimal.
+/// can need, else (for NaN, infinities and long whole numbers) the bits in hexadecimal. Since MLIR
+/// reads digits as an `f64`, a number that is none is in hexadecimal too, except under `{:#}`.
 impl fmt::Display for Float {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Class::Finite { significand, exponent } = self.class() else {
             return write!(f, "0x{:X}", self.bits);
         };
+        if self.format.width() > 64 && !f.alternate() {
+            let narrow = self.to_f64();
+            if narrow.is_subnormal() || Float::from_f64(self.format, narrow) != *self {
+                return write!(f, "0x{:X}", self.bits);
+            }
+        }
         let sign = if self.is_negative() { "-" } else { "" };
         if significand == 0 {
             return write!(f, "{sign}0.000000e+00");
@@ -150,6 +196,30 @@ impl fmt::Debug for Float {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn wide_floats_read_back_from_both_of_their_texts() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        for format in [FloatFormat::F80, FloatFormat::F128] {
+            for round in 0..400 {
+                let float = match round % 2 {
+                    0 => Float::from_f64(format, f64::from_bits(rng.u64(..))),
+                    _ => Float::from_bits(FloatFormat::F128, rng.u128(..))
+                        .convert(format, crate::Rounding::NearestEven),
+                };
+                let float = float.with_sign(false);
+                for text in [format!("{float}"), format!("{float:#}")] {
+                    let read = match text.strip_prefix("0x") {
+                        Some(hex) => {
+                            Float::from_bits(format, u128::from_str_radix(hex, 16).unwrap())
+                        }
+                        None => Float::from_decimal(format, &text, false).unwrap(),
+                    };
+                    assert_eq!(read, float, "{text}");
+                }
+            }
+        }
+    }
 
     #[test]
     fn digits_are_counted_right_at_every_edge() {

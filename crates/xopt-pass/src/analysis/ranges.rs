@@ -162,6 +162,9 @@ impl Domain for IntRanges {
         op: Op,
         operands: &[Self::Fact],
     ) -> Option<SmallVec<[Self::Fact; 1]>> {
+        if ir.depends_on_index_width(op) {
+            return None;
+        }
         let infer = ir.interface::<dyn InferRanges>(op);
         let range = |(index, result)| {
             let full = self.unknown(ir.ty(result))?;
@@ -172,6 +175,9 @@ impl Domain for IntRanges {
     }
 
     fn argument(&self, ir: &Ir, op: Op, arg: Value, operands: &[Self::Fact]) -> Option<Self::Fact> {
+        if ir.index_width(op) != 64 {
+            return None;
+        }
         ir.interface::<dyn InferRanges>(op)?.argument_range(ir, arg, operands).map(Some)
     }
 

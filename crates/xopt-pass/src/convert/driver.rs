@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 use xopt_ir::prelude::*;
 
-use super::{Conversion, Converter, Rule, covers, structure};
+use super::{Conversion, Converter, Rule, Scope, covers, structure};
 use crate::manager::{Culprit, catch_panic, verifies_rewrites};
 
 /// How many rules may follow one another, each on an op that the last one built.
@@ -17,13 +17,13 @@ pub(super) struct Leftover {
 }
 
 pub(super) fn convert(conversion: &Conversion<'_>, ir: &mut Ir) -> Result<Vec<Leftover>> {
-    convert_scopes(conversion, ir, conversion.root.unwrap_or(ir.root()), verifies_rewrites())
+    convert_scopes(conversion, ir, conversion.scope, verifies_rewrites())
 }
 
 fn convert_scopes(
     conversion: &Conversion<'_>,
     ir: &mut Ir,
-    root: Op,
+    scope: Scope,
     verifies: bool,
 ) -> Result<Vec<Leftover>> {
     let was_tracking = ir.track_changes(true);
@@ -35,16 +35,21 @@ fn convert_scopes(
         stuck: FxHashSet::default(),
         left: Vec::new(),
     };
-    let outcome = driver.run(ir, root);
+    let outcome = driver.run(ir, scope);
     driver.cx.finish(ir);
     ir.track_changes(was_tracking);
     outcome?;
-    let inner = ir.isolated_children(root);
+    let inner = match scope {
+        Scope::Root => ir.isolated_children(ir.root()),
+        Scope::Within(op) => ir.isolated_children(op),
+        Scope::Only(_) => Vec::new(),
+    };
     if inner.is_empty() {
         return Ok(driver.left);
     }
-    let each =
-        |ir: &mut Ir, _| catch_panic(ir, |ir| convert_scopes(conversion, ir, ir.root(), verifies));
+    let each = |ir: &mut Ir, _| {
+        catch_panic(ir, |ir| convert_scopes(conversion, ir, Scope::Root, verifies))
+    };
     for left in ir.for_each_isolated(&inner, each) {
         driver.left.extend(left.unwrap_or_else(|panic| panic.resume())?);
     }
@@ -62,7 +67,12 @@ struct Driver<'a> {
 }
 
 impl<'a> Driver<'a> {
-    fn run(&mut self, ir: &mut Ir, root: Op) -> Result {
+    fn run(&mut self, ir: &mut Ir, scope: Scope) -> Result {
+        let root = match scope {
+            Scope::Root => ir.root(),
+            Scope::Within(op) => op,
+            Scope::Only(op) => return self.visit(ir, op).map(drop),
+        };
         let is_backwards = self.conversion.is_backwards;
         let walk = if is_backwards { ir.walk_post(root) } else { ir.walk(root) };
         let mut pending: Vec<(Op, usize)> = walk
@@ -82,8 +92,12 @@ impl<'a> Driver<'a> {
             let (name, loc, casts) = (ir.name(op), ir.loc(op), self.cx.casts.len());
             let rule = self.visit(ir, op)?;
             self.known.extend(self.cx.casts[casts..].iter().map(|&cast| Op::from(cast)));
-            let built: SmallVec<[Op; 8]> =
-                ir.take_touched().filter(|&it| self.known.insert(it)).collect();
+            let mut built: SmallVec<[Op; 8]> = ir.take_touched().collect();
+            // The op that defines an operand is touched too, and may lie outside.
+            let is_inside = |it: Op| {
+                root == ir.root() || it != root && ir.contains(it) && ir.encloses(root, it)
+            };
+            built.retain(|it| is_inside(*it) && self.known.insert(*it));
             let Some(rule) = rule else { continue };
             chain.truncate(depth);
             chain.push(rule);

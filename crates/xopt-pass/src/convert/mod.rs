@@ -48,7 +48,15 @@ pub struct Conversion<'a> {
     types: Vec<Box<TypeMap<'a>>>,
     rules: FxHashMap<OpName, Vec<Rule<'a>>>,
     is_backwards: bool,
-    root: Option<Op>,
+    scope: Scope,
+}
+
+/// Which ops a conversion visits.
+#[derive(Clone, Copy)]
+enum Scope {
+    Root,
+    Within(Op),
+    Only(Op),
 }
 
 /// Whether a list of dialects and ops has this op.
@@ -64,7 +72,7 @@ impl<'a> Conversion<'a> {
             types: Vec::new(),
             rules: FxHashMap::default(),
             is_backwards: false,
-            root: None,
+            scope: Scope::Root,
         }
     }
 
@@ -144,7 +152,13 @@ impl<'a> Conversion<'a> {
     /// Converts only what is in `op`, rather than all that is in the root.
     #[must_use]
     pub fn within(self, op: impl Into<Op>) -> Self {
-        Conversion { root: Some(op.into()), ..self }
+        Conversion { scope: Scope::Within(op.into()), ..self }
+    }
+
+    /// Converts only `op`: neither what is in it, nor what its rule builds.
+    #[must_use]
+    pub fn only(self, op: impl Into<Op>) -> Self {
+        Conversion { scope: Scope::Only(op.into()), ..self }
     }
 
     /// Converts all that is in the root. An op or a type that should go and does not is an error,

@@ -10,4 +10,5 @@ pub(crate) use blame::{Culprit, catch_panic, verifies_rewrites};
 pub use context::{Analysis, PassCx};
 pub use pipeline::Pipeline;
 pub use registry::{Anchor, OptionValue, Pass, PassOption};
+pub(crate) use run::verify_or_repair;
 pub use run::{Observer, Outcome, RunOptions, Stage};

@@ -131,6 +131,12 @@ impl Pipeline {
         Ok(self)
     }
 
+    /// As [`Pipeline::add`], but the pass runs before all others.
+    pub fn add_first(&mut self, pass: &str, options: &str) -> Result<&mut Pipeline> {
+        self.steps.insert(0, Step::pass(pass, options)?);
+        Ok(self)
+    }
+
     /// Gives an option a value in each pass that has one of that name. It is an error if none does.
     #[doc(hidden)]
     pub fn set_option(&mut self, name: &str, value: &str) -> Result {

@@ -261,9 +261,10 @@ impl<'a> Run<'a> {
         let changed = ir.revision() != revision;
         tracing::info!(changed, "finished");
         let verified = match pass.anchor {
-            _ if !changed || !self.options.verify_each => Ok(()),
-            Anchor::EveryScope => ir.verify_shallow(),
-            _ => ir.verify(),
+            _ if !changed => Ok(()),
+            _ if !self.options.verify_each => verify_repaired(ir, |_| Ok(())),
+            Anchor::EveryScope => verify_or_repair(ir, Ir::verify_shallow),
+            _ => verify_or_repair(ir, Ir::verify),
         };
         verified.map_err(|fault| {
             let hint = match self.options.verify_each_rewrite {
@@ -276,6 +277,17 @@ impl<'a> Run<'a> {
             )
         })
     }
+}
+
+/// Runs `verify`, and if that fails, runs it again after a [repair](Ir::repair).
+pub(crate) fn verify_or_repair(ir: &mut Ir, verify: fn(&Ir) -> Result) -> Result {
+    verify(ir).or_else(|_| verify_repaired(ir, verify))
+}
+
+fn verify_repaired(ir: &mut Ir, verify: fn(&Ir) -> Result) -> Result {
+    // An op that is too malformed to repair is for the verifier to describe.
+    _ = catch_panic(ir, Ir::repair);
+    verify(ir)
 }
 
 /// The ops directly in the root that a nested pipeline runs on.

@@ -5,20 +5,22 @@ use xopt_ir::prelude::*;
 use crate::OptionValue;
 use crate::prelude::*;
 
-/// Whether dead blocks and block arguments go.
-struct SimplifyRegions(bool);
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum RegionSimplify {
+    Disabled,
+    Normal,
+    Aggressive,
+}
 
-impl OptionValue for SimplifyRegions {
+impl OptionValue for RegionSimplify {
     fn from_text(text: &str) -> Result<Self, String> {
-        match text {
-            "disabled" => Ok(SimplifyRegions(false)),
-            "normal" | "aggressive" => Ok(SimplifyRegions(true)),
-            _ => Err("expected disabled, normal or aggressive".into()),
-        }
+        let mut all = [Self::Disabled, Self::Normal, Self::Aggressive].into_iter();
+        all.find(|level| level.to_text() == text)
+            .ok_or_else(|| "expected disabled, normal or aggressive".into())
     }
 
     fn to_text(&self) -> String {
-        if self.0 { "normal" } else { "disabled" }.into()
+        ["disabled", "normal", "aggressive"][*self as usize].into()
     }
 }
 
@@ -31,9 +33,9 @@ fn canonicalize(
     /// Visit ops from first to last.
     #[default(true)]
     top_down: bool,
-    /// Whether to remove dead blocks and block arguments: disabled or normal (aggressive means normal).
-    #[default(SimplifyRegions(true))]
-    region_simplify: SimplifyRegions,
+    /// Remove dead blocks and block arguments (normal), also merge identical blocks (aggressive), or neither (disabled).
+    #[default(RegionSimplify::Normal)]
+    region_simplify: RegionSimplify,
     /// The most sweeps over the IR, or -1 for no limit.
     #[default(10)]
     max_iterations: i64,
@@ -49,7 +51,8 @@ fn canonicalize(
 ) -> Result {
     let rewrite = Rewrite {
         top_down,
-        simplify_regions: region_simplify.0,
+        simplify_regions: region_simplify != RegionSimplify::Disabled,
+        merge_blocks: region_simplify == RegionSimplify::Aggressive,
         max_sweeps: max_iterations.try_into().unwrap_or(usize::MAX),
         max_rewrites: max_num_rewrites.try_into().unwrap_or(usize::MAX),
         disabled: &disable_patterns,

@@ -58,21 +58,43 @@ fn inline(
         threshold: inlining_threshold,
         inlined: 0,
     };
-    for _ in 0..max_iterations.max(1) {
+    let erase_unused = |ir: &mut Ir| {
+        erase_dead_symbols(ir, root, |ir, op| {
+            ir.name(op).implements::<dyn Function>() && ir.function_body(op).is_some()
+        });
+    };
+    // A function with one call is first taken in by its caller, along with all that it calls.
+    // Filling it beforehand would copy a long chain of them once for each link.
+    let mut postponed =
+        if inlining_threshold == u32::MAX { called_once(ir, root) } else { FxHashSet::default() };
+    for _ in 0..max_iterations.max(1).saturating_add(u32::from(!postponed.is_empty())) {
         let (before, (levels, cyclic)) = (inliner.inlined, call_levels(ir, root));
         for mut level in levels {
-            level.retain(|&function| inliner.inline_into(ir, function, &cyclic));
+            level.retain(|it| !postponed.contains(it) && inliner.inline_into(ir, *it, &cyclic));
             simplify(ir, &level)?;
         }
-        if inliner.inlined == before {
+        if !postponed.is_empty() {
+            postponed.clear();
+            inliner.summaries.clear();
+            erase_unused(ir);
+        } else if inliner.inlined == before {
             break;
         }
     }
     cx.count("num-inlined", inliner.inlined);
-    erase_dead_symbols(ir, root, |ir, op| {
-        ir.name(op).implements::<dyn Function>() && ir.function_body(op).is_some()
-    });
+    erase_unused(ir);
     Ok(())
+}
+
+/// The private functions that are called from one place, and make calls themselves.
+fn called_once(ir: &Ir, root: Op) -> FxHashSet<Op> {
+    let mut counts = FxHashMap::<Op, usize>::default();
+    for (_, callee) in functions(ir, root).into_iter().flat_map(|it| calls(ir, it)) {
+        *counts.entry(callee).or_default() += 1;
+    }
+    let is_private = |function| ir.visibility(function) == xopt_ir::Visibility::Private;
+    counts.retain(|&it, &mut count| count == 1 && is_private(it) && !calls(ir, it).is_empty());
+    counts.into_keys().collect()
 }
 
 /// The outermost functions that have a body.
@@ -164,15 +186,16 @@ impl Inliner {
     fn inline_into(&mut self, ir: &mut Ir, caller: Op, cyclic: &FxHashSet<Op>) -> bool {
         let before = self.inlined;
         // From last to first, so that splitting a block never moves the same op twice.
-        for (call, callee) in
-            calls(ir, caller).into_iter().rev().filter(|call| !cyclic.contains(&call.1))
-        {
-            if callee != caller
+        let mut pending = calls(ir, caller);
+        while let Some((call, callee)) = pending.pop() {
+            if !cyclic.contains(&callee)
+                && callee != caller
                 && self.is_wise(ir, caller, call, callee)
-                && replace_call(ir, call, callee).is_some()
+                && let Some(copies) = replace_call(ir, call, callee)
             {
                 self.budget -= self.summary(ir, callee).ops;
                 self.inlined += 1;
+                pending.extend(copies.into_iter().flat_map(|copy| calls(ir, copy)));
             }
         }
         self.summaries.remove(&caller);
@@ -198,7 +221,8 @@ impl Inliner {
     }
 }
 
-fn replace_call(ir: &mut Ir, call: Op, callee: Op) -> Option<()> {
+/// Returns the ops that have taken the call's place.
+fn replace_call(ir: &mut Ir, call: Op, callee: Op) -> Option<Vec<Op>> {
     let (site, body) =
         (ir.interface::<dyn Call>(call).filter(|it| it.may_inline(ir))?, ir.function_body(callee)?);
     let (arguments, entry) = (ir.operand_slice(call, site.arguments(ir)), ir.entry_block(body)?);
@@ -226,7 +250,13 @@ fn adopt(ir: &mut Ir, call: Op, copies: &[Op]) -> bool {
     copies.iter().flat_map(|&copy| ir.walk(copy)).all(|op| ir.verify_op(op).is_ok())
 }
 
-fn splice_ops(ir: &mut Ir, call: Op, block: Block, exit: Op, mapping: &mut Mapping) -> Option<()> {
+fn splice_ops(
+    ir: &mut Ir,
+    call: Op,
+    block: Block,
+    exit: Op,
+    mapping: &mut Mapping,
+) -> Option<Vec<Op>> {
     let originals: Vec<Op> = ir.ops(block).filter(|&op| op != exit).collect();
     let copies: Vec<Op> = originals.into_iter().map(|op| ir.clone_op(op, mapping)).collect();
     if !adopt(ir, call, &copies) {
@@ -235,10 +265,10 @@ fn splice_ops(ir: &mut Ir, call: Op, block: Block, exit: Op, mapping: &mut Mappi
     }
     let results: Values = ir.operands(exit).map(|value| mapping.value(value)).collect();
     ir.replace_op(call, results);
-    Some(())
+    Some(copies)
 }
 
-fn splice_blocks(ir: &mut Ir, call: Op, body: Region, mapping: &mut Mapping) -> Option<()> {
+fn splice_blocks(ir: &mut Ir, call: Op, body: Region, mapping: &mut Mapping) -> Option<Vec<Op>> {
     let (start, region) = (ir.parent_block(call)?, ir.parent_region(call)?);
     let jump = ir
         .region_exits(ir.region_owner(body))
@@ -268,5 +298,5 @@ fn splice_blocks(ir: &mut Ir, call: Op, body: Region, mapping: &mut Mapping) -> 
     }
     ir.replace_op(call, results);
     ir.inline_block(blocks[0], Point::End(start), &[]);
-    Some(())
+    Some(others)
 }

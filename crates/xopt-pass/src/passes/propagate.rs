@@ -111,6 +111,9 @@ fn sccp(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
 fn int_range_optimizations(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     let flow = Dataflow::solve(&IntRanges, ir, root);
     let equal_operand = |op: Op| {
+        if ir.depends_on_index_width(op) {
+            return None;
+        }
         let infer = ir.interface::<dyn InferRanges>(op)?;
         let ranges: Option<Vec<_>> =
             ir.operands(op).map(|operand| flow.fact(operand).cloned()).collect();

@@ -1,23 +1,8 @@
-//! Removes blocks that never run, and values that only feed one another.
+//! Removes values that only feed one another.
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use xopt_ir::{Block, Branch, Definition, Ir, Op, Region, Trait, Value, Values};
-
-/// Erases the blocks of a region that its entry does not reach. Returns whether there were any.
-pub(crate) fn erase_unreachable_blocks(ir: &mut Ir, region: Region) -> bool {
-    let mut pending = Vec::from_iter(ir.entry_block(region));
-    let mut reached = FxHashSet::from_iter(pending.iter().copied());
-    while let Some(block) = pending.pop() {
-        let successors = ir.last_op(block).into_iter().flat_map(|op| ir.successors(op));
-        pending.extend(successors.filter(|&next| reached.insert(next)));
-    }
-    let doomed: Vec<Block> = ir.blocks(region).filter(|block| !reached.contains(block)).collect();
-    if !doomed.is_empty() {
-        ir.erase_blocks(&doomed);
-    }
-    !doomed.is_empty()
-}
+use xopt_ir::{Block, Branch, Definition, Ir, Op, Trait, Value, Values};
 
 /// Lets `edit` change what each branch passes to any of `blocks`. It gets the branch and the block.
 pub(crate) fn edit_edges(

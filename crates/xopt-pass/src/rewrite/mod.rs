@@ -4,21 +4,25 @@ mod budget;
 mod constants;
 mod dead_code;
 mod limit;
+mod merge_blocks;
 mod worklist;
 
 use xopt_ir::{Diagnostic, Fold, Ir, Op, Pattern, Region, Result, Trait};
 
 pub(crate) use budget::FoldBudget;
 pub(crate) use constants::Constants;
-pub(crate) use dead_code::{edit_edges, erase_unreachable_blocks};
+pub(crate) use dead_code::edit_edges;
 pub use limit::{Applied, with_rewrite_limit};
 use worklist::Worklist;
 
-use crate::manager::{Culprit, verifies_rewrites};
+use crate::manager::{Culprit, verifies_rewrites, verify_or_repair};
 
 /// Rewrites that one sweep may make: this many, and `REWRITES_PER_OP` for each op that it began with.
 const BASE_REWRITES: usize = 100_000;
 const REWRITES_PER_OP: usize = 100;
+/// Going bottom up, a chain of rewrites can move the same ops or uses again at each link. So once
+/// a sweep has touched each op this often on average, the order changes to top down.
+const BOTTOM_UP_TOUCHES_PER_OP: usize = 16;
 
 /// A greedy rewrite of all that is in an op, apart from the bodies of isolated ops.
 ///
@@ -35,6 +39,8 @@ pub struct Rewrite<'a> {
     pub top_down: bool,
     /// Whether dead blocks and block arguments are removed.
     pub simplify_regions: bool,
+    /// Whether blocks that do the same are merged too.
+    pub merge_blocks: bool,
     /// How many sweeps over all ops there are at most.
     pub max_sweeps: usize,
     /// After how many rewrites a sweep ends early.
@@ -53,6 +59,7 @@ impl<'a> Rewrite<'a> {
             canonical: false,
             top_down: true,
             simplify_regions: true,
+            merge_blocks: false,
             max_sweeps: 10,
             max_rewrites: usize::MAX,
             disabled: &[],
@@ -72,6 +79,7 @@ impl<'a> Rewrite<'a> {
         let was_tracking = ir.track_changes(true);
         let mut driver = Driver {
             config: self,
+            top_down: self.top_down,
             root: root.into(),
             worklist: Worklist::default(),
             budget: FoldBudget::default(),
@@ -88,6 +96,7 @@ impl<'a> Rewrite<'a> {
 
 struct Driver<'a> {
     config: &'a Rewrite<'a>,
+    top_down: bool,
     root: Op,
     worklist: Worklist,
     budget: FoldBudget,
@@ -112,7 +121,8 @@ impl Driver<'_> {
         ops.retain(|&op| !ir.has_trait(op, Trait::ConstantLike) || constants.adopt(ir, op));
         ir.take_touched().for_each(drop);
         let budget = BASE_REWRITES + REWRITES_PER_OP * ops.len();
-        if self.config.top_down {
+        let mut touches_left = BOTTOM_UP_TOUCHES_PER_OP * ops.len();
+        if self.top_down {
             ops.reverse();
         }
         self.worklist.refill(ops);
@@ -138,12 +148,16 @@ impl Driver<'_> {
             };
             if let Some((op, loc)) = subject.filter(|_| verifies) {
                 let text = format_args!("{name} left the IR invalid, rewriting this '{op}'");
-                ir.verify_shallow().map_err(|fault| fault.note(loc, text))?;
+                verify_or_repair(ir, Ir::verify_shallow).map_err(|fault| fault.note(loc, text))?;
             }
             if is_limited && subject.is_some_and(|subject| limit::count(name, subject)) {
                 return Ok(false);
             }
-            self.revisit_touched(ir);
+            touches_left = touches_left.saturating_sub(self.revisit_touched(ir));
+            if touches_left == 0 && !self.top_down {
+                self.top_down = true;
+                return self.sweep(ir, is_last).map(|_| true);
+            }
         }
         let changed = rewrites > 0 || erased;
         // This looks at every op, so it waits until the cheaper rewrites have settled.
@@ -151,15 +165,20 @@ impl Driver<'_> {
         if !self.config.simplify_regions || is_pruned || changed && !is_last {
             return Ok(changed);
         }
-        let pruned =
+        let mut pruned =
             self.erase_unreachable(ir, &graphs) | dead_code::erase_dead_cycles(ir, self.root);
         self.pruned_at = Some(ir.revision());
+        if self.config.merge_blocks {
+            for region in graphs {
+                pruned |= ir.contains_region(region) && merge_blocks::merge_identical(ir, region);
+            }
+        }
         Ok(changed | pruned)
     }
 
     /// The ops to visit, and the regions that have several blocks.
     fn survey(&self, ir: &Ir) -> (Vec<Op>, Vec<Region>) {
-        let walk = if self.config.top_down { ir.walk(self.root) } else { ir.walk_post(self.root) };
+        let walk = if self.top_down { ir.walk(self.root) } else { ir.walk_post(self.root) };
         let (mut ops, mut graphs) = (Vec::new(), Vec::new());
         for op in walk.skip_isolated() {
             if op != self.root {
@@ -179,21 +198,21 @@ impl Driver<'_> {
     fn erase_unreachable(&self, ir: &mut Ir, graphs: &[Region]) -> bool {
         let mut changed = false;
         for &region in graphs {
-            changed |= ir.contains_region(region) && erase_unreachable_blocks(ir, region);
+            changed |= ir.contains_region(region) && ir.erase_unreachable_blocks(region);
         }
         changed
     }
 
-    fn revisit_touched(&mut self, ir: &mut Ir) {
+    /// Returns how many ops were touched.
+    fn revisit_touched(&mut self, ir: &mut Ir) -> usize {
         let is_whole = self.root == ir.root();
         let touched: smallvec::SmallVec<[Op; 8]> = ir.take_touched().collect();
-        for op in touched {
-            let is_inside =
-                |op| op != self.root && ir.contains(op) && (is_whole || ir.encloses(self.root, op));
-            if is_inside(op) {
+        for &op in &touched {
+            if op != self.root && ir.contains(op) && (is_whole || ir.encloses(self.root, op)) {
                 self.worklist.push(op);
             }
         }
+        touched.len()
     }
 
     /// Makes one change at an op, and returns the name of the fold or pattern.
@@ -202,7 +221,8 @@ impl Driver<'_> {
         let (name, loc) = (ir.name(op), ir.loc(op));
         let culprit = |by| Culprit { by, op: name, loc };
         let applied = culprit("a fold").during(|| fold(ir, op, &self.budget)).or_else(|| {
-            let canonical = if self.config.canonical { name.canonical_patterns() } else { &[] };
+            let is_canonical = self.config.canonical && !ir.depends_on_index_width(op);
+            let canonical = if is_canonical { name.canonical_patterns() } else { &[] };
             let mut patterns = self.config.patterns.iter().chain(canonical).peekable();
             patterns.peek()?;
             if feeds_itself(ir, op) {

@@ -51,7 +51,8 @@ pub(crate) fn prepare(
     windows::unroll(ir, &controls(ir, &roots(ir))?);
     for control in controls(ir, &roots(ir))? {
         if let Some(each) = ir.cast::<For>(control).filter(|each| each.step(ir) != 1) {
-            xopt_loops::normalize(ir, each)?;
+            // The new loops only run if their parameters are small.
+            xopt_loops::normalize_small(ir, each)?;
         }
     }
     for control in controls(ir, &roots(ir))?.into_iter().rev() {

@@ -5,7 +5,7 @@ use xopt_affine::{For, Load, Store, ValueMap};
 use xopt_arith::{AddI, CmpI, IntPredicate, MaxSI, MinSI, MulI, SubI, index};
 use xopt_ir::prelude::*;
 use xopt_loops::Nest;
-use xopt_memref::{Alloc, Alloca, Dealloc};
+use xopt_memref::{Alloc, Alloca, Dealloc, Dim};
 use xopt_pass::Touch;
 use xopt_presburger::{Budget, Linear};
 use xopt_scf as scf;
@@ -19,8 +19,11 @@ use crate::{Attempt, generate, guard, require};
 /// A temporary gets a dimension for at most this many of the loops around it, the innermost.
 const MOST_DIMENSIONS: usize = 2;
 
-/// Past this many elements in an expanded temporary, the original loops run.
-const MOST_ELEMENTS: i64 = 1 << 24;
+/// The expanded temporaries together may take this many bytes, or else as many as the largest
+/// buffer of the loops has. Past that, the original loops run.
+const FREE_BYTES: i64 = 1 << 20;
+/// Sizes are capped at this, so that their products and sums cannot overflow.
+const MAX_BYTES: i64 = 1 << 30;
 
 /// The subscripts of a plain load or store of `buffer`.
 fn subscripts(ir: &Ir, op: Op, buffer: Value) -> Option<ValueMap> {
@@ -56,9 +59,13 @@ pub(super) fn privatize(
 ) -> Attempt<Values> {
     let used = IndexSet::<Value>::from_iter(ir.walk(holder).flat_map(|op| ir.operands(op)));
     let cells = Vec::from_iter(
-        used.into_iter()
+        used.iter()
+            .copied()
             .filter(|&it| !ir.is_defined_inside(it, holder) && private_size(ir, it) == Some(1)),
     );
+    let is_dense = |ty: Type| ty.is_memref() && ty.rank().is_some() && ty.layout().is_none();
+    let is_data = |&it: &Value| is_dense(ir.ty(it)) && !ir.is_defined_inside(it, holder);
+    let buffers = Values::from_iter(used.into_iter().filter(is_data));
     cells.into_iter().for_each(|cell| sink(ir, holder.into(), cell));
 
     let mut temporaries = Vec::new();
@@ -104,7 +111,37 @@ pub(super) fn privatize(
         });
         Ok(expand(ir, holder, alloca, &ranges))
     };
-    temporaries.into_iter().map(each).collect()
+    let sizes: Values = temporaries.into_iter().map(each).collect::<Attempt<_>>()?;
+    ir.focus(holder);
+    let mut needed = index(ir, 0);
+    for size in sizes {
+        needed = AddI::build(ir, needed, size).result(ir);
+    }
+    let mut allowed = index(ir, FREE_BYTES);
+    for buffer in buffers {
+        let rank = ir.ty(buffer).rank().unwrap_or(0);
+        let dims = Values::from_iter((0..rank as i64).map(|dim| {
+            let dim = index(ir, dim);
+            Dim::build(ir, buffer, dim).result(ir)
+        }));
+        let size = capped_bytes(ir, ir.ty(buffer).element(), &dims);
+        allowed = MaxSI::build(ir, allowed, size).result(ir);
+    }
+    let cap = index(ir, MAX_BYTES - 1);
+    let allowed = MinSI::build(ir, allowed, cap);
+    Ok(smallvec![CmpI::build(ir, IntPredicate::Sle, needed, allowed).result(ir)])
+}
+
+/// The bytes in a buffer of these sizes, or [`MAX_BYTES`] if that is less.
+fn capped_bytes(ir: &mut Ir, element: Type, sizes: &[Value]) -> Value {
+    let each = element.element_bytes().and_then(|it| i64::try_from(it).ok()).unwrap_or(8);
+    let (cap, mut bytes) = (index(ir, MAX_BYTES), index(ir, each.min(MAX_BYTES)));
+    for &size in sizes {
+        let size = MinSI::build(ir, size, cap);
+        let product = MulI::build(ir, bytes, size);
+        bytes = MinSI::build(ir, product, cap).result(ir);
+    }
+    bytes
 }
 
 /// Gives a loop its own cell if each iteration writes that first, and nothing reads what a loop has
@@ -248,6 +285,7 @@ fn counter_range(
 }
 
 /// Replaces a stack buffer by one on the heap, with a dimension for each counter and its range.
+/// Returns its [`capped_bytes`].
 fn expand(
     ir: &mut Ir,
     holder: scf::If,
@@ -281,15 +319,7 @@ fn expand(
         )
     });
 
-    // Each factor is capped, so that the product cannot overflow.
     ir.focus(holder);
-    let own_size =
-        own.iter().fold(1i64, |all, &size| all.saturating_mul(size)).min(MOST_ELEMENTS + 1);
-    let [limit, one, start] = [MOST_ELEMENTS, 1, own_size].map(|it| index(ir, it));
-    let cap = AddI::build(ir, limit, one);
-    let count = sizes.into_iter().fold(start, |count, size| {
-        let [count, size] = [count, size].map(|it| MinSI::build(ir, it, cap));
-        MulI::build(ir, count, size).result(ir)
-    });
-    CmpI::build(ir, IntPredicate::Sle, count, limit).result(ir)
+    let own = Values::from_iter(own.iter().map(|&size| index(ir, size)));
+    capped_bytes(ir, ty.element(), &[sizes, own].concat())
 }

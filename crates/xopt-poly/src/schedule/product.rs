@@ -70,7 +70,7 @@ impl Scheduler<'_> {
     ) -> Option<Roles> {
         let (placed, var) = (&self.placed[statement], |dim: usize| self.space.coordinate(dim));
         let (accesses, lanes) =
-            (placed.distinct_accesses(), self.target.vector_bytes / placed.element_bytes(self.ir));
+            (placed.distinct_accesses(), placed.max_lanes(self.ir, self.target));
         if lanes < 2 || placed.work(self.ir).1 > 0 || self.extent(statement, along) < lanes {
             return None;
         }

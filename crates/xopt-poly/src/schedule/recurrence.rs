@@ -95,7 +95,7 @@ impl Scheduler<'_> {
         [row, along]: [usize; 2],
     ) -> Option<(Roles, usize)> {
         let placed = &self.placed[statement];
-        let lanes = self.target.vector_bytes / placed.element_bytes(self.ir);
+        let lanes = placed.max_lanes(self.ir, self.target);
         if lanes < 2 || placed.work(self.ir).1 > 0 || self.extent(statement, row) < CHAINS {
             return None;
         }

@@ -139,6 +139,17 @@ impl Statement {
         self.accesses.iter().filter_map(|it| it.room(ir, var)).fold(most, usize::min)
     }
 
+    /// How many of its instances fit in a vector. It is 1 if it has numbers that no machine has
+    /// vectors of.
+    pub(super) fn max_lanes(&self, ir: &Ir, target: &crate::Target) -> usize {
+        let values = self.ops.iter().flat_map(|&op| ir.operands(op).chain(ir.results(op)));
+        let is_odd = |ty: Type| ty.width().is_some_and(|it| ![1, 8, 16, 32, 64].contains(&it));
+        if values.map(|it| ir.ty(it)).any(is_odd) {
+            return 1;
+        }
+        (target.vector_bytes / self.element_bytes(ir)).max(1)
+    }
+
     /// The bytes of its widest element.
     pub(super) fn element_bytes(&self, ir: &Ir) -> usize {
         let elements = self.accesses.iter().map(|it| ir.ty(it.buffer).element());
@@ -166,7 +177,7 @@ impl Scheduler<'_> {
     pub(super) fn lanes(&self, statement: usize, dim: usize) -> Option<usize> {
         let (placed, (wide, narrow)) =
             (&self.placed[statement], self.placed[statement].work(self.ir));
-        let lanes = self.target.vector_bytes / placed.element_bytes(self.ir);
+        let lanes = placed.max_lanes(self.ir, self.target);
         let pays =
             narrow + self.strided_accesses(&[statement], dim) <= (wide + placed.accesses.len()) / 3;
         Some(lanes).filter(|_| lanes > 1 && pays && self.extent(statement, dim) >= lanes)

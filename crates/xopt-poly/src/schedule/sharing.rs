@@ -150,7 +150,7 @@ impl Scheduler<'_> {
         dim: usize,
     ) -> Attempt<Plan> {
         self.place(group)?;
-        let lanes = |&it: &usize| self.target.vector_bytes / self.placed[it].element_bytes(self.ir);
+        let lanes = |&it: &usize| self.placed[it].max_lanes(self.ir, self.target);
         let size = group.iter().map(lanes).fold(CHAINS, usize::max);
         self.note(group, format!("takes turns with its neighbours, every {size} rows"));
         let turns = [Step::Tiles(Tile { dim, size, level: Level::Turn })];

@@ -1,7 +1,9 @@
 //! LLVM's FileCheck: `CHECK`, `-NEXT`, `-SAME`, `-EMPTY`, `-NOT`, `-DAG`, `-LABEL`, `-COUNT-n` and
-//! `{LITERAL}`, with `{{regex}}`, `[[NAME:regex]]` and `[[NAME]]`.
+//! `{LITERAL}`, with `{{regex}}`, `[[NAME:regex]]`, `[[NAME]]` and numeric blocks.
 
+mod numeric;
 mod pattern;
+mod posix;
 
 use std::ops::Range;
 
@@ -32,6 +34,7 @@ struct Check {
 pub(crate) fn command(args: &[&str], input: &str) -> Result<Result<(), String>, String> {
     let (mut file, mut prefixes, mut forbidden, mut args) =
         (None, Vec::new(), Vec::new(), args.iter().copied());
+    let (mut allows_empty, mut allows_unused) = (false, false);
     while let Some(arg) = args.next() {
         let (name, value) =
             arg.split_once('=').map_or((arg, None), |(name, value)| (name, Some(value)));
@@ -40,6 +43,8 @@ pub(crate) fn command(args: &[&str], input: &str) -> Result<Result<(), String>, 
         match name.trim_start_matches('-') {
             "check-prefix" | "check-prefixes" => prefixes.extend(value()?.split(',')),
             "implicit-check-not" => forbidden.push(value()?),
+            "allow-empty" => allows_empty = true,
+            "allow-unused-prefixes" => allows_unused = true,
             _ if !arg.starts_with('-') => file = Some(arg),
             _ => return Err(format!("FileCheck has no option {arg} here")),
         }
@@ -47,11 +52,14 @@ pub(crate) fn command(args: &[&str], input: &str) -> Result<Result<(), String>, 
     let checks =
         std::fs::read(file.ok_or("FileCheck needs a file")?).map_err(|fault| fault.to_string())?;
     let prefixes = if prefixes.is_empty() { &["CHECK"][..] } else { &prefixes };
-    let checks = read_checks(&String::from_utf8_lossy(&checks), prefixes)?;
+    let checks = read_checks(&String::from_utf8_lossy(&checks), prefixes, allows_unused)?;
+    if input.is_empty() && !allows_empty {
+        return Ok(Err("the input of FileCheck is empty".into()));
+    }
     let implicit = |text: &&str| {
         Ok(Check {
             kind: Kind::Not,
-            pattern: Pattern::new(text, false)?,
+            pattern: Pattern::new(text, 0)?,
             origin: format!("implicit NOT: {text}"),
         })
     };
@@ -63,55 +71,90 @@ pub(crate) fn command(args: &[&str], input: &str) -> Result<Result<(), String>, 
 /// Runs of spaces and tabs count as one space.
 fn squeeze(text: &str) -> String {
     let mut squeezed = String::with_capacity(text.len());
-    for c in text.chars().filter(|&c| c != '\r').map(|c| if c == '\t' { ' ' } else { c }) {
+    for c in text.replace("\r\n", "\n").chars().map(|c| if c == '\t' { ' ' } else { c }) {
         squeezed.extend((c != ' ' || !squeezed.ends_with(' ')).then_some(c));
     }
     squeezed
 }
 
-fn read_checks(text: &str, prefixes: &[&str]) -> Result<Vec<Check>, String> {
-    let directive = format!(
-        r"(?:^|[^\w-])(?:{})(?:-([A-Z]+)(?:-([0-9]+))?)?(\{{LITERAL\}})?:(.*)",
-        prefixes.join("|")
-    );
-    let directive = Regex::new(&directive).map_err(|fault| fault.to_string())?;
-    let mut checks = Vec::new();
-    for (number, line) in (1..).zip(text.lines()) {
-        let Some(found) = directive.captures(line).filter(|_| !line.contains("RUN:")) else {
-            continue;
-        };
-        let (origin, text) = (format!("line {number}: {}", line.trim()), squeeze(found[4].trim()));
-        let kind = match found.get(1).map_or("", |suffix| suffix.as_str()) {
-            "" | "COUNT" => Kind::Plain,
-            "NEXT" => Kind::Next,
-            "SAME" => Kind::Same,
-            "EMPTY" => Kind::Empty,
-            "NOT" => Kind::Not,
-            "DAG" => Kind::Dag,
-            "LABEL" => Kind::Label,
-            // The directive of a longer prefix.
-            _ => continue,
-        };
-        if text.is_empty() != (kind == Kind::Empty) {
-            return Err(format!("{origin}\nonly an EMPTY check has no pattern"));
-        }
-        let pattern = Pattern::new(&text, found.get(3).is_some())
-            .map_err(|why| format!("{origin}\n{why}"))?;
-        let count = found.get(2).and_then(|count| count.as_str().parse().ok()).unwrap_or(1);
-        checks.extend(std::iter::repeat_n(Check { kind, pattern, origin }, count));
-    }
-    if checks.is_empty() {
-        Err(format!("the file has no {} lines", prefixes.join(" or ")))
+/// What a suffix such as `-NEXT` asks for, and how often. `None` if it is part of a longer prefix.
+fn directive(suffix: &str) -> Result<Option<(Kind, usize)>, String> {
+    const KINDS: [(&str, Kind); 6] = [
+        ("NEXT", Kind::Next),
+        ("SAME", Kind::Same),
+        ("EMPTY", Kind::Empty),
+        ("NOT", Kind::Not),
+        ("DAG", Kind::Dag),
+        ("LABEL", Kind::Label),
+    ];
+    let kind = |word: &str| KINDS.iter().find(|it| it.0 == word).map(|it| it.1);
+    let Some(word) = suffix.get(1..) else { return Ok(Some((Kind::Plain, 1))) };
+    let found = if let Some(count) = word.strip_prefix("COUNT-") {
+        let count = count.parse().ok().filter(|&count| count > 0);
+        Some((Kind::Plain, count.ok_or("COUNT takes a positive number")?))
+    } else if let Some(other) = word.strip_prefix("NOT-").or(word.strip_suffix("-NOT"))
+        && kind(other).is_some()
+    {
+        return Err("NOT cannot be combined with another directive".into());
     } else {
-        Ok(checks)
+        kind(word).map(|kind| (kind, 1))
+    };
+    if found.is_some() && suffix.starts_with('_') {
+        return Err("the directive is misspelled".into());
     }
+    Ok(found)
+}
+
+fn read_checks(text: &str, prefixes: &[&str], allows_unused: bool) -> Result<Vec<Check>, String> {
+    let words = Regex::new(r"([\w-]+)(\{LITERAL\})?:").expect("the pattern is well formed");
+    let mut longest_first = prefixes.to_vec();
+    longest_first.sort_by_key(|prefix| std::cmp::Reverse(prefix.len()));
+    let (mut checks, mut unused) = (Vec::<Check>::new(), prefixes.to_vec());
+    for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
+        let origin = format!("line {number}: {}", line.trim());
+        let fault = |why: String| format!("{origin}\n{why}");
+        for found in words.captures_iter(line).take_while(|it| !matches!(&it[1], "RUN" | "COM")) {
+            let starts_word = |prefix: &&&str| {
+                found[1]
+                    .strip_prefix(**prefix)
+                    .is_some_and(|it| it.is_empty() || it.starts_with(['-', '_']))
+            };
+            let Some(prefix) = longest_first.iter().find(starts_word) else { continue };
+            let Some((kind, count)) = directive(&found[1][prefix.len()..]).map_err(fault)? else {
+                continue;
+            };
+            let text = squeeze(line[found.get(0).map_or(0, |it| it.end())..].trim());
+            let pattern = match found.get(2) {
+                Some(_) => Pattern::literal(&text),
+                None => Pattern::new(&text, number).map_err(fault)?,
+            };
+            let is_first = checks.iter().all(|it| matches!(it.kind, Kind::Not | Kind::Dag));
+            if text.is_empty() != (kind == Kind::Empty) {
+                return Err(fault("only an EMPTY check has no pattern".into()));
+            } else if is_first && matches!(kind, Kind::Next | Kind::Same | Kind::Empty) {
+                return Err(fault("there is no earlier match for it to follow".into()));
+            } else if kind == Kind::Label && pattern.has_variables() {
+                return Err(fault("a LABEL cannot have variables".into()));
+            }
+            checks.extend(std::iter::repeat_n(
+                Check { kind, pattern, origin: origin.clone() },
+                count,
+            ));
+            unused.retain(|it| it != prefix);
+            break;
+        }
+    }
+    if checks.is_empty() || !unused.is_empty() && !allows_unused {
+        return Err(format!("the file has no {} lines", unused.join(" or ")));
+    }
+    Ok(checks)
 }
 
 fn verify(checks: &[Check], forbidden: &[Check], input: &str) -> Result<(), String> {
     let mut matcher = Matcher {
         input: &squeeze(input),
         forbidden,
-        variables: Variables::new(),
+        variables: Variables::default(),
         at: 0,
         nots: Vec::new(),
     };
@@ -184,6 +227,7 @@ impl<'a> Matcher<'a> {
             Kind::Empty => {
                 let next = self.input[self.at..].find('\n').map(|len| self.at + len + 1);
                 let empty = next
+                    .filter(|&next| next <= end)
                     .filter(|&next| matches!(self.input.as_bytes().get(next), None | Some(b'\n')));
                 empty
                     .map(|at| at..at)
@@ -246,9 +290,41 @@ mod tests {
             ("CHECK: use %[[V:[a-z]]], %[[V]]", false),
             ("CHECK: %[[V:[a-z]]] = %[[V]]{{$}}", true),
             ("CHECK{LITERAL}: {{.}}", false),
+            ("CHECK: @a{{[^@]*}}use", false),
+            ("CHECK: @a{{[[:space:]]+}}%x", true),
+            (r"CHECK: add {{\d}}", false),
+            (r"CHECK: {{[]\a]}}dd", true),
+            ("CHECK: = {{a|add}}\nCHECK-SAME: dd", false),
+            ("CHECK: add [[#N:]]\nCHECK: [[#N]]", false),
+            ("CHECK: add [[#@LINE]]", true),
+            ("\nCHECK: add [[@LINE-1]]", true),
+            ("CHECK: func @[[#%x,N:]]\nCHECK: func @[[#N+1]]", true),
+            ("CHECK: func @[[#%x,N:]]\nCHECK: func @[[#N]]", false),
+            ("COM: CHECK: none\nCHECK: add", true),
+            ("CHECK: none, not a RUN: line\nCHECK: add", false),
         ] {
-            let parsed = read_checks(checks, &["CHECK"]).unwrap();
+            let parsed = read_checks(checks, &["CHECK"], false).unwrap();
             assert_eq!(verify(&parsed, &[], input).is_ok(), holds, "{checks}");
         }
+    }
+
+    #[test]
+    fn malformed_checks_are_errors() {
+        for bad in [
+            "CHECK-COUNT-0: a",
+            "CHECK-COUNT-x: a",
+            "CHECK-DAG-NOT: a",
+            "CHECK_NEXT: a",
+            "CHECK-LABEL: [[V:a]]",
+            "CHECK: [[a b]]",
+            "CHECK: {{a*?}}",
+            "CHECK: {{}}",
+            "CHECK: [[#%q,N:]]",
+        ] {
+            assert!(read_checks(&format!("CHECK: a\n{bad}"), &["CHECK"], false).is_err(), "{bad}");
+        }
+        assert!(read_checks("CHECK-NEXT: a", &["CHECK"], false).is_err());
+        assert!(read_checks("A: a", &["A", "B"], false).is_err());
+        assert!(read_checks("A: a", &["A", "B"], true).is_ok());
     }
 }

@@ -3,19 +3,42 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use regex_lite::{Regex, escape};
+use regex_lite::{Captures, Regex, escape};
 
-pub(super) type Variables = BTreeMap<String, String>;
+use super::numeric::{Format, Numeric};
+use super::posix;
+
+#[derive(Default)]
+pub(super) struct Variables {
+    texts: BTreeMap<String, String>,
+    pub(super) numbers: BTreeMap<String, (i128, Format)>,
+}
 
 #[derive(Clone)]
 enum Part {
     Regex(String),
     Define(String, String),
     Use(String),
+    Numeric(Numeric),
 }
 
 #[derive(Clone)]
 pub(super) struct Pattern(Vec<Part>);
+
+/// A capture group of a pattern's regex.
+enum Group<'a> {
+    Define(&'a str),
+    /// It must hold the same text as this earlier group.
+    Repeat(usize),
+    Number(&'a str, Format),
+}
+
+pub(super) fn check_name(name: &str) -> Result<&str, String> {
+    let bare = name.strip_prefix('$').unwrap_or(name);
+    let is_name = bare.starts_with(|c: char| !c.is_ascii_digit())
+        && bare.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_name { Ok(name) } else { Err(format!("`{name}` cannot name a variable")) }
+}
 
 /// The length of what comes before the `]]` that closes a variable, whose regex may hold brackets.
 fn variable_len(text: &str) -> Option<usize> {
@@ -33,26 +56,32 @@ fn variable_len(text: &str) -> Option<usize> {
     None
 }
 
+fn variable(text: &str, line: usize) -> Result<Part, String> {
+    if text.starts_with(['#', '@']) {
+        return Numeric::new(text.trim_start_matches('#'), line).map(Part::Numeric);
+    }
+    Ok(match text.split_once(':') {
+        Some((name, "")) => Part::Define(check_name(name)?.into(), String::new()),
+        Some((name, regex)) => Part::Define(check_name(name)?.into(), posix::translate(regex)?),
+        None => Part::Use(check_name(text)?.into()),
+    })
+}
+
 impl Pattern {
-    pub(super) fn new(mut text: &str, is_literal: bool) -> Result<Pattern, String> {
+    pub(super) fn literal(text: &str) -> Pattern {
+        Pattern(vec![Part::Regex(escape(text))])
+    }
+
+    /// `line` is where it is written.
+    pub(super) fn new(mut text: &str, line: usize) -> Result<Pattern, String> {
         let mut parts = Vec::new();
         while let Some(first) = text.chars().next() {
-            let (part, len) = if let Some(rest) = text.strip_prefix("{{").filter(|_| !is_literal) {
-                let mut len = rest.find("}}").ok_or("a `{{` is not closed")?;
-                len += rest[len + 2..]
-                    .bytes()
-                    .take_while(|&byte| byte == b'}' && rest[..len].contains('{'))
-                    .count()
-                    .min(1);
-                (Part::Regex(format!("(?:{})", &rest[..len])), len + 4)
-            } else if let Some(rest) =
-                text.strip_prefix("[[").filter(|rest| !is_literal && !rest.starts_with('['))
-            {
+            let (part, len) = if let Some(rest) = text.strip_prefix("{{") {
+                let len = rest.find("}}").ok_or("a `{{` is not closed")?;
+                (Part::Regex(posix::translate(&rest[..len])?), len + 4)
+            } else if let Some(rest) = text.strip_prefix("[[").filter(|it| !it.starts_with('[')) {
                 let len = variable_len(rest).ok_or("a `[[` is not closed")?;
-                let definition = rest[..len]
-                    .split_once(':')
-                    .map(|(name, regex)| Part::Define(name.into(), regex.into()));
-                (definition.unwrap_or_else(|| Part::Use(rest[..len].into())), len + 4)
+                (variable(&rest[..len], line)?, len + 4)
             } else {
                 (Part::Regex(escape(&first.to_string())), first.len_utf8())
             };
@@ -62,6 +91,47 @@ impl Pattern {
         Ok(Pattern(parts))
     }
 
+    pub(super) fn has_variables(&self) -> bool {
+        !self.0.iter().all(|part| matches!(part, Part::Regex(_)))
+    }
+
+    /// The regex for the variables' present values. The engine has no back references, so a use of
+    /// what this pattern defines is matched by the definition's regex, and compared afterward.
+    fn compile(&self, variables: &Variables) -> Result<(String, Vec<Group<'_>>), String> {
+        let (mut source, mut groups) = (String::from("(?m)"), Vec::new());
+        let mut defined = BTreeMap::<&str, (usize, &str)>::new();
+        for part in &self.0 {
+            match part {
+                Part::Regex(regex) => source += regex,
+                Part::Define(name, regex) => {
+                    defined.insert(name, (groups.len(), regex));
+                    groups.push(Group::Define(name));
+                    source += &format!("({regex})");
+                }
+                Part::Use(name) if let Some(&(group, regex)) = defined.get(&**name) => {
+                    groups.push(Group::Repeat(group));
+                    source += &format!("({regex})");
+                }
+                Part::Use(name) => {
+                    let text = variables.texts.get(name);
+                    source += &escape(text.ok_or_else(|| format!("`{name}` is not defined"))?);
+                }
+                Part::Numeric(block) => {
+                    if groups
+                        .iter()
+                        .any(|it| matches!(it, Group::Number(name, _) if block.uses(name)))
+                    {
+                        return Err("a number cannot be used on the line that defines it".into());
+                    }
+                    let (regex, format) = block.regex(variables)?;
+                    groups.extend(block.defines.as_deref().map(|it| Group::Number(it, format)));
+                    source += &if block.defines.is_some() { format!("({regex})") } else { regex };
+                }
+            }
+        }
+        Ok((source, groups))
+    }
+
     /// The first match in a stretch of the input, whose definitions go into `variables`.
     pub(super) fn find(
         &self,
@@ -69,46 +139,54 @@ impl Pattern {
         within: Range<usize>,
         variables: &mut Variables,
     ) -> Result<Option<Range<usize>>, String> {
-        // The regex engine has no back references, so a use of what this pattern defines is matched
-        // by the definition's regex and compared afterward.
-        let (mut source, mut groups) = (String::from("(?m)"), Vec::<(&String, &String)>::new());
-        for part in &self.0 {
-            let group = match part {
-                Part::Define(name, regex) => (name, regex),
-                Part::Use(name)
-                    if let Some(&group) = groups.iter().find(|group| group.0 == name) =>
-                {
-                    group
-                }
-                Part::Use(name) => {
-                    source += &escape(
-                        variables.get(name).ok_or_else(|| format!("`{name}` is not defined"))?,
-                    );
-                    continue;
-                }
-                Part::Regex(regex) => {
-                    source += regex;
-                    continue;
-                }
-            };
-            source += &format!("(?P<g{}>{})", groups.len(), group.1);
-            groups.push(group);
-        }
-        let regex = Regex::new(&source).map_err(|fault| fault.to_string())?;
-        let (text, mut from) = (&input[..within.end], within.start);
-        while let Some(found) = regex.captures_at(text, from) {
-            let (mut defined, span) =
-                (Variables::new(), found.get(0).map_or(from..from, |all| all.range()));
-            let agrees = groups.iter().enumerate().all(|(index, group)| {
-                let value = &found[&*format!("g{index}")];
-                defined.entry(group.0.clone()).or_insert_with(|| value.into()) == value
-            });
-            if agrees {
-                variables.extend(defined);
-                return Ok(Some(span));
+        let (source, groups) = self.compile(variables)?;
+        let compile = |source: &str| Regex::new(source).map_err(|fault| fault.to_string());
+        let (regex, to_end) = (compile(&source)?, compile(&format!(r"{source}\z"))?);
+        let agrees = |found: &Captures<'_>| {
+            let mut numbered = (1..).zip(&groups);
+            numbered.all(|(at, it)| !matches!(it, Group::Repeat(of) if found[at] != found[of + 1]))
+        };
+        let (text, mut from) = (&input[within.clone()], 0);
+        while let Some(first) = regex.captures_at(text, from) {
+            let span = whole(&first);
+            // POSIX takes the longest match, where the engine takes the first alternative.
+            let line_end = text[span.end..].find('\n').map_or(text.len(), |len| span.end + len);
+            let may_be_longer = source.contains('|') && !source.contains('$');
+            let ends = span.end + 1..=if may_be_longer { line_end } else { span.end };
+            let longer =
+                ends.rev().filter_map(|end| to_end.captures_at(text.get(..end)?, span.start));
+            let mut candidates = longer.filter(|it| whole(it).start == span.start).chain([first]);
+            if let Some(found) = candidates.find(agrees) {
+                define(&groups, &found, variables)?;
+                return Ok(Some(within.start + span.start..within.start + whole(&found).end));
+            }
+            if span.start == text.len() {
+                break;
             }
             from = text.ceil_char_boundary(span.start + 1);
         }
         Ok(None)
     }
+}
+
+fn whole(found: &Captures<'_>) -> Range<usize> {
+    found.get(0).expect("group 0 is the match").range()
+}
+
+fn define(
+    groups: &[Group<'_>],
+    found: &Captures<'_>,
+    variables: &mut Variables,
+) -> Result<(), String> {
+    for (at, group) in (1..).zip(groups) {
+        match *group {
+            Group::Define(name) => _ = variables.texts.insert(name.into(), found[at].into()),
+            Group::Number(name, format) => {
+                let value = format.read(&found[at]).ok_or("a number is too large")?;
+                variables.numbers.insert(name.into(), (value, format));
+            }
+            Group::Repeat(_) => {}
+        }
+    }
+    Ok(())
 }

@@ -17,7 +17,10 @@ use crate::{Apply, DelinearizeIndex, ValueMap};
 
 /// Composition stops short of expressions with more parts than this. Each link of a chain can
 /// double the size, and all of the chain's users would get a copy.
-pub(crate) const COMPOSED_SIZE: usize = 512;
+pub(crate) const COMPOSED_SIZE: usize = 256;
+
+/// Nor does it nest divisions deeper than this, since each looks at all of its dividend.
+const COMPOSED_DIVISIONS: usize = 6;
 
 /// Steps that take quadratic time look at no more operands than this.
 const MOST_OPERANDS: usize = 16;
@@ -104,6 +107,13 @@ impl<'a> Inputs<'a> {
     }
 }
 
+/// How many divisions lie inside one another.
+fn division_depth(expr: AffineExpr) -> usize {
+    let AffineKind::Binary(op, lhs, rhs) = expr.kind() else { return 0 };
+    let divides = !matches!(op, AffineOp::Add | AffineOp::Mul);
+    division_depth(lhs).max(division_depth(rhs)) + usize::from(divides)
+}
+
 fn should_be_symbol(ir: &Ir, value: Value, user: Op, was_symbol: bool) -> bool {
     match role(ir, value, user) {
         Some(Role::Symbol) => true,
@@ -134,9 +144,16 @@ impl ValueMap {
         if self.is_plainly_canonical(ir, user) {
             return None;
         }
+        let results = self.map.results().iter();
+        let own_size = results.clone().map(|it| it.size()).max().unwrap_or(0);
+        let own_depth = results.map(|&it| division_depth(it)).max().unwrap_or(0);
         let applied = |value| {
             let inner = producer::<Apply>(ir, value, user)?.value_map(ir);
-            (inner.map.results()[0].size() <= COMPOSED_SIZE).then_some(inner)
+            let result = inner.map.results()[0];
+            let is_small = result.size() == 1
+                || result.size() + own_size <= COMPOSED_SIZE
+                    && division_depth(result) + own_depth <= COMPOSED_DIVISIONS.max(own_depth);
+            is_small.then_some(inner)
         };
         let is_small = |new: &ValueMap| {
             let mut pairs = new.map.results().iter().zip(self.map.results());

@@ -184,6 +184,10 @@ impl xopt_interp::Global for Global {
         }
         Ok(memref)
     }
+
+    fn is_constant(&self, ir: &Ir) -> bool {
+        self.constant(ir)
+    }
 }
 
 #[interface]

@@ -1,7 +1,7 @@
 //! What the ops that make and measure views do when they run.
 //!
-//! Making a view never fails. One that breaks its op's rules is noted as unspecified, and an access
-//! through it is still held to its sizes and to its buffer.
+//! Only a cast can fail. Any other view that breaks its op's rules is noted as unspecified, and an
+//! access through it is still held to its sizes and to its buffer.
 
 use xopt_interp::{Datum, Execute, Indices, Machine, MemRef, Stop};
 use xopt_ir::prelude::*;
@@ -34,7 +34,12 @@ fn set_view(
 #[interface(ops(AssumeAlignment, Cast, MemorySpaceCast))]
 impl Execute for _ {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let source = m.memref(ir.operand(*self, 0))?;
+        let (source, ty) = (m.memref(ir.operand(*self, 0))?, ir.ty(ir.result(*self, 0)));
+        if ir.cast::<Cast>(*self).is_some_and(|it| it.may_fail(ir)) && !source.suits(ty) {
+            return Err(Stop::undefined(format_args!(
+                "the memref does not have the sizes and strides of '{ty}'"
+            )));
+        }
         set_view(*self, ir, m, MemRef::clone(&source), true)
     }
 }

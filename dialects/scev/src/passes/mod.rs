@@ -6,17 +6,18 @@ mod simplify;
 mod strength;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use xopt_affine::{Apply, For, Yield, is_valid_dim, is_valid_symbol};
+use xopt_affine::{For, Yield};
 use xopt_ir::Loop;
 use xopt_ir::prelude::*;
 use xopt_memref::Access;
 
 use crate::ScalarEvolution;
 
-/// The analysis of an op, unless it has no loop to be seen at a glance.
+/// The analysis of an op, unless it has no loop to be seen at a glance, or a narrow `index`.
 fn analyse_loops(ir: &Ir, root: Op) -> Option<ScalarEvolution> {
     let may_loop = |op| ir.name(op).implements::<dyn Loop>() || ir.successors(op).len() > 0;
-    ir.walk(root).skip_isolated().any(may_loop).then(|| ScalarEvolution::new(ir, root))
+    let is_worthwhile = ir.index_width(root) == 64 && ir.walk(root).skip_isolated().any(may_loop);
+    is_worthwhile.then(|| ScalarEvolution::new(ir, root))
 }
 
 /// The values that have taken the places of others.
@@ -52,19 +53,6 @@ fn erase_dead_ops(ir: &mut Ir, root: Op) {
     for op in ops.into_iter().rev() {
         if ir.is_dead(op) {
             ir.erase_op(op);
-        }
-    }
-}
-
-/// Lowers each `affine.apply` that has come to take an affine counter as a symbol, which it may not.
-fn lower_stale_applies(ir: &mut Ir, root: Op) {
-    for op in ir.walk(root).skip_isolated().of_kind::<Apply>().collect::<Vec<_>>() {
-        let inputs = op.value_map(ir);
-        let is_counter = |&it: &Value| is_valid_dim(ir, it, op) && !is_valid_symbol(ir, it, op);
-        if inputs.operands[inputs.map.dims()..].iter().any(is_counter) {
-            ir.focus(op);
-            let lowered = inputs.expand(ir);
-            ir.replace_op(op, lowered);
         }
     }
 }

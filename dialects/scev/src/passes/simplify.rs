@@ -6,7 +6,7 @@ use xopt_cf::{Br, CondBr};
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
-use super::{Replaced, affine_inputs, analyse_loops, erase_dead_ops, lower_stale_applies};
+use super::{Replaced, affine_inputs, analyse_loops, erase_dead_ops};
 use crate::analysis::{Form, Operator, branch_condition, operator, promises};
 use crate::expand::Site;
 use crate::{Expr, LoopId, ScalarEvolution};
@@ -34,7 +34,6 @@ fn scev_simplify(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     cx.count("num-values-replaced", plan.values.len() + plan.uses.len());
     if plan.apply(ir, &scev) {
         erase_dead_ops(ir, root);
-        lower_stale_applies(ir, root);
     }
     Ok(())
 }

@@ -45,7 +45,6 @@ pub(crate) struct Prover<'a> {
     cases: Vec<Cases>,
     lifted: FxHashMap<(Expr, Sign), Option<Linear>>,
     facts: Vec<(Expr, bool)>,
-    most_iterations: Option<i128>,
     fuel: usize,
 }
 
@@ -104,15 +103,6 @@ impl Exprs {
 impl<'a> Prover<'a> {
     /// A prover for a place where all of `facts` are true. Earlier ones help to read later ones.
     pub(crate) fn new(exprs: &'a Exprs, facts: &[Expr]) -> Prover<'a> {
-        Prover::with_limit(exprs, facts, None)
-    }
-
-    /// The same, if no loop gets past the iteration with a number.
-    pub(crate) fn with_limit(
-        exprs: &'a Exprs,
-        facts: &[Expr],
-        most_iterations: Option<i128>,
-    ) -> Prover<'a> {
         let mut prover = Prover {
             exprs,
             atoms: Vec::new(),
@@ -121,7 +111,6 @@ impl<'a> Prover<'a> {
             cases: Vec::new(),
             lifted: FxHashMap::default(),
             facts: Vec::new(),
-            most_iterations,
             fuel: FUEL,
         };
         facts.iter().for_each(|&fact| _ = prover.assume(fact, true, CONDITION_DEPTH));
@@ -216,7 +205,7 @@ impl<'a> Prover<'a> {
 
     /// The number of a loop's iteration.
     pub(crate) fn iteration(&mut self, id: LoopId) -> Linear {
-        let (number, is_new) = self.variable(Atom::Iteration(id), [Some(0), self.most_iterations]);
+        let (number, is_new) = self.variable(Atom::Iteration(id), [Some(0), None]);
         if is_new
             && let Some(last) = self.exprs.last_iteration(id)
             && let Some(last) = self.lift(last, Unsigned)

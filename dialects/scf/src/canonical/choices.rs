@@ -8,8 +8,9 @@ use xopt_ir::prelude::*;
 use super::{inline_body, is_bare, replace_by_body, retain_operands, retain_results};
 use crate::{ExecuteRegion, If, IndexSwitch, Yield, end_of, to_cf, yielded};
 
-/// Past this many uses of a condition, it is cheaper to search a region than the uses.
-const MANY_USES: usize = 32;
+/// How many uses of a condition are searched, or else how many ops of an `if`. An `if` that grows
+/// by merging is visited again each time.
+const MAX_SEARCH: usize = 128;
 
 /// An `if` is rebuilt whole to gain results, so a long run of them is not merged into just one.
 const MANY_RESULTS: usize = 32;
@@ -106,10 +107,11 @@ fn condition_known_inside(op: If, ir: &mut Ir) -> Option<Rewritten> {
     if ir.has_one_use(condition) || ir.constant(condition).is_some() {
         return None;
     }
-    let users: Vec<Op> = match ir.users(condition).nth(MANY_USES) {
+    let users: Vec<Op> = match ir.users(condition).nth(MAX_SEARCH) {
         None => ir.users(condition).collect(),
         Some(_) => {
-            ir.walk(op).filter(|&inner| ir.operands(inner).any(|it| it == condition)).collect()
+            let first_ops = ir.walk(op).take(MAX_SEARCH);
+            first_ops.filter(|&inner| ir.operands(inner).any(|it| it == condition)).collect()
         }
     };
     let mut known = [None, None];

@@ -152,7 +152,7 @@ fn lower_for(op: For, ir: &mut Ir, cx: &mut Converter) -> Result<Values, String>
     Ok(Values::new())
 }
 
-/// The memory is released where its block ends, whether or not there is a `free`.
+/// The memory starts as zeros. It is released where its block ends, whether or not there is a `free`.
 fn lower_allocate(op: Allocate, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
     let end = ir.parent_block(op).and_then(|it| ir.terminator(it)).ok_or("its block has no end")?;
     if op.custom_new(ir).is_some() || op.custom_delete(ir).is_some() {
@@ -163,6 +163,11 @@ fn lower_allocate(op: Allocate, ir: &mut Ir, cx: &mut Converter) -> Result<Value
     let count = like::<arith::Select>(ir, &[op.condition(ir), count, none]);
     let (size, ty) = (to_index(ir, count, Sign::Signed), cx.ty(ir.ty(op.result(ir))));
     let buffer = memref::Alloc::build(ir, &[size], &[], ty).into_value(ir);
+    let [start, step] = [0, 1].map(|it| arith::index(ir, it));
+    let initial = zero(ir, ty.element());
+    scf::For::build(ir, start, size, step, &[], |ir, at, _| {
+        memref::Store::build(ir, initial, buffer, &[at]).into_values(ir)
+    });
     ir.at(Point::Before(end), |ir| memref::Dealloc::build(ir, buffer));
     Ok(buffer)
 }

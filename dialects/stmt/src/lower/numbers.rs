@@ -1,4 +1,5 @@
-//! The rules for arithmetic. It wraps in every type, so sums and products survive any regrouping.
+//! The rules for arithmetic. It wraps in every type, so sums and products of integers survive any
+//! regrouping.
 
 use std::cmp::Ordering;
 

@@ -165,6 +165,7 @@ impl Walk<'_> {
         let zero = self.facts.int(Type::I32, 0);
         let runs = self.facts.intern(Kind::Lt, Type::I1, &[zero, inner.args[1]]);
         self.facts.given(step.args[0], false, |it| it.truth(runs)) == Some(false)
+            && inner.args.iter().all(|&bound| self.facts.may_observe(bound))
     }
 
     /// Rules 9 to 11, and 19: takes outside what both arms consist of.

@@ -24,7 +24,7 @@ impl Walk<'_> {
             }
             _ => None,
         };
-        simpler.unwrap_or_else(|| self.facts.apply(kind, ty, args))
+        simpler.unwrap_or_else(|| self.facts.apply_safely(kind, ty, args))
     }
 
     fn intrinsic(&mut self, kind: Kind, name: &str, ty: Type, args: &[Term]) -> Option<Term> {
@@ -43,7 +43,7 @@ impl Walk<'_> {
         let (kind, operand) = match (name, constant) {
             ("abs", _) if Class::of(from).is_int() && facts.bounds(first).min() >= 0 => {
                 let is_alike = from.lane_count() == ty.lane_count();
-                return is_alike.then(|| facts.apply(Kind::Cast, ty, &[first]));
+                return is_alike.then(|| facts.apply_safely(Kind::Cast, ty, &[first]));
             }
             _ if from != ty => return None,
             _ if rounds(kind) => return rounds(facts.kind(first)).then_some(first),
@@ -57,7 +57,7 @@ impl Walk<'_> {
         };
         let operand =
             (Class::of(ty).is_int() && operand <= greatest).then(|| facts.int(ty, operand))?;
-        Some(facts.apply(kind, ty, &[first, operand]))
+        Some(facts.apply_safely(kind, ty, &[first, operand]))
     }
 
     /// Whether a call only fills in a descriptor on the stack that nothing else looks at.

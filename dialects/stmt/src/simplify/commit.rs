@@ -1,5 +1,6 @@
 //! Carries out a plan.
 
+use xopt_arith::FastMath;
 use xopt_facts::{Facts, Term};
 use xopt_ir::prelude::*;
 
@@ -7,11 +8,18 @@ use super::plan::{Plan, Role, Step};
 use crate::{Fork, If, Unreachable, Yield, set_alignment, vocabulary};
 
 /// Makes the entry block of a function hold what the plan says.
-pub(super) fn commit(ir: &mut Ir, facts: &Facts, entry: Block, plan: Plan) {
+pub(super) fn commit(
+    ir: &mut Ir,
+    facts: &Facts,
+    fast_math: Flags<FastMath>,
+    entry: Block,
+    plan: Plan,
+) {
     let end = ir.last_op(entry).expect("a function ends in a terminator");
     let (loc, old) = (ir.loc(end), vec![ir.split_block(Point::Start(entry))]);
     let places = vec![Place::default(); facts.term_count()];
-    let mut builder = Builder { ir, facts, places, levels: Vec::new(), old, passive: Vec::new() };
+    let mut builder =
+        Builder { ir, facts, fast_math, places, levels: Vec::new(), old, passive: Vec::new() };
     builder.block(entry, plan, loc, None);
     let Builder { old, mut passive, .. } = builder;
     ir.set_cursor(Point::End(entry));
@@ -44,6 +52,7 @@ struct Level {
 struct Builder<'a> {
     ir: &'a mut Ir,
     facts: &'a Facts,
+    fast_math: Flags<FastMath>,
     places: Vec<Place>,
     levels: Vec<Level>,
     /// The blocks that hold all that is to go.
@@ -87,6 +96,9 @@ impl Builder<'_> {
                 self.ir.set_cursor_loc(own);
                 let value =
                     vocabulary::build(self.ir, self.facts.kind(term), self.facts.ty(term), &values);
+                if let Some(op) = self.ir.defining_op(value) {
+                    xopt_arith::grant_fast_math(self.ir, op, self.fast_math);
+                }
                 self.bind(term, value, level);
                 pending.pop();
             }

@@ -12,7 +12,7 @@ impl Walk<'_> {
         use Schedule::*;
         let (ir, min, extent) = (self.ir, step.args[0], step.args[1]);
         let (block, [zero, one]) = (op.body(ir), [0, 1].map(|it| self.facts.int(Type::I32, it)));
-        let runs = self.facts.apply(Kind::Lt, Type::I1, &[zero, extent]);
+        let runs = self.facts.apply_safely(Kind::Lt, Type::I1, &[zero, extent]);
         let is_on_host = matches!(op.schedule(ir), Serial | Parallel | Vectorized | Unrolled)
             && op.device(ir).is_none();
         if runs == self.facts.int(Type::I1, 0) || is_on_host && self.facts.is_at_most(extent, one) {
@@ -59,9 +59,9 @@ impl Walk<'_> {
     /// Takes at once what a loop would take from a semaphore bit by bit.
     fn acquire_all(&mut self, mut body: Plan, extent: Term, plan: &mut Plan) {
         let zero = self.facts.int(Type::I32, 0);
-        let trips = self.facts.apply(Kind::Max, Type::I32, &[extent, zero]);
+        let trips = self.facts.apply_safely(Kind::Max, Type::I32, &[extent, zero]);
         let count = &mut body.steps[0].args[1];
-        *count = self.facts.apply(Kind::Mul, Type::I32, &[*count, trips]);
+        *count = self.facts.apply_safely(Kind::Mul, Type::I32, &[*count, trips]);
         plan.append(body);
     }
 }

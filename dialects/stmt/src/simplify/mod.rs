@@ -12,6 +12,7 @@ mod numbering;
 mod plan;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use xopt_arith::FastMath;
 use xopt_facts::{Facts, Term};
 use xopt_func::{Call, Func};
 use xopt_ir::Severity;
@@ -33,10 +34,14 @@ fn simplify(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     let func = ir.cast::<Func>(root).filter(|&it| ir.attr(it, LINKAGE).is_some());
     let Some(func) = func.filter(|it| it.signature(ir).1.is_empty()) else { return Ok(()) };
     let Some(entry) = ir.only_block(func.body(ir)) else { return Ok(()) };
+    let fast_math = common_fast_math(ir, root);
     for round in 1..=ROUNDS {
         // The last op tends to be the newest, so its slot is a guess at how many there are.
         let ops = ir.last_op(entry).map_or(0, Op::slot);
-        let (facts, terms) = (Facts::with_capacity(ops), Numbering::with_capacity(ops));
+        let (mut facts, terms) = (Facts::with_capacity(ops), Numbering::with_capacity(ops));
+        if fast_math.contains(FastMath::Reassoc) {
+            facts.allow_reassociation();
+        }
         let mut walk = Walk { ir, state: State { facts, terms, ..State::default() } };
         let mut plan = Plan { args: walk.leaves(ir.args(entry)), ..Plan::default() };
         walk.statements(entry, &mut plan);
@@ -46,7 +51,7 @@ fn simplify(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
             cx.remark(ir, ir.loc(op), "the function is left alone, as this op has regions");
             break;
         }
-        commit::commit(ir, &facts, entry, plan);
+        commit::commit(ir, &facts, fast_math, entry, plan);
         if !has_moved || round == ROUNDS {
             let warning =
                 |loc| Diagnostic::new(Severity::Warning, loc, "this assertion always fails");
@@ -55,6 +60,12 @@ fn simplify(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
         }
     }
     Ok(())
+}
+
+/// The flags that all float ops of a function have. Terms cannot tell one such op from another.
+fn common_fast_math(ir: &Ir, function: Op) -> Flags<FastMath> {
+    let each = ir.walk(function).filter_map(|op| xopt_arith::fast_math(ir, op));
+    each.reduce(|all, next| all & next).unwrap_or_default()
 }
 
 #[derive(Default)]
@@ -157,6 +168,7 @@ impl Walk<'_> {
                 }
                 return args.first().copied();
             } else {
+                args.iter().for_each(|&arg| self.facts.assume_fits(arg));
                 self.statement(Step::new(Role::of(ir, op), Some(op), ir.loc(op), args), op, plan);
             }
         }

@@ -29,10 +29,15 @@ impl Generator {
             0 => (0..6).map(|_| format!("emit({})\n", it.number(4))).collect(),
             _ => it.block(3),
         };
+        // Small numbers meet more conditions, and large ones come close to overflow.
+        let inputs = match seed % 2 {
+            0 => "let x = int32((int8)a)/8\nlet y = int32((int8)b)\nlet z = int32((int16)c)",
+            _ => "let x = a\nlet y = b\nlet z = c/2",
+        };
         format!(
             "external func main (a, b, c) {{
-             let x = int32((int8)a)/8\nlet y = int32((int8)b)\nlet z = int32((int16)c)
-             allocate t[int32 * 8]\nt[ramp(0, 1, 8)] = ramp(x, 3, 8)
+             {inputs}
+             show(x, y, z)\nallocate t[int32 * 8]\nt[ramp(0, 1, 8)] = ramp(x % 64, 3, 8)
              {body}show(t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7])\n}}"
         )
     }

@@ -155,7 +155,7 @@ fn runs_parallel_loops_in_reverse() {
     assert_against(
         &before.replace(plain, parallel),
         ("%i + 1", "%i"),
-        0,
+        3,
         "the order of a parallel loop",
     );
 }
@@ -205,7 +205,7 @@ fn allows_anything_for_what_was_undefined() {
     assert_against(
         &never,
         ("return %q", "return %x"),
-        0,
+        3,
         "1 skipped, such as @f: it was undefined on every input",
     );
 }
@@ -235,4 +235,37 @@ fn another_tool_may_subtract_the_bounds_of_an_empty_loop() {
         2,
         "the memory of argument 0",
     );
+}
+
+#[test]
+fn a_changed_signature_is_a_difference() {
+    let before = "func.func @f(%x: i32) -> i32 { return %x : i32 }";
+    assert_against(before, ("-> i32 { return %x : i32", "{ return"), 2, "its type changed");
+}
+
+#[test]
+fn only_what_can_be_seen_of_a_constant_counts() {
+    let before = "memref.global \"private\" constant @k : memref<i32> = dense<1>
+    func.func @f(%x: i32) -> i32 {
+      %table = memref.get_global @k : memref<i32>
+      %k = memref.load %table[] : memref<i32>
+      %y = arith.shli %x, %k : i32
+      return %y : i32
+    }";
+    let doubled = before.replace("shli", "muli").replace("dense<1>", "dense<2>");
+    assert_against(before, (before, &doubled), 0, "1 checked");
+    assert_against(before, ("dense<1>", "dense<2>"), 2, "does something else");
+}
+
+#[test]
+fn the_last_bit_of_a_math_function_is_open() {
+    let before = "func.func @f() -> f64 {
+      %one = arith.constant 1.0 : f64
+      %e = math.exp %one : f64
+      return %e : f64
+    }";
+    for (value, status) in [("2.7182818284590455", 0), ("2.718281828459045", 0), ("2.71828", 2)] {
+        let folded = format!("arith.constant {value}");
+        assert_against(before, ("math.exp %one", &folded), status, "1 checked");
+    }
 }

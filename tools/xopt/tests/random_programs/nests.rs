@@ -7,7 +7,7 @@ use xopt::prelude::*;
 
 use super::setting;
 
-const PASSES: [(&str, &[&str]); 14] = [
+pub(super) const PASSES: [(&str, &[&str]); 14] = [
     (
         "affine-loop-unroll",
         &[
@@ -207,7 +207,8 @@ impl Generator {
 
     fn affine_loop(&mut self, bounds: &str) {
         let ([i, result, a, b], outer) = ([(); 4].map(|()| self.name()), self.values.len());
-        let (carries, init) = (self.one_in(6), self.pick(&self.values.clone()));
+        let carries = self.one_in(6);
+        let init = if carries { self.operand() } else { String::new() };
         self.line(match carries {
             true => format!("{result}:2 = affine.for {i} = {bounds} iter_args({a} = {init}, {b} = %three) -> (i32, i32) {{"),
             false => format!("affine.for {i} = {bounds} {{"),

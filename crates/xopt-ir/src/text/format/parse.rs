@@ -174,8 +174,7 @@ impl Reader<'_, '_> {
         if !(hooks.admits)(attr) {
             return Err(self.p.error_at(loc, "invalid kind of attribute specified"));
         }
-        self.op.props[slot] = Some(attr);
-        Ok(())
+        self.p.set_once(self.op, slot, attr)
     }
 
     /// Shares out a list of types among fields, equally among those that vary in length.

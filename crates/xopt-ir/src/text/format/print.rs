@@ -49,9 +49,13 @@ impl Format {
                 {
                     continue;
                 }
-                Element::Optional {
-                    anchor: Anchor::Field(FieldRef::Prop(_)), otherwise, ..
-                } if data.props.is_none() && otherwise.is_empty() => continue,
+                Element::Optional { anchor: Anchor::Field(FieldRef::Prop(_)), then, otherwise }
+                    if data.props.is_none()
+                        && otherwise.is_empty()
+                        && !then.iter().any(|it| matches!(it.element, Element::Operands(_))) =>
+                {
+                    continue;
+                }
                 &Element::Types(field) => p.separated(types(ir, op, field), |p, ty| _ = p.ty(ty)),
                 Element::TypeList(fields) => p
                     .separated(fields.iter().flat_map(|&it| types(ir, op, it)), |p, ty| {
@@ -60,12 +64,22 @@ impl Format {
                 Element::AttrDict { keyword: false } => p.attr_dict(op, &self.shown),
                 Element::AttrDict { keyword: true } => p.attr_dict_with_keyword(op, &self.shown),
                 Element::Optional { anchor, then, otherwise } => {
-                    self.print_steps(
-                        if is_present(ir, op, *anchor) { then } else { otherwise },
-                        op,
-                        ir,
-                        p,
-                    );
+                    let (taken, skipped) = if is_present(ir, op, *anchor) {
+                        (then, otherwise)
+                    } else {
+                        (otherwise, then)
+                    };
+                    if holds_something(ir, op, skipped) {
+                        p.use_generic_form(op);
+                    }
+                    self.print_steps(taken, op, ir, p);
+                    continue;
+                }
+                // A dictionary that followed would be read as a region.
+                &Element::Regions(group) if regions(ir, op, group).is_empty() => {
+                    if data.attrs.is_some() {
+                        p.use_generic_form(op);
+                    }
                     continue;
                 }
                 &Element::Regions(group) => p
@@ -115,6 +129,23 @@ fn types(ir: &Ir, op: Op, field: FieldRef) -> impl ExactSizeIterator<Item = Type
     };
     range.map(move |index| {
         ir.ty(if of_operands { ir.operand(op, index) } else { ir.result(op, index) })
+    })
+}
+
+/// Whether leaving out these steps would lose part of an op.
+#[inline]
+fn holds_something(ir: &Ir, op: Op, steps: &[Step]) -> bool {
+    steps.iter().any(|step| match &step.element {
+        &Element::Operands(group) => is_present(ir, op, Anchor::Field(FieldRef::Operand(group))),
+        &Element::Prop(slot) | &Element::Marker(slot) => {
+            is_present(ir, op, Anchor::Field(FieldRef::Prop(slot)))
+        }
+        &Element::Regions(group) => is_present(ir, op, Anchor::Regions(group)),
+        &Element::Successors(group) => is_present(ir, op, Anchor::Successors(group)),
+        Element::Optional { then, otherwise, .. } => {
+            holds_something(ir, op, then) || holds_something(ir, op, otherwise)
+        }
+        _ => false,
     })
 }
 

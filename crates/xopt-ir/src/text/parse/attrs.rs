@@ -266,15 +266,16 @@ impl Parser<'_> {
         self.charge(u64::from(width) / 8)
     }
 
-    /// A decimal literal, rounded through `f64` as MLIR does, or the bits in hexadecimal.
+    /// A decimal literal, or the bits in hexadecimal.
     #[inline]
     pub(super) fn float_value(&self, literal: Literal, format: FloatFormat) -> Result<Float> {
         let Token { kind, start, end } = literal.token;
         let text = ascii(self.slice(start, end));
         let fault = match (kind, text.strip_prefix("0x")) {
-            (Kind::Float, _) => {
-                let value: f64 = text.parse().unwrap_or_default();
-                return Ok(Float::from_f64(format, if literal.negative { -value } else { value }));
+            (Kind::Float, _)
+                if let Some(value) = Float::from_decimal(format, text, literal.negative) =>
+            {
+                return Ok(value);
             }
             (Kind::Integer, None) => {
                 let error = self.fail_at(

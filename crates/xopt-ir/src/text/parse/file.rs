@@ -78,6 +78,13 @@ fn read(source: &Source, options: &ParseOptions, apart: bool) -> Result<Ir> {
         .pinned
         .extend(file.pinned.into_inner().unwrap_or_else(PoisonError::into_inner).into_values());
 
+    if !ir.resources.pinned.is_empty() {
+        // A layout may be written with aliases.
+        for op in Vec::from_iter(ir.walk(module)) {
+            ir.note_layout(op);
+        }
+    }
+
     let ops: Vec<_> = ir.ops(module.body(&ir)).take(2).collect();
     match ops[..] {
         [only] if !options.implicit_module || ir.is::<Module>(only) => ir.promote_to_root(only),

@@ -188,6 +188,18 @@ impl<'a> Parser<'a> {
         self.token.kind == Kind::Percent
     }
 
+    /// Whether the results of the following op are next, as in `%a, %b:2 =`.
+    pub fn at_results(&self) -> bool {
+        let next = |token: &Token| Some(lexer::token_at(self.text, token.end as usize));
+        let mut tokens = std::iter::successors(Some(self.token), next);
+        let spelling = |token: Token| self.slice(token.start, token.end);
+        let is_part = |token: Token| {
+            matches!(token.kind, Kind::Percent | Kind::Integer)
+                || matches!(spelling(token), b"," | b":")
+        };
+        self.at_value() && tokens.find(|&it| !is_part(it)).is_some_and(|it| spelling(it) == b"=")
+    }
+
     /// Whether a `^block` is next.
     pub fn at_block(&self) -> bool {
         self.token.kind == Kind::Caret

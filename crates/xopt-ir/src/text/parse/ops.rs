@@ -7,8 +7,7 @@ use super::locs::LocTarget;
 use super::{Argument, Kind, Parser, ValueName, ascii};
 use crate::define::{Blocks, Registry};
 use crate::{
-    Block, Diagnostic, Ident, Op, OpName, OpState, Point, Region, Result, Severity, Trait,
-    did_you_mean,
+    Block, Diagnostic, Ident, Op, OpName, OpState, Point, Region, Result, Trait, did_you_mean,
 };
 
 impl<'a> Parser<'a> {
@@ -248,17 +247,31 @@ impl<'a> Parser<'a> {
             .as_dictionary()
             .ok_or_else(|| invalid(self, "expected DictionaryAttr to set properties"))?;
         for &(key, value) in entries {
-            match def.prop_slot(current_name(key).as_bytes()) {
-                Some(slot) => state.props[slot] = Some(value),
-                None => {
-                    let text = format_args!(
-                        "'{name}' op has no property '{key}'; it is dropped, as in MLIR"
-                    );
-                    self.ir.emit(Diagnostic::new(Severity::Warning, state.loc, text));
-                }
-            }
+            let Some(slot) = def.prop_slot(current_name(key).as_bytes()) else {
+                let hint = did_you_mean(&key.to_string(), def.props.iter().map(|it| it.name));
+                let text = format_args!("'{name}' op has no property '{key}'{hint}");
+                return Err(self.fail_loc(state.loc, text));
+            };
+            self.set_once(state, slot, value)?;
         }
         Ok(())
+    }
+
+    /// Sets an inherent attribute, which the text may not give two values.
+    pub(in crate::text) fn set_once(
+        &self,
+        op: &mut OpState,
+        slot: usize,
+        value: crate::Attr,
+    ) -> Result {
+        match op.props[slot].replace(value) {
+            Some(other) if other != value => {
+                let (op_name, name) = (op.name, op.name.def().props[slot].name);
+                let text = format_args!("'{op_name}' op has both {other} and {value} for '{name}'");
+                Err(self.fail_loc(op.loc, text))
+            }
+            _ => Ok(()),
+        }
     }
 
     /// Reads the op's `{name = value, ...}`, if one is next.
@@ -266,7 +279,11 @@ impl<'a> Parser<'a> {
     pub fn attr_dict(&mut self, op: &mut OpState) -> Result {
         if self.at("{") {
             for (name, value) in self.dictionary_entries()? {
-                op.attr(if op.name.def().segmented { current_name(name) } else { name }, value);
+                let name = if op.name.def().segmented { current_name(name) } else { name };
+                match op.name.def().prop_slot(name.as_bytes()) {
+                    Some(slot) => self.set_once(op, slot, value)?,
+                    None => op.attrs.push((name, value)),
+                }
             }
         }
         Ok(())

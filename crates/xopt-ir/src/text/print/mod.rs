@@ -15,6 +15,8 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
+
 pub use ops::Show;
 
 use super::lexer;
@@ -58,6 +60,18 @@ pub struct Printer<'a> {
     use_aliases: bool,
     indent: usize,
     default_dialect: &'static str,
+    /// The op whose custom form is being written, until it has accounted for all its attributes.
+    owing: Option<Op>,
+    /// The ops whose custom form has turned out not to hold all that they have.
+    generic_ops: FxHashSet<Op>,
+}
+
+/// How far a [`Printer`] had come.
+struct Checkpoint {
+    done: usize,
+    out: usize,
+    holes: usize,
+    visits: usize,
 }
 
 impl<'a> Printer<'a> {
@@ -73,6 +87,8 @@ impl<'a> Printer<'a> {
             use_aliases,
             indent: 0,
             default_dialect: "builtin",
+            owing: None,
+            generic_ops: FxHashSet::default(),
         }
     }
 
@@ -92,6 +108,25 @@ impl<'a> Printer<'a> {
         fork.end_piece();
         self.done.append(&mut fork.done);
         self.visits.append(&mut fork.visits);
+    }
+
+    fn checkpoint(&self) -> Checkpoint {
+        Checkpoint {
+            done: self.done.len(),
+            out: self.out.len(),
+            holes: self.holes.len(),
+            visits: self.visits.len(),
+        }
+    }
+
+    /// Takes back all that was written since a checkpoint.
+    fn rewind(&mut self, to: Checkpoint) {
+        if let Some(first) = self.done.drain(to.done..).next() {
+            (self.out, self.holes) = (first.text, first.holes);
+        }
+        self.out.truncate(to.out);
+        self.holes.truncate(to.holes);
+        self.visits.truncate(to.visits);
     }
 
     fn end_piece(&mut self) {

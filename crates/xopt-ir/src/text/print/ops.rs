@@ -11,7 +11,7 @@ use super::attrs::ShowType;
 use super::names::{Name, Names, Stem};
 use crate::builtin::Part;
 use crate::define::Presence;
-use crate::{Attr, Block, Ident, Ir, Op, Region, Trait, Value};
+use crate::{Attr, Block, Ident, Ir, NamedAttr, Op, Region, Trait, Value};
 
 const PIECE_BYTES: usize = 1 << 15;
 
@@ -150,11 +150,24 @@ impl<'a> Printer<'a> {
         self.remaining_attrs(op.into(), shown, " attributes ")
     }
 
+    /// For syntax that has no dictionary: if the op has attributes beside those in `shown`, it gets
+    /// [the generic form](Printer::use_generic_form).
+    pub fn no_attr_dict(&mut self, op: impl Into<Op>, shown: &[&str]) -> &mut Self {
+        let op = op.into();
+        if self.unshown_attrs(op, shown).is_empty() { self } else { self.use_generic_form(op) }
+    }
+
     fn remaining_attrs(&mut self, op: Op, shown: &[&str], lead: &str) -> &mut Self {
+        let entries = self.unshown_attrs(op, shown);
+        if entries.is_empty() { self } else { self.text(lead).dictionary(&entries) }
+    }
+
+    fn unshown_attrs(&mut self, op: Op, shown: &[&str]) -> SmallVec<[NamedAttr; 4]> {
         let (ir, data) = (self.ir(), self.ir().data(op));
         if data.props.is_none() && data.attrs.is_none() {
-            return self;
+            return SmallVec::new();
         }
+        self.owing.take_if(|owing| *owing == op);
         let def = data.name.def();
         let inherent = def.props.iter().enumerate().filter_map(|(slot, prop)| {
             let is_left = Some(slot) != def.segments_slot() && !shown.contains(&prop.name);
@@ -169,7 +182,7 @@ impl<'a> Printer<'a> {
             .filter(|entry| !shown.iter().any(|name| entry.0 == *name));
         let mut entries: SmallVec<[_; 4]> = inherent.chain(discardable.copied()).collect();
         entries.sort_by_key(|entry| entry.0.as_bytes());
-        if entries.is_empty() { self } else { self.text(lead).dictionary(&entries) }
+        entries
     }
 
     #[inline]
@@ -183,25 +196,18 @@ impl<'a> Printer<'a> {
     }
 
     fn op(&mut self, op: Op) {
-        let (ir, data) = (self.ir(), self.ir().data(op));
+        let data = self.ir().data(op);
         let (name, loc) = (data.name, self.options.debug_info.then(|| Attr::from(data.loc)));
         if let Some(loc) = loc.filter(|_| self.use_aliases) {
             self.visits.push(Visit { part: Part::Attr(loc), may_follow: true });
         }
         self.results(op, data.first_result..data.first_result + data.result_count);
         let def = name.def();
-        if self.options.generic || def.print.is_none() && def.format.is_none() {
+        if self.options.generic
+            || def.print.is_none() && def.format.is_none()
+            || !self.custom_op(op)
+        {
             self.generic_op(op);
-        } else {
-            let short = name
-                .as_str()
-                .strip_prefix(self.default_dialect)
-                .and_then(|rest| rest.strip_prefix('.'));
-            self.text(short.filter(|short| !short.contains('.')).unwrap_or(name.as_str()));
-            match (def.print, name.format()) {
-                (Some(print), _) => print(op, ir, self),
-                (None, format) => format.into_iter().for_each(|format| format.print(op, ir, self)),
-            }
         }
         match loc {
             Some(loc) if self.use_aliases => {
@@ -210,6 +216,44 @@ impl<'a> Printer<'a> {
             Some(loc) => _ = self.text(" ").attr(loc),
             None => {}
         }
+    }
+
+    /// Writes nothing, and returns false, if the custom form would lose something.
+    #[inline]
+    fn custom_op(&mut self, op: Op) -> bool {
+        let is_generic = |p: &Self| !p.generic_ops.is_empty() && p.generic_ops.contains(&op);
+        if is_generic(self) {
+            return false;
+        }
+        let (ir, start) = (self.ir(), self.checkpoint());
+        let (name, has_extras) = (ir.name(op), ir.data(op).attrs.is_some());
+        let outer = std::mem::replace(&mut self.owing, has_extras.then_some(op));
+        let short = name
+            .as_str()
+            .strip_prefix(self.default_dialect)
+            .and_then(|rest| rest.strip_prefix('.'));
+        self.text(short.filter(|short| !short.contains('.')).unwrap_or(name.as_str()));
+        if let Some(print) = name.def().print {
+            print(op, ir, self);
+        } else if let Some(format) = name.format() {
+            format.print(op, ir, self);
+        }
+        if std::mem::replace(&mut self.owing, outer).is_some() {
+            self.use_generic_form(op);
+        }
+        let is_whole = !is_generic(self);
+        if !is_whole {
+            self.rewind(start);
+        }
+        is_whole
+    }
+
+    /// Says that the custom form cannot hold all that `op` has. What its hook writes is dropped, and
+    /// the generic form is written instead. That also happens by itself to an op with discardable
+    /// attributes whose hook writes no dictionary.
+    pub fn use_generic_form(&mut self, op: impl Into<Op>) -> &mut Self {
+        self.generic_ops.insert(op.into());
+        self
     }
 
     #[inline]

@@ -54,17 +54,7 @@ impl Raiser {
             it != variable && !matches!(prover.atom(it), Atom::Quotient(..))
         };
         column.terms.iter().all(is_plain).then_some(())?;
-        let mut block = ir.parent_block(op)?;
-        loop {
-            let id = self.scev.known.places.get(&block)?.within?;
-            let op = self.scev.loop_op(id).filter(|&it| it == ir.block_owner(block))?;
-            if id == rows {
-                return Some(());
-            }
-            block = ir
-                .parent_block(op)
-                .filter(|_| self.counters.get(&id).is_some_and(|it| it.is_rectangular))?;
-        }
+        self.steady_loops(ir, op).contains(&rows).then_some(())
     }
 
     /// A view of a flat buffer, and the subscripts of an access in that.

@@ -7,9 +7,6 @@ use xopt_ir::prelude::*;
 use crate::expr::{BitOp, Expr, Exprs, Extreme, Kind, LoopId};
 use crate::prove::{Atom, Linear, Prover};
 
-/// No loop gets this far: at an iteration a nanosecond it would take over two years.
-const MOST_ITERATIONS: i128 = 1 << 56;
-
 /// The counter of a loop that is affine, or will be: `origin + lead + step * iteration`.
 #[derive(Clone, Copy)]
 pub(super) struct Counter {
@@ -48,7 +45,7 @@ impl<'a> Drafter<'a> {
         facts: &[Expr],
         counters: &'a FxHashMap<LoopId, Counter>,
     ) -> Self {
-        let prover = Prover::with_limit(exprs, facts, Some(MOST_ITERATIONS));
+        let prover = Prover::new(exprs, facts);
         Drafter { prover, counters, draft: Draft::default() }
     }
 
@@ -120,13 +117,27 @@ impl<'a> Drafter<'a> {
     }
 
     /// Adds a subscript. One that is negative is undefined anyway, so it may wrap to that.
-    pub(super) fn subscript(&mut self, expr: Expr) -> Option<()> {
-        match self.prover.congruent_term(expr.computed()?, Sign::Signed) {
-            Some(form) if self.prover.is_within(&form, i64::MIN.into(), u64::MAX.into()) => {
-                self.add(form)
+    ///
+    /// In the `steady` loops only the first iteration counts. The access was in bounds an iteration
+    /// earlier, and one step from there cannot wrap back in.
+    pub(super) fn subscript(&mut self, expr: Expr, steady: &[LoopId]) -> Option<()> {
+        if let Some(form) = self.prover.congruent_term(expr.computed()?, Sign::Signed) {
+            let is_linear = |&(variable, _): &(usize, i128)| {
+                !matches!(self.prover.atom(variable), Atom::Quotient(..))
+            };
+            let mut first = form.clone();
+            if form.terms.iter().all(is_linear) {
+                first.terms.retain(|&mut (variable, step)| match self.prover.atom(variable) {
+                    Atom::Iteration(id) => !steady.contains(id) || i64::try_from(step).is_err(),
+                    _ => true,
+                });
             }
-            _ => self.value(expr, Sign::Signed, 0),
+            let mut fits = |it| self.prover.is_within(it, i64::MIN.into(), u64::MAX.into());
+            if fits(&form) || first != form && fits(&first) {
+                return self.add(form);
+            }
         }
+        self.value(expr, Sign::Signed, 0)
     }
 
     /// Adds the constraints that make a condition `truth`, and says which are equalities.

@@ -10,7 +10,7 @@ use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 use {xopt_memref as memref, xopt_scf as scf};
 
-use super::{erase_dead_ops, lower_stale_applies};
+use super::erase_dead_ops;
 use crate::analysis::Place;
 use crate::expand::{Site, cast};
 use crate::{Expr, Extreme, Kind, LoopId, ScalarEvolution, Span};
@@ -21,7 +21,7 @@ use forms::{Counter, Draft, Drafter};
 /// that they are.
 #[pass(name = "scev-raise-affine", per_scope)]
 fn scev_raise_affine(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
-    if !ir.has_trait(root, Trait::AffineScope) {
+    if !ir.has_trait(root, Trait::AffineScope) || ir.index_width(root) != 64 {
         return Ok(());
     }
     for region in ir.regions(root).to_vec() {
@@ -37,7 +37,6 @@ fn scev_raise_affine(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     if !edits.is_empty() {
         edits::apply(ir, &raiser.scev, edits);
         erase_dead_ops(ir, root);
-        lower_stale_applies(ir, root);
     }
     Ok(())
 }
@@ -140,6 +139,22 @@ impl Raiser {
         Some(Map { map, dims: draft.dims, symbols })
     }
 
+    /// The loops around an op such that, wherever it runs, it also ran an iteration earlier.
+    fn steady_loops(&self, ir: &Ir, op: Op) -> Vec<LoopId> {
+        let (mut loops, mut inner) = (Vec::new(), op);
+        while let Some(block) = ir.parent_block(inner)
+            && let Some(id) = self.scev.known.places.get(&block).and_then(|place| place.within)
+            && self.scev.loop_op(id) == Some(ir.block_owner(block))
+        {
+            loops.push(id);
+            if !self.counters.get(&id).is_some_and(|it| it.is_rectangular) {
+                break;
+            }
+            inner = ir.block_owner(block);
+        }
+        loops
+    }
+
     fn plan_access(&mut self, ir: &mut Ir, subject: &Subject) -> Option<Edit> {
         let access = ir.interface::<dyn memref::Access>(subject.op)?;
         let (buffer, indices) = (access.buffer(ir), access.subscripts(ir).1);
@@ -150,9 +165,10 @@ impl Raiser {
             .then_some(())?;
         let subscripts: Vec<Expr> =
             indices.iter().map(|&it| self.evolution(ir, it, subject)).collect();
-        let mut drafter = self.drafter(&subject.facts);
-        let (buffer, draft) = match subscripts.into_iter().try_for_each(|it| drafter.subscript(it))
-        {
+        let (mut drafter, steady) =
+            (self.drafter(&subject.facts), self.steady_loops(ir, subject.op));
+        let raised = subscripts.into_iter().try_for_each(|it| drafter.subscript(it, &steady));
+        let (buffer, draft) = match raised {
             Some(()) => (buffer, drafter.draft),
             None => self.delinearize(ir, buffer, *indices.first()?, subject)?,
         };

@@ -8,6 +8,16 @@ use xopt_scf::{Condition, For, If, While, Yield};
 
 use crate::analysis::post_order;
 
+/// Each early exit nests all that follows it, so a long row of them is left as blocks.
+const MAX_DEPTH: usize = 24;
+
+/// Whether the regions in a block are nested less than `depth` deep.
+fn is_shallow(ir: &Ir, block: Block, depth: usize) -> bool {
+    let regions = ir.ops(block).flat_map(|op| ir.regions(op));
+    let mut inner = regions.flat_map(|&region| ir.blocks(region));
+    depth > 0 && inner.all(|block| is_shallow(ir, block, depth - 1))
+}
+
 /// Runs of blocks, each the only way into the next. They are joined only once they are needed as
 /// one block, so that no op moves more often than it is deep.
 #[derive(Default)]
@@ -73,6 +83,12 @@ impl Chains {
     fn make_if(&mut self, ir: &mut Ir, block: Block) -> Option<()> {
         let branch: CondBr = ir.cast(ir.last_op(block)?)?;
         let [yes, no] = Some(self.arms(ir, branch)).filter(|[yes, no]| yes.to == no.to)?;
+        for chain in [yes.chain, no.chain].into_iter().flatten() {
+            self.join(ir, chain);
+            if !is_shallow(ir, chain, MAX_DEPTH) {
+                return None;
+            }
+        }
         let (condition, passed) =
             (branch.condition(ir), [branch.true_operands(ir), branch.false_operands(ir)]);
         ir.set_cursor_loc(ir.loc(branch));
@@ -97,6 +113,9 @@ impl Chains {
         let stay = arms.iter().position(|arm| arm.to == header)?;
         self.join(ir, header);
         arms[stay].chain.into_iter().for_each(|chain| self.join(ir, chain));
+        if !arms[stay].chain.into_iter().chain([header]).all(|it| is_shallow(ir, it, MAX_DEPTH)) {
+            return None;
+        }
 
         let (region, args) = (ir.block_region(header), Values::from(ir.args(header)));
         let block_of =

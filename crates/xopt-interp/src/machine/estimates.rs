@@ -1,0 +1,50 @@
+//! The results of approximate ops, which another math library may round the other way.
+
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
+use xopt_ir::prelude::*;
+
+use super::Machine;
+use crate::code::Instruction;
+use crate::{Datum, Stop};
+
+/// A kind of op, and one lane of each operand.
+type Question = (OpName, SmallVec<[Scalar; 2]>);
+
+/// Notes what approximate ops are asked, and moves the answers of some by a unit in the last place.
+#[derive(Default)]
+pub(crate) struct Estimates {
+    pub(crate) asked: IndexMap<Question, Op, FxBuildHasher>,
+    pub(crate) nudges: FxHashMap<Op, i8>,
+}
+
+fn nudged(lane: &Scalar, by: i8) -> Scalar {
+    match *lane {
+        Scalar::Float(float) if float.is_finite() && !float.is_zero() => {
+            Float::from_bits(float.format(), float.to_bits().wrapping_add_signed(by.into())).into()
+        }
+        _ => lane.clone(),
+    }
+}
+
+impl Machine<'_> {
+    /// Follows the evaluation of an approximate op.
+    pub(super) fn note_estimate(&mut self, instruction: &Instruction) -> Result<(), Stop> {
+        let Some(estimates) = &mut self.estimates else { return Ok(()) };
+        let (name, results) = (self.program.ir.name(instruction.op), &instruction.results);
+        let count = if let Datum::Lanes(lanes) = &self.frame[results[0]] { lanes.len() } else { 1 };
+        for lane in 0..count {
+            let operands = instruction.operands.iter().map(|&slot| self.frame[slot].lane(lane));
+            estimates.asked.insert((name, operands.collect::<Result<_, _>>()?), instruction.op);
+        }
+        let Some(&by) = estimates.nudges.get(&instruction.op) else { return Ok(()) };
+        for &slot in results {
+            match &mut self.frame[slot] {
+                Datum::Scalar(lane) => *lane = nudged(lane, by),
+                Datum::Lanes(lanes) => *lanes = lanes.iter().map(|it| nudged(it, by)).collect(),
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+}

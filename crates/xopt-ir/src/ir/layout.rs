@@ -1,0 +1,108 @@
+//! The width of `index`, which a module's data layout may set.
+//!
+//! An `index` is always held in 64 bits. Where it is narrower, it is held sign-extended, an op's
+//! `eval` runs at its true width, and no other rewrite touches an op that has one.
+
+use super::{Ir, Op};
+use crate::{Attr, Dense, Scalar, Scalars, Sign, Type, Undefined};
+
+const FULL_WIDTH: u32 = 64;
+
+/// Reads `index = 32` or `dl_entry<index, 32>` from the text of a layout.
+fn declared_width(spec: &str) -> Option<u32> {
+    let tight = String::from_iter(spec.split_whitespace());
+    let mut values =
+        ["<index=", ",index=", "<index,"].into_iter().filter_map(|key| tight.split_once(key));
+    let digits = values.next()?.1.split(|c: char| !c.is_ascii_digit()).next()?;
+    digits.parse().ok().filter(|&width| width > 0)
+}
+
+fn narrowed(lane: &Scalar, width: u32) -> Scalar {
+    match lane {
+        Scalar::Int(int) => int.resize(width, Sign::Signed).into(),
+        other => other.clone(),
+    }
+}
+
+impl Ir {
+    fn layout_spec(&self, op: Op) -> Option<Attr> {
+        self.discardable_attrs(op)
+            .iter()
+            .find(|entry| entry.0 == "dlti.dl_spec")
+            .map(|entry| entry.1)
+    }
+
+    /// Reads the layout of an op whose attributes have been set.
+    pub(crate) fn note_layout(&mut self, op: Op) {
+        let Some(spec) = self.layout_spec(op) else { return };
+        let mut text = spec.to_string();
+        for (name, part) in self.resources.pinned.iter().rev() {
+            let (name, meaning) = (name.to_string(), part.to_string());
+            text = text.replace(&format!("{name},"), &format!("{meaning},"));
+            text = text.replace(&format!("{name}>"), &format!("{meaning}>"));
+        }
+        if let Some(width) = declared_width(&text) {
+            self.index_widths.insert(spec, width);
+            self.has_index_layout |= width != FULL_WIDTH;
+        }
+    }
+
+    /// The bits in an `index` at an op, or in it.
+    #[inline]
+    pub fn index_width(&self, op: impl Into<Op>) -> u32 {
+        if !self.has_index_layout {
+            return FULL_WIDTH;
+        }
+        let op = op.into();
+        let mut outward = std::iter::once(op).chain(self.ancestors(op));
+        outward
+            .find_map(|it| self.index_widths.get(&self.layout_spec(it)?).copied())
+            .unwrap_or(FULL_WIDTH)
+    }
+
+    /// Whether an op takes or gives an `index`, and that has other than 64 bits. A rewrite that
+    /// reasons about its numbers has to leave it alone.
+    #[inline]
+    pub fn depends_on_index_width(&self, op: impl Into<Op>) -> bool {
+        let op = op.into();
+        self.has_index_layout
+            && self.operands(op).chain(self.results(op)).any(|it| self.ty(it).lane() == Type::INDEX)
+            && self.index_width(op) != FULL_WIDTH
+    }
+
+    /// The constant that an op gives, with each `index` in it cut to its true width.
+    #[cold]
+    pub(super) fn narrowed(&self, op: Op, constant: Attr) -> Attr {
+        let Some(ty) = constant.ty().filter(|_| self.depends_on_index_width(op)) else {
+            return constant;
+        };
+        let held = |lane: Scalar| narrowed(&narrowed(&lane, self.index_width(op)), FULL_WIDTH);
+        match (constant.as_splat(), constant.as_dense()) {
+            (Some(lane), _) => Attr::splat(ty, held(lane)),
+            (None, Some(all)) => {
+                Dense::new(ty, (0..ty.lane_count()).filter_map(|at| all.get(at)).map(held)).into()
+            }
+            (None, None) => constant,
+        }
+    }
+
+    /// Runs an op's `eval` with each `index` at its true width.
+    #[cold]
+    pub(crate) fn evaluate_narrow(
+        &self,
+        op: Op,
+        operands: &[Scalar],
+        eval: impl FnOnce(&[Scalar]) -> Result<Scalars, Undefined>,
+    ) -> Result<Scalars, Undefined> {
+        let width = self.index_width(op);
+        let is_index = |value| self.ty(value).lane() == Type::INDEX;
+        let operand = |(value, lane): (_, &Scalar)| {
+            if is_index(value) { narrowed(lane, width) } else { lane.clone() }
+        };
+        let mut results = eval(&Vec::from_iter(self.operands(op).zip(operands).map(operand)))?;
+        for (_, lane) in self.results(op).zip(&mut results).filter(|it| is_index(it.0)) {
+            *lane = narrowed(&narrowed(lane, width), FULL_WIDTH);
+        }
+        Ok(results)
+    }
+}

@@ -1,0 +1,75 @@
+//! Memory that compiled code reaches by address.
+//!
+//! Invariant: each [`Buffer`] owns `size` zero-initialized bytes, to which Rust holds no reference
+//! except for the moment that it copies some.
+#![allow(unsafe_code)]
+
+use std::alloc::{self, Layout};
+
+pub(crate) struct Buffer {
+    address: usize,
+    layout: Layout,
+}
+
+impl Buffer {
+    pub(crate) fn new(size: u64, alignment: i64) -> Option<Buffer> {
+        let layout =
+            Layout::from_size_align(usize::try_from(size.max(1)).ok()?, alignment as usize).ok()?;
+        // SAFETY: the size is not zero.
+        let address = unsafe { alloc::alloc_zeroed(layout) }.expose_provenance();
+        (address != 0).then(|| Buffer { address, layout })
+    }
+
+    pub(crate) fn address(&self) -> usize {
+        self.address
+    }
+
+    /// Panics if the bytes do not fit.
+    pub(crate) fn write(&mut self, start: usize, bytes: &[u8]) {
+        // SAFETY: see the invariant.
+        let all = unsafe { std::slice::from_raw_parts_mut(self.pointer(), self.layout.size()) };
+        all[start..start + bytes.len()].copy_from_slice(bytes);
+    }
+
+    pub(crate) fn read(&self, start: usize, count: usize) -> Option<Vec<u8>> {
+        // SAFETY: see the invariant.
+        let all = unsafe { std::slice::from_raw_parts(self.pointer(), self.layout.size()) };
+        Some(all.get(start..start.checked_add(count)?)?.to_vec())
+    }
+
+    fn pointer(&self) -> *mut u8 {
+        std::ptr::with_exposed_provenance_mut(self.address)
+    }
+}
+
+impl Drop for Buffer {
+    fn drop(&mut self) {
+        // SAFETY: it was allocated with this layout.
+        unsafe { alloc::dealloc(self.pointer(), self.layout) }
+    }
+}
+
+/// A caller's slice of numbers, for the length of one call.
+#[derive(Debug)]
+pub(crate) struct Borrowed<'a> {
+    pub(crate) address: usize,
+    pub(crate) size: usize,
+    lifetime: std::marker::PhantomData<&'a mut [u8]>,
+}
+
+impl<'a> Borrowed<'a> {
+    /// `T` must be a number, so that any bytes are a value of it.
+    pub(crate) fn new<T: Copy>(numbers: &'a mut [T]) -> Borrowed<'a> {
+        let (size, address) = (size_of_val(numbers), numbers.as_mut_ptr().expose_provenance());
+        Borrowed { address, size, lifetime: std::marker::PhantomData }
+    }
+
+    pub(crate) fn read(&self, address: usize, count: usize) -> Option<Vec<u8>> {
+        // SAFETY: the slice is still borrowed, and the call is over.
+        let all = unsafe {
+            std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.address), self.size)
+        };
+        let start = address.checked_sub(self.address)?;
+        Some(all.get(start..start.checked_add(count)?)?.to_vec())
+    }
+}
