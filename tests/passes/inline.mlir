@@ -78,3 +78,18 @@ func.func @affine_symbols(%m: memref<?xindex>, %a: index, %n: index) {
   scf.for %i = %a to %n step %n { func.call @fill(%m, %i) : (memref<?xindex>, index) -> () }
   return
 }
+
+// Buffers that are inlined last until the caller returns.
+// CHECK-LABEL: func.func @large_stack_buffers
+// CHECK: call @fills_a_large_buffer
+func.func private @fills_a_large_buffer(%x: i64) -> i64 {
+  %buffer = memref.alloca() : memref<10000xi64>
+  %at = arith.index_cast %x : i64 to index
+  memref.store %x, %buffer[%at] : memref<10000xi64>
+  %y = affine.load %buffer[0] : memref<10000xi64>
+  return %y : i64
+}
+func.func @large_stack_buffers(%x: i64) -> i64 {
+  %y = call @fills_a_large_buffer(%x) : (i64) -> i64
+  return %y : i64
+}

@@ -32,7 +32,7 @@ use xopt_ir::{Diagnostic, Loc};
 use args::{Args, Command};
 pub use extensions::{Emitter, Engine, Reader};
 #[doc(hidden)]
-pub use xopt_ir::__submit;
+pub use inventory::submit as __submit;
 
 /// Adds a [`Reader`], an [`Emitter`] or an [`Engine`] to the command line of any tool that links
 /// this crate: `register!(Emitter::new("name", function));`.

@@ -3,8 +3,8 @@
 use std::io::Write;
 use std::sync::mpsc;
 
-use xopt_interp::Limits;
-use xopt_ir::{Diagnostic, Ir, Result, Source, Workers};
+use xopt_interp::{Limits, Seen};
+use xopt_ir::{Diagnostic, Ir, Result, Source, Type, Workers};
 use xopt_pass::RunOptions;
 
 use crate::args::{Args, SPLIT_MARKER};
@@ -27,6 +27,11 @@ pub(crate) fn optimize(
         ));
     }
     let source = reporter.timed("Reading", || files::read(args.input.as_ref(), streams.input))?;
+    if args.run.is_some() && files::holds(args.output.as_ref(), &source) {
+        return Err(
+            crate::error("-o names the input, which the results of --run would replace").into()
+        );
+    }
     let mut output = Output::open(args.output.as_ref(), streams.out)?;
     let parts = args
         .split_marker
@@ -51,7 +56,20 @@ pub(crate) fn optimize(
                 let out = &mut output.writer;
                 let results = reporter.timed("Run", || {
                     let values = xopt_interp::parse_arguments(&ir, function, &args.run_args)?;
-                    (args.engine().run)(ir, function, &values, args.limits(Limits::default()), out)
+                    let op = xopt_interp::find_function(&ir, function)?;
+                    let (loc, types) = (ir.loc(op), xopt_interp::signature(&ir, op).1);
+                    let limits = args.limits(Limits::default());
+                    let results = (args.engine().run)(ir, function, &values, limits, out)?;
+                    let is_lost = |(ty, it): (&Type, &Seen)| ty.is_memref() && !it.is_whole();
+                    match types.iter().zip(&results).position(is_lost) {
+                        None => Ok(results),
+                        Some(index) => Err(Diagnostic::error(
+                            loc,
+                            format_args!(
+                                "result {index} is not inside a buffer that is still live"
+                            ),
+                        )),
+                    }
                 });
                 let lines = results.map(|all| all.iter().map(|it| format!("{it}\n")).collect());
                 succeeded &= deliver(lines, out, &reporter)?;

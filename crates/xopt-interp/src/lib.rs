@@ -43,6 +43,6 @@ pub use datum::{Data, Datum};
 pub use machine::{Execute, Machine};
 pub use memory::{Global, Lifetime, Memory};
 pub use memref::{Indices, MemRef, points};
-pub use run::{find_function, parse_arguments, run};
+pub use run::{find_function, parse_arguments, run, signature};
 pub use seen::Seen;
 pub use stop::{Limits, Stop};

@@ -49,7 +49,8 @@ pub fn run(
 }
 
 /// The types that hold the arguments and results of a function.
-pub(crate) fn signature(ir: &Ir, function: Op) -> (&'static [Type], &'static [Type]) {
+#[doc(hidden)]
+pub fn signature(ir: &Ir, function: Op) -> (&'static [Type], &'static [Type]) {
     let function = ir.interface::<dyn Function>(function);
     let (inputs, outputs) =
         function.and_then(|it| it.function_type(ir).signature()).unwrap_or_default();

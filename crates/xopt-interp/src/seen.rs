@@ -32,6 +32,15 @@ impl Seen {
         if let Seen::Lane(_, Scalar::Float(float)) = self { Some(float.to_f64()) } else { None }
     }
 
+    /// Whether it is an array with all the elements that were to be looked at.
+    pub fn is_whole(&self) -> bool {
+        let Seen::Array(shape, items) = self else { return false };
+        let count = shape.iter().fold(1usize, |all, &size| all.saturating_mul(size as usize));
+        let lanes =
+            |item: &Seen| if let Seen::Array(_, inner) = item { inner.len() + 1 } else { 1 };
+        items.len() == count || items.iter().map(lanes).sum::<usize>() + 1 >= Seen::MOST_NUMBERS
+    }
+
     pub(crate) fn new(ty: Type, datum: &Datum, memory: &Memory) -> Seen {
         Seen::within(ty, datum, memory, &mut { Seen::MOST_NUMBERS })
     }

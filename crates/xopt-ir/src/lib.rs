@@ -97,9 +97,8 @@ pub mod prelude {
 
 #[doc(hidden)]
 pub mod __private {
-    pub use inventory;
+    pub use inventory::submit;
 
-    pub use crate::__submit as submit;
     pub use crate::constraints::{Constraint, TypeConstraint};
     pub use crate::define::*;
     pub use crate::semantics::LaneFn;

@@ -33,7 +33,21 @@ const PROMISES: &[&str] = &[
 
 /// Refuses each attribute that would change the code that MLIR makes, and not ours.
 pub(crate) fn check_attributes(ir: &Ir) -> Result {
-    let is_outer = |op: &Op| ir.has_trait(*op, Trait::Symbol) || ir.is::<Call>(*op);
+    for address in ir.walk(ir.root()).of_kind::<xopt_func::Constant>() {
+        let callee = ir.symbol_in(ir.root(), address.value(ir));
+        let all = callee.and_then(|it| ir.attr(it, "arg_attrs")?.as_array()).unwrap_or_default();
+        for name in ["llvm.signext", "llvm.zeroext"] {
+            let is_plain = all.iter().all(|it| it.get(name).is_none());
+            ensure!(
+                ir,
+                address,
+                is_plain,
+                "cannot be compiled: a call through it would lose '{name}'"
+            );
+        }
+    }
+    let is_outer =
+        |&op: &Op| ir.has_trait(op, Trait::Symbol) || ir.name(op).implements::<dyn xopt_ir::Call>();
     for op in ir.walk(ir.root()).filter(is_outer) {
         let own =
             ir.discardable_attrs(op).iter().filter(|it| it.0 != C_INTERFACE || !ir.is::<Func>(op));
@@ -45,6 +59,8 @@ pub(crate) fn check_attributes(ir: &Ir) -> Result {
         {
             let is_llvm = name.as_bytes().starts_with(b"llvm.")
                 || name == "func.varargs" && value != false.into()
+                || name == "section"
+                || name == "dlti.dl_spec" && value.to_string().contains("\"big\"")
                 || matches!(value.kind(), AttrKind::Opaque { dialect, .. } if *dialect == "llvm");
             let is_harmless = PROMISES.iter().any(|it| name == *it) || is_default(name, value);
             ensure!(

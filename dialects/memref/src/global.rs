@@ -81,6 +81,11 @@ fn parse_global(p: &mut Parser, op: &mut OpState) -> Result {
 }
 
 fn print_global(op: Global, ir: &Ir, p: &mut Printer) {
+    let ty = op.memref_type(ir);
+    let implied = Type::tensor(ty.shape().unwrap_or_default(), ty.element());
+    if op.initial_value(ir).and_then(Attr::ty).is_some_and(|it| it != implied) {
+        p.use_generic_form(op);
+    }
     if let Some(visibility) = op.sym_visibility(ir) {
         p.text(" ").string(visibility);
     }

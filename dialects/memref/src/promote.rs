@@ -16,6 +16,13 @@ impl StackSlot for Alloca {
         xopt_ub::Poison::build(ir, ir.ty(self.memref(ir)).element()).result(ir)
     }
 
+    fn bytes(&self, ir: &Ir) -> Option<usize> {
+        /// What an element that is no number or vector is counted as.
+        const OTHER_BYTES: usize = 64;
+        let ty = ir.ty(self.memref(ir));
+        ty.element_count()?.checked_mul(ty.element().element_bytes().unwrap_or(OTHER_BYTES))
+    }
+
     fn move_to_heap(&self, ir: &mut Ir, end: Point) -> bool {
         ir.focus(*self);
         let ty = ir.ty(self.memref(ir));

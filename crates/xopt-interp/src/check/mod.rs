@@ -172,6 +172,10 @@ impl Checker {
                 let verdict = if !symbol.is_changed {
                     self.unchanged += usize::from(is_function);
                     continue;
+                } else if matches!(author, Author::Unknown)
+                    && let Some(verdict) = versions.check_contract(symbol)
+                {
+                    verdict
                 } else if is_function {
                     versions.check(symbol)
                 } else if is_global && is_public {
@@ -182,7 +186,7 @@ impl Checker {
                 match verdict {
                     Verdict::Agrees => self.checked += usize::from(is_function),
                     Verdict::Removed => self.skip("it was removed", &symbol.name),
-                    Verdict::Skipped(why) => skipped.push((symbol, why)),
+                    Verdict::Skipped(why) | Verdict::Excused(why) => skipped.push((symbol, why)),
                     Verdict::Differs(_) if sees_callers && symbol.is_referred_to && !is_public => {
                         let why =
                             "it is private and differs, but its callers may never pass that input";

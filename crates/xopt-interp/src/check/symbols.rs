@@ -39,21 +39,48 @@ fn by_name(ir: &Ir) -> IndexMap<(String, usize), Op, FxBuildHasher> {
 pub(super) struct LooseOp {
     name: OpName,
     attrs: Vec<(Ident, Attr)>,
-    operands: usize,
+    /// The number of each among the values of such ops.
+    operands: Vec<Option<usize>>,
+    results: Types,
 }
 
 /// The ops that are in no function or global.
 pub(super) fn loose_ops(ir: &Ir) -> Vec<LooseOp> {
     let (mut walk, mut found) = (ir.walk(ir.root()), Vec::new());
+    let mut numbers = FxHashMap::<Value, usize>::default();
     while let Some(op) = walk.next() {
-        if !ir.has_trait(op, Trait::Symbol) {
-            let attrs = ir.named_attrs(op).collect();
-            found.push(LooseOp { name: ir.name(op), attrs, operands: ir.operands(op).len() });
-        } else if !ir.has_trait(op, Trait::SymbolTable) {
+        if ir.has_trait(op, Trait::Symbol) && !ir.has_trait(op, Trait::SymbolTable) {
             walk.skip_contents();
+            continue;
         }
+        let blocks = ir.regions(op).iter().flat_map(|&region| ir.blocks(region));
+        for value in blocks.flat_map(|block| ir.args(block)).copied().chain(ir.results(op)) {
+            numbers.insert(value, numbers.len());
+        }
+        found.push(LooseOp {
+            name: ir.name(op),
+            attrs: ir.named_attrs(op).collect(),
+            operands: ir.operands(op).map(|it| numbers.get(&it).copied()).collect(),
+            results: ir.result_types(op),
+        });
     }
     found
+}
+
+/// What code outside the module relies on of a symbol, beside what it does.
+pub(super) fn contract(ir: &Ir, op: Op) -> Vec<(usize, Ident, Attr)> {
+    const NAMES: [&str; 5] =
+        ["type", "constant", "llvm.emit_c_interface", "llvm.signext", "llvm.zeroext"];
+    let lists = ["arg_attrs", "res_attrs"].map(|name| ir.attr(op, name).and_then(Attr::as_array));
+    let mut all = Vec::from_iter(ir.named_attrs(op).map(|(name, value)| (0, name, value)));
+    for (list, dictionaries) in lists.into_iter().enumerate() {
+        for (index, dictionary) in dictionaries.into_iter().flatten().enumerate() {
+            let entries = dictionary.as_dictionary().unwrap_or_default();
+            all.extend(entries.iter().map(|&(name, value)| (1 + 2 * index + list, name, value)));
+        }
+    }
+    all.retain(|it| NAMES.iter().any(|name| it.1 == *name));
+    all
 }
 
 pub(super) fn pair(before: &Ir, after: &Ir) -> Vec<Symbol> {

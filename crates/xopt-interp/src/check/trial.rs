@@ -78,6 +78,8 @@ pub(super) struct Trial<'a> {
     pub(super) may_alias: &'a [bool],
     /// How many numbers may be made up, or shown to the outside.
     pub(super) room: u64,
+    /// Whether a second call may see what the first has left. Every other run then makes two.
+    pub(super) has_state: bool,
 }
 
 /// How a run went.
@@ -137,6 +139,10 @@ impl<'a> Trial<'a> {
         machine.reverses_parallel_loops = choices.reverses_parallel_loops;
         machine.estimates = choices.estimates;
         let (args, end) = match args {
+            Ok(args) if self.has_state && self.number % 2 == 1 => {
+                let first = machine.call(function, args.clone());
+                (args.clone(), first.and_then(|_| machine.call(function, args)))
+            }
             Ok(args) => (args.clone(), machine.call(function, args)),
             Err(stop) => (Data::new(), Err(stop)),
         };

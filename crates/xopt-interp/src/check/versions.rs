@@ -10,7 +10,7 @@ use xopt_ir::{Function, Visibility};
 
 use super::CheckOptions;
 use super::compare::{GlobalPair, Mismatch, Side, refines, values};
-use super::symbols::Symbol;
+use super::symbols::{Symbol, contract};
 use super::trial::{Choices, Outcome, Trial};
 use crate::code::Program;
 use crate::machine::Estimates;
@@ -38,6 +38,8 @@ pub(super) enum Verdict {
     /// It was private, so it is up to its callers.
     Removed,
     Skipped(&'static str),
+    /// The two differ on an input on which the first has more than one right outcome.
+    Excused(&'static str),
     /// Notes on the input and on both outcomes.
     Differs(Vec<(Loc, String)>),
 }
@@ -45,6 +47,8 @@ pub(super) enum Verdict {
 pub(super) struct Versions<'a> {
     programs: [Program<'a>; 2],
     globals: Vec<GlobalPair<'a>>,
+    /// Whether the program has a global that may be written.
+    has_state: bool,
     /// The declared functions, and perhaps the unregistered ops, of the first version.
     foreign: FxHashSet<String>,
     /// Whether one of xopt's passes made the second version.
@@ -109,11 +113,30 @@ impl<'a> Versions<'a> {
         };
         Versions {
             programs: [before, after].map(Program::new),
+            has_state: globals.clone().next().is_some(),
             globals: globals.filter_map(|it| Some((&*it.name, [it.before, it.after?]))).collect(),
             foreign: before.walk(before.root()).filter_map(foreign_name).collect(),
             is_ours,
             options,
             covered: RefCell::default(),
+        }
+    }
+
+    /// Finds what has changed for outside code about a symbol that it defines or may use.
+    pub(super) fn check_contract(&self, symbol: &Symbol) -> Option<Verdict> {
+        let ([before, after], old) = (self.programs.each_ref().map(|it| it.ir), symbol.before);
+        let (new, is_public) = (symbol.after?, before.visibility(old) == Visibility::Public);
+        let is_declared =
+            before.name(old).implements::<dyn Function>() && before.function_body(old).is_none();
+        let has_changed = contract(before, old) != contract(after, new);
+        if is_public && after.visibility(new) != Visibility::Public {
+            Some(differs("it is no longer public"))
+        } else if is_public && has_changed {
+            Some(differs("it is public, and its type or its calling convention changed"))
+        } else if is_declared && has_changed {
+            Some(Verdict::Skipped("its calling convention changed"))
+        } else {
+            None
         }
     }
 
@@ -144,9 +167,6 @@ impl<'a> Versions<'a> {
                 Verdict::Removed
             };
         };
-        if is_public && after.visibility(new) != Visibility::Public && !self.is_ours {
-            return differs("it is no longer public");
-        }
         if signature(before, old) != signature(after, new) {
             // A conversion of ours changes types on purpose.
             return if is_public && !self.is_ours {
@@ -170,16 +190,23 @@ impl<'a> Versions<'a> {
             foreign: &self.foreign,
             may_alias: &may_alias,
             room: budget / 2,
+            has_state: self.has_state,
         };
-        let mut verdict = Verdict::Skipped("no inputs were asked for");
+        let (mut skipped, mut doubt) = (None, None);
+        let (mut agreed, mut excused) = (0, 0);
         while trial.number < self.options.inputs && spent < budget {
             let mut first = trial.run(&self.programs[0], old, limits, Choices::default());
-            match (self.judge(&trial, [old, new], limits, &mut first), &verdict) {
-                (differs @ Verdict::Differs(_), _) => return differs,
-                (Verdict::Skipped(_), _) if trial.number > 0 => {}
-                (other, _) => verdict = other,
+            match self.judge(&trial, [old, new], limits, &mut first) {
+                Verdict::Agrees => agreed += 1,
+                Verdict::Skipped(UNSUPPORTED) => (excused, doubt) = (usize::MAX, Some(UNSUPPORTED)),
+                Verdict::Skipped(why) => _ = skipped.get_or_insert(why),
+                Verdict::Excused(why) => {
+                    (excused, doubt) = (excused.saturating_add(1), doubt.or(Some(why)))
+                }
+                differs => return differs,
             }
-            if may_alias.is_empty() && first.events.iter().all(|it| it.is_output()) {
+            let is_last = trial.number >= usize::from(self.has_state);
+            if is_last && may_alias.is_empty() && first.events.iter().all(|it| it.is_output()) {
                 break;
             }
             // Extreme bounds make endless loops, which must not use up what the others need.
@@ -188,7 +215,12 @@ impl<'a> Versions<'a> {
             spent = spent.saturating_add(first.cost.get());
             trial.number += 1;
         }
-        verdict
+        // A few inputs on which any two functions agree, such as 0, show nothing.
+        if agreed > excused {
+            return Verdict::Agrees;
+        }
+        self.covered.borrow_mut().remove(&old);
+        Verdict::Skipped(doubt.or(skipped).unwrap_or("no inputs were asked for"))
     }
 
     fn judge(
@@ -219,7 +251,7 @@ impl<'a> Versions<'a> {
                 if second.ran_parallel_loop { continue } else { break }
             };
             if let Some(why) = self.latitude(trial, old, limits, first) {
-                return Verdict::Skipped(why);
+                return Verdict::Excused(why);
             }
             match self.roundings(trial, [old, new], generous, reversed) {
                 Roundings::Explain => break,

@@ -75,18 +75,6 @@ macro_rules! dialect {
     (@or $first:expr $(, $rest:expr)?) => { $first };
 }
 
-/// `inventory::submit!`, some versions of which test a `cfg` that the user's compiler warns of.
-#[doc(hidden)]
-#[macro_export]
-macro_rules! __submit {
-    ($($entry:tt)*) => {
-        #[allow(unexpected_cfgs)]
-        const _: () = {
-            $crate::__private::inventory::submit! { $($entry)* }
-        };
-    };
-}
-
 pub enum Entry {
     Dialect(&'static Dialect),
     Op(&'static OpDef),

@@ -13,8 +13,9 @@ fn declared_width(spec: &str) -> Option<u32> {
     let tight = String::from_iter(spec.split_whitespace());
     let mut values =
         ["<index=", ",index=", "<index,"].into_iter().filter_map(|key| tight.split_once(key));
-    let digits = values.next()?.1.split(|c: char| !c.is_ascii_digit()).next()?;
-    digits.parse().ok().filter(|&width| width > 0)
+    let number = values.next()?.1.split(|c: char| !c.is_ascii_alphanumeric()).next()?;
+    let (digits, radix) = number.strip_prefix("0x").map_or((number, 10), |digits| (digits, 16));
+    u32::from_str_radix(digits, radix).ok().filter(|&width| width > 0)
 }
 
 fn narrowed(lane: &Scalar, width: u32) -> Scalar {
@@ -35,11 +36,12 @@ impl Ir {
     /// Reads the layout of an op whose attributes have been set.
     pub(crate) fn note_layout(&mut self, op: Op) {
         let Some(spec) = self.layout_spec(op) else { return };
-        let mut text = spec.to_string();
+        let mut text = spec.to_string().replace(' ', "");
         for (name, part) in self.resources.pinned.iter().rev() {
             let (name, meaning) = (name.to_string(), part.to_string());
-            text = text.replace(&format!("{name},"), &format!("{meaning},"));
-            text = text.replace(&format!("{name}>"), &format!("{meaning}>"));
+            for next in [',', '>', '='] {
+                text = text.replace(&format!("{name}{next}"), &format!("{meaning}{next}"));
+            }
         }
         if let Some(width) = declared_width(&text) {
             self.index_widths.insert(spec, width);

@@ -13,6 +13,11 @@ use crate::{Pipeline, StackSlot};
 const BASE_COPIES: usize = 1 << 20;
 const COPIES_PER_OP: usize = 10;
 
+/// Inlined stack buffers last until the caller returns. So it takes in no more bytes of them than
+/// this, or than the second number if it is recursive.
+const MAX_STACK_BYTES: usize = 64 << 10;
+const MAX_RECURSIVE_STACK_BYTES: usize = 256;
+
 /// Puts the bodies of functions in the place of their calls, callees first, and erases the private
 /// functions that are left unused.
 ///
@@ -54,6 +59,7 @@ fn inline(
     let budget = BASE_COPIES + COPIES_PER_OP * ir.walk(root).count();
     let mut inliner = Inliner {
         summaries: FxHashMap::default(),
+        stack_taken: FxHashMap::default(),
         budget,
         threshold: inlining_threshold,
         inlined: 0,
@@ -151,18 +157,20 @@ struct Summary {
     ops: usize,
     depth: usize,
     is_movable: bool,
-    has_stack_buffers: bool,
+    stack_bytes: usize,
 }
 
 fn summarize(ir: &Ir, function: Op) -> Summary {
     let is_willing = ir.interface::<dyn Function>(function).is_some_and(|it| it.may_inline(ir));
-    let mut summary =
-        Summary { ops: 0, depth: 0, is_movable: is_willing, has_stack_buffers: false };
+    let mut summary = Summary { ops: 0, depth: 0, is_movable: is_willing, stack_bytes: 0 };
     for op in ir.walk(function).skip(1) {
         summary.ops += 1;
         // An op that is not understood may care where it is.
         summary.is_movable &= ir.name(op).is_registered();
-        summary.has_stack_buffers |= ir.name(op).implements::<dyn StackSlot>();
+        if let Some(slot) = ir.interface::<dyn StackSlot>(op) {
+            let bytes = slot.bytes(ir).map_or(usize::MAX, |it| it.max(1));
+            summary.stack_bytes = summary.stack_bytes.saturating_add(bytes);
+        }
         if !ir.regions(op).is_empty() {
             summary.depth = summary.depth.max(ir.ancestors(op).count());
         }
@@ -172,6 +180,8 @@ fn summarize(ir: &Ir, function: Op) -> Summary {
 
 struct Inliner {
     summaries: FxHashMap<Op, Summary>,
+    /// The bytes of stack buffers that each function has taken in.
+    stack_taken: FxHashMap<Op, usize>,
     budget: usize,
     threshold: u32,
     inlined: usize,
@@ -187,14 +197,21 @@ impl Inliner {
         let before = self.inlined;
         // From last to first, so that splitting a block never moves the same op twice.
         let mut pending = calls(ir, caller);
+        let is_recursive =
+            cyclic.contains(&caller) || pending.iter().any(|it| cyclic.contains(&it.1));
+        let limit = if is_recursive { MAX_RECURSIVE_STACK_BYTES } else { MAX_STACK_BYTES };
+        let mut stack_left = limit.saturating_sub(*self.stack_taken.get(&caller).unwrap_or(&0));
         while let Some((call, callee)) = pending.pop() {
             if !cyclic.contains(&callee)
                 && callee != caller
+                && self.summary(ir, callee).stack_bytes <= stack_left
                 && self.is_wise(ir, caller, call, callee)
                 && let Some(copies) = replace_call(ir, call, callee)
             {
                 self.budget -= self.summary(ir, callee).ops;
                 self.inlined += 1;
+                stack_left -= self.summary(ir, callee).stack_bytes;
+                self.stack_taken.insert(caller, limit - stack_left);
                 pending.extend(copies.into_iter().flat_map(|copy| calls(ir, copy)));
             }
         }
@@ -216,7 +233,7 @@ impl Inliner {
             && summary.depth + outward().count() < limits::NESTING as usize / 2
             // The names in the body must mean the same in their new place.
             && ir.symbol_table_of(call) == ir.symbol_table_of(callee)
-            && !(summary.has_stack_buffers && outward().any(may_repeat))
+            && !(summary.stack_bytes > 0 && outward().any(may_repeat))
             && (self.threshold == u32::MAX || summary.ops * 100 <= self.threshold as usize * self.summary(ir, caller).ops)
     }
 }

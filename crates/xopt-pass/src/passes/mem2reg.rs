@@ -20,6 +20,11 @@ pub trait StackSlot {
     /// Builds, at the cursor, what a load gives before any store.
     fn initial_value(&self, ir: &mut Ir) -> Value;
 
+    /// How many bytes it takes, if that is a known constant.
+    fn bytes(&self, ir: &Ir) -> Option<usize> {
+        self.value_type(ir)?.element_bytes()
+    }
+
     /// Replaces it by a buffer on the heap that is freed at `end`. Returns whether it could.
     fn move_to_heap(&self, _ir: &mut Ir, _end: Point) -> bool {
         false

@@ -269,3 +269,18 @@ fn the_last_bit_of_a_math_function_is_open() {
         assert_against(before, ("math.exp %one", &folded), status, "1 checked");
     }
 }
+
+#[test]
+fn a_few_inputs_that_agree_do_not_make_a_check() {
+    let before = "func.func @f(%x: f32) -> f32 {
+      %y = arith.addf %x, %x fastmath<contract> : f32
+      return %y : f32
+    }";
+    assert_against(before, ("addf", "subf"), 3, "the check is incomplete");
+}
+
+#[test]
+fn outside_code_relies_on_conventions() {
+    let before = "func.func @f(%x: i8 {llvm.signext}) { return }";
+    assert_against(before, ("signext", "zeroext"), 2, "its calling convention changed");
+}

@@ -98,3 +98,11 @@ func.func @wide_product(%x: i128) -> (i128, i128) {
   %low, %high = arith.mului_extended %x, %x : i128
   return %low, %high : i128, i128
 }
+
+// RUN: not xopt %s --run=returns_freed 2>&1 | FileCheck %s --check-prefix=RETURNED
+// RETURNED: error: result 0 is not inside a buffer that is still live
+func.func @returns_freed() -> memref<2xi8> {
+  %buffer = memref.alloc() : memref<2xi8>
+  memref.dealloc %buffer : memref<2xi8>
+  return %buffer : memref<2xi8>
+}

@@ -66,6 +66,8 @@ impl Printer<'_> {
 
     fn loose(&mut self, expr: AffineExpr, inputs: Inputs<'_>) -> &mut Self {
         let (op, lhs, rhs) = match (expr.kind(), inputs) {
+            // MLIR reads the magnitude first, and this one's is too large.
+            (AffineKind::Constant(i64::MIN), _) => return self.text("(-9223372036854775807 - 1)"),
             (AffineKind::Constant(value), _) => return self.integer(value),
             (AffineKind::Dim(index), None) => return self.text("d").integer(index.into()),
             (AffineKind::Symbol(index), None) => return self.text("s").integer(index.into()),
