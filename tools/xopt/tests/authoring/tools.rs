@@ -39,7 +39,7 @@ fn a_new_dialect_goes_only_where_nothing_is() {
     assert_says(&create("My-Dialect", ".").2, &["cannot name a dialect"]);
     assert_says(&create("arith", ".").2, &["there is a dialect 'arith' already"]);
     assert_says(
-        &create("astray", "../../crates/xopt-ir").2,
+        &create("astray", "../../crates/core/ir").2,
         &["neither a checkout of xopt nor a URL"],
     );
     assert_says(&create("near/src/..", "https://example.org/xopt.git").2, &["is not empty"]);
