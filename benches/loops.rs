@@ -37,14 +37,14 @@ fn function(nests: usize) -> Ir {
 fn main() {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     let mut group = criterion.benchmark_group("loops");
-    for pass in xopt::pass::Pass::all().iter().filter(|pass| pass.name().starts_with("affine-")) {
-        if pass.name() == "affine-print-dependences" {
+    for pass in xopt::pass::Pass::all().iter().filter(|pass| pass.name.starts_with("affine-")) {
+        if pass.name == "affine-print-dependences" {
             continue;
         }
-        let pipeline: Pipeline = pass.name().parse().unwrap();
+        let pipeline: Pipeline = pass.name.parse().unwrap();
         for nests in [20, 200] {
             group.throughput(Throughput::Elements(nests as u64));
-            group.bench_function(BenchmarkId::new(pass.name(), nests), |bencher| {
+            group.bench_function(BenchmarkId::new(pass.name, nests), |bencher| {
                 bencher.iter_batched_ref(
                     || function(nests),
                     |ir| pipeline.run(ir).unwrap(),

@@ -14,6 +14,9 @@
 //! # Ok::<(), Diagnostic>(())
 //! ```
 
+#[cfg(feature = "poly")]
+mod levels;
+
 pub use xopt_driver::main;
 #[cfg(feature = "jit")]
 pub use xopt_jit as jit;
@@ -25,14 +28,20 @@ pub use xopt_scev as scev;
 pub use xopt_test as test;
 pub use {
     xopt_affine as affine, xopt_arith as arith, xopt_cf as cf, xopt_driver as driver,
-    xopt_func as func, xopt_index as index, xopt_interp as interp, xopt_ir as ir,
-    xopt_llvm as llvm, xopt_math as math, xopt_memref as memref, xopt_pass as pass,
-    xopt_scf as scf, xopt_ub as ub, xopt_vector as vector,
+    xopt_func as func, xopt_index as index, xopt_ir as ir, xopt_llvm as llvm, xopt_math as math,
+    xopt_memref as memref, xopt_pass as pass, xopt_scf as scf, xopt_ub as ub,
+    xopt_vector as vector,
 };
 #[cfg(feature = "stmt")]
 pub use {xopt_facts as facts, xopt_stmt as stmt};
 #[cfg(feature = "loops")]
 pub use {xopt_loops as loops, xopt_presburger as presburger};
+
+/// The interpreter, and the checker that holds passes to it.
+pub mod interp {
+    pub use xopt_check::*;
+    pub use xopt_interp::*;
+}
 
 /// All that dialects and passes usually need. The macros rely on it being imported.
 pub mod prelude {

@@ -1,8 +1,9 @@
 //! What the ops do when they run.
 
-use xopt_interp::{Data, Datum, Execute, Indices, Machine, Stop};
+use xopt_interp::{Data, Datum, Execute, Machine, Stop};
 use xopt_ir::prelude::*;
-use xopt_memref::{Access, Mixed};
+use xopt_ir::{Indices, Mixed};
+use xopt_memref::Access;
 
 use crate::{
     Apply, DelinearizeIndex, For, If, LinearizeIndex, Load, Max, Min, Parallel, Prefetch, Store,

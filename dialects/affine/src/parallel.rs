@@ -54,12 +54,12 @@ impl Property for Groups {
     }
 }
 
-fn group_count(groups: Dense) -> usize {
+fn group_count(groups: &Dense) -> usize {
     groups.ty().element_count().unwrap_or(usize::MAX)
 }
 
 fn group_sizes(groups: Dense) -> impl Iterator<Item = i64> {
-    (0..group_count(groups)).filter_map(move |index| groups.get(index)?.into_int()?.to_i64())
+    (0..group_count(&groups)).filter_map(move |index| groups.get(index)?.into_int()?.to_i64())
 }
 
 /// Runs its body, in any order, for each point of a box, and combines what it yields:
@@ -116,7 +116,7 @@ fn join(bounds: &[ValueMap]) -> (ValueMap, Dense) {
 fn split(bounds: &ValueMap, groups: Dense) -> Vec<ValueMap> {
     let mut results = bounds.map.results().iter().copied();
     let group = |size| bounds.map.with_results(results.by_ref().take(size as usize));
-    group_sizes(groups).map(group).map(|map| ValueMap::new(map, &bounds.operands)).collect()
+    group_sizes(groups.clone()).map(group).map(|map| ValueMap::new(map, &bounds.operands)).collect()
 }
 
 impl Parallel {
@@ -275,7 +275,7 @@ fn verify_parallel(op: Parallel, ir: &Ir) -> Result {
         ("lower", op.lower_bounds_map(ir), op.lower_bounds_groups(ir)),
         ("upper", op.upper_bounds_map(ir), op.upper_bounds_groups(ir)),
     ];
-    let (args, lower, upper) = (counters.len(), group_count(sides[0].2), group_count(sides[1].2));
+    let (args, lower, upper) = (counters.len(), group_count(&sides[0].2), group_count(&sides[1].2));
     ensure!(
         ir,
         op,
@@ -286,10 +286,10 @@ fn verify_parallel(op: Parallel, ir: &Ir) -> Result {
     let are_indices = counters.iter().all(|&it| ir.ty(it) == Type::INDEX);
     ensure!(ir, op, are_indices, "expected region arguments to be of index type");
     ensure!(ir, op, steps.iter().all(|&step| step > 0), "expected steps to be positive");
-    for (side, map, groups) in sides {
-        let are_filled = group_sizes(groups).all(|size| size > 0);
+    for (side, map, groups) in sides.clone() {
+        let are_filled = group_sizes(groups.clone()).all(|size| size > 0);
         ensure!(ir, op, are_filled, "expected {side} bound map to have at least one result");
-        let wanted: i64 = group_sizes(groups).sum();
+        let wanted: i64 = group_sizes(groups.clone()).sum();
         let agrees = wanted == map.results().len() as i64;
         ensure!(ir, op, agrees, "expected {side} bounds map to have {wanted} results");
     }

@@ -1,8 +1,9 @@
 //! Which values may be the dimensions and the symbols of an affine op.
 
 use xopt_arith::{FloorDivSI, RemSI, RemUI};
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
-use xopt_memref::{Alloc, Dim, Mixed, SubView, View, size_of, uncast};
+use xopt_memref::{Alloc, Dim, SubView, View, size_of, uncast};
 
 use crate::{Apply, DelinearizeIndex, For, LinearizeIndex, Parallel, ValueMap};
 

@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use fastrand::Rng;
 use xopt_affine::{Apply, DelinearizeIndex, For, LinearizeIndex, Max, Min, simplify};
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed;
 use xopt_pass::Pipeline;
 
 /// Expressions of two dimensions and two symbols.

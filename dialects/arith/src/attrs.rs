@@ -3,7 +3,12 @@
 use xopt_ir::prelude::*;
 
 /// A promise that an integer op does not wrap. If it does, its result is poison.
-#[attribute(name = "arith.overflow", flags = ", ", summary = "Integer overflow arith flags")]
+#[attribute(
+    name = "arith.overflow",
+    flags = ", ",
+    arithmetic,
+    summary = "Integer overflow arith flags"
+)]
 #[non_exhaustive]
 pub enum Overflow {
     /// No signed wrap.
@@ -12,15 +17,13 @@ pub enum Overflow {
     Nuw = 2,
 }
 
-impl Overflow {
-    /// The flag for one reading of the bits.
-    pub(crate) fn of(sign: Sign) -> Overflow {
-        if sign == Sign::Signed { Overflow::Nsw } else { Overflow::Nuw }
-    }
-}
-
 /// What may be assumed about a float op, or changed in it.
-#[attribute(name = "arith.fastmath", flags = ",", summary = "Floating point fast math flags")]
+#[attribute(
+    name = "arith.fastmath",
+    flags = ",",
+    arithmetic,
+    summary = "Floating point fast math flags"
+)]
 #[non_exhaustive]
 pub enum FastMath {
     /// It may be regrouped with its neighbours.

@@ -1,10 +1,10 @@
 //! Conversions between number types.
 
+use xopt_ir::Computation;
 use xopt_ir::prelude::*;
 
-use crate::eval::keeps_promises;
-use crate::integer::unless_wrapped;
 use crate::{FastMath, Overflow, RoundingMode};
+use Operator::{FloatToInt, IntToFloat, Resize};
 use Sign::{Signed, Unsigned};
 
 constraint! {
@@ -23,14 +23,14 @@ fn ranked_element(ty: Type) -> Type {
 /// Casts, each with its operand and result constraints and a test of their element types.
 macro_rules! casts {
     ($($(#[$doc:meta])* $op:ident = $name:literal, $from:ident -> $to:ident if $allowed:expr,
-       $eval:expr;)*) => {$(
+       $operator:expr;)*) => {$(
         $(#[$doc])*
         #[op(
             name = $name,
             traits(Pure, SameOperandsAndResultShape, Elementwise),
             format = "$in attr-dict `:` type($in) `to` type($out)",
             verify = |op, ir| verify_cast(op, ir, $allowed),
-            eval = |op: $op, ir: &Ir, x: &_| ($eval)(x, ir.ty(op.result(ir)).element())
+            computes = $operator
         )]
         pub struct $op {
             #[name = "in"]
@@ -43,30 +43,24 @@ macro_rules! casts {
 
 casts! {
     /// Widens an integer with copies of its sign: `%w = arith.extsi %x : i8 to i32`.
-    ExtSI = "arith.extsi", FixedIntLike -> FixedIntLike if widens, |x, to| resize(x, to, Signed);
+    ExtSI = "arith.extsi", FixedIntLike -> FixedIntLike if widens, Resize(Signed);
     /// Widens an integer with zeros.
-    ExtUI = "arith.extui", FixedIntLike -> FixedIntLike if widens, |x, to| resize(x, to, Unsigned);
+    ExtUI = "arith.extui", FixedIntLike -> FixedIntLike if widens, Resize(Unsigned);
     /// Converts to or from `index`, by truncation or sign extension.
-    IndexCast = "arith.index_cast", IndexCastable -> IndexCastable if has_one_index,
-        |x, to| resize(x, to, Signed);
+    IndexCast = "arith.index_cast", IndexCastable -> IndexCastable if has_one_index, Resize(Signed);
     /// Converts to or from `index`, by truncation or zero extension.
-    IndexCastUI = "arith.index_castui", IndexCastable -> IndexCastable if has_one_index,
-        |x, to| resize(x, to, Unsigned);
+    IndexCastUI = "arith.index_castui", IndexCastable -> IndexCastable if has_one_index, Resize(Unsigned);
     /// The float nearest to a signed integer.
-    SIToFP = "arith.sitofp", FixedIntLike -> FloatLike if |_, _| true,
-        |x, to| to_float(x, to, Signed);
+    SIToFP = "arith.sitofp", FixedIntLike -> FloatLike if |_, _| true, IntToFloat(Signed);
     /// The float nearest to an unsigned integer.
-    UIToFP = "arith.uitofp", FixedIntLike -> FloatLike if |_, _| true,
-        |x, to| to_float(x, to, Unsigned);
+    UIToFP = "arith.uitofp", FixedIntLike -> FloatLike if |_, _| true, IntToFloat(Unsigned);
     /// The integer part of a float, signed. Poison if it does not fit.
-    FPToSI = "arith.fptosi", FloatLike -> FixedIntLike if |_, _| true,
-        |x, to| to_int(x, to, Signed);
+    FPToSI = "arith.fptosi", FloatLike -> FixedIntLike if |_, _| true, FloatToInt(Signed);
     /// The integer part of a float, unsigned. Poison if it does not fit.
-    FPToUI = "arith.fptoui", FloatLike -> FixedIntLike if |_, _| true,
-        |x, to| to_int(x, to, Unsigned);
+    FPToUI = "arith.fptoui", FloatLike -> FixedIntLike if |_, _| true, FloatToInt(Unsigned);
     /// The same bits in another type of their width.
     Bitcast = "arith.bitcast", Bitcastable -> Bitcastable if |a, b| a.width() == b.width(),
-        reinterpret;
+        Operator::Bitcast;
 }
 
 /// Keeps the low bits of an integer: `%n = arith.trunci %x overflow<nuw> : i32 to i8`.
@@ -75,10 +69,7 @@ casts! {
     traits(Pure, SameOperandsAndResultShape, Elementwise),
     format = "$in (`overflow` `` $overflowFlags^)? attr-dict `:` type($in) `to` type($out)",
     verify = |op, ir| verify_cast(op, ir, narrows),
-    eval = |op: TruncI, ir: &Ir, x: &Int| {
-        let low = resize(x, ir.ty(op.result(ir)).lane(), Unsigned)?;
-        unless_wrapped(low.clone(), op.overflow(ir), |sign| low.resize(x.width(), sign) == *x)
-    }
+    computes = Resize(Signed)
 )]
 pub struct TruncI {
     #[name = "in"]
@@ -95,8 +86,7 @@ pub struct TruncI {
     traits(Pure, SameOperandsAndResultShape, Elementwise),
     format = "$in (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `to` type($out)",
     verify = |op, ir| verify_cast(op, ir, widens),
-    eval = |op: ExtF, ir: &Ir, x: &Float| convert(*x, ir.ty(op.result(ir)), None, op.fastmath(ir)),
-    fold_if = loses_nothing
+    computes = Operator::Convert(None)
 )]
 pub struct ExtF {
     #[name = "in"]
@@ -112,10 +102,7 @@ pub struct ExtF {
     traits(Pure, SameOperandsAndResultShape, Elementwise),
     format = "$in ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `to` type($out)",
     verify = |op, ir| verify_cast(op, ir, narrows),
-    eval = |op: TruncF, ir: &Ir, x: &Float| {
-        convert(*x, ir.ty(op.result(ir)), op.rounding(ir), op.fastmath(ir))
-    },
-    fold_if = loses_nothing
+    computes = |op, ir| Operator::Convert(op.rounding(ir).map(Rounding::from))
 )]
 pub struct TruncF {
     #[name = "in"]
@@ -134,9 +121,9 @@ pub struct TruncF {
     format = "$in `,` $scale (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `,` type($scale) `to` type($out)",
     verify = |op, ir| verify_cast(op, ir, widens),
     eval = |op: ScalingExtF, ir: &Ir, x: &Float, scale: &Float| {
-        let wide = convert(*x, ir.ty(op.result(ir)), None, op.fastmath(ir))?;
-        let result = wide.times(power_of_two(*scale, wide.format()));
-        keeps_promises(op.fastmath(ir).unwrap_or_default(), &[*scale, result]).then_some(result)
+        let wide = convert(*x, ir.ty(op.result(ir)), None, ir.arith_flags(op))?;
+        let result = wide.times(power_of_two(*scale, wide.format())?);
+        [*scale, result].iter().all(|&it| ir.arith_flags(op).admits(it)).then_some(result)
     },
     fold_if = |_: Op, _, _| false
 )]
@@ -156,8 +143,8 @@ pub struct ScalingExtF {
     format = "$in `,` $scale ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `,` type($scale) `to` type($out)",
     verify = |op, ir| verify_cast(op, ir, narrows),
     eval = |op: ScalingTruncF, ir: &Ir, x: &Float, scale: &Float| {
-        let scaled = x.divided_by(power_of_two(*scale, x.format()));
-        convert(scaled, ir.ty(op.result(ir)), op.rounding(ir), op.fastmath(ir))
+        let scaled = x.divided_by(power_of_two(*scale, x.format())?);
+        convert(scaled, ir.ty(op.result(ir)), op.rounding(ir), ir.arith_flags(op))
     },
     fold_if = |_: Op, _, _| false
 )]
@@ -204,58 +191,12 @@ fn verify_cast(op: Op, ir: &Ir, allowed: fn(Type, Type) -> bool) -> Result {
         .error(op, format_args!("operand {operands} and result type '{to}' are cast incompatible")))
 }
 
-fn resize(x: &Int, to: Type, sign: Sign) -> Option<Int> {
-    Some(x.resize(to.int_width()?, sign))
+fn convert(x: Float, to: Type, mode: Option<RoundingMode>, flags: ArithFlags) -> Option<Float> {
+    let conversion = Computation { operator: Operator::Convert(mode.map(Rounding::from)), flags };
+    conversion.evaluate(&[x.into()], to.lane()).ok()?.pop()?.into_float()
 }
 
-fn to_float(x: &Int, to: Type, sign: Sign) -> Option<Float> {
-    Some(Float::from_int(to.float_format()?, x, sign))
-}
-
-fn to_int(x: &Float, to: Type, sign: Sign) -> Option<Int> {
-    x.to_int(to.int_width()?, sign)
-}
-
-fn reinterpret(x: &Scalar, to: Type) -> Option<Scalar> {
-    let bits = match x {
-        Scalar::Int(int) => int.clone(),
-        Scalar::Float(float) => Int::from_i128(float.format().width(), float.to_bits() as i128),
-        Scalar::Poison => return None,
-    };
-    Some(match to.float_format() {
-        Some(format) => Float::from_bits(format, bits.to_i128(Signed)? as u128).into(),
-        None => bits.into(),
-    })
-}
-
-fn convert(
-    x: Float,
-    to: Type,
-    mode: Option<RoundingMode>,
-    flags: Option<Flags<FastMath>>,
-) -> Option<Float> {
-    let rounding = mode.map_or(Rounding::NearestEven, Rounding::from);
-    let result = match to.lane().float_format()? {
-        FloatFormat::F8E8M0FNU if mode.is_none() => to_scale(x),
-        format => x.convert(format, rounding),
-    };
-    keeps_promises(flags.unwrap_or_default(), &[x, result]).then_some(result)
-}
-
-/// Targets differ in how they round to the small formats, and in what they do on overflow.
-fn loses_nothing(op: Op, ir: &Ir, operands: &[Scalar]) -> bool {
-    match (operands, ir.ty(ir.result(op, 0)).lane().float_format()) {
-        ([Scalar::Float(x)], Some(format)) => x.convert_exactly(format).is_some(),
-        _ => true,
-    }
-}
-
-/// A scale holds only an exponent, so conversion to it keeps that field of the value's `f32`.
-fn to_scale(x: Float) -> Float {
-    let single = x.convert(FloatFormat::F32, Rounding::NearestEven);
-    Float::from_bits(FloatFormat::F8E8M0FNU, single.to_bits() >> 23)
-}
-
-fn power_of_two(scale: Float, format: FloatFormat) -> Float {
-    to_scale(scale).convert(format, Rounding::NearestEven)
+fn power_of_two(scale: Float, format: FloatFormat) -> Option<Float> {
+    let exponent = convert(scale, Type::float(FloatFormat::F8E8M0FNU), None, ArithFlags::empty())?;
+    Some(exponent.convert(format, Rounding::NearestEven))
 }

@@ -1,5 +1,6 @@
 //! `arith.constant`.
 
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
 
 /// A number, or a vector or tensor of them: `%c = arith.constant 42 : i32`.
@@ -25,6 +26,14 @@ pub fn constant(ir: &mut Ir, ty: Type, value: i64) -> Value {
 /// Builds a constant of type `index`.
 pub fn index(ir: &mut Ir, value: i64) -> Value {
     constant(ir, Type::INDEX, value)
+}
+
+/// The value of an index, for which a constant is built if need be.
+pub fn index_value(ir: &mut Ir, item: Mixed) -> Value {
+    match item {
+        Mixed::Constant(constant) => index(ir, constant),
+        Mixed::Value(value) => value,
+    }
 }
 
 /// Builds a [`Constant`], if one can hold `value`. Dialects that have no constant op of their own

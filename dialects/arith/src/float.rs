@@ -3,16 +3,15 @@
 use xopt_ir::prelude::*;
 
 use crate::FastMath;
-use crate::eval::{ignoring_nan, keeps_promises, maximum, minimum};
 
 macro_rules! binary_ops {
-    ($($(#[$doc:meta])* $op:ident = $name:literal, [$($trait:ident)?], $function:expr;)*) => {$(
+    ($($(#[$doc:meta])* $op:ident = $name:literal, [$($trait:ident)?], $operator:ident;)*) => {$(
         $(#[$doc])*
         #[op(
             name = $name,
             traits(Pure, SameOperandsAndResultType, Elementwise, $($trait)?),
             format = "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
-            eval = |op: $op, ir: &Ir, a: &Float, b: &Float| apply($function, op.fastmath(ir), *a, *b)
+            computes = Operator::$operator
         )]
         pub struct $op {
             lhs: Operand<FloatLike>,
@@ -25,32 +24,23 @@ macro_rules! binary_ops {
 
 binary_ops! {
     /// Float addition: `%s = arith.addf %a, %b fastmath<nnan> : f32`.
-    AddF = "arith.addf", [Commutative], Float::plus;
+    AddF = "arith.addf", [Commutative], FAdd;
     /// Float subtraction.
-    SubF = "arith.subf", [], Float::minus;
+    SubF = "arith.subf", [], FSub;
     /// Float multiplication.
-    MulF = "arith.mulf", [Commutative], Float::times;
+    MulF = "arith.mulf", [Commutative], FMul;
     /// Float division.
-    DivF = "arith.divf", [], Float::divided_by;
+    DivF = "arith.divf", [], FDiv;
     /// The remainder of truncated division, as C's `fmod`.
-    RemF = "arith.remf", [], Float::remainder;
+    RemF = "arith.remf", [], FRem;
     /// The lesser of two floats, or NaN if either is.
-    MinimumF = "arith.minimumf", [Commutative], minimum;
+    MinimumF = "arith.minimumf", [Commutative], Minimum;
     /// The greater of two floats, or NaN if either is.
-    MaximumF = "arith.maximumf", [Commutative], maximum;
+    MaximumF = "arith.maximumf", [Commutative], Maximum;
     /// The lesser of two floats. If one is NaN, the other.
-    MinNumF = "arith.minnumf", [Commutative], |a, b| ignoring_nan(a, b, minimum);
+    MinNumF = "arith.minnumf", [Commutative], MinNum;
     /// The greater of two floats. If one is NaN, the other.
-    MaxNumF = "arith.maxnumf", [Commutative], |a, b| ignoring_nan(a, b, maximum);
-}
-
-fn apply(
-    function: fn(Float, Float) -> Float,
-    flags: Flags<FastMath>,
-    a: Float,
-    b: Float,
-) -> Option<Float> {
-    Some(function(a, b)).filter(|&result| keeps_promises(flags, &[a, b, result]))
+    MaxNumF = "arith.maxnumf", [Commutative], MaxNum;
 }
 
 /// A float with its sign flipped: `%n = arith.negf %x : f32`.
@@ -58,7 +48,7 @@ fn apply(
     name = "arith.negf",
     traits(Pure, SameOperandsAndResultType, Elementwise),
     format = "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
-    eval = |op: NegF, ir: &Ir, x: &Float| keeps_promises(op.fastmath(ir), &[*x]).then(|| x.negated())
+    computes = Operator::FNeg
 )]
 pub struct NegF {
     operand: Operand<FloatLike>,

@@ -1,6 +1,6 @@
 //! The `arith` dialect: integer and float arithmetic on scalars, vectors and tensors.
 //!
-//! What each op computes is written once, as its `eval`, with its poison and undefined cases.
+//! Each op declares the [`Operator`] that it computes, which has its poison and undefined cases.
 //!
 //! ```
 //! use xopt_arith::{AddI, Overflow, constant};
@@ -17,29 +17,27 @@
 //! ```
 
 mod attrs;
+mod build;
 mod casts;
 mod compare;
 mod constant;
-pub mod eval;
-mod execute;
 mod expand;
 mod fast_math;
 mod float;
 mod integer;
-pub mod ranges;
 mod reduction;
 mod select;
 mod simplify;
 
 pub use attrs::{FastMath, Overflow, RoundingMode};
+pub use build::build;
 pub use casts::{
     Bitcast, ExtF, ExtSI, ExtUI, FPToSI, FPToUI, IndexCast, IndexCastUI, SIToFP, ScalingExtF,
     ScalingTruncF, TruncF, TruncI, UIToFP,
 };
-pub use compare::{CmpF, CmpI, FloatPredicate, IntPredicate};
-pub use constant::{Constant, constant, index, materialize};
+pub use compare::{CmpF, CmpI};
+pub use constant::{Constant, constant, index, index_value, materialize};
 pub use expand::expand_division;
-pub use fast_math::{fast_math, grant_fast_math};
 pub use float::{AddF, DivF, MaxNumF, MaximumF, MinNumF, MinimumF, MulF, NegF, RemF, SubF};
 pub use integer::{
     AddI, AddUIExtended, AndI, CeilDivSI, CeilDivUI, DivSI, DivUI, FloorDivSI, MaxSI, MaxUI, MinSI,
@@ -47,6 +45,7 @@ pub use integer::{
 };
 pub use reduction::AtomicRmwKind;
 pub use select::Select;
+pub use xopt_ir::{FloatPredicate, IntPredicate};
 
 use xopt_ir::prelude::*;
 use xopt_ub as _;

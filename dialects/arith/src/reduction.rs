@@ -1,11 +1,10 @@
 //! The ways in which reductions and atomic updates combine values.
 
+use xopt_ir::Computation;
 use xopt_ir::prelude::*;
 
-use crate::{
-    AddF, AddI, AndI, MaxNumF, MaxSI, MaxUI, MaximumF, MinNumF, MinSI, MinUI, MinimumF, MulF, MulI,
-    OrI, XOrI,
-};
+#[cfg(doc)]
+use crate::*;
 
 /// How `memref.atomic_rmw` and `affine.parallel` combine two values.
 #[attribute(
@@ -48,11 +47,49 @@ pub enum AtomicRmwKind {
     Xori,
 }
 
+/// Each kind but `Assign`, and what it computes.
+const OPERATORS: [(AtomicRmwKind, Operator); 15] = {
+    use AtomicRmwKind::*;
+    [
+        (Addf, Operator::FAdd),
+        (Addi, Operator::Add),
+        (Andi, Operator::And),
+        (Maximumf, Operator::Maximum),
+        (Maxnumf, Operator::MaxNum),
+        (Maxs, Operator::Max(Sign::Signed)),
+        (Maxu, Operator::Max(Sign::Unsigned)),
+        (Minimumf, Operator::Minimum),
+        (Minnumf, Operator::MinNum),
+        (Mins, Operator::Min(Sign::Signed)),
+        (Minu, Operator::Min(Sign::Unsigned)),
+        (Mulf, Operator::FMul),
+        (Muli, Operator::Mul),
+        (Ori, Operator::Or),
+        (Xori, Operator::Xor),
+    ]
+};
+
 impl AtomicRmwKind {
+    /// What it computes. `None` for `Assign`.
+    pub fn operator(self) -> Option<Operator> {
+        OPERATORS.iter().find(|row| row.0 == self).map(|row| row.1)
+    }
+
+    /// The kind that computes an operator.
+    pub fn of(operator: Operator) -> Option<AtomicRmwKind> {
+        OPERATORS.iter().find(|row| row.1 == operator).map(|row| row.0)
+    }
+
     /// Whether it combines floats. `Assign` takes anything, and all others take integers.
     pub fn is_float(self) -> bool {
-        use AtomicRmwKind::*;
-        matches!(self, Addf | Mulf | Maximumf | Minimumf | Maxnumf | Minnumf)
+        self.operator().is_some_and(Operator::takes_floats)
+    }
+
+    /// Combines two lanes.
+    pub fn apply(self, old: &Scalar, new: &Scalar) -> Scalar {
+        let Some(operator) = self.operator() else { return new.clone() };
+        let results = Computation::from(operator).evaluate(&[old.clone(), new.clone()], Type::NONE);
+        results.ok().and_then(|mut results| results.pop()).unwrap_or(Scalar::Poison)
     }
 
     fn admits(self, ty: Type) -> bool {
@@ -90,27 +127,7 @@ impl AtomicRmwKind {
 
     /// Builds the op that combines two values. `None` for `Assign`, or a type of the wrong kind.
     pub fn combine(self, ir: &mut Ir, lhs: Value, rhs: Value) -> Option<Value> {
-        use AtomicRmwKind::*;
-        if !self.admits(ir.ty(lhs)) {
-            return None;
-        }
-        Some(match self {
-            Assign => return None,
-            Addf => AddF::build(ir, lhs, rhs).result(ir),
-            Addi => AddI::build(ir, lhs, rhs).result(ir),
-            Andi => AndI::build(ir, lhs, rhs).result(ir),
-            Maximumf => MaximumF::build(ir, lhs, rhs).result(ir),
-            Maxnumf => MaxNumF::build(ir, lhs, rhs).result(ir),
-            Maxs => MaxSI::build(ir, lhs, rhs).result(ir),
-            Maxu => MaxUI::build(ir, lhs, rhs).result(ir),
-            Minimumf => MinimumF::build(ir, lhs, rhs).result(ir),
-            Minnumf => MinNumF::build(ir, lhs, rhs).result(ir),
-            Mins => MinSI::build(ir, lhs, rhs).result(ir),
-            Minu => MinUI::build(ir, lhs, rhs).result(ir),
-            Mulf => MulF::build(ir, lhs, rhs).result(ir),
-            Muli => MulI::build(ir, lhs, rhs).result(ir),
-            Ori => OrI::build(ir, lhs, rhs).result(ir),
-            Xori => XOrI::build(ir, lhs, rhs).result(ir),
-        })
+        let ty = ir.ty(lhs);
+        if self.admits(ty) { crate::build(ir, self.operator()?, &[lhs, rhs], ty) } else { None }
     }
 }

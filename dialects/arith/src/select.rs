@@ -14,7 +14,7 @@ use crate::compare::bools_like;
     parse = parse,
     print = print,
     verify = verify,
-    eval = |condition: &Int, yes: &Scalar, no: &Scalar| if condition.is_zero() { no } else { yes }.clone()
+    computes = Operator::Select
 )]
 pub struct Select {
     condition: Operand<BoolLike>,

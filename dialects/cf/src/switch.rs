@@ -159,7 +159,7 @@ fn verify(op: Switch, ir: &Ir) -> Result {
     );
     let mut values = 0;
     if let Some(attr) = op.case_values(ir) {
-        let ty = attr.as_dense().map(Dense::ty).filter(|ty| ty.element().is_int());
+        let ty = attr.as_dense().map(|dense| dense.ty()).filter(|ty| ty.element().is_int());
         let ty = ty.ok_or_else(|| {
             ir.error(
                 op,

@@ -63,13 +63,12 @@ fn compare_with_itself(op: Cmp, f: &Folder) -> Option<Fold> {
 #[fold]
 fn compare_clamped(op: Cmp, f: &Folder) -> Option<Fold> {
     let (rhs, clamp) = (f.const_int(op.rhs(f))?, f.defining_op(op.lhs(f))?);
-    let is_max = f.is::<MaxS>(clamp) || f.is::<MaxU>(clamp);
-    let is_signed = f.is::<MaxS>(clamp) || f.is::<MinS>(clamp);
-    if !is_max && !is_signed && !f.is::<MinU>(clamp) {
-        return None;
-    }
+    let (is_max, sign) = match f.operator(clamp)? {
+        Operator::Max(sign) => (true, sign),
+        Operator::Min(sign) => (false, sign),
+        _ => return None,
+    };
     let (bound, predicate) = (f.const_int(f.operand(clamp, 1))?, op.predicate(f).into());
-    let sign = if is_signed { Sign::Signed } else { Sign::Unsigned };
     let decide = |width| {
         let (bound, rhs) = (bound.resize(width, sign), rhs.resize(width, sign));
         let (low, high) = match is_max {

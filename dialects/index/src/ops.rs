@@ -1,21 +1,20 @@
-//! The ops. Each `eval` works at any width, so that folding can also try it at 32 bits.
+//! The ops. Their operators work at any width, so that folding can also try them at 32 bits.
 
-use xopt_arith::IntPredicate;
-use xopt_arith::eval::{quotient, remainder, shift_count};
 use xopt_ir::prelude::*;
+use xopt_ir::{IntPredicate, Speculation};
 
 use crate::folds::is_portable;
 use Quotient::{Ceiling, Floor, Truncated};
 use Sign::{Signed, Unsigned};
 
 macro_rules! binary_ops {
-    ($($(#[$doc:meta])* $op:ident = $name:literal, [$($trait:ident),*], $eval:expr;)*) => {$(
+    ($($(#[$doc:meta])* $op:ident = $name:literal, [$($trait:ident),*], $operator:expr;)*) => {$(
         $(#[$doc])*
         #[op(
             name = $name,
             traits($($trait),*),
             format = "$lhs `,` $rhs attr-dict",
-            eval = $eval,
+            computes = $operator,
             fold_if = is_portable
         )]
         pub struct $op {
@@ -28,50 +27,53 @@ macro_rules! binary_ops {
 
 binary_ops! {
     /// Addition, which wraps: `%s = index.add %a, %b`.
-    Add = "index.add", [Pure, Commutative], Int::wrapping_add;
+    Add = "index.add", [Pure, Commutative], Operator::Add;
     /// Subtraction, which wraps.
-    Sub = "index.sub", [Pure], Int::wrapping_sub;
+    Sub = "index.sub", [Pure], Operator::Sub;
     /// Multiplication, which wraps.
-    Mul = "index.mul", [Pure, Commutative], Int::wrapping_mul;
+    Mul = "index.mul", [Pure, Commutative], Operator::Mul;
     /// Signed division, toward zero. Division by zero and overflow are undefined.
-    DivS = "index.divs", [NoMemoryEffect],
-        |a: &Scalar, b: &Scalar| quotient(a, b, Signed, Truncated);
+    DivS = "index.divs", [], Operator::Div(Signed, Truncated);
     /// Unsigned division. Division by zero is undefined.
-    DivU = "index.divu", [NoMemoryEffect],
-        |a: &Scalar, b: &Scalar| quotient(a, b, Unsigned, Truncated);
+    DivU = "index.divu", [], Operator::Div(Unsigned, Truncated);
     /// Signed division, rounded up. Division by zero and overflow are undefined.
-    CeilDivS = "index.ceildivs", [NoMemoryEffect],
-        |a: &Scalar, b: &Scalar| quotient(a, b, Signed, Ceiling);
+    CeilDivS = "index.ceildivs", [], Operator::Div(Signed, Ceiling);
     /// Unsigned division, rounded up. Division by zero is undefined.
-    CeilDivU = "index.ceildivu", [NoMemoryEffect],
-        |a: &Scalar, b: &Scalar| quotient(a, b, Unsigned, Ceiling);
+    CeilDivU = "index.ceildivu", [], Operator::Div(Unsigned, Ceiling);
     /// Signed division, rounded down. Division by zero and overflow are undefined.
-    FloorDivS = "index.floordivs", [NoMemoryEffect],
-        |a: &Scalar, b: &Scalar| quotient(a, b, Signed, Floor);
+    FloorDivS = "index.floordivs", [], Operator::Div(Signed, Floor);
     /// The signed remainder. Division by zero is undefined.
-    RemS = "index.rems", [NoMemoryEffect], |a: &Scalar, b: &Scalar| remainder(a, b, Signed);
+    RemS = "index.rems", [], Operator::Rem(Signed);
     /// The unsigned remainder. Division by zero is undefined.
-    RemU = "index.remu", [NoMemoryEffect], |a: &Scalar, b: &Scalar| remainder(a, b, Unsigned);
+    RemU = "index.remu", [], Operator::Rem(Unsigned);
     /// The signed maximum.
-    MaxS = "index.maxs", [Pure, Commutative], |a: &Int, b: &Int| Int::max(a, b, Signed);
+    MaxS = "index.maxs", [Pure, Commutative], Operator::Max(Signed);
     /// The unsigned maximum.
-    MaxU = "index.maxu", [Pure, Commutative], |a: &Int, b: &Int| Int::max(a, b, Unsigned);
+    MaxU = "index.maxu", [Pure, Commutative], Operator::Max(Unsigned);
     /// The signed minimum.
-    MinS = "index.mins", [Pure, Commutative], |a: &Int, b: &Int| Int::min(a, b, Signed);
+    MinS = "index.mins", [Pure, Commutative], Operator::Min(Signed);
     /// The unsigned minimum.
-    MinU = "index.minu", [Pure, Commutative], |a: &Int, b: &Int| Int::min(a, b, Unsigned);
+    MinU = "index.minu", [Pure, Commutative], Operator::Min(Unsigned);
     /// A shift to the left. A count of the width or more gives poison.
-    Shl = "index.shl", [Pure], |a: &Int, b: &Int| Some(a.shl(shift_count(b)?));
+    Shl = "index.shl", [Pure], Operator::Shl;
     /// A shift to the right that copies the sign. A count of the width or more gives poison.
-    ShrS = "index.shrs", [Pure], |a: &Int, b: &Int| Some(a.shr(shift_count(b)?, Signed));
+    ShrS = "index.shrs", [Pure], Operator::Shr(Signed);
     /// A shift to the right that fills with zeros. A count of the width or more gives poison.
-    ShrU = "index.shru", [Pure], |a: &Int, b: &Int| Some(a.shr(shift_count(b)?, Unsigned));
+    ShrU = "index.shru", [Pure], Operator::Shr(Unsigned);
     /// Bitwise and.
-    And = "index.and", [Pure, Commutative], Int::and;
+    And = "index.and", [Pure, Commutative], Operator::And;
     /// Bitwise or.
-    Or = "index.or", [Pure, Commutative], Int::or;
+    Or = "index.or", [Pure, Commutative], Operator::Or;
     /// Bitwise exclusive or.
-    XOr = "index.xor", [Pure, Commutative], Int::xor;
+    XOr = "index.xor", [Pure, Commutative], Operator::Xor;
+}
+
+/// A constant that is safe to divide by in 64 bits need not be in 32.
+#[interface(ops(DivS, DivU, CeilDivS, CeilDivU, FloorDivS, RemS, RemU))]
+impl Speculation for _ {
+    fn is_speculatable(&self, _: &Ir) -> bool {
+        false
+    }
 }
 
 constraint! {
@@ -86,7 +88,7 @@ macro_rules! casts {
             traits(Pure),
             format = "$input attr-dict `:` type($input) `to` type($output)",
             verify = verify_cast,
-            eval = |op: $op, ir: &Ir, x: &Int| Some(x.resize(ir.ty(op.result(ir)).width()?, $sign)),
+            computes = Operator::Resize($sign),
             fold_if = is_portable
         )]
         pub struct $op {
@@ -147,7 +149,7 @@ impl From<CmpPredicate> for IntPredicate {
     name = "index.cmp",
     traits(Pure),
     format = "`` $pred `(` $lhs `,` $rhs `)` attr-dict",
-    eval = |op: Cmp, ir: &Ir, a: &Int, b: &Int| IntPredicate::from(op.predicate(ir)).holds(a, b),
+    computes = |op, ir| Operator::Compare(op.predicate(ir).into()),
     fold_if = is_portable
 )]
 pub struct Cmp {

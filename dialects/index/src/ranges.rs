@@ -1,17 +1,14 @@
 //! The ranges of results, wide enough for both a 32-bit and a 64-bit target.
 
-use xopt_arith::ranges::{self, resize};
+use xopt_analysis::{InferRanges, IntRange};
 use xopt_ir::prelude::*;
-use xopt_pass::{InferRanges, IntRange};
 
 use crate::ops::*;
-use Quotient::{Ceiling, Floor, Truncated};
-use Sign::{Signed, Unsigned};
 
-type Ranges<'a> = &'a [Option<IntRange>];
+const NARROW: u32 = 32;
 
 fn low_half(range: &IntRange) -> IntRange {
-    resize(range, 32, Unsigned)
+    range.resize(NARROW, Sign::Unsigned)
 }
 
 /// A range that has the results of a 64-bit target and, in its low half if it is an `index`, those
@@ -21,71 +18,35 @@ fn covering(wide: IntRange, narrow: &IntRange) -> IntRange {
         return wide.union(narrow);
     }
     let shown = low_half(&wide);
-    if shown.union(narrow) == shown { wide } else { wide.union(&resize(narrow, 64, Signed)) }
+    if shown.union(narrow) == shown { wide } else { wide.union(&narrow.resize(64, Sign::Signed)) }
 }
 
-fn binary(operands: Ranges, range: impl Fn(&IntRange, &IntRange) -> IntRange) -> Option<IntRange> {
-    let [Some(a), Some(b)] = operands else { return None };
-    Some(covering(range(a, b), &range(&low_half(a), &low_half(b))))
-}
-
-macro_rules! binary_ranges {
-    ($($op:ident => $function:ident($($argument:expr),*);)*) => {$(
-        #[interface]
-        impl InferRanges for $op {
-            fn result_range(&self, _: &Ir, _: usize, operands: Ranges) -> Option<IntRange> {
-                binary(operands, |a, b| ranges::$function(a, b, $($argument),*))
-            }
-        }
-    )*};
-}
-
-binary_ranges! {
-    Add => add(Flags::default());
-    Sub => sub(Flags::default());
-    Mul => mul(Flags::default());
-    Shl => shl(Flags::default());
-    ShrS => shr(Signed);
-    ShrU => shr(Unsigned);
-    DivS => div(Signed, Truncated);
-    DivU => div(Unsigned, Truncated);
-    CeilDivS => div(Signed, Ceiling);
-    CeilDivU => div(Unsigned, Ceiling);
-    FloorDivS => div(Signed, Floor);
-    RemS => rem(Signed);
-    RemU => rem(Unsigned);
-    MaxS => max(Signed);
-    MaxU => max(Unsigned);
-    MinS => min(Signed);
-    MinU => min(Unsigned);
-    And => and();
-    Or => or();
-    XOr => xor();
-}
-
-#[interface]
-impl InferRanges for Cmp {
-    fn result_range(&self, ir: &Ir, _: usize, operands: Ranges) -> Option<IntRange> {
-        binary(operands, |a, b| ranges::compare(self.predicate(ir).into(), a, b))
-    }
-}
-
-#[interface(ops(CastS, CastU))]
+#[interface(ops(
+    Add, Sub, Mul, Shl, ShrS, ShrU, DivS, DivU, CeilDivS, CeilDivU, FloorDivS, RemS, RemU, MaxS,
+    MaxU, MinS, MinU, And, Or, XOr, Cmp, CastS, CastU
+))]
 impl InferRanges for _ {
-    fn result_range(&self, ir: &Ir, _: usize, operands: Ranges) -> Option<IntRange> {
-        let (input, ty) = (operands[0].as_ref()?, ir.ty(self.result(ir)));
-        let (width, sign) = (ty.width()?, if ir.is::<CastS>(*self) { Signed } else { Unsigned });
-        let narrow = match ty == Type::INDEX {
-            true => resize(input, 32, sign),
-            false => resize(&low_half(input), width, sign),
-        };
-        Some(covering(resize(input, width, sign), &narrow))
+    fn result_range(&self, ir: &Ir, _: usize, operands: &[Option<IntRange>]) -> Option<IntRange> {
+        on_both_targets(ir, (*self).into(), operands)
     }
+}
+
+fn on_both_targets(ir: &Ir, op: Op, operands: &[Option<IntRange>]) -> Option<IntRange> {
+    let computation = ir.computation(op)?;
+    let ty = ir.ty(ir.result(op, 0));
+    let wide: Vec<&IntRange> = operands.iter().map(Option::as_ref).collect::<Option<_>>()?;
+    let narrowed = |(value, &range): (Value, &&IntRange)| {
+        if ir.ty(value) == Type::INDEX { low_half(range) } else { range.clone() }
+    };
+    let narrow = Vec::from_iter(ir.operands(op).zip(&wide).map(narrowed));
+    let narrow_width = if ty == Type::INDEX { NARROW } else { ty.width()? };
+    let narrow = IntRange::of(computation, &Vec::from_iter(&narrow), narrow_width);
+    Some(covering(IntRange::of(computation, &wide, ty.width()?), &narrow))
 }
 
 #[interface]
 impl InferRanges for SizeOf {
-    fn result_range(&self, _: &Ir, _: usize, _: Ranges) -> Option<IntRange> {
-        Some(IntRange::new(Int::new(64, 32), Int::new(64, 64), Unsigned))
+    fn result_range(&self, _: &Ir, _: usize, _: &[Option<IntRange>]) -> Option<IntRange> {
+        Some(IntRange::new(Int::new(64, NARROW.into()), Int::new(64, 64), Sign::Unsigned))
     }
 }

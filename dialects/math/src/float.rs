@@ -1,18 +1,19 @@
 //! Functions of floats.
 
 use xopt_arith::FastMath;
-use xopt_arith::eval::{keeps_promises, maximum, minimum};
+use xopt_ir::MathFunction;
 use xopt_ir::prelude::*;
 
+use Operator::{Math, Round as ToInteger};
+
 macro_rules! unary_ops {
-    ($($(#[$doc:meta])* $op:ident = $name:literal $($trait:ident)?, fold_if = $rule:expr, $function:expr;)*) => {$(
+    ($($(#[$doc:meta])* $op:ident = $name:literal, $($key:ident = $value:expr),*;)*) => {$(
         $(#[$doc])*
         #[op(
             name = $name,
-            traits(Pure, SameOperandsAndResultType, Elementwise $(, $trait)?),
+            traits(Pure, SameOperandsAndResultType, Elementwise),
             format = "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
-            eval = |op: $op, ir: &Ir, x: &Float| checked(op.fastmath(ir), &[*x], ($function)(*x)),
-            fold_if = $rule
+            $($key = $value),*
         )]
         pub struct $op {
             operand: Operand<FloatLike>,
@@ -24,101 +25,77 @@ macro_rules! unary_ops {
 
 unary_ops! {
     /// The absolute value: `%a = math.absf %x : f32`.
-    AbsF = "math.absf", fold_if = makes_no_nan,
-        |x| Float::with_sign(x, false);
+    AbsF = "math.absf", computes = Operator::FAbs;
     /// Rounds up to an integer.
-    Ceil = "math.ceil", fold_if = makes_no_nan,
-        |x| Float::round_to_integer(x, Rounding::Up);
+    Ceil = "math.ceil", computes = ToInteger(Rounding::Up);
     /// Rounds down to an integer.
-    Floor = "math.floor", fold_if = makes_no_nan,
-        |x| Float::round_to_integer(x, Rounding::Down);
+    Floor = "math.floor", computes = ToInteger(Rounding::Down);
     /// Rounds to the nearest integer, ties away from zero.
-    Round = "math.round", fold_if = makes_no_nan,
-        |x| Float::round_to_integer(x, Rounding::NearestAway);
+    Round = "math.round", computes = ToInteger(Rounding::NearestAway);
     /// Rounds to the nearest integer, ties to even.
-    RoundEven = "math.roundeven", fold_if = makes_no_nan,
-        |x| Float::round_to_integer(x, Rounding::NearestEven);
+    RoundEven = "math.roundeven", computes = ToInteger(Rounding::NearestEven);
     /// Rounds toward zero to an integer.
-    Trunc = "math.trunc", fold_if = makes_no_nan,
-        |x| Float::round_to_integer(x, Rounding::TowardZero);
+    Trunc = "math.trunc", computes = ToInteger(Rounding::TowardZero);
     /// The square root.
-    Sqrt = "math.sqrt", fold_if = makes_no_nan, Float::sqrt;
+    Sqrt = "math.sqrt", computes = Operator::Sqrt, fold_if = makes_no_nan;
     /// One over the square root.
-    Rsqrt = "math.rsqrt", fold_if = never,
-        |x: Float| Float::from_f64(x.format(), 1.0).divided_by(x.sqrt());
-}
-
-/// Ops that a math library computes, each with its function on `f64` and a second one on `f32`. The
-/// first is the C library's, which compiled code calls too, wherever Rust offers that.
-macro_rules! library_ops {
-    ($($(#[$doc:meta])* $op:ident = $name:literal, $double:path, $single:ident;)*) => {
-        unary_ops! {$(
-            $(#[$doc])*
-            $op = $name Approximate,
-            fold_if = |op, ir, x| is_reliable(op, ir, x, |x| libm::$single(x[0])),
-            |x| through_f64($double, x);
-        )*}
+    Rsqrt = "math.rsqrt", fold_if = never, eval = |op: Rsqrt, ir: &Ir, x: &Float| {
+        checked(ir, op, &[*x], Float::from_f64(x.format(), 1.0).divided_by(x.sqrt()))
     };
-}
-
-library_ops! {
     /// The arc cosine.
-    Acos = "math.acos", f64::acos, acosf;
+    Acos = "math.acos", computes = Math(MathFunction::Acos);
     /// The inverse hyperbolic cosine.
-    Acosh = "math.acosh", libm::acosh, acoshf;
+    Acosh = "math.acosh", computes = Math(MathFunction::Acosh);
     /// The arc sine.
-    Asin = "math.asin", f64::asin, asinf;
+    Asin = "math.asin", computes = Math(MathFunction::Asin);
     /// The inverse hyperbolic sine.
-    Asinh = "math.asinh", libm::asinh, asinhf;
+    Asinh = "math.asinh", computes = Math(MathFunction::Asinh);
     /// The arc tangent.
-    Atan = "math.atan", f64::atan, atanf;
+    Atan = "math.atan", computes = Math(MathFunction::Atan);
     /// The inverse hyperbolic tangent.
-    Atanh = "math.atanh", libm::atanh, atanhf;
+    Atanh = "math.atanh", computes = Math(MathFunction::Atanh);
     /// The cube root.
-    Cbrt = "math.cbrt", f64::cbrt, cbrtf;
+    Cbrt = "math.cbrt", computes = Math(MathFunction::Cbrt);
     /// The cosine.
-    Cos = "math.cos", f64::cos, cosf;
+    Cos = "math.cos", computes = Math(MathFunction::Cos);
     /// The hyperbolic cosine.
-    Cosh = "math.cosh", f64::cosh, coshf;
+    Cosh = "math.cosh", computes = Math(MathFunction::Cosh);
     /// The error function.
-    Erf = "math.erf", libm::erf, erff;
+    Erf = "math.erf", computes = Math(MathFunction::Erf);
     /// One minus the error function.
-    Erfc = "math.erfc", libm::erfc, erfcf;
+    Erfc = "math.erfc", computes = Math(MathFunction::Erfc);
     /// e to the power of the operand.
-    Exp = "math.exp", f64::exp, expf;
+    Exp = "math.exp", computes = Math(MathFunction::Exp);
     /// 2 to the power of the operand.
-    Exp2 = "math.exp2", f64::exp2, exp2f;
+    Exp2 = "math.exp2", computes = Math(MathFunction::Exp2);
     /// `exp(x) - 1`, accurate near zero.
-    ExpM1 = "math.expm1", f64::exp_m1, expm1f;
+    ExpM1 = "math.expm1", computes = Math(MathFunction::ExpM1);
     /// The natural logarithm.
-    Log = "math.log", f64::ln, logf;
+    Log = "math.log", computes = Math(MathFunction::Log);
     /// The logarithm to base 10.
-    Log10 = "math.log10", f64::log10, log10f;
+    Log10 = "math.log10", computes = Math(MathFunction::Log10);
     /// `log(1 + x)`, accurate near zero.
-    Log1p = "math.log1p", f64::ln_1p, log1pf;
+    Log1p = "math.log1p", computes = Math(MathFunction::Log1p);
     /// The logarithm to base 2.
-    Log2 = "math.log2", f64::log2, log2f;
+    Log2 = "math.log2", computes = Math(MathFunction::Log2);
     /// The sine.
-    Sin = "math.sin", f64::sin, sinf;
+    Sin = "math.sin", computes = Math(MathFunction::Sin);
     /// The hyperbolic sine.
-    Sinh = "math.sinh", f64::sinh, sinhf;
+    Sinh = "math.sinh", computes = Math(MathFunction::Sinh);
     /// The tangent.
-    Tan = "math.tan", f64::tan, tanf;
+    Tan = "math.tan", computes = Math(MathFunction::Tan);
     /// The hyperbolic tangent.
-    Tanh = "math.tanh", f64::tanh, tanhf;
+    Tanh = "math.tanh", computes = Math(MathFunction::Tanh);
 }
 
 macro_rules! binary_ops {
-    ($($(#[$doc:meta])* $op:ident = $name:literal $($trait:ident)?, fold_if = $rule:expr, $function:expr;)*) => {$(
+    ($($(#[$doc:meta])* $op:ident = $name:literal, $($key:ident = $value:expr),*;)*) => {$(
         $(#[$doc])*
         #[op(
             name = $name,
-            traits(Pure, SameOperandsAndResultType, Elementwise $(, $trait)?),
+            traits(Pure, SameOperandsAndResultType, Elementwise),
             format = "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
-            eval = |op: $op, ir: &Ir, a: &Float, b: &Float| {
-                checked(op.fastmath(ir), &[*a, *b], ($function)(*a, *b))
-            },
-            fold_if = $rule
+            $($key = $value),*
         )]
         pub struct $op {
             lhs: Operand<FloatLike>,
@@ -131,14 +108,11 @@ macro_rules! binary_ops {
 
 binary_ops! {
     /// The angle of the point (`rhs`, `lhs`).
-    Atan2 = "math.atan2" Approximate, fold_if = |op, ir, x| is_reliable(op, ir, x, |x| libm::atan2f(x[0], x[1])),
-        |y, x: Float| through_f64(|y| y.atan2(x.to_f64()), y);
+    Atan2 = "math.atan2", computes = Math(MathFunction::Atan2);
     /// The magnitude of `lhs` with the sign of `rhs`.
-    CopySign = "math.copysign", fold_if = makes_no_nan,
-        |x: Float, sign: Float| x.with_sign(sign.is_negative());
+    CopySign = "math.copysign", computes = Operator::CopySign;
     /// `lhs` to the power of `rhs`.
-    PowF = "math.powf" Approximate, fold_if = |op, ir, x| is_reliable(op, ir, x, |x| libm::powf(x[0], x[1])),
-        |x, y: Float| through_f64(|x| x.powf(y.to_f64()), x);
+    PowF = "math.powf", computes = Math(MathFunction::Pow);
 }
 
 macro_rules! classifications {
@@ -148,9 +122,7 @@ macro_rules! classifications {
             name = $name,
             traits(Pure, Elementwise),
             format = "$operand attr-dict `:` type($operand)",
-            eval = |op: $op, ir: &Ir, x: &Float| {
-                keeps_promises(op.fastmath(ir), &[*x]).then(|| ($test)(*x))
-            }
+            eval = |op: $op, ir: &Ir, x: &Float| ir.arith_flags(op).admits(*x).then(|| ($test)(*x))
         )]
         pub struct $op {
             operand: Operand<FloatLike>,
@@ -177,9 +149,7 @@ classifications! {
     name = "math.fma",
     traits(Pure, SameOperandsAndResultType, Elementwise),
     format = "$a `,` $b `,` $c (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
-    eval = |op: Fma, ir: &Ir, a: &Float, b: &Float, c: &Float| {
-        checked(op.fastmath(ir), &[*a, *b, *c], a.mul_add(*b, *c))
-    },
+    computes = Operator::Fma,
     fold_if = makes_no_nan
 )]
 pub struct Fma {
@@ -196,7 +166,7 @@ pub struct Fma {
     traits(Pure, SameOperandsAndResultType, Elementwise),
     format = "$value `to` ` ` `[` $min `,` $max `]` (`fastmath` `` $fastmath^)? attr-dict `:` type($result)",
     eval = |op: ClampF, ir: &Ir, x: &Float, min: &Float, max: &Float| {
-        checked(op.fastmath(ir), &[*x, *min, *max], maximum(minimum(*x, *max), *min))
+        checked(ir, op, &[*x, *min, *max], x.minimum(*max).maximum(*min))
     },
     fold_if = never
 )]
@@ -214,7 +184,7 @@ pub struct ClampF {
     traits(Approximate, Pure, SameOperandsAndResultShape, Elementwise),
     same_type(lhs, result),
     format = "$lhs `,` $rhs (`fastmath` `` $fastmath^)? attr-dict `:` type($lhs) `,` type($rhs)",
-    eval = |op: FPowI, ir: &Ir, x: &Float, n: &Int| checked(op.fastmath(ir), &[*x], power(*x, n)),
+    eval = |op: FPowI, ir: &Ir, x: &Float, n: &Int| checked(ir, op, &[*x], power(*x, n)),
     fold_if = never
 )]
 pub struct FPowI {
@@ -231,8 +201,8 @@ pub struct FPowI {
     same_type(operand, sin, cos),
     format = "$operand (`fastmath` `` $fastmath^)? attr-dict `:` type($operand)",
     eval = |op: Sincos, ir: &Ir, x: &Float| {
-        let apply = |function: fn(f64) -> f64| checked(op.fastmath(ir), &[*x], through_f64(function, *x));
-        apply(f64::sin).zip(apply(f64::cos))
+        let apply = |function: MathFunction| checked(ir, op, &[*x], function.apply(&[*x]));
+        apply(MathFunction::Sin).zip(apply(MathFunction::Cos))
     },
     fold_if = never,
     result_name = |_: Op, _, index: usize| Some(["sin", "cos"][index].into())
@@ -248,20 +218,18 @@ fn bools_like(ty: Type) -> Type {
     ty.with_element(Type::I1)
 }
 
-fn checked(flags: Flags<FastMath>, operands: &[Float], result: Float) -> Option<Float> {
-    (keeps_promises(flags, operands) && keeps_promises(flags, &[result])).then_some(result)
-}
-
-/// Formats wider than `f64` are neither folded nor run, since they would get only its precision.
-fn through_f64(function: impl Fn(f64) -> f64, x: Float) -> Float {
-    Float::from_f64(x.format(), function(x.to_f64()))
+/// `result`, unless it or an operand breaks a promise of the op's flags.
+fn checked(ir: &Ir, op: impl Into<Op>, operands: &[Float], result: Float) -> Option<Float> {
+    let flags = ir.arith_flags(op);
+    operands.iter().chain([&result]).all(|&it| flags.admits(it)).then_some(result)
 }
 
 fn power(base: Float, exponent: &Int) -> Float {
     // A huge exponent rounds to an even float, so the sign is worked out apart.
     let is_odd = !exponent.is_zero() && exponent.trailing_zeros() == 0;
     let exponent = Float::from_int(FloatFormat::F64, exponent, Sign::Signed).to_f64();
-    through_f64(|x| x.abs().powf(exponent), base).with_sign(is_odd && base.is_negative())
+    Float::from_f64(base.format(), base.to_f64().abs().powf(exponent))
+        .with_sign(is_odd && base.is_negative())
 }
 
 /// For ops whose result each lowering defines in its own way.
@@ -269,27 +237,8 @@ fn never(_: Op, _: &Ir, _: &[Scalar]) -> bool {
     false
 }
 
-fn all_results(op: Op, ir: &Ir, operands: &[Scalar], test: impl Fn(Float) -> bool) -> bool {
-    let results = ir.evaluate(op, operands).and_then(Result::ok).unwrap_or_default();
-    results.into_iter().filter_map(Scalar::into_float).all(test)
-}
-
 fn makes_no_nan(op: Op, ir: &Ir, operands: &[Scalar]) -> bool {
-    operands.iter().any(|it| matches!(it, Scalar::Float(x) if x.is_nan()))
-        || all_results(op, ir, operands, |result| !result.is_nan())
-}
-
-/// Whether other math libraries can be expected to give our result.
-///
-/// An `f32` result is rounded from an `f64`, and has to agree with `single`, a plain `f32`
-/// algorithm. An `f64` result has to end in 29 zeros, which shows that it is exact.
-fn is_reliable(op: Op, ir: &Ir, operands: &[Scalar], single: fn(&[f32]) -> f32) -> bool {
-    let floats = operands.iter().cloned().filter_map(Scalar::into_float);
-    let inputs: SmallVec<[f32; 2]> = floats.map(|x| x.to_f64() as f32).collect();
-    let is_settled = |result: Float| match result.format() {
-        FloatFormat::F32 => result == single(&inputs).into(),
-        FloatFormat::F64 => result.convert_exactly(FloatFormat::F32).is_some(),
-        _ => false,
-    };
-    makes_no_nan(op, ir, operands) && all_results(op, ir, operands, is_settled)
+    let is_nan = |lane: &Scalar| matches!(lane, Scalar::Float(x) if x.is_nan());
+    let results = ir.evaluate(op, operands).and_then(Result::ok).unwrap_or_default();
+    operands.iter().any(is_nan) || !results.iter().any(is_nan)
 }

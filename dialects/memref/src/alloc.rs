@@ -1,12 +1,12 @@
 //! Making and freeing buffers.
 
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
 
 use crate::cast::replace_through_cast;
-use crate::layout::{is_plain, reshaped};
-use crate::mixed::{count_dynamic, has_constant_operand, resolve};
+use crate::layout::{has_constant_operand, is_plain, reshaped};
 use crate::properties::{RankedOrNot, require};
-use crate::{Alignment, Mixed, Store, fold_cast};
+use crate::{Alignment, Store, fold_cast};
 
 macro_rules! allocations {
     ($($(#[$doc:meta])* $op:ident = $name:literal, $result:literal, $verify:expr;)*) => {$(
@@ -41,7 +41,7 @@ allocations! {
 }
 
 pub(crate) fn verify_size_count(op: Op, ir: &Ir, given: usize) -> Result {
-    let wanted = count_dynamic(ir.ty(ir.result(op, 0)).shape().unwrap_or_default());
+    let wanted = Mixed::count_dynamic(ir.ty(ir.result(op, 0)).shape().unwrap_or_default());
     ensure!(
         ir,
         op,
@@ -56,7 +56,7 @@ fn verify_allocation(op: Op, ir: &Ir) -> Result {
     let wanted = match ir.ty(ir.result(op, 0)).layout().map(Attr::kind) {
         Some(AttrKind::AffineMap(map)) => map.symbols(),
         Some(AttrKind::Strided { offset, strides }) => {
-            count_dynamic(&[*offset]) + count_dynamic(strides)
+            Mixed::count_dynamic(&[*offset]) + Mixed::count_dynamic(strides)
         }
         _ => 0,
     };
@@ -80,7 +80,7 @@ fn verify_alloca(op: Alloca, ir: &Ir) -> Result {
 /// result, into that result's type.
 pub(crate) fn absorb_constant_sizes(op: Op, ir: &mut Ir, group: usize) -> Option<Rewritten> {
     let (ty, old) = (ir.ty(ir.result(op, 0)), ir.operand_slice(op, ir.operand_group(op, group)));
-    let (shape, sizes) = Mixed::split(&resolve(ir, &Mixed::join(ty.shape()?, &old), 0));
+    let (shape, sizes) = Mixed::split(&Mixed::resolve_all(ir, &Mixed::join(ty.shape()?, &old), 0));
     if sizes.len() == old.len() {
         return None;
     }

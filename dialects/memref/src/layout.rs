@@ -44,3 +44,7 @@ pub(crate) fn layouts_agree(a: Type, b: Type, test: impl Fn(i64, i64) -> bool) -
         test(a.offset, b.offset) && a.strides.iter().zip(&b.strides).all(|(&a, &b)| test(a, b))
     })
 }
+
+pub(crate) fn has_constant_operand(ir: &Ir, op: impl Into<Op>) -> bool {
+    ir.operands(op.into()).any(|value| ir.constant(value).is_some())
+}

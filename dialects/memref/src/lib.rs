@@ -25,7 +25,6 @@ mod global;
 mod interfaces;
 mod layout;
 mod metadata;
-mod mixed;
 mod promote;
 mod properties;
 mod regroup;
@@ -41,7 +40,6 @@ pub use dma::{DmaStart, DmaWait};
 pub use global::{GetGlobal, Global};
 pub use interfaces::Access;
 pub use metadata::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank, size_of};
-pub use mixed::{Mixed, MixedList};
 pub use properties::Alignment;
 #[doc(hidden)]
 pub use properties::{Locality, PrefetchHint, parse_memref_type};

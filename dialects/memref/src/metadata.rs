@@ -1,14 +1,13 @@
 //! Questions about a memref other than what its elements are.
 
-use xopt_ir::Speculation;
 use xopt_ir::prelude::*;
+use xopt_ir::{Mixed, Speculation};
 use xopt_pass::{InferRanges, IntRange};
 
 use crate::layout::{reshaped, shape_of};
 use crate::properties::{RankedOrNot, Strided};
 use crate::{
-    Alloc, Alloca, ExpandShape, Load, Mixed, ReinterpretCast, Reshape, SubView, View, fold_cast,
-    uncast,
+    Alloc, Alloca, ExpandShape, Load, ReinterpretCast, Reshape, SubView, View, fold_cast, uncast,
 };
 
 constraint! {

@@ -1,15 +1,14 @@
 //! Views that lay new sizes and strides over a buffer.
 
-use xopt_ir::Strides;
 use xopt_ir::prelude::*;
+use xopt_ir::{Mixed, Strides};
 
 use crate::alloc::{absorb_constant_sizes, verify_size_count};
 use crate::cast::{chain_start, replace_through_cast};
-use crate::layout::{is_plain, shape_of, strided};
+use crate::layout::{has_constant_operand, is_plain, shape_of, strided};
 use crate::metadata::static_metadata;
-use crate::mixed::has_constant_operand;
 use crate::properties::{RankedOrNot, Strided, require};
-use crate::{Cast, ExtractStridedMetadata, Mixed, Slice, SubView, uncast};
+use crate::{Cast, ExtractStridedMetadata, Slice, SubView, uncast};
 
 /// The buffer of a memref, with any offset, sizes and strides:
 /// `%b = memref.reinterpret_cast %a to offset: [0], sizes: [4], strides: [1] : memref<*xf32> to memref<4xf32>`.

@@ -1,14 +1,12 @@
 //! `memref.subview`.
 
-use xopt_ir::Strides;
 use xopt_ir::prelude::*;
+use xopt_ir::{Mixed, MixedList, Strides};
 
 use crate::cast::{more_static, replace_through_cast};
-use crate::layout::{product, shape_of, strided, sum};
+use crate::layout::{has_constant_operand, product, shape_of, strided, sum};
 use crate::metadata::is_size_of;
-use crate::mixed::{count_dynamic, has_constant_operand, resolve};
 use crate::properties::{plain_error, require};
-use crate::{Mixed, MixedList};
 
 /// The three lists of a [`SubView`] or a [`ReinterpretCast`](crate::ReinterpretCast).
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,8 +42,8 @@ impl Slice {
             new => new,
         };
         Slice {
-            offsets: resolve(ir, &self.offsets, 0),
-            sizes: resolve(ir, &self.sizes, 0),
+            offsets: Mixed::resolve_all(ir, &self.offsets, 0),
+            sizes: Mixed::resolve_all(ir, &self.sizes, 0),
             strides: self.strides.iter().map(stride).collect(),
         }
     }
@@ -74,7 +72,7 @@ impl Slice {
     pub(crate) fn verify(ir: &Ir, op: Op, lengths: [usize; 3]) -> Result {
         let lists = static_lists(ir, op);
         for list in [1, 2, 0] {
-            let (name, wanted) = (LISTS[list], count_dynamic(lists[list]));
+            let (name, wanted) = (LISTS[list], Mixed::count_dynamic(lists[list]));
             let given = ir.operand_group(op, 1 + list).len();
             require!(
                 ir,

@@ -33,14 +33,13 @@ pub use expressions::*;
 pub use memory::*;
 pub use statements::*;
 pub use text::{emit, read};
-
-use xopt_driver::{Emitter, Reader};
 use xopt_ir::prelude::*;
+use xopt_ir::{Emitter, Reader};
 
 dialect!(name = "stmt", constant = vocabulary::materialize);
 
-xopt_driver::register!(Reader::new("halide", "stmt", read));
-xopt_driver::register!(Emitter::new("halide", emit));
+xopt_ir::register!(Reader::new("halide", "stmt", read));
+xopt_ir::register!(Emitter::new("halide", emit));
 
 /// On a function: its linkage, which is empty for a bare list of statements.
 const LINKAGE: &str = "stmt.linkage";

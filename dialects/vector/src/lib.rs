@@ -11,6 +11,7 @@
 
 mod compute;
 mod execute;
+mod from_affine;
 mod masks;
 mod memory;
 mod print;

@@ -3,7 +3,7 @@
 #![allow(unsafe_code)]
 
 use fastrand::Rng;
-use xopt::interp::{Limits, Seen, parse_arguments};
+use xopt::interp::{Limits, RunValue, parse_arguments};
 use xopt::jit::{Arg, Jit};
 use xopt::prelude::*;
 
@@ -104,7 +104,7 @@ fn argument(rng: &mut Rng, ty: Type) -> String {
 }
 
 /// Where the interpreter has poison, any number will do.
-fn agree(expected: &str, found: &Seen) -> bool {
+fn agree(expected: &str, found: &RunValue) -> bool {
     let numbers = |text: &str| Vec::from_iter(text.split(['[', ']', ',', ' ']).map(String::from));
     numbers(expected).iter().zip(numbers(&found.to_string())).all(|(a, b)| a == "poison" || *a == b)
 }
@@ -152,7 +152,7 @@ fn compare(cases: &[Case]) {
                 _ => panic!(
                     "{} on {args:?}: expected {expected:?}, found {:?}",
                     case.op,
-                    found.map(|it| Vec::from_iter(it.iter().map(Seen::to_string)))
+                    found.map(|it| Vec::from_iter(it.iter().map(RunValue::to_string)))
                 ),
             }
         }

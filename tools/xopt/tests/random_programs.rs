@@ -373,7 +373,7 @@ fn no_pass_changes_what_a_program_does() {
         // Each pass sees the program as written, and as another pass leaves it.
         for pair in passes.iter().zip(passes.iter().cycle().skip(1)) {
             let mut pipeline = Pipeline::new();
-            for name in [pair.0.name(), pair.1.name()] {
+            for name in [pair.0.name, pair.1.name] {
                 let options =
                     if name == "lower-to" { "arith,cf,func,memref,ub,vector" } else { "" };
                 pipeline.add(name, options).unwrap();

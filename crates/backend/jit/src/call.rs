@@ -3,9 +3,9 @@
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
 
-use xopt_interp::{Indices, Seen, points};
-use xopt_ir::Strides;
+use xopt_interp::RunValue;
 use xopt_ir::prelude::*;
+use xopt_ir::{Indices, Strides, points};
 use xopt_native::{byte_size, descriptor_parts, lane_bytes, storage_bytes};
 
 use crate::Jit;
@@ -83,7 +83,7 @@ pub(crate) fn call(
     name: &str,
     args: Vec<Arg<'_>>,
     out: &mut (dyn Write + Send),
-) -> Result<Vec<Seen>> {
+) -> Result<Vec<RunValue>> {
     let (ir, heap) = (&jit.ir, || jit.heap.lock().unwrap_or_else(PoisonError::into_inner));
     // The search takes time for each function in the module.
     let named =
@@ -272,11 +272,11 @@ fn slice_shape(element: Type, slice: &Borrowed<'_>, ty: Type) -> Option<(Strides
 
 type Read<'a> = dyn Fn(Handle, usize, usize) -> Option<Vec<u8>> + 'a;
 
-fn receive(ty: Type, slots: &[Slot], read: &Read<'_>) -> Seen {
-    let lane = |&slot: &Slot| Seen::Lane(ty.lane(), from_slot(ty.lane(), slot));
+fn receive(ty: Type, slots: &[Slot], read: &Read<'_>) -> RunValue {
+    let lane = |&slot: &Slot| RunValue::Lane(ty.lane(), from_slot(ty.lane(), slot));
     let Some(shape) = ty.shape() else { return lane(&slots[0]) };
     if ty.is_vector() {
-        return Seen::Array(shape.into(), slots.iter().map(lane).collect());
+        return RunValue::Array(shape.into(), slots.iter().map(lane).collect());
     }
     let words = Vec::from_iter(slots.iter().map(|&slot| slot as i64));
     let (handle, base) = (words[0] as Handle, words[1] as usize);
@@ -294,9 +294,9 @@ fn receive(ty: Type, slots: &[Slot], read: &Read<'_>) -> Seen {
         };
         Some(receive(element, &Vec::from_iter((0..count).map(slot)), read))
     };
-    let elements = Vec::from_iter(points(sizes).map_while(at).take(Seen::MOST_NUMBERS / count));
+    let elements = Vec::from_iter(points(sizes).map_while(at).take(RunValue::MOST_NUMBERS / count));
     match elements.is_empty() && !sizes.contains(&0) {
-        true => Seen::Lane(ty, Scalar::Poison),
-        false => Seen::Array(sizes.into(), elements),
+        true => RunValue::Lane(ty, Scalar::Poison),
+        false => RunValue::Array(sizes.into(), elements),
     }
 }

@@ -111,7 +111,7 @@ fn check_types(ir: &Ir) -> Result {
                 format_args!("'{}' is wider than 128 bits", ty.lane()),
             ));
         }
-        if ir.has_trait(op, Trait::Approximate) {
+        if ir.is_approximate(op) {
             let lane = ir.ty(ir.result(op, 0)).lane();
             ensure!(
                 ir,

@@ -25,16 +25,14 @@ mod translate;
 use std::io::Write;
 use std::sync::Mutex;
 
+pub use call::Arg;
 use rustc_hash::FxHashMap;
-use xopt_driver::{Engine, register};
 use xopt_func::Func;
-use xopt_interp::{Limits, Seen};
+use xopt_interp::{Engine, Limits, RunValue};
 use xopt_ir::prelude::*;
 use xopt_ir::{Function, Workers};
 use xopt_native::Bounds;
 use xopt_pass::Pipeline;
-
-pub use call::Arg;
 
 /// A module as native code. Its globals and heap buffers last as long as it does.
 pub struct Jit {
@@ -93,21 +91,25 @@ impl Jit {
         name: &str,
         args: impl IntoIterator<Item = Arg<'a>>,
         out: &mut (dyn Write + Send),
-    ) -> Result<Vec<Seen>> {
+    ) -> Result<Vec<RunValue>> {
         let args = Vec::from_iter(args);
         Workers::enter(|| call::call(self, name, args, out))
     }
 }
 
-register!(Engine::new("jit", run));
+xopt_ir::register!(Engine::native("jit", run));
 
-fn run(
+/// # Safety
+///
+/// As for [`Jit::call`]: the iterations of a parallel loop run on several threads.
+#[allow(unsafe_code)]
+unsafe fn run(
     mut ir: Ir,
     name: &str,
     args: &[Attr],
     limits: Limits,
     out: &mut (dyn Write + Send),
-) -> Result<Vec<Seen>> {
+) -> Result<Vec<RunValue>> {
     let function = xopt_interp::find_function(&ir, name)?;
     // What the function never reaches need not compile.
     let symbols =
@@ -125,9 +127,6 @@ fn run(
         Pipeline::new().add("symbol-dce", "")?.run(&mut ir)?;
     }
     let jit = Jit::with_limits(ir, limits)?;
-    // SAFETY: this is the only call.
-    #[allow(unsafe_code)]
-    unsafe {
-        jit.call(name, args.iter().copied().map(Arg::from), out)
-    }
+    // SAFETY: this is the only call, and the caller answers for what goes on inside it.
+    unsafe { jit.call(name, args.iter().copied().map(Arg::from), out) }
 }

@@ -11,7 +11,7 @@ use crate::heap::{Handle, Kind};
 use crate::machine_code::Slot;
 
 /// What compiled frames may take of a worker's stack, which is several times as large.
-const FRAME_BYTES: usize = 64 << 20;
+const FRAME_BYTES: usize = xopt_ir::Workers::STACK_BYTES / 4;
 
 const CALLS_SHOWN: usize = 16;
 

@@ -3,8 +3,8 @@
 use std::cmp::Ordering;
 
 use xopt_arith::{CmpF, CmpI, FastMath, Overflow, TruncF};
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed;
 use xopt_vector::{Extract, Insert, Shuffle};
 
 use crate::function::Writer;

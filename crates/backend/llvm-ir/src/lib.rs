@@ -13,8 +13,7 @@ mod module;
 mod runtime;
 mod spell;
 
-use xopt_driver::{Emitter, register};
-use xopt_ir::{Ir, Result};
+use xopt_ir::{Emitter, Ir, Result};
 use xopt_native::Bounds;
 
 /// Lowers a module, which must verify, and writes it as LLVM IR.
@@ -23,4 +22,4 @@ pub fn emit(mut ir: Ir) -> Result<String> {
     module::write(&ir)
 }
 
-register!(Emitter::new("llvm", emit));
+xopt_ir::register!(Emitter::new("llvm", emit));

@@ -7,9 +7,9 @@
 
 use rustc_hash::FxHashMap;
 use xopt_func::{Call, Func};
+use xopt_ir::Mixed::Constant;
 use xopt_ir::Visibility;
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed::Constant;
 use xopt_pass::{Origin, Provenance};
 
 use crate::build::{load_words, offset, store_words};

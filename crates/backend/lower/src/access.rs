@@ -1,8 +1,9 @@
 //! Reading and writing single elements.
 
-use xopt_arith::{Bitcast, CmpI, IndexCast, IntPredicate, index};
+use xopt_arith::{Bitcast, CmpI, IndexCast, IntPredicate, index, index_value};
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
-use xopt_memref::{self as memref, Mixed};
+use xopt_memref::{self as memref};
 use xopt_pass::prelude::*;
 
 use crate::Bounds;
@@ -121,7 +122,7 @@ pub(crate) fn copy(ir: &mut Ir, cx: &Converter, [from, to]: [&View; 2], bounds: 
     ir.at(ir.cursor(), |ir| {
         let (zero, one, mut point) = (index(ir, 0), index(ir, 1), Vec::new());
         for size in &from.sizes {
-            let size = size.materialize(ir);
+            let size = index_value(ir, *size);
             let each = xopt_scf::For::build(ir, zero, size, one, &[], |_, _, _| Values::new());
             point.push(Mixed::Value(each.induction_var(ir)));
             ir.set_cursor(Point::Start(each.body(ir)));

@@ -1,10 +1,10 @@
 //! Making and ending buffers.
 
 use rustc_hash::FxHashSet;
-use xopt_arith::{CmpI, IntPredicate, MaxSI, MinSI, MulUIExtended, Select, index};
+use xopt_arith::{CmpI, IntPredicate, MaxSI, MinSI, MulUIExtended, Select, index, index_value};
 use xopt_ir::Loop;
+use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed::{self, Constant};
 use xopt_memref::{self as memref, Alloc, Alloca, AllocaScope};
 use xopt_pass::prelude::*;
 
@@ -128,7 +128,10 @@ impl Shape {
             _ if bounds == Bounds::Trusted => mul(ir, bytes, factor),
             _ => Mixed::Value(saturating_product(ir, bytes, factor)),
         };
-        factors.into_iter().fold(element, product).materialize(ir)
+        {
+            let total = factors.into_iter().fold(element, product);
+            index_value(ir, total)
+        }
     }
 
     /// How many positions there are up to the last element.
@@ -148,7 +151,7 @@ impl Shape {
 /// A size that wrapped around would make a buffer too small for the subscripts that are allowed.
 fn saturating_product(ir: &mut Ir, a: Mixed, b: Mixed) -> Value {
     let [a, b] = [a, b].map(|it| {
-        let it = it.materialize(ir);
+        let it = index_value(ir, it);
         xopt_arith::IndexCast::build(ir, it, Type::I64)
     });
     let product = MulUIExtended::build(ir, a, b);
@@ -170,7 +173,7 @@ fn realloc(
     let buffer =
         Allocate::build(ir, bytes, alignment(op.alignment(ir), shape.ty), pointer(), pointer());
     let new = shape.at(ir, buffer);
-    let [before, after] = [&old, &new].map(|view| view.sizes[0].materialize(ir));
+    let [before, after] = [&old, &new].map(|view| index_value(ir, view.sizes[0]));
     old.sizes[0] = Mixed::Value(MinSI::build(ir, before, after).result(ir));
     access::copy(ir, cx, [&old, &new], bounds);
     Free::build(ir, old.allocated);
@@ -190,7 +193,7 @@ fn global(op: memref::Global, ir: &mut Ir, _: &mut Converter) -> Result<ops::Glo
         if initial == Attr::UNIT {
             return Some(vec![0]);
         }
-        let dense = initial.as_dense().filter(|_| element.width().is_some())?;
+        let dense = element.width().and(ir.elements(initial))?;
         let count = if dense.is_splat() { 1 } else { ty.element_count()? };
         let numbers = (0..count).map(|index| Some(storage_bytes(element, &dense.get(index)?)));
         Some(numbers.collect::<Option<Vec<_>>>()?.concat())

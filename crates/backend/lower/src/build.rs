@@ -1,8 +1,8 @@
 //! Small pieces of code, built at the cursor.
 
-use xopt_arith::{AddI, ExtUI, MulI, Overflow, TruncI};
+use xopt_arith::{AddI, ExtUI, MulI, Overflow, TruncI, index_value};
+use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed::{self, Constant};
 use xopt_scf as scf;
 use xopt_vector::{Extract, Insert, Shuffle};
 
@@ -15,7 +15,7 @@ pub(crate) fn add(ir: &mut Ir, a: Mixed, b: Mixed) -> Mixed {
         (Constant(0), other) | (other, Constant(0)) => other,
         (Constant(a), Constant(b)) => Constant(a.wrapping_add(b)),
         _ => {
-            let (a, b) = (a.materialize(ir), b.materialize(ir));
+            let (a, b) = (index_value(ir, a), index_value(ir, b));
             Mixed::Value(AddI::build(ir, a, b).set_overflow(ir, Overflow::Nsw.into()).result(ir))
         }
     }
@@ -27,7 +27,7 @@ pub(crate) fn mul(ir: &mut Ir, a: Mixed, b: Mixed) -> Mixed {
         (Constant(1), other) | (other, Constant(1)) => other,
         (Constant(a), Constant(b)) => Constant(a.wrapping_mul(b)),
         _ => {
-            let (a, b) = (a.materialize(ir), b.materialize(ir));
+            let (a, b) = (index_value(ir, a), index_value(ir, b));
             Mixed::Value(MulI::build(ir, a, b).set_overflow(ir, Overflow::Nsw.into()).result(ir))
         }
     }
@@ -60,7 +60,7 @@ pub(crate) fn offset(
     if count == Constant(0) {
         return base;
     }
-    let count = count.materialize(ir);
+    let count = index_value(ir, count);
     Offset::build(ir, base, count, stride as i64).set_in_bounds(ir, in_bounds).result(ir)
 }
 

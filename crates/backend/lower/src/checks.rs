@@ -5,10 +5,10 @@
 //! `Free` can change the answer, so the reading moves out of each loop that has none.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use xopt_arith::{AndI, CmpI, IntPredicate, OrI};
+use xopt_arith::{AndI, CmpI, IntPredicate, OrI, index_value};
 use xopt_func::Func;
+use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed::{self, Constant};
 
 use crate::calls::{Target, reaching};
 use crate::ops::{AddressToIndex, Allocate, Check, Extent, Free, StackRestore};
@@ -29,7 +29,7 @@ pub(crate) fn equal(ir: &mut Ir, a: Mixed, b: Mixed) -> Value {
     if let (Constant(a), Constant(b)) = (a, b) {
         return xopt_arith::constant(ir, Type::I1, (a == b).into());
     }
-    let (a, b) = (a.materialize(ir), b.materialize(ir));
+    let (a, b) = (index_value(ir, a), index_value(ir, b));
     CmpI::build(ir, IntPredicate::Eq, a, b).result(ir)
 }
 

@@ -6,8 +6,8 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use xopt_arith::{AddI, CmpI, DivUI, IntPredicate, MulI, Select, SubI, index};
 use xopt_func::{Call, Func};
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed;
 use xopt_pass::prelude::*;
 use xopt_scf::{Forall, Parallel};
 

@@ -1,10 +1,10 @@
 //! Reading and writing vectors.
 
-use xopt_interp::points;
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed;
+use xopt_ir::{Mixed, points};
 use xopt_pass::prelude::*;
-use {xopt_scf as scf, xopt_vector as vector};
+use xopt_scf as scf;
+use xopt_vector as vector;
 
 use crate::Bounds;
 use crate::access::{self, mixed, to_index};
@@ -148,7 +148,7 @@ impl Place {
             .last_mut()
             .filter(|_| self.is_contiguous())
             .map_or(1, |last| std::mem::replace(last, 1));
-        let address = |point: xopt_interp::Indices| {
+        let address = |point: xopt_ir::Indices| {
             let subscripts = self.moved(ir, point.into_iter().map(Mixed::Constant));
             self.view.address(ir, &subscripts, access(length), self.bounds)
         };

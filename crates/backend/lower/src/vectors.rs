@@ -1,9 +1,8 @@
 //! Vectors of any shape as flat ones.
 
 use xopt_arith::{AndI, CmpI, Constant, IntPredicate};
-use xopt_interp::points;
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed;
+use xopt_ir::{Mixed, points};
 use xopt_pass::prelude::*;
 use xopt_vector::{self as vector, Broadcast, Extract, Insert, POISON_INDEX, Shuffle};
 
@@ -87,7 +86,7 @@ fn broadcast(op: Broadcast, ir: &mut Ir, cx: &mut Converter) -> Result<Value, St
     if !from.is_vector() {
         return Ok(Broadcast::build(ir, source, cx.ty(to)).result(ir));
     }
-    let lane_of = |point: xopt_interp::Indices| {
+    let lane_of = |point: xopt_ir::Indices| {
         let own = &point[point.len() - shape(from).len()..];
         own.iter().zip(shape(from)).fold(0, |lane, (index, size)| lane * size + index % size)
     };

@@ -1,9 +1,9 @@
 //! A memref as a pointer, an offset, sizes and strides, and the ops that only rearrange those.
 
-use xopt_arith::{CmpI, IntPredicate, Select, index};
+use xopt_arith::{CmpI, IntPredicate, Select, index, index_value};
+use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::UnrealizedCast;
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed::{self, Constant};
 use xopt_memref::{self as memref, Slice};
 use xopt_pass::prelude::*;
 
@@ -90,7 +90,7 @@ impl View {
         let numbers =
             [self.offset].into_iter().chain(self.sizes.iter().chain(&self.strides).copied());
         let mut parts: Values = smallvec![self.allocated, self.base];
-        parts.extend(numbers.map(|number| number.materialize(ir)));
+        parts.extend(numbers.map(|number| index_value(ir, number)));
         parts
     }
 
@@ -189,7 +189,7 @@ impl View {
     fn check(&self, ir: &mut Ir, dim: usize, index: Mixed) {
         if !matches!((index, self.sizes[dim]), (Constant(at), Constant(size)) if (0..size).contains(&at))
         {
-            let (index, size) = (index.materialize(ir), self.sizes[dim].materialize(ir));
+            let (index, size) = (index_value(ir, index), index_value(ir, self.sizes[dim]));
             CheckIndex::build(ir, index, size);
         }
     }
@@ -283,7 +283,7 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             let ty = ir.ty(ir.result(op, 0));
             let mut results = View::whole(ir, ty, [allocated, base]).parts(ir, cx, ty);
             let numbers = [offset].into_iter().chain(sizes).chain(strides);
-            results.extend(numbers.map(|it| it.materialize(ir)));
+            results.extend(numbers.map(|it| index_value(ir, it)));
             Ok(results)
         })
 }
@@ -363,7 +363,7 @@ fn collapse_shape(op: memref::CollapseShape, ir: &mut Ir, _: &mut Converter, vie
             Constant(_) => stride,
             Mixed::Value(size) => {
                 let [one, outer, own] =
-                    [Constant(1), outer_stride, stride].map(|it| it.materialize(ir));
+                    [Constant(1), outer_stride, stride].map(|it| index_value(ir, it));
                 let is_unit = CmpI::build(ir, IntPredicate::Eq, size, one);
                 Mixed::Value(Select::build(ir, is_unit, outer, own).result(ir))
             }
@@ -391,7 +391,7 @@ fn dim(op: memref::Dim, ir: &mut Ir, cx: &mut Converter, bounds: Bounds) -> Valu
     }
     let sizes = View::of(ir, cx, source).sizes;
     if let Some(size) = op.constant_index(ir).and_then(|dim| sizes.get(dim)) {
-        return size.materialize(ir);
+        return index_value(ir, *size);
     }
     if bounds == Bounds::Checked {
         let rank = index(ir, sizes.len() as i64);
@@ -399,7 +399,7 @@ fn dim(op: memref::Dim, ir: &mut Ir, cx: &mut Converter, bounds: Bounds) -> Valu
     }
     let mut chosen = index(ir, 0);
     for (number, size) in (0..).zip(sizes) {
-        let (number, size) = (index(ir, number), size.materialize(ir));
+        let (number, size) = (index(ir, number), index_value(ir, size));
         let is_it = CmpI::build(ir, IntPredicate::Eq, dim, number);
         chosen = Select::build(ir, is_it, size, chosen).result(ir);
     }

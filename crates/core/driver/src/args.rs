@@ -1,14 +1,11 @@
-//! The flags. As in LLVM's tools, one dash works like two, and a value may follow `=` or a space.
+//! What the command line asks for.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 
-use xopt_interp::{CheckOptions, Limits};
-use xopt_ir::{Dialect, ParseOptions, PrintOptions, Result, did_you_mean};
-use xopt_pass::{OptionValue, Pass, Pipeline};
-
-use crate::extensions::INTERPRETER;
-use crate::{Emitter, Engine, Reader, error, listings};
+use xopt_check::CheckOptions;
+use xopt_interp::{Engine, Limits, Runner};
+use xopt_ir::{Dialect, Emitter, Ir, ParseOptions, PrintOptions, Reader, Result, Source};
+use xopt_pass::{Pass, Pipeline};
 
 pub(crate) const SPLIT_MARKER: &str = "// -----";
 
@@ -31,29 +28,31 @@ pub(crate) enum Expect {
 /// The passes around which the IR is printed.
 #[derive(Default)]
 pub(crate) struct Selection {
-    all: bool,
-    names: Vec<String>,
+    pub(crate) all: bool,
+    pub(crate) names: Vec<String>,
 }
 
 #[derive(Default)]
 pub(crate) struct Args {
     pub(crate) command: Command,
+    /// Whether the caller answers for programs that run as machine code in its process.
+    pub(crate) allows_native_code: bool,
     pub(crate) input: Option<PathBuf>,
     pub(crate) output: Option<PathBuf>,
     /// The inner `None` is MLIR.
-    from: Option<Option<&'static Reader>>,
+    pub(crate) from: Option<Option<&'static Reader>>,
     pub(crate) emitter: Option<&'static Emitter>,
-    engine: Option<&'static Engine>,
+    pub(crate) engine: Option<&'static Engine>,
     pub(crate) xopt_source: Option<String>,
-    fast_math: bool,
+    pub(crate) fast_math: bool,
     /// Options for whichever passes have them.
-    tuning: Vec<(&'static str, String)>,
+    pub(crate) tuning: Vec<(&'static str, String)>,
     pub(crate) run_reproducer: bool,
     pub(crate) verify_each_rewrite: bool,
     pub(crate) parse: ParseOptions,
     pub(crate) print: PrintOptions,
     pub(crate) pipeline: Pipeline,
-    has_textual_pipeline: bool,
+    pub(crate) has_textual_pipeline: bool,
     pub(crate) split_marker: Option<String>,
     pub(crate) output_marker: Option<String>,
     pub(crate) expect: Option<Expect>,
@@ -70,247 +69,28 @@ pub(crate) struct Args {
     pub(crate) statistics: bool,
     pub(crate) run: Option<String>,
     pub(crate) run_args: Vec<String>,
-    max_steps: Option<u64>,
-    max_memory: Option<u64>,
-    max_stack: Option<u64>,
-    max_call_depth: Option<u64>,
+    pub(crate) max_steps: Option<u64>,
+    pub(crate) max_memory: Option<u64>,
+    pub(crate) max_stack: Option<u64>,
+    pub(crate) max_call_depth: Option<u64>,
     pub(crate) check_passes: bool,
     pub(crate) check_against: Option<PathBuf>,
     pub(crate) reproducer: Option<PathBuf>,
-    check_inputs: Option<u64>,
-    check_seed: Option<u64>,
-}
-
-pub(crate) enum Action {
-    /// Takes `=true` or `=false`, or nothing.
-    Switch(fn(&mut Args, bool)),
-    /// Needs a value, which the help calls this.
-    Value(&'static str, fn(&mut Args, &str) -> Result<(), String>),
-    /// May have a value, after `=`.
-    MaybeValue(fn(&mut Args, Option<&str>) -> Result<(), String>),
-    List(fn() -> String),
-}
-
-pub(crate) struct Flag {
-    pub(crate) name: &'static str,
-    pub(crate) action: Action,
-    pub(crate) help: &'static str,
-}
-
-const fn flag(name: &'static str, action: Action, help: &'static str) -> Flag {
-    Flag { name, action, help }
-}
-
-use Action::{List, MaybeValue, Switch, Value};
-
-#[rustfmt::skip]
-pub(crate) const FLAGS: &[(&str, &[Flag])] = &[
-    ("Input", &[
-        flag("from", Value("LANGUAGE", |a, name| Reader::named(name).map(|it| a.from = Some(it))), "Read mlir or halide, whatever the file's extension"),
-        flag("allow-unregistered-dialect", Switch(|a, on| a.parse.allow_unregistered = on), "Pass other dialects through"),
-        flag("no-implicit-module", Switch(|a, on| a.parse.implicit_module = !on), "Take the file's one op as the root"),
-        flag("split-input-file", MaybeValue(Args::set_split_marker), "Treat each part between `// -----` (or =MARKER) lines alone"),
-        flag("verify-diagnostics", MaybeValue(Args::set_expect), "Check messages against `expected-*` comments (all, or =only-expected)"),
-    ]),
-    ("Passes", &[
-        flag("pass-pipeline", Value("TEXT", Args::set_pipeline), "As in 'builtin.module(func.func(cse))'; also -p"),
-        flag("verify-each", Switch(|a, on| a.skip_verify_each = !on), "Verify after each pass (on unless =false)"),
-        flag("verify-each-rewrite", Switch(|a, on| a.verify_each_rewrite = on), "Verify after each fold and pattern too"),
-        flag("run-reproducer", Switch(|a, on| a.run_reproducer = on), "Run the pipeline that the input holds"),
-        flag("mlir-pass-pipeline-crash-reproducer", Value("FILE", |a, path| set(&mut a.reproducer, path)), "Where the input goes if a pass fails, or a check finds it wrong"),
-        flag("verify-roundtrip", Switch(|a, on| a.verify_roundtrip = on), "Check that the input prints and reads back"),
-        flag("fast-math", Switch(|a, on| a.fast_math = on), "Let floats be reassociated, contracted and approximated"),
-        flag("remarks", Switch(|a, on| a.remarks = on), "Say what passes did, and what stopped them"),
-        flag("mlir-disable-threading", Switch(|a, on| a.one_thread = on), "Use one thread; the output is the same"),
-    ]),
-    ("Tuning -O3 (by default, for this machine)", &[
-        flag("parallel", MaybeValue(|a, on| a.tune("parallel", on.unwrap_or("true"))), "Make parallel loops"),
-        flag("vector-bits", Value("N", |a, n| a.tune("vector-bits", n)), "The size of a vector register"),
-        flag("l1-bytes", Value("N", |a, n| a.tune("l1-bytes", n)), "The size of the first-level data cache"),
-        flag("l2-bytes", Value("N", |a, n| a.tune("l2-bytes", n)), "The size of the second-level cache"),
-    ]),
-    ("Output", &[
-        flag("emit", Value("LANGUAGE", |a, name| Emitter::named(name).map(|it| a.emitter = it)), "Write mlir, llvm, halide, or dot for Graphviz"),
-        flag("output-split-marker", Value("TEXT", Args::set_output_marker), "What goes between the parts"),
-        flag("mlir-print-op-generic", Switch(|a, on| a.print.generic = on), "Print the generic form"),
-        flag("mlir-print-debuginfo", Switch(|a, on| a.print.debug_info = on), "Print locations"),
-        flag("mlir-print-local-scope", Switch(|a, on| a.print.local_scope = on), "Print no aliases"),
-        flag("mlir-elide-elementsattrs-if-larger", Value("N", Args::set_elision), "Leave out constants of over N elements"),
-    ]),
-    ("Running", &[
-        flag("run", Value("FUNC", |a, name| set(&mut a.run, name)), "Run a function after the passes, and print its results"),
-        flag("arg", Value("VALUE", Args::add_run_arg), "Its next argument, such as 7, 1.5 or [1, 2]"),
-        flag("engine", Value("NAME", |a, name| Engine::named(name).map(|it| a.engine = Some(it))), "What runs it: jit (the default) or interp"),
-        flag("max-steps", Value("N", |a, n| set_count(&mut a.max_steps, n)), "Stop the interpreter after N ops (default 10^9; 10^6 in a check)"),
-        flag("max-memory", Value("BYTES", |a, n| set_count(&mut a.max_memory, n)), "Limit all buffers (default 1 GiB; 64 MiB in a check)"),
-        flag("max-stack", Value("BYTES", |a, n| set_count(&mut a.max_stack, n)), "Limit stack buffers (default 8 MiB)"),
-        flag("max-call-depth", Value("N", |a, n| set_count(&mut a.max_call_depth, n)), "Limit the interpreter's nested calls (default 10000)"),
-    ]),
-    ("Checking (the exit status is 2 for a difference, 3 if a change could not be checked)", &[
-        flag("check-passes", Switch(|a, on| a.check_passes = on), "Run each function before and after each pass"),
-        flag("check-against", Value("FILE", |a, path| set(&mut a.check_against, path)), "Test that FILE does what the input does"),
-        flag("check-inputs", Value("N", |a, n| set_count(&mut a.check_inputs, n)), "Try N inputs on each function (default 128)"),
-        flag("check-seed", Value("N", |a, n| set_count(&mut a.check_seed, n)), "Try other inputs"),
-    ]),
-    ("Debugging (to standard error; RUST_LOG=debug shows each rewrite)", &[
-        flag("dump-pass-pipeline", Switch(|a, on| a.dump_pipeline = on), "Print the pipeline"),
-        flag("mlir-print-ir-before", Value("PASSES", |a, names| a.print_before.add(names)), "Print the IR before these passes"),
-        flag("mlir-print-ir-after", Value("PASSES", |a, names| a.print_after.add(names)), "Print the IR after these passes"),
-        flag("mlir-print-ir-before-all", Switch(|a, on| a.print_before.all = on), "Print the IR before each pass"),
-        flag("mlir-print-ir-after-all", Switch(|a, on| a.print_after.all = on), "Print the IR after each pass"),
-        flag("mlir-print-ir-after-change", Switch(|a, on| a.print_only_changes = on), "...but only if it changed"),
-        flag("mlir-print-ir-after-failure", Switch(|a, on| a.print_only_failures = on), "Print the IR after a pass fails"),
-        flag("mlir-timing", Switch(|a, on| a.timing = on), "Print the time of each step"),
-        flag("mlir-pass-statistics", Switch(|a, on| a.statistics = on), "Print what each pass counted"),
-    ]),
-    ("Writing a dialect", &[
-        flag("new-dialect", Value("FOLDER", |a, folder| a.set_command(Command::NewDialect(folder.into()))), "Start a crate for a dialect, named as the folder is"),
-        flag("xopt-source", Value("PATH|URL", |a, source| set(&mut a.xopt_source, source)), "The checkout or git repository that it gets xopt from"),
-        flag("doc", Value("DIALECT", Args::set_reference), "Print a dialect's reference, as Markdown"),
-    ]),
-    ("Information", &[
-        flag("list-passes", List(listings::passes), "List the passes and their options"),
-        flag("list-folds", List(listings::folds), "List the fold hooks of each op"),
-        flag("show-dialects", List(listings::dialects), "List the dialects"),
-        flag("version", List(listings::version), "Print the version"),
-        flag("help", List(listings::help), "Print this"),
-    ]),
-];
-
-fn flags() -> impl Iterator<Item = &'static Flag> {
-    FLAGS.iter().flat_map(|group| group.1)
-}
-
-fn set<T: for<'a> From<&'a str>>(field: &mut Option<T>, text: &str) -> Result<(), String> {
-    *field = Some(text.into());
-    Ok(())
-}
-
-fn set_count(field: &mut Option<u64>, text: &str) -> Result<(), String> {
-    usize::from_text(text).map(|count| *field = Some(count as u64))
+    pub(crate) check_inputs: Option<u64>,
+    pub(crate) check_seed: Option<u64>,
 }
 
 impl Selection {
-    fn add(&mut self, names: &str) -> Result<(), String> {
-        for name in names.split(',') {
-            if Pass::find(name).is_none() {
-                let hint = did_you_mean(name, Pass::all().iter().map(|pass| pass.name()));
-                return Err(format!("there is no pass '{name}'{hint}"));
-            }
-            self.names.push(name.into());
-        }
-        Ok(())
-    }
-
     pub(crate) fn is_empty(&self) -> bool {
         !self.all && self.names.is_empty()
     }
 
     pub(crate) fn contains(&self, pass: &Pass) -> bool {
-        self.all || self.names.iter().any(|name| name == pass.name())
+        self.all || self.names.iter().any(|name| name == pass.name)
     }
 }
 
 impl Args {
-    pub(crate) fn parse(words: Vec<OsString>) -> Result<Args> {
-        let (mut args, mut words, mut only_files) = (Args::default(), words.into_iter(), false);
-        let mut has_pass_flags = false;
-        while let Some(word) = words.next() {
-            let text = word.to_string_lossy().into_owned();
-            let Some(flag) = text.strip_prefix('-').filter(|flag| !flag.is_empty() && !only_files)
-            else {
-                if let Some(first) = args.input.replace(word.into()) {
-                    return Err(error(format_args!(
-                        "expected one input file, but got '{}' and '{text}'",
-                        first.display()
-                    )));
-                }
-                continue;
-            };
-            let flag = flag.strip_prefix('-').unwrap_or(flag);
-            let (name, value) =
-                flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
-            let mut next = || {
-                value
-                    .map(OsString::from)
-                    .or_else(|| words.next())
-                    .ok_or_else(|| error(format_args!("--{name} needs a value")))
-            };
-            let long_name = match name {
-                "h" => "help",
-                "p" => "pass-pipeline",
-                _ => name,
-            };
-            let outcome = match flags().find(|flag| flag.name == long_name).map(|flag| &flag.action)
-            {
-                Some(Switch(set)) => {
-                    bool::from_text(value.unwrap_or_default()).map(|on| set(&mut args, on))
-                }
-                Some(Value(_, set)) => set(&mut args, &next()?.to_string_lossy()),
-                Some(MaybeValue(set)) => set(&mut args, value),
-                Some(List(listing)) => {
-                    return Ok(Args { command: Command::List(*listing), ..args });
-                }
-                None => {
-                    match name {
-                        "" => only_files = true,
-                        "o" => args.output = Some(next()?.into()),
-                        _ if Pass::find(name).is_none() => return Err(unknown_flag(&text, name)),
-                        _ => {
-                            has_pass_flags =
-                                args.pipeline.add(name, value.unwrap_or_default()).map(|_| true)?
-                        }
-                    }
-                    Ok(())
-                }
-            };
-            outcome.map_err(|why| error(format_args!("--{name}: {why}")))?;
-        }
-        if args.fast_math {
-            args.pipeline.add_first("fast-math", "")?;
-        }
-        for (name, value) in &args.tuning {
-            args.pipeline.set_option(name, value)?;
-        }
-        args.conflict(has_pass_flags).map_or(Ok(args), |text| Err(error(text)))
-    }
-
-    fn conflict(&self, has_pass_flags: bool) -> Option<&'static str> {
-        let (runs, emits) = (self.run.is_some(), self.emitter.is_some());
-        let is_native = runs && self.engine().name != INTERPRETER.name;
-        let is_new = matches!(self.command, Command::NewDialect(_));
-        let checks = self.check_passes || self.check_against.is_some();
-        let is_limited = self.counts_steps() || self.max_memory.or(self.max_stack).is_some();
-        let conflicts = [
-            (
-                has_pass_flags && self.has_textual_pipeline,
-                "'--pass-pipeline' option can't be used with individual pass options",
-            ),
-            (
-                self.run_reproducer && !self.pipeline.is_empty(),
-                "--run-reproducer takes its passes from the input",
-            ),
-            (!runs && !self.run_args.is_empty(), "--arg needs --run"),
-            (!runs && !checks && self.engine.is_some(), "--engine needs --run"),
-            (!runs && !checks && is_limited, "the --max-* flags need --run or a check"),
-            (
-                !checks && self.check_inputs.or(self.check_seed).is_some(),
-                "--check-inputs and --check-seed need --check-passes or --check-against",
-            ),
-            (!is_new && self.xopt_source.is_some(), "--xopt-source needs --new-dialect"),
-            (runs && emits, "--run can't be used with --emit"),
-            (
-                is_native && self.counts_steps() && !self.check_passes,
-                "--max-steps and --max-call-depth need --engine=interp",
-            ),
-            (
-                self.check_against.is_some() && (runs || emits || self.output.is_some()),
-                "--check-against has no output, so it can't be used with --run, --emit or -o",
-            ),
-        ];
-        conflicts.into_iter().find(|it| it.0).map(|it| it.1)
-    }
-
     /// The limits that were given, and `limits` for the rest.
     pub(crate) fn limits(&self, mut limits: Limits) -> Limits {
         limits.steps = self.max_steps.unwrap_or(limits.steps);
@@ -328,78 +108,32 @@ impl Args {
         options
     }
 
-    fn add_run_arg(&mut self, text: &str) -> Result<(), String> {
-        self.run_args.push(text.into());
-        Ok(())
+    /// Reads the input, or one of its parts.
+    pub(crate) fn read(&self, source: &Source) -> Result<Ir> {
+        self.read_as(self.from.unwrap_or_else(|| Reader::for_source(source)), source)
     }
 
-    pub(crate) fn reader(&self) -> Option<&'static Reader> {
-        self.from.unwrap_or_else(|| Reader::for_file(self.input.as_ref()?))
+    pub(crate) fn read_as(&self, reader: Option<&Reader>, source: &Source) -> Result<Ir> {
+        match reader {
+            Some(reader) => reader.read(source, &self.parse),
+            None => Ir::parse(source, &self.parse),
+        }
     }
 
     /// Only the interpreter counts steps and calls, so a limit on those chooses it.
     pub(crate) fn engine(&self) -> &'static Engine {
-        self.engine.unwrap_or(if self.counts_steps() { &INTERPRETER } else { Engine::preferred() })
+        let is_preferred = |engine: &&Engine| {
+            engine.name == "jit" && self.allows_native_code && !self.counts_steps()
+        };
+        self.engine.or_else(|| Engine::all().find(is_preferred)).unwrap_or(Engine::INTERPRETER)
     }
 
-    fn counts_steps(&self) -> bool {
+    /// Whether the engine is a native one, although the caller does not answer for that.
+    pub(crate) fn has_forbidden_engine(&self) -> bool {
+        matches!(self.engine().runner, Runner::Native(_)) && !self.allows_native_code
+    }
+
+    pub(crate) fn counts_steps(&self) -> bool {
         self.max_steps.is_some() || self.max_call_depth.is_some()
     }
-
-    fn tune(&mut self, option: &'static str, value: &str) -> Result<(), String> {
-        self.tuning.push((option, value.into()));
-        Ok(())
-    }
-
-    fn set_command(&mut self, command: Command) -> Result<(), String> {
-        self.command = command;
-        Ok(())
-    }
-
-    fn set_reference(&mut self, name: &str) -> Result<(), String> {
-        let hint = || did_you_mean(name, Dialect::all().map(Dialect::name));
-        let dialect = Dialect::all().find(|dialect| dialect.name() == name);
-        self.set_command(Command::Reference(
-            dialect.ok_or_else(|| format!("there is no dialect '{name}'{}", hint()))?,
-        ))
-    }
-
-    fn set_split_marker(&mut self, marker: Option<&str>) -> Result<(), String> {
-        self.split_marker =
-            Some(marker.filter(|marker| !marker.is_empty()).unwrap_or(SPLIT_MARKER).into());
-        Ok(())
-    }
-
-    fn set_output_marker(&mut self, marker: &str) -> Result<(), String> {
-        self.output_marker = Some(marker.into());
-        Ok(())
-    }
-
-    fn set_expect(&mut self, level: Option<&str>) -> Result<(), String> {
-        self.expect = match level.unwrap_or("all") {
-            "all" => Some(Expect::All),
-            "only-expected" => Some(Expect::OnlyExpected),
-            _ => return Err("expected 'all' or 'only-expected'".into()),
-        };
-        Ok(())
-    }
-
-    fn set_pipeline(&mut self, text: &str) -> Result<(), String> {
-        self.pipeline =
-            text.parse().map_err(|fault: xopt_ir::Diagnostic| fault.messages()[0].text.clone())?;
-        self.has_textual_pipeline = true;
-        Ok(())
-    }
-
-    fn set_elision(&mut self, limit: &str) -> Result<(), String> {
-        usize::from_text(limit).map(|limit| self.print.elide_elements_above = Some(limit))
-    }
-}
-
-fn unknown_flag(written: &str, name: &str) -> xopt_ir::Diagnostic {
-    let known = flags().map(|flag| flag.name).chain(Pass::all().iter().map(|pass| pass.name()));
-    let dashed: Vec<String> = known.map(|name| format!("--{name}")).collect();
-    let hint = did_you_mean(&format!("--{name}"), dashed.iter().map(String::as_str));
-    let hint = if hint.is_empty() { "; see --help and --list-passes" } else { &hint };
-    error(format_args!("unknown command line argument '{written}'{hint}"))
 }

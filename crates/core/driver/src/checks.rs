@@ -2,13 +2,13 @@
 
 use std::io::Read;
 
-use xopt_interp::{Checker, Difference};
-use xopt_ir::{Ir, Result, Source};
+use xopt_check::{Checker, Difference};
+use xopt_ir::{Ir, Reader, Result, Source};
 use xopt_pass::{Pipeline, RunOptions};
 
 use crate::args::Args;
 use crate::observer::Reporter;
-use crate::{Failure, Reader, error, files};
+use crate::{Failure, error, files};
 
 pub(crate) struct Checks<'a, 'err> {
     args: &'a Args,
@@ -16,7 +16,6 @@ pub(crate) struct Checks<'a, 'err> {
     checker: Checker,
     /// The parts of the file that the input is checked against.
     others: Vec<Source>,
-    reader: Option<&'static Reader>,
     differences: usize,
 }
 
@@ -49,7 +48,6 @@ impl<'a, 'err> Checks<'a, 'err> {
             reporter,
             checker: Checker::new(args.check_options()),
             others,
-            reader: args.check_against.as_deref().and_then(Reader::for_file),
             differences: 0,
         })
     }
@@ -70,7 +68,10 @@ impl<'a, 'err> Checks<'a, 'err> {
 
     /// Holds a part of the other file to `before`, and returns whether that part is valid.
     pub(crate) fn compare(&mut self, before: &Ir, part: usize) -> bool {
-        match crate::process::parse(self.args, self.reader, &self.others[part])
+        let source = &self.others[part];
+        match self
+            .args
+            .read_as(Reader::for_source(source), source)
             .and_then(|ir| ir.verify().map(|()| ir))
         {
             Ok(after) => {

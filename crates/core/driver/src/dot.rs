@@ -4,9 +4,7 @@ use std::fmt::Write;
 
 use indexmap::IndexSet;
 use xopt_ir::prelude::*;
-use xopt_ir::{Definition, Workers};
-
-use crate::{Emitter, register};
+use xopt_ir::{Emitter, Workers, register};
 
 register!(Emitter::new("dot", |ir| Ok(Workers::enter(|| draw(&ir)))));
 

@@ -12,8 +12,8 @@ mod args;
 mod checks;
 mod dot;
 mod expectations;
-mod extensions;
 mod files;
+mod flags;
 mod listings;
 mod observer;
 mod process;
@@ -27,21 +27,11 @@ use std::process::ExitCode;
 
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
-use xopt_ir::{Diagnostic, Loc};
+use xopt_ir::{Diagnostic, Dialects, Loc};
 
 use args::{Args, Command};
-pub use extensions::{Emitter, Engine, Reader};
-#[doc(hidden)]
-pub use inventory::submit as __submit;
-
-/// Adds a [`Reader`], an [`Emitter`] or an [`Engine`] to the command line of any tool that links
-/// this crate: `register!(Emitter::new("name", function));`.
-#[macro_export]
-macro_rules! register {
-    ($extension:expr) => {
-        $crate::__submit!($extension);
-    };
-}
+pub use xopt_interp::Engine;
+pub use xopt_ir::{Emitter, Reader, register};
 
 /// What stands for the standard streams.
 pub struct Streams<'a> {
@@ -94,29 +84,55 @@ pub fn main() -> ExitCode {
     }
     let streams =
         Streams { input: &mut io::stdin(), out: &mut io::stdout(), err: &mut io::stderr() };
-    execute(std::env::args_os().skip(1).collect(), streams, true).into()
+    execute(std::env::args_os().skip(1).collect(), streams, Caller::Process).into()
 }
 
-/// Runs a command line, less the program's name, and returns its exit status.
+/// Runs a command line, less the program's name, and returns its exit status. `--run` interprets.
 pub fn run(args: impl IntoIterator<Item = impl Into<OsString>>, streams: Streams<'_>) -> u8 {
-    execute(args.into_iter().map(Into::into).collect(), streams, false)
+    execute(args.into_iter().map(Into::into).collect(), streams, Caller::Library)
 }
 
-fn execute(args: Vec<OsString>, mut streams: Streams<'_>, about_to_exit: bool) -> u8 {
-    let outcome = Args::parse(args).map_err(Failure::from).and_then(|args| {
-        let text = match &args.command {
-            Command::Optimize => return process::optimize(&args, &mut streams, about_to_exit),
-            Command::List(listing) => listing(),
-            Command::Reference(dialect) => dialect.reference(),
-            Command::NewDialect(folder) => scaffold::create(folder, args.xopt_source.as_deref())?,
-        };
-        let mut output = files::Output::open(args.output.as_ref(), streams.out)?;
-        output
-            .writer
-            .write_all(text.as_bytes())
-            .and_then(|()| output.close(true))
-            .map_err(write_failure)
-    });
+/// As [`run`], but `--run` compiles the program, as it does for [`main`].
+///
+/// # Safety
+///
+/// The program runs as machine code in this process, so the caller answers for what it does.
+#[allow(unsafe_code)]
+pub unsafe fn run_native(
+    args: impl IntoIterator<Item = impl Into<OsString>>,
+    streams: Streams<'_>,
+) -> u8 {
+    execute(args.into_iter().map(Into::into).collect(), streams, Caller::TrustingLibrary)
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Caller {
+    /// The process is the user's own, and ends with this run.
+    Process,
+    Library,
+    /// It answers for programs that run as machine code.
+    TrustingLibrary,
+}
+
+fn execute(args: Vec<OsString>, mut streams: Streams<'_>, caller: Caller) -> u8 {
+    let about_to_exit = caller == Caller::Process;
+    let outcome =
+        Args::parse(args, caller != Caller::Library).map_err(Failure::from).and_then(|args| {
+            let text = match &args.command {
+                Command::Optimize => return process::optimize(&args, &mut streams, about_to_exit),
+                Command::List(listing) => listing(),
+                Command::Reference(dialect) => Dialects::linked().reference(dialect),
+                Command::NewDialect(folder) => {
+                    scaffold::create(folder, args.xopt_source.as_deref())?
+                }
+            };
+            let mut output = files::Output::open(args.output.as_ref(), streams.out)?;
+            output
+                .writer
+                .write_all(text.as_bytes())
+                .and_then(|()| output.close(true))
+                .map_err(write_failure)
+        });
     match outcome {
         Ok(()) | Err(Failure::ClosedPipe) => 0,
         Err(Failure::Reported) => 1,

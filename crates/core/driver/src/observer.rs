@@ -59,8 +59,7 @@ impl<'a> Reporter<'a> {
         options.generic |= (failed || self.args.skip_verify_each) && ir.verify().is_err();
         let is_nested = ir.parent_op(ir.root()).is_some();
         options.local_scope |= is_nested;
-        let (title, name, failure) =
-            (pass.title(), pass.name(), if failed { " Failed" } else { "" });
+        let (title, name, failure) = (pass.title, pass.name, if failed { " Failed" } else { "" });
         *log += &format!("// -----// IR Dump {when} {title}{failure} ({name}) //----- //\n");
         *log += &ir.to_text(ir.root(), &options);
         *log += if is_nested { "\n" } else { "\n\n" };
@@ -106,9 +105,9 @@ impl Observer for Reporter<'_> {
             self.dump("After", pass, ir, outcome.failed, log);
         }
         let mut state = self.state();
-        *state.times.entry(pass.name()).or_default() += outcome.elapsed;
+        *state.times.entry(pass.name).or_default() += outcome.elapsed;
         for &(name, count) in &outcome.counts {
-            *state.counts.entry((pass.name(), name)).or_default() += count;
+            *state.counts.entry((pass.name, name)).or_default() += count;
         }
     }
 

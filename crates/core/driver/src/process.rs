@@ -1,9 +1,9 @@
 //! The main job: read, verify, optimize and print each part of the input.
 
-use std::io::Write;
+use std::io::{self, Write};
 use std::sync::mpsc;
 
-use xopt_interp::{Limits, Seen};
+use xopt_interp::{Limits, RunValue, Runner};
 use xopt_ir::{Diagnostic, Ir, Result, Source, Type, Workers};
 use xopt_pass::RunOptions;
 
@@ -11,7 +11,7 @@ use crate::args::{Args, SPLIT_MARKER};
 use crate::checks::Checks;
 use crate::files::{self, Output};
 use crate::observer::Reporter;
-use crate::{Failure, Reader, Streams, expectations, reproducer, roundtrip, write_failure};
+use crate::{Failure, Streams, expectations, reproducer, roundtrip, write_failure};
 
 pub(crate) fn optimize(
     args: &Args,
@@ -54,28 +54,12 @@ pub(crate) fn optimize(
                 succeeded &= reporter.timed("Check", || checks.compare(&ir, index));
             } else if let Some(function) = &args.run {
                 let out = &mut output.writer;
-                let results = reporter.timed("Run", || {
-                    let values = xopt_interp::parse_arguments(&ir, function, &args.run_args)?;
-                    let op = xopt_interp::find_function(&ir, function)?;
-                    let (loc, types) = (ir.loc(op), xopt_interp::signature(&ir, op).1);
-                    let limits = args.limits(Limits::default());
-                    let results = (args.engine().run)(ir, function, &values, limits, out)?;
-                    let is_lost = |(ty, it): (&Type, &Seen)| ty.is_memref() && !it.is_whole();
-                    match types.iter().zip(&results).position(is_lost) {
-                        None => Ok(results),
-                        Some(index) => Err(Diagnostic::error(
-                            loc,
-                            format_args!(
-                                "result {index} is not inside a buffer that is still live"
-                            ),
-                        )),
-                    }
-                });
-                let lines = results.map(|all| all.iter().map(|it| format!("{it}\n")).collect());
-                succeeded &= deliver(lines, out, &reporter)?;
+                let outcome = reporter.timed("Run", || run(args, ir, function, out));
+                succeeded &= deliver(outcome, out, &reporter)?;
             } else if let Some(emitter) = args.emitter {
-                let text = reporter.timed("Output", || (emitter.emit)(ir));
-                succeeded &= deliver(text, &mut output.writer, &reporter)?;
+                let out = &mut output.writer;
+                let outcome = reporter.timed("Output", || emitter.emit(ir, &args.print, out));
+                succeeded &= deliver(outcome, out, &reporter)?;
             } else {
                 reporter.timed("Output", || print(args, &ir, &mut output.writer))?;
                 // Freeing a large module op by op takes longer than exiting does.
@@ -103,34 +87,31 @@ fn transform(
     checks: &mut Checks<'_, '_>,
 ) -> (Option<Ir>, bool) {
     let (sender, emitted) = mpsc::channel();
-    let result =
-        reporter.timed("Parser", || parse(args, args.reader(), source)).and_then(|mut ir| {
-            ir.set_diagnostic_handler(move |diagnostic| _ = sender.send(diagnostic));
-            reporter.timed("Verifier", || ir.verify())?;
-            if args.verify_roundtrip {
-                roundtrip::check(&ir, &args.parse)?;
-            }
-            let mut options = RunOptions::default();
-            options.verify_each = !args.skip_verify_each;
-            options.remarks = args.remarks;
-            options.observer = reporter.watches_passes().then_some(reporter);
-            options.verify_each_rewrite = args.verify_each_rewrite;
-            let held =
-                args.run_reproducer.then(|| reproducer::take_pipeline(&mut ir)).transpose()?;
-            let pipeline = held.as_ref().unwrap_or(&args.pipeline);
-            let is_sound = checks.run_pipeline(pipeline, &mut ir, options).map_err(|fault| {
-                let is_wanted =
-                    args.reproducer.is_some() || fault.is_panic() && !args.run_reproducer;
-                // The passes have changed the IR, so the input is read again.
-                match is_wanted.then(|| parse(args, args.reader(), source)) {
-                    Some(Ok(input)) => {
-                        reproducer::save(args, &reproducer::compose(input, pipeline), fault)
-                    }
-                    _ => fault,
+    let result = reporter.timed("Parser", || args.read(source)).and_then(|mut ir| {
+        ir.set_diagnostic_handler(move |diagnostic| _ = sender.send(diagnostic));
+        reporter.timed("Verifier", || ir.verify())?;
+        if args.verify_roundtrip {
+            roundtrip::check(&ir, &args.parse)?;
+        }
+        let mut options = RunOptions::default();
+        options.verify_each = !args.skip_verify_each;
+        options.remarks = args.remarks;
+        options.observer = reporter.watches_passes().then_some(reporter);
+        options.verify_each_rewrite = args.verify_each_rewrite;
+        let held = args.run_reproducer.then(|| reproducer::take_pipeline(&mut ir)).transpose()?;
+        let pipeline = held.as_ref().unwrap_or(&args.pipeline);
+        let is_sound = checks.run_pipeline(pipeline, &mut ir, options).map_err(|fault| {
+            let is_wanted = args.reproducer.is_some() || fault.is_panic() && !args.run_reproducer;
+            // The passes have changed the IR, so the input is read again.
+            match is_wanted.then(|| args.read(source)) {
+                Some(Ok(input)) => {
+                    reproducer::save(args, &reproducer::compose(input, pipeline), fault)
                 }
-            })?;
-            Ok(is_sound.then_some(ir))
-        });
+                _ => fault,
+            }
+        })?;
+        Ok(is_sound.then_some(ir))
+    });
     let mut diagnostics: Vec<Diagnostic> = emitted.try_iter().collect();
     let ir = result.map_err(|fault| diagnostics.push(fault)).ok().flatten();
     if let Some(level) = args.expect {
@@ -143,27 +124,44 @@ fn transform(
     (ir, succeeded)
 }
 
-/// Writes a result or reports why there is none, and returns whether there was one.
+/// Runs a function, and writes its results.
+fn run(args: &Args, ir: Ir, name: &str, out: &mut (dyn Write + Send)) -> Result<io::Result<()>> {
+    let values = xopt_interp::parse_arguments(&ir, name, &args.run_args)?;
+    let function = xopt_interp::find_function(&ir, name)?;
+    let loc = ir.loc(function);
+    let types = xopt_interp::signature(&ir, function).1;
+    let limits = args.limits(Limits::default());
+    let results = match args.engine().runner {
+        Runner::Safe(run) => run(ir, name, &values, limits, out),
+        // SAFETY: `Args::parse` refuses a native engine unless the caller answers for it.
+        #[allow(unsafe_code)]
+        Runner::Native(run) => unsafe { run(ir, name, &values, limits, out) },
+    }?;
+    let is_lost = |(ty, result): (&Type, &RunValue)| ty.is_memref() && !result.is_whole();
+    if let Some(index) = types.iter().zip(&results).position(is_lost) {
+        let text = format_args!("result {index} is not inside a buffer that is still live");
+        return Err(Diagnostic::error(loc, text));
+    }
+    Ok(results.iter().try_for_each(|result| writeln!(out, "{result}")))
+}
+
+/// Reports why there is no result, if there is none, and returns whether there was one.
 fn deliver(
-    text: Result<String>,
+    outcome: Result<io::Result<()>>,
     out: &mut dyn Write,
     reporter: &Reporter<'_>,
-) -> std::io::Result<bool> {
-    match &text {
-        Ok(text) => out.write_all(text.as_bytes())?,
+) -> io::Result<bool> {
+    match outcome {
+        Ok(written) => written.map(|()| true),
         Err(fault) => {
             out.flush()?;
             reporter.say(&fault.to_string());
+            Ok(false)
         }
     }
-    Ok(text.is_ok())
 }
 
-pub(crate) fn parse(args: &Args, reader: Option<&Reader>, source: &Source) -> Result<Ir> {
-    reader.map_or_else(|| Ir::parse(source, &args.parse), |reader| (reader.read)(source))
-}
-
-fn print(args: &Args, ir: &Ir, out: &mut (dyn Write + Send)) -> std::io::Result<()> {
+fn print(args: &Args, ir: &Ir, out: &mut (dyn Write + Send)) -> io::Result<()> {
     let mut options = args.print.clone();
     options.generic |= args.skip_verify_each && ir.verify().is_err();
     ir.write(ir.root(), &options, out)?;

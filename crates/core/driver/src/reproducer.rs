@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use xopt_ir::{Attr, Diagnostic, Ir, Loc, Result};
+use xopt_ir::{Attr, Diagnostic, Ir, Loc, Resource, Result};
 use xopt_pass::Pipeline;
 
 use crate::args::Args;
@@ -41,8 +41,9 @@ pub(crate) fn compose(mut input: Ir, pipeline: &Pipeline) -> String {
 
 pub(crate) fn take_pipeline(ir: &mut Ir) -> Result<Pipeline> {
     let entries = ir.take_external_resources(GROUP);
-    let written = entries.iter().find(|entry| entry.0 == "pipeline");
-    let text = written
-        .and_then(|entry| String::from_utf8_lossy(&entry.1).parse::<Attr>().ok()?.as_string());
-    text.ok_or_else(|| error("--run-reproducer: the input holds no pipeline"))?.to_string().parse()
+    let Some((_, Resource::String(text))) = entries.iter().find(|entry| entry.0 == "pipeline")
+    else {
+        return Err(error("--run-reproducer: the input holds no pipeline"));
+    };
+    String::from_utf8_lossy(text).parse()
 }

@@ -4,16 +4,16 @@ use std::cell::RefCell;
 use std::ops::Range;
 use std::rc::Rc;
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
 use xopt_ir::{Branch, Call, Callee, RegionFlow, UnrealizedCast};
 
-use crate::machine::MOST_LANES;
+use crate::machine::{Lane, MOST_LANES};
 use crate::{Datum, Execute};
 
 /// An [`Ir`], and those of its functions that have been called.
-pub(crate) struct Program<'a> {
-    pub(crate) ir: &'a Ir,
+pub struct Program<'a> {
+    ir: &'a Ir,
     functions: RefCell<FxHashMap<Op, Rc<Code>>>,
 }
 
@@ -44,9 +44,11 @@ pub(crate) struct Instruction {
 
 pub(crate) enum Action {
     Constant(Datum),
-    Evaluate,
+    Evaluate(Lane),
     /// Evaluates an approximate op.
-    Estimate,
+    Estimate(Lane),
+    Select(Lane),
+    PickNumber(Lane),
     Execute(Box<dyn Execute>),
     Call(Callee, Range<usize>),
     Branch(Box<dyn Branch>),
@@ -59,23 +61,15 @@ pub(crate) enum Action {
 }
 
 impl<'a> Program<'a> {
-    pub(crate) fn new(ir: &'a Ir) -> Program<'a> {
+    /// Prepares to run `ir`, which must verify.
+    pub fn new(ir: &'a Ir) -> Program<'a> {
         Program { ir, functions: RefCell::default() }
     }
 
-    /// Whether an op of `function`, or of a symbol that it leads to, passes `test`.
-    pub(crate) fn may_run(&self, function: Op, test: impl Fn(Op) -> bool) -> bool {
-        let (ir, mut pending, mut seen) = (self.ir, vec![function], FxHashSet::default());
-        while let Some(function) = pending.pop() {
-            for op in ir.walk(function) {
-                if test(op) {
-                    return true;
-                }
-                let symbols = ir.attr_values(op).filter_map(|attr| ir.resolve_symbol(op, attr));
-                pending.extend(symbols.filter(|&symbol| seen.insert(symbol)));
-            }
-        }
-        false
+    /// What it runs.
+    #[inline]
+    pub fn ir(&self) -> &'a Ir {
+        self.ir
     }
 
     pub(crate) fn code(&self, function: Op) -> Rc<Code> {
@@ -130,17 +124,30 @@ impl Code {
 }
 
 impl Action {
+    fn computing(ir: &Ir, op: Op) -> Option<Action> {
+        let how = if ir.name(op).def().eval.is_some() {
+            Lane::Ask
+        } else {
+            let computation = ir.computation(op)?;
+            let ty = ir.ty(ir.result(op, 0)).repr().element();
+            if ir.depends_on_index_width(op) { Lane::Ask } else { Lane::Compute(computation, ty) }
+        };
+        Some(match ir.operator(op) {
+            _ if ir.is_approximate(op) => Action::Estimate(how),
+            Some(Operator::Select) => Action::Select(how),
+            Some(Operator::MinNum | Operator::MaxNum) => Action::PickNumber(how),
+            _ => Action::Evaluate(how),
+        })
+    }
+
     fn of(ir: &Ir, op: Op) -> Action {
-        let has_eval = || ir.evaluate(op, &vec![Scalar::Poison; ir.operands(op).len()]).is_some();
         let only_exits = ir.has_trait(op, Trait::Terminator) && ir.successors(op).len() == 0;
         if let Some(execute) = ir.interface::<dyn Execute>(op) {
             Action::Execute(execute)
         } else if let Some(value) = ir.results(op).next().and_then(|it| ir.constant(it)) {
-            Action::Constant(value.into())
-        } else if has_eval() && ir.has_trait(op, Trait::Approximate) {
-            Action::Estimate
-        } else if has_eval() {
-            Action::Evaluate
+            Action::Constant(Datum::of_constant(ir, value))
+        } else if let Some(action) = Action::computing(ir, op) {
+            action
         } else if let Some(call) = ir.interface::<dyn Call>(op) {
             Action::Call(call.callee(ir), call.arguments(ir))
         } else if let Some(branch) = ir.interface::<dyn Branch>(op) {

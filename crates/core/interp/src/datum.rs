@@ -44,6 +44,27 @@ impl Datum {
         }
     }
 
+    /// How many lanes it holds, unless one stands for all.
+    pub(crate) fn stored_lanes(&self) -> Option<usize> {
+        if let Datum::Lanes(lanes) = self { Some(lanes.len()) } else { None }
+    }
+
+    /// A constant of `ir`, which may be one of its resources.
+    pub fn of_constant(ir: &Ir, attr: Attr) -> Datum {
+        Datum::with_elements(attr, ir.elements(attr))
+    }
+
+    fn with_elements(attr: Attr, elements: Option<Dense>) -> Datum {
+        if let Some(scalar) = attr.as_splat().or_else(|| elements.as_ref()?.splat()) {
+            return scalar.into();
+        }
+        if attr.is_poison() {
+            return Datum::POISON;
+        }
+        let lanes = |dense: Dense| (0..dense.ty().lane_count()).map(|at| dense.get(at)).collect();
+        elements.and_then(lanes).map_or(Datum::Attr(attr), Datum::Lanes)
+    }
+
     /// The integer in one lane, which must not be poison.
     #[inline]
     pub fn int(&self, lane: usize) -> Result<Int, Stop> {
@@ -73,14 +94,6 @@ impl From<MemRef> for Datum {
 
 impl From<Attr> for Datum {
     fn from(attr: Attr) -> Datum {
-        let lanes = || {
-            let dense = attr.as_dense()?;
-            (0..dense.ty().lane_count()).map(|index| dense.get(index)).collect::<Option<Rc<_>>>()
-        };
-        match attr.as_splat() {
-            Some(scalar) => scalar.into(),
-            None if attr.is_poison() => Datum::POISON,
-            None => lanes().map_or(Datum::Attr(attr), Datum::Lanes),
-        }
+        Datum::with_elements(attr, attr.as_dense())
     }
 }

@@ -1,6 +1,6 @@
-//! Runs programs, and checks that passes leave what they compute alone. It names no dialect.
+//! Runs programs, and so defines what they mean. It names no dialect.
 //!
-//! Most ops need nothing from this crate. Constants, ops with an `eval`, and those that implement
+//! Most ops need nothing from this crate. Constants, ops with an operator or an `eval`, and those that implement
 //! `Call`, `Branch` or `RegionFlow` run as they are. Any other op implements [`Execute`]:
 //!
 //! ```
@@ -28,21 +28,22 @@
 //! # }
 //! ```
 
-mod check;
 mod code;
 mod datum;
+mod engine;
 mod machine;
 mod memory;
 mod memref;
 mod run;
-mod seen;
+mod run_value;
 mod stop;
 
-pub use check::{CheckOptions, Checker, Difference};
+pub use code::Program;
 pub use datum::{Data, Datum};
-pub use machine::{Execute, Machine};
+pub use engine::{Engine, Runner};
+pub use machine::{Choices, Estimates, Execute, Foreign, Host, Machine, Record};
 pub use memory::{Global, Lifetime, Memory};
-pub use memref::{Indices, MemRef, points};
+pub use memref::MemRef;
 pub use run::{find_function, parse_arguments, run, signature};
-pub use seen::Seen;
-pub use stop::{Limits, Stop};
+pub use run_value::RunValue;
+pub use stop::{Cause, Limits, Stop};

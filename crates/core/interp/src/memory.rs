@@ -5,11 +5,11 @@ use std::ops::Range;
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use slotmap::SlotMap;
-use xopt_ir::Strides;
 use xopt_ir::prelude::*;
+use xopt_ir::{Indices, Strides};
 
 use crate::stop::Cause;
-use crate::{Datum, Indices, Limits, MemRef, Stop};
+use crate::{Datum, Limits, MemRef, Stop};
 
 /// What a buffer counts for beside its bytes, so that empty ones cannot pile up without limit.
 const BUFFER_OVERHEAD: u64 = 64;
@@ -61,14 +61,14 @@ struct Buffer {
 /// The buffers of a run. Memory that was never written holds poison.
 pub struct Memory {
     buffers: SlotMap<BufferKey, Buffer>,
-    pub(crate) globals: IndexMap<Op, MemRef, FxBuildHasher>,
+    globals: IndexMap<Op, MemRef, FxBuildHasher>,
     pub(crate) stack: Vec<BufferKey>,
-    limits: Limits,
+    pub(crate) limits: Limits,
     used: u64,
     /// By the SSA values of the calls in progress.
     values_used: u64,
     stack_used: u64,
-    pub(crate) stack_peak: u64,
+    stack_peak: u64,
     next_address: i64,
 }
 
@@ -81,43 +81,47 @@ impl std::fmt::Debug for Memory {
     }
 }
 
-pub(crate) fn element_bytes(element: Type) -> usize {
+fn element_bytes(element: Type) -> usize {
     let lane = if element.is_tensor() { None } else { element.lane().number_bytes() };
     lane.and(element.element_bytes()).unwrap_or(OBJECT_BYTES)
 }
 
-/// A view of no buffer yet, and how many positions it spans. What `layout` leaves dynamic is packed.
-pub(crate) fn lay_out(
-    element: Type,
-    sizes: &[i64],
-    layout: &Strides,
-) -> Result<(MemRef, u64), Stop> {
-    if let Some(size) = sizes.iter().find(|&&size| size < 0) {
-        return Err(Stop::undefined(format_args!("a buffer has the size {size}")));
+impl MemRef {
+    /// The same view in the buffer of `other`, and `shift` elements further on.
+    pub fn moved_to(&self, other: &MemRef, shift: i64) -> MemRef {
+        let base = self.base + shift * element_bytes(self.element) as i64;
+        MemRef { buffer: other.buffer, base, ..self.clone() }
     }
-    let (mut strides, mut span) = (Indices::from_slice(&layout.strides), 1i64);
-    let offset = if layout.offset == DYNAMIC { 0 } else { layout.offset };
-    let mut below = 0i64;
-    let is_open = |dim: &usize| layout.strides[*dim] == DYNAMIC;
-    let dims = (0..sizes.len()).rev();
-    for dim in dims.clone().filter(|dim| !is_open(dim)).chain(dims.filter(is_open)) {
-        if is_open(&dim) {
-            strides[dim] = span;
+
+    /// A view of no buffer yet, and how many positions it spans. What `layout` leaves dynamic is packed.
+    pub fn lay_out(element: Type, sizes: &[i64], layout: &Strides) -> Result<(MemRef, u64), Stop> {
+        if let Some(size) = sizes.iter().find(|&&size| size < 0) {
+            return Err(Stop::undefined(format_args!("a buffer has the size {size}")));
         }
-        let reach = strides[dim].saturating_mul((sizes[dim] - 1).max(0));
-        span = span.saturating_add(reach.saturating_abs());
-        below = below.saturating_sub(reach.min(0));
+        let (mut strides, mut span) = (Indices::from_slice(&layout.strides), 1i64);
+        let offset = if layout.offset == DYNAMIC { 0 } else { layout.offset };
+        let mut below = 0i64;
+        let is_open = |dim: &usize| layout.strides[*dim] == DYNAMIC;
+        let dims = (0..sizes.len()).rev();
+        for dim in dims.clone().filter(|dim| !is_open(dim)).chain(dims.filter(is_open)) {
+            if is_open(&dim) {
+                strides[dim] = span;
+            }
+            let reach = strides[dim].saturating_mul((sizes[dim] - 1).max(0));
+            span = span.saturating_add(reach.saturating_abs());
+            below = below.saturating_sub(reach.min(0));
+        }
+        // Negative strides and offsets reach below position zero.
+        let lead = below.saturating_sub(offset).max(0);
+        let span = if sizes.contains(&0) {
+            0
+        } else {
+            span.saturating_add(offset.saturating_sub(below).max(0))
+        };
+        let base = lead.saturating_mul(element_bytes(element) as i64);
+        let buffer = BufferKey::default();
+        Ok((MemRef { buffer, element, base, offset, sizes: sizes.into(), strides }, span as u64))
     }
-    // Negative strides and offsets reach below position zero.
-    let lead = below.saturating_sub(offset).max(0);
-    let span = if sizes.contains(&0) {
-        0
-    } else {
-        span.saturating_add(offset.saturating_sub(below).max(0))
-    };
-    let base = lead.saturating_mul(element_bytes(element) as i64);
-    let buffer = BufferKey::default();
-    Ok((MemRef { buffer, element, base, offset, sizes: sizes.into(), strides }, span as u64))
 }
 
 impl Buffer {
@@ -175,7 +179,8 @@ fn dead_buffer() -> Stop {
 }
 
 impl Memory {
-    pub(crate) fn new(limits: Limits) -> Memory {
+    /// One with no buffers.
+    pub fn new(limits: Limits) -> Memory {
         Memory {
             buffers: SlotMap::default(),
             globals: IndexMap::default(),
@@ -197,11 +202,11 @@ impl Memory {
         layout: &Strides,
         lifetime: Lifetime,
     ) -> Result<MemRef, Stop> {
-        let (view, span) = lay_out(element, sizes, layout)?;
+        let (view, span) = MemRef::lay_out(element, sizes, layout)?;
         Ok(MemRef { buffer: self.new_buffer(element, span, lifetime)?, ..view })
     }
 
-    pub(crate) fn new_buffer(
+    fn new_buffer(
         &mut self,
         element: Type,
         count: u64,
@@ -296,6 +301,16 @@ impl Memory {
             global.ok_or_else(|| Stop::unsupported("its symbol is no buffer"))?.create(ir, self)?;
         self.globals.insert(op, memref.clone());
         Ok(memref)
+    }
+
+    /// The buffers of the globals that have been asked for.
+    pub fn globals(&self) -> &IndexMap<Op, MemRef, FxBuildHasher> {
+        &self.globals
+    }
+
+    /// The most bytes that stack buffers have taken at once.
+    pub fn stack_peak(&self) -> u64 {
+        self.stack_peak
     }
 
     /// A made-up address for position zero. `None` once the buffer is freed.

@@ -1,12 +1,10 @@
 //! Views of buffers, and the subscripts that reach into them.
 
+use xopt_ir::Indices;
 use xopt_ir::prelude::*;
 
 use crate::Stop;
 use crate::memory::BufferKey;
-
-/// Subscripts, sizes or strides.
-pub type Indices = SmallVec<[i64; 4]>;
 
 /// A view of a buffer.
 #[derive(Clone, Debug)]
@@ -22,18 +20,6 @@ pub struct MemRef {
     pub sizes: Indices,
     /// The positions from one element to the next, in each dimension.
     pub strides: Indices,
-}
-
-/// Every list of subscripts of a shape, in row-major order.
-pub fn points(sizes: &[i64]) -> impl Iterator<Item = Indices> {
-    let first = sizes.iter().all(|&size| size > 0).then(|| smallvec![0; sizes.len()]);
-    std::iter::successors(first, |point: &Indices| {
-        let dim = (0..sizes.len()).rfind(|&dim| point[dim] + 1 < sizes[dim])?;
-        let mut next = point.clone();
-        next[dim] += 1;
-        next[dim + 1..].fill(0);
-        Some(next)
-    })
 }
 
 impl MemRef {

@@ -3,13 +3,12 @@
 use std::io::Write;
 
 use xopt_ir::prelude::*;
-use xopt_ir::{Function, Workers, did_you_mean};
+use xopt_ir::{Function, Workers, did_you_mean, points};
 
 use crate::code::Program;
 use crate::machine::Host;
-use crate::seen::Seen;
 use crate::stop::Cause;
-use crate::{Data, Datum, Lifetime, Limits, Machine, Memory, Stop, points};
+use crate::{Choices, Data, Datum, Lifetime, Limits, Machine, Memory, RunValue, Stop};
 
 struct Console<'a>(&'a mut (dyn Write + Send));
 
@@ -28,7 +27,7 @@ pub fn run(
     args: &[Attr],
     limits: Limits,
     out: &mut (dyn Write + Send),
-) -> Result<Vec<Seen>> {
+) -> Result<Vec<RunValue>> {
     let function = find_function(ir, name)?;
     let (inputs, outputs) = signature(ir, function);
     let (wanted, given) = (inputs.len(), args.len());
@@ -38,12 +37,13 @@ pub fn run(
     }
     Workers::enter(|| {
         let (program, mut console) = (Program::new(ir), Console(out));
-        let mut machine = Machine::new(&program, &mut console, limits);
-        let data = args.iter().zip(inputs).map(|(&arg, &ty)| datum(arg, ty, &mut machine.memory));
+        let mut machine =
+            Machine::new(&program, &mut console, Memory::new(limits), Choices::default());
+        let data = args.iter().zip(inputs).map(|(&arg, &ty)| datum(arg, ty, machine.memory_mut()));
         let data =
             data.collect::<Result<Data, _>>().map_err(|stop| stop.diagnostic(ir, function))?;
         let results = machine.call(function, data).map_err(|stop| stop.diagnostic(ir, function))?;
-        let copy = |(&ty, datum)| Seen::new(ty, datum, &machine.memory);
+        let copy = |(&ty, datum)| RunValue::new(ty, datum, machine.memory());
         Ok(outputs.iter().zip(&results).map(copy).collect())
     })
 }

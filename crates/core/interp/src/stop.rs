@@ -27,8 +27,10 @@ impl Default for Limits {
     }
 }
 
+/// The kinds of [`Stop`]: one for each of its constructors, and for the limits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cause {
+#[allow(missing_docs)]
+pub enum Cause {
     Undefined,
     Poison,
     Aborted,
@@ -59,8 +61,9 @@ impl Display for Stop {
 impl std::error::Error for Stop {}
 
 impl Stop {
+    /// One of any kind. `text` completes a sentence about the op.
     #[cold]
-    pub(crate) fn new(cause: Cause, text: impl Display) -> Stop {
+    pub fn new(cause: Cause, text: impl Display) -> Stop {
         Stop(Box::new(Details { cause, text: text.to_string(), op: None, calls: Vec::new() }))
     }
 
@@ -89,7 +92,8 @@ impl Stop {
         Stop::new(cause, format_args!("passes the limit of {most} {unit}; --{flag} raises it"))
     }
 
-    pub(crate) fn cause(&self) -> Cause {
+    /// Its kind.
+    pub fn cause(&self) -> Cause {
         self.0.cause
     }
 
@@ -107,7 +111,7 @@ impl Stop {
     }
 
     /// The error, with a note for each call. It is at `function` if no op is to blame.
-    pub(crate) fn diagnostic(&self, ir: &Ir, function: Op) -> Diagnostic {
+    pub fn diagnostic(&self, ir: &Ir, function: Op) -> Diagnostic {
         let Details { text, op, calls, .. } = &*self.0;
         let mut error = ir.error(op.unwrap_or(function), text);
         for &call in calls.iter().take(CALLS_SHOWN) {

@@ -5,7 +5,6 @@ use std::ops::Deref;
 use smallvec::{SmallVec, smallvec};
 use xopt_num::{Float, Int};
 
-use crate::define::Registry;
 use crate::{Attr, AttrKind, Ir, Op, OpName, Trait, Type, Value, Values, semantics};
 
 /// What stands for one result of a folded op; also any index that is a value or a constant.
@@ -178,8 +177,9 @@ macro_rules! constant_readers {
 
 constant_readers!(Ir, Folder<'_>);
 
-pub(crate) type ConstantFoldFn = fn(Op, &Ir, &[Attr]) -> Option<SmallVec<[Attr; 1]>>;
-pub(crate) type FoldFn = fn(Op, &Folder<'_>) -> Option<Fold>;
+pub(crate) type ConstantFoldFn =
+    &'static (dyn Fn(Op, &Ir, &[Attr]) -> Option<SmallVec<[Attr; 1]>> + Sync);
+pub(crate) type FoldFn = &'static (dyn Fn(Op, &Folder<'_>) -> Option<Fold> + Sync);
 
 /// A registered fold: see [`fold`](macro@crate::fold).
 #[derive(Clone, Copy)]
@@ -197,14 +197,14 @@ enum Run {
 
 impl FoldHook {
     pub(crate) fn evaluation() -> FoldHook {
-        FoldHook::on_constants("eval", semantics::fold_lanes)
+        FoldHook::constant("eval", &semantics::fold_lanes)
     }
 
-    pub(crate) fn on_constants(name: &'static str, run: ConstantFoldFn) -> FoldHook {
+    pub(crate) fn constant(name: &'static str, run: ConstantFoldFn) -> FoldHook {
         FoldHook { name, run: Run::OnConstants(run) }
     }
 
-    pub(crate) fn on_values(name: &'static str, run: FoldFn) -> FoldHook {
+    pub(crate) fn general(name: &'static str, run: FoldFn) -> FoldHook {
         FoldHook { name, run: Run::OnValues(run) }
     }
 
@@ -241,7 +241,7 @@ impl Ir {
         let (name, folder) = (self.name(op), Folder { ir: self, assumed });
         let mut hooks = name.fold_hooks();
         if self.depends_on_index_width(op) {
-            hooks = &hooks[..usize::from(name.def().eval.is_some())];
+            hooks = &hooks[..usize::from(name.def().can_evaluate())];
         }
         for hook in hooks {
             let answer = match hook.run {
@@ -296,10 +296,14 @@ impl Ir {
             AttrKind::Dialect { kind, .. } => kind.name().split('.').next(),
             _ => None,
         };
-        let dialects =
-            [own.and_then(|name| Registry::get().dialect(name.as_bytes())), like.dialect()];
-        let built = dialects.into_iter().find_map(|dialect| dialect?.constant?(self, value, ty));
-        built.or_else(|| self.represented_constant(value, ty))
+        for name in own.into_iter().chain([like.dialect_name()]) {
+            if let Some(build) = self.dialects().dialect(name).and_then(|it| it.constant)
+                && let Some(built) = build(self, value, ty)
+            {
+                return Some(built);
+            }
+        }
+        self.represented_constant(value, ty)
     }
 
     /// For a type that has a `repr`, the constant op of the type's own dialect.
@@ -307,10 +311,11 @@ impl Ir {
         let crate::TypeKind::Dialect { kind, .. } = ty.kind() else { return None };
         let dialect = kind.name().split('.').next().filter(|_| value.ty() == Some(ty.repr()))?;
         let fits = |op: &OpName| match (op.def().props, op.def().results) {
-            ([prop], [result]) => (prop.hooks.admits)(value) && (result.constraint.admits)(ty),
+            ([prop], [result]) => (prop.property.admits)(value) && (result.constraint.admits)(ty),
             _ => false,
         };
-        let constants = Registry::get().ops().filter(|op| op.has_trait(Trait::ConstantLike));
+        let constants =
+            self.dialects().unsorted_ops().filter(|op| op.has_trait(Trait::ConstantLike));
         let own = constants.filter(|op| op.dialect_name() == dialect).filter(fits);
         let mut state = crate::OpState::new(own.min_by_key(|op| op.as_str())?);
         state.results(&[ty]).prop(0, value);

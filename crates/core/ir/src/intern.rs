@@ -16,13 +16,15 @@ pub(crate) struct Extent {
     pub(crate) depth: u32,
     /// Roughly the length of its text, in words. Saturates.
     pub(crate) size: u32,
+    /// Whether a large constant, which needs an owner, is in it.
+    pub(crate) has_blob: bool,
 }
 
 impl Extent {
-    pub(crate) const LEAF: Extent = Extent { depth: 1, size: 1 };
+    pub(crate) const LEAF: Extent = Extent { depth: 1, size: 1, has_blob: false };
 
     pub(crate) fn of_bytes(len: usize) -> Extent {
-        Extent { depth: 1, size: u32::try_from(len / 8 + 1).unwrap_or(u32::MAX) }
+        Extent { size: u32::try_from(len / 8 + 1).unwrap_or(u32::MAX), ..Extent::LEAF }
     }
 
     /// This node with one more child.
@@ -30,6 +32,7 @@ impl Extent {
         Extent {
             depth: self.depth.max(child.depth + 1),
             size: self.size.saturating_add(child.size),
+            has_blob: self.has_blob || child.has_blob,
         }
     }
 }

@@ -24,17 +24,29 @@
 //! # Ok::<(), Diagnostic>(())
 //! ```
 
+/// Implements `Debug` for types that hold closures.
+macro_rules! opaque_debug {
+    ($($ty:ident),*) => {$(
+        impl std::fmt::Debug for $ty {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.debug_struct(stringify!($ty)).finish_non_exhaustive()
+            }
+        }
+    )*};
+}
+
 mod affine;
 mod builtin;
-#[allow(missing_docs)] // What has no docs is only for the macros.
-mod define;
+pub mod define;
 mod diagnostics;
 mod dominance;
 mod fold;
 mod interfaces;
 mod intern;
 mod ir;
+mod languages;
 pub mod limits;
+mod operator;
 mod pattern;
 mod semantics;
 mod text;
@@ -43,9 +55,11 @@ mod verify;
 
 pub use affine::{AffineExpr, AffineKind, AffineMap, AffineOp, IntegerSet};
 pub use builtin::{
-    Attr, AttrKind, DYNAMIC, Dense, Module, NamedAttr, Strides, Type, TypeKind, UnrealizedCast,
+    Attr, AttrKind, DYNAMIC, Dense, Indices, Mixed, MixedList, Module, NamedAttr, Strides, Type,
+    TypeKind, UnrealizedCast, points,
 };
-pub use define::{AsOp, Dialect, Enum, Flags, Kind, OpKind, OpName, Property, Trait, constraints};
+pub use bytes::Bytes;
+pub use define::{AsOp, Dialect, Dialects, Enum, Flags, Kind, OpKind, OpName, Property, Trait};
 pub use diagnostics::{Diagnostic, Loc, LocKind, Message, Result, Severity, Source, did_you_mean};
 pub use dominance::{Dominance, DominatorTree};
 pub use fold::{Fold, FoldHook, Folded, Folder, Update};
@@ -55,9 +69,11 @@ pub use interfaces::{
 };
 pub use intern::Ident;
 pub use ir::{
-    Block, Definition, IntoValue, IntoValues, Ir, Mapping, Op, OpState, Point, Region, Rewritten,
-    Types, Use, Value, Values, Visibility, Walk,
+    Block, Definition, IntoValue, IntoValues, Ir, Mapping, Op, OpState, Point, Region, Resource,
+    Rewritten, Types, Use, Value, Values, Visibility, Walk,
 };
+pub use languages::{Emitter, Reader};
+pub use operator::{ArithFlags, Computation, FloatPredicate, IntPredicate, Operator};
 pub use pattern::Pattern;
 pub use semantics::{Scalar, Scalars, Undefined};
 pub use text::{
@@ -68,11 +84,19 @@ pub use threads::Workers;
 pub use xopt_macros::{attribute, fold, interface, op, pattern, typedef};
 #[doc(hidden)]
 pub use xopt_num::BigInt;
-pub use xopt_num::{Float, FloatFormat, Int, Quotient, Rounding, Sign};
+pub use xopt_num::{Float, FloatFormat, Int, MathFunction, Quotient, Rounding, Sign};
+
+/// What types an operand or a result may have: the `C` in `Operand<C>`.
+pub mod constraints {
+    pub use crate::define::constraints::{
+        AnyFloat, AnyFunction, AnyInt, AnyMemRef, AnyType, AnyVector, BoolLike, FloatLike, I1, I32,
+        I64, Index, IntLike, IntOrIndex, TypeConstraint,
+    };
+}
 
 /// The attribute forms that are not plain Rust types: the `T` in an op's field `name: T`.
 pub mod properties {
-    pub use crate::define::{
+    pub use crate::define::property::{
         AnyAttr, DictionaryArray, Flag, FunctionType, I32Array, I64Array, IndexAttr, SymbolName,
         SymbolRef, TypedAttr,
     };
@@ -85,12 +109,13 @@ pub mod prelude {
     pub use crate::constraints::*;
     pub use crate::properties::*;
     pub use crate::{
-        AffineExpr, AffineKind, AffineMap, AffineOp, Argument, Attr, AttrKind, Block, DYNAMIC,
-        Definition, Dense, Diagnostic, Enum, Flags, Float, FloatFormat, Fold, Folded, Folder,
-        Ident, Int, IntegerSet, IntoValue, IntoValues, Ir, Loc, Mapping, Op, OpKind, OpName,
-        OpState, Parser, Point, Printer, Property, Quotient, Region, Result, Rewritten, Rounding,
-        Scalar, Show, Sign, Trait, Type, TypeKind, Types, Undefined, Update, Use, Value, Values,
-        attribute, constraint, dialect, ensure, fold, interface, op, pattern, typedef,
+        AffineExpr, AffineKind, AffineMap, AffineOp, Argument, ArithFlags, Attr, AttrKind, Block,
+        DYNAMIC, Definition, Dense, Diagnostic, Enum, Flags, Float, FloatFormat, Fold, Folded,
+        Folder, Ident, Int, IntegerSet, IntoValue, IntoValues, Ir, Loc, Mapping, Op, OpKind,
+        OpName, OpState, Operator, Parser, Point, Printer, Property, Quotient, Region, Result,
+        Rewritten, Rounding, Scalar, Show, Sign, Trait, Type, TypeKind, Types, Undefined, Update,
+        Use, Value, Values, attribute, constraint, dialect, ensure, fold, interface, op, pattern,
+        typedef,
     };
     pub use smallvec::{SmallVec, smallvec};
 }
@@ -99,11 +124,11 @@ pub mod prelude {
 pub mod __private {
     pub use inventory::submit;
 
-    pub use crate::constraints::{Constraint, TypeConstraint};
+    pub use crate::constraints::TypeConstraint;
     pub use crate::define::*;
     pub use crate::semantics::LaneFn;
     pub use crate::{
-        Attr, AttrKind, Block, EffectKind, IntoValue, Ir, Op, OpState, Parser, Pattern, Printer,
-        Region, Result, Type, TypeKind, Value, Values,
+        ArithFlags, Attr, AttrKind, Block, EffectKind, IntoValue, Ir, Op, OpState, Operator,
+        Parser, Pattern, Printer, Region, Result, Type, TypeKind, Value, Values,
     };
 }

@@ -3,18 +3,29 @@
 use crate::{Ir, Op, OpName, Rewritten};
 
 /// A local rewrite, made with [`pattern`](macro@crate::pattern).
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 pub struct Pattern {
-    #[doc(hidden)]
-    pub name: &'static str,
-    /// The ops that it starts from; none means any.
-    #[doc(hidden)]
-    pub roots: &'static [fn() -> OpName],
-    #[doc(hidden)]
-    pub run: fn(Op, &mut Ir) -> Option<Rewritten>,
+    name: &'static str,
+    roots: &'static [&'static str],
+    run: Run,
 }
 
+type Run = &'static (dyn Fn(Op, &mut Ir) -> Option<Rewritten> + Sync);
+
+opaque_debug!(Pattern);
+
 impl Pattern {
+    /// A pattern that is tried on any op. Reports call it `name`.
+    pub const fn new(name: &'static str, run: Run) -> Pattern {
+        Pattern { name, roots: &[], run }
+    }
+
+    /// The same, tried only on ops of these names. None means any.
+    #[must_use]
+    pub const fn on(self, roots: &'static [&'static str]) -> Pattern {
+        Pattern { roots, ..self }
+    }
+
     /// The path of its function.
     pub fn name(&self) -> &'static str {
         self.name
@@ -23,7 +34,7 @@ impl Pattern {
     /// Tries the pattern on an op, with the cursor just before that op.
     #[inline]
     pub fn apply(&self, ir: &mut Ir, op: Op) -> Option<Rewritten> {
-        if !self.roots.is_empty() && !self.roots.iter().any(|root| root() == ir.name(op)) {
+        if !self.roots.is_empty() && !self.roots.contains(&ir.name(op).as_str()) {
             return None;
         }
         ir.focus(op);

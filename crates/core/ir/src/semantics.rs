@@ -5,17 +5,18 @@ use std::sync::LazyLock;
 use smallvec::{SmallVec, smallvec};
 use xopt_num::{Float, Int};
 
-use crate::define::Registry;
-use crate::{Attr, AttrKind, Dense, Ir, Op, OpKind, Type, Types, limits};
+use crate::{
+    Attr, AttrKind, Dense, Dialects, Ir, Op, OpKind, Operator, Trait, Type, Types, limits,
+};
 
 /// The value of one lane.
 ///
-/// An op's `eval` is a function on [`Int`], [`Float`] or [`Scalar`] references. It may take the
+/// An op that [computes](crate::Operator) no known operator can have an `eval`. That is a function on [`Int`], [`Float`] or [`Scalar`] references. It may take the
 /// typed op and the [`Ir`] first, to read attributes and result types:
 ///
 /// ```text
-/// eval = Int::xor
-/// eval = |op: ExtSI, ir: &Ir, x: &Int| x.resize(width_of(op, ir), Sign::Signed)
+/// eval = |x: &Int| x.wrapping_add(x)
+/// eval = |op: Scale, ir: &Ir, x: &Int| x.shl(op.bits(ir))
 /// ```
 ///
 /// It returns a value, a `bool`, or a pair of them. An `Option` of one is poison when it is `None`;
@@ -37,8 +38,6 @@ pub struct Undefined(pub &'static str);
 
 /// One lane of each of an op's results.
 pub type Scalars = SmallVec<[Scalar; 2]>;
-
-pub(crate) type Evaluate = fn(Op, &Ir, &[Scalar]) -> Result<Scalars, Undefined>;
 
 impl Scalar {
     /// The integer, if this is one.
@@ -181,7 +180,8 @@ impl Attr {
     /// The attribute that stands for poison, if a linked dialect defines one.
     pub fn poison() -> Option<Attr> {
         static POISON: LazyLock<Option<Attr>> = LazyLock::new(|| {
-            Some(Attr::new(AttrKind::Dialect { kind: Registry::get().poison_kind()?, params: &[] }))
+            let (_, kind) = Dialects::linked().kinds().into_iter().find(|it| it.1.def().poison)?;
+            Some(Attr::new(AttrKind::Dialect { kind, params: &[] }))
         });
         *POISON
     }
@@ -193,7 +193,8 @@ impl Attr {
 }
 
 impl Ir {
-    /// One lane of an op's results, from one lane of its operands. `None` if it has no `eval`.
+    /// One lane of an op's results, from one lane of its operands. `None` if it has neither an `eval`
+    /// nor an [`Operator`].
     #[track_caller]
     pub fn evaluate(
         &self,
@@ -201,15 +202,52 @@ impl Ir {
         operands: &[Scalar],
     ) -> Option<Result<Scalars, Undefined>> {
         let op = op.into();
-        let eval = self.name(op).def().eval?;
+        let eval = |operands: &[Scalar]| match self.name(op).def().eval {
+            Some(eval) => Some(eval(op, self, operands)),
+            None => {
+                let computation = self.computation(op)?;
+                Some(computation.evaluate(operands, self.ty(self.result(op, 0)).repr().element()))
+            }
+        };
         if self.depends_on_index_width(op) {
-            return Some(self.evaluate_narrow(op, operands, |operands| eval(op, self, operands)));
+            return self.evaluate_narrow(op, operands, eval);
         }
-        Some(eval(op, self, operands))
+        eval(operands)
+    }
+
+    /// Whether an op's result comes from a math library, and so is right only to about the last bit.
+    #[track_caller]
+    pub fn is_approximate(&self, op: impl Into<Op>) -> bool {
+        let op = op.into();
+        self.has_trait(op, Trait::Approximate)
+            || matches!(self.operator(op), Some(Operator::Math(_)))
     }
 }
 
-/// The constant fold of every op that has an `eval`.
+/// Whether every target can be expected to compute what [`Ir::evaluate`] does.
+fn may_fold(op: Op, ir: &Ir, lane: &[Scalar]) -> bool {
+    if let Some(allows) = ir.name(op).def().fold_if {
+        return allows(op, ir, lane);
+    }
+    let floats = lane.iter().cloned().map(Scalar::into_float);
+    match (ir.operator(op), lane) {
+        (Some(Operator::Math(function)), _) => {
+            floats.collect::<Option<Vec<_>>>().is_none_or(|floats| function.is_settled(&floats))
+        }
+        // Targets differ in how they round to the small formats, and in what they do on overflow.
+        (Some(Operator::Convert(_)), [Scalar::Float(x)]) => {
+            let format = ir.ty(ir.result(op, 0)).repr().lane().float_format();
+            format.is_some_and(|format| x.convert_exactly(format).is_some())
+        }
+        (Some(Operator::Pow), [Scalar::Int(base), _]) => base.width() <= MAX_FOLDED_POWER_WIDTH,
+        _ => true,
+    }
+}
+
+/// A power takes a multiplication for each bit, which is too slow for folding past this width.
+const MAX_FOLDED_POWER_WIDTH: u32 = 256;
+
+/// The constant fold of every op that can be [evaluated](Ir::evaluate).
 pub(crate) fn fold_lanes(op: Op, ir: &Ir, operands: &[Attr]) -> Option<SmallVec<[Attr; 1]>> {
     let types: Types = ir.results(op).map(|result| ir.ty(result).repr()).collect();
     let holds_constants = |ty: &Type| {
@@ -219,10 +257,8 @@ pub(crate) fn fold_lanes(op: Op, ir: &Ir, operands: &[Attr]) -> Option<SmallVec<
     if !types.iter().all(holds_constants) {
         return None;
     }
-    let evaluate = |lane: &[Scalar]| {
-        let allowed = ir.name(op).def().fold_if.is_none_or(|allows| allows(op, ir, lane));
-        if allowed { ir.evaluate(op, lane)?.ok() } else { None }
-    };
+    let evaluate =
+        |lane: &[Scalar]| if may_fold(op, ir, lane) { ir.evaluate(op, lane)?.ok() } else { None };
     let uniform =
         |attr: &Attr| if attr.is_poison() { Some(Scalar::Poison) } else { attr.as_splat() };
     if let Some(lane) = operands.iter().map(uniform).collect::<Option<SmallVec<[Scalar; 3]>>>() {
@@ -242,9 +278,10 @@ pub(crate) fn fold_lanes(op: Op, ir: &Ir, operands: &[Attr]) -> Option<SmallVec<
         return None;
     }
     let mut columns = vec![Vec::with_capacity(count); types.len()];
+    let inputs = Vec::from_iter(operands.iter().map(|attr| (uniform(attr), attr.as_dense())));
     for index in 0..count {
         let lane =
-            operands.iter().map(|attr| uniform(attr).or_else(|| attr.as_dense()?.get(index)));
+            inputs.iter().map(|(same, each)| same.clone().or_else(|| each.as_ref()?.get(index)));
         let results = evaluate(&lane.collect::<Option<SmallVec<[Scalar; 3]>>>()?)?;
         columns.iter_mut().zip(results).for_each(|(column, result)| column.push(result));
     }
@@ -253,7 +290,7 @@ pub(crate) fn fold_lanes(op: Op, ir: &Ir, operands: &[Attr]) -> Option<SmallVec<
         .filter(|it| **it == Scalar::Poison)
         .count()
     {
-        0 => Some(Dense::new(ty, column).into()),
+        0 => Some(ir.dense_attr(Dense::new(ty, column))),
         all if all == count && operands.iter().any(|attr| attr.is_poison()) => Attr::poison(),
         _ => None,
     };

@@ -5,9 +5,6 @@ use std::sync::LazyLock;
 
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
-/// Address space, not memory: pages are only touched as deep input needs them.
-const STACK_BYTES: usize = 256 << 20;
-
 thread_local! {
     static IS_WORKER: Cell<bool> = const { Cell::new(false) };
 }
@@ -19,9 +16,12 @@ thread_local! {
 pub struct Workers(ThreadPool);
 
 impl Workers {
+    /// The stack of each thread. It is address space: pages are only touched as deep input needs them.
+    pub const STACK_BYTES: usize = 256 << 20;
+
     /// Starts `count` threads, or one for each core if `count` is zero.
     pub fn new(count: usize) -> Workers {
-        let builder = ThreadPoolBuilder::new().num_threads(count).stack_size(STACK_BYTES);
+        let builder = ThreadPoolBuilder::new().num_threads(count).stack_size(Self::STACK_BYTES);
         let pool = builder.start_handler(|_| IS_WORKER.set(true)).build();
         Workers(pool.expect("the system should let xopt start threads"))
     }

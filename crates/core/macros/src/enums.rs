@@ -33,6 +33,7 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
     }
     let width = width.map_or(quote!(64), |width| quote!(#width));
     let separator = args.value::<Expr>("flags")?;
+    let arithmetic = args.flag("arithmetic");
     let format =
         args.value::<Expr>("format")?.map_or(quote!("`<` $value `>`"), |text| quote!(#text));
     let listed = format!("one of {}", words.join(", "));
@@ -65,16 +66,12 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
                 }
             }
 
-            static KIND: __xopt::KindDef = __xopt::KindDef {
-                name: #name,
-                doc: #doc,
-                module: module_path!(),
-                params: &[__xopt::Param { name: "value", hooks: __xopt::PropertyHooks::of::<Bare>() }],
-                format: #format,
-                verify: None,
-                repr: None,
-                poison: false,
-                compiled: ::std::sync::OnceLock::new(),
+            static KIND: __xopt::KindDef = {
+                let mut def = __xopt::KindDef::new(#name, module_path!());
+                def.doc = #doc;
+                def.params = const { &[__xopt::Param { name: "value", property: __xopt::PropertyDef::of::<Bare>() }] };
+                def.format = #format;
+                def
             };
             __xopt::submit!(__xopt::Entry::Attr(&KIND));
         }
@@ -86,6 +83,7 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
                 type Value<'a> = Self;
                 const SUMMARY: &'static str = #summary;
 
+                const CASES: Option<&'static __xopt::EnumDef> = Some(<Self as __xopt::Enum>::DEF);
                 fn from_attr(attr: __xopt::Attr) -> Option<Self> {
                     match <Self as __xopt::Enum>::DEF.number(attr)? {
                         #(number if number == Self::#cases as i64 => Some(Self::#cases),)*
@@ -111,7 +109,7 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
             }
         }
     });
-    let (kind, separator) = (optional(name.map(|_| quote!(|| KIND.kind()))), optional(separator));
+    let (kind, separator) = (optional(name.map(|_| quote!(&|| KIND.kind()))), optional(separator));
 
     Ok(quote! {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -124,6 +122,7 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
                     separator: #separator,
                     wrapper: #kind,
                     width: #width,
+                    arithmetic: #arithmetic,
                 };
 
                 fn value(self) -> i64 {

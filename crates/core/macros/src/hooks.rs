@@ -29,13 +29,13 @@ fn roots(args: &mut Args, typed: Option<Type>) -> Result<Vec<Type>> {
 }
 
 fn names(ops: &[Type]) -> TokenStream {
-    quote!(&[#(<#ops as __xopt::OpKind>::name),*])
+    quote!(&[#(<#ops as __xopt::OpKind>::NAME),*])
 }
 
 fn attach(target: TokenStream, hook: TokenStream) -> TokenStream {
     quote! {
         __xopt::submit!(__xopt::Attachment {
-            target: __xopt::Target::#target,
+            target: __xopt::HookTarget::#target,
             origin: (module_path!(), line!()),
             hook: __xopt::Hook::#hook,
         });
@@ -64,9 +64,9 @@ pub(crate) fn fold(mut args: Args, function: ItemFn) -> Result<TokenStream> {
     let ops = roots(&mut args, typed)?;
     let hook = match function.sig.inputs.len() {
         3 => {
-            quote!(ConstantFold(#path, |op, ir, operands| Some(#name(#op, ir, operands)?.into_iter().collect())))
+            quote!(ConstantFold(#path, &|op, ir, operands| Some(#name(#op, ir, operands)?.into_iter().collect())))
         }
-        _ => quote!(Fold(#path, |op, folder| #name(#op, folder))),
+        _ => quote!(Fold(#path, &|op, folder| #name(#op, folder))),
     };
     let attachment = attach(target(&mut args, &ops, &function)?, hook);
     args.finish().map(|()| quote!(#function #attachment))
@@ -89,7 +89,7 @@ pub(crate) fn pattern(mut args: Args, mut function: ItemFn) -> Result<TokenStrea
         #[allow(non_upper_case_globals)]
         #vis const #name: __xopt::Pattern = {
             #function
-            __xopt::Pattern { name: #path, roots: #roots, run: |op, ir| #name(#op, ir) }
+            __xopt::Pattern::new(#path, &|op, ir| #name(#op, ir)).on(#roots)
         };
         #attachment
     })
@@ -103,9 +103,9 @@ pub(crate) fn interface(mut args: Args, mut item: ItemImpl) -> Result<TokenStrea
     args.finish()?;
     let name = interface.to_token_stream().to_string();
     let each = ops.into_iter().map(|op| {
-        let view = quote!((|op| Box::new(<#op as __xopt::OpKind>::from_op_unchecked(op))) as fn(__xopt::Op) -> Box<dyn #interface>);
+        let view = quote!(__xopt::View::<dyn #interface>(&|op| Box::new(<#op as __xopt::OpKind>::from_op_unchecked(op))));
         let names = names(std::slice::from_ref(&op));
-        let attachment = attach(quote!(Ops(#names)), quote!(Interface(#name, &(#view))));
+        let attachment = attach(quote!(Ops(#names)), quote!(Interface(#name, &#view)));
         *item.self_ty = op;
         quote!(#item #attachment)
     });

@@ -33,9 +33,9 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct, family: Family) -> Result
     let make =
         quote!(#ident(__xopt::#handle::new(__xopt::#kind::Dialect { kind: DEF.kind(), params })));
     let verify =
-        optional(args.value::<Expr>("verify")?.map(|hook| quote!(|params| (#hook)(#make))));
+        optional(args.value::<Expr>("verify")?.map(|hook| quote!(&|params| (#hook)(#make))));
     let repr = if family == Family::Type { args.value::<Expr>("repr")? } else { None };
-    let repr = optional(repr.map(|hook| quote!(|params| (#hook)(#make))));
+    let repr = optional(repr.map(|hook| quote!(&|params| (#hook)(#make))));
     let poison = family == Family::Attr && args.flag("poison");
     args.finish()?;
     let role = match family {
@@ -91,16 +91,15 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct, family: Family) -> Result
         #vis struct #ident(__xopt::#handle);
 
         const _: () = {
-            static DEF: __xopt::KindDef = __xopt::KindDef {
-                name: #name,
-                doc: #doc,
-                module: module_path!(),
-                params: &[#(__xopt::Param { name: #names, hooks: __xopt::PropertyHooks::of::<#types>() }),*],
-                format: #format,
-                verify: #verify,
-                repr: #repr,
-                poison: #poison,
-                compiled: ::std::sync::OnceLock::new(),
+            static DEF: __xopt::KindDef = {
+                let mut def = __xopt::KindDef::new(#name, module_path!());
+                def.doc = #doc;
+                def.params = const { &[#(__xopt::Param { name: #names, property: __xopt::PropertyDef::of::<#types>() }),*] };
+                def.format = #format;
+                def.verify = #verify;
+                def.repr = #repr;
+                def.poison = #poison;
+                def
             };
             __xopt::submit!(__xopt::Entry::#handle(&DEF));
 

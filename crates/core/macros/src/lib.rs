@@ -69,6 +69,7 @@ fn expand<T: syn::parse::Parse>(
 /// - `#[ty(other)]` or `#[ty(function(other))]`: its type is that of another field, or what a
 ///   function from `Type` to `Type` or `Option<Type>` makes of it. A string may follow, to
 ///   complete the message "failed to verify that ...".
+/// - `#[arithmetic]`: this `Flag` is the one of the `ArithFlags` that has its name, such as `exact`.
 /// - `#[reads]`, `#[writes]`, `#[allocates]`, `#[frees]`: what the op does to this buffer.
 ///
 /// # Arguments
@@ -83,8 +84,9 @@ fn expand<T: syn::parse::Parse>(
 /// | `format = "..."` | An MLIR assembly format. |
 /// | `parse = f`, `print = g` | `fn(&mut Parser, &mut OpState) -> Result` and `fn(Self, &Ir, &mut Printer)`, in place of a format. |
 /// | `verify = f` | `fn(Self, &Ir) -> Result`, run once every op is known to match its fields. |
-/// | `eval = f` | What it computes in one lane: see `Scalar`. Gives its constant fold. |
-/// | `fold_if = f` | `fn(Self, &Ir, &[Scalar]) -> bool`: whether that fold may take these operands. For results that depend on the target. |
+/// | `computes = Operator::Add` | What it computes, if that is an `Operator`. It then has no effects, folds, runs and is understood by every analysis. A closure `\|op, ir\|` may choose the operator, or give `None`. |
+/// | `eval = f` | What it computes in one lane, if that is no `Operator`: see `Scalar`. It then folds and runs. |
+/// | `fold_if = f` | `fn(Self, &Ir, &[Scalar]) -> bool`: whether it may fold with these constant operands. For results that depend on the target. |
 /// | `result_name = f` | `fn(Self, &Ir, usize) -> Option<String>`: a name to print for a result. |
 /// | `default_dialect = "d"` | Ops of `d` directly in it are written without their prefix. |
 /// | `custom_build` | The generated builder is the crate-private `build_bare`, for your own `build` to call. |
@@ -123,7 +125,8 @@ pub fn typedef(args: TokenStream, item: TokenStream) -> TokenStream {
 ///   Adding `format = "$value"` makes those `#dialect<attr case>` and `case`.
 /// - With `width = 32` or `64` it is stored as an integer, and is `case` in a format.
 /// - With `flags = ","` the cases are bits, the field's type is `Flags<TheEnum>`, and the string
-///   is what is printed between them.
+///   is what is printed between them. Adding `arithmetic` makes them the `ArithFlags` that have
+///   their keywords, such as `nsw`.
 ///
 /// `summary = "..."` completes the message "attribute failed to satisfy constraint: ...".
 #[proc_macro_attribute]
@@ -167,6 +170,16 @@ pub fn interface(args: TokenStream, item: TokenStream) -> TokenStream {
     expand(args, item, hooks::interface)
 }
 
+/// Attaches `fn(Conversion) -> Conversion`, which adds rules and type mappings, to each conversion that
+/// is `named` so, in any crate.
+///
+/// Arguments: `name = "pass-name"`; and `consumes(...)` and `produces(...)`, as for a
+/// [`pass`](macro@pass). What it consumes must then be gone after the conversion.
+#[proc_macro_attribute]
+pub fn conversion(args: TokenStream, item: TokenStream) -> TokenStream {
+    expand(args, item, pass::conversion)
+}
+
 /// Registers `fn(op: T, ir: &mut Ir, cx: &mut PassCx) -> Result` as a pass.
 ///
 /// The first line of its doc comment is its help. It runs on ops of kind `T`, or on any isolated
@@ -179,6 +192,7 @@ pub fn interface(args: TokenStream, item: TokenStream) -> TokenStream {
 /// | `title = "Name"` | What IR dumps call it, beside its flag. |
 /// | `on = dyn Trait` | It runs on ops with this interface, such as `dyn Function`. |
 /// | `consumes("d", ...)`, `produces("d", ...)` | It is a lowering of these dialects or ops into those, which `--lower-to` may choose. |
+/// | `preference = 1` | Of the lowerings that lead as far, `--lower-to` chooses the one with the highest. The default is 0. |
 /// | `per_scope` | It never looks inside isolated ops, and is run on each of them too, in parallel. |
 #[proc_macro_attribute]
 pub fn pass(args: TokenStream, item: TokenStream) -> TokenStream {

@@ -1,4 +1,4 @@
-//! `#[pass]`.
+//! `#[pass]` and `#[conversion]`.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -7,11 +7,29 @@ use syn::{Error, Expr, FnArg, ItemFn, LitStr, Pat, Result, Type};
 use crate::hooks::subject;
 use crate::syntax::{Args, doc_text, plain, take_attr};
 
+pub(crate) fn conversion(mut args: Args, function: ItemFn) -> Result<TokenStream> {
+    let name = args.name()?;
+    let consumes = args.list::<LitStr>("consumes")?.unwrap_or_default();
+    let produces = args.list::<LitStr>("produces")?.unwrap_or_default();
+    args.finish()?;
+    let add = &function.sig.ident;
+    Ok(quote! {
+        #function
+        __xopt::submit!(__xopt_pass::AttachedRules {
+            conversion: #name,
+            origin: (module_path!(), line!()),
+            consumes: &[#(#consumes),*],
+            produces: &[#(#produces),*],
+            add: #add,
+        });
+    })
+}
+
 pub(crate) fn expand(mut args: Args, mut function: ItemFn) -> Result<TokenStream> {
     let ((typed, op), name, doc) = (subject(&function)?, args.name()?, doc_text(&function.attrs));
     let anchor = match (typed, args.value::<Type>("on")?, args.flag("per_scope")) {
-        (Some(ty), None, false) => quote!(Only(|name| name == <#ty as __xopt::OpKind>::name())),
-        (None, Some(interface), false) => quote!(Only(|name| name.implements::<#interface>())),
+        (Some(ty), None, false) => quote!(Only(&|name| name == <#ty as __xopt::OpKind>::name())),
+        (None, Some(interface), false) => quote!(Only(&|name| name.implements::<#interface>())),
         (None, None, true) => quote!(EveryScope),
         (None, None, false) => quote!(Any),
         _ => {
@@ -27,6 +45,7 @@ pub(crate) fn expand(mut args: Args, mut function: ItemFn) -> Result<TokenStream
         consumes.extend::<Vec<_>>(names);
     }
     let produces = args.list::<LitStr>("produces")?.unwrap_or_default();
+    let preference = args.value::<Expr>("preference")?.map_or(quote!(0), |it| quote!(#it));
     args.finish()?;
 
     let (mut options, mut values) = (Vec::new(), Vec::new());
@@ -42,11 +61,11 @@ pub(crate) fn expand(mut args: Args, mut function: ItemFn) -> Result<TokenStream
             .transpose()?;
         let default = default.map_or(quote!(Default::default()), |value| quote!(#value));
         let doc = doc_text(&std::mem::take(&mut input.attrs));
-        options.push(quote!(__xopt_pass::OptionDef {
+        options.push(quote!(__xopt_pass::PassOption {
             name: #name,
             doc: #doc,
-            default: || <#ty as __xopt_pass::OptionValue>::to_text(&#default),
-            check: |text| <#ty as __xopt_pass::OptionValue>::from_text(text).map(drop),
+            default: &|| <#ty as __xopt_pass::OptionValue>::to_text(&#default),
+            check: &|text| <#ty as __xopt_pass::OptionValue>::from_text(text).map(drop),
         }));
         values.push(quote!(cx.option::<#ty>(#index).unwrap_or_else(|| #default)));
     }
@@ -55,16 +74,17 @@ pub(crate) fn expand(mut args: Args, mut function: ItemFn) -> Result<TokenStream
         #[allow(clippy::too_many_arguments)]
         #function
 
-        __xopt::submit!(__xopt_pass::PassDef {
-            name: #name,
-            title: #title,
-            doc: #doc,
-            module: module_path!(),
-            anchor: __xopt_pass::Anchor::#anchor,
-            consumes: &[#(#consumes),*],
-            produces: &[#(#produces),*],
-            options: &[#(#options),*],
-            run: |op, ir, cx| #ident(#op, ir, cx, #(#values),*),
+        __xopt::submit!({
+            let mut pass = __xopt_pass::Pass::new(#name, &|op, ir, cx| #ident(#op, ir, cx, #(#values),*));
+            pass.title = #title;
+            pass.doc = #doc;
+            pass.module = module_path!();
+            pass.anchor = __xopt_pass::Anchor::#anchor;
+            pass.consumes = &[#(#consumes),*];
+            pass.produces = &[#(#produces),*];
+            pass.preference = #preference;
+            pass.options = const { &[#(#options),*] };
+            pass
         });
     })
 }

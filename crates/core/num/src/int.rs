@@ -341,6 +341,12 @@ impl Int {
         self.xor(&Int::new(self.width, -1))
     }
 
+    /// This as the count of a shift in its own width, unless it is that width or more.
+    #[inline]
+    pub fn as_shift_count(&self) -> Option<u32> {
+        u32::try_from(self.to_u64()?).ok().filter(|&bits| bits < self.width())
+    }
+
     /// Shifts left. A count of the width or more gives zero.
     pub fn shl(&self, count: u32) -> Int {
         let count = count.min(self.width);

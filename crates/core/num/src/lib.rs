@@ -14,7 +14,7 @@
 mod float;
 mod int;
 
-pub use float::{Float, FloatFormat, Rounding};
+pub use float::{Float, FloatFormat, MathFunction, Rounding};
 pub use int::{Int, Quotient, Sign};
 #[doc(hidden)]
 pub use num_bigint::BigInt;

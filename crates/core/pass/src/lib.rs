@@ -18,31 +18,30 @@
 //! # Ok::<(), Diagnostic>(())
 //! ```
 
-mod analysis;
 mod convert;
 mod manager;
 mod passes;
 mod rewrite;
 
-pub use analysis::{
-    Base, Dataflow, Domain, InferRanges, IntRange, IntRanges, MemoryUse, Origin, Provenance, Touch,
-};
 pub use convert::{Conversion, Converter, lower_to};
 pub use manager::{
-    Analysis, Observer, OptionValue, Outcome, Pass, PassCx, PassOption, Pipeline, RunOptions, Stage,
+    Analysis, Anchor, Applied, Observer, OptionValue, Outcome, Pass, PassCx, PassOption, Pipeline,
+    RewriteLimit, RunOptions, Stage,
 };
 pub use passes::{SlotAccess, SlotUse, StackSlot};
-pub use rewrite::{Applied, Rewrite, with_rewrite_limit};
-pub use xopt_macros::pass;
+pub use rewrite::Rewrite;
+pub use xopt_analysis::*;
+pub use xopt_macros::{conversion, pass};
 
 /// All that a pass usually needs, beside the prelude of `xopt_ir`. The macro relies on both.
 pub mod prelude {
     #[doc(hidden)]
     pub use crate::__private as __xopt_pass;
-    pub use crate::{Conversion, Converter, PassCx, Rewrite, pass};
+    pub use crate::{Conversion, Converter, PassCx, Rewrite, conversion, pass};
 }
 
 #[doc(hidden)]
 pub mod __private {
-    pub use crate::manager::{Anchor, OptionValue, Pass as PassDef, PassOption as OptionDef};
+    pub use crate::convert::AttachedRules;
+    pub use crate::manager::{Anchor, OptionValue, Pass, PassOption};
 }

@@ -27,6 +27,12 @@ fn pipeline(line: &str, path: &Path) -> Result<(), String> {
     words.split(|word| word == "|").try_fold(Vec::new(), command).map(drop)
 }
 
+#[allow(unsafe_code)]
+fn xopt(args: &[&str], streams: Streams<'_>) -> u8 {
+    // SAFETY: the programs are the author's own tests, and so is the process.
+    unsafe { xopt_driver::run_native(args, streams) }
+}
+
 /// Runs one command on an input, and returns its output.
 fn command(mut input: Vec<u8>, words: &[String]) -> Result<Vec<u8>, String> {
     let mut words: Vec<&str> = words.iter().map(String::as_str).collect();
@@ -38,15 +44,15 @@ fn command(mut input: Vec<u8>, words: &[String]) -> Result<Vec<u8>, String> {
     }
     let (mut out, mut err) = (Vec::new(), Vec::new());
     let outcome = match &words[usize::from(must_fail)..] {
-        ["xopt", args @ ..] => match xopt_driver::run(
-            args,
-            Streams { input: &mut &input[..], out: &mut out, err: &mut err },
-        ) {
-            0 => Ok(()),
-            status => {
-                Err(format!("xopt ended with status {status}:\n{}", String::from_utf8_lossy(&err)))
+        ["xopt", args @ ..] => {
+            match xopt(args, Streams { input: &mut &input[..], out: &mut out, err: &mut err }) {
+                0 => Ok(()),
+                status => Err(format!(
+                    "xopt ended with status {status}:\n{}",
+                    String::from_utf8_lossy(&err)
+                )),
             }
-        },
+        }
         ["FileCheck", args @ ..] => filecheck::command(args, &String::from_utf8_lossy(&input))?,
         _ => return Err("only xopt and FileCheck can be run".into()),
     };

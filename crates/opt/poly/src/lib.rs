@@ -1,4 +1,4 @@
-//! A polyhedral loop optimizer, and the pipelines `-O1` to `-O3`. What it generates computes the same
+//! A polyhedral loop optimizer, which `-O3` runs. What it generates computes the same
 //! bits: each number is made by the same operations, from the same operands, in the same order.
 //!
 //! A region of loops is copied, prepared and turned into a model. The scheduler plans new loops
@@ -19,14 +19,13 @@
 //!     }
 //!     return
 //! }".parse()?;
-//! "O3{vector-bits=128}".parse::<Pipeline>()?.run(&mut ir)?;
+//! "polyhedral-optimize{vector-bits=128}".parse::<Pipeline>()?.run(&mut ir)?;
 //! assert!(ir.to_string().contains("vector<4xf32>"));
 //! # Ok::<(), Diagnostic>(())
 //! ```
 
 mod generate;
 mod guard;
-mod levels;
 mod model;
 mod polyhedra;
 mod prepare;

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
 use xopt_loops::{DependenceKind, Nest, Reference, Usage};
 use xopt_memref::uncast;
-use xopt_pass::Touch;
+use xopt_pass::SideEffect;
 use xopt_presburger::{Budget, Conjunction, Linear, Set};
 
 use crate::prepare::{Prepared, Run};
@@ -203,7 +203,8 @@ fn statements(
             .enumerate()
             .filter(|(_, it)| run_of.get(&it.op) == Some(&index));
         let references = Vec::from_iter(references);
-        let may_hang = |(_, it): &(usize, &Reference)| it.usage == Usage::Touch(Touch::Anything);
+        let may_hang =
+            |(_, it): &(usize, &Reference)| it.usage == Usage::SideEffect(SideEffect::Anything);
         if !references.iter().any(|it| it.1.writes() || may_hang(it)) {
             continue;
         }

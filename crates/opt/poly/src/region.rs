@@ -3,7 +3,7 @@
 use xopt_affine::For;
 use xopt_ir::prelude::*;
 use xopt_loops::Declined;
-use xopt_pass::{PassCx, Touch};
+use xopt_pass::{PassCx, SideEffect};
 use xopt_presburger::Budget;
 use xopt_scf as scf;
 
@@ -74,11 +74,11 @@ fn check_effects(ir: &Ir, roots: &[Op]) -> Attempt {
     let ops = || roots.iter().flat_map(|&root| ir.walk(root));
     require!(ops().nth(MOST_OPS).is_none(), "it has over {MOST_OPS} ops");
     for op in ops() {
-        // A loop that may never end is all that `Touch` holds against an op with no effects of its own.
+        // A loop that may never end is all that `SideEffect` holds against an op with no effects of its own.
         let is_quiet =
-            Touch::runs_contents(ir, op) && ir.own_effects(op).is_some_and(|it| it.is_empty());
+            SideEffect::runs_contents(ir, op) && ir.own_effects(op).is_some_and(|it| it.is_empty());
         require!(
-            is_quiet || !Touch::all_of(ir, op).contains(&Touch::Anything),
+            is_quiet || !SideEffect::all_of(ir, op).contains(&SideEffect::Anything),
             "'{}' may do anything",
             ir.name(op)
         );

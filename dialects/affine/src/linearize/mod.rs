@@ -2,9 +2,8 @@
 
 mod rewrite;
 
-use xopt_ir::Speculation;
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed;
+use xopt_ir::{Mixed, Speculation};
 
 /// The radix of each digit. Only the first may be left out, and it affects no result.
 pub(crate) type Basis = Vec<Option<Mixed>>;

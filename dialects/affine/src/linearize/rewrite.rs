@@ -1,7 +1,7 @@
 //! Folds and patterns that drop trivial digits, and cancel one conversion against the other.
 
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed;
 
 use super::{Basis, DelinearizeIndex, LinearizeIndex, unpadded};
 use crate::Apply;

@@ -3,10 +3,10 @@
 use rustc_hash::FxHashMap;
 use xopt_arith::{
     AddI, AndI, CeilDivSI, CmpI, DivSI, FloorDivSI, IntPredicate, MaxSI, MinSI, MulI, RemSI,
-    Select, SubI, index,
+    Select, SubI, index, index_value,
 };
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed;
 
 use crate::{DelinearizeIndex, LinearizeIndex, ValueMap};
 
@@ -112,7 +112,7 @@ fn inner_radices(basis: Vec<Option<Mixed>>) -> impl DoubleEndedIterator<Item = M
 pub(super) fn delinearize(ir: &mut Ir, op: DelinearizeIndex) -> Values {
     let (mut rest, mut digits) = (op.linear_index(ir), Values::new());
     for radix in inner_radices(op.basis(ir)).rev() {
-        let radix = radix.materialize(ir);
+        let radix = index_value(ir, radix);
         digits.push(operation(ir, AffineOp::Mod, rest, radix));
         rest = operation(ir, AffineOp::FloorDiv, rest, radix);
     }
@@ -124,7 +124,7 @@ pub(super) fn linearize(ir: &mut Ir, op: LinearizeIndex) -> Value {
     let mut digits = op.multi_index(ir).into_iter();
     let first = digits.next().unwrap_or_else(|| index(ir, 0));
     digits.zip(inner_radices(op.basis(ir))).fold(first, |outer, (digit, radix)| {
-        let radix = radix.materialize(ir);
+        let radix = index_value(ir, radix);
         let scaled = operation(ir, AffineOp::Mul, outer, radix);
         operation(ir, AffineOp::Add, scaled, digit)
     })

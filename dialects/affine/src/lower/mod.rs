@@ -4,12 +4,12 @@ mod index;
 
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
-use {xopt_memref as memref, xopt_scf as scf, xopt_vector as vector};
+use {xopt_memref as memref, xopt_scf as scf};
 
 use crate::dma::Transfer;
 use crate::{
     Apply, DelinearizeIndex, DmaStart, DmaWait, For, If, LinearizeIndex, Load, Max, Min, Parallel,
-    Prefetch, Store, VectorLoad, VectorStore,
+    Prefetch, Store,
 };
 
 /// Replaces affine ops by those of arith, memref, scf and vector.
@@ -17,7 +17,7 @@ use crate::{
     name = "lower-affine",
     title = "LowerAffinePass",
     consumes("affine"),
-    produces("arith", "memref", "scf", "vector")
+    produces("arith", "memref", "scf")
 )]
 fn lower_affine(_: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
     lowering().full(ir)
@@ -39,14 +39,6 @@ pub fn lowering() -> Conversion<'static> {
             let indices = op.value_map(ir).expand(ir);
             Ok(memref::Store::build(ir, op.value(ir), op.memref(ir), &indices))
         })
-        .rule(|op: VectorLoad, ir, _| {
-            let indices = op.value_map(ir).expand(ir);
-            Ok(vector::Load::build(ir, op.memref(ir), &indices, ir.ty(op.result(ir))))
-        })
-        .rule(|op: VectorStore, ir, _| {
-            let indices = op.value_map(ir).expand(ir);
-            Ok(vector::Store::build(ir, op.value(ir), op.memref(ir), &indices))
-        })
         .rule(|op: Prefetch, ir, _| {
             let (indices, is_write) = (op.value_map(ir).expand(ir), op.is_write(ir));
             let (locality, is_data) = (op.locality_hint(ir), op.is_data_cache(ir));
@@ -56,6 +48,7 @@ pub fn lowering() -> Conversion<'static> {
         .rule(lower_if)
         .rule(lower_parallel)
         .rule_for(&[DmaStart::name(), DmaWait::name()], lower_transfer)
+        .named("lower-affine")
 }
 
 fn lower_for(op: For, ir: &mut Ir, cx: &mut Converter) -> Result<scf::For, String> {

@@ -3,13 +3,12 @@
 mod bounds;
 mod flatten;
 
-use rustc_hash::FxHashMap;
-use xopt_ir::prelude::*;
-use xopt_memref::Mixed;
-
 pub(crate) use bounds::Interval;
 pub(crate) use flatten::Sum;
 pub use flatten::simplify;
+use rustc_hash::FxHashMap;
+use xopt_ir::Mixed;
+use xopt_ir::prelude::*;
 
 use crate::validity::{Role, role};
 use crate::value_map::{all_parts, input_position};

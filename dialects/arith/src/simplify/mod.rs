@@ -125,6 +125,6 @@ fn drop_broken_promise(op: Op, f: &Folder) -> Option<Fold> {
 
 /// Those of `flags` in whose reading of the bits `holds` is true.
 fn flags_where(flags: Flags<Overflow>, holds: impl Fn(Sign) -> bool) -> Flags<Overflow> {
-    let lost = [Sign::Signed, Sign::Unsigned].into_iter().filter(|&sign| !holds(sign));
-    lost.map(Overflow::of).fold(flags, Flags::without)
+    let all = [(Sign::Signed, Overflow::Nsw), (Sign::Unsigned, Overflow::Nuw)].into_iter();
+    all.filter(|&(sign, _)| !holds(sign)).map(|(_, flag)| flag).fold(flags, Flags::without)
 }

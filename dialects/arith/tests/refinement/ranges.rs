@@ -1,8 +1,8 @@
-//! Each op's range holds every result that its `eval` gives for operands in theirs.
+//! Each op's range holds every result that it gives for operands in theirs.
 
 use fastrand::Rng;
 use xopt_ir::prelude::*;
-use xopt_pass::{InferRanges, IntRange};
+use xopt_pass::{Domain, IntRange, IntRanges};
 
 use crate::generate::{COMMON, INT_PREDICATES, RARE};
 
@@ -23,13 +23,13 @@ fn check(text: &str, width: u32) {
         format!("func.func @f(%a: i{width}, %b: i{width}) {{ %r = arith.{text} \n return }}");
     let ir: Ir = source.parse().unwrap();
     let op = ir.walk(ir.root()).find(|&op| ir.name(op).dialect_name() == "arith").unwrap();
-    let (infer, arity) = (ir.interface::<dyn InferRanges>(op).unwrap(), ir.operands(op).len());
+    let arity = ir.operands(op).len();
     let mut rng = Rng::with_seed(width.into());
     for _ in 0..120 {
         let (a, b) = (random_range(&mut rng, width), random_range(&mut rng, width));
         let given = &[Some(a.clone()), Some(b.clone())][..arity];
-        let (range, is_lhs) =
-            (infer.result_range(&ir, 0, given).unwrap(), infer.equal_operand(&ir, given));
+        let range = IntRanges.transfer(&ir, op, given).unwrap().remove(0).unwrap();
+        let is_lhs = IntRanges::equal_operand(&ir, op, given);
         let others = members(&b);
         for (x, y) in members(&a).iter().flat_map(|x| others.iter().map(move |y| (x, y))) {
             let results = ir.evaluate(op, &[x.clone().into(), y.clone().into()][..arity]).unwrap();

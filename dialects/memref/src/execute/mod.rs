@@ -2,9 +2,9 @@
 
 mod views;
 
-use xopt_interp::{Datum, Execute, Lifetime, Machine, MemRef, Memory, Stop, points};
-use xopt_ir::Strides;
+use xopt_interp::{Datum, Execute, Lifetime, Machine, MemRef, Memory, Stop};
 use xopt_ir::prelude::*;
+use xopt_ir::{Strides, points};
 
 use crate::layout::shape_of;
 use crate::{
@@ -172,8 +172,9 @@ impl xopt_interp::Global for Global {
         let memref =
             memory.allocate(ty.element(), sizes, &layout(ty, sizes, &[]), Lifetime::Global)?;
         if initial != Attr::UNIT {
+            let elements = ir.elements(initial);
             for (index, point) in points(sizes).enumerate() {
-                let element = initial.as_dense().and_then(|dense| dense.get(index));
+                let element = elements.as_ref().and_then(|dense| dense.get(index));
                 let element =
                     element.ok_or_else(|| Stop::unsupported("the global is not dense numbers"))?;
                 memory.store(&memref, memref.position(&point)?, &element.into())?;

@@ -3,7 +3,8 @@
 //! Only a cast can fail. Any other view that breaks its op's rules is noted as unspecified, and an
 //! access through it is still held to its sizes and to its buffer.
 
-use xopt_interp::{Datum, Execute, Indices, Machine, MemRef, Stop};
+use xopt_interp::{Datum, Execute, Machine, MemRef, Stop};
+use xopt_ir::Indices;
 use xopt_ir::prelude::*;
 
 use crate::layout::shape_of;

@@ -4,13 +4,11 @@ mod rewrite;
 
 use std::ops::Range;
 
-use xopt_ir::Strides;
 use xopt_ir::prelude::*;
+use xopt_ir::{Mixed, MixedList, Strides};
 
 use crate::layout::{is_plain, product, reshaped, shape_of, strided};
-use crate::mixed::count_dynamic;
 use crate::properties::Strided;
-use crate::{Mixed, MixedList};
 
 /// For each dimension of the shape of lower rank, those of the other shape that make it up:
 /// `[[0, 1], [2]]`, as a `Vec<Vec<i64>>`.
@@ -206,7 +204,7 @@ fn verify_expansion(op: ExpandShape, ir: &Ir) -> Result {
         "expected number of static shape bounds to be equal to the output rank ({to}) but found {} inputs instead",
         stated.len()
     );
-    let (dynamic, values) = (count_dynamic(stated), op.output_shape(ir).len());
+    let (dynamic, values) = (Mixed::count_dynamic(stated), op.output_shape(ir).len());
     ensure!(
         ir,
         op,

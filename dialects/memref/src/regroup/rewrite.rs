@@ -1,16 +1,15 @@
 //! Merging one regrouping with the view before it.
 
-use xopt_arith::MulI;
+use xopt_arith::{MulI, index_value};
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
 
 use super::{
     CollapseShape, ExpandShape, Groups, collapsed_type, consecutive, expanded_type, groups_of,
     merged_shape, merged_size,
 };
-use crate::Mixed;
 use crate::cast::{chain_start, more_static, replace_through_cast};
 use crate::layout::{is_plain, product, shape_of};
-use crate::mixed::{count_dynamic, resolve};
 
 fn spelled(groups: &Groups) -> Vec<Vec<i64>> {
     groups.iter().map(|group| group.clone().map(|dim| dim as i64).collect()).collect()
@@ -40,7 +39,7 @@ fn expand<'a>(
         let size = |(factors, &size): (&[Mixed], &i64)| match (factors, size) {
             ([only], _) => *only,
             (_, DYNAMIC) => {
-                let values: Values = factors.iter().map(|it| it.materialize(ir)).collect();
+                let values: Values = factors.iter().map(|&it| index_value(ir, it)).collect();
                 let total = values.into_iter().reduce(|a, b| MulI::build(ir, a, b).into_value(ir));
                 total.map_or(Mixed::Constant(1), Mixed::Value)
             }
@@ -119,7 +118,7 @@ fn regrouping_undone(op: Op, f: &Folder) -> Option<Fold> {
     let inner = inner_regrouping(f, op).filter(|&it| f.ty(f.operand(it, 0)) == ty)?;
     let (shape, groups) = (ty.shape()?, groups_of(f, op));
     // A dynamic size follows from the others, unless one of them is zero.
-    let is_fixed = |sizes: &[i64]| match count_dynamic(sizes) {
+    let is_fixed = |sizes: &[i64]| match Mixed::count_dynamic(sizes) {
         0 => true,
         count => count == 1 && !sizes.contains(&0),
     };
@@ -175,7 +174,8 @@ fn collapse_of_cast(op: CollapseShape, ir: &mut Ir) -> Option<Rewritten> {
 #[pattern(canonicalize)]
 fn expansion_of_cast(op: ExpandShape, ir: &mut Ir) -> Option<Rewritten> {
     let (source, groups) = (more_static(ir, op.src(ir))?, groups_of(ir, op));
-    let (sizes, mut shape) = (resolve(ir, &op.sizes(ir), 0), shape_of(ir, op.result(ir)).to_vec());
+    let (sizes, mut shape) =
+        (Mixed::resolve_all(ir, &op.sizes(ir), 0), shape_of(ir, op.result(ir)).to_vec());
     for (group, &total) in groups.iter().zip(shape_of(ir, source)) {
         let known = Mixed::split(&sizes[group.clone()]).0;
         if merged_size(&known)? == total && known.iter().all(|&it| it >= 0 || it == DYNAMIC) {

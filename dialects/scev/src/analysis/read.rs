@@ -1,13 +1,14 @@
 //! The local expression of an op's result.
 
-use xopt_arith::{self as arith, IntPredicate, Overflow};
+use Sign::{Signed, Unsigned};
+use xopt_affine as affine;
+use xopt_arith::{IntPredicate, Overflow};
+use xopt_index as index;
 use xopt_ir::prelude::*;
-use {xopt_affine as affine, xopt_index as index};
 
 use super::{Place, ScalarEvolution, width_of};
 use crate::expr::{BitOp, Expr, Extreme, Kind, List};
 use crate::prove::{Atom, Prover};
-use Sign::{Signed, Unsigned};
 
 /// A result with more operands, levels or nodes than these is an unknown. So each op takes
 /// constant time, however long the chain that it ends.
@@ -37,39 +38,26 @@ pub(crate) enum Operator {
 }
 
 pub(crate) fn operator(ir: &Ir, op: Op) -> Option<Operator> {
-    macro_rules! table {
-        ($($($op:ty)|+ => $operator:expr,)*) => {
-            $(if $(ir.is::<$op>(op))||+ { return Some($operator); })*
-        };
-    }
-    table! {
-        arith::AddI | index::Add => Operator::Add,
-        arith::SubI | index::Sub => Operator::Sub,
-        arith::MulI | index::Mul => Operator::Mul,
-        arith::ExtSI | arith::IndexCast | arith::TruncI | index::CastS => Operator::Resize(Signed),
-        arith::ExtUI | arith::IndexCastUI | index::CastU => Operator::Resize(Unsigned),
-        arith::CmpI => Operator::Compare(ir.cast::<arith::CmpI>(op)?.predicate(ir)),
-        index::Cmp => Operator::Compare(ir.cast::<index::Cmp>(op)?.predicate(ir).into()),
-        arith::Select => Operator::Select,
-        arith::DivUI | index::DivU => Operator::Div(Unsigned, Quotient::Floor),
-        arith::DivSI | index::DivS => Operator::Div(Signed, Quotient::Truncated),
-        arith::FloorDivSI | index::FloorDivS => Operator::Div(Signed, Quotient::Floor),
-        arith::CeilDivUI | index::CeilDivU => Operator::Div(Unsigned, Quotient::Ceiling),
-        arith::CeilDivSI | index::CeilDivS => Operator::Div(Signed, Quotient::Ceiling),
-        arith::RemUI | index::RemU => Operator::Rem(Unsigned),
-        arith::RemSI | index::RemS => Operator::Rem(Signed),
-        arith::MinSI | index::MinS => Operator::Extreme(Extreme::Min(Signed)),
-        arith::MinUI | index::MinU => Operator::Extreme(Extreme::Min(Unsigned)),
-        arith::MaxSI | index::MaxS => Operator::Extreme(Extreme::Max(Signed)),
-        arith::MaxUI | index::MaxU => Operator::Extreme(Extreme::Max(Unsigned)),
-        arith::AndI | index::And => Operator::Bits(BitOp::And),
-        arith::OrI | index::Or => Operator::Bits(BitOp::Or),
-        arith::XOrI | index::XOr => Operator::Bits(BitOp::Xor),
-        arith::ShLI | index::Shl => Operator::Bits(BitOp::Shl),
-        arith::ShRUI | index::ShrU => Operator::Bits(BitOp::Shr(Unsigned)),
-        arith::ShRSI | index::ShrS => Operator::Bits(BitOp::Shr(Signed)),
-    }
-    None
+    use xopt_ir::Operator::*;
+    Some(match ir.operator(op)? {
+        Add => Operator::Add,
+        Sub => Operator::Sub,
+        Mul => Operator::Mul,
+        Resize(sign) => Operator::Resize(sign),
+        Compare(predicate) => Operator::Compare(predicate),
+        Select => Operator::Select,
+        Div(Unsigned, Quotient::Truncated) => Operator::Div(Unsigned, Quotient::Floor),
+        Div(sign, rounding) => Operator::Div(sign, rounding),
+        Rem(sign) => Operator::Rem(sign),
+        Min(sign) => Operator::Extreme(Extreme::Min(sign)),
+        Max(sign) => Operator::Extreme(Extreme::Max(sign)),
+        And => Operator::Bits(BitOp::And),
+        Or => Operator::Bits(BitOp::Or),
+        Xor => Operator::Bits(BitOp::Xor),
+        Shl => Operator::Bits(BitOp::Shl),
+        Shr(sign) => Operator::Bits(BitOp::Shr(sign)),
+        _ => return None,
+    })
 }
 
 /// The wrap flags of an op.

@@ -1,6 +1,6 @@
 //! What holds of an expression wherever it appears: its range, its low zeros and its wrap flags.
 
-use xopt_arith::{IntPredicate, ranges};
+use xopt_arith::IntPredicate;
 use xopt_ir::prelude::*;
 use xopt_pass::IntRange;
 
@@ -107,7 +107,11 @@ impl Exprs {
             Kind::Extend(sign) => rising(sign),
             Kind::Extreme(which) => {
                 no_wrap = NoWrap { unsigned: true, signed: true, itself: true };
-                let pick = if let Extreme::Min(_) = which { ranges::min } else { ranges::max };
+                let operator =
+                    if let Extreme::Min(_) = which { Operator::Min } else { Operator::Max };
+                let pick = |a: &IntRange, b: &IntRange, sign| {
+                    IntRange::of(operator(sign).into(), &[a, b], a.width())
+                };
                 Some(ranges[1..].iter().fold(ranges[0].clone(), |a, b| pick(&a, b, which.sign())))
             }
             Kind::Add | Kind::Mul => [Signed, Unsigned]
@@ -135,7 +139,9 @@ impl Exprs {
         if a == b {
             return Some(predicate.accepts(std::cmp::Ordering::Equal));
         }
-        ranges::compare(predicate, self.range(a), self.range(b)).as_constant().map(Int::is_one)
+        IntRange::of(Operator::Compare(predicate).into(), &[self.range(a), self.range(b)], 1)
+            .as_constant()
+            .map(Int::is_one)
     }
 
     fn narrow(&mut self, expr: Expr, range: &IntRange) {

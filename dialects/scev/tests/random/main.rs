@@ -4,10 +4,11 @@
 mod expressions;
 mod generate;
 
-use xopt_interp::{CheckOptions, Checker};
+use xopt_check::{CheckOptions, Checker};
+use xopt_func as _;
 use xopt_ir::prelude::*;
 use xopt_pass::Pipeline;
-use {xopt_func as _, xopt_scev as _};
+use xopt_scev as _;
 
 fn seeds(count: u64) -> std::ops::Range<u64> {
     let setting = |name| std::env::var(name).ok()?.parse::<u64>().ok();

@@ -27,7 +27,7 @@ pub(super) fn rules(conversion: Conversion) -> Conversion {
         })
         .rule(|op: Constant, ir, cx| {
             let (value, ty) = (op.value(ir), cx.ty(ir.ty(op.result(ir))));
-            let each = || Some(Dense::from_bytes(ty, value.as_dense()?.bytes())?.into());
+            let each = || Some(Dense::from_bytes(ty, value.as_dense()?.bytes().clone())?.into());
             let value = value.as_splat().map(|lane| Attr::splat(ty, lane)).or_else(each);
             Ok(arith::Constant::build(ir, value.ok_or("its value is not dense")?))
         })

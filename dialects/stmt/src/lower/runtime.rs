@@ -210,7 +210,7 @@ impl Runtime {
         let (shape, known) = ([bytes.len() as i64], self.strings.get(&text).copied());
         let (ty, contents) = (
             Type::memref(&shape, Type::I8),
-            Dense::from_bytes(Type::tensor(&shape, Type::I8), &bytes)?,
+            Dense::from_bytes(Type::tensor(&shape, Type::I8), bytes.clone())?,
         );
         let global = |ir: &mut Ir, name| {
             let global = memref::Global::build(ir, name, ty).set_constant(ir, true);

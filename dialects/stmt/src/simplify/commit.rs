@@ -1,6 +1,5 @@
 //! Carries out a plan.
 
-use xopt_arith::FastMath;
 use xopt_facts::{Facts, Term};
 use xopt_ir::prelude::*;
 
@@ -8,13 +7,7 @@ use super::plan::{Plan, Role, Step};
 use crate::{Fork, If, Unreachable, Yield, set_alignment, vocabulary};
 
 /// Makes the entry block of a function hold what the plan says.
-pub(super) fn commit(
-    ir: &mut Ir,
-    facts: &Facts,
-    fast_math: Flags<FastMath>,
-    entry: Block,
-    plan: Plan,
-) {
+pub(super) fn commit(ir: &mut Ir, facts: &Facts, fast_math: ArithFlags, entry: Block, plan: Plan) {
     let end = ir.last_op(entry).expect("a function ends in a terminator");
     let (loc, old) = (ir.loc(end), vec![ir.split_block(Point::Start(entry))]);
     let places = vec![Place::default(); facts.term_count()];
@@ -52,7 +45,7 @@ struct Level {
 struct Builder<'a> {
     ir: &'a mut Ir,
     facts: &'a Facts,
-    fast_math: Flags<FastMath>,
+    fast_math: ArithFlags,
     places: Vec<Place>,
     levels: Vec<Level>,
     /// The blocks that hold all that is to go.
@@ -97,7 +90,7 @@ impl Builder<'_> {
                 let value =
                     vocabulary::build(self.ir, self.facts.kind(term), self.facts.ty(term), &values);
                 if let Some(op) = self.ir.defining_op(value) {
-                    xopt_arith::grant_fast_math(self.ir, op, self.fast_math);
+                    self.ir.set_arith_flags(op, self.ir.arith_flags(op) | self.fast_math);
                 }
                 self.bind(term, value, level);
                 pending.pop();

@@ -12,7 +12,6 @@ mod numbering;
 mod plan;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use xopt_arith::FastMath;
 use xopt_facts::{Facts, Term};
 use xopt_func::{Call, Func};
 use xopt_ir::Severity;
@@ -39,7 +38,7 @@ fn simplify(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
         // The last op tends to be the newest, so its slot is a guess at how many there are.
         let ops = ir.last_op(entry).map_or(0, Op::slot);
         let (mut facts, terms) = (Facts::with_capacity(ops), Numbering::with_capacity(ops));
-        if fast_math.contains(FastMath::Reassoc) {
+        if fast_math.contains(ArithFlags::REASSOC) {
             facts.allow_reassociation();
         }
         let mut walk = Walk { ir, state: State { facts, terms, ..State::default() } };
@@ -63,8 +62,9 @@ fn simplify(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
 }
 
 /// The flags that all float ops of a function have. Terms cannot tell one such op from another.
-fn common_fast_math(ir: &Ir, function: Op) -> Flags<FastMath> {
-    let each = ir.walk(function).filter_map(|op| xopt_arith::fast_math(ir, op));
+fn common_fast_math(ir: &Ir, function: Op) -> ArithFlags {
+    let takes_flags = |&op: &Op| ir.name(op).arith_flags().intersects(ArithFlags::FAST_MATH);
+    let each = ir.walk(function).filter(takes_flags).map(|op| ir.arith_flags(op));
     each.reduce(|all, next| all & next).unwrap_or_default()
 }
 

@@ -4,7 +4,7 @@
 
 mod generate;
 
-use xopt_interp::{CheckOptions, Checker};
+use xopt_check::{CheckOptions, Checker};
 use xopt_ir::{Ir, Source};
 use xopt_pass::Pipeline;
 

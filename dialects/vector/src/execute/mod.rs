@@ -159,7 +159,7 @@ impl Execute for Store {
 /// Where the lanes of a masked access are.
 struct Masked {
     memref: std::rc::Rc<MemRef>,
-    start: xopt_interp::Indices,
+    start: xopt_ir::Indices,
     mask: Datum,
     ty: Type,
     /// For a gather or a scatter, how far along the row each lane is from the start.

@@ -1,6 +1,7 @@
 //! `vector.print`, which writes what it does under `mlir-runner`.
 
-use xopt_interp::{Execute, Machine, Stop, points};
+use xopt_interp::{Execute, Machine, Stop};
+use xopt_ir::points;
 use xopt_ir::prelude::*;
 
 use crate::{Print, Punctuation};

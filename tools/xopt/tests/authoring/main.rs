@@ -1,7 +1,11 @@
 //! What authors of dialects and passes meet, in one binary so that linking stays quick.
 
 mod conversion;
+mod languages;
 mod mistakes;
+mod open_conversion;
+mod operators;
+mod run_time;
 mod tools;
 mod wrong_rewrites;
 

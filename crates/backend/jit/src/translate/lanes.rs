@@ -4,8 +4,8 @@ use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
 use cranelift_codegen::ir::types::{F32, F64, I64, I128};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
-use xopt_memref::Mixed;
 use xopt_native::lane_bytes;
 use xopt_vector::{Broadcast, Extract, Insert, Shuffle};
 

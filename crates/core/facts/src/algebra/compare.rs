@@ -128,7 +128,7 @@ impl Facts {
                 continue;
             }
             self.consider(&mut best, |facts| {
-                // Seen as a maximum, a case that is negative never matters.
+                // RunValue as a maximum, a case that is negative never matters.
                 let cases = facts.cases(form, atom)?;
                 let forms =
                     if cases.needs_both { cases.forms.map(|it| it.negated()) } else { cases.forms };

@@ -1,6 +1,6 @@
 //! Runs calls, blocks and the ops that need no [`Execute`](super::Execute).
 
-use std::mem::{replace, swap};
+use std::mem::replace;
 
 use xopt_ir::prelude::*;
 use xopt_ir::{Callee, Function, RegionFlow};
@@ -11,11 +11,12 @@ use crate::stop::Cause;
 use crate::{Data, Datum, Stop};
 
 /// How much of a worker's stack nested calls and regions may take.
-const NATIVE_STACK_BYTES: usize = 192 << 20;
+const NATIVE_STACK_BYTES: usize = xopt_ir::Workers::STACK_BYTES / 4 * 3;
 
 impl Machine<'_> {
-    pub(crate) fn call(&mut self, function: Op, args: Data) -> Result<Data, Stop> {
-        let ir = self.program.ir;
+    /// Calls a function of the program. It needs the deep stack of a [worker](xopt_ir::Workers).
+    pub fn call(&mut self, function: Op, args: Data) -> Result<Data, Stop> {
+        let ir = self.program.ir();
         let Some(entry) = ir.function_body(function).and_then(|body| ir.entry_block(body)) else {
             return self.call_declared(function, &args);
         };
@@ -27,7 +28,7 @@ impl Machine<'_> {
                 "max-call-depth",
             ));
         }
-        self.entered.insert(function);
+        self.record.entered.insert(function);
         let code = self.program.code(function);
         let held = (code.slots.len() * size_of::<Datum>()) as u64;
         let held = held.saturating_add(code.lane_bytes);
@@ -43,7 +44,7 @@ impl Machine<'_> {
     }
 
     fn call_declared(&mut self, function: Op, args: &[Datum]) -> Result<Data, Stop> {
-        let ir = self.program.ir;
+        let ir = self.program.ir();
         let signature =
             ir.interface::<dyn Function>(function).and_then(|it| it.function_type(ir).signature());
         let (inputs, results) = signature.unwrap_or_default();
@@ -106,21 +107,21 @@ impl Machine<'_> {
     }
 
     #[inline]
-    fn read(&self, slots: &[usize]) -> Data {
+    pub(super) fn read(&self, slots: &[usize]) -> Data {
         let mut data = Data::new();
         slots.iter().for_each(|&slot| data.push(self.frame[slot].clone()));
         data
     }
 
     #[inline]
-    fn write(&mut self, slots: &[usize], data: impl IntoIterator<Item = Datum>) {
+    pub(super) fn write(&mut self, slots: &[usize], data: impl IntoIterator<Item = Datum>) {
         slots.iter().zip(data).for_each(|(&slot, datum)| self.frame[slot] = datum);
     }
 
     /// Lets poison flow through an op that only computes. Anything else ends the run.
     #[cold]
     fn recover(&mut self, instruction: &Instruction, stop: Stop) -> Result<(), Stop> {
-        let (ir, op) = (self.program.ir, instruction.op);
+        let (ir, op) = (self.program.ir(), instruction.op);
         let only_computes = ir.has_trait(op, Trait::NoMemoryEffect)
             && ir.regions(op).is_empty()
             && instruction.successors.is_empty();
@@ -133,11 +134,13 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn step(&mut self, instruction: &Instruction) -> Result<(), Stop> {
-        let (ir, Instruction { op, operands, results, .. }) = (self.program.ir, instruction);
+        let (ir, Instruction { op, operands, results, .. }) = (self.program.ir(), instruction);
         self.charge(1)?;
         let data = match &instruction.action {
-            Action::Evaluate => return self.evaluate(instruction),
-            Action::Estimate => return self.estimate(instruction),
+            Action::Evaluate(how) => return self.evaluate(instruction, *how),
+            Action::Estimate(how) => return self.estimate(instruction, *how),
+            Action::Select(how) => return self.select(instruction, *how),
+            Action::PickNumber(how) => return self.pick_number(instruction, *how),
             Action::Execute(execute) => return execute.execute(ir, self),
             Action::Nothing => return Ok(()),
             Action::Constant(datum) => {
@@ -162,72 +165,9 @@ impl Machine<'_> {
         Ok(())
     }
 
-    #[inline(always)]
-    fn evaluate(&mut self, instruction: &Instruction) -> Result<(), Stop> {
-        let (ir, Instruction { op, operands, results, .. }) = (self.program.ir, instruction);
-        let mut outcome = match **operands {
-            [x] if let Datum::Scalar(x) = &self.frame[x] => {
-                ir.evaluate(*op, std::slice::from_ref(x))
-            }
-            [a, b]
-                if let (Datum::Scalar(a), Datum::Scalar(b)) = (&self.frame[a], &self.frame[b]) =>
-            {
-                ir.evaluate(*op, &[a.clone(), b.clone()])
-            }
-            _ => return self.evaluate_lanes(instruction),
-        };
-        // The results are large, so they are taken from where they lie.
-        let scalars = outcome
-            .as_mut()
-            .expect("the op has an eval")
-            .as_mut()
-            .map_err(|undefined| *undefined)?;
-        for (&slot, scalar) in results.iter().zip(scalars.as_mut_slice()) {
-            match &mut self.frame[slot] {
-                Datum::Scalar(old) => swap(old, scalar),
-                other => *other = scalar.clone().into(),
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(never)]
-    fn estimate(&mut self, instruction: &Instruction) -> Result<(), Stop> {
-        let ty = self.program.ir.ty(self.program.ir.result(instruction.op, 0)).lane();
-        if ty.width() > Some(64) {
-            return Err(Stop::unsupported(format_args!("no math library here has '{ty}'")));
-        }
-        self.evaluate(instruction)?;
-        self.note_estimate(instruction)
-    }
-
-    #[inline(never)]
-    fn evaluate_lanes(&mut self, instruction: &Instruction) -> Result<(), Stop> {
-        let (ir, Instruction { op, operands, results, .. }) = (self.program.ir, instruction);
-        let operands = self.read(operands);
-        let lane = |index: usize| -> Result<_, Stop> {
-            let inputs: Result<SmallVec<[Scalar; 3]>, Stop> =
-                operands.iter().map(|it| it.lane(index)).collect();
-            Ok(ir.evaluate(*op, &inputs?).expect("the op has an eval")?)
-        };
-        let count =
-            |datum: &Datum| if let Datum::Lanes(lanes) = datum { Some(lanes.len()) } else { None };
-        let Some(count) = operands.iter().find_map(count) else {
-            self.write(results, lane(0)?.into_iter().map(Datum::from));
-            return Ok(());
-        };
-        self.charge(count as u64)?;
-        let mut columns = vec![Vec::with_capacity(count); results.len()];
-        for index in 0..count {
-            columns.iter_mut().zip(lane(index)?).for_each(|(column, scalar)| column.push(scalar));
-        }
-        self.write(results, columns.into_iter().map(|column| Datum::Lanes(column.into())));
-        Ok(())
-    }
-
     /// A value as the interfaces for control flow take it.
     fn constant(&self, value: Value) -> Option<Attr> {
-        let ty = self.program.ir.ty(value);
+        let ty = self.program.ir().ty(value);
         match self.get(value) {
             Datum::Scalar(Scalar::Poison) | Datum::Lanes(_) | Datum::MemRef(_) => None,
             Datum::Scalar(Scalar::Int(bit)) if ty == Type::I1 => {
@@ -240,14 +180,14 @@ impl Machine<'_> {
 
     fn undecided(&self, op: Op) -> Stop {
         let is_poison = |value| matches!(self.get(value), Datum::Scalar(Scalar::Poison));
-        match self.program.ir.operands(op).any(is_poison) {
+        match self.program.ir().operands(op).any(is_poison) {
             true => Stop::undefined("it branches on poison"),
             false => Stop::unsupported("its operands do not decide where control goes"),
         }
     }
 
     fn follow(&mut self, op: Op, flow: &dyn RegionFlow) -> Result<(), Stop> {
-        let (ir, mut from) = (self.program.ir, op);
+        let (ir, mut from) = (self.program.ir(), op);
         loop {
             let edges = flow.edges(ir, from, &|value| self.constant(value));
             let [edge] = &edges[..] else { return Err(self.undecided(from).at(from)) };
@@ -272,12 +212,12 @@ impl Machine<'_> {
             Callee::Symbol(symbol) => symbol,
             Callee::Value(value) => self.constant(value).ok_or_else(Stop::poison)?,
         };
-        let function = self.program.ir.resolve_symbol(call, symbol);
+        let function = self.program.ir().resolve_symbol(call, symbol);
         function.ok_or_else(|| Stop::unsupported("its callee is unknown"))
     }
 
     fn unknown(&mut self, instruction: &Instruction) -> Result<Data, Stop> {
-        let (ir, op) = (self.program.ir, instruction.op);
+        let (ir, op) = (self.program.ir(), instruction.op);
         let is_plain =
             !ir.name(op).is_registered() && ir.regions(op).is_empty() && ir.next_op(op).is_some();
         let foreign = Foreign {

@@ -12,10 +12,12 @@ use crate::{Datum, Stop};
 type Question = (OpName, SmallVec<[Scalar; 2]>);
 
 /// Notes what approximate ops are asked, and moves the answers of some by a unit in the last place.
-#[derive(Default)]
-pub(crate) struct Estimates {
-    pub(crate) asked: IndexMap<Question, Op, FxBuildHasher>,
-    pub(crate) nudges: FxHashMap<Op, i8>,
+#[derive(Debug, Default)]
+pub struct Estimates {
+    /// Each kind of op and lane of operands that came up, and the last op that had it.
+    pub asked: IndexMap<Question, Op, FxBuildHasher>,
+    /// The units to add to the results of some ops.
+    pub nudges: FxHashMap<Op, i8>,
 }
 
 fn nudged(lane: &Scalar, by: i8) -> Scalar {
@@ -30,9 +32,9 @@ fn nudged(lane: &Scalar, by: i8) -> Scalar {
 impl Machine<'_> {
     /// Follows the evaluation of an approximate op.
     pub(super) fn note_estimate(&mut self, instruction: &Instruction) -> Result<(), Stop> {
-        let Some(estimates) = &mut self.estimates else { return Ok(()) };
-        let (name, results) = (self.program.ir.name(instruction.op), &instruction.results);
-        let count = if let Datum::Lanes(lanes) = &self.frame[results[0]] { lanes.len() } else { 1 };
+        let Some(estimates) = &mut self.record.estimates else { return Ok(()) };
+        let (name, results) = (self.program.ir().name(instruction.op), &instruction.results);
+        let count = self.frame[results[0]].stored_lanes().unwrap_or(1);
         for lane in 0..count {
             let operands = instruction.operands.iter().map(|&slot| self.frame[slot].lane(lane));
             estimates.asked.insert((name, operands.collect::<Result<_, _>>()?), instruction.op);

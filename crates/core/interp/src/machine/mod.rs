@@ -1,5 +1,6 @@
 //! The state of a run, as an op sees it.
 
+mod compute;
 mod dispatch;
 mod estimates;
 
@@ -7,19 +8,21 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashSet;
 use xopt_ir::prelude::*;
+use xopt_ir::{Indices, points};
 
-pub(crate) use estimates::Estimates;
+pub(crate) use compute::Lane;
+pub use estimates::Estimates;
 
 use crate::code::{Code, Program};
 use crate::stop::Cause;
-use crate::{Data, Datum, Indices, Limits, MemRef, Memory, Stop, points};
+use crate::{Data, Datum, Limits, MemRef, Memory, Stop};
 
 /// The most lanes that a value may have, unless all are equal.
 pub(crate) const MOST_LANES: usize = 1 << 20;
 
-/// A nest that stands for an empty parallel loop still turns its other loops. Past this many
-/// turns, the checker could take it for one that never ends.
-const MOST_IDLE_TURNS: i64 = 256;
+/// A nest that stands for an empty parallel loop still runs its other loops. Past this many
+/// iterations, the checker could take it for one that never ends.
+const MAX_IDLE_ITERATIONS: i64 = 256;
 
 /// What an op does when it runs. It takes precedence over the op's `eval` and other interfaces.
 pub trait Execute {
@@ -28,16 +31,49 @@ pub trait Execute {
 }
 
 /// An op, or a call of a declared function, that only the [`Host`] can give a meaning.
-pub(crate) struct Foreign<'a> {
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Foreign<'a> {
     /// The name of the op, or that of the function after an `@`.
-    pub(crate) name: &'a str,
-    pub(crate) inputs: &'a [Type],
-    pub(crate) args: &'a [Datum],
-    pub(crate) results: &'a [Type],
+    pub name: &'a str,
+    /// The types of `args`.
+    pub inputs: &'a [Type],
+    /// Its operands.
+    pub args: &'a [Datum],
+    /// The types of its results.
+    pub results: &'a [Type],
+}
+
+/// What a run has met that bears on which other outcomes would be right too.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Record {
+    /// The steps that were [charged](Machine::charge).
+    pub steps: u64,
+    /// Whether a [parallel loop](Machine::parallel_loop) ran.
+    pub ran_parallel_loop: bool,
+    /// The first reason given to [`Machine::unspecified`].
+    pub unspecified: Option<&'static str>,
+    /// The first reason given to [`Machine::assumed_away`].
+    pub assumed_away: Option<&'static str>,
+    /// The functions that have run.
+    pub entered: FxHashSet<Op>,
+    /// What approximate ops were asked, if the [`Choices`] had them noted.
+    pub estimates: Option<Estimates>,
+}
+
+/// Which of its right outcomes a run is to have.
+#[derive(Debug, Default)]
+pub struct Choices {
+    /// Whether parallel loops run from last to first.
+    pub reverses_parallel_loops: bool,
+    /// If given, approximate ops are noted, and perhaps rounded another way.
+    pub estimates: Option<Estimates>,
 }
 
 /// The world outside the program.
-pub(crate) trait Host {
+pub trait Host {
+    /// Takes what the program prints.
     fn print(&mut self, text: &[u8]) -> Result<(), Stop>;
 
     /// The results of something foreign. `None` if it has no meaning here either.
@@ -60,21 +96,15 @@ pub struct Machine<'a> {
     taken: usize,
     /// `false` and `true`.
     bools: [Attr; 2],
-    pub(crate) memory: Memory,
-    pub(crate) steps: u64,
-    pub(crate) reverses_parallel_loops: bool,
-    pub(crate) ran_parallel_loop: bool,
-    pub(crate) unspecified: Option<&'static str>,
-    pub(crate) assumed_away: Option<&'static str>,
-    /// The functions that have run.
-    pub(crate) entered: FxHashSet<Op>,
-    pub(crate) estimates: Option<Estimates>,
+    memory: Memory,
+    reverses_parallel_loops: bool,
+    record: Record,
 }
 
 impl std::fmt::Debug for Machine<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         f.debug_struct("Machine")
-            .field("steps", &self.steps)
+            .field("steps", &self.record.steps)
             .field("depth", &self.depth)
             .field("memory", &self.memory)
             .finish_non_exhaustive()
@@ -87,26 +117,32 @@ fn native_stack_position() -> usize {
 }
 
 impl<'a> Machine<'a> {
-    pub(crate) fn new(program: &'a Program<'a>, host: &'a mut dyn Host, limits: Limits) -> Self {
+    /// A run that has made no call yet. It keeps to the limits that `memory` was made with.
+    pub fn new(
+        program: &'a Program<'a>,
+        host: &'a mut dyn Host,
+        memory: Memory,
+        choices: Choices,
+    ) -> Self {
         Machine {
             program,
             host,
-            limits,
+            limits: memory.limits,
             code: Rc::default(),
             frame: Vec::new(),
             depth: 0,
             native_stack: native_stack_position(),
             taken: 0,
             bools: [false, true].map(|bit| Attr::int(Type::I1, &bit.into())),
-            memory: Memory::new(limits),
-            steps: 0,
-            reverses_parallel_loops: false,
-            ran_parallel_loop: false,
-            unspecified: None,
-            assumed_away: None,
-            entered: FxHashSet::default(),
-            estimates: None,
+            memory,
+            reverses_parallel_loops: choices.reverses_parallel_loops,
+            record: Record { estimates: choices.estimates, ..Record::default() },
         }
+    }
+
+    /// Ends the run.
+    pub fn finish(self) -> (Memory, Record) {
+        (self.memory, self.record)
     }
 
     /// What a value of the current function holds.
@@ -171,7 +207,7 @@ impl<'a> Machine<'a> {
         data: impl IntoIterator<Item = Datum>,
     ) -> Result<(), Stop> {
         self.program
-            .ir
+            .ir()
             .results(op)
             .zip(data)
             .try_for_each(|(result, datum)| self.set(result, datum))
@@ -183,7 +219,7 @@ impl<'a> Machine<'a> {
         result: Value,
         mut lane: impl FnMut(&Self, usize) -> Result<Scalar, Stop>,
     ) -> Result<(), Stop> {
-        let ty = self.program.ir.ty(result);
+        let ty = self.program.ir().ty(result);
         let datum = match ty.is_shaped() {
             true => {
                 let lanes = (0..self.charge_lanes(ty)?).map(|index| lane(self, index));
@@ -202,7 +238,7 @@ impl<'a> Machine<'a> {
         memref: &MemRef,
         start: &[i64],
     ) -> Result<(), Stop> {
-        let ty = self.program.ir.ty(result);
+        let ty = self.program.ir().ty(result);
         if memref.element == ty {
             return self.set(result, self.memory.load(memref, memref.position(start)?)?);
         }
@@ -230,7 +266,7 @@ impl<'a> Machine<'a> {
         memref: &MemRef,
         start: &[i64],
     ) -> Result<(), Stop> {
-        let (ty, datum) = (self.program.ir.ty(vector), self.get(vector).clone());
+        let (ty, datum) = (self.program.ir().ty(vector), self.get(vector).clone());
         if memref.element == ty {
             return self.memory.store(memref, memref.position(start)?, &datum);
         }
@@ -266,8 +302,8 @@ impl<'a> Machine<'a> {
     /// Counts steps against the limit, for an op whose work grows with its input.
     #[inline]
     pub fn charge(&mut self, steps: u64) -> Result<(), Stop> {
-        self.steps = self.steps.saturating_add(steps);
-        if self.steps > self.limits.steps {
+        self.record.steps = self.record.steps.saturating_add(steps);
+        if self.record.steps > self.limits.steps {
             return Err(Stop::limit(Cause::Steps, self.limits.steps, "steps", "max-steps"));
         }
         Ok(())
@@ -287,13 +323,13 @@ impl<'a> Machine<'a> {
     /// Notes that what the program computes is now up to the implementation, for a reason such as
     /// "it takes an address". The run goes on, but the checker holds no pass to its outcome.
     pub fn unspecified(&mut self, why: &'static str) {
-        self.unspecified.get_or_insert(why);
+        self.record.unspecified.get_or_insert(why);
     }
 
     /// Notes something that MLIR's passes assume never happens. The checker still holds xopt's passes
     /// to the outcome, but not the output of another tool.
     pub fn assumed_away(&mut self, why: &'static str) {
-        self.assumed_away.get_or_insert(why);
+        self.record.assumed_away.get_or_insert(why);
     }
 
     /// Runs `work`, and then frees the stack buffers that it made.
@@ -303,7 +339,7 @@ impl<'a> Machine<'a> {
         result
     }
 
-    /// Runs `body` on the counters of each point of a box, in an order that is not to matter.
+    /// Runs `body` on the induction variables of each point of a box, in an order that is not to matter.
     pub fn parallel_loop(
         &mut self,
         [lower, upper, steps]: [&[i64]; 3],
@@ -312,24 +348,24 @@ impl<'a> Machine<'a> {
         if steps.iter().any(|&step| step <= 0) {
             return Err(Stop::undefined("a step is not positive"));
         }
-        self.ran_parallel_loop = true;
+        self.record.ran_parallel_loop = true;
         let count = |dim: usize| match lower[dim] < upper[dim] {
             true => upper[dim].abs_diff(lower[dim]).div_ceil(steps[dim] as u64),
             false => 0,
         };
         let counts: Indices =
             (0..steps.len()).map(|dim| count(dim).try_into().unwrap_or(i64::MAX)).collect();
-        let idle_turns = counts.iter().fold(1i64, |all, &count| all.saturating_mul(count.max(1)));
-        if counts.contains(&0) && idle_turns > MOST_IDLE_TURNS {
+        let idle = counts.iter().fold(1i64, |all, &count| all.saturating_mul(count.max(1)));
+        if counts.contains(&0) && idle > MAX_IDLE_ITERATIONS {
             self.unspecified("an empty parallel loop may take long to do nothing");
         }
         let is_reversed = self.reverses_parallel_loops;
         points(&counts).try_for_each(|point| {
-            let counter = |dim: usize| {
-                let turn = if is_reversed { counts[dim] - 1 - point[dim] } else { point[dim] };
-                Datum::index(lower[dim].wrapping_add(turn.wrapping_mul(steps[dim])))
+            let iv = |dim: usize| {
+                let iteration = if is_reversed { counts[dim] - 1 - point[dim] } else { point[dim] };
+                Datum::index(lower[dim].wrapping_add(iteration.wrapping_mul(steps[dim])))
             };
-            body(self, (0..steps.len()).map(counter).collect())
+            body(self, (0..steps.len()).map(iv).collect())
         })
     }
 }

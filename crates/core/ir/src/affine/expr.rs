@@ -123,7 +123,7 @@ impl AffineExpr {
     /// Whether the expression keeps to [`limits`](crate::limits). A rewrite that grows expressions
     /// must decline when it does not.
     pub fn is_within_limits(self) -> bool {
-        let Extent { depth, size } = self.extent();
+        let Extent { depth, size, .. } = self.extent();
         depth <= crate::limits::NESTING && size <= crate::limits::AFFINE_SIZE
     }
 

@@ -14,7 +14,7 @@ impl AffineMap {
         let make = || {
             let inputs = Extent::of_bytes(4 * (dims + symbols));
             let size = results.iter().fold(inputs, |sum, expr| sum.with(expr.extent())).size;
-            ((dims, symbols, keep(results)), Extent { depth: 1, size })
+            ((dims, symbols, keep(results)), Extent { size, ..Extent::LEAF })
         };
         AffineMap(intern!((usize, usize, &'static [AffineExpr]), &key, |known| *known == key, make))
     }

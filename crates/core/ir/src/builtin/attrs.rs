@@ -3,6 +3,7 @@
 use xopt_num::{BigInt, Float, Int, Sign};
 
 use super::Part;
+use super::dense::{DenseBits, Storage};
 use crate::define::Kind;
 use crate::intern::{Extent, Interned, Node, intern, keep};
 use crate::{AffineMap, Dense, Ident, IntegerSet, Loc, LocKind, Scalar, Type, TypeKind};
@@ -46,7 +47,7 @@ pub enum AttrKind<'a> {
     DenseArray { element: Type, words: &'a [i64] },
     /// `dense<[1, 2]> : tensor<2xi32>`. See [`Dense`].
     #[non_exhaustive]
-    Dense { ty: Type, bytes: &'a [u8] },
+    Dense { ty: Type, bits: DenseBits<'a> },
     /// `dense<["a", "b"]> : tensor<2x!x.string>`; one string is a splat
     DenseStrings { ty: Type, strings: &'a [Ident] },
     /// `dense_resource<key> : tensor<2xi32>`
@@ -215,6 +216,7 @@ impl Attr {
         match self.kind() {
             AttrKind::Int { .. } => self.as_int().map(Scalar::Int),
             AttrKind::Float(float) => Some(Scalar::Float(*float)),
+            _ if self.extent().has_blob => None,
             _ => self.as_dense()?.splat(),
         }
     }
@@ -324,8 +326,12 @@ impl AttrKind<'_> {
             Extent::of_bytes(names.map(|name| name.as_bytes().len() + 4).sum())
         };
         match *self {
-            Int { bits: IntBits(Magnitude::Bytes(bytes)), .. } | Dense { bytes, .. } => {
+            Int { bits: IntBits(Magnitude::Bytes(bytes)), .. }
+            | Dense { bits: DenseBits(Storage::Interned(bytes)), .. } => {
                 Extent::of_bytes(bytes.len())
+            }
+            Dense { bits: DenseBits(Storage::Blob { len, .. }), .. } => {
+                Extent { has_blob: true, ..Extent::of_bytes(len) }
             }
             String { text, .. } | Opaque { body: text, .. } | DenseResource { key: text, .. } => {
                 text.extent()
@@ -368,7 +374,13 @@ impl AttrKind<'_> {
             IntegerSet(set) => IntegerSet(set),
             Strided { offset, strides } => Strided { offset, strides: keep(strides) },
             DenseArray { element, words } => DenseArray { element, words: keep(words) },
-            Dense { ty, bytes } => Dense { ty, bytes: keep(bytes) },
+            Dense { ty, bits } => {
+                let storage = match bits.0 {
+                    Storage::Interned(bytes) => Storage::Interned(keep(bytes)),
+                    Storage::Blob { id, len } => Storage::Blob { id, len },
+                };
+                Dense { ty, bits: DenseBits(storage) }
+            }
             DenseStrings { ty, strings } => DenseStrings { ty, strings: keep(strings) },
             DenseResource { ty, key } => DenseResource { ty, key },
             Sparse { ty, indices, values } => Sparse { ty, indices, values },

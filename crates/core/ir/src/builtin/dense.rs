@@ -1,18 +1,34 @@
 //! Constant vectors and tensors.
 
+use bytes::Bytes;
 use xopt_num::{Float, Int};
 
+use super::blob::{Blob, Blobs, PERMANENT};
 use crate::{Attr, AttrKind, Scalar, Type, TypeKind};
 
 /// A constant vector or tensor of integers, floats or complex numbers.
 ///
 /// Equal elements are stored once, so a splat costs the same at any size.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// Cloning shares the elements. [`Ir::dense_attr`](crate::Ir::dense_attr) makes an attribute of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dense {
-    attr: Attr,
     ty: Type,
-    bytes: &'static [u8],
+    bytes: Bytes,
 }
+
+/// A constant of more bytes than this, other than a splat, is held as a [`Blob`].
+const MAX_INTERNED_BYTES: usize = 1024;
+
+/// Where the elements of a `dense` attribute are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Storage<'a> {
+    Interned(&'a [u8]),
+    Blob { id: u64, len: usize },
+}
+
+/// The elements of a `dense` attribute: see [`Attr::as_dense`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct DenseBits<'a>(pub(super) Storage<'a>);
 
 /// The bytes that one element takes, for the types that [`Dense`] holds.
 pub(crate) fn element_bytes(element: Type) -> Option<usize> {
@@ -54,45 +70,58 @@ impl Dense {
     pub fn new(ty: Type, elements: impl IntoIterator<Item = Scalar>) -> Dense {
         let mut bytes = Vec::new();
         elements.into_iter().for_each(|lane| lane.append_bytes(ty.element(), &mut bytes));
-        match Dense::from_bytes(ty, &bytes) {
+        match Dense::from_bytes(ty, bytes) {
             Some(dense) => dense,
             None => panic!("{ty} is not a static shape with this many elements"),
         }
     }
 
     /// A constant from little-endian elements, each padded to whole bytes: all of them, or one.
-    pub fn from_bytes(ty: Type, bytes: &[u8]) -> Option<Dense> {
-        let size = element_bytes(ty.element()).filter(|_| ty.has_static_shape())?;
-        if bytes.len() != size && Some(bytes.len()) != ty.element_count()?.checked_mul(size) {
+    pub fn from_bytes(ty: Type, bytes: impl Into<Bytes>) -> Option<Dense> {
+        let bytes: Bytes = bytes.into();
+        let size = element_bytes(ty.element())?;
+        let is_whole = Some(bytes.len()) == ty.element_count().and_then(|it| it.checked_mul(size));
+        if !is_whole && (bytes.len() != size || !ty.has_static_shape()) {
             return None;
         }
         let is_splat = !bytes.is_empty() && bytes[size..] == bytes[..bytes.len() - size];
-        Attr::new(AttrKind::Dense { ty, bytes: if is_splat { &bytes[..size] } else { bytes } })
-            .as_dense()
+        Some(Dense { ty, bytes: if is_splat { bytes.slice(..size) } else { bytes } })
+    }
+
+    pub(crate) fn into_attr(self, owner: &Blobs) -> Attr {
+        let (ty, len) = (self.ty, self.bytes.len());
+        let attr = |storage| Attr::new(AttrKind::Dense { ty, bits: DenseBits(storage) });
+        if len <= MAX_INTERNED_BYTES || self.is_splat() {
+            return attr(Storage::Interned(&self.bytes));
+        }
+        let blob = Blob::intern(self.bytes.clone());
+        let id = blob.id;
+        owner.hold(blob);
+        attr(Storage::Blob { id, len })
     }
 
     /// The vector or tensor type.
-    pub fn ty(self) -> Type {
+    pub fn ty(&self) -> Type {
         self.ty
     }
 
     /// The stored bytes, as [`Dense::from_bytes`] takes them.
-    pub fn bytes(self) -> &'static [u8] {
-        self.bytes
+    pub fn bytes(&self) -> &Bytes {
+        &self.bytes
     }
 
     /// Whether one stored element stands for all.
-    pub fn is_splat(self) -> bool {
+    pub fn is_splat(&self) -> bool {
         element_bytes(self.ty.element()) == Some(self.bytes.len())
     }
 
     /// The one value of a splat of integers or floats.
-    pub fn splat(self) -> Option<Scalar> {
-        self.is_splat().then(|| self.get(0))?
+    pub fn splat(&self) -> Option<Scalar> {
+        if self.is_splat() { self.get(0) } else { None }
     }
 
     /// The element at a row-major position, unless it is complex or past those stored.
-    pub fn get(self, index: usize) -> Option<Scalar> {
+    pub fn get(&self, index: usize) -> Option<Scalar> {
         let size = element_bytes(self.ty.element())?;
         let start = if self.bytes.len() == size { 0 } else { index.checked_mul(size)? };
         scalar_from_bytes(self.ty.element(), self.bytes.get(start..)?.get(..size)?)
@@ -100,15 +129,36 @@ impl Dense {
 }
 
 impl Attr {
-    /// The elements of a `dense<...>` attribute of numbers.
+    /// The elements of a `dense<...>` attribute of numbers. [`Ir::elements`](crate::Ir::elements)
+    /// reads resources too.
+    #[track_caller]
     pub fn as_dense(self) -> Option<Dense> {
-        let AttrKind::Dense { ty, bytes } = *self.kind() else { return None };
-        Some(Dense { attr: self, ty, bytes })
+        let AttrKind::Dense { ty, bits } = *self.kind() else { return None };
+        let bytes = match bits.0 {
+            Storage::Interned(bytes) => Bytes::from_static(bytes),
+            Storage::Blob { id, .. } => Blob::find(id).bytes.clone(),
+        };
+        Some(Dense { ty, bytes })
+    }
+
+    /// Makes `owner` hold each blob in this attribute.
+    #[cold]
+    pub(crate) fn hold_blobs(self, owner: &Blobs) {
+        self.walk(|part| match *part.kind() {
+            AttrKind::Dense { bits: DenseBits(Storage::Blob { id, .. }), .. } => {
+                owner.hold(Blob::find(id));
+            }
+            AttrKind::Sparse { indices, values, .. } => {
+                indices.hold_blobs(owner);
+                values.hold_blobs(owner);
+            }
+            _ => {}
+        });
     }
 }
 
 impl From<Dense> for Attr {
     fn from(dense: Dense) -> Attr {
-        dense.attr
+        dense.into_attr(&PERMANENT)
     }
 }

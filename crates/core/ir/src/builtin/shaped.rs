@@ -5,6 +5,21 @@ use crate::{AffineExpr, AffineKind, AffineOp, Attr, AttrKind, Type, TypeKind};
 /// Stands for a size, stride or offset that is only known at run time: `?` in text.
 pub const DYNAMIC: i64 = i64::MIN;
 
+/// Subscripts, sizes or strides.
+pub type Indices = smallvec::SmallVec<[i64; 4]>;
+
+/// Every list of subscripts of a shape, in row-major order.
+pub fn points(sizes: &[i64]) -> impl Iterator<Item = Indices> {
+    let first = sizes.iter().all(|&size| size > 0).then(|| Indices::from_elem(0, sizes.len()));
+    std::iter::successors(first, |point: &Indices| {
+        let dim = (0..sizes.len()).rfind(|&dim| point[dim] + 1 < sizes[dim])?;
+        let mut next = point.clone();
+        next[dim] += 1;
+        next[dim + 1..].fill(0);
+        Some(next)
+    })
+}
+
 /// Where a memref's elements are: element `i, j` is at `offset + i * strides[0] + j * strides[1]`.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Strides {

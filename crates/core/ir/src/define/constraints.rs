@@ -15,16 +15,27 @@ pub trait TypeConstraint {
     fn admits(ty: Type) -> bool;
 }
 
-#[doc(hidden)]
+/// A [`TypeConstraint`] as a value.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub struct Constraint {
-    pub(crate) summary: &'static str,
-    pub(crate) only: Option<Type>,
-    pub(crate) admits: fn(Type) -> bool,
+    pub summary: &'static str,
+    pub only: Option<Type>,
+    pub admits: &'static (dyn Fn(Type) -> bool + Sync),
 }
 
+opaque_debug!(Constraint);
+
 impl Constraint {
-    pub const fn of<C: TypeConstraint>() -> Constraint {
-        Constraint { summary: C::SUMMARY, only: C::ONLY, admits: C::admits }
+    /// The types that pass a test. `summary` completes "operand #0 must be ...".
+    pub fn new(summary: &'static str, admits: impl Fn(Type) -> bool + Sync + 'static) -> Self {
+        Constraint { summary, only: None, admits: super::keep(admits) }
+    }
+
+    /// The types that `C` admits.
+    pub const fn of<C: TypeConstraint + 'static>() -> Constraint {
+        Constraint { summary: C::SUMMARY, only: C::ONLY, admits: &C::admits }
     }
 }
 

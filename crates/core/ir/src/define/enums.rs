@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 
 use super::{Kind, Property};
-use crate::{Attr, AttrKind, Parser, Printer, Result, Type};
+use crate::{ArithFlags, Attr, AttrKind, Parser, Printer, Result, Type};
 
 /// An enum defined with [`attribute`](crate::attribute).
 pub trait Enum: Copy + 'static {
@@ -19,16 +19,37 @@ pub trait Enum: Copy + 'static {
     }
 }
 
+/// An [`Enum`] as a value.
 pub struct EnumDef {
+    /// The keyword and the number of each case.
     pub cases: &'static [(&'static str, i64)],
     /// For flags, what is printed between them.
     pub separator: Option<&'static str>,
     /// The dialect attribute that wraps the number, if one does.
-    pub wrapper: Option<fn() -> Kind>,
+    pub wrapper: Option<&'static (dyn Fn() -> Kind + Sync)>,
+    /// The bits in the number.
     pub width: u32,
+    /// Whether its cases are the [`ArithFlags`] that have their keywords.
+    pub arithmetic: bool,
 }
 
+opaque_debug!(EnumDef);
+
 impl EnumDef {
+    /// The flags that the cases in `number` stand for.
+    pub(crate) const fn arith_flags(&self, number: i64) -> ArithFlags {
+        let mut flags = ArithFlags::empty();
+        let mut cases = if self.arithmetic { self.cases } else { &[] };
+        while let [(keyword, bits), rest @ ..] = cases {
+            if number & *bits == *bits {
+                flags = flags.union(ArithFlags::of_keyword(keyword));
+            }
+            cases = rest;
+        }
+        flags
+    }
+
+    /// The number that an attribute holds, if it is of this enum's form.
     pub fn number(&self, attr: Attr) -> Option<i64> {
         let bare = match (attr.kind(), self.wrapper) {
             (AttrKind::Dialect { kind, params: [number] }, Some(wrapper)) if *kind == wrapper() => {
@@ -37,8 +58,10 @@ impl EnumDef {
             (_, None) => attr,
             _ => return None,
         };
-        bare.as_i64().filter(|_| bare.ty() == Some(Type::int(self.width)))
+        if bare.ty()? == Type::int(self.width) { bare.as_i64() } else { None }
     }
+
+    /// The attribute for a number.
 
     pub fn attr(&self, number: i64) -> Attr {
         let bare = Attr::from_i64(Type::int(self.width), number);
@@ -47,6 +70,7 @@ impl EnumDef {
         })
     }
 
+    /// Whether the next token begins one.
     pub fn starts(&self, p: &Parser<'_>) -> bool {
         match self.wrapper {
             Some(_) => p.at("<") || p.at_dialect_attr(),
@@ -62,6 +86,7 @@ impl EnumDef {
         }
     }
 
+    /// Writes what [`EnumDef::parse`] reads.
     pub fn print(&self, attr: Attr, p: &mut Printer<'_>) {
         match attr.kind() {
             AttrKind::Dialect { .. } => _ = p.stripped_attr(attr),
@@ -96,6 +121,7 @@ impl EnumDef {
         }
     }
 
+    /// Writes the keywords of a number.
     pub fn print_bare(&self, attr: Attr, p: &mut Printer<'_>) {
         let number = attr.as_i64().unwrap_or_default();
         if let Some(case) = self.cases.iter().find(|case| case.1 == number) {
@@ -172,6 +198,7 @@ impl<E: Enum, T: Into<Flags<E>>> std::ops::BitAnd<T> for Flags<E> {
 impl<E: Enum> Property for Flags<E> {
     type Value<'a> = Flags<E>;
     const SUMMARY: &'static str = "a set of flags";
+    const CASES: Option<&'static EnumDef> = Some(E::DEF);
 
     fn from_attr(attr: Attr) -> Option<Flags<E>> {
         E::DEF.number(attr).map(|bits| Flags(bits, PhantomData))

@@ -4,35 +4,63 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use super::property::PropertyHooks;
+use super::PropertyDef;
 use crate::text::ParamFormat;
 use crate::{Attr, Parser, Printer, Result, Type};
 
+/// The parameters of a type or an attribute.
 pub type Params = SmallVec<[Attr; 4]>;
 
-type CheckParams = fn(&[Attr]) -> Result<(), String>;
-
+/// A parameter of a type or an attribute.
+#[derive(Clone, Copy, Debug)]
 pub struct Param {
+    /// What formats call it.
     pub name: &'static str,
-    pub hooks: PropertyHooks,
+    /// Which attributes it may be, and their syntax.
+    pub property: PropertyDef,
 }
 
+/// All that the core knows of a kind of type or attribute. The [`typedef`](macro@crate::typedef)
+/// macro describes the fields that are named as its arguments are.
+#[non_exhaustive]
+#[allow(missing_docs, clippy::type_complexity)]
 pub struct KindDef {
     pub name: &'static str,
     pub doc: &'static str,
+    /// Where it is defined.
     pub module: &'static str,
     pub params: &'static [Param],
     /// Covers what follows the name.
     pub format: &'static str,
-    pub verify: Option<CheckParams>,
-    /// The builtin type that holds the values of this type.
-    pub repr: Option<fn(&[Attr]) -> Type>,
+    pub verify: Option<&'static (dyn Fn(&[Attr]) -> Result<(), String> + Sync)>,
+    pub repr: Option<&'static (dyn Fn(&[Attr]) -> Type + Sync)>,
     /// Whether this attribute stands for poison.
     pub poison: bool,
-    pub compiled: OnceLock<ParamFormat>,
+    compiled: OnceLock<ParamFormat>,
 }
 
+opaque_debug!(KindDef);
+
+// Definitions never change, and a type must not be harder to use than its hooks are.
+impl std::panic::RefUnwindSafe for KindDef {}
+
 impl KindDef {
+    /// One with no parameters, defined in `module`.
+    pub const fn new(name: &'static str, module: &'static str) -> KindDef {
+        KindDef {
+            name,
+            doc: "",
+            module,
+            params: &[],
+            format: "",
+            verify: None,
+            repr: None,
+            poison: false,
+            compiled: OnceLock::new(),
+        }
+    }
+
+    /// The kind of the types or attributes that have this definition.
     pub const fn kind(&'static self) -> Kind {
         Kind(self)
     }
@@ -72,7 +100,8 @@ impl Kind {
         self.0.name
     }
 
-    pub(crate) fn def(self) -> &'static KindDef {
+    /// Its definition.
+    pub fn def(self) -> &'static KindDef {
         self.0
     }
 }

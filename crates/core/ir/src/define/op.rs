@@ -1,37 +1,14 @@
-//! The static description of each kind of op.
+//! The description of each kind of op.
 
-use std::any::TypeId;
-use std::fmt;
 use std::ops::Range;
-use std::sync::{Mutex, OnceLock, PoisonError};
 
-use super::constraints::Constraint;
-use super::property::{AnyAttr, PropertyHooks};
-use super::registry::{Attached, Dialect, Registry};
-use crate::semantics::Evaluate;
-use crate::text::Format;
-use crate::{Attr, Ident, Ir, Op, OpState, Parser, Printer, Result, Scalar, Type};
-
-/// A typed handle to one kind of op. The [`op`](macro@crate::op) macro implements it.
-pub trait OpKind: Copy + Into<Op> + 'static {
-    /// The name of ops of this kind.
-    fn name() -> OpName;
-
-    /// Wraps an op that is known to be of this kind. [`Ir::cast`] checks first.
-    fn from_op_unchecked(op: Op) -> Self;
-}
-
-/// Gives an interface that has this as a supertrait the op that it was found on.
-pub trait AsOp {
-    /// The op.
-    fn as_op(&self) -> Op;
-}
-
-impl<T: OpKind> AsOp for T {
-    fn as_op(&self) -> Op {
-        (*self).into()
-    }
-}
+use super::name::Lazy;
+use super::property::I32Array;
+use super::{Constraint, Hook, PropertyDef};
+use crate::{
+    ArithFlags, Attr, EffectKind, Ir, Op, OpState, Operator, Parser, Printer, Result, Scalar,
+    Scalars, Type, Undefined,
+};
 
 /// A fact about every op of a kind, listed under `traits(...)` in its definition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -103,7 +80,9 @@ impl Trait {
     };
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// How many items a [`Field`] has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
 pub enum Arity {
     One,
     Optional,
@@ -111,7 +90,8 @@ pub enum Arity {
 }
 
 /// How many blocks a region may have.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
 pub enum Blocks {
     Any,
     One,
@@ -119,52 +99,99 @@ pub enum Blocks {
 }
 
 /// A group of operands, results, regions or successors.
+#[derive(Clone, Copy, Debug)]
 pub struct Field<T> {
+    /// What formats call it.
     pub name: &'static str,
+    /// How many items it has.
     pub arity: Arity,
+    /// What each must be like.
     pub constraint: T,
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+/// Whether an op must have one of its attributes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Presence {
+    /// It must.
     Required,
-    /// May be absent. If it equals its default, the custom form leaves it out.
+    /// It may be absent. If it equals its default, the custom form leaves it out.
     Optional,
     /// Absence means the default.
     Implied,
 }
 
+/// An inherent attribute of an op.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
 pub struct PropField {
+    /// Its name.
     pub name: &'static str,
+    /// Whether the op must have it.
     pub presence: Presence,
-    pub default: Option<fn() -> Attr>,
-    pub hooks: PropertyHooks,
+    /// Its default.
+    pub default: Option<&'static (dyn Fn() -> Attr + Sync)>,
+    /// Which attributes it may be, and their syntax.
+    pub property: PropertyDef,
+    /// The flags that it can hold. A unit attribute stands for all of them.
+    pub arith_flags: ArithFlags,
 }
 
-/// A field that has a type.
-#[derive(Clone, Copy, PartialEq, Eq)]
+impl PropField {
+    /// The last attribute of an op that is [segmented](OpDef::segmented).
+    pub const SEGMENT_SIZES: PropField =
+        PropField::new("operandSegmentSizes", Presence::Optional, PropertyDef::of::<I32Array>());
+
+    /// One with no default.
+    pub const fn new(name: &'static str, presence: Presence, property: PropertyDef) -> PropField {
+        let arith_flags = match property.cases {
+            Some(def) => def.arith_flags(-1),
+            None => ArithFlags::empty(),
+        };
+        PropField { name, presence, default: None, property, arith_flags }
+    }
+}
+
+/// A field that has a type, by its number among those of its role.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
 pub enum FieldRef {
     Operand(usize),
     Result(usize),
     Prop(usize),
 }
 
-/// The type of `target` follows from that of `source`.
+/// A type that follows from another.
+#[derive(Clone, Copy)]
 pub struct Derived {
+    /// The field whose type follows.
     pub target: FieldRef,
+    /// The field that it follows from.
     pub source: FieldRef,
-    pub derive: fn(Type) -> Option<Type>,
+    /// From the type of `source` to that of `target`.
+    pub derive: &'static (dyn Fn(Type) -> Option<Type> + Sync),
+    /// Completes "failed to verify that ...".
     pub rule: &'static str,
 }
 
-type NameResult = fn(Op, &Ir, usize) -> Option<String>;
-type MayFold = fn(Op, &Ir, &[Scalar]) -> bool;
+/// Which [`Operator`] an op is.
+#[derive(Clone, Copy)]
+pub enum Computes {
+    /// This one.
+    Always(Operator),
+    /// One that depends on its attributes, as a comparison does.
+    Depends(&'static (dyn Fn(Op, &Ir) -> Option<Operator> + Sync)),
+}
 
+/// All that the core knows of a kind of op. The [`op`](macro@crate::op) macro describes the fields
+/// that are named as its arguments are.
+#[non_exhaustive]
+#[allow(missing_docs, clippy::type_complexity)]
 pub struct OpDef {
     pub name: &'static str,
     pub doc: &'static str,
     /// Where it is defined. Empty for an unregistered op.
     pub module: &'static str,
+    /// Each [`Trait`], as a bit.
     pub traits: u32,
     pub operands: &'static [Field<Constraint>],
     pub results: &'static [Field<Constraint>],
@@ -176,34 +203,30 @@ pub struct OpDef {
     pub same_types: &'static [&'static [FieldRef]],
     pub derived: &'static [Derived],
     /// Its declared effects: the kind, and the field that it is on.
-    pub effects: &'static [(crate::EffectKind, FieldRef)],
-    pub parents: &'static [fn() -> OpName],
-    /// The terminator that its custom form may leave out.
-    pub terminator: Option<fn() -> OpName>,
+    pub effects: &'static [(EffectKind, FieldRef)],
+    pub parents: &'static [&'static str],
+    pub terminator: Option<&'static str>,
     pub default_dialect: &'static str,
     pub format: Option<&'static str>,
-    pub parse: Option<fn(&mut Parser<'_>, &mut OpState) -> Result>,
-    pub print: Option<fn(Op, &Ir, &mut Printer<'_>)>,
-    pub verify: Option<fn(Op, &Ir) -> Result>,
-    pub result_name: Option<NameResult>,
-    pub eval: Option<Evaluate>,
-    pub fold_if: Option<MayFold>,
-    pub lazy: Lazy,
+    pub parse: Option<&'static (dyn Fn(&mut Parser<'_>, &mut OpState) -> Result + Sync)>,
+    pub print: Option<&'static (dyn Fn(Op, &Ir, &mut Printer<'_>) + Sync)>,
+    pub verify: Option<&'static (dyn Fn(Op, &Ir) -> Result + Sync)>,
+    pub result_name: Option<&'static (dyn Fn(Op, &Ir, usize) -> Option<String> + Sync)>,
+    pub computes: Option<Computes>,
+    pub eval: Option<&'static (dyn Fn(Op, &Ir, &[Scalar]) -> Result<Scalars, Undefined> + Sync)>,
+    pub fold_if: Option<&'static (dyn Fn(Op, &Ir, &[Scalar]) -> bool + Sync)>,
+    /// Its own folds, patterns and interfaces. They come before those that crates attach.
+    pub hooks: &'static [Hook],
+    pub(super) lazy: Lazy,
 }
 
-/// Built at first use, so that start-up does no work per op.
-#[derive(Default)]
-pub struct Lazy {
-    attached: OnceLock<Attached>,
-    implied: OnceLock<Vec<Option<Attr>>>,
-    format: OnceLock<Format>,
-    /// The exact bytes of an unregistered op's name.
-    spelling: Option<Ident>,
-}
+opaque_debug!(PropField, Derived, Computes, OpDef);
+
+impl std::panic::RefUnwindSafe for OpDef {}
 
 impl OpDef {
-    /// The defaults that definitions start from.
-    pub const fn named(name: &'static str, module: &'static str) -> OpDef {
+    /// An op with no fields, defined in `module`.
+    pub const fn new(name: &'static str, module: &'static str) -> OpDef {
         OpDef {
             name,
             doc: "",
@@ -226,20 +249,22 @@ impl OpDef {
             print: None,
             verify: None,
             result_name: None,
+            computes: None,
             eval: None,
             fold_if: None,
-            lazy: Lazy {
-                attached: OnceLock::new(),
-                implied: OnceLock::new(),
-                format: OnceLock::new(),
-                spelling: None,
-            },
+            hooks: &[],
+            lazy: Lazy::new(),
         }
     }
 
     #[inline]
-    pub const fn op_name(&'static self) -> OpName {
-        OpName(self)
+    pub(super) fn is_registered(&self) -> bool {
+        !self.module.is_empty()
+    }
+
+    #[inline]
+    pub(crate) fn can_evaluate(&self) -> bool {
+        self.eval.is_some() || self.computes.is_some()
     }
 
     #[inline]
@@ -285,182 +310,4 @@ pub(crate) fn group_range<T>(fields: &[Field<T>], group: usize, total: usize) ->
     let before = varying(&fields[..group]);
     let start = group - before + before * share;
     start..start + if fields[group].arity == Arity::One { 1 } else { share }
-}
-
-/// The kind of an op, such as `arith.addi`, whether or not a linked dialect defines it.
-#[derive(Clone, Copy)]
-pub struct OpName(&'static OpDef);
-
-impl OpName {
-    /// The op of this name. One that no linked dialect defines is *unregistered*.
-    pub fn new(name: impl AsRef<[u8]>) -> OpName {
-        Registry::get().op(name.as_ref()).unwrap_or_else(|| OpName::unregistered(Ident::new(name)))
-    }
-
-    fn unregistered(spelling: Ident) -> OpName {
-        type Known = std::collections::HashMap<Ident, OpName, rustc_hash::FxBuildHasher>;
-        static KNOWN: Mutex<Known> = Mutex::new(Known::with_hasher(rustc_hash::FxBuildHasher));
-        const PROPERTIES: &[PropField] = &[PropField {
-            name: "",
-            presence: Presence::Optional,
-            default: None,
-            hooks: PropertyHooks::of::<AnyAttr>(),
-        }];
-        *KNOWN.lock().unwrap_or_else(PoisonError::into_inner).entry(spelling).or_insert_with(|| {
-            let mut def = OpDef::named(spelling.to_string().leak(), "");
-            (def.props, def.lazy.spelling) = (PROPERTIES, Some(spelling));
-            OpName(Box::leak(Box::new(def)))
-        })
-    }
-
-    /// Every registered op, sorted by name.
-    pub fn all() -> Vec<OpName> {
-        Registry::get().all_ops()
-    }
-
-    /// The full name.
-    #[inline]
-    pub fn as_str(self) -> &'static str {
-        self.0.name
-    }
-
-    pub(crate) fn as_bytes(self) -> &'static [u8] {
-        self.0.lazy.spelling.map_or(self.0.name.as_bytes(), Ident::as_bytes)
-    }
-
-    /// The part of the name before the first dot, or nothing if it has none.
-    pub fn dialect_name(self) -> &'static str {
-        self.0.name.split_once('.').map_or("", |(dialect, _)| dialect)
-    }
-
-    /// The dialect that the name begins with, if it is linked in.
-    pub fn dialect(self) -> Option<&'static Dialect> {
-        self.attached().dialect
-    }
-
-    /// Whether a linked dialect defines this op.
-    #[inline]
-    pub fn is_registered(self) -> bool {
-        !self.0.module.is_empty()
-    }
-
-    /// Whether the op is declared with a trait.
-    #[inline]
-    pub fn has_trait(self, wanted: Trait) -> bool {
-        self.0.traits & wanted as u32 == wanted as u32
-    }
-
-    /// Whether the op has a trait or, being unregistered, might.
-    #[inline]
-    pub fn may_have_trait(self, wanted: Trait) -> bool {
-        self.has_trait(wanted) || !self.is_registered()
-    }
-
-    /// Whether some crate attached the interface `I`, such as `dyn Loop`, to this op.
-    pub fn implements<I: ?Sized + 'static>(self) -> bool {
-        self.interface::<I>().is_some()
-    }
-
-    #[inline]
-    pub(crate) fn interface<I: ?Sized + 'static>(self) -> Option<fn(Op) -> Box<I>> {
-        let wanted = TypeId::of::<fn(Op) -> Box<I>>();
-        let (_, found) = self.attached().interfaces.iter().find(|(id, _)| *id == wanted)?;
-        (*found as &dyn std::any::Any).downcast_ref().copied()
-    }
-
-    pub(super) fn check_format(self) -> Result<(), String> {
-        self.0.format.map_or(Ok(()), |text| Format::compile(self.0, text).map(drop))
-    }
-
-    /// Whether such ops declare an attribute of this name.
-    pub fn has_property(self, name: &str) -> bool {
-        self.0.prop_slot(name.as_bytes()).is_some()
-    }
-
-    #[inline]
-    pub(crate) fn def(self) -> &'static OpDef {
-        self.0
-    }
-
-    #[inline]
-    pub(crate) fn attached(self) -> &'static Attached {
-        self.0.lazy.attached.get_or_init(|| Attached::to(self))
-    }
-
-    /// For each slot, what an empty one means.
-    #[inline]
-    pub(crate) fn implied_props(self) -> &'static [Option<Attr>] {
-        let implied =
-            |prop: &PropField| Some(prop.default.filter(|_| prop.presence == Presence::Implied)?());
-        self.0.lazy.implied.get_or_init(|| self.0.props.iter().map(implied).collect())
-    }
-
-    #[inline]
-    pub(crate) fn format(self) -> Option<&'static Format> {
-        let text = self.0.format?;
-        let compile = || Format::compile(self.0, text);
-        let bad = |why| panic!("the format of '{self}' is wrong: {why}");
-        Some(self.0.lazy.format.get_or_init(|| compile().unwrap_or_else(bad)))
-    }
-}
-
-impl PartialEq for OpName {
-    #[inline]
-    fn eq(&self, other: &OpName) -> bool {
-        std::ptr::eq(self.0, other.0)
-    }
-}
-
-impl Eq for OpName {}
-
-impl std::hash::Hash for OpName {
-    #[inline]
-    fn hash<H: std::hash::Hasher>(&self, state: &mut H) {
-        std::ptr::hash(self.0, state);
-    }
-}
-
-impl fmt::Display for OpName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.name.fmt(f)
-    }
-}
-
-impl fmt::Debug for OpName {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.0.name.fmt(f)
-    }
-}
-
-impl Ir {
-    /// An op seen through an interface, such as `dyn Loop`, if one is attached to it.
-    ///
-    /// Any trait can be an interface: see [`interface`](macro@crate::interface).
-    #[inline]
-    #[track_caller]
-    pub fn interface<I: ?Sized + 'static>(&self, op: impl Into<Op>) -> Option<Box<I>> {
-        let op = op.into();
-        self.name(op).interface::<I>().map(|view| view(op))
-    }
-
-    #[doc(hidden)]
-    #[track_caller]
-    pub fn result_group(&self, op: Op, group: usize) -> crate::Values {
-        let range = group_range(self.name(op).def().results, group, self.results(op).len());
-        self.results(op).skip(range.start).take(range.len()).collect()
-    }
-
-    #[doc(hidden)]
-    #[inline]
-    #[track_caller]
-    pub fn typed_prop<T: super::Property>(&self, op: Op, slot: usize) -> Option<T::Value<'static>> {
-        T::from_attr(self.prop(op, slot)?)
-    }
-
-    #[doc(hidden)]
-    #[cold]
-    #[track_caller]
-    pub fn malformed(&self, op: Op, field: &str) -> ! {
-        panic!("this '{}' op has no valid `{field}`; it would not pass the verifier", self.name(op))
-    }
 }

@@ -2,6 +2,7 @@
 
 use xopt_num::Float;
 
+use super::EnumDef;
 use crate::{AffineMap, Attr, AttrKind, Ident, IntegerSet, Parser, Printer, Result, Type};
 
 /// A Rust view of some attributes, and their syntax inside a format string.
@@ -11,6 +12,10 @@ pub trait Property: 'static {
 
     /// Completes "attribute 'x' failed to satisfy constraint: ...".
     const SUMMARY: &'static str;
+
+    /// Its cases, if it is an enum or a set of flags.
+    #[doc(hidden)]
+    const CASES: Option<&'static EnumDef> = None;
 
     /// The value of an attribute, unless it is of another form.
     fn from_attr(attr: Attr) -> Option<Self::Value<'static>>;
@@ -34,24 +39,32 @@ pub trait Property: 'static {
     }
 }
 
-#[doc(hidden)]
-pub struct PropertyHooks {
-    pub(crate) summary: &'static str,
-    pub(crate) admits: fn(Attr) -> bool,
-    pub(crate) starts: fn(&Parser<'_>) -> bool,
-    pub(crate) parse: fn(&mut Parser<'_>) -> Result<Attr>,
-    pub(crate) print: fn(Attr, &mut Printer<'_>),
+/// A [`Property`] as a value. To make one at run time, start from the nearest and replace its parts.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+#[allow(missing_docs, clippy::type_complexity)]
+pub struct PropertyDef {
+    pub summary: &'static str,
+    /// Its cases, if it is an enum or a set of flags.
+    pub cases: Option<&'static EnumDef>,
+    pub admits: &'static (dyn Fn(Attr) -> bool + Sync),
+    pub starts: &'static (dyn Fn(&Parser<'_>) -> bool + Sync),
+    pub parse: &'static (dyn Fn(&mut Parser<'_>) -> Result<Attr> + Sync),
+    pub print: &'static (dyn Fn(Attr, &mut Printer<'_>) + Sync),
 }
 
-impl PropertyHooks {
-    pub const fn of<T: Property>() -> PropertyHooks {
-        let admits = |attr| T::from_attr(attr).is_some();
-        PropertyHooks {
+opaque_debug!(PropertyDef);
+
+impl PropertyDef {
+    /// The attributes that `T` is a view of.
+    pub const fn of<T: Property>() -> PropertyDef {
+        PropertyDef {
             summary: T::SUMMARY,
-            admits,
-            starts: T::starts,
-            parse: T::parse,
-            print: T::print,
+            cases: T::CASES,
+            admits: &|attr| T::from_attr(attr).is_some(),
+            starts: &T::starts,
+            parse: &T::parse,
+            print: &T::print,
         }
     }
 }

@@ -2,24 +2,24 @@
 
 use std::fmt::Write;
 
-use super::{Arity, Dialect, Field, KindDef, OpDef, Presence, Registry, Trait};
+use super::{Arity, Dialect, Dialects, Field, KindDef, OpDef, Presence, Trait};
 
-impl Dialect {
-    /// Its types, attributes and ops, as Markdown.
-    pub fn reference(&self) -> String {
-        let (registry, mut page) = (Registry::get(), format!("# The `{}` dialect\n", self.name));
-        let is_own = |name: &str| name.split_once('.').is_some_and(|it| it.0 == self.name);
+impl Dialects {
+    /// The types, attributes and ops of one of them, as Markdown.
+    pub fn reference(&self, dialect: &Dialect) -> String {
+        let mut page = format!("# The `{}` dialect\n", dialect.name);
+        let is_own = |name: &str| name.split_once('.').is_some_and(|it| it.0 == dialect.name);
         let mut section = |title: &str, entries: Vec<String>| {
             if !entries.is_empty() {
                 _ = write!(page, "\n## {title}\n{}", entries.concat());
             }
         };
         for (title, sigil) in [("Types", '!'), ("Attributes", '#')] {
-            let kinds = registry.all_kinds().into_iter();
+            let kinds = self.kinds().into_iter();
             let own = kinds.filter(|(it, kind)| *it == sigil && is_own(kind.name()));
             section(title, own.map(|(_, kind)| kind_entry(sigil, kind.def())).collect());
         }
-        let ops = registry.all_ops().into_iter().filter(|op| is_own(op.as_str()));
+        let ops = self.ops().into_iter().filter(|op| is_own(op.as_str()));
         section("Ops", ops.map(|op| op_entry(op.def())).collect());
         page
     }
@@ -59,7 +59,7 @@ fn entry(name: &str, doc: &str, format: Option<&str>, rows: &[[String; 3]]) -> S
 
 fn kind_entry(sigil: char, def: &KindDef) -> String {
     let rows =
-        def.params.iter().map(|it| [it.name, "parameter", it.hooks.summary].map(String::from));
+        def.params.iter().map(|it| [it.name, "parameter", it.property.summary].map(String::from));
     entry(&format!("{sigil}{}", def.name), def.doc, Some(def.format), &Vec::from_iter(rows))
 }
 
@@ -76,7 +76,7 @@ fn op_entry(def: &'static OpDef) -> String {
     let props = def.props[..def.props.len() - usize::from(def.segmented)].iter().map(|it| {
         let kind =
             if it.presence == Presence::Required { "attribute" } else { "optional attribute" };
-        [it.name, kind, it.hooks.summary].map(String::from)
+        [it.name, kind, it.property.summary].map(String::from)
     });
     let rows = (def.operands.iter().map(|it| row(it, "operand", it.constraint.summary)))
         .chain(props)

@@ -96,8 +96,9 @@ impl Loc {
         if self.source == 0 {
             return self.interned().0;
         }
-        let (name, line, column) = Source::resolve(self.source, self.index);
-        LocKind::File { name, start: (line, column), end: (line, column) }
+        let Some(source) = Source::find(self.source) else { return LocKind::Unknown };
+        let start = source.position(self.index);
+        LocKind::File { name: source.name(), start, end: start }
     }
 
     /// The file, line and column that a message about this location shows.

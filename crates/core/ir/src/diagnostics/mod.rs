@@ -143,7 +143,7 @@ impl fmt::Display for Message {
             Some((file, line, column)) => {
                 write!(f, "{}:{line}:{column}: ", harmless(file.as_bytes()))?
             }
-            None if self.loc == Loc::UNKNOWN => {}
+            None if self.loc.kind() == LocKind::Unknown => {}
             None => write!(f, "{}: ", self.loc)?,
         }
         let (shown, cut) = self.text.split_at(self.text.floor_char_boundary(MESSAGE_REACH));

@@ -1,30 +1,33 @@
 //! Source files, and the way from a byte offset to a line and column.
 
+use std::hash::BuildHasher;
 use std::sync::{Arc, OnceLock, PoisonError, RwLock, Weak};
+
+use bytes::Bytes;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::Ident;
 
 /// The text of an input, with its name.
 ///
-/// Cloning is cheap. Locations outlive the text: once the last clone is gone they keep their line
-/// and column, and diagnostics lose only the excerpt.
+/// Cloning is cheap. An [`Ir`](crate::Ir) keeps the sources that it was read from, and a diagnostic
+/// those that it points into. Once the last clone is gone, locations in it are unknown.
 #[derive(Clone)]
 pub struct Source(Arc<Text>);
 
 struct Text {
     id: u32,
-    bytes: Vec<u8>,
-    lines: Arc<Lines>,
-}
-
-struct Lines {
     name: Ident,
     first_line: u32,
-    starts: OnceLock<Vec<u32>>,
+    bytes: Bytes,
+    line_starts: OnceLock<Vec<u32>>,
 }
 
-/// Source `n` is at index `n - 1`.
-static SOURCES: RwLock<Vec<(Arc<Lines>, Weak<Text>)>> = RwLock::new(Vec::new());
+static LIVE: RwLock<FxHashMap<u32, Weak<Text>>> =
+    RwLock::new(FxHashMap::with_hasher(FxBuildHasher));
+
+/// How much of a text goes into its id.
+const HASHED_BYTES: usize = 256;
 
 impl Source {
     /// A whole file.
@@ -35,10 +38,16 @@ impl Source {
     /// A part of a file that begins at the start of line `first_line`.
     #[doc(hidden)]
     pub fn part(name: &str, text: impl Into<Vec<u8>>, first_line: u32) -> Source {
-        let lines = Arc::new(Lines { name: Ident::new(name), first_line, starts: OnceLock::new() });
-        let mut sources = SOURCES.write().unwrap_or_else(PoisonError::into_inner);
-        let text = Arc::new(Text { id: sources.len() as u32 + 1, bytes: text.into(), lines });
-        sources.push((text.lines.clone(), Arc::downgrade(&text)));
+        let (name, bytes) = (Ident::new(name), Bytes::from(text.into()));
+        // Interned locations hold the id, so a file that is read again should get the same one.
+        let sample = (name, first_line, bytes.len(), &bytes[..bytes.len().min(HASHED_BYTES)]);
+        let mut id = FxBuildHasher.hash_one(sample) as u32;
+        let mut live = LIVE.write().unwrap_or_else(PoisonError::into_inner);
+        while id == 0 || live.contains_key(&id) {
+            id = id.wrapping_add(1);
+        }
+        let text = Arc::new(Text { id, name, first_line, bytes, line_starts: OnceLock::new() });
+        live.insert(id, Arc::downgrade(&text));
         Source(text)
     }
 
@@ -49,12 +58,16 @@ impl Source {
 
     /// The offset of each line, which may end in LF, CR LF or CR.
     pub fn line_starts(&self) -> &[u32] {
-        self.0.line_starts()
+        self.0.line_starts.get_or_init(|| {
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', self.text());
+            let ends = breaks.filter(|&at| !self.text()[at..].starts_with(b"\r\n"));
+            std::iter::once(0).chain(ends.map(|at| at as u32 + 1)).collect()
+        })
     }
 
     /// The name given for the file.
     pub fn name(&self) -> Ident {
-        self.0.lines.name
+        self.0.name
     }
 
     /// The location of a byte of the text.
@@ -66,42 +79,21 @@ impl Source {
         self.0.id
     }
 
-    fn entry(id: u32) -> (Arc<Lines>, Option<Source>) {
-        let sources = SOURCES.read().unwrap_or_else(PoisonError::into_inner);
-        let (lines, text) = &sources[id as usize - 1];
-        (lines.clone(), text.upgrade().map(Source))
-    }
-
     pub(super) fn find(id: u32) -> Option<Source> {
-        Source::entry(id).1
+        LIVE.read().unwrap_or_else(PoisonError::into_inner).get(&id)?.upgrade().map(Source)
     }
 
-    /// The file, line and column of an offset.
-    pub(super) fn resolve(id: u32, offset: u32) -> (Ident, u32, u32) {
-        let (lines, source) = Source::entry(id);
-        let starts = match &source {
-            Some(source) => source.0.line_starts(),
-            // The last owner is dropping the text, and fills the table as it does.
-            None => lines.starts.wait(),
-        };
+    /// The line and column of an offset.
+    pub(super) fn position(&self, offset: u32) -> (u32, u32) {
+        let starts = self.line_starts();
         let line = starts.partition_point(|&start| start <= offset) - 1;
-        (lines.name, lines.first_line + line as u32, offset - starts[line] + 1)
-    }
-}
-
-impl Text {
-    fn line_starts(&self) -> &Vec<u32> {
-        self.lines.starts.get_or_init(|| {
-            let breaks = memchr::memchr2_iter(b'\n', b'\r', &self.bytes);
-            let ends = breaks.filter(|&at| !self.bytes[at..].starts_with(b"\r\n"));
-            std::iter::once(0).chain(ends.map(|at| at as u32 + 1)).collect()
-        })
+        (self.0.first_line + line as u32, offset - starts[line] + 1)
     }
 }
 
 impl Drop for Text {
     fn drop(&mut self) {
-        self.line_starts();
+        LIVE.write().unwrap_or_else(PoisonError::into_inner).remove(&self.id);
     }
 }
 

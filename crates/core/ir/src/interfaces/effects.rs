@@ -52,7 +52,7 @@ pub trait MemoryEffects {
     fn effects(&self, ir: &Ir) -> Effects;
 }
 
-/// For ops that are only sometimes speculatable, such as a division by a constant.
+/// For ops that are only sometimes speculatable. One that declares what it `computes` needs none.
 pub trait Speculation {
     /// Whether the op itself ends, and is defined, for any values of its operands.
     fn is_speculatable(&self, ir: &Ir) -> bool;
@@ -128,10 +128,15 @@ impl Ir {
     #[track_caller]
     pub fn is_speculatable(&self, op: impl Into<Op>) -> bool {
         self.all_run_by(op.into(), Trait::RecursivelySpeculatable, |op| {
-            let declared = self.has_trait(op, Trait::Speculatable)
-                || self.has_trait(op, Trait::RecursivelySpeculatable);
-            let custom = self.interface::<dyn Speculation>(op);
-            custom.map_or(declared, |it| it.is_speculatable(self)) && !self.may_spin(op)
+            let is_defined = if let Some(custom) = self.interface::<dyn Speculation>(op) {
+                custom.is_speculatable(self)
+            } else if let Some(operator) = self.operator(op) {
+                self.is_always_defined(op, operator)
+            } else {
+                self.has_trait(op, Trait::Speculatable)
+                    || self.has_trait(op, Trait::RecursivelySpeculatable)
+            };
+            is_defined && !self.may_spin(op)
         })
     }
 

@@ -33,6 +33,7 @@ pub(crate) trait Entry: Sized {
     fn vacate(&mut self);
 }
 
+#[derive(Clone)]
 pub(crate) struct Arena<T> {
     entries: Vec<T>,
     /// The next key of each vacant slot.

@@ -71,6 +71,8 @@ impl Ir {
     pub(super) fn store_attrs(&mut self, op: Op, props: Option<Attr>, attrs: Option<Attr>) {
         let old = self.data(op);
         if (old.props, old.attrs) != (props, attrs) {
+            self.hold_constants(props);
+            self.hold_constants(attrs);
             let old_name = self.symbol_name(op);
             let data = self.data_mut(op);
             (data.props, data.attrs) = (props, attrs);

@@ -272,13 +272,18 @@ impl Ir {
         if let Some(slot) = def.segments_slot().filter(|_| !state.groups.is_empty()) {
             state.props[slot] = Some(Attr::dense_array(Type::I32, &state.groups));
         }
+        let props = pack_props(state.name, &mut state.props);
+        let attrs =
+            (!state.attrs.is_empty()).then(|| Attr::dictionary(state.attrs.iter().copied()));
+        self.hold_constants(props);
+        self.hold_constants(attrs);
         let unit = self.unit_mut(id);
         let key = unit.ops.insert(|key| OpData {
             key,
             name: state.name,
             loc: state.loc,
-            props: pack_props(state.name, &mut state.props),
-            attrs: (!state.attrs.is_empty()).then(|| Attr::dictionary(state.attrs.iter().copied())),
+            props,
+            attrs,
             order: 0,
             block: None,
             prev: None,

@@ -37,7 +37,7 @@ impl Ir {
     pub(crate) fn note_layout(&mut self, op: Op) {
         let Some(spec) = self.layout_spec(op) else { return };
         let mut text = spec.to_string().replace(' ', "");
-        for (name, part) in self.resources.pinned.iter().rev() {
+        for (name, part) in self.shared().pinned.iter().rev() {
             let (name, meaning) = (name.to_string(), part.to_string());
             for next in [',', '>', '='] {
                 text = text.replace(&format!("{name}{next}"), &format!("{meaning}{next}"));
@@ -82,7 +82,8 @@ impl Ir {
         match (constant.as_splat(), constant.as_dense()) {
             (Some(lane), _) => Attr::splat(ty, held(lane)),
             (None, Some(all)) => {
-                Dense::new(ty, (0..ty.lane_count()).filter_map(|at| all.get(at)).map(held)).into()
+                let lanes = (0..ty.lane_count()).filter_map(|at| all.get(at));
+                self.dense_attr(Dense::new(ty, lanes.map(held)))
             }
             (None, None) => constant,
         }
@@ -94,17 +95,19 @@ impl Ir {
         &self,
         op: Op,
         operands: &[Scalar],
-        eval: impl FnOnce(&[Scalar]) -> Result<Scalars, Undefined>,
-    ) -> Result<Scalars, Undefined> {
+        eval: impl FnOnce(&[Scalar]) -> Option<Result<Scalars, Undefined>>,
+    ) -> Option<Result<Scalars, Undefined>> {
         let width = self.index_width(op);
         let is_index = |value| self.ty(value).lane() == Type::INDEX;
         let operand = |(value, lane): (_, &Scalar)| {
             if is_index(value) { narrowed(lane, width) } else { lane.clone() }
         };
         let mut results = eval(&Vec::from_iter(self.operands(op).zip(operands).map(operand)))?;
-        for (_, lane) in self.results(op).zip(&mut results).filter(|it| is_index(it.0)) {
+        for (_, lane) in
+            self.results(op).zip(results.iter_mut().flatten()).filter(|it| is_index(it.0))
+        {
             *lane = narrowed(&narrowed(lane, width), FULL_WIDTH);
         }
-        Ok(results)
+        Some(results)
     }
 }

@@ -10,6 +10,7 @@ mod layout;
 mod operands;
 mod ops;
 mod parallel;
+mod shared;
 mod storage;
 mod symbols;
 mod units;
@@ -25,14 +26,15 @@ use smallvec::SmallVec;
 pub use build::{OpState, Point};
 pub use clone::Mapping;
 pub use erase::Rewritten;
+pub use shared::Resource;
+pub(crate) use shared::Shared;
 use storage::{BlockData, OpKey, RegionData, RegionKey, ValueData};
 pub(crate) use storage::{BlockKey, OpData, Origin, Unit, UnitId};
 pub use symbols::Visibility;
 pub use values::{Definition, IntoValue, IntoValues, Use};
 pub use walk::Walk;
 
-use crate::text::Resources;
-use crate::{Diagnostic, Loc, Module, OpKind, Source, Type};
+use crate::{Diagnostic, Dialects, Loc, Module, OpKind, Type};
 
 /// An operation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -97,7 +99,7 @@ type Handler = Box<dyn FnMut(Diagnostic) + Send + Sync>;
 
 /// Owns a tree of ops. [`Op`], [`Block`], [`Region`] and [`Value`] are handles into it.
 ///
-/// New ops go to the *cursor*: see [`Ir::set_cursor`].
+/// New ops go to the *cursor*: see [`Ir::set_cursor`]. A handle into an `Ir` is good for its clone too.
 ///
 /// # Panics
 ///
@@ -120,14 +122,21 @@ pub struct Ir {
     touched: Option<Vec<Op>>,
     handler: Option<Handler>,
     pending: Vec<Diagnostic>,
-    pub(crate) resources: Resources,
-    pub(crate) source: Option<Source>,
+    /// Unused while there is an `outer`.
+    shared: Shared,
+    run_settings: Option<shared::RunSettings>,
 }
 
 impl Ir {
     /// An empty module, with the cursor inside it.
     pub fn new() -> Ir {
+        Ir::with_dialects(Dialects::linked())
+    }
+
+    /// As [`Ir::new`], with other definitions than the linked ones.
+    pub fn with_dialects(dialects: Dialects) -> Ir {
         let mut ir = Ir::around(Unit::new());
+        ir.shared.dialects = dialects;
         ir.root = ir.create_in(ir.home.id, OpState::new(Module::name()).with_declared_regions());
         let body = ir.append_block(ir.region(ir.root, 0), &[]);
         ir.set_cursor(Point::End(body));
@@ -148,8 +157,8 @@ impl Ir {
             touched: None,
             handler: None,
             pending: Vec::new(),
-            resources: Resources::default(),
-            source: None,
+            shared: Shared::default(),
+            run_settings: None,
         }
     }
 
@@ -374,6 +383,26 @@ fn out_of_reach() -> ! {
 #[track_caller]
 fn assert_same_unit(a: UnitId, b: UnitId, what: &str) {
     assert!(a == b, "{what} cannot cross the boundary of an isolated op; clone it or pass it in");
+}
+
+/// The copy has no diagnostic handler. It panics in a pass that was given only one function.
+impl Clone for Ir {
+    #[track_caller]
+    fn clone(&self) -> Ir {
+        assert!(self.outer.is_none(), "a function that is worked on apart cannot be cloned");
+        Ir {
+            home: self.home.clone(),
+            nested: self.nested.clone(),
+            outer: None,
+            index_widths: self.index_widths.clone(),
+            touched: None,
+            handler: None,
+            pending: Vec::new(),
+            shared: self.shared.clone(),
+            run_settings: None,
+            ..*self
+        }
+    }
 }
 
 impl Default for Ir {

@@ -83,8 +83,9 @@ impl Ir {
         };
         let mut pending: Vec<_> = home.children.iter().copied().collect();
         let mut part = Box::new(Ir { root: op, ..Ir::around(*home) });
-        (part.has_index_layout, part.index_widths) =
-            (self.has_index_layout, self.index_widths.clone());
+        part.has_index_layout = self.has_index_layout;
+        part.index_widths = self.index_widths.clone();
+        part.run_settings = self.run_settings.clone();
         while let Some(id) = pending.pop() {
             let unit = self.nested.remove(id).expect("ops that run apart cannot hold one another");
             pending.extend(&unit.children);

@@ -66,6 +66,7 @@ impl OpData {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct BlockData {
     key: BlockKey,
     pub(crate) region: Option<RegionKey>,
@@ -94,6 +95,7 @@ impl BlockData {
     }
 }
 
+#[derive(Clone)]
 pub(crate) struct RegionData {
     key: RegionKey,
     pub(crate) parent: Option<Op>,
@@ -140,6 +142,7 @@ pub(crate) enum Origin {
     Erased,
 }
 
+#[derive(Clone)]
 pub(crate) struct ValueData {
     pub(crate) ty: Type,
     pub(crate) origin: Origin,
@@ -160,6 +163,7 @@ impl Heads<BlockKey> for Arena<BlockData> {
 }
 
 /// No operand or successor leaves its unit, so a thread that owns one needs no locks.
+#[derive(Clone)]
 pub(crate) struct Unit {
     pub(crate) id: UnitId,
     pub(crate) ops: Arena<OpData>,
@@ -167,8 +171,8 @@ pub(crate) struct Unit {
     pub(crate) regions: Arena<RegionData>,
     /// An index is never reused.
     pub(crate) values: Vec<ValueData>,
-    pub(crate) operands: Pool<u32>,
-    pub(crate) successors: Pool<BlockKey>,
+    pub(crate) operands: Pool<u32, OpKey>,
+    pub(crate) successors: Pool<BlockKey, OpKey>,
     /// The units of the isolated ops in this one.
     pub(crate) children: IndexSet<UnitId, FxBuildHasher>,
     /// The ops of each `sym_name`, whichever table they are in.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::storage::{Unit, UnitId};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Units {
     /// A power of two of them, or none.
     places: Vec<Option<Box<Unit>>>,

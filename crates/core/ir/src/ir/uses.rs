@@ -5,8 +5,6 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use super::storage::OpKey;
-
 pub(crate) const NO_SLOT: u32 = u32::MAX;
 
 /// The slots of one op. It has room for the longest run of its [class](size_class).
@@ -17,9 +15,9 @@ pub(crate) struct Span {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) struct Slot<T> {
+pub(crate) struct Slot<T, O> {
     pub(crate) target: T,
-    pub(crate) owner: OpKey,
+    pub(crate) owner: O,
     prev: u32,
     pub(crate) next: u32,
 }
@@ -29,9 +27,9 @@ pub(crate) trait Heads<T> {
     fn head(&mut self, target: T) -> &mut u32;
 }
 
-#[derive(Default)]
-pub(crate) struct Pool<T> {
-    pub(crate) slots: Vec<Slot<T>>,
+#[derive(Clone, Default)]
+pub(crate) struct Pool<T, O> {
+    pub(crate) slots: Vec<Slot<T, O>>,
     /// For each size class, the first run to reuse. Runs chain through their first slot.
     free: SmallVec<[u32; 4]>,
 }
@@ -45,21 +43,21 @@ fn size_class(len: u32) -> (usize, u32) {
     }
 }
 
-impl<T: Copy + Default> Pool<T> {
+impl<T: Copy + Default, O: Copy + Default> Pool<T, O> {
     #[inline]
-    pub(crate) fn get(&self, span: Span) -> &[Slot<T>] {
+    pub(crate) fn get(&self, span: Span) -> &[Slot<T, O>] {
         &self.slots[span.start as usize..][..span.len as usize]
     }
 
     /// The slots in the list that begins at `first`.
     #[inline]
-    pub(crate) fn list(&self, first: u32) -> impl Iterator<Item = (u32, &Slot<T>)> + Clone {
+    pub(crate) fn list(&self, first: u32) -> impl Iterator<Item = (u32, &Slot<T, O>)> + Clone {
         let at = |index: u32| Some((index, self.slots.get(index as usize)?));
         std::iter::successors(at(first), move |(_, slot)| at(slot.next))
     }
 
     #[inline]
-    fn link(&mut self, index: u32, owner: OpKey, target: T, heads: &mut impl Heads<T>) {
+    fn link(&mut self, index: u32, owner: O, target: T, heads: &mut impl Heads<T>) {
         let next = std::mem::replace(heads.head(target), index);
         self.slots[index as usize] = Slot { target, owner, prev: NO_SLOT, next };
         if let Some(next) = self.slots.get_mut(next as usize) {
@@ -96,7 +94,8 @@ impl<T: Copy + Default> Pool<T> {
             return std::mem::replace(first, self.slots[*first as usize].next);
         }
         let start = self.slots.len();
-        let empty = Slot { target: T::default(), owner: OpKey::NONE, prev: NO_SLOT, next: NO_SLOT };
+        let empty =
+            Slot { target: T::default(), owner: O::default(), prev: NO_SLOT, next: NO_SLOT };
         self.slots.resize(start + capacity as usize, empty);
         start as u32
     }
@@ -104,7 +103,7 @@ impl<T: Copy + Default> Pool<T> {
     #[inline]
     pub(crate) fn create(
         &mut self,
-        owner: OpKey,
+        owner: O,
         targets: impl ExactSizeIterator<Item = T>,
         heads: &mut impl Heads<T>,
     ) -> Span {
@@ -133,7 +132,7 @@ impl<T: Copy + Default> Pool<T> {
     pub(crate) fn splice(
         &mut self,
         mut span: Span,
-        owner: OpKey,
+        owner: O,
         range: Range<usize>,
         new: impl ExactSizeIterator<Item = T>,
         heads: &mut impl Heads<T>,

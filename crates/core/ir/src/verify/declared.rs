@@ -4,8 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::define::constraints::Constraint;
-use crate::define::{Arity, Blocks, Field, FieldRef, OpDef, Presence, group_range};
+use crate::define::{Arity, Blocks, Constraint, Field, FieldRef, OpDef, Presence, group_range};
 use crate::{Ir, Op, Result, Trait, Type, TypeKind, ensure};
 
 pub(super) fn verify(ir: &Ir, op: Op) -> Result {
@@ -33,17 +32,24 @@ pub(super) fn verify(ir: &Ir, op: Op) -> Result {
         regions(ir, op)?;
     }
     subject.type_relations()?;
-    subject.shapes()
+    subject.shapes()?;
+    let (inputs, outputs) = subject.types.split_at(operands);
+    match ir.operator(op) {
+        Some(operator) if !operator.admits(inputs, outputs) => {
+            Err(ir.error(op, format_args!("has operands or results that do not suit {operator:?}")))
+        }
+        _ => Ok(()),
+    }
 }
 
 pub(super) fn placement(ir: &Ir, op: Op) -> Result {
     let parents = ir.name(op).def().parents;
-    if !parents.is_empty()
-        && !ir.parent_op(op).is_some_and(|it| parents.iter().any(|name| name() == ir.name(it)))
-    {
-        let names: Vec<&str> = parents.iter().map(|name| name().as_str()).collect();
-        let choice = if names.len() > 1 { "to be one of " } else { "" };
-        return Err(ir.error(op, format_args!("expects parent op {choice}'{}'", names.join(", "))));
+    let is_listed = |parent| parents.contains(&ir.name(parent).as_str());
+    if !parents.is_empty() && !ir.parent_op(op).is_some_and(is_listed) {
+        let choice = if parents.len() > 1 { "to be one of " } else { "" };
+        return Err(
+            ir.error(op, format_args!("expects parent op {choice}'{}'", parents.join(", ")))
+        );
     }
     let is_misplaced = ir.has_trait(op, Trait::Terminator)
         && (ir.next_op(op).is_some() || ir.parent_block(op).is_none());
@@ -75,11 +81,11 @@ pub(super) fn regions(ir: &Ir, op: Op) -> Result {
                 let which = if regions.len() > 1 { format!(" #{index}") } else { String::new() };
                 return Err(ir.error(op, format_args!("region{which} should have no arguments")));
             }
-            let Some(wanted) = def.terminator.map(|name| name()) else { continue };
+            let Some(wanted) = def.terminator else { continue };
             let Some(last) = ir.last_op(entry) else {
                 return Err(ir.error(op, "expects a non-empty block"));
             };
-            if ir.name(last) != wanted {
+            if ir.name(last).as_str() != wanted {
                 let text =
                     format!("expects regions to end with '{wanted}', found '{}'", ir.name(last));
                 let hint = format!(
@@ -148,13 +154,13 @@ impl Subject<'_> {
     fn props(&self) -> Result {
         let (ir, op) = (self.ir, self.op);
         for (slot, prop) in self.def.props.iter().enumerate() {
-            let (name, summary) = (prop.name, prop.hooks.summary);
+            let (name, summary) = (prop.name, prop.property.summary);
             match ir.stored_prop(op, slot) {
                 Some(attr) => {
                     ensure!(
                         ir,
                         op,
-                        (prop.hooks.admits)(attr),
+                        (prop.property.admits)(attr),
                         "attribute '{name}' failed to satisfy constraint: {summary}"
                     );
                 }

@@ -123,8 +123,8 @@ fn definitions_reject_what_they_do_not_describe() {
         assert!(error.contains(fault), "{error}");
     }
     assert!(
-        Broken::name()
-            .dialect()
+        xopt_ir::Dialects::linked()
+            .dialect(Broken::name().dialect_name())
             .unwrap()
             .check_formats()
             .unwrap_err()

@@ -7,6 +7,7 @@ mod definitions;
 mod dominance;
 mod edits;
 mod misuse;
+mod ownership;
 mod text;
 
 use xopt_ir::prelude::*;

@@ -149,9 +149,3 @@ fn damaged_text_is_read_or_refused_with_a_location() {
         }
     }
 }
-
-#[test]
-fn a_location_outlives_its_text() {
-    let loc = Source::new("gone.mlir", "one\n  two").loc(6);
-    assert_eq!(Diagnostic::error(loc, "late").to_string(), "gone.mlir:2:3: error: late\n");
-}

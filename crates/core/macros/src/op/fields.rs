@@ -49,6 +49,7 @@ pub(super) struct Field {
     pub(super) default: Option<Expr>,
     pub(super) ty: Option<TypeRule>,
     pub(super) effects: Vec<TokenStream>,
+    pub(super) is_arithmetic: bool,
 }
 
 pub(super) struct Fields(pub(super) Vec<Field>);
@@ -140,9 +141,10 @@ impl Fields {
             let default =
                 take_attr(&mut attrs, "default").map(|attr| attr.parse_args()).transpose()?;
             let ty = take_attr(&mut attrs, "ty").map(|attr| attr.parse_args()).transpose()?;
+            let is_arithmetic = take_attr(&mut attrs, "arithmetic").is_some();
             let name = take_name(&mut attrs, plain(&ident))?;
             if let Some(other) = attrs.iter().find(|attr| !attr.path().is_ident("doc")) {
-                let known = "`name`, `default`, `ty`, `reads`, `writes`, `allocates` or `frees`";
+                let known = "`name`, `default`, `ty`, `arithmetic`, `reads`, `writes`, `allocates` or `frees`";
                 return Err(Error::new_spanned(other, format!("expected {known}")));
             }
             let index = fields
@@ -159,6 +161,7 @@ impl Fields {
                 default,
                 ty,
                 effects,
+                is_arithmetic,
             });
         }
         Ok(Fields(fields))

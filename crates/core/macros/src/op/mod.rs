@@ -8,7 +8,7 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, ItemStruct, Result, Type};
 
-use crate::syntax::{Args, doc_text, optional};
+use crate::syntax::{Args, doc_text, optional, plain};
 use fields::{Arity, Field, Fields, Presence, Role};
 
 /// What the arguments say about the types of the fields.
@@ -21,6 +21,7 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
     let ItemStruct { attrs, vis, ident, .. } = &item;
     let (name, doc, fields) = (args.name()?, doc_text(attrs), Fields::new(&item)?);
     let traits: Vec<Ident> = args.list("traits")?.unwrap_or_default();
+    let computes = args.value::<Expr>("computes")?.map(|operator| computes(ident, &operator));
     let mut rules = TypeRules {
         all_same: traits.iter().any(|it| it == "SameOperandsAndResultType"),
         same_types: Vec::new(),
@@ -38,7 +39,7 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
     let same_types = same_types.collect::<Result<Vec<_>>>()?;
     let parents: Vec<Type> = args.list("parents")?.unwrap_or_default();
     let terminator =
-        optional(args.value::<Type>("terminator")?.map(|ty| quote!(<#ty as __xopt::OpKind>::name)));
+        optional(args.value::<Type>("terminator")?.map(|ty| quote!(<#ty as __xopt::OpKind>::NAME)));
     let default_dialect =
         args.value::<Expr>("default_dialect")?.map_or(quote!(""), |name| quote!(#name));
     let hooks = hooks(&mut args, ident, &fields)?;
@@ -53,20 +54,22 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
 
         const _: () = {
             static DEF: __xopt::OpDef = {
-                let mut def = __xopt::OpDef::named(#name, module_path!());
+                let mut def = __xopt::OpDef::new(#name, module_path!());
                 def.doc = #doc;
                 def.traits = 0 #(| __xopt::Trait::#traits as u32)*;
                 def.same_types = &[#(#same_types),*];
-                def.parents = &[#(<#parents as __xopt::OpKind>::name),*];
+                def.parents = &[#(<#parents as __xopt::OpKind>::NAME),*];
                 def.terminator = #terminator;
                 def.default_dialect = #default_dialect;
                 #tables
                 #hooks
+                #computes
                 def
             };
             __xopt::submit!(__xopt::Entry::Op(&DEF));
 
             impl __xopt::OpKind for #ident {
+                const NAME: &'static str = #name;
                 #[inline]
                 fn name() -> __xopt::OpName {
                     DEF.op_name()
@@ -93,6 +96,24 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
     })
 }
 
+fn computes(op: &Ident, operator: &Expr) -> TokenStream {
+    let mut bare = operator;
+    while let Expr::Group(group) = bare {
+        bare = &group.expr;
+    }
+    let computes = match bare {
+        Expr::Closure(_) => quote!(Depends(&|op, ir| {
+            let find: fn(#op, &__xopt::Ir) -> _ = #operator;
+            find(#op(op), ir).into()
+        })),
+        _ => quote!(Always(#operator)),
+    };
+    quote! {
+        def.computes = Some(__xopt::Computes::#computes);
+        def.traits |= __xopt::Trait::NoMemoryEffect as u32;
+    }
+}
+
 fn hooks(args: &mut Args, op: &Ident, fields: &Fields) -> Result<TokenStream> {
     let format = args.format(&Vec::from_iter(fields.0.iter().map(|it| it.name.clone())))?;
     let mut hooks: TokenStream =
@@ -101,7 +122,7 @@ fn hooks(args: &mut Args, op: &Ident, fields: &Fields) -> Result<TokenStream> {
     let mut add = |key: &str, wrap: &dyn Fn(&Expr) -> TokenStream| {
         let Some(hook) = args.value::<Expr>(key)? else { return Ok(false) };
         let (field, value) = (Ident::new(key, hook.span()), wrap(&hook));
-        hooks.extend(quote_spanned!(hook.span()=> def.#field = Some(#value);));
+        hooks.extend(quote_spanned!(hook.span()=> def.#field = Some(&#value);));
         Result::Ok(true)
     };
     let has_parse = add("parse", &|hook| quote!(#hook))?;
@@ -143,9 +164,7 @@ fn tables(fields: &Fields) -> Result<TokenStream> {
             }
             Role::Region { .. } => regions.push(entry(quote!(__xopt::Blocks::One))),
             Role::Successor => successors.push(entry(quote!(()))),
-            Role::Prop(ty, presence) => {
-                props.push(prop_entry(name, ty, *presence, field.default.as_ref()))
-            }
+            Role::Prop(ty, presence) => props.push(prop_entry(field, ty, *presence)),
         }
         let target = field.reference();
         effects
@@ -158,17 +177,12 @@ fn tables(fields: &Fields) -> Result<TokenStream> {
             };
             let (source, text) =
                 (source.reference(), rule.message.as_ref().map_or(fallback, syn::LitStr::value));
-            derived.push(quote!(__xopt::Derived { target: #target, source: #source, derive: #function, rule: #text }));
+            derived.push(quote!(__xopt::Derived { target: #target, source: #source, derive: &#function, rule: #text }));
         }
     }
     let segmented = fields.is_segmented();
     if segmented {
-        props.push(prop_entry(
-            "operandSegmentSizes",
-            &syn::parse_quote!(__xopt::I32Array),
-            Presence::Optional,
-            None,
-        ));
+        props.push(quote!(__xopt::PropField::SEGMENT_SIZES));
     }
     Ok(quote! {
         def.operands = const { &[#(#operands),*] };
@@ -177,24 +191,28 @@ fn tables(fields: &Fields) -> Result<TokenStream> {
         def.successors = &[#(#successors),*];
         def.props = const { &[#(#props),*] };
         def.segmented = #segmented;
-        def.derived = &[#(#derived),*];
+        def.derived = const { &[#(#derived),*] };
         def.effects = &[#(#effects),*];
     })
 }
 
-fn prop_entry(name: &str, ty: &Type, presence: Presence, default: Option<&Expr>) -> TokenStream {
+fn prop_entry(field: &Field, ty: &Type, presence: Presence) -> TokenStream {
+    let Field { ident, name, default, .. } = field;
     let (presence, fallback) = match presence {
         Presence::Required => (quote!(Required), None),
         Presence::Optional | Presence::Flag => (quote!(Optional), None),
         Presence::Defaulted => (quote!(Implied), Some(quote!(Default::default()))),
     };
-    let default = default.map(|value| quote!(#value)).or(fallback);
+    let default = default.as_ref().map(|value| quote!(#value)).or(fallback);
     let default =
-        optional(default.map(|value| quote!(|| <#ty as __xopt::Property>::to_attr(#value))));
-    quote!(__xopt::PropField {
-        name: #name,
-        presence: __xopt::Presence::#presence,
-        default: #default,
-        hooks: __xopt::PropertyHooks::of::<#ty>(),
+        optional(default.map(|value| quote!(&|| <#ty as __xopt::Property>::to_attr(#value))));
+    let flag = Ident::new(&plain(ident).to_uppercase(), ident.span());
+    let flag = field.is_arithmetic.then(|| quote!(prop.arith_flags = __xopt::ArithFlags::#flag;));
+    quote!({
+        let property = __xopt::PropertyDef::of::<#ty>();
+        let mut prop = __xopt::PropField::new(#name, __xopt::Presence::#presence, property);
+        prop.default = #default;
+        #flag
+        prop
     })
 }

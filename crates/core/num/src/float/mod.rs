@@ -6,6 +6,7 @@
 mod decimal;
 mod encoding;
 mod format;
+mod functions;
 
 use std::cmp::Ordering;
 
@@ -15,6 +16,7 @@ use num_traits::{Signed, Zero};
 use crate::{Int, Sign};
 use encoding::{Class, Exact};
 pub use format::FloatFormat;
+pub use functions::MathFunction;
 
 /// How a number that falls between two floats is rounded.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

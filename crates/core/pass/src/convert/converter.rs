@@ -211,11 +211,24 @@ impl<'a> Converter<'a> {
                 pairs.for_each(|(old, new)| ir.replace_all_uses(old, new));
             }
         }
+        let own = self.casts.clone();
         while let Some(cast) = self.casts.pop() {
             if ir.contains(cast) && ir.is_dead(cast) {
                 self.casts
                     .extend(ir.operands(cast).filter_map(|it| ir.defined_by::<UnrealizedCast>(it)));
                 ir.erase_op(cast);
+            }
+        }
+        for cast in own {
+            if self.conversion.casts.is_empty() || !ir.contains(cast) {
+                continue;
+            }
+            ir.focus(cast);
+            let (values, types) = (cast.inputs(ir), ir.result_types(cast));
+            if let Some(new) =
+                self.conversion.casts.iter().find_map(|build| build(ir, &values, &types))
+            {
+                ir.replace_op(cast, new);
             }
         }
     }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use xopt_ir::prelude::*;
 
 use super::{Conversion, Converter, Rule, Scope, covers, structure};
-use crate::manager::{Culprit, catch_panic, verifies_rewrites};
+use crate::manager::{Culprit, Settings, catch_panic};
 
 /// How many rules may follow one another, each on an op that the last one built.
 const LONGEST_CHAIN: usize = 64;
@@ -17,20 +17,15 @@ pub(super) struct Leftover {
 }
 
 pub(super) fn convert(conversion: &Conversion<'_>, ir: &mut Ir) -> Result<Vec<Leftover>> {
-    convert_scopes(conversion, ir, conversion.scope, verifies_rewrites())
+    convert_scopes(conversion, ir, conversion.scope)
 }
 
-fn convert_scopes(
-    conversion: &Conversion<'_>,
-    ir: &mut Ir,
-    scope: Scope,
-    verifies: bool,
-) -> Result<Vec<Leftover>> {
+fn convert_scopes(conversion: &Conversion<'_>, ir: &mut Ir, scope: Scope) -> Result<Vec<Leftover>> {
     let was_tracking = ir.track_changes(true);
     let mut driver = Driver {
         conversion,
         cx: Converter::new(conversion, ir.root()),
-        verifies,
+        settings: Settings::of(ir),
         known: FxHashSet::default(),
         stuck: FxHashSet::default(),
         left: Vec::new(),
@@ -47,9 +42,7 @@ fn convert_scopes(
     if inner.is_empty() {
         return Ok(driver.left);
     }
-    let each = |ir: &mut Ir, _| {
-        catch_panic(ir, |ir| convert_scopes(conversion, ir, Scope::Root, verifies))
-    };
+    let each = |ir: &mut Ir, _| catch_panic(ir, |ir| convert_scopes(conversion, ir, Scope::Root));
     for left in ir.for_each_isolated(&inner, each) {
         driver.left.extend(left.unwrap_or_else(|panic| panic.resume())?);
     }
@@ -59,7 +52,7 @@ fn convert_scopes(
 struct Driver<'a> {
     conversion: &'a Conversion<'a>,
     cx: Converter<'a>,
-    verifies: bool,
+    settings: Settings,
     /// The ops that have been queued, and those that must not be.
     known: FxHashSet<Op>,
     stuck: FxHashSet<Op>,
@@ -109,7 +102,8 @@ impl<'a> Driver<'a> {
                     format!("'{name}' op is converted without end, by {}", labels.join(" and "));
                 return Err(Diagnostic::error(loc, text));
             }
-            if self.verifies {
+            self.settings.keep_going()?;
+            if self.settings.verify_each_rewrite {
                 let mut alive = built.iter().filter(|&&it| ir.contains(it));
                 let blame = |fault: Diagnostic| {
                     fault.note(loc, format_args!("{} built it, for this '{name}'", rule.label()))
@@ -129,6 +123,9 @@ impl<'a> Driver<'a> {
 
     /// Converts an op, and returns the rule if it was by one.
     fn visit(&mut self, ir: &mut Ir, op: Op) -> Result<Option<&'a Rule<'a>>> {
+        if self.conversion.legal.iter().any(|is_legal| is_legal(ir, op)) {
+            return Ok(None);
+        }
         let (name, loc, mut reasons) = (ir.name(op), ir.loc(op), Vec::new());
         let rules = self.conversion.rules.get(&name).filter(|_| op != ir.root());
         for rule in rules.into_iter().flatten() {
@@ -141,7 +138,7 @@ impl<'a> Driver<'a> {
         if parent_is_stuck && ir.has_trait(op, Trait::Terminator) && ir.successors(op).len() == 0 {
             return Ok(None);
         }
-        let obstacle = match op != ir.root() && covers(self.conversion.doomed, name) {
+        let obstacle = match op != ir.root() && covers(&self.conversion.illegal, name) {
             true => Some("there is no rule for it".into()),
             false if self.conversion.types.is_empty() => None,
             false => structure::retype(ir, op, &mut self.cx).err(),

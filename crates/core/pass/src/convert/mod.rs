@@ -1,5 +1,6 @@
 //! Dialect conversion: one visit to each op, with no rollback.
 
+mod attached;
 mod converter;
 mod driver;
 mod route;
@@ -10,6 +11,7 @@ use std::panic::Location;
 use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
 
+pub use attached::AttachedRules;
 pub use converter::Converter;
 pub use route::lower_to;
 
@@ -17,6 +19,9 @@ use crate::PassCx;
 
 type TypeMap<'a> = dyn Fn(Type) -> Option<Types> + Sync + 'a;
 type Build<'a> = dyn Fn(Op, &mut Ir, &mut Converter<'_>) -> Result<Values, String> + Sync + 'a;
+
+type Legality<'a> = dyn Fn(&Ir, Op) -> bool + Sync + 'a;
+type Cast<'a> = dyn Fn(&mut Ir, &[Value], &[Type]) -> Option<Values> + Sync + 'a;
 
 struct Rule<'a> {
     /// The path of its function.
@@ -38,13 +43,14 @@ impl Rule<'_> {
 ///
 /// Give it a rule for each op and a mapping for each type. Functions, calls, returns, branches,
 /// block arguments, ops that implement `RegionFlow` and those that are `TypeAgnostic` need no rule.
-/// Where converted code meets code that is not, a `builtin.unrealized_conversion_cast` stands
-/// between them.
+/// Where converted code meets code that is not, a [cast](Conversion::cast_with) stands between them.
 ///
 /// Ops are visited first to last, outer before inner, and so are those that rules build. Isolated
 /// ops are converted in parallel.
 pub struct Conversion<'a> {
-    doomed: &'a [&'a str],
+    illegal: Vec<&'a str>,
+    legal: Vec<Box<Legality<'a>>>,
+    casts: Vec<Box<Cast<'a>>>,
     types: Vec<Box<TypeMap<'a>>>,
     rules: FxHashMap<OpName, Vec<Rule<'a>>>,
     is_backwards: bool,
@@ -66,14 +72,45 @@ fn covers(list: &[&str], op: OpName) -> bool {
 
 impl<'a> Conversion<'a> {
     /// A conversion that is to remove these dialects or ops, such as `"scf"` or `"scf.for"`.
-    pub fn of(doomed: &'a [&'a str]) -> Conversion<'a> {
+    pub fn of(illegal: &[&'a str]) -> Conversion<'a> {
         Conversion {
-            doomed,
+            illegal: illegal.to_vec(),
+            legal: Vec::new(),
+            casts: Vec::new(),
             types: Vec::new(),
             rules: FxHashMap::default(),
             is_backwards: false,
             scope: Scope::Root,
         }
+    }
+
+    /// Adds all that the linked crates attach to this name with [`conversion`](macro@crate::conversion).
+    /// Use the name of the pass, so that `--lower-to` knows what it now consumes.
+    #[must_use]
+    pub fn named(mut self, name: &str) -> Self {
+        for rules in AttachedRules::of(name) {
+            self.illegal.extend(rules.consumes);
+            self = (rules.add)(self);
+        }
+        self
+    }
+
+    /// Leaves alone each op that passes a test, whatever its name and its types.
+    #[must_use]
+    pub fn legal_if(mut self, test: impl Fn(&Ir, Op) -> bool + Sync + 'a) -> Self {
+        self.legal.push(Box::new(test));
+        self
+    }
+
+    /// Adds a way to turn values into others of some types, from old to new or the reverse. It builds at
+    /// the cursor, or declines. If all decline, the cast is a `builtin.unrealized_conversion_cast`.
+    #[must_use]
+    pub fn cast_with(
+        mut self,
+        build: impl Fn(&mut Ir, &[Value], &[Type]) -> Option<Values> + Sync + 'a,
+    ) -> Self {
+        self.casts.push(Box::new(build));
+        self
     }
 
     /// Replaces each type for which `map` gives another. The first mapping that answers counts.

@@ -1,11 +1,13 @@
 //! `--lower-to`: finds the lowerings that lead to some dialects, and their order.
 
+use std::sync::LazyLock;
+
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
+use xopt_ir::did_you_mean;
 use xopt_ir::prelude::*;
-use xopt_ir::{Dialect, did_you_mean};
 
-use super::covers;
+use super::{AttachedRules, covers};
 use crate::prelude::*;
 use crate::{Pass, Pipeline, RunOptions};
 
@@ -37,14 +39,15 @@ fn lower_to_pass(
 /// error names an op that no chain of them leads from.
 pub fn lower_to(ir: &mut Ir, target: &[&str]) -> Result {
     let planner = Planner::new(target);
-    let (mut runs, mut idle) = (Vec::<&Pass>::new(), Vec::<&Pass>::new());
+    let (mut runs, mut idle) = (Vec::<&Lowering>::new(), Vec::<&Lowering>::new());
     loop {
         let unwanted = first_of_each_unwanted(ir, target);
         let choices = unwanted.keys().filter_map(|&name| planner.choose(name, &idle));
         let choices = Vec::from_iter(choices);
         // One that feeds another goes first, so that the other need not run twice.
-        let is_fed =
-            |pass: &Pass| choices.iter().any(|it| it.name != pass.name && planner.feeds(it, pass));
+        let is_fed = |pass: &Lowering| {
+            choices.iter().any(|it| it.name != pass.name && planner.feeds(it, pass))
+        };
         let next = choices.iter().find(|pass| !is_fed(pass)).or(choices.first());
         let Some(&pass) = next else {
             return Diagnostic::collect(
@@ -71,6 +74,26 @@ pub fn lower_to(ir: &mut Ir, target: &[&str]) -> Result {
     }
 }
 
+/// A pass, with what it consumes and produces by its own rules and by those attached to it.
+struct Lowering {
+    name: &'static str,
+    consumes: Vec<&'static str>,
+    produces: Vec<&'static str>,
+    preference: i32,
+}
+
+static LOWERINGS: LazyLock<Vec<Lowering>> = LazyLock::new(|| {
+    let lowering = |pass: &&Pass| {
+        let (mut consumes, mut produces) = (pass.consumes.to_vec(), pass.produces.to_vec());
+        for rules in AttachedRules::of(pass.name) {
+            consumes.extend(rules.consumes);
+            produces.extend(rules.produces.iter().filter(|it| !pass.produces.contains(it)));
+        }
+        Lowering { name: pass.name, consumes, produces, preference: pass.preference }
+    };
+    Pass::all().iter().filter(|pass| !pass.consumes.is_empty()).map(lowering).collect()
+});
+
 fn first_of_each_unwanted(ir: &Ir, target: &[&str]) -> IndexMap<OpName, Op, FxBuildHasher> {
     let mut first = IndexMap::<_, _, FxBuildHasher>::default();
     for op in ir.walk(ir.root()) {
@@ -81,21 +104,20 @@ fn first_of_each_unwanted(ir: &Ir, target: &[&str]) -> IndexMap<OpName, Op, FxBu
 }
 
 /// `tried` are the lowerings that had nothing more to do. They run again, to say why.
-fn no_route(ir: &mut Ir, op: Op, target: &[&str], tried: &[&Pass]) -> Diagnostic {
+fn no_route(ir: &mut Ir, op: Op, target: &[&str], tried: &[&Lowering]) -> Diagnostic {
     let (name, loc) = (ir.name(op), ir.loc(op));
     let error = ir.error(op, format_args!("has no route to {}", target.join(", ")));
-    let takes_it = |pass: &&&Pass| covers(pass.consumes, name);
-    if let Some(pass) = tried.iter().find(takes_it) {
+    let takes_it = |pass: &&Lowering| covers(&pass.consumes, name);
+    if let Some(pass) = tried.iter().copied().find(takes_it) {
         let options = RunOptions { remarks: true, ..RunOptions::default() };
         _ = Pipeline::new().add(pass.name, "").and_then(|it| it.run_with(ir, options));
         return error.note(loc, format_args!("the pass '{}' leaves it as it is", pass.name));
     }
-    if let Some(pass) = Pass::all().iter().find(takes_it) {
+    if let Some(pass) = LOWERINGS.iter().find(takes_it) {
         let products = pass.produces.join(", ");
         return error.note(loc, format_args!("the pass '{}' only leads to {products}", pass.name));
     }
-    let is_unknown =
-        |it: &&&str| !it.contains('.') && Dialect::all().all(|known| known.name() != **it);
+    let is_unknown = |it: &&&str| !it.contains('.') && ir.dialects().dialect(it).is_none();
     let hint = target.iter().filter(is_unknown).map(|it| did_you_mean(it, [name.dialect_name()]));
     error.note(loc, format_args!("no linked pass lowers it{}", hint.collect::<String>()))
 }
@@ -107,23 +129,22 @@ fn overlap(a: &str, b: &str) -> bool {
 }
 
 /// Whether `consumer` takes anything that `producer` makes.
-fn takes_from(consumer: &Pass, producer: &Pass) -> bool {
+fn takes_from(consumer: &Lowering, producer: &Lowering) -> bool {
     producer.produces.iter().any(|made| consumer.consumes.iter().any(|it| overlap(it, made)))
 }
 
 struct Planner<'a> {
     target: &'a [&'a str],
     /// The lowerings from which a chain leads to the target, the nearest first.
-    useful: Vec<&'static Pass>,
+    useful: Vec<&'static Lowering>,
 }
 
 impl<'a> Planner<'a> {
     fn new(target: &'a [&'a str]) -> Planner<'a> {
         let mut planner = Planner { target, useful: Vec::new() };
-        let mut rest =
-            Vec::from_iter(Pass::all().iter().copied().filter(|it| !it.consumes.is_empty()));
+        let mut rest = Vec::from_iter(LOWERINGS.iter());
         loop {
-            let arrives = |pass: &mut &Pass| {
+            let arrives = |pass: &mut &Lowering| {
                 pass.produces.is_empty() || planner.dead_ends(pass) < pass.produces.len()
             };
             let next = Vec::from_iter(rest.extract_if(.., arrives));
@@ -135,19 +156,19 @@ impl<'a> Planner<'a> {
     }
 
     /// How many of the things that a pass may produce lead nowhere.
-    fn dead_ends(&self, pass: &Pass) -> usize {
-        let onward = || self.target.iter().chain(self.useful.iter().flat_map(|it| it.consumes));
+    fn dead_ends(&self, pass: &Lowering) -> usize {
+        let onward = || self.target.iter().chain(self.useful.iter().flat_map(|it| &it.consumes));
         pass.produces.iter().filter(|made| !onward().any(|it| overlap(it, made))).count()
     }
 
-    fn choose(&self, op: OpName, idle: &[&Pass]) -> Option<&'static Pass> {
-        let is_fresh = |pass: &Pass| idle.iter().all(|it| it.name != pass.name);
-        let suitable = self.useful.iter().filter(|it| covers(it.consumes, op) && is_fresh(it));
-        suitable.min_by_key(|pass| self.dead_ends(pass)).copied()
+    fn choose(&self, op: OpName, idle: &[&Lowering]) -> Option<&'static Lowering> {
+        let is_fresh = |pass: &Lowering| idle.iter().all(|it| it.name != pass.name);
+        let suitable = self.useful.iter().filter(|it| covers(&it.consumes, op) && is_fresh(it));
+        suitable.min_by_key(|pass| (self.dead_ends(pass), -pass.preference)).copied()
     }
 
     /// Whether what `first` makes may come to `second`, directly or through other lowerings.
-    fn feeds(&self, first: &Pass, second: &Pass) -> bool {
+    fn feeds(&self, first: &Lowering, second: &Lowering) -> bool {
         let (mut reached, mut rest) = (vec![first], self.useful.clone());
         while let Some(pass) = reached.pop() {
             if takes_from(second, pass) {

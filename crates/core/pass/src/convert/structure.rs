@@ -27,7 +27,7 @@ pub(super) fn retype(ir: &mut Ir, op: Op, cx: &mut Converter<'_>) -> Result<(), 
     let args = entries.iter().flat_map(|&block| ir.args(block)).copied();
     let edge_values = (op != ir.root()).then(|| ir.operands(op).chain(ir.results(op)));
     let types = edge_values.into_iter().flatten().chain(args).map(|value| ir.ty(value));
-    let Some(doomed) = { types }.find(|&ty| cx.mapped(ty).is_some()) else { return Ok(()) };
+    let Some(illegal) = { types }.find(|&ty| cx.mapped(ty).is_some()) else { return Ok(()) };
     if op != ir.root() {
         ir.focus(op);
         if let Some(branch) = ir.interface::<dyn Branch>(op) {
@@ -44,7 +44,7 @@ pub(super) fn retype(ir: &mut Ir, op: Op, cx: &mut Converter<'_>) -> Result<(), 
             return Ok(());
         }
     }
-    Err(format!("there is no rule for it, and it cannot simply take what '{doomed}' becomes"))
+    Err(format!("there is no rule for it, and it cannot simply take what '{illegal}' becomes"))
 }
 
 fn changes(ir: &Ir, cx: &Converter<'_>, value: Value) -> bool {

@@ -7,11 +7,11 @@ use std::sync::Once;
 
 use xopt_ir::{Diagnostic, Ident, Ir, Loc, OpName};
 
+// A panic hook has no other way to tell the frame that catches the panic what it has seen.
 thread_local! {
     static IS_CATCHING: Cell<bool> = const { Cell::new(false) };
     static RUST_LINE: Cell<Option<String>> = const { Cell::new(None) };
     static CULPRIT: Cell<Option<Culprit>> = const { Cell::new(None) };
-    static VERIFIES_REWRITES: Cell<bool> = const { Cell::new(false) };
 }
 
 /// A pattern, fold or rule at work on an op.
@@ -107,16 +107,4 @@ pub(crate) fn catch_panic<T>(
             Box::new(Panic { message: message(&*payload), rust_line, culprit, scope })
         })
     })
-}
-
-/// Whether the pass on this thread is to verify after each rewrite.
-pub(crate) fn verifies_rewrites() -> bool {
-    VERIFIES_REWRITES.get()
-}
-
-pub(super) fn with_rewrites_verified<T>(on: bool, work: impl FnOnce() -> T) -> T {
-    let was_on = VERIFIES_REWRITES.replace(on);
-    let result = work();
-    VERIFIES_REWRITES.set(was_on);
-    result
 }

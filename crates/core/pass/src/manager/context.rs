@@ -71,7 +71,7 @@ impl PassCx<'_> {
         }
     }
 
-    #[doc(hidden)]
+    /// The value that was given for the option of this number.
     pub fn option<T: OptionValue>(&self, index: usize) -> Option<T> {
         T::from_text(self.options[index].as_ref()?).ok()
     }

@@ -58,13 +58,18 @@ fn unwrap(value: &str) -> &str {
 }
 
 impl Step {
-    fn pass(name: &str, mut options: &str) -> Result<Step> {
+    fn named(name: &str, options: &str) -> Result<Step> {
         let Some(pass) = Pass::find(name) else {
             let hint = did_you_mean(name, Pass::all().iter().map(|pass| pass.name));
             return Err(error(format_args!(
                 "'{name}' does not refer to a registered pass or pass pipeline{hint}"
             )));
         };
+        Step::pass(pass, options)
+    }
+
+    fn pass(pass: &'static Pass, mut options: &str) -> Result<Step> {
+        let name = pass.name;
         let mut values = vec![None; pass.options.len()];
         while !options.trim().is_empty() {
             let setting;
@@ -109,7 +114,7 @@ impl Step {
                 steps.push(Step::Nested(item.into(), inner));
             } else if !item.is_empty() {
                 let (name, options) = item.split_at(item.find('{').unwrap_or(item.len()));
-                steps.push(Step::pass(name.trim(), unwrap(options))?);
+                steps.push(Step::named(name.trim(), unwrap(options))?);
             }
             match text.strip_prefix(',') {
                 Some(rest) => text = rest,
@@ -127,13 +132,19 @@ impl Pipeline {
 
     /// Appends a pass, with options such as `"a=1 b=2"`. A pass for functions runs on each.
     pub fn add(&mut self, pass: &str, options: &str) -> Result<&mut Pipeline> {
+        self.steps.push(Step::named(pass, options)?);
+        Ok(self)
+    }
+
+    /// As [`Pipeline::add`], for a pass that need not be registered.
+    pub fn add_pass(&mut self, pass: &'static Pass, options: &str) -> Result<&mut Pipeline> {
         self.steps.push(Step::pass(pass, options)?);
         Ok(self)
     }
 
     /// As [`Pipeline::add`], but the pass runs before all others.
     pub fn add_first(&mut self, pass: &str, options: &str) -> Result<&mut Pipeline> {
-        self.steps.insert(0, Step::pass(pass, options)?);
+        self.steps.insert(0, Step::named(pass, options)?);
         Ok(self)
     }
 

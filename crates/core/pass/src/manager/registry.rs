@@ -7,7 +7,6 @@ use xopt_ir::{Ir, Op, OpName, Result};
 use super::PassCx;
 
 /// What a pass runs on.
-#[doc(hidden)]
 #[derive(Clone, Copy)]
 pub enum Anchor {
     /// The op that it is scheduled on.
@@ -15,42 +14,40 @@ pub enum Anchor {
     /// That op and every isolated op in it, each apart from the others.
     EveryScope,
     /// The outermost isolated ops that pass this test.
-    Only(fn(OpName) -> bool),
+    Only(&'static (dyn Fn(OpName) -> bool + Sync)),
 }
 
-/// A registered pass: see [`pass`](macro@crate::pass).
+type Run = &'static (dyn Fn(Op, &mut Ir, &mut PassCx<'_>) -> Result + Sync);
+
+/// A pass. The [`pass`](macro@crate::pass) macro registers one, and describes the fields that are named
+/// as its arguments are. One that is made at run time goes to [`Pipeline::add_pass`](crate::Pipeline::add_pass).
+#[non_exhaustive]
+#[allow(missing_docs)]
 pub struct Pass {
-    #[doc(hidden)]
     pub name: &'static str,
-    #[doc(hidden)]
     pub title: &'static str,
-    #[doc(hidden)]
     pub doc: &'static str,
-    #[doc(hidden)]
+    /// Where it is defined.
     pub module: &'static str,
-    #[doc(hidden)]
     pub anchor: Anchor,
-    #[doc(hidden)]
     pub consumes: &'static [&'static str],
-    #[doc(hidden)]
     pub produces: &'static [&'static str],
-    #[doc(hidden)]
+    pub preference: i32,
     pub options: &'static [PassOption],
-    #[doc(hidden)]
-    pub run: fn(Op, &mut Ir, &mut PassCx<'_>) -> Result,
+    pub(super) run: Run,
 }
 
 /// An option of a [`Pass`].
-#[derive(Debug)]
+#[allow(clippy::type_complexity)]
 pub struct PassOption {
-    #[doc(hidden)]
+    /// Its name.
     pub name: &'static str,
-    #[doc(hidden)]
+    /// What it means.
     pub doc: &'static str,
-    #[doc(hidden)]
-    pub default: fn() -> String,
-    #[doc(hidden)]
-    pub check: fn(&str) -> Result<(), String>,
+    /// Its value when it is not given.
+    pub default: &'static (dyn Fn() -> String + Sync),
+    /// Says what was expected, if a text is no value for it.
+    pub check: &'static (dyn Fn(&str) -> Result<(), String> + Sync),
 }
 
 inventory::collect!(Pass);
@@ -60,7 +57,23 @@ fn first_paragraph(doc: &str) -> String {
 }
 
 impl Pass {
-    /// Every pass, sorted by name.
+    /// A pass with no options, which runs on the op that it is scheduled on.
+    pub const fn new(name: &'static str, run: Run) -> Pass {
+        Pass {
+            name,
+            title: name,
+            doc: "",
+            module: "",
+            anchor: Anchor::Any,
+            consumes: &[],
+            produces: &[],
+            preference: 0,
+            options: &[],
+            run,
+        }
+    }
+
+    /// Every registered pass, sorted by name.
     pub fn all() -> &'static [&'static Pass] {
         static ALL: LazyLock<Vec<&Pass>> = LazyLock::new(|| {
             let mut all: Vec<&Pass> = inventory::iter::<Pass>.into_iter().collect();
@@ -81,41 +94,16 @@ impl Pass {
         Pass::all().iter().copied().find(|pass| pass.name == name)
     }
 
-    /// Its name, which is also its flag.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-
-    /// What IR dumps call it. For a standard pass, that is what MLIR calls it.
-    pub fn title(&self) -> &'static str {
-        self.title
-    }
-
     /// What it does, in a line.
     pub fn summary(&self) -> String {
         first_paragraph(self.doc)
     }
-
-    /// Its options.
-    pub fn options(&self) -> &'static [PassOption] {
-        self.options
-    }
 }
 
 impl PassOption {
-    /// Its name.
-    pub fn name(&self) -> &'static str {
-        self.name
-    }
-
     /// What it means, in a line.
     pub fn summary(&self) -> String {
         first_paragraph(self.doc)
-    }
-
-    /// Its value when it is not given.
-    pub fn default_text(&self) -> String {
-        (self.default)()
     }
 }
 

@@ -1,13 +1,15 @@
 //! Runs a pipeline, spreading it over isolated ops.
 
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::{Duration, Instant};
 
 use xopt_ir::{Diagnostic, Function, Ir, Module, Op, OpKind, Result, Trait, Workers};
 
-use super::blame::{catch_panic, verifies_rewrites, with_rewrites_verified};
+use super::blame::catch_panic;
 use super::context::{Analyses, Counts};
 use super::pipeline::Step;
-use super::{Anchor, Pass, PassCx, Pipeline};
+use super::{Anchor, Pass, PassCx, Pipeline, RewriteLimit, Settings};
 
 /// How to run a pipeline.
 #[derive(Clone, Copy)]
@@ -21,11 +23,23 @@ pub struct RunOptions<'a> {
     pub remarks: bool,
     /// Told about each pass.
     pub observer: Option<&'a dyn Observer>,
+    /// Setting this, from any thread, ends the run with an error before its next pass, rewrite or
+    /// conversion rule. The IR may be left half converted.
+    pub cancel: Option<&'a Arc<AtomicBool>>,
+    /// Cuts rewriting short.
+    pub rewrite_limit: Option<&'a Arc<RewriteLimit>>,
 }
 
 impl Default for RunOptions<'_> {
     fn default() -> Self {
-        RunOptions { verify_each: true, verify_each_rewrite: false, remarks: false, observer: None }
+        RunOptions {
+            verify_each: true,
+            verify_each_rewrite: false,
+            remarks: false,
+            observer: None,
+            cancel: None,
+            rewrite_limit: None,
+        }
     }
 }
 
@@ -105,16 +119,29 @@ impl Pipeline {
 
     /// As [`Pipeline::run`], with options.
     pub fn run_with(&self, ir: &mut Ir, options: RunOptions<'_>) -> Result {
-        // A pipeline that a pass runs is checked as closely as that pass.
-        let verify_each_rewrite = options.verify_each_rewrite || verifies_rewrites();
-        let (options, name) = (RunOptions { verify_each_rewrite, ..options }, ir.name(ir.root()));
+        let name = ir.name(ir.root());
         if let Some(anchor) =
             self.anchor.as_ref().filter(|&anchor| anchor != "any" && anchor != name.as_str())
         {
             let text = format_args!("can't run '{anchor}' pass manager on '{name}' op");
             return Err(Diagnostic::error(ir.loc(ir.root()), text));
         }
-        Workers::enter(|| Run { is_outermost: true, ..Run::new(options) }.steps(ir, &self.steps))
+        // A pipeline that a pass runs is part of the run of that pass.
+        let outer = Settings::of(ir);
+        let settings = Settings {
+            verify_each_rewrite: options.verify_each_rewrite || outer.verify_each_rewrite,
+            rewrite_limit: options.rewrite_limit.cloned().or(outer.rewrite_limit),
+            cancel: options.cancel.cloned().or(outer.cancel),
+        };
+        let outer = ir.set_run_settings(Some(Arc::new(settings)));
+        let run = || Run { is_outermost: true, ..Run::new(options) }.steps(ir, &self.steps);
+        let result = if options.rewrite_limit.is_some() {
+            Workers::new(1).run(run)
+        } else {
+            Workers::enter(run)
+        };
+        ir.set_run_settings(outer);
+        result
     }
 }
 
@@ -209,6 +236,7 @@ impl<'a> Run<'a> {
         });
         let result = Diagnostic::collect(results);
         self.flush_log();
+        Settings::of(ir).keep_going()?;
         result?;
         // Each op was verified alone. If its own attributes changed, its users may now be wrong.
         let shows_outside =
@@ -248,6 +276,8 @@ impl<'a> Run<'a> {
     }
 
     fn pass(&mut self, ir: &mut Ir, pass: &Pass, options: &[Option<String>]) -> Result {
+        let settings = Settings::of(ir);
+        settings.keep_going()?;
         let (op, revision) = (ir.root(), ir.revision());
         let symbol = || ir.symbol_name(op).map(tracing::field::display);
         let _span =
@@ -255,8 +285,7 @@ impl<'a> Run<'a> {
                 .entered();
         let (analyses, counts) = (&mut self.analyses, &mut self.counts);
         let mut cx = PassCx { options, analyses, counts, remarks: self.options.remarks };
-        let run = || catch_panic(ir, |ir| (pass.run)(op, ir, &mut cx));
-        with_rewrites_verified(self.options.verify_each_rewrite, run)
+        catch_panic(ir, |ir| (pass.run)(op, ir, &mut cx))
             .map_err(|panic| panic.report(pass.name))??;
         let changed = ir.revision() != revision;
         tracing::info!(changed, "finished");
@@ -267,7 +296,7 @@ impl<'a> Run<'a> {
             _ => verify_or_repair(ir, Ir::verify),
         };
         verified.map_err(|fault| {
-            let hint = match self.options.verify_each_rewrite {
+            let hint = match settings.verify_each_rewrite {
                 true => "",
                 false => "; --verify-each-rewrite may name the pattern",
             };

@@ -53,7 +53,7 @@ fn canonicalize(
         top_down,
         simplify_regions: region_simplify != RegionSimplify::Disabled,
         merge_blocks: region_simplify == RegionSimplify::Aggressive,
-        max_sweeps: max_iterations.try_into().unwrap_or(usize::MAX),
+        max_iterations: max_iterations.try_into().unwrap_or(usize::MAX),
         max_rewrites: max_num_rewrites.try_into().unwrap_or(usize::MAX),
         disabled: &disable_patterns,
         enabled: &enable_patterns,

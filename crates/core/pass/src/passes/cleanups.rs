@@ -3,7 +3,7 @@
 use xopt_ir::UnrealizedCast;
 use xopt_ir::prelude::*;
 
-use crate::analysis::erase_dead_symbols;
+use crate::erase_dead_symbols;
 use crate::prelude::*;
 
 /// How many casts back a value is traced, which also bounds a cycle of them.

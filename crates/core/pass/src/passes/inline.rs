@@ -5,7 +5,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use xopt_ir::prelude::*;
 use xopt_ir::{Call, Function, Jump, Loop, limits};
 
-use crate::analysis::erase_dead_symbols;
+use crate::erase_dead_symbols;
 use crate::prelude::*;
 use crate::{Pipeline, StackSlot};
 

@@ -4,7 +4,7 @@ use xopt_ir::prelude::*;
 
 use crate::prelude::*;
 use crate::rewrite::{Constants, FoldBudget};
-use crate::{Dataflow, Domain, InferRanges, IntRanges};
+use crate::{Dataflow, Domain, IntRanges};
 
 /// A value's constant, with the op whose dialect can build it, or `None` if it varies.
 #[derive(Default)]
@@ -111,27 +111,21 @@ fn sccp(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
 fn int_range_optimizations(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     let flow = Dataflow::solve(&IntRanges, ir, root);
     let equal_operand = |op: Op| {
-        if ir.depends_on_index_width(op) {
+        if !IntRanges::understands(ir, op) {
             return None;
         }
-        let infer = ir.interface::<dyn InferRanges>(op)?;
         let ranges: Option<Vec<_>> =
             ir.operands(op).map(|operand| flow.fact(operand).cloned()).collect();
-        let operand = infer.equal_operand(ir, &ranges?)?;
+        let operand = IntRanges::equal_operand(ir, op, &ranges?)?;
         Some((op, ir.operands(op).position(|it| it == operand)?))
     };
     for (op, index) in ir.walk(root).skip(1).filter_map(equal_operand).collect::<Vec<_>>() {
         ir.replace_all_uses(ir.result(op, 0), ir.operand(op, index));
     }
     // A function has no way to build an integer, but the ops that use its arguments may.
-    let builder = |ir: &Ir, value: Value, op: Op| match ir.name(op).implements::<dyn InferRanges>()
-    {
-        true => ir.name(op),
-        false => ir.name(
-            ir.users(value)
-                .find(|&user| ir.name(user).implements::<dyn InferRanges>())
-                .unwrap_or(op),
-        ),
+    let builder = |ir: &Ir, value: Value, op: Op| {
+        let mut near = std::iter::once(op).chain(ir.users(value));
+        ir.name(near.find(|&it| IntRanges::understands(ir, it)).unwrap_or(op))
     };
     let known = |ir: &Ir, value, op| {
         Some((IntRanges.constant(flow.fact(value)?, ir.ty(value))?, builder(ir, value, op)))

@@ -1,4 +1,4 @@
-//! Bounds the constants that folding computes, since each is kept for good.
+//! Bounds the constants that folding computes, since each is kept as long as the IR.
 
 use std::cell::Cell;
 

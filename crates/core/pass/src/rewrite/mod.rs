@@ -3,7 +3,6 @@
 mod budget;
 mod constants;
 mod dead_code;
-mod limit;
 mod merge_blocks;
 mod worklist;
 
@@ -12,10 +11,9 @@ use xopt_ir::{Diagnostic, Fold, Ir, Op, Pattern, Region, Result, Trait};
 pub(crate) use budget::FoldBudget;
 pub(crate) use constants::Constants;
 pub(crate) use dead_code::edit_edges;
-pub use limit::{Applied, with_rewrite_limit};
 use worklist::Worklist;
 
-use crate::manager::{Culprit, verifies_rewrites, verify_or_repair};
+use crate::manager::{Culprit, Settings, verify_or_repair};
 
 /// Rewrites that one sweep may make: this many, and `REWRITES_PER_OP` for each op that it began with.
 const BASE_REWRITES: usize = 100_000;
@@ -42,7 +40,7 @@ pub struct Rewrite<'a> {
     /// Whether blocks that do the same are merged too.
     pub merge_blocks: bool,
     /// How many sweeps over all ops there are at most.
-    pub max_sweeps: usize,
+    pub max_iterations: usize,
     /// After how many rewrites a sweep ends early.
     pub max_rewrites: usize,
     /// The names of patterns to leave out.
@@ -60,7 +58,7 @@ impl<'a> Rewrite<'a> {
             top_down: true,
             simplify_regions: true,
             merge_blocks: false,
-            max_sweeps: 10,
+            max_iterations: 10,
             max_rewrites: usize::MAX,
             disabled: &[],
             enabled: &[],
@@ -79,6 +77,7 @@ impl<'a> Rewrite<'a> {
         let was_tracking = ir.track_changes(true);
         let mut driver = Driver {
             config: self,
+            settings: Settings::of(ir),
             top_down: self.top_down,
             root: root.into(),
             worklist: Worklist::default(),
@@ -86,8 +85,8 @@ impl<'a> Rewrite<'a> {
             recent: Vec::new(),
             pruned_at: None,
         };
-        let settled = (0..self.max_sweeps)
-            .map(|sweep| driver.sweep(ir, sweep + 1 == self.max_sweeps))
+        let settled = (0..self.max_iterations)
+            .map(|sweep| driver.sweep(ir, sweep + 1 == self.max_iterations))
             .find(|changed| !matches!(changed, Ok(true)));
         ir.track_changes(was_tracking);
         settled.map_or(Ok(false), |changed| changed.map(|_| true))
@@ -96,6 +95,7 @@ impl<'a> Rewrite<'a> {
 
 struct Driver<'a> {
     config: &'a Rewrite<'a>,
+    settings: Settings,
     top_down: bool,
     root: Op,
     worklist: Worklist,
@@ -109,10 +109,11 @@ struct Driver<'a> {
 impl Driver<'_> {
     /// Visits every op, and returns whether anything changed.
     fn sweep(&mut self, ir: &mut Ir, is_last: bool) -> Result<bool> {
-        if limit::is_reached() {
+        let limit = self.settings.rewrite_limit.clone();
+        if limit.as_ref().is_some_and(|limit| limit.is_reached()) {
             return Ok(false);
         }
-        let (is_limited, verifies) = (limit::is_set(), verifies_rewrites());
+        let verifies = self.settings.verify_each_rewrite;
         let (mut ops, mut graphs) = self.survey(ir);
         if self.config.simplify_regions && self.erase_unreachable(ir, &graphs) {
             (ops, graphs) = self.survey(ir);
@@ -132,12 +133,13 @@ impl Driver<'_> {
             if !ir.contains(op) {
                 continue;
             }
-            let subject = (is_limited || verifies).then(|| (ir.name(op), ir.loc(op)));
+            let subject = (limit.is_some() || verifies).then(|| (ir.name(op), ir.loc(op)));
             let name = if ir.is_dead(op) {
                 ir.erase_op(op);
                 erased = true;
                 "the removal of dead ops"
             } else if let Some(name) = self.rewrite(ir, op) {
+                self.settings.keep_going()?;
                 rewrites += 1;
                 if rewrites > budget && self.is_endless(name) {
                     return Err(self.endless(ir));
@@ -146,12 +148,15 @@ impl Driver<'_> {
             } else {
                 continue;
             };
-            if let Some((op, loc)) = subject.filter(|_| verifies) {
+            if verifies && let Some((op, loc)) = subject {
                 let text = format_args!("{name} left the IR invalid, rewriting this '{op}'");
                 verify_or_repair(ir, Ir::verify_shallow).map_err(|fault| fault.note(loc, text))?;
             }
-            if is_limited && subject.is_some_and(|subject| limit::count(name, subject)) {
-                return Ok(false);
+            if let (Some(limit), Some((op, loc))) = (&limit, subject) {
+                limit.count(name, op, loc);
+                if limit.is_reached() {
+                    return Ok(false);
+                }
             }
             touches_left = touches_left.saturating_sub(self.revisit_touched(ir));
             if touches_left == 0 && !self.top_down {

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeBounds};
 
 use xopt_affine::For;
 use xopt_ir::prelude::*;
-use xopt_pass::Touch;
+use xopt_pass::SideEffect;
 use xopt_presburger::{Conjunction, Interval, Linear, Relation, Set};
 
 use super::{Nest, Reference, Usage};
@@ -100,16 +100,18 @@ fn distance_form(pairs: &Relation, dim: usize) -> Linear {
 }
 
 fn kind_of(source: &Reference, sink: &Reference) -> Option<DependenceKind> {
-    let (Usage::Touch(first), Usage::Touch(second)) = (source.usage, sink.usage) else {
+    let (Usage::SideEffect(first), Usage::SideEffect(second)) = (source.usage, sink.usage) else {
         return (source.op == sink.op && source.usage == sink.usage)
             .then_some(DependenceKind::Carried);
     };
     let may_alias = || source.place.zip(sink.place).is_some_and(|(a, b)| a.base.may_alias(b.base));
     match (first, second) {
-        (Touch::Anything, _) | (_, Touch::Anything) => Some(DependenceKind::Opaque),
-        (Touch::Write(_), Touch::Read(_)) => may_alias().then_some(DependenceKind::Flow),
-        (Touch::Read(_), Touch::Write(_)) => may_alias().then_some(DependenceKind::Anti),
-        (Touch::Write(_), Touch::Write(_)) => may_alias().then_some(DependenceKind::Output),
+        (SideEffect::Anything, _) | (_, SideEffect::Anything) => Some(DependenceKind::Opaque),
+        (SideEffect::Write(_), SideEffect::Read(_)) => may_alias().then_some(DependenceKind::Flow),
+        (SideEffect::Read(_), SideEffect::Write(_)) => may_alias().then_some(DependenceKind::Anti),
+        (SideEffect::Write(_), SideEffect::Write(_)) => {
+            may_alias().then_some(DependenceKind::Output)
+        }
         _ => None,
     }
 }

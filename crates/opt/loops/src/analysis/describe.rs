@@ -2,7 +2,7 @@
 
 use xopt_ir::prelude::*;
 use xopt_memref::Access;
-use xopt_pass::Touch;
+use xopt_pass::SideEffect;
 use xopt_presburger::Interval;
 
 use super::{Dependence, Nest, Reference, Usage};
@@ -42,7 +42,7 @@ pub(super) fn reference(ir: &Ir, reference: &Reference, named: Option<Value>) ->
         _ if !ir.name(op).implements::<dyn Access>() => {
             return format!("the '{}'{}", ir.name(op), position(ir, op));
         }
-        Usage::Touch(Touch::Write(_)) => ("store", "to"),
+        Usage::SideEffect(SideEffect::Write(_)) => ("store", "to"),
         _ => ("load", "from"),
     };
     let name = buffer_name(ir, op).filter(|_| reference.buffer() != named);

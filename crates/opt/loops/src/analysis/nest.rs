@@ -5,7 +5,7 @@ use xopt_affine::{For, ValueMap};
 use xopt_ir::Loop;
 use xopt_ir::prelude::*;
 use xopt_memref::{Access, uncast};
-use xopt_pass::{Base, Touch};
+use xopt_pass::{Base, SideEffect};
 use xopt_presburger::{Budget, Conjunction, Linear, Relation, Set};
 
 use super::space::{Counter, Domain, Space};
@@ -34,7 +34,7 @@ pub struct Nest {
 #[non_exhaustive]
 pub enum Usage {
     /// It touches memory, or may trap.
-    Touch(Touch),
+    SideEffect(SideEffect),
     /// It is the `affine.yield` that passes values to the next turn of its loop.
     Carry,
 }
@@ -81,14 +81,14 @@ impl Reference {
     /// The buffer that it reads or writes.
     pub fn buffer(&self) -> Option<Value> {
         match self.usage {
-            Usage::Touch(Touch::Read(buffer) | Touch::Write(buffer)) => Some(buffer),
+            Usage::SideEffect(SideEffect::Read(buffer) | SideEffect::Write(buffer)) => Some(buffer),
             _ => None,
         }
     }
 
     /// Whether it writes a known buffer.
     pub fn writes(&self) -> bool {
-        matches!(self.usage, Usage::Touch(Touch::Write(_)))
+        matches!(self.usage, Usage::SideEffect(SideEffect::Write(_)))
     }
 
     /// How many dimensions it shares with `other`.
@@ -113,12 +113,12 @@ impl Nest {
             let mut walk = ir.walk(root);
             while let Some(op) = walk.next() {
                 budget.spend(100)?;
-                has_opaque |= Touch::all_of(ir, op).contains(&Touch::Anything);
+                has_opaque |= SideEffect::all_of(ir, op).contains(&SideEffect::Anything);
                 space.note_control(op);
                 if let Some((_, subscripts)) = address(ir, op) {
                     space.note(&subscripts.operands);
                 }
-                if !Touch::runs_contents(ir, op) {
+                if !SideEffect::runs_contents(ir, op) {
                     walk.skip_contents();
                 }
             }
@@ -144,8 +144,8 @@ impl Nest {
         &self.params
     }
 
-    /// All references, in the order of the text. Those that only [trap](Touch::Trap) are left out
-    /// unless another may do [anything](Touch::Anything), and a loop that is a root has none.
+    /// All references, in the order of the text. Those that only [trap](SideEffect::Trap) are left out
+    /// unless another may do [anything](SideEffect::Anything), and a loop that is a root has none.
     pub fn references(&self) -> &[Reference] {
         &self.references
     }
@@ -207,14 +207,14 @@ struct Builder<'a> {
 impl Builder<'_> {
     fn visit(&mut self, op: Op, domain: &Domain, depth: usize) -> Result {
         let ir = self.ir;
-        for touch in Touch::all_of(ir, op) {
-            if touch != Touch::Trap
-                || self.has_opaque && (depth > 0 || !Touch::runs_contents(ir, op))
+        for touch in SideEffect::all_of(ir, op) {
+            if touch != SideEffect::Trap
+                || self.has_opaque && (depth > 0 || !SideEffect::runs_contents(ir, op))
             {
-                self.add(op, Usage::Touch(touch), domain)?;
+                self.add(op, Usage::SideEffect(touch), domain)?;
             }
         }
-        if !Touch::runs_contents(ir, op) {
+        if !SideEffect::runs_contents(ir, op) {
             return Ok(());
         }
         let mut counters: Vec<_> =

@@ -4,7 +4,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xopt_affine::For;
 use xopt_ir::Function;
 use xopt_ir::prelude::*;
-use xopt_pass::Touch;
+use xopt_pass::SideEffect;
 use xopt_pass::prelude::*;
 
 use super::edit::{body_ops, inputs};
@@ -48,8 +48,9 @@ pub fn distribute(ir: &mut Ir, of: For) -> Result<Vec<For>> {
         }
     }
     // What may end the program early goes first, or the rest would run for turns that it never had.
-    for &(_, from) in
-        placed.iter().filter(|it| nest.references()[it.0].usage == Usage::Touch(Touch::Anything))
+    for &(_, from) in placed
+        .iter()
+        .filter(|it| nest.references()[it.0].usage == Usage::SideEffect(SideEffect::Anything))
     {
         (0..graph.reaches.len()).for_each(|to| graph.link(from, to));
     }

@@ -6,7 +6,7 @@ use xopt_ir::prelude::*;
 use xopt_ir::{EffectKind, Function};
 use xopt_memref::Access;
 use xopt_pass::prelude::*;
-use xopt_pass::{Base, MemoryUse, Touch};
+use xopt_pass::{Base, MemoryUse, SideEffect};
 
 use super::edit::is_taken_as_symbol;
 use super::terms::Terms;
@@ -103,7 +103,7 @@ fn ops_between(ir: &Ir, root: Op, first: Op, second: Op) -> Option<Vec<Op>> {
             Some(previous) if previous == first => return Some(between),
             Some(previous) => (previous, true),
             None => {
-                let is_entered = |&op: &Op| op != root && Touch::runs_contents(ir, op);
+                let is_entered = |&op: &Op| op != root && SideEffect::runs_contents(ir, op);
                 let parent = ir
                     .parent_op(at)
                     .filter(|_| ir.parent_block(at).is_some_and(|it| ir.is_entry(it)))

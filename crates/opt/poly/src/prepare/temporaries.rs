@@ -6,7 +6,7 @@ use xopt_arith::{AddI, CmpI, IntPredicate, MaxSI, MinSI, MulI, SubI, index};
 use xopt_ir::prelude::*;
 use xopt_loops::Nest;
 use xopt_memref::{Alloc, Alloca, Dealloc, Dim};
-use xopt_pass::Touch;
+use xopt_pass::SideEffect;
 use xopt_presburger::{Budget, Linear};
 use xopt_scf as scf;
 
@@ -224,10 +224,10 @@ fn lodge(ir: &mut Ir, holder: Op, run: &Run, alloca: Alloca) -> Option<()> {
         && place.operands.iter().all(|&it| is_early(it));
     let between = std::iter::successors(Some(alloca.into()), |&op| ir.next_op(op))
         .take_while(|&op| op != target.into());
-    let mut touches = between.flat_map(|op| ir.walk(op)).flat_map(|op| Touch::all_of(ir, op));
+    let mut touches = between.flat_map(|op| ir.walk(op)).flat_map(|op| SideEffect::all_of(ir, op));
     // The model will have the two tested at run time.
-    let is_apart = |touch: Touch| match touch {
-        Touch::Read(other) | Touch::Write(other) => {
+    let is_apart = |touch: SideEffect| match touch {
+        SideEffect::Read(other) | SideEffect::Write(other) => {
             !guard::may_overlap(ir, other, array)
                 || guard::can_tell_apart(ir, holder, [other, array])
         }

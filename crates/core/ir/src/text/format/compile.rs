@@ -78,7 +78,7 @@ impl Compiler {
                     _ => return Err("only a variable or its type can be an anchor".into()),
                 });
                 if let Element::Prop(slot) = element
-                    && self.def.props[slot].hooks.summary == Flag::SUMMARY
+                    && self.def.props[slot].property.summary == Flag::SUMMARY
                     && !steps.is_empty()
                 {
                     element = Element::Marker(slot);

@@ -5,7 +5,7 @@ use crate::define::{KindDef, Params};
 use crate::{Attr, Parser, Printer, Result};
 
 /// Each step, and whether a space goes before it.
-pub struct ParamFormat(Vec<(bool, Step)>);
+pub(crate) struct ParamFormat(Vec<(bool, Step)>);
 
 enum Step {
     Literal(&'static str),
@@ -44,9 +44,9 @@ impl ParamFormat {
                 Step::Literal(text) => p.expect(text)?,
                 Step::Param(index) => {
                     let (loc, param) = (p.loc(), &def.params[index]);
-                    params[index] = (param.hooks.parse)(p)?;
-                    if !(param.hooks.admits)(params[index]) {
-                        let (name, summary) = (param.name, param.hooks.summary);
+                    params[index] = (param.property.parse)(p)?;
+                    if !(param.property.admits)(params[index]) {
+                        let (name, summary) = (param.name, param.property.summary);
                         return Err(p.error_at(
                             loc,
                             format_args!("parameter '{name}' of '{}' must be {summary}", def.name),
@@ -63,7 +63,7 @@ impl ParamFormat {
             p.text(if *space_before { " " } else { "" });
             match *step {
                 Step::Literal(text) => _ = p.text(text),
-                Step::Param(index) => (def.params[index].hooks.print)(params[index], p),
+                Step::Param(index) => (def.params[index].property.print)(params[index], p),
             }
         }
     }

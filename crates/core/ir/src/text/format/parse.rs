@@ -134,7 +134,7 @@ impl Reader<'_, '_> {
                 self.p.at(text)
             }
             Element::Operands(_) => self.p.at_value(),
-            &Element::Prop(slot) => (self.def.props[slot].hooks.starts)(self.p),
+            &Element::Prop(slot) => (self.def.props[slot].property.starts)(self.p),
             Element::Regions(_) => self.p.at("{"),
             Element::Successors(_) => self.p.at_block(),
             Element::Types(_) | Element::TypeList(_) | Element::FunctionalType(..) => {
@@ -169,9 +169,9 @@ impl Reader<'_, '_> {
     }
 
     fn prop(&mut self, slot: usize) -> Result {
-        let (loc, hooks) = (self.p.loc(), &self.def.props[slot].hooks);
-        let attr = (hooks.parse)(self.p)?;
-        if !(hooks.admits)(attr) {
+        let (loc, property) = (self.p.loc(), &self.def.props[slot].property);
+        let attr = (property.parse)(self.p)?;
+        if !(property.admits)(attr) {
             return Err(self.p.error_at(loc, "invalid kind of attribute specified"));
         }
         self.p.set_once(self.op, slot, attr)

@@ -35,7 +35,7 @@ impl Format {
                 &Element::Prop(slot) => {
                     ir.prop(op, slot)
                         .into_iter()
-                        .for_each(|attr| (def.props[slot].hooks.print)(attr, p));
+                        .for_each(|attr| (def.props[slot].property.print)(attr, p));
                     continue;
                 }
                 &Element::Types(FieldRef::Result(0))

@@ -81,8 +81,9 @@ impl Parser<'_> {
                 join(shape), join(&index_shape), join(&value_shape)
             )));
         }
+        let all = indices.as_dense();
         for row in 0..index_shape[0] as usize {
-            let at = |dim| indices.as_dense()?.get(row * per_index + dim)?.into_int()?.to_i64();
+            let at = |dim| all.as_ref()?.get(row * per_index + dim)?.into_int()?.to_i64();
             let index: Vec<i64> = (0..per_index).filter_map(at).collect();
             if index.iter().zip(shape).any(|(&at, &size)| !(0..size).contains(&at)) {
                 return Err(self.fail_at(start, format_args!(
@@ -204,7 +205,7 @@ impl Parser<'_> {
         for &literal in &elements.literals {
             self.element_value(literal, part)?.append_bytes(part, &mut bytes);
         }
-        Ok(Dense::from_bytes(ty, &bytes).expect("the count was checked").into())
+        Ok(self.ir.dense_attr(Dense::from_bytes(ty, bytes).expect("the count was checked")))
     }
 
     #[inline]
@@ -278,7 +279,7 @@ impl Parser<'_> {
             let size = element_bytes(part).unwrap_or(1);
             bytes.chunks_exact_mut(size).for_each(|item| item[size - 1] &= (1 << (width % 8)) - 1);
         }
-        Dense::from_bytes(ty, &bytes).map(Attr::from).ok_or_else(invalid)
+        Ok(self.ir.dense_attr(Dense::from_bytes(ty, bytes).ok_or_else(invalid)?))
     }
 
     pub(super) fn dense_array(&mut self) -> Result<Attr> {

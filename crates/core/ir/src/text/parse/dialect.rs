@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Kind as TokenKind, Parser, ascii, lexer};
 use crate::builtin::Part;
-use crate::define::{Params, Registry};
+use crate::define::{Dialects, Params};
 use crate::{Attr, AttrKind, Ident, Kind, Result, Type, TypeKind};
 
 /// By name, sigil included: what each alias means, and where its definition ends.
@@ -64,7 +64,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn dialect_attribute(&mut self, ty: Option<Type>) -> Result<Attr> {
-        Ok(match self.named("attribute", |name| Registry::get().attr_kind(name))? {
+        Ok(match self.named("attribute", |all, name| all.attr_kind(name))? {
             Named::Alias(Part::Attr(attr)) => match ty.zip(attr.ty()) {
                 Some((wanted, found)) if wanted != found => {
                     let text = format!(
@@ -84,7 +84,7 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn dialect_type(&mut self) -> Result<Type> {
-        let ty = match self.named("type", |name| Registry::get().type_kind(name))? {
+        let ty = match self.named("type", |all, name| all.type_kind(name))? {
             Named::Alias(Part::Type(ty)) => ty,
             Named::Alias(Part::Attr(_)) => unreachable!("a name that begins with `!` is a type's"),
             Named::Defined(kind, params) => Type::new(TypeKind::Dialect { kind, params: &params }),
@@ -93,7 +93,9 @@ impl<'a> Parser<'a> {
         self.check_depth(ty.extent()).map(|()| ty)
     }
 
-    fn named(&mut self, what: &str, find: fn(&[u8]) -> Option<Kind>) -> Result<Named> {
+    fn named(&mut self, what: &str, lookup: fn(&Dialects, &[u8]) -> Option<Kind>) -> Result<Named> {
+        let dialects = self.dialects();
+        let find = |name: &[u8]| lookup(dialects, name);
         let (token, name) = (self.token, &self.spelling()[1..]);
         if self.at_alias() {
             return self.alias().map(Named::Alias);
@@ -110,7 +112,7 @@ impl<'a> Parser<'a> {
                 .map(|()| Named::Defined(kind, params));
         }
 
-        let (known, shown) = (Registry::get().dialect(dialect), ascii(dialect));
+        let (known, shown) = (dialects.dialect(dialect), ascii(dialect));
         if known.is_some_and(|it| !it.partial) {
             let name = dot.map_or(self.slice(inner.start, inner.end), |dot| &name[dot + 1..]);
             return Err(

@@ -5,13 +5,14 @@ use std::str::FromStr;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 
+use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
-use super::{Argument, Kind, Parser, ascii, lexer};
-use crate::builtin::Part;
+use super::{Argument, Kind, Parser, lexer};
+use crate::builtin::{PERMANENT, Part};
 use crate::{
-    AffineMap, Attr, Diagnostic, Ident, Ir, Module, Point, Region, Result, Source, Type, Workers,
-    limits,
+    AffineMap, Attr, Diagnostic, Dialects, Ident, Ir, Module, Point, Region, Resource, Result,
+    Source, Type, Workers, limits,
 };
 
 /// How to read a file.
@@ -22,11 +23,17 @@ pub struct ParseOptions {
     pub allow_unregistered: bool,
     /// Whether ops that are not one module are wrapped in one. If not, there must be just one op.
     pub implicit_module: bool,
+    /// The definitions to read with.
+    pub dialects: Dialects,
 }
 
 impl Default for ParseOptions {
     fn default() -> ParseOptions {
-        ParseOptions { allow_unregistered: false, implicit_module: true }
+        ParseOptions {
+            allow_unregistered: false,
+            implicit_module: true,
+            dialects: Dialects::linked(),
+        }
     }
 }
 
@@ -37,7 +44,7 @@ pub(super) struct File {
     /// The bytes that aliases and wide constants have stood for so far.
     expansion: AtomicU64,
     pub(super) distinct: Mutex<FxHashMap<u64, Attr>>,
-    /// By where they are defined: see [`Resources::pinned`](crate::text::Resources).
+    /// The aliases that the text of other dialects mentions, by where they are defined.
     pub(super) pinned: Mutex<BTreeMap<u32, (Ident, Part)>>,
 }
 
@@ -66,19 +73,18 @@ impl Ir {
 }
 
 fn read(source: &Source, options: &ParseOptions, apart: bool) -> Result<Ir> {
-    let (mut ir, file) = (Ir::new(), File::new(source, options));
-    ir.source = Some(source.clone());
+    let file = File::new(source, options);
+    let mut ir = Ir::with_dialects(options.dialects.clone());
+    ir.keep_source(source);
     let module = Module::from_root(&ir);
     ir.set_loc(module, crate::Loc::file(source.name(), 0, 0));
     let mut parser = Parser::new(source.text(), &mut ir, &file, 0);
     parser.postponed = apart.then(Vec::new);
     parser.top_level()?;
     parser.read_postponed()?;
-    ir.resources
-        .pinned
-        .extend(file.pinned.into_inner().unwrap_or_else(PoisonError::into_inner).into_values());
-
-    if !ir.resources.pinned.is_empty() {
+    let pinned = file.pinned.into_inner().unwrap_or_else(PoisonError::into_inner);
+    ir.shared_mut().pinned.extend(pinned.into_values());
+    if !ir.shared().pinned.is_empty() {
         // A layout may be written with aliases.
         for op in Vec::from_iter(ir.walk(module)) {
             ir.note_layout(op);
@@ -134,6 +140,11 @@ impl<'a> Parser<'a> {
             recent_types: Default::default(),
             recent_ops: [(&[], None); 64],
         }
+    }
+
+    /// The definitions that the file is read with.
+    pub(super) fn dialects(&self) -> &'a Dialects {
+        &self.file.options.dialects
     }
 
     fn top_level(&mut self) -> Result {
@@ -235,7 +246,7 @@ impl<'a> Parser<'a> {
             .keyword()
             .map_err(|_| self.fail("expected identifier key for 'resource' entry"))?;
         self.expect(":")?;
-        let is_known = crate::define::Registry::get().dialect(group.as_bytes()).is_some();
+        let is_known = self.dialects().dialect(group).is_some();
         if of_dialect && !is_known && !self.file.options.allow_unregistered {
             return Err(self.fail_at(start, format_args!("dialect '{group}' is unknown")));
         }
@@ -247,44 +258,39 @@ impl<'a> Parser<'a> {
             }
             p.resource(of_dialect && is_known)
         })?;
-        let resources = &mut self.ir.resources;
-        let groups = if of_dialect { &mut resources.dialects } else { &mut resources.external };
+        let shared = self.ir.shared_mut();
+        let groups =
+            if of_dialect { &mut shared.dialect_resources } else { &mut shared.external_resources };
         groups.entry(Ident::new(group)).or_default().extend(entries);
         Ok(())
     }
 
-    fn resource(&mut self, must_be_blob: bool) -> Result<(Ident, Vec<u8>)> {
+    fn resource(&mut self, must_be_blob: bool) -> Result<(Ident, Resource)> {
         let key = self.resource_key()?;
         self.expect(":")?;
-        let value = self.spelling();
-        let digits = value.strip_prefix(b"\"0x").map(|rest| &rest[..rest.len() - 1]);
-        let fault = match digits
-            .filter(|digits| const_hex::check_raw(digits) && digits.len().is_multiple_of(2))
-        {
-            Some(digits) => {
-                match u32::from_str_radix(ascii(digits.get(..8).unwrap_or_default()), 16) {
-                    Err(_) => " to encode alignment in first 4 bytes",
-                    Ok(alignment) if alignment.count_ones() > 1 => {
-                        " to encode alignment in first 4 bytes, but got non-power-of-2 value"
-                    }
-                    Ok(_) => {
-                        self.advance();
-                        return Ok((
-                            key,
-                            [b"\"0x", &digits.to_ascii_uppercase()[..], b"\""].concat(),
-                        ));
-                    }
-                }
-            }
-            None if !must_be_blob
-                && digits.is_none()
-                && (self.at_string() || self.at("true") || self.at("false")) =>
-            {
-                return Ok((key, self.take().to_vec()));
-            }
-            None => "",
-        };
-        Err(self.fail(format_args!("expected hex string blob for key '{key}'{fault}")))
+        let text = self.spelling();
+        let is_hex = self.at_string() && text.starts_with(b"\"0x");
+        if !must_be_blob && !is_hex && self.at_string() {
+            return Ok((key, Resource::String(lexer::unescape(self.take()).into())));
+        }
+        if !must_be_blob && (self.at("true") || self.at("false")) {
+            return Ok((key, Resource::Bool(self.take() == b"true")));
+        }
+        let fail = |why| self.fail(format_args!("expected hex string blob for key '{key}'{why}"));
+        if !is_hex {
+            return Err(fail(""));
+        }
+        let data = const_hex::decode(&text[1..text.len() - 1]).map_err(|_| fail(""))?;
+        let head =
+            data.first_chunk().ok_or_else(|| fail(" to encode alignment in first 4 bytes"))?;
+        let alignment = u32::from_le_bytes(*head);
+        if alignment.count_ones() > 1 {
+            return Err(fail(
+                " to encode alignment in first 4 bytes, but got non-power-of-2 value",
+            ));
+        }
+        self.advance();
+        Ok((key, Resource::Blob { alignment, bytes: Bytes::from(data).slice(4..) }))
     }
 
     pub(super) fn resource_key(&mut self) -> Result<Ident> {
@@ -312,17 +318,21 @@ impl FromStr for Ir {
     }
 }
 
-fn parse_alone<T: Send>(text: &str, parse: fn(&mut Parser<'_>) -> Result<T>) -> Result<T> {
+/// What is read has no `Ir` to belong to, so its large constants are kept for good.
+fn parse_alone<T>(text: &str, parse: fn(&mut Parser<'_>) -> Result<T>) -> Result<T>
+where
+    T: Copy + Into<Attr> + Send,
+{
     let source = Source::new("<text>", text);
     Workers::enter(|| {
         let (mut ir, file) = (Ir::new(), File::new(&source, &ParseOptions::default()));
         let mut p = Parser::new(source.text(), &mut ir, &file, 0);
         let parsed = parse(&mut p)?;
-        if p.token.kind == Kind::End {
-            Ok(parsed)
-        } else {
-            Err(p.fail("expected the end of the text"))
+        if p.token.kind != Kind::End {
+            return Err(p.fail("expected the end of the text"));
         }
+        parsed.into().hold_blobs(&PERMANENT);
+        Ok(parsed)
     })
 }
 

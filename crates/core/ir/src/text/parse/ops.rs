@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::locs::LocTarget;
 use super::{Argument, Kind, Parser, ValueName, ascii};
-use crate::define::{Blocks, Registry};
+use crate::define::Blocks;
 use crate::{
     Block, Diagnostic, Ident, Op, OpName, OpState, Point, Region, Result, Trait, did_you_mean,
 };
@@ -118,7 +118,7 @@ impl<'a> Parser<'a> {
             if text.contains(&0) {
                 return Err(p.fail("null character not allowed in operation name"));
             }
-            Ok(OpName::new(text))
+            Ok(p.dialects().op_or_unregistered(text))
         })
     }
 
@@ -127,9 +127,9 @@ impl<'a> Parser<'a> {
             return Err(self.missing("expected operation name in quotes"));
         }
         self.op_name(|p| {
-            let (registry, text) = (Registry::get(), p.spelling());
-            let in_default = || registry.op(&[p.default_dialect.as_bytes(), b".", text].concat());
-            let found = if text.contains(&b'.') { registry.op(text) } else { in_default() };
+            let text = p.spelling();
+            let in_default = || p.dialects().op([p.default_dialect.as_bytes(), text].join(&b'.'));
+            let found = if text.contains(&b'.') { p.dialects().op(text) } else { in_default() };
             found.ok_or_else(|| p.unknown_custom_op(ascii(text)))
         })
     }
@@ -140,7 +140,7 @@ impl<'a> Parser<'a> {
             true => String::new(),
             false => format!(" (tried '{}.{name}' as well)", self.default_dialect),
         };
-        let known = OpName::all();
+        let known = self.dialects().ops();
         let same_suffix =
             known.iter().find(|op| op.as_str().split_once('.').is_some_and(|it| it.1 == name));
         let hint = match same_suffix {
@@ -210,13 +210,14 @@ impl<'a> Parser<'a> {
 
     fn check_registered(&self, state: &OpState) -> Result {
         let (name, dialect) = (state.name, state.name.dialect_name());
+        let known = || self.dialects().dialect(dialect);
         if name.is_registered()
-            || self.file.options.allow_unregistered && name.dialect().is_none_or(|it| it.partial)
+            || self.file.options.allow_unregistered && known().is_none_or(|it| it.partial)
         {
             return Ok(());
         }
-        let hint = did_you_mean(name.as_str(), OpName::all().iter().map(|op| op.as_str()));
-        let text = match name.dialect() {
+        let hint = did_you_mean(name.as_str(), self.dialects().ops().iter().map(|op| op.as_str()));
+        let text = match known() {
             Some(it) if !it.partial => format!(
                 "unregistered operation '{name}' found in dialect ('{dialect}') that does not allow unknown operations{hint}"
             ),
@@ -313,10 +314,11 @@ impl<'a> Parser<'a> {
         if let Some((name, last)) = def.terminator.zip(self.ir.blocks(region).last())
             && !self.ir.last_op(last).is_some_and(|op| self.ir.has_trait(op, Trait::Terminator))
         {
-            let mut state = OpState::new(name());
+            let name = self.dialects().op_or_unregistered(name);
+            let mut state = OpState::new(name);
             state.loc = op.loc;
             let terminator = self.ir.insert_at(Point::End(last), state.with_declared_regions());
-            for (index, _) in name()
+            for (index, _) in name
                 .def()
                 .regions
                 .iter()

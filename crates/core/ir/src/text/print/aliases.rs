@@ -7,8 +7,8 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{PrintOptions, Printer};
 use crate::builtin::Part;
-use crate::text::Resources;
-use crate::{Attr, AttrKind, Dense, Ident, TypeKind};
+use crate::ir::Shared;
+use crate::{Attr, AttrKind, Dense, Ident, Resource, TypeKind};
 
 /// Text that depends on the rest of the file, or is too long to hold.
 #[derive(Clone, Copy)]
@@ -80,7 +80,7 @@ impl<'a> Aliases<'a> {
     pub(super) fn new(
         options: &'a PrintOptions,
         visits: &[Visit],
-        resources: &Resources,
+        resources: &Shared,
     ) -> Aliases<'a> {
         let mut seen = IndexMap::default();
         visits.iter().for_each(|it| _ = visit(&mut seen, it.part, it.may_follow));
@@ -107,7 +107,7 @@ impl<'a> Aliases<'a> {
     /// Defines the pinned aliases that will not be defined anyway.
     pub(super) fn write_pinned(
         &mut self,
-        resources: &Resources,
+        resources: &Shared,
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let mut p = Printer::new(self.options, None, false);
@@ -144,7 +144,7 @@ impl<'a> Aliases<'a> {
                 match hole {
                     Hole::Resource(key) => _ = self.resources.insert(key),
                     Hole::Digits(attr) => {
-                        attr.as_dense().map_or(Ok(()), |it| write_hex(it, out))?
+                        attr.as_dense().map_or(Ok(()), |it| write_digits(&it, out))?
                     }
                     Hole::Distinct(attr) => write!(out, "{}", self.distinct.insert_full(attr).0)?,
                     Hole::Alias(part) if let Some((name, _)) = self.names.get(&part) => {
@@ -165,17 +165,17 @@ impl<'a> Aliases<'a> {
     /// Writes the builtin resources that are in use, and all others, whose uses cannot be seen.
     pub(super) fn write_resources(
         &self,
-        resources: &Resources,
+        resources: &Shared,
         out: &mut dyn Write,
     ) -> io::Result<()> {
         let mut sections = Vec::new();
         for (title, groups) in [
-            ("dialect_resources", &resources.dialects),
-            ("external_resources", &resources.external),
+            ("dialect_resources", &resources.dialect_resources),
+            ("external_resources", &resources.external_resources),
         ] {
             let mut listed = Vec::new();
             for (&group, entries) in groups {
-                let entries: Vec<(&Ident, &Vec<u8>)> = match title == "dialect_resources"
+                let entries: Vec<(&Ident, &Resource)> = match title == "dialect_resources"
                     && group == "builtin"
                 {
                     true => {
@@ -200,7 +200,7 @@ impl<'a> Aliases<'a> {
                     out.write_all(&super::alone(|p| {
                         _ = p.text(comma(index)).text("      ").keyword_or_string(key).text(": ")
                     }))?;
-                    out.write_all(value)?;
+                    write_resource(value, out)?;
                 }
                 out.write_all(b"\n    }")?;
             }
@@ -210,12 +210,30 @@ impl<'a> Aliases<'a> {
     }
 }
 
-fn write_hex(dense: Dense, out: &mut dyn Write) -> io::Result<()> {
+fn write_resource(resource: &Resource, out: &mut dyn Write) -> io::Result<()> {
+    match resource {
+        Resource::Bool(value) => write!(out, "{value}"),
+        Resource::String(text) => out.write_all(&super::alone(|p| _ = p.string(text))),
+        Resource::Blob { alignment, bytes } => {
+            write!(out, "\"0x{:08X}", alignment.swap_bytes())?;
+            write_hex(bytes, out)?;
+            out.write_all(b"\"")
+        }
+    }
+}
+
+fn write_digits(dense: &Dense, out: &mut dyn Write) -> io::Result<()> {
+    if dense.ty().element().width() != Some(1) {
+        return write_hex(dense.bytes(), out);
+    }
     let pack = |bits: &[u8]| bits.iter().rev().fold(0, |byte, bit| byte << 1 | bit);
-    let is_packed = dense.ty().element().width() == Some(1);
-    let packed: Option<Vec<u8>> = is_packed.then(|| dense.bytes().chunks(8).map(pack).collect());
-    let mut stretches = packed.as_deref().unwrap_or(dense.bytes()).chunks(1 << 15);
-    stretches.try_for_each(|bytes| out.write_all(const_hex::encode_upper(bytes).as_bytes()))
+    write_hex(&Vec::from_iter(dense.bytes().chunks(8).map(pack)), out)
+}
+
+fn write_hex(bytes: &[u8], out: &mut dyn Write) -> io::Result<()> {
+    bytes
+        .chunks(1 << 15)
+        .try_for_each(|bytes| out.write_all(const_hex::encode_upper(bytes).as_bytes()))
 }
 
 impl Printer<'_> {

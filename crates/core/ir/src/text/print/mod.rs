@@ -238,12 +238,12 @@ impl Ir {
             let mut p = Printer::new(options, Some(self), !options.local_scope);
             p.top_op(op);
             p.text("\n");
-            let mut aliases = Aliases::new(options, &p.visits, &self.resources);
-            aliases.write_pinned(&self.resources, out)?;
+            let mut aliases = Aliases::new(options, &p.visits, self.shared());
+            aliases.write_pinned(self.shared(), out)?;
             aliases.write_definitions(false, out)?;
             aliases.write(p, out)?;
             aliases.write_definitions(true, out)?;
-            aliases.write_resources(&self.resources, out)
+            aliases.write_resources(self.shared(), out)
         })
     }
 

@@ -419,7 +419,7 @@ impl<'a> Printer<'a> {
 
 /// Whether the parser would put this terminator back exactly as it is.
 fn is_implied(ir: &Ir, owner: Op, last: Op) -> bool {
-    ir.name(owner).def().terminator.is_some_and(|name| name() == ir.name(last))
+    ir.name(owner).def().terminator == Some(ir.name(last).as_str())
         && ir.operands(last).len() == 0
         && ir.attr_values(last).next().is_none()
         && ir.walk(last).nth(1).is_none()

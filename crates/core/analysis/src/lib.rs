@@ -1,0 +1,20 @@
+//! Analyses that passes and dialects share. They ask ops through interfaces, and name no dialect.
+//!
+//! ```
+//! use xopt_analysis::IntRange;
+//! use xopt_ir::prelude::*;
+//!
+//! let digit = IntRange::new(Int::new(8, 0), Int::new(8, 9), Sign::Signed);
+//! let sum = IntRange::of(Operator::Add.into(), &[&digit, &digit], 8);
+//! assert_eq!(sum.max(Sign::Signed), &Int::new(8, 18));
+//! ```
+
+mod alias;
+mod dataflow;
+mod ranges;
+mod symbol_uses;
+
+pub use alias::{Base, MemoryUse, Origin, Provenance, SideEffect};
+pub use dataflow::{Dataflow, Domain};
+pub use ranges::{InferRanges, IntRange, IntRanges};
+pub use symbol_uses::{erase_dead_symbols, referenced_symbols};

@@ -1,0 +1,126 @@
+//! Runs the ops that only compute: those with an operator or an `eval`.
+
+use std::mem::swap;
+
+use xopt_ir::prelude::*;
+use xopt_ir::{Computation, Scalars};
+
+use super::Machine;
+use crate::code::Instruction;
+use crate::{Datum, Stop};
+
+/// How to find one lane of an op's results.
+#[derive(Clone, Copy)]
+pub(crate) enum Lane {
+    /// With the type of a lane of its result.
+    Compute(Computation, Type),
+    /// By [`Ir::evaluate`].
+    Ask,
+}
+
+impl Lane {
+    #[inline(always)]
+    fn evaluate(self, ir: &Ir, op: Op, operands: &[Scalar]) -> Result<Scalars, Undefined> {
+        match self {
+            Lane::Compute(computation, ty) => computation.evaluate(operands, ty),
+            Lane::Ask => ir.evaluate(op, operands).expect("the op can be evaluated"),
+        }
+    }
+}
+
+impl Machine<'_> {
+    #[inline(always)]
+    pub(super) fn evaluate(&mut self, instruction: &Instruction, how: Lane) -> Result<(), Stop> {
+        let Instruction { op, operands, results, .. } = instruction;
+        let ir = self.program.ir();
+        let mut outcome = match **operands {
+            [x] if let Datum::Scalar(x) = &self.frame[x] => {
+                how.evaluate(ir, *op, std::slice::from_ref(x))
+            }
+            [a, b]
+                if let (Datum::Scalar(a), Datum::Scalar(b)) = (&self.frame[a], &self.frame[b]) =>
+            {
+                how.evaluate(ir, *op, &[a.clone(), b.clone()])
+            }
+            _ => return self.evaluate_lanes(instruction, how),
+        };
+        // The results are large, so they are taken from where they lie.
+        let scalars = outcome.as_mut().map_err(|undefined| *undefined)?;
+        for (&slot, scalar) in results.iter().zip(scalars.as_mut_slice()) {
+            match &mut self.frame[slot] {
+                Datum::Scalar(old) => swap(old, scalar),
+                other => *other = scalar.clone().into(),
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(never)]
+    fn evaluate_lanes(&mut self, instruction: &Instruction, how: Lane) -> Result<(), Stop> {
+        let Instruction { op, operands, results, .. } = instruction;
+        let ir = self.program.ir();
+        let operands = self.read(operands);
+        let lane = |index: usize| -> Result<_, Stop> {
+            let inputs: Result<SmallVec<[Scalar; 3]>, Stop> =
+                operands.iter().map(|it| it.lane(index)).collect();
+            Ok(how.evaluate(ir, *op, &inputs?)?)
+        };
+        let Some(count) = operands.iter().find_map(Datum::stored_lanes) else {
+            self.write(results, lane(0)?.into_iter().map(Datum::from));
+            return Ok(());
+        };
+        self.charge(count as u64)?;
+        let mut columns = vec![Vec::with_capacity(count); results.len()];
+        for index in 0..count {
+            for (column, scalar) in columns.iter_mut().zip(lane(index)?) {
+                column.push(scalar);
+            }
+        }
+        self.write(results, columns.into_iter().map(|column| Datum::Lanes(column.into())));
+        Ok(())
+    }
+
+    /// An approximate op.
+    #[inline(never)]
+    pub(super) fn estimate(&mut self, instruction: &Instruction, how: Lane) -> Result<(), Stop> {
+        let ir = self.program.ir();
+        let ty = ir.ty(ir.result(instruction.op, 0)).lane();
+        if ty.width() > Some(64) {
+            return Err(Stop::unsupported(format_args!("no math library here has '{ty}'")));
+        }
+        self.evaluate(instruction, how)?;
+        self.note_estimate(instruction)
+    }
+
+    /// One condition may choose between values of any type.
+    pub(super) fn select(&mut self, instruction: &Instruction, how: Lane) -> Result<(), Stop> {
+        let chosen = match &self.frame[instruction.operands[0]] {
+            Datum::Scalar(Scalar::Int(bit)) => {
+                if bit.is_zero() {
+                    2
+                } else {
+                    1
+                }
+            }
+            Datum::Scalar(_) => return Err(Stop::poison()),
+            _ => return self.evaluate_lanes(instruction, how),
+        };
+        self.frame[instruction.results[0]] = self.frame[instruction.operands[chosen]].clone();
+        Ok(())
+    }
+
+    /// `MinNum` and `MaxNum` may give either of two zeros.
+    pub(super) fn pick_number(&mut self, instruction: &Instruction, how: Lane) -> Result<(), Stop> {
+        let operands = self.read(&instruction.operands);
+        for lane in 0..operands.iter().find_map(Datum::stored_lanes).unwrap_or(1) {
+            if let (Scalar::Float(a), Scalar::Float(b)) =
+                (operands[0].lane(lane)?, operands[1].lane(lane)?)
+                && a.is_zero()
+                && b == a.negated()
+            {
+                self.unspecified("either of two zeros is right");
+            }
+        }
+        self.evaluate(instruction, how)
+    }
+}
