@@ -140,7 +140,8 @@ pub(crate) struct Place {
 impl Place {
     /// Reads one, and stores its map in the attribute `map_name`.
     pub(crate) fn parse(p: &mut Parser, op: &mut OpState, map_name: &str) -> Result<Place> {
-        let (memref, (map, indices)) = (p.value()?, p.affine_subscripts("[", "]")?);
+        let memref = p.value()?;
+        let (map, indices) = p.affine_subscripts("[", "]")?;
         op.attr(map_name, map);
         Ok(Place { memref, indices })
     }
@@ -163,12 +164,14 @@ fn parse_tail(p: &mut Parser, op: &mut OpState) -> Result<Type> {
 }
 
 fn parse_load(p: &mut Parser, op: &mut OpState) -> Result {
-    let (place, ty) = (Place::parse(p, op, "map")?, parse_tail(p, op)?);
+    let place = Place::parse(p, op, "map")?;
+    let ty = parse_tail(p, op)?;
     place.resolve(p, op.results(&[ty.element()]), ty)
 }
 
 fn parse_vector_load(p: &mut Parser, op: &mut OpState) -> Result {
-    let (place, ty) = (Place::parse(p, op, "map")?, parse_tail(p, op)?);
+    let place = Place::parse(p, op, "map")?;
+    let ty = parse_tail(p, op)?;
     p.expect(",")?;
     op.results(&[p.ty()?]);
     place.resolve(p, op, ty)
@@ -181,7 +184,8 @@ fn parse_write(
 ) -> Result {
     let value = p.value()?;
     p.expect(",")?;
-    let (place, ty) = (Place::parse(p, op, "map")?, parse_tail(p, op)?);
+    let place = Place::parse(p, op, "map")?;
+    let ty = parse_tail(p, op)?;
     let value_type = value_type(p, ty)?;
     p.operands(op, &[value], value_type)?;
     place.resolve(p, op, ty)

@@ -61,7 +61,8 @@ fn set_value_map(ir: &mut Ir, op: Op, new: &ValueMap) -> Rewritten {
 
 fn parse_map_op(p: &mut Parser, op: &mut OpState, name: OpName) -> Result {
     let map = parse_attribute::<AffineMap>(p)?;
-    let (loc, (names, dims)) = (p.loc(), parse_inputs(p)?);
+    let loc = p.loc();
+    let (names, dims) = parse_inputs(p)?;
     if name == Apply::name() && (dims != map.dims() || names.len() != map.inputs()) {
         return Err(p.error_at(loc, "dimension or symbol index mismatch"));
     }
@@ -156,9 +157,12 @@ fn simplify_extreme(op: Op, ir: &mut Ir) -> Option<Rewritten> {
 
 /// `min(a, min(b, c))` is `min(a, b, c)`.
 fn merged(ir: &Ir, op: Op, outer: &ValueMap) -> Option<ValueMap> {
-    let inner = |expr: AffineExpr| match ir.is::<Min>(op) {
-        true => Some(producer::<Min>(ir, outer.operand_of(expr)?, op)?.value_map(ir)),
-        false => Some(producer::<Max>(ir, outer.operand_of(expr)?, op)?.value_map(ir)),
+    let inner = |expr: AffineExpr| {
+        if ir.is::<Min>(op) {
+            Some(producer::<Min>(ir, outer.operand_of(expr)?, op)?.value_map(ir))
+        } else {
+            Some(producer::<Max>(ir, outer.operand_of(expr)?, op)?.value_map(ir))
+        }
     };
     let (position, inner) = outer
         .map
@@ -176,7 +180,8 @@ fn merged(ir: &Ir, op: Op, outer: &ValueMap) -> Option<ValueMap> {
 
 /// Linear results are ordered by their coefficients, so that equal ops look the same.
 fn sorted(inputs: &ValueMap) -> Option<ValueMap> {
-    let (map, count) = (inputs.map, inputs.map.inputs());
+    let map = inputs.map;
+    let count = inputs.map.inputs();
     let coefficients = |&expr: &AffineExpr| {
         let sum = Sum::of(expr)?;
         let mut row: SmallVec<[i64; 8]> = smallvec![0; count];

@@ -35,7 +35,8 @@ pub(crate) struct Transfer {
 
 impl Transfer {
     pub(crate) fn of(ir: &Ir, op: Op) -> Result<Transfer> {
-        let (mut operands, mut places) = (ir.operands(op), Vec::new());
+        let mut operands = ir.operands(op);
+        let mut places = Vec::new();
         let is_start = ir.is::<DmaStart>(op);
         for name in if is_start { START_MAPS } else { WAIT_MAPS } {
             let Some(map) = ir.attr(op, name).and_then(AffineMap::from_attr) else {
@@ -62,7 +63,8 @@ fn parse_transfer(p: &mut Parser, op: &mut OpState, maps: &[&str]) -> Result {
         places.push(Place::parse(p, op, name)?);
         p.expect(",")?;
     }
-    let (loc, mut counts) = (p.loc(), vec![p.value()?]);
+    let loc = p.loc();
+    let mut counts = vec![p.value()?];
     if p.eat(",") {
         counts.extend(p.values()?);
     }

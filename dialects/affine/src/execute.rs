@@ -70,7 +70,8 @@ fn subscripts(m: &mut Machine, ir: &Ir, access: &impl Access) -> Result<Indices,
 #[interface]
 impl Execute for Load {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (memref, indices) = (m.memref(self.memref(ir))?, subscripts(m, ir, self)?);
+        let memref = m.memref(self.memref(ir))?;
+        let indices = subscripts(m, ir, self)?;
         let element = m.memory().load(&memref, memref.position(&indices)?)?;
         m.set(self.result(ir), element)
     }
@@ -79,7 +80,8 @@ impl Execute for Load {
 #[interface]
 impl Execute for Store {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (memref, indices) = (m.memref(self.memref(ir))?, subscripts(m, ir, self)?);
+        let memref = m.memref(self.memref(ir))?;
+        let indices = subscripts(m, ir, self)?;
         let element = m.get(self.value(ir)).clone();
         m.memory_mut().store(&memref, memref.position(&indices)?, &element)
     }
@@ -88,7 +90,8 @@ impl Execute for Store {
 #[interface]
 impl Execute for VectorLoad {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (memref, start) = (m.memref(self.memref(ir))?, subscripts(m, ir, self)?);
+        let memref = m.memref(self.memref(ir))?;
+        let start = subscripts(m, ir, self)?;
         m.load_lanes(self.result(ir), &memref, &start)
     }
 }
@@ -96,7 +99,8 @@ impl Execute for VectorLoad {
 #[interface]
 impl Execute for VectorStore {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (memref, start) = (m.memref(self.memref(ir))?, subscripts(m, ir, self)?);
+        let memref = m.memref(self.memref(ir))?;
+        let start = subscripts(m, ir, self)?;
         m.store_lanes(self.value(ir), &memref, &start)
     }
 }
@@ -116,7 +120,8 @@ impl Execute for For {
         if lower.unsigned_abs().max(upper.unsigned_abs()) > MAX_MODERATE {
             m.assumed_away("an affine loop has a bound close to overflow");
         }
-        let (body, mut carried) = (self.body(ir), m.get_all(&self.inits(ir)));
+        let body = self.body(ir);
+        let mut carried = m.get_all(&self.inits(ir));
         let step = usize::try_from(self.step(ir)).ok().filter(|&step| step > 0);
         let step = step.ok_or_else(|| Stop::undefined("the step is not positive"))?;
         for counter in (lower..upper).step_by(step) {
@@ -144,8 +149,8 @@ impl Execute for Parallel {
         let mut bounds = |maps: Vec<ValueMap>, pick: fn(i64, i64) -> i64| {
             maps.iter().map(|map| extreme(m, map, pick)).collect::<Result<Indices, Stop>>()
         };
-        let (lower, upper) =
-            (bounds(self.lower_bounds(ir), i64::max)?, bounds(self.upper_bounds(ir), i64::min)?);
+        let lower = bounds(self.lower_bounds(ir), i64::max)?;
+        let upper = bounds(self.upper_bounds(ir), i64::min)?;
         let reductions: Vec<_> = self.reductions(ir).into_iter().zip(self.results(ir)).collect();
         let identities = reductions.iter().map(|(kind, result)| kind.identity(ir.ty(*result)));
         let mut totals: Data = identities.map(|it| it.map_or(Datum::POISON, Datum::from)).collect();
@@ -186,7 +191,8 @@ fn is_digit(digit: i64, radix: Option<i64>) -> bool {
 impl Execute for DelinearizeIndex {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let (outer, inner) = radices(m, self.basis(ir))?;
-        let (mut rest, mut digits) = (m.index(self.linear_index(ir))?, Indices::new());
+        let mut rest = m.index(self.linear_index(ir))?;
+        let mut digits = Indices::new();
         for &radix in inner.iter().rev() {
             digits.push(operation(m, AffineOp::Mod, rest, radix)?);
             rest = operation(m, AffineOp::FloorDiv, rest, radix)?;
@@ -202,8 +208,8 @@ impl Execute for DelinearizeIndex {
 #[interface]
 impl Execute for LinearizeIndex {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let ((outer, inner), digits) =
-            (radices(m, self.basis(ir))?, m.indices(&self.multi_index(ir))?);
+        let (outer, inner) = radices(m, self.basis(ir))?;
+        let digits = m.indices(&self.multi_index(ir))?;
         let all_radices = std::iter::once(outer).chain(inner.iter().copied().map(Some));
         if self.disjoint(ir)
             && !digits.iter().zip(all_radices).all(|(&digit, radix)| is_digit(digit, radix))

@@ -60,7 +60,9 @@ impl For {
         body: impl FnOnce(&mut Ir, Value, &[Value]) -> Values,
     ) -> For {
         assert!(step > 0, "the step of 'affine.for' must be positive, but is {step}");
-        let (lower, upper, mut types) = (lower.into(), upper.into(), ir.types_of(inits));
+        let lower = lower.into();
+        let upper = upper.into();
+        let mut types = ir.types_of(inits);
         let op = For::build_bare(
             ir,
             lower.map,
@@ -182,7 +184,8 @@ pub(crate) fn fill_region(
 
 /// Reads a bound, and gives its map. A map of several results comes after the word `prefix`.
 fn parse_bound(p: &mut Parser, op: &mut OpState, side: &str, prefix: &str) -> Result<AffineMap> {
-    let (has_prefix, loc) = (p.eat(prefix), p.loc());
+    let has_prefix = p.eat(prefix);
+    let loc = p.loc();
     if p.at_value() {
         let names = p.values()?;
         if names.len() > 1 {
@@ -216,7 +219,8 @@ fn parse_for(p: &mut Parser, op: &mut OpState) -> Result {
     let lower = parse_bound(p, op, "lower", "max")?;
     p.expect("to")?;
     let upper = parse_bound(p, op, "upper", "min")?;
-    let (loc, step) = (p.loc(), if p.eat("step") { p.property::<IndexAttr>()? } else { 1 });
+    let loc = p.loc();
+    let step = if p.eat("step") { p.property::<IndexAttr>()? } else { 1 };
     if step <= 0 {
         return Err(p.error_at(loc, BAD_STEP));
     }
@@ -265,7 +269,8 @@ fn print_for(op: For, ir: &Ir, p: &mut Printer) {
 }
 
 fn verify_for(op: For, ir: &Ir) -> Result {
-    let (args, results) = (ir.types_of(ir.args(op.body(ir))), ir.result_types(op));
+    let args = ir.types_of(ir.args(op.body(ir)));
+    let results = ir.result_types(op);
     ensure!(
         ir,
         op,
@@ -280,7 +285,8 @@ fn verify_for(op: For, ir: &Ir) -> Result {
         let is_empty = bound.map.results().is_empty();
         ensure!(ir, op, !is_empty, "expected {side} bound map to have at least one result");
     }
-    let (inits, carried) = (ir.types_of(&op.inits(ir)), args.len() - 1);
+    let inits = ir.types_of(&op.inits(ir));
+    let carried = args.len() - 1;
     ensure!(
         ir,
         op,
@@ -323,10 +329,11 @@ impl RegionFlow for For {
         from: Op,
         constant: &dyn Fn(Value) -> Option<Attr>,
     ) -> SmallVec<[Edge; 2]> {
-        let (count, is_start) = (ir.operands(from).len(), from == Op::from(*self));
+        let count = ir.operands(from).len();
+        let is_start = from == Op::from(*self);
         let passed = if is_start { count - ir.results(from).len()..count } else { 0..count };
-        let (enter, exit) =
-            (Edge::enter(ir.region(*self, 0), passed.clone(), 1), Edge::exit(passed));
+        let enter = Edge::enter(ir.region(*self, 0), passed.clone(), 1);
+        let exit = Edge::exit(passed);
         // What `constant` knows is about the operands of `from`, so it is no help at a yield.
         let known = |value| if is_start { constant(value)?.as_i64() } else { None };
         match (is_start, self.constant_trip_count(ir, known)) {
@@ -394,7 +401,8 @@ fn verify_yield(op: Yield, ir: &Ir) -> Result {
     let Some(parent) = ir.parent_op(op).filter(is_affine) else {
         return Err(ir.error(op, "only terminates affine.if/for/parallel regions"));
     };
-    let (given, wanted) = (ir.operand_types(op), ir.result_types(parent));
+    let given = ir.operand_types(op);
+    let wanted = ir.result_types(parent);
     ensure!(
         ir,
         op,

@@ -63,7 +63,8 @@ impl If {
         let mut holds = Some(true);
         for (expr, is_equality) in self.condition(ir).constraints() {
             let (least, most) = range(expr);
-            let (least, most) = (least.unwrap_or(i64::MIN), most.unwrap_or(i64::MAX));
+            let least = least.unwrap_or(i64::MIN);
+            let most = most.unwrap_or(i64::MAX);
             if most < 0 || is_equality && least > 0 {
                 return Some(false);
             }

@@ -93,7 +93,8 @@ pub struct Parallel {
 
 /// One map for the bounds of all counters, with each operand once, and the size of each group.
 fn join(bounds: &[ValueMap]) -> (ValueMap, Dense) {
-    let (mut lists, mut known) = ([Values::new(), Values::new()], FxHashMap::default());
+    let mut lists = [Values::new(), Values::new()];
+    let mut known = FxHashMap::default();
     let mut results = Vec::new();
     for bound in bounds {
         let input = |(index, &value): (usize, &Value)| {
@@ -190,7 +191,8 @@ fn parse_bounds(p: &mut Parser, extreme: &str) -> Result<(ValueMap, Dense)> {
 }
 
 fn parse_reduction(p: &mut Parser) -> Result<AtomicRmwKind> {
-    let (loc, word) = (p.loc(), p.string()?);
+    let loc = p.loc();
+    let word = p.string()?;
     let mut kinds = (0..).map_while(|number| AtomicRmwKind::from_attr(i64::to_attr(number)));
     let kind = kinds.find(|kind| word == kind.keyword());
     kind.ok_or_else(|| p.error_at(loc, format_args!("invalid reduction value: \"{word}\"")))
@@ -206,7 +208,8 @@ fn parse_parallel(p: &mut Parser, op: &mut OpState) -> Result {
     op.attr("upperBoundsMap", upper.map).attr("upperBoundsGroups", ends);
     op.operands(&[lower.operands, upper.operands].concat());
     let steps = if p.eat("step") {
-        let (loc, (map, _)) = (p.loc(), p.affine_subscripts("(", ")")?);
+        let loc = p.loc();
+        let (map, _) = p.affine_subscripts("(", ")")?;
         let steps: Option<Vec<i64>> = map.results().iter().map(|it| it.as_constant()).collect();
         steps.ok_or_else(|| p.error_at(loc, "steps must be constant integers"))?
     } else {
@@ -270,12 +273,15 @@ fn can_reduce(kind: AtomicRmwKind, ty: Type) -> bool {
 }
 
 fn verify_parallel(op: Parallel, ir: &Ir) -> Result {
-    let (counters, steps) = (ir.args(op.body(ir)), op.steps(ir));
+    let counters = ir.args(op.body(ir));
+    let steps = op.steps(ir);
     let sides = [
         ("lower", op.lower_bounds_map(ir), op.lower_bounds_groups(ir)),
         ("upper", op.upper_bounds_map(ir), op.upper_bounds_groups(ir)),
     ];
-    let (args, lower, upper) = (counters.len(), group_count(&sides[0].2), group_count(&sides[1].2));
+    let args = counters.len();
+    let lower = group_count(&sides[0].2);
+    let upper = group_count(&sides[1].2);
     ensure!(
         ir,
         op,
@@ -293,7 +299,8 @@ fn verify_parallel(op: Parallel, ir: &Ir) -> Result {
         let agrees = wanted == map.results().len() as i64;
         ensure!(ir, op, agrees, "expected {side} bounds map to have {wanted} results");
     }
-    let (kinds, types) = (op.reductions(ir), ir.result_types(op));
+    let kinds = op.reductions(ir);
+    let types = ir.result_types(op);
     ensure!(ir, op, kinds.len() == types.len(), "a reduction must be specified for each output");
     let all_suit = kinds.into_iter().zip(types).all(|(kind, ty)| can_reduce(kind, ty));
     ensure!(ir, op, all_suit, "result type cannot match reduction attribute");

@@ -48,7 +48,8 @@ pub(crate) fn role(ir: &Ir, value: Value, user: Op) -> Option<Role> {
     }
     let scope = ir.ancestors(user).find(|&op| ir.has_trait(op, Trait::AffineScope));
     let open_scope = scope.filter(|&scope| !ir.has_trait(scope, Trait::Isolated));
-    let (mut next, mut best) = (0, Role::Symbol);
+    let mut next = 0;
+    let mut best = Role::Symbol;
     // Each value, and whether it may be a dimension without spoiling the answer.
     let mut found: SmallVec<[(Value, bool); 8]> = smallvec![(value, true)];
     while let Some(&(value, may_be_dim)) = found.get(next) {

@@ -115,7 +115,8 @@ pub(crate) fn parse_inputs_of(
     map: AffineMap,
     noun: &str,
 ) -> Result {
-    let (loc, (names, dims)) = (p.loc(), parse_inputs(p)?);
+    let loc = p.loc();
+    let (names, dims) = parse_inputs(p)?;
     if dims != map.dims() || names.len() != map.inputs() {
         let kind = if dims == map.dims() { "symbol" } else { "dim" };
         let text = format!("{kind} operand count and {noun} {kind} count must match");
@@ -126,6 +127,7 @@ pub(crate) fn parse_inputs_of(
 
 /// Reads an attribute that must be a `T`.
 pub(crate) fn parse_attribute<T: Property>(p: &mut Parser) -> Result<T::Value<'static>> {
-    let (loc, attr) = (p.loc(), p.attr()?);
+    let loc = p.loc();
+    let attr = p.attr()?;
     T::from_attr(attr).ok_or_else(|| p.error_at(loc, "invalid kind of attribute specified"))
 }

@@ -102,10 +102,14 @@ impl AtomicRmwKind {
         if !self.admits(ty) || ty.is_shaped() && !ty.has_static_shape() {
             return None;
         }
-        let (width, format) = (ty.lane().width()?, ty.lane().float_format());
-        let infinity = |format: FloatFormat, negative| match format.is_ieee_like() {
-            true => Float::infinity(format, negative),
-            false => Float::largest(format).with_sign(negative),
+        let width = ty.lane().width()?;
+        let format = ty.lane().float_format();
+        let infinity = |format: FloatFormat, negative| {
+            if format.is_ieee_like() {
+                Float::infinity(format, negative)
+            } else {
+                Float::largest(format).with_sign(negative)
+            }
         };
         let lane: Scalar = match self {
             Assign => return None,

@@ -24,7 +24,8 @@ pub struct Select {
 }
 
 fn parse(p: &mut Parser, op: &mut OpState) -> Result {
-    let (loc, names) = (p.loc(), p.values()?);
+    let loc = p.loc();
+    let names = p.values()?;
     if names.len() != 3 {
         return Err(p.error_at(loc, "expected 3 operands"));
     }

@@ -8,7 +8,7 @@ use xopt_ir::prelude::*;
 use crate::{Br, CondBr, Switch};
 
 /// How far a chain of blocks that only branch on is followed, to see that it is no cycle.
-const LONGEST_DETOUR: usize = 16;
+const MAX_DETOUR: usize = 16;
 
 /// Replaces a branch by one that always takes this successor.
 fn always_take(ir: &mut Ir, op: Op, successor: usize) -> Option<Rewritten> {
@@ -25,7 +25,9 @@ fn only_way_in(ir: &Ir, op: Op) -> Option<Use> {
 /// A block that is only entered from here continues this one.
 #[pattern(canonicalize)]
 fn merge_with_only_successor(op: Br, ir: &mut Ir) -> Option<Rewritten> {
-    let (block, dest, operands) = (ir.parent_block(op)?, op.dest(ir), op.operands(ir));
+    let block = ir.parent_block(op)?;
+    let dest = op.dest(ir);
+    let operands = op.operands(ir);
     ir.only_block_use(dest).filter(|_| dest != block)?;
     // A chain merges from its head, so that no op moves twice.
     let is_inside_chain = only_way_in(ir, op.into()).is_some_and(|edge| ir.is::<Br>(edge.op));
@@ -51,7 +53,7 @@ fn skip_detours(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     let (mut dests, mut changes) = (Vec::new(), Vec::new());
     for (successor, via) in ir.successors(op).enumerate() {
         let Some(onward) = detour(ir, via) else { continue };
-        if (0..LONGEST_DETOUR).try_fold(onward, |last, _| detour(ir, last.dest(ir))).is_none() {
+        if (0..MAX_DETOUR).try_fold(onward, |last, _| detour(ir, last.dest(ir))).is_none() {
             let passed: Mapping =
                 ir.args(via).iter().copied().zip(ir.successor_operands(op, successor)?).collect();
             changes.push((
@@ -104,7 +106,8 @@ fn condition_decided_before(op: CondBr, ir: &mut Ir) -> Option<Rewritten> {
 /// In a block that only one side of a branch leads to, the condition is a constant.
 #[pattern(canonicalize)]
 fn condition_known_in_successor(op: CondBr, ir: &mut Ir) -> Option<Rewritten> {
-    let (condition, mut rewritten) = (op.condition(ir), None);
+    let condition = op.condition(ir);
+    let mut rewritten = None;
     if ir.has_one_use(condition) || ir.constant(condition).is_some() {
         return None;
     }
@@ -150,8 +153,9 @@ fn flag_decided_before(op: Switch, ir: &mut Ir) -> Option<Rewritten> {
 /// Drops the cases that do what the default does, or that an earlier case or switch has taken.
 #[pattern(canonicalize)]
 fn needless_cases(op: Switch, ir: &mut Ir) -> Option<Rewritten> {
-    let (flag, default, default_operands) =
-        (op.flag(ir), op.default_dest(ir), op.default_operands(ir));
+    let flag = op.flag(ir);
+    let default = op.default_dest(ir);
+    let default_operands = op.default_operands(ir);
     let by_default = only_way_in(ir, op.into()).filter(|edge| edge.index == 0);
     let earlier =
         by_default.and_then(|edge| ir.cast::<Switch>(edge.op)).filter(|it| it.flag(ir) == flag);

@@ -80,7 +80,9 @@ impl Switch {
 }
 
 fn parse(p: &mut Parser, op: &mut OpState) -> Result {
-    let (flag, ty_loc, ty) = (p.value()?, p.loc(), p.colon_type()?);
+    let flag = p.value()?;
+    let ty_loc = p.loc();
+    let ty = p.colon_type()?;
     let Some(width) =
         ty.int_width().filter(|&width| ty.is_int() && width <= xopt_ir::limits::CONSTANT_WIDTH)
     else {
@@ -95,7 +97,8 @@ fn parse(p: &mut Parser, op: &mut OpState) -> Result {
     let (default, default_operands) = p.successor_with_operands()?;
     let mut cases = Vec::new();
     while p.eat(",") {
-        let (loc, written) = (p.loc(), p.attr_of(Type::int(width.max(64) + 2))?.as_int());
+        let loc = p.loc();
+        let written = p.attr_of(Type::int(width.max(64) + 2))?.as_int();
         let written =
             written.filter(|it| it.width() > 1).ok_or_else(|| p.error("expected integer value"))?;
         let value = written.resize(width, Sign::Signed);
@@ -142,9 +145,11 @@ fn print(op: Switch, ir: &Ir, p: &mut Printer) {
 }
 
 fn verify(op: Switch, ir: &Ir) -> Result {
-    let (sizes, dests, flag) =
-        (op.case_operand_segments(ir), op.case_dests(ir).len(), ir.ty(op.flag(ir)));
-    let (total, count) = (sizes.iter().sum::<i64>(), op.case_operands(ir).len());
+    let sizes = op.case_operand_segments(ir);
+    let dests = op.case_dests(ir).len();
+    let flag = ir.ty(op.flag(ir));
+    let total = sizes.iter().sum::<i64>();
+    let count = op.case_operands(ir).len();
     ensure!(
         ir,
         op,
@@ -213,7 +218,8 @@ fn sum_before(sizes: &'static [i64], count: usize) -> usize {
 impl Branch for Switch {
     fn forwarded(&self, ir: &Ir, successor: usize) -> Range<usize> {
         let Some(case) = successor.checked_sub(1) else { return ir.operand_group(*self, 1) };
-        let (all, sizes) = (ir.operand_group(*self, 2), self.case_operand_segments(ir));
+        let all = ir.operand_group(*self, 2);
+        let sizes = self.case_operand_segments(ir);
         let start = all.start + sum_before(sizes, case);
         start..start + sizes[case] as usize
     }

@@ -141,7 +141,8 @@ pub struct Next {
 }
 
 fn verify_iterate(op: Iterate, ir: &Ir) -> Result {
-    let (body, ty) = (op.body(ir), ir.ty(op.result(ir)));
+    let body = op.body(ir);
+    let ty = ir.ty(op.result(ir));
     let next = ir.last_op(body).filter(|&it| ir.is::<Next>(it)).map(|it| ir.operand_types(it));
     let fits = ir.types_of(ir.args(body))[..] == [ty] && next.as_deref() == Some(&[ty]);
     ensure!(ir, op, fits, "needs a body that takes a '{ty}' and ends in 'fixed.next' of one");
@@ -163,7 +164,8 @@ impl Execute for Iterate {
 /// Twice a number is its sum with itself.
 #[pattern(canonicalize)]
 fn double_by_adding(op: Mul, ir: &mut Ir) -> Option<Rewritten> {
-    let (x, factor) = (op.lhs(ir), ir.const_i64(op.rhs(ir))?);
+    let x = op.lhs(ir);
+    let factor = ir.const_i64(op.rhs(ir))?;
     let sum = (factor == 2 << Q::at(ir, x).fraction()).then(|| Add::build(ir, x, x))?;
     Some(ir.replace_op(op, sum))
 }
@@ -188,7 +190,8 @@ fn convert_to_arith(_: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
         .rule(|op: Constant, ir, _| Ok(arith::Constant::build(ir, op.bits(ir))))
         .rename::<Add, arith::AddI>()
         .rule(|op: Mul, ir, cx| {
-            let (factors, to) = (cx.operands(ir).map(|it| widen(ir, it)), Q::at(ir, op.result(ir)));
+            let factors = cx.operands(ir).map(|it| widen(ir, it));
+            let to = Q::at(ir, op.result(ir));
             Ok(op.round(ir).build(ir, factors, to.fraction(), to))
         })
         .rule(|op: Cast, ir, cx| {
@@ -199,7 +202,8 @@ fn convert_to_arith(_: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
         })
         .rule(|op: Iterate, ir, cx| {
             let bounds = [0, op.count(ir).into(), 1].map(|it| arith::constant(ir, Type::INDEX, it));
-            let ([lower, upper, step], start) = (bounds, cx.operands::<1>(ir));
+            let [lower, upper, step] = bounds;
+            let start = cx.operands::<1>(ir);
             Ok(scf::For::build(ir, lower, upper, step, &start, |ir, _, x| {
                 cx.inline(ir, op.body(ir), x)
             }))

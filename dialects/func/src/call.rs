@@ -37,7 +37,8 @@ fn verify_call(op: Call, ir: &Ir) -> Result {
         ensure!(ir, op, !can_look_up(ir, op), "'{name}' does not reference a valid function");
         return Ok(());
     };
-    let ((inputs, results), given) = (func.signature(ir), ir.operand_types(op));
+    let (inputs, results) = func.signature(ir);
+    let given = ir.operand_types(op);
     ensure!(ir, op, given.len() == inputs.len(), "incorrect number of operands for callee");
     for (index, (given, wanted)) in given.iter().zip(inputs).enumerate() {
         ensure!(
@@ -84,7 +85,8 @@ pub struct CallIndirect {
 }
 
 fn parse_indirect(p: &mut Parser, op: &mut OpState) -> Result {
-    let (callee, arguments) = (p.value()?, p.value_list("(", ")")?);
+    let callee = p.value()?;
+    let arguments = p.value_list("(", ")")?;
     p.attr_dict(op)?;
     p.expect(":")?;
     let (inputs, results) = p.signature()?;

@@ -81,7 +81,9 @@ impl Jump for Return {
 
 fn verify_return(op: Return, ir: &Ir) -> Result {
     let Some(func) = ir.enclosing::<Func>(op) else { return Ok(()) };
-    let (name, given, wanted) = (func.sym_name(ir), ir.operand_types(op), func.signature(ir).1);
+    let name = func.sym_name(ir);
+    let given = ir.operand_types(op);
+    let wanted = func.signature(ir).1;
     ensure!(
         ir,
         op,

@@ -62,18 +62,21 @@ fn compare_with_itself(op: Cmp, f: &Folder) -> Option<Fold> {
 /// A minimum or maximum with a constant is bounded on one side, which may settle a comparison.
 #[fold]
 fn compare_clamped(op: Cmp, f: &Folder) -> Option<Fold> {
-    let (rhs, clamp) = (f.const_int(op.rhs(f))?, f.defining_op(op.lhs(f))?);
+    let rhs = f.const_int(op.rhs(f))?;
+    let clamp = f.defining_op(op.lhs(f))?;
     let (is_max, sign) = match f.operator(clamp)? {
         Operator::Max(sign) => (true, sign),
         Operator::Min(sign) => (false, sign),
         _ => return None,
     };
-    let (bound, predicate) = (f.const_int(f.operand(clamp, 1))?, op.predicate(f).into());
+    let bound = f.const_int(f.operand(clamp, 1))?;
+    let predicate = op.predicate(f).into();
     let decide = |width| {
         let (bound, rhs) = (bound.resize(width, sign), rhs.resize(width, sign));
-        let (low, high) = match is_max {
-            true => (bound, Int::max_value(width, sign)),
-            false => (Int::min_value(width, sign), bound),
+        let (low, high) = if is_max {
+            (bound, Int::max_value(width, sign))
+        } else {
+            (Int::min_value(width, sign), bound)
         };
         decide_between(predicate, &low, &high, sign, &rhs)
     };

@@ -26,7 +26,8 @@ pub struct Load {
 }
 
 fn verify_load(op: Load, ir: &Ir) -> Result {
-    let (wanted, given) = (shape_of(ir, op.memref(ir)).len(), ir.operands(op).len() - 1);
+    let wanted = shape_of(ir, op.memref(ir)).len();
+    let given = ir.operands(op).len() - 1;
     ensure!(
         ir,
         op,
@@ -82,7 +83,8 @@ pub struct Prefetch {
 }
 
 fn parse_prefetch(p: &mut Parser, op: &mut OpState) -> Result {
-    let (memref, indices) = (p.value()?, p.value_list("[", "]")?);
+    let memref = p.value()?;
+    let indices = p.value_list("[", "]")?;
     PrefetchHint::parse(p, op)?;
     p.attr_dict(op)?;
     p.expect(":")?;

@@ -79,7 +79,8 @@ fn verify_alloca(op: Alloca, ir: &Ir) -> Result {
 /// Moves constants from the operand field `group`, which gives the dynamic sizes of the op's
 /// result, into that result's type.
 pub(crate) fn absorb_constant_sizes(op: Op, ir: &mut Ir, group: usize) -> Option<Rewritten> {
-    let (ty, old) = (ir.ty(ir.result(op, 0)), ir.operand_slice(op, ir.operand_group(op, group)));
+    let ty = ir.ty(ir.result(op, 0));
+    let old = ir.operand_slice(op, ir.operand_group(op, group));
     let (shape, sizes) = Mixed::split(&Mixed::resolve_all(ir, &Mixed::join(ty.shape()?, &old), 0));
     if sizes.len() == old.len() {
         return None;

@@ -39,7 +39,8 @@ pub struct AtomicRmw {
 fn verify_rmw(op: AtomicRmw, ir: &Ir) -> Result {
     let agrees = op.indices(ir).len() == shape_of(ir, op.memref(ir)).len();
     ensure!(ir, op, agrees, "expects the number of subscripts to be equal to memref rank");
-    let (kind, is_float) = (op.kind(ir), ir.ty(op.value(ir)).is_float());
+    let kind = op.kind(ir);
+    let is_float = ir.ty(op.value(ir)).is_float();
     let wanted = if is_float { "an integer" } else { "a floating-point" };
     let suits = kind == AtomicRmwKind::Assign || kind.is_float() == is_float;
     ensure!(ir, op, suits, "with kind '{}' expects {wanted} type", kind.keyword());
@@ -71,7 +72,8 @@ pub struct GenericAtomicRmw {
 }
 
 fn parse_generic(p: &mut Parser, op: &mut OpState) -> Result {
-    let (memref, indices) = (p.value()?, p.value_list("[", "]")?);
+    let memref = p.value()?;
+    let indices = p.value_list("[", "]")?;
     p.expect(":")?;
     let ty = parse_memref_type(p)?;
     p.operands(op, &[memref], ty)?;

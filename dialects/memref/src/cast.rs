@@ -124,7 +124,8 @@ pub(crate) fn replace_through_cast(
 
 #[fold]
 fn cast_of_cast(op: Cast, f: &Folder) -> Option<Fold> {
-    let (source, to) = (op.source(f), f.ty(op.dest(f)));
+    let source = op.source(f);
+    let to = f.ty(op.dest(f));
     if f.ty(source) == to {
         return Some(source.into());
     }

@@ -29,7 +29,8 @@ fn parse_start(p: &mut Parser, op: &mut OpState) -> Result {
         tag.1.extend(stride);
     }
     p.attr_dict(op)?;
-    let (loc, types) = (p.loc(), p.colon_types()?);
+    let loc = p.loc();
+    let types = p.colon_types()?;
     if types.len() != 3 {
         return Err(p.error_at(loc, "fewer/more types expected"));
     }
@@ -41,7 +42,8 @@ fn parse_start(p: &mut Parser, op: &mut OpState) -> Result {
 }
 
 fn print_start(op: DmaStart, ir: &Ir, p: &mut Printer) {
-    let (operands, mut memrefs) = (op.operands(ir), Values::new());
+    let operands = op.operands(ir);
+    let mut memrefs = Values::new();
     let mut rest = &operands[..];
     p.text(" ");
     while let [first, others @ ..] = rest {
@@ -106,7 +108,8 @@ pub struct DmaWait {
 }
 
 fn verify_wait(op: DmaWait, ir: &Ir) -> Result {
-    let (wanted, given) = (shape_of(ir, op.tag(ir)).len(), op.tag_indices(ir).len());
+    let wanted = shape_of(ir, op.tag(ir)).len();
+    let given = op.tag_indices(ir).len();
     ensure!(
         ir,
         op,

@@ -62,7 +62,8 @@ fn parse_global(p: &mut Parser, op: &mut OpState) -> Result {
         op.attr("constant", Attr::UNIT);
     }
     op.attr("sym_name", Attr::string(p.symbol()?));
-    let (loc, ty) = (p.loc(), p.colon_type()?);
+    let loc = p.loc();
+    let ty = p.colon_type()?;
     let Some(shape) = ty.shape().filter(|_| is_static_memref(ty)) else {
         let text = format!("type should be static shaped memref, but got '{ty}'");
         return Err(p.error_at(loc, text));
@@ -154,7 +155,8 @@ impl GetGlobal {
 }
 
 fn verify_reference(op: GetGlobal, ir: &Ir) -> Result {
-    let (name, given) = (op.symbol(ir), ir.ty(op.result(ir)));
+    let name = op.symbol(ir);
+    let given = ir.ty(op.result(ir));
     let Some(global) = op.global(ir) else {
         // Inside an unregistered op that may be a symbol table, nothing can be said about a name.
         let is_hidden = ir.symbol_table_of(op).is_none();

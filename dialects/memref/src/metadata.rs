@@ -103,8 +103,10 @@ fn known_size(op: Dim, f: &Folder) -> Option<Fold> {
 /// A size of a reshaped buffer is read from the shape, at the time of the reshaping.
 #[pattern(canonicalize)]
 fn dim_of_reshape(op: Dim, ir: &mut Ir) -> Option<Rewritten> {
-    let (reshape, index) = (ir.defined_by::<Reshape>(op.source(ir))?, op.index(ir));
-    let (shape, block) = (reshape.shape(ir), ir.parent_block(reshape));
+    let reshape = ir.defined_by::<Reshape>(op.source(ir))?;
+    let index = op.index(ir);
+    let shape = reshape.shape(ir);
+    let block = ir.parent_block(reshape);
     let constant = ir.const_i64(index);
     let in_bounds = constant.is_some_and(|dim| (0..shape_of(ir, shape)[0]).contains(&dim));
     let is_later = |source: Op| ir.parent_block(source) == block && !ir.is_before(source, reshape);
@@ -200,7 +202,8 @@ pub(crate) fn static_metadata(ty: Type) -> Option<Vec<i64>> {
 /// What the type states is constant. After that, a cast has nothing more to tell.
 #[pattern(canonicalize)]
 fn known_metadata(op: ExtractStridedMetadata, ir: &mut Ir) -> Option<Rewritten> {
-    let (source, revision) = (op.source(ir), ir.revision());
+    let source = op.source(ir);
+    let revision = ir.revision();
     for (result, known) in ir.results(op).skip(1).zip(static_metadata(ir.ty(source))?) {
         if known != DYNAMIC && ir.is_used(result) {
             let constant = xopt_arith::index(ir, known);

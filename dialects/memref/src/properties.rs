@@ -50,7 +50,8 @@ confined_integers! {
 
 /// Reads the type of a ranked memref.
 pub fn parse_memref_type(p: &mut Parser) -> Result<Type> {
-    let (loc, ty) = (p.loc(), p.ty()?);
+    let loc = p.loc();
+    let ty = p.ty()?;
     if ty.is_memref() && ty.rank().is_some() {
         return Ok(ty);
     }
@@ -70,7 +71,8 @@ impl PrefetchHint {
     pub fn parse(p: &mut Parser, op: &mut OpState) -> Result {
         let choice = |p: &mut Parser, what: &str, [first, second]: [&str; 2]| {
             p.expect(",")?;
-            let (loc, word) = (p.loc(), p.keyword()?);
+            let loc = p.loc();
+            let word = p.keyword()?;
             if word == first || word == second {
                 return Ok(word == first);
             }

@@ -106,8 +106,10 @@ fn reinterpret_view(op: ReinterpretCast, f: &Folder) -> Option<Fold> {
 /// Putting a memref together from its own parts is at most a cast.
 #[pattern(canonicalize)]
 fn reinterpret_as_itself(op: ReinterpretCast, ir: &mut Ir) -> Option<Rewritten> {
-    let (source, slice) = (op.source(ir), op.slice(ir).resolved(ir));
-    let (from, to) = (ir.ty(source), ir.ty(op.result(ir)));
+    let source = op.source(ir);
+    let slice = op.slice(ir).resolved(ir);
+    let from = ir.ty(source);
+    let to = ir.ty(op.result(ir));
     // The identity layout promises more than its strides show when a size is dynamic.
     let promises_more = to.layout().is_none() && !is_plain(from) && !to.has_static_shape();
     let applies = source != op.result(ir) && !promises_more && describes(ir, &slice, source);
@@ -165,7 +167,8 @@ fn verify_view(op: View, ir: &Ir) -> Result {
 
 #[fold]
 fn view_of_bytes(op: View, f: &Folder) -> Option<Fold> {
-    let (source, ty) = (op.source(f), f.ty(op.result(f)));
+    let source = op.source(f);
+    let ty = f.ty(op.result(f));
     if f.ty(source) == ty && ty.has_static_shape() && f.const_i64(op.byte_shift(f)) == Some(0) {
         return Some(source.into());
     }

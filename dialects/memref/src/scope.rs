@@ -87,7 +87,8 @@ fn needless_scope(op: AllocaScope, ir: &mut Ir) -> Option<Rewritten> {
     if !ends_parent && may_grow_stack(ir, op) {
         return None;
     }
-    let (body, end) = (op.body(ir), ir.terminator(op.body(ir))?);
+    let body = op.body(ir);
+    let end = ir.terminator(op.body(ir))?;
     let results: Values = ir.operands(end).collect();
     if results.iter().any(|&it| ir.defining_op(it) == Some(op.into())) {
         return None;

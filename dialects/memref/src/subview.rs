@@ -72,7 +72,8 @@ impl Slice {
     pub(crate) fn verify(ir: &Ir, op: Op, lengths: [usize; 3]) -> Result {
         let lists = static_lists(ir, op);
         for list in [1, 2, 0] {
-            let (name, wanted) = (LISTS[list], Mixed::count_dynamic(lists[list]));
+            let name = LISTS[list];
+            let wanted = Mixed::count_dynamic(lists[list]);
             let given = ir.operand_group(op, 1 + list).len();
             require!(
                 ir,
@@ -83,7 +84,8 @@ impl Slice {
         }
         let is_flat = lists[0].len() == 1 && lengths[0] == 1;
         for list in usize::from(is_flat)..2 {
-            let (a, b) = (lists[list].len(), lists[list + 1].len());
+            let a = lists[list].len();
+            let b = lists[list + 1].len();
             require!(
                 ir,
                 op,
@@ -178,7 +180,8 @@ fn match_dims(
     rank: usize,
     agree: impl Fn(usize, usize) -> bool,
 ) -> Option<Vec<usize>> {
-    let (mut kept, mut unmatched) = (vec![0; rank], rank);
+    let mut kept = vec![0; rank];
+    let mut unmatched = rank;
     for (dim, &size) in shape.iter().enumerate().rev() {
         if unmatched > 0 && agree(dim, unmatched - 1) {
             unmatched -= 1;
@@ -199,7 +202,8 @@ impl SubView {
     /// For each dimension of the result, the dimension of the source that it runs along.
     pub fn kept_dims(self, ir: &Ir) -> Option<Vec<usize>> {
         let (sizes, full) = self.slice(ir).apply(ir.ty(self.source(ir)))?;
-        let (shape, layout) = (shape_of(ir, self.result(ir)), ir.ty(self.result(ir)).strides()?);
+        let shape = shape_of(ir, self.result(ir));
+        let layout = ir.ty(self.result(ir)).strides()?;
         match_dims(&sizes, shape.len(), |from, to| {
             sizes[from] == shape[to] && full.strides.get(from) == layout.strides.get(to)
         })
@@ -253,7 +257,8 @@ fn verify_subview(op: SubView, ir: &Ir) -> Result {
 }
 
 fn is_whole(op: SubView, ir: &Ir) -> bool {
-    let (source, slice) = (op.source(ir), op.slice(ir).resolved(ir));
+    let source = op.source(ir);
+    let slice = op.slice(ir).resolved(ir);
     slice.sizes.len() == shape_of(ir, op.result(ir)).len()
         && slice.offsets.iter().all(|&it| it == Mixed::Constant(0))
         && slice.strides.iter().all(|&it| it == Mixed::Constant(1))
@@ -280,7 +285,8 @@ fn more_static_subview(op: SubView, ir: &mut Ir) -> Option<Rewritten> {
     if uncast.is_none() && !has_constant_operand(ir, op) {
         return None;
     }
-    let (old, kept) = ((op.source(ir), op.slice(ir)), op.kept_dims(ir)?);
+    let old = (op.source(ir), op.slice(ir));
+    let kept = op.kept_dims(ir)?;
     let (source, slice) = [(old.0, old.1.resolved(ir)), (uncast.unwrap_or(old.0), old.1.clone())]
         .into_iter()
         .find(|new| *new != old && new.1.overrun(shape_of(ir, new.0)).is_none())?;

@@ -205,9 +205,11 @@ impl Formula {
     /// if the expression is too large or has a recurrence: put an iteration number in first.
     pub fn of_expr(exprs: &Exprs, expr: Expr) -> Option<(Formula, Vec<Expr>)> {
         (exprs.size(expr) as usize <= MAX_NODES / 2).then_some(())?;
-        let (mut terms, mut inputs) = (FxHashMap::<Expr, Attr>::default(), Vec::new());
+        let mut terms = FxHashMap::<Expr, Attr>::default();
+        let mut inputs = Vec::new();
         for node in exprs.post_order(expr) {
-            let (kind, ty) = (exprs.kind(node), Type::int(exprs.width(node)));
+            let kind = exprs.kind(node);
+            let ty = Type::int(exprs.width(node));
             let call = |name: &str, last: Option<Attr>| {
                 let is_typed = matches!(kind, Kind::Truncate | Kind::Extend(_) | Kind::Choose(_));
                 let head = [Attr::string(name)]
@@ -255,7 +257,8 @@ pub struct Apply {
 
 fn verify(op: Apply, ir: &Ir) -> Result {
     let (exprs, expr) = op.try_expression(ir, |_| None).map_err(|fault| ir.error(op, fault))?;
-    let (width, ty) = (exprs.width(expr), ir.ty(op.result(ir)));
+    let width = exprs.width(expr);
+    let ty = ir.ty(op.result(ir));
     ensure!(
         ir,
         op,
@@ -325,7 +328,8 @@ fn expand_node(
 #[fold]
 fn fold_apply(op: Apply, f: &Folder) -> Option<Fold> {
     let (exprs, expr) = op.try_expression(f, |it| f.const_int(it)).ok()?;
-    let (ty, inputs) = (f.ty(op.result(f)), op.inputs(f));
+    let ty = f.ty(op.result(f));
+    let inputs = op.inputs(f);
     match *exprs.kind(expr) {
         Kind::Constant(ref value) => Some(Attr::int(ty, value).into()),
         Kind::Parameter(number) => Some(inputs[number as usize])
@@ -338,7 +342,9 @@ fn fold_apply(op: Apply, f: &Folder) -> Option<Fold> {
 /// Operands that are constant, repeated or not used go, and the formula takes its folded form.
 #[pattern(canonicalize)]
 fn drop_operands(op: Apply, ir: &mut Ir) -> Option<Rewritten> {
-    let (values, mut exprs, mut parameters) = (op.inputs(ir), Exprs::new(), FxHashMap::default());
+    let values = op.inputs(ir);
+    let mut exprs = Exprs::new();
+    let mut parameters = FxHashMap::default();
     let input = |(number, &value): (u32, &Value)| match ir.const_int(value) {
         Some(value) => Some(exprs.constant(value)),
         None => Some(

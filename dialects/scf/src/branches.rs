@@ -177,7 +177,9 @@ fn print_switch(op: IndexSwitch, ir: &Ir, p: &mut Printer) {
 }
 
 fn verify_switch(op: IndexSwitch, ir: &Ir) -> Result {
-    let (cases, blocks, results) = (op.cases(ir), op.case_blocks(ir), ir.result_types(op));
+    let cases = op.cases(ir);
+    let blocks = op.case_blocks(ir);
+    let results = ir.result_types(op);
     ensure!(
         ir,
         op,
@@ -196,7 +198,8 @@ fn verify_switch(op: IndexSwitch, ir: &Ir) -> Result {
                 .checked_sub(1)
                 .map_or("default region".into(), |case| format!("case region #{case}"))
         };
-        let (given, end) = (ir.types_of(&yielded(ir, block)), ir.loc(crate::end_of(ir, block)));
+        let given = ir.types_of(&yielded(ir, block));
+        let end = ir.loc(crate::end_of(ir, block));
         if given.len() != results.len() {
             let text = format!(
                 "expected each region to return {} values, but {} returns {}",
@@ -225,7 +228,8 @@ impl RegionFlow for IndexSwitch {
         from: Op,
         constant: &dyn Fn(Value) -> Option<Attr>,
     ) -> SmallVec<[Edge; 2]> {
-        let (op, regions) = ((*self).into(), ir.regions(*self));
+        let op = (*self).into();
+        let regions = ir.regions(*self);
         let known = constant(self.arg(ir)).and_then(Attr::as_i64).filter(|_| from == op);
         let taken = known.map(|value| self.region_for(ir, value));
         choice_edges(ir, op, from, taken.map_or(regions, |index| &regions[index..=index]))

@@ -31,7 +31,9 @@ impl Execute for IndexSwitch {
 #[interface]
 impl Execute for For {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (upper, sign, body) = (m.int(self.upper_bound(ir))?, self.sign(ir), self.body(ir));
+        let upper = m.int(self.upper_bound(ir))?;
+        let sign = self.sign(ir);
+        let body = self.body(ir);
         let is_inside = |counter: &Int| counter.compare(&upper, sign).is_lt();
         let mut next = Some(m.int(self.lower_bound(ir))?).filter(is_inside);
         let mut carried = m.get_all(&self.inits(ir));
@@ -54,8 +56,9 @@ impl Execute for For {
 #[interface]
 impl Execute for While {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (before, after, mut carried) =
-            (self.before(ir), self.after(ir), m.get_all(&self.inits(ir)));
+        let before = self.before(ir);
+        let after = self.after(ir);
+        let mut carried = m.get_all(&self.inits(ir));
         loop {
             let mut passed = m.run(before, carried)?;
             if passed.remove(0).int(0)?.is_zero() {
@@ -69,10 +72,12 @@ impl Execute for While {
 #[interface]
 impl Execute for Parallel {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (lower, upper) =
-            (m.indices(&self.lower_bounds(ir))?, m.indices(&self.upper_bounds(ir))?);
-        let (steps, mut totals) = (m.indices(&self.steps(ir))?, m.get_all(&self.inits(ir)));
-        let (body, reductions) = (self.body(ir), self.reduce_op(ir).reductions(ir));
+        let lower = m.indices(&self.lower_bounds(ir))?;
+        let upper = m.indices(&self.upper_bounds(ir))?;
+        let steps = m.indices(&self.steps(ir))?;
+        let mut totals = m.get_all(&self.inits(ir));
+        let body = self.body(ir);
+        let reductions = self.reduce_op(ir).reductions(ir);
         m.parallel_loop([&lower, &upper, &steps], |m, counters| {
             let parts = m.run(body, counters)?;
             for ((total, part), &reduction) in totals.iter_mut().zip(parts).zip(&reductions) {

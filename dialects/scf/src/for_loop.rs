@@ -110,10 +110,8 @@ fn parse(p: &mut Parser, op: &mut OpState) -> Result {
         p.expect(token)?;
         bounds.push(p.value()?);
     }
-    let ((names, inits), types) = match p.eat("iter_args") {
-        true => (p.assignments()?, p.arrow_types()?),
-        false => Default::default(),
-    };
+    let ((names, inits), types) =
+        if p.eat("iter_args") { (p.assignments()?, p.arrow_types()?) } else { Default::default() };
     if names.len() != types.len() {
         return Err(
             p.error_at(op.loc(), "mismatch in number of loop-carried values and defined values")
@@ -148,7 +146,9 @@ fn print(op: For, ir: &Ir, p: &mut Printer) {
 }
 
 fn verify(op: For, ir: &Ir) -> Result {
-    let (inits, results, args) = (op.inits(ir), op.results(ir), ir.args(op.body(ir)));
+    let inits = op.inits(ir);
+    let results = op.results(ir);
+    let args = ir.args(op.body(ir));
     ensure!(
         ir,
         op,
@@ -207,10 +207,11 @@ impl RegionFlow for For {
         from: Op,
         constant: &dyn Fn(Value) -> Option<Attr>,
     ) -> SmallVec<[Edge; 2]> {
-        let (is_start, count) = (from == (*self).into(), self.count_with(ir, constant));
+        let is_start = from == (*self).into();
+        let count = self.count_with(ir, constant);
         let operands = if is_start { ir.operand_group(from, 3) } else { all_operands(ir, from) };
-        let (enter, exit) =
-            (Edge::enter(ir.region(*self, 0), operands.clone(), 1), Edge::exit(operands));
+        let enter = Edge::enter(ir.region(*self, 0), operands.clone(), 1);
+        let exit = Edge::exit(operands);
         match (is_start, count) {
             (true, Some(0)) | (false, Some(1)) => smallvec![exit],
             (true, Some(_)) => smallvec![enter],
@@ -236,7 +237,8 @@ impl InferRanges for For {
         let ([Some(lower), Some(upper), Some(step), ..], sign) = (operands, self.sign(ir)) else {
             return None;
         };
-        let (first, one) = (lower.min(sign), Int::new(step.width(), 1));
+        let first = lower.min(sign);
+        let one = Int::new(step.width(), 1);
         let mut last = upper
             .max(sign)
             .checked_sub(&one, sign)

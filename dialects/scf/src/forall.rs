@@ -84,17 +84,19 @@ fn parse(p: &mut Parser, op: &mut OpState) -> Result {
     let counters = p.list("(", ")", Parser::new_value)?;
     let constant = |value| (Default::default(), vec![value; counters.len()]);
     let list = |p: &mut Parser, token| p.expect(token).and_then(|()| p.index_list("(", ")"));
-    let lists = match p.at("in") {
-        true => [constant(0), list(p, "in")?, constant(1)],
-        false => [list(p, "=")?, list(p, "to")?, list(p, "step")?],
+    let lists = if p.at("in") {
+        [constant(0), list(p, "in")?, constant(1)]
+    } else {
+        [list(p, "=")?, list(p, "to")?, list(p, "step")?]
     };
     for (name, (values, constants)) in STATIC_BOUNDS.into_iter().zip(lists) {
         p.operands(op.attr(name, I64Array::to_attr(&constants)), &values, Type::INDEX)?;
     }
     let loc = p.loc();
-    let ((names, outputs), types) = match p.eat("shared_outs") {
-        true => (p.assignments()?, p.arrow_types()?),
-        false => Default::default(),
+    let ((names, outputs), types) = if p.eat("shared_outs") {
+        (p.assignments()?, p.arrow_types()?)
+    } else {
+        Default::default()
     };
     if outputs.len() != types.len() {
         return Err(p.error_at(loc, "mismatch between out operands and types"));
@@ -129,8 +131,10 @@ fn print(op: Forall, ir: &Ir, p: &mut Printer) {
 }
 
 fn verify(op: Forall, ir: &Ir) -> Result {
-    let (rank, outputs) = (op.static_lower_bounds(ir).len(), ir.types_of(&op.outputs(ir)));
-    let (results, args) = (ir.result_types(op), ir.types_of(ir.args(op.body(ir))));
+    let rank = op.static_lower_bounds(ir).len();
+    let outputs = ir.types_of(&op.outputs(ir));
+    let results = ir.result_types(op);
+    let args = ir.types_of(ir.args(op.body(ir)));
     ensure!(
         ir,
         op,

@@ -69,7 +69,8 @@ fn parse(p: &mut Parser, op: &mut OpState) -> Result {
     let counters = p.list("(", ")", Parser::new_value)?;
     for token in ["=", "to", "step"] {
         p.expect(token)?;
-        let (loc, bounds) = (p.loc(), p.value_list("(", ")")?);
+        let loc = p.loc();
+        let bounds = p.value_list("(", ")")?;
         if bounds.len() != counters.len() {
             return Err(p.error_at(loc, format_args!("expected {} operands", counters.len())));
         }
@@ -98,7 +99,8 @@ fn print(op: Parallel, ir: &Ir, p: &mut Printer) {
 }
 
 fn verify(op: Parallel, ir: &Ir) -> Result {
-    let (steps, counters) = (op.steps(ir), ir.args(op.body(ir)));
+    let steps = op.steps(ir);
+    let counters = ir.args(op.body(ir));
     let rank = steps.len();
     ensure!(
         ir,
@@ -125,9 +127,11 @@ fn verify(op: Parallel, ir: &Ir) -> Result {
         "expects arguments for the induction variable to be of index type"
     );
 
-    let (reduce, results, inits) =
-        (op.reduce_op(ir), ir.result_types(op), ir.types_of(&op.inits(ir)));
-    let (count, reductions) = (results.len(), ir.regions(reduce).len());
+    let reduce = op.reduce_op(ir);
+    let results = ir.result_types(op);
+    let inits = ir.types_of(&op.inits(ir));
+    let count = results.len();
+    let reductions = ir.regions(reduce).len();
     ensure!(
         ir,
         op,
@@ -212,7 +216,8 @@ impl Reduce {
 }
 
 fn verify_reduce(op: Reduce, ir: &Ir) -> Result {
-    let (blocks, types) = (op.reductions(ir), ir.operand_types(op));
+    let blocks = op.reductions(ir);
+    let types = ir.operand_types(op);
     let (found, wanted) = (blocks.len(), types.len());
     ensure!(
         ir,

@@ -83,9 +83,13 @@ impl Parallel {
 }
 
 fn nest(ir: &mut Ir, op: Parallel) -> For {
-    let (lower, upper, steps, body) =
-        (op.lower_bounds(ir), op.upper_bounds(ir), op.steps(ir), op.body(ir));
-    let (mut counters, mut carried, mut loops) = (Values::new(), op.inits(ir), Vec::<For>::new());
+    let lower = op.lower_bounds(ir);
+    let upper = op.upper_bounds(ir);
+    let steps = op.steps(ir);
+    let body = op.body(ir);
+    let mut counters = Values::new();
+    let mut carried = op.inits(ir);
+    let mut loops = Vec::<For>::new();
     for ((lower, upper), step) in lower.into_iter().zip(upper).zip(steps) {
         let new = For::build(ir, lower, upper, step, &carried, |_, _, args| args.into());
         if let Some(outer) = loops.last() {
@@ -96,7 +100,8 @@ fn nest(ir: &mut Ir, op: Parallel) -> For {
         ir.set_cursor(Point::Start(new.body(ir)));
         loops.push(new);
     }
-    let (end, innermost_end) = (end_of(ir, body), end_of(ir, ir.point_block(ir.cursor())));
+    let end = end_of(ir, body);
+    let innermost_end = end_of(ir, ir.point_block(ir.cursor()));
     ir.inline_block(body, ir.cursor(), &counters);
     if let Some(reduce) = ir.cast::<crate::Reduce>(end) {
         let next = reduce.inline_reductions(ir, &carried);
@@ -171,8 +176,9 @@ fn lower_choice(ir: &mut Ir, op: Op, rest: Block) -> Values {
 }
 
 fn lower_while(ir: &mut Ir, op: While, rest: Block) -> Values {
-    let (before, after, test): (_, _, Condition) =
-        (op.before(ir), op.after(ir), op.condition_op(ir));
+    let before = op.before(ir);
+    let after = op.after(ir);
+    let test: Condition = op.condition_op(ir);
     Br::build(ir, before, &op.inits(ir));
     let latch = redirect(ir, end_of(ir, after), before, &crate::yielded(ir, after));
     move_loop_hints(ir, op, latch);
@@ -189,7 +195,8 @@ const SMALL_BUFFER_BYTES: usize = 4096;
 /// A loop releases its stack buffers in each iteration, and blocks do not. So that they cannot pile
 /// up, small ones are made once, at the start of the region, and others go to the heap.
 fn unscope_stack_buffers(ir: &mut Ir, op: For) {
-    let (mut walk, mut buffers) = (ir.walk(op), Vec::new());
+    let mut walk = ir.walk(op);
+    let mut buffers = Vec::new();
     while let Some(inner) = walk.next() {
         buffers.extend(ir.interface::<dyn StackSlot>(inner).map(|slot| (inner, slot)));
         let is_open =
@@ -219,8 +226,9 @@ fn unscope_stack_buffers(ir: &mut Ir, op: For) {
 fn lower_for(ir: &mut Ir, op: For, rest: Block) -> Values {
     unscope_stack_buffers(ir, op);
     ir.focus(op);
-    let (header, counter, carried) =
-        (op.body(ir), op.induction_var(ir), Values::from(op.iter_args(ir)));
+    let header = op.body(ir);
+    let counter = op.induction_var(ir);
+    let carried = Values::from(op.iter_args(ir));
     Br::build(ir, header, &[&[op.lower_bound(ir)], &op.inits(ir)[..]].concat());
     let body = ir.split_block(Point::Start(header));
     ir.set_cursor(Point::End(header));

@@ -105,8 +105,8 @@ impl RegionFlow for While {
             return smallvec![Edge::enter(ir.region(*self, 0), all_operands(ir, from), 0)];
         };
         let passed = ir.operand_group(test, 1);
-        let (enter, exit) =
-            (Edge::enter(ir.region(*self, 1), passed.clone(), 0), Edge::exit(passed));
+        let enter = Edge::enter(ir.region(*self, 1), passed.clone(), 0);
+        let exit = Edge::exit(passed);
         match constant(test.condition(ir)).and_then(Attr::as_int) {
             Some(holds) => smallvec![if holds.is_zero() { exit } else { enter }],
             None => smallvec![enter, exit],

@@ -22,7 +22,8 @@ fn holds(ir: &Ir, m: &Machine, mask: Option<Value>, lane: usize) -> Result<bool,
 
 /// One lane of a pure op, before it is fitted to its type.
 fn compute(ir: &Ir, m: &Machine, op: Op, kind: Kind, lane: usize) -> Result<Number, Stop> {
-    let (ty, width) = (ir.ty(ir.result(op, 0)), |index| ir.ty(ir.operand(op, index)).lane_count());
+    let ty = ir.ty(ir.result(op, 0));
+    let width = |index| ir.ty(ir.operand(op, index)).lane_count();
     let arg = |index, lane| number(ir, m, ir.operand(op, index), lane);
     let unknown = || Stop::unsupported("nothing defines what it does");
     let apply =
@@ -31,12 +32,14 @@ fn compute(ir: &Ir, m: &Machine, op: Op, kind: Kind, lane: usize) -> Result<Numb
         Kind::Cast => arg(0, lane),
         Kind::Broadcast => arg(0, lane % width(0)),
         Kind::Ramp => {
-            let (steps, lane) = (Number::Int((lane / width(0)) as i128), lane % width(0));
+            let steps = Number::Int((lane / width(0)) as i128);
+            let lane = lane % width(0);
             let steps = if ty.lane().is_float() { steps.fit(ty) } else { steps };
             apply(Kind::Add, arg(0, lane)?, apply(Kind::Mul, arg(1, lane)?, steps)?)
         }
         Kind::Shuffle(indices) => {
-            let (mut source, mut lane) = (0, indices[lane] as usize);
+            let mut source = 0;
+            let mut lane = indices[lane] as usize;
             while lane >= width(source) {
                 (source, lane) = (source + 1, lane - width(source));
             }
@@ -96,12 +99,15 @@ fn mask_of(ty: Type) -> u128 {
 ))]
 impl Execute for _ {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (op, result) = (Op::from(*self), self.result(ir));
-        let (kind, ty) = (describe(ir, op).expect("it is an operator"), ir.ty(result));
+        let op = Op::from(*self);
+        let result = self.result(ir);
+        let kind = describe(ir, op).expect("it is an operator");
+        let ty = ir.ty(result);
         for operand in ir.operands(op) {
             m.charge_lanes(ir.ty(operand))?;
         }
-        let (mut overflows, (min, max)) = (false, Class::limits(ty));
+        let mut overflows = false;
+        let (min, max) = Class::limits(ty);
         m.set_lanes(result, |m, lane| {
             let exact = compute(ir, m, op, kind, lane)?;
             let fits = (min..=max).contains(&exact.to_int());
@@ -142,9 +148,10 @@ impl Execute for Unreachable {
 }
 
 fn buffer(ir: &Ir, m: &Machine, value: Value) -> Result<std::rc::Rc<MemRef>, Stop> {
-    match ir.ty(value).is_memref() {
-        true => m.memref(value),
-        false => Err(Stop::unsupported("memory behind a handle")),
+    if ir.ty(value).is_memref() {
+        m.memref(value)
+    } else {
+        Err(Stop::unsupported("memory behind a handle"))
     }
 }
 
@@ -177,11 +184,12 @@ fn load(
     mask: Option<Value>,
     result: Value,
 ) -> Result<(), Stop> {
-    m.set_lanes(result, |m, lane| match holds(ir, m, mask, lane)? {
-        true => {
+    m.set_lanes(result, |m, lane| {
+        if holds(ir, m, mask, lane)? {
             m.memory().load(&*buffer(ir, m, array)?, position(ir, m, array, at, lane)?)?.lane(0)
+        } else {
+            Ok(Number::Int(0).to_scalar(ir.ty(result)))
         }
-        false => Ok(Number::Int(0).to_scalar(ir.ty(result))),
     })
 }
 
@@ -192,10 +200,12 @@ fn store(
     mask: Option<Value>,
     value: Value,
 ) -> Result<(), Stop> {
-    let (memref, count) = (buffer(ir, m, array)?, m.charge_lanes(ir.ty(value))?);
+    let memref = buffer(ir, m, array)?;
+    let count = m.charge_lanes(ir.ty(value))?;
     for lane in (0..count).filter(|_| ir.defined_by::<Undef>(value).is_none()) {
         if holds(ir, m, mask, lane)? {
-            let (position, element) = (position(ir, m, array, at, lane)?, m.get(value).lane(lane)?);
+            let position = position(ir, m, array, at, lane)?;
+            let element = m.get(value).lane(lane)?;
             m.memory_mut().store(&memref, position, &element.into())?;
         }
     }
@@ -228,14 +238,16 @@ impl Execute for Read {
 #[interface]
 impl Execute for Provide {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (items, rank) = (self.items(ir), self.rank(ir) as usize);
+        let items = self.items(ir);
+        let rank = self.rank(ir) as usize;
         store(ir, m, (self.array(ir), &items[..rank]), Some(self.mask(ir)), items[rank])
     }
 }
 
 /// New memory holds zeros and not poison, since `&&` and `select` may be exchanged.
 fn allocate(m: &mut Machine, ty: Type, sizes: &[i64]) -> Result<MemRef, Stop> {
-    let (element, layout) = (ty.element(), Strides::row_major(sizes));
+    let element = ty.element();
+    let layout = Strides::row_major(sizes);
     let memref = m.memory_mut().allocate(element, sizes, &layout, Lifetime::Heap)?;
     m.charge(memref.element_count())?;
     let zero = Datum::from(Number::Int(0).to_scalar(element));
@@ -272,7 +284,8 @@ impl Execute for Free {
 #[interface]
 impl Execute for Realize {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (body, is_wanted) = (self.body(ir), int(ir, m, self.condition(ir), 0)?);
+        let body = self.body(ir);
+        let is_wanted = int(ir, m, self.condition(ir), 0)?;
         let ty = ir.ty(ir.args(body)[0]);
         if !ty.is_memref() {
             return m.run(body, [Datum::POISON]).map(drop);

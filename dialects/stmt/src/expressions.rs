@@ -262,7 +262,9 @@ pub struct Shuffle {
 }
 
 fn verify_shuffle(op: Shuffle, ir: &Ir) -> Result {
-    let (types, ty, indices) = (ir.operand_types(op), ir.ty(op.result(ir)), op.indices(ir));
+    let types = ir.operand_types(op);
+    let ty = ir.ty(op.result(ir));
+    let indices = op.indices(ir);
     let total = types.iter().fold(0usize, |total, &it| total.saturating_add(it.lane_count()));
     ensure!(ir, op, types.iter().all(|it| it.lane() == ty.lane()), "mixes element types");
     ensure!(ir, op, indices.len() == ty.lane_count(), "needs an index for each lane of its result");

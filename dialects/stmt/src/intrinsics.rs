@@ -53,7 +53,8 @@ pub(crate) fn is_lanewise(operand: Type, result: Type) -> bool {
 /// One lane of a call with a result of type `ty`, if its meaning is known.
 pub(crate) fn evaluate(name: &str, ty: Type, args: &[Number]) -> Option<Number> {
     use Number::{Int, Real};
-    let ((least, greatest), width) = (Class::limits(ty), ty.lane().width()?);
+    let (least, greatest) = Class::limits(ty);
+    let width = ty.lane().width()?;
     let bits = |value: i128| (value & (greatest - least)) as u64;
     let result = match (stem(name), args) {
         (_, &[a, b]) if let Some(kind) = operator(name) => kind.evaluate(ty, a, b)?,
@@ -84,7 +85,8 @@ pub(crate) fn evaluate(name: &str, ty: Type, args: &[Number]) -> Option<Number> 
         ("absd", &[Real(a), Real(b)]) => Real((a - b).abs()),
         ("lerp", &[a @ Real(_), b, weight]) => {
             let rest = Kind::Sub.evaluate(ty, Real(1.0), weight)?;
-            let (a, b) = (Kind::Mul.evaluate(ty, a, rest)?, Kind::Mul.evaluate(ty, b, weight)?);
+            let a = Kind::Mul.evaluate(ty, a, rest)?;
+            let b = Kind::Mul.evaluate(ty, b, weight)?;
             Kind::Add.evaluate(ty, a, b)?
         }
         ("round", &[Real(x)]) => Real(x.round_ties_even()),

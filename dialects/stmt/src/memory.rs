@@ -58,7 +58,8 @@ pub(crate) fn set_alignment(ir: &mut Ir, op: Op, (modulus, remainder): (i64, i64
 }
 
 fn verify_elements(op: Op, ir: &Ir, buffer: Value, rank: usize, value: Value) -> Result {
-    let (ty, element) = (ir.ty(buffer), ir.ty(value).lane());
+    let ty = ir.ty(buffer);
+    let element = ir.ty(value).lane();
     let suits = !ty.is_memref() || ty.rank() == Some(rank) && ty.element() == element;
     ensure!(ir, op, suits, "cannot reach '{element}' in '{ty}' with {rank} subscripts");
     Ok(())
@@ -118,7 +119,8 @@ pub struct Provide {
 }
 
 fn verify_provide(op: Provide, ir: &Ir) -> Result {
-    let (items, rank) = (op.items(ir), op.rank(ir) as usize);
+    let items = op.items(ir);
+    let rank = op.rank(ir) as usize;
     ensure!(ir, op, rank < items.len(), "has no value after its {rank} subscripts");
     let are_ints = items[..rank].iter().all(|&it| Integers::admits(ir.ty(it)));
     ensure!(ir, op, are_ints, "has a subscript that is no integer");
@@ -191,7 +193,8 @@ fn verify_box(op: Op, ir: &Ir, bounds: &[Value]) -> Result {
 }
 
 fn verify_realize(op: Realize, ir: &Ir) -> Result {
-    let (bounds, types) = (op.bounds(ir), ir.types_of(ir.args(op.body(ir))));
+    let bounds = op.bounds(ir);
+    let types = ir.types_of(ir.args(op.body(ir)));
     let suits = |ty: Type| Pointer::admits(ty) && ty.rank().is_none_or(|it| it == bounds.len() / 2);
     let has_array = matches!(types[..], [ty] if suits(ty));
     ensure!(ir, op, has_array, "needs an array of the box's rank as its body's argument");

@@ -34,7 +34,8 @@ fn unify<K: Clone + Eq + Hash>(
 ) {
     let blocks: Vec<Block> = ir.regions(owner).iter().flat_map(|&it| ir.blocks(it)).collect();
     for block in blocks {
-        let (mut next, mut added) = (ir.first_op(block), Vec::new());
+        let mut next = ir.first_op(block);
+        let mut added = Vec::new();
         while let Some(op) = next {
             next = ir.next_op(op);
             match key(ir, op) {

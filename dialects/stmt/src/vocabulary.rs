@@ -110,7 +110,8 @@ pub(crate) fn describe(ir: &Ir, op: Op) -> Option<Kind> {
 /// The same, and the type of its result.
 #[inline]
 pub(crate) fn describe_typed(ir: &Ir, op: Op) -> Option<(Kind, Type)> {
-    let (name, ty) = (ir.name(op), ir.ty(ir.results(op).next()?));
+    let name = ir.name(op);
+    let ty = ir.ty(ir.results(op).next()?);
     let kind = match PLAIN.get(&name) {
         _ if ty != Type::I32 && !Data::admits(ty) => return None,
         Some(Kind::And | Kind::Or) if ty.lane() != Type::I1 => return None,

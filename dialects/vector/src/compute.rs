@@ -85,7 +85,9 @@ pub struct Reduction {
 
 fn verify_reduction(op: Reduction, ir: &Ir) -> Result {
     verify_same_element(op, ir, op.vector(ir), "source operand")?;
-    let (rank, ty, kind) = (dims(ir.ty(op.vector(ir))).len(), ir.ty(op.result(ir)), op.kind(ir));
+    let rank = dims(ir.ty(op.vector(ir))).len();
+    let ty = ir.ty(op.result(ir));
+    let kind = op.kind(ir);
     ensure!(ir, op, rank <= 1, "unsupported reduction rank: {rank}");
     let word = kind.keyword();
     ensure!(ir, op, kind.on(ty).is_some(), "unsupported reduction type ''{ty}'' for kind '{word}'");

@@ -19,7 +19,8 @@ pub struct ConstantMask {
 }
 
 fn verify_constant(op: ConstantMask, ir: &Ir) -> Result {
-    let (ty, bounds) = (ir.ty(op.result(ir)), op.bounds(ir));
+    let ty = ir.ty(op.result(ir));
+    let bounds = op.bounds(ir);
     if dims(ty).is_empty() {
         ensure!(ir, op, bounds.len() == 1, "array attr must have length 1 for 0-D vectors");
         let is_bit = matches!(bounds[0], 0 | 1);
@@ -69,7 +70,8 @@ pub struct CreateMask {
 }
 
 fn verify_create(op: CreateMask, ir: &Ir) -> Result {
-    let (rank, given) = (dims(ir.ty(op.result(ir))).len(), op.bounds(ir).len());
+    let rank = dims(ir.ty(op.result(ir))).len();
+    let given = op.bounds(ir).len();
     let wanted = match rank {
         0 => "exactly one operand for 0-D create_mask",
         _ => "an operand for each result vector dimension",

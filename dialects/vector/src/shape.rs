@@ -131,7 +131,8 @@ pub struct Insert {
 }
 
 fn verify_insert(op: Insert, ir: &Ir) -> Result {
-    let (value, rank) = (ir.ty(op.value(ir)), dims(ir.ty(op.dest(ir))).len());
+    let value = ir.ty(op.value(ir));
+    let rank = dims(ir.ty(op.dest(ir))).len();
     let position = op.static_position(ir);
     verify_same_element(op, ir, op.value(ir), "source operand")?;
     let fault = match value.rank().filter(|_| value.is_vector()) {
@@ -161,7 +162,8 @@ pub struct FromElements {
 }
 
 fn parse_elements(p: &mut Parser, op: &mut OpState) -> Result {
-    let (loc, elements) = (p.loc(), p.values()?);
+    let loc = p.loc();
+    let elements = p.values()?;
     p.attr_dict(op)?;
     let ty = p.colon_type()?;
     if let Some(count) = ty.element_count().filter(|&count| count != elements.len()) {
@@ -177,7 +179,8 @@ fn print_elements(op: FromElements, ir: &Ir, p: &mut Printer) {
 }
 
 fn verify_elements(op: FromElements, ir: &Ir) -> Result {
-    let (ty, given) = (ir.ty(op.result(ir)), ir.operand_types(op));
+    let ty = ir.ty(op.result(ir));
+    let given = ir.operand_types(op);
     ensure!(
         ir,
         op,
@@ -210,7 +213,9 @@ pub(crate) fn row_count(vector: Type) -> i64 {
 }
 
 fn parse_shuffle(p: &mut Parser, op: &mut OpState) -> Result {
-    let (loc, inputs, mask) = (p.loc(), p.values()?, p.property::<I64Array>()?);
+    let loc = p.loc();
+    let inputs = p.values()?;
+    let mask = p.property::<I64Array>()?;
     p.attr_dict(op.attr("mask", I64Array::to_attr(mask)))?;
     let types = p.colon_types()?;
     p.typed_operands(op, &inputs, &types)?;
@@ -232,7 +237,8 @@ fn print_shuffle(op: Shuffle, ir: &Ir, p: &mut Printer) {
 fn verify_shuffle(op: Shuffle, ir: &Ir) -> Result {
     verify_same_element(op, ir, op.v1(ir), "first operand v1")?;
     verify_same_element(op, ir, op.v2(ir), "second operand v2")?;
-    let (types, mask) = ([op.v1(ir), op.v2(ir), op.result(ir)].map(|it| ir.ty(it)), op.mask(ir));
+    let types = [op.v1(ir), op.v2(ir), op.result(ir)].map(|it| ir.ty(it));
+    let mask = op.mask(ir);
     let [v1, v2, result] = types.map(dims);
     ensure!(ir, op, v1.len() == v2.len() && result.len() == v1.len().max(1), "rank mismatch");
     let rows_agree = v1.is_empty() || v1[1..] == result[1..] && v2[1..] == result[1..];

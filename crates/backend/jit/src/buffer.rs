@@ -60,7 +60,8 @@ pub(crate) struct Borrowed<'a> {
 impl<'a> Borrowed<'a> {
     /// `T` must be a number, so that any bytes are a value of it.
     pub(crate) fn new<T: Copy>(numbers: &'a mut [T]) -> Borrowed<'a> {
-        let (size, address) = (size_of_val(numbers), numbers.as_mut_ptr().expose_provenance());
+        let size = size_of_val(numbers);
+        let address = numbers.as_mut_ptr().expose_provenance();
         Borrowed { address, size, lifetime: std::marker::PhantomData }
     }
 

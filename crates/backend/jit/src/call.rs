@@ -84,7 +84,8 @@ pub(crate) fn call(
     args: Vec<Arg<'_>>,
     out: &mut (dyn Write + Send),
 ) -> Result<Vec<RunValue>> {
-    let (ir, heap) = (&jit.ir, || jit.heap.lock().unwrap_or_else(PoisonError::into_inner));
+    let ir = &jit.ir;
+    let heap = || jit.heap.lock().unwrap_or_else(PoisonError::into_inner);
     // The search takes time for each function in the module.
     let named =
         ir.symbol_in(ir.root(), Ident::new(name)).filter(|&it| ir.is::<xopt_func::Func>(it));
@@ -139,7 +140,8 @@ pub(crate) fn call(
     entry.enter(&mut context, &mut slots);
 
     let outcome = context.finish();
-    let (mut heap, mut rest) = (heap(), &slots[..]);
+    let mut heap = heap();
+    let mut rest = &slots[..];
     let lent = |address, count| {
         args.iter().find_map(|arg| {
             if let Given::Slice(_, it) = &arg.0 { it.read(address, count) } else { None }
@@ -238,7 +240,8 @@ fn pass(
             .map(|lane| dense.get(lane).as_ref().map(to_slot))
             .collect());
     }
-    let (sizes, size) = (dense.ty().shape().unwrap_or_default(), byte_size(ty.element()));
+    let sizes = dense.ty().shape().unwrap_or_default();
+    let size = byte_size(ty.element());
     let Some((span, layout)) = lay_out(ty, sizes).and_then(|it| Some((span(&it, sizes)?, it)))
     else {
         return Ok(None);
@@ -279,10 +282,12 @@ fn receive(ty: Type, slots: &[Slot], read: &Read<'_>) -> RunValue {
         return RunValue::Array(shape.into(), slots.iter().map(lane).collect());
     }
     let words = Vec::from_iter(slots.iter().map(|&slot| slot as i64));
-    let (handle, base) = (words[0] as Handle, words[1] as usize);
+    let handle = words[0] as Handle;
+    let base = words[1] as usize;
     let (sizes, strides) = words[3..].split_at(shape.len());
     let layout = Strides { offset: words[2], strides: strides.into() };
-    let (element, count) = (ty.element(), slot_count(ty.element()));
+    let element = ty.element();
+    let count = slot_count(ty.element());
     let at = |point: Indices| {
         let address =
             base.checked_add(position(&layout, &point)?.checked_mul(byte_size(element))?)?;
@@ -294,9 +299,10 @@ fn receive(ty: Type, slots: &[Slot], read: &Read<'_>) -> RunValue {
         };
         Some(receive(element, &Vec::from_iter((0..count).map(slot)), read))
     };
-    let elements = Vec::from_iter(points(sizes).map_while(at).take(RunValue::MOST_NUMBERS / count));
-    match elements.is_empty() && !sizes.contains(&0) {
-        true => RunValue::Lane(ty, Scalar::Poison),
-        false => RunValue::Array(sizes.into(), elements),
+    let elements = Vec::from_iter(points(sizes).map_while(at).take(RunValue::MAX_NUMBERS / count));
+    if elements.is_empty() && !sizes.contains(&0) {
+        RunValue::Lane(ty, Scalar::Poison)
+    } else {
+        RunValue::Array(sizes.into(), elements)
     }
 }

@@ -126,8 +126,8 @@ fn check_types(ir: &Ir) -> Result {
 
 fn create_global(ir: &Ir, global: Global, heap: &mut Heap) -> Result<[usize; 2]> {
     let fail = |text: &str| Diagnostic::error(ir.loc(global), format_args!("this global {text}"));
-    let (contents, size) =
-        (global.contents(ir).ok_or_else(|| fail("is only declared"))?.as_bytes(), global.bytes(ir));
+    let contents = global.contents(ir).ok_or_else(|| fail("is only declared"))?.as_bytes();
+    let size = global.bytes(ir);
     let kind = if global.is_constant(ir) { Kind::Constant } else { Kind::Global };
     let (handle, buffer) =
         heap.allocate(size as u64, global.alignment(ir), kind).map_err(|text| fail(&text))?;
@@ -156,7 +156,8 @@ pub(crate) fn compile(ir: &Ir, memory: u64) -> Result<(Code, Heap)> {
 }
 
 fn link(linker: &mut Linker<'_>, heap: &mut Heap) -> Result<FxHashMap<Ident, Entry>> {
-    let (ir, mut functions) = (linker.ir, Vec::new());
+    let ir = linker.ir;
+    let mut functions = Vec::new();
     for op in ir.ops(xopt_ir::Module::from_op_unchecked(ir.root()).body(ir)) {
         if let Some(global) = ir.cast::<Global>(op) {
             linker.globals.insert(global.sym_name(ir), create_global(ir, global, heap)?);

@@ -174,7 +174,8 @@ mod tests {
 
     #[test]
     fn a_handle_is_never_given_out_twice() {
-        let (mut heap, mut seen) = (Heap::new(1 << 10, 0), rustc_hash::FxHashSet::default());
+        let mut heap = Heap::new(1 << 10, 0);
+        let mut seen = rustc_hash::FxHashSet::default();
         for _ in 0..70_000 {
             let handle = heap.allocate(8, 8, Kind::Heap).unwrap().0;
             assert!(seen.insert(handle) && heap.find(handle).is_some());

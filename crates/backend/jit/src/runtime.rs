@@ -149,7 +149,8 @@ impl<'a> Context<'a> {
 
     /// The error completes a sentence about the op.
     fn answer(&mut self, op: Op, request: Request, slots: &mut [Slot]) -> Result<(), String> {
-        let (ir, word) = (&self.jit.ir, |index: usize| slots[index] as u64);
+        let ir = &self.jit.ir;
+        let word = |index: usize| slots[index] as u64;
         let heap = || self.jit.heap.lock().unwrap_or_else(PoisonError::into_inner);
         let undefined = |why: &dyn std::fmt::Display| format!("has undefined behavior: {why}");
         match request {
@@ -162,9 +163,10 @@ impl<'a> Context<'a> {
                 slots.iter_mut().zip(&results).for_each(|(slot, result)| *slot = to_slot(result));
             }
             Request::Print => {
-                let (op, mut line) = (Print::from_op_unchecked(op), Vec::new());
-                let (ty, mut numbers) =
-                    (op.written_type(ir), slots.iter().take(ir.operands(op).len()));
+                let op = Print::from_op_unchecked(op);
+                let mut line = Vec::new();
+                let ty = op.written_type(ir);
+                let mut numbers = slots.iter().take(ir.operands(op).len());
                 for text in op.texts(ir) {
                     let number = numbers
                         .next()
@@ -189,14 +191,15 @@ impl<'a> Context<'a> {
                 heap.release(word(0));
             }
             Request::StackAllocate => {
-                let (size, limit) = (word(0), self.jit.limits.stack);
+                let size = word(0);
+                let limit = self.jit.limits.stack;
                 if size.max(1) > limit.saturating_sub(self.stack_used) {
                     return Err(format!(
                         "passes the limit of {limit} bytes of stack; --max-stack raises it"
                     ));
                 }
-                let (mut heap, alignment) =
-                    (heap(), StackAllocate::from_op_unchecked(op).alignment(ir));
+                let mut heap = heap();
+                let alignment = StackAllocate::from_op_unchecked(op).alignment(ir);
                 let (handle, buffer) = heap.allocate(size, alignment, Kind::Stack)?;
                 (slots[0], slots[1]) = (handle.into(), buffer.address() as Slot);
                 self.stack_used += size.max(1);

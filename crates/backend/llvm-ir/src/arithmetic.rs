@@ -124,9 +124,12 @@ impl Writer<'_, '_> {
     pub(crate) fn arithmetic(&mut self, op: Op) -> Result<String> {
         let ir = self.ir;
         let name = ir.name(op).as_str().split_once('.').map_or("", |it| it.1);
-        let (operands, flags) = (Values::from_iter(ir.operands(op)), flags(ir, op));
-        let (from, to) = (ir.ty(operands[0]), ir.ty(ir.result(op, 0)));
-        let (first, result) = (self.typed(operands[0]), spell::ty(to));
+        let operands = Values::from_iter(ir.operands(op));
+        let flags = flags(ir, op);
+        let from = ir.ty(operands[0]);
+        let to = ir.ty(ir.result(op, 0));
+        let first = self.typed(operands[0]);
+        let result = spell::ty(to);
         let pair = |w: &Self| format!("{first}, {}", w.name(operands[1]));
         let mut args = Vec::from_iter(operands.iter().map(|&it| self.arg(it)));
         self.reserve_hidden_calls(op, name, to.lane())?;
@@ -142,8 +145,8 @@ impl Writer<'_, '_> {
             "remsi" if ir.const_int(operands[1]).is_none_or(|it| it.is_all_ones()) => {
                 let [minus_one, one] = [-1, 1]
                     .map(|it| spell::constant(Attr::from_i64(to, it), to).unwrap_or_default());
-                let (divisor, bits) =
-                    (self.typed(operands[1]), spell::ty(to.with_element(Type::I1)));
+                let divisor = self.typed(operands[1]);
+                let bits = spell::ty(to.with_element(Type::I1));
                 if to.lane() == Type::I1 {
                     return Ok(spell::constant(Attr::from_i64(to, 0), to).unwrap_or_default());
                 }
@@ -225,7 +228,8 @@ impl Writer<'_, '_> {
 
     fn library_call(&mut self, op: Op, name: &str, flags: &str) -> Result<String> {
         let operand = self.ir.operand(op, 0);
-        let (ty, whole) = (self.ir.ty(operand), self.typed(operand));
+        let ty = self.ir.ty(operand);
+        let whole = self.typed(operand);
         let lane = spell::ty(ty.lane());
         let (wide, name) = match ty.lane().width() {
             Some(..=32) => ("float", format!("{name}f")),
@@ -274,7 +278,8 @@ impl Writer<'_, '_> {
                 self.typed(op.value(ir))
             )
         } else if let Some(op) = ir.cast::<xopt_vector::Broadcast>(op) {
-            let (ty, lanes) = (self.ty(op.result(ir)), lanes(ir, op.result(ir)));
+            let ty = self.ty(op.result(ir));
+            let lanes = lanes(ir, op.result(ir));
             let first = self.compute(format!(
                 "insertelement {ty} poison, {}, i64 0",
                 self.typed(op.source(ir))
@@ -282,8 +287,8 @@ impl Writer<'_, '_> {
             format!("shufflevector {ty} {first}, {ty} poison, <{lanes} x i32> zeroinitializer")
         } else if let Some(op) = ir.cast::<Shuffle>(op) {
             // LLVM wants two vectors of one length.
-            let (first, length) =
-                (lanes(ir, op.v1(ir)), lanes(ir, op.v1(ir)).max(lanes(ir, op.v2(ir))));
+            let first = lanes(ir, op.v1(ir));
+            let length = lanes(ir, op.v1(ir)).max(lanes(ir, op.v2(ir)));
             let [a, b] = [op.v1(ir), op.v2(ir)].map(|it| self.lengthened(it, length));
             let picks = op
                 .mask(ir)

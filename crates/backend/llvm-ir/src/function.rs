@@ -245,7 +245,8 @@ impl Writer<'_, '_> {
     fn terminator(&mut self, op: Op) -> Result {
         let ir = self.ir;
         // A phi tells its inputs apart by block, so each edge with arguments gets a block of its own.
-        let (ways, mut edges) = (xopt_native::edges(ir, op), Vec::new());
+        let ways = xopt_native::edges(ir, op);
+        let mut edges = Vec::new();
         let mut target = |w: &mut Self, index: usize| {
             let block = ways[index].0;
             if ir.args(block).is_empty() {
@@ -264,7 +265,8 @@ impl Writer<'_, '_> {
                 format!("br {}, {yes}, {no}", self.typed(ir.operand(op, 0)))
             }
             "cf.switch" => {
-                let (flag, mut seen) = (ir.operand(op, 0), rustc_hash::FxHashSet::default());
+                let flag = ir.operand(op, 0);
+                let mut seen = rustc_hash::FxHashSet::default();
                 let mut text = format!("switch {}, {} [", self.typed(flag), target(self, 0));
                 for (index, case) in
                     xopt_cf::Switch::from_op_unchecked(op).cases(ir).into_iter().enumerate()
@@ -306,7 +308,8 @@ impl Writer<'_, '_> {
 
     /// The operands of a return, as one typed value.
     fn packed(&mut self, op: Op) -> String {
-        let (ir, ty) = (self.ir, spell::results(&self.ir.operand_types(op)));
+        let ir = self.ir;
+        let ty = spell::results(&self.ir.operand_types(op));
         match ir.operands(op).len() {
             0 => ty,
             1 => self.typed(ir.operand(op, 0)),

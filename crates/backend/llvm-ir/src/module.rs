@@ -13,7 +13,7 @@ use crate::arithmetic::is_library_name;
 use crate::{function, spell};
 
 /// LLVM has no short way to write a constant that repeats, unless it is zero.
-const MOST_REPEATED_BYTES: usize = 1 << 28;
+const MAX_REPEATED_BYTES: usize = 1 << 28;
 
 /// What follows the module's own symbols.
 pub(crate) struct Appendix<'a> {
@@ -71,7 +71,8 @@ impl Appendix<'_> {
     /// The address of a C string.
     pub(crate) fn string(&mut self, text: &[u8]) -> String {
         if !self.strings.contains_key(text) {
-            let (size, bytes) = (text.len() + 1, spell::string(&[text, b"\0"].concat()));
+            let size = text.len() + 1;
+            let bytes = spell::string(&[text, b"\0"].concat());
             let name = self.define(&format!("text{}", self.strings.len()), |name| {
                 format!("{name} = private unnamed_addr constant [{size} x i8] c{bytes}\n")
             });
@@ -82,7 +83,8 @@ impl Appendix<'_> {
 }
 
 pub(crate) fn unsupported(ir: &Ir, op: impl Into<Op>, why: impl std::fmt::Display) -> Diagnostic {
-    let (op, text) = (op.into(), format!("cannot be written as LLVM IR: {why}"));
+    let op = op.into();
+    let text = format!("cannot be written as LLVM IR: {why}");
     // The user wrote no op of the lowered dialect.
     match ir.name(op).dialect_name() {
         "xopt" => Diagnostic::error(ir.loc(op), format_args!("this op {text}")),
@@ -98,8 +100,8 @@ pub(crate) fn write(ir: &Ir) -> Result<String> {
         .filter_map(|op| ir.symbol_name(op))
         .any(|name| is_library_name(&name.to_string()));
     let (entries, strings) = Default::default();
-    let (mut appendix, mut text) =
-        (Appendix { ir, entries, strings, hides_library }, String::new());
+    let mut appendix = Appendix { ir, entries, strings, hides_library };
+    let mut text = String::new();
     for op in ir.ops(body) {
         let name = ir.symbol_name(op).map_or(&[][..], Ident::as_bytes);
         if name.contains(&0)
@@ -128,7 +130,8 @@ pub(crate) fn linkage(ir: &Ir, definition: impl Into<Op>) -> &'static str {
 }
 
 fn write_global(ir: &Ir, op: Global) -> Result<String> {
-    let (name, size) = (spell::global(op.sym_name(ir)), op.bytes(ir) as usize);
+    let name = spell::global(op.sym_name(ir));
+    let size = op.bytes(ir) as usize;
     let kind = if op.is_constant(ir) { "constant" } else { "global" };
     let Some(contents) = op.contents(ir).map(Ident::as_bytes) else {
         return Ok(format!("{name} = external {kind} [{size} x i8]\n"));
@@ -136,7 +139,7 @@ fn write_global(ir: &Ir, op: Global) -> Result<String> {
     let mut text = format!("{name} = {}{kind} [{size} x i8] ", linkage(ir, op));
     if size == 0 || contents.iter().all(|&byte| byte == 0) {
         text += "zeroinitializer";
-    } else if size > contents.len().max(MOST_REPEATED_BYTES) {
+    } else if size > contents.len().max(MAX_REPEATED_BYTES) {
         return Err(unsupported(ir, op, "a splat other than zero is past the limit of 256 MiB"));
     } else {
         _ = write!(text, "c{}", spell::string(&contents.repeat(size / contents.len())));

@@ -14,7 +14,8 @@ const GUIDED: i32 = 36;
 
 impl Writer<'_, '_> {
     pub(crate) fn assertion(&mut self, op: Assert) -> Result {
-        let (ir, [failed, passed]) = (self.ir, ["failed", "passed"].map(|it| self.fresh(it)));
+        let ir = self.ir;
+        let [failed, passed] = ["failed", "passed"].map(|it| self.fresh(it));
         self.line(format!("br {}, label %{passed}, label %{failed}", self.typed(op.condition(ir))));
         self.start_block(failed);
         let message = [op.msg(ir).as_bytes(), b"\n"].concat();
@@ -34,7 +35,9 @@ impl Writer<'_, '_> {
     }
 
     pub(crate) fn print(&mut self, op: Print) -> Result<String> {
-        let (ir, mut format, mut args) = (self.ir, Vec::new(), String::new());
+        let ir = self.ir;
+        let mut format = Vec::new();
+        let mut args = String::new();
         let mut numbers = op.numbers(ir).into_iter();
         for text in op.texts(ir) {
             for &byte in text {
@@ -48,7 +51,8 @@ impl Writer<'_, '_> {
                 }
             }
             let Some(number) = numbers.next() else { break };
-            let (ty, typed) = (op.written_type(ir), self.typed(number));
+            let ty = op.written_type(ir);
+            let typed = self.typed(number);
             let (specifier, wide, cast) =
                 match (ty.is_float(), ty.width(), xopt_vector::printed_sign(ty)) {
                     (true, Some(..=64), _) => ("%g", "double", "fpext"),
@@ -63,16 +67,15 @@ impl Writer<'_, '_> {
                 _ => format!(", {wide} {}", self.compute(format_args!("{cast} {typed} to {wide}"))),
             };
         }
-        let (printf, format) = (
-            self.appendix.import(op.into(), "i32", "printf", "ptr, ...")?,
-            self.appendix.string(&format),
-        );
+        let printf = self.appendix.import(op.into(), "i32", "printf", "ptr, ...")?;
+        let format = self.appendix.string(&format);
         self.line(format_args!("call i32 (ptr, ...) {printf}(ptr {format}{args})"));
         Ok(String::new())
     }
 
     pub(crate) fn parallel(&mut self, op: Parallel) -> Result<String> {
-        let (ir, appendix) = (self.ir, &mut *self.appendix);
+        let ir = self.ir;
+        let appendix = &mut *self.appendix;
         let mut import = |result, name, inputs| appendix.import(op.into(), result, name, inputs);
         let fork = import("void", "__kmpc_fork_call", "ptr, i32, ptr, ...")?;
         let start = import("void", "__kmpc_dispatch_init_8u", "ptr, i32, i32, i64, i64, i64, i64")?;
@@ -108,8 +111,9 @@ done:
 "
             )
         });
-        let (task, environment, count) =
-            (spell::global(op.task(ir)), self.typed(op.environment(ir)), self.typed(op.count(ir)));
+        let task = spell::global(op.task(ir));
+        let environment = self.typed(op.environment(ir));
+        let count = self.typed(op.count(ir));
         self.line(format_args!(
             "call void (ptr, i32, ptr, ...) {fork}(ptr {place}, i32 3, ptr {worker}, ptr {task}, {environment}, {count})"
         ));

@@ -23,9 +23,10 @@ pub(crate) fn global(name: impl AsRef<[u8]>) -> String {
     let name = name.as_ref();
     let is_plain = name.first().is_some_and(|first| !first.is_ascii_digit())
         && name.iter().all(|&byte| byte.is_ascii_alphanumeric() || b"._$".contains(&byte));
-    match is_plain {
-        true => format!("@{}", String::from_utf8_lossy(name)),
-        false => format!("@{}", string(name)),
+    if is_plain {
+        format!("@{}", String::from_utf8_lossy(name))
+    } else {
+        format!("@{}", string(name))
     }
 }
 

@@ -208,7 +208,8 @@ impl Convention {
 
     /// Gives a function the attributes of those arguments and results that are still one value.
     fn set_attrs(self, ir: &mut Ir, func: Func, of: &Signature) {
-        let (none, in_memory) = (Attr::dictionary([]), self.returns_in_memory(of.results));
+        let none = Attr::dictionary([]);
+        let in_memory = self.returns_in_memory(of.results);
         let spread = |types: &[Type], attrs: &[Attr]| {
             let each = |(&ty, &attrs): (&Type, &Attr)| {
                 let is_whole = !ty.is_memref() || self == Convention::BarePointers && is_bare(ty);
@@ -302,9 +303,10 @@ pub(crate) fn add_wrappers(ir: &mut Ir, signatures: &[Signature]) -> Result {
     use Convention::{BarePointers, CInterface, Descriptors};
     let mut inner_names = FxHashMap::default();
     for of in signatures {
-        let (func, name) = (of.func, of.func.sym_name(ir));
-        let (types, is_defined) =
-            (|| of.inputs.iter().chain(of.results), ir.function_body(func).is_some());
+        let func = of.func;
+        let name = of.func.sym_name(ir);
+        let types = || of.inputs.iter().chain(of.results);
+        let is_defined = ir.function_body(func).is_some();
         let has_c_interface = ir.attr(func, C_INTERFACE).is_some();
         let is_visible = !is_defined || ir.visibility(func) != Visibility::Private;
         let fault = "cannot be compiled: it shares a function that takes memrefs of static shape with other modules";

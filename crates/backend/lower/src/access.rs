@@ -23,7 +23,8 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             Ok(read(ir, cx, &view, &mixed(&op.indices(ir)), bounds))
         })
         .rule(move |op: memref::Store, ir, cx| {
-            let (view, parts) = (View::of(ir, cx, op.memref(ir)), cx.values(ir, &[op.value(ir)]));
+            let view = View::of(ir, cx, op.memref(ir));
+            let parts = cx.values(ir, &[op.value(ir)]);
             write(ir, &parts, &view, &mixed(&op.indices(ir)), bounds);
             Ok(())
         })
@@ -120,7 +121,9 @@ pub(crate) fn write(ir: &mut Ir, parts: &[Value], view: &View, indices: &[Mixed]
 /// Copies the elements that the first view has to the second.
 pub(crate) fn copy(ir: &mut Ir, cx: &Converter, [from, to]: [&View; 2], bounds: Bounds) {
     ir.at(ir.cursor(), |ir| {
-        let (zero, one, mut point) = (index(ir, 0), index(ir, 1), Vec::new());
+        let zero = index(ir, 0);
+        let one = index(ir, 1);
+        let mut point = Vec::new();
         for size in &from.sizes {
             let size = index_value(ir, *size);
             let each = xopt_scf::For::build(ir, zero, size, one, &[], |_, _, _| Values::new());
@@ -147,9 +150,8 @@ fn update(
     change: impl FnOnce(&mut Ir, Value) -> Value,
 ) -> Value {
     let bits = Type::int(ty.width().unwrap_or(64));
-    let reinterpret = |ir: &mut Ir, value: Value, to: Type| match ir.ty(value) == to {
-        true => value,
-        false => Bitcast::build(ir, value, to).result(ir),
+    let reinterpret = |ir: &mut Ir, value: Value, to: Type| {
+        if ir.ty(value) == to { value } else { Bitcast::build(ir, value, to).result(ir) }
     };
     let decode = |ir: &mut Ir, word: Value| {
         let narrow = from_storage(ir, word, bits);

@@ -27,16 +27,16 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
         .rule(move |op: Alloc, ir, cx| {
             let shape =
                 Shape::new(ir, op.memref(ir), &op.dynamic_sizes(ir), op.symbol_operands(ir))?;
-            let (bytes, alignment) =
-                (shape.bytes(ir, bounds), alignment(op.alignment(ir), shape.ty));
+            let bytes = shape.bytes(ir, bounds);
+            let alignment = alignment(op.alignment(ir), shape.ty);
             let buffer = Allocate::build(ir, bytes, alignment, pointer(), pointer());
             Ok(shape.at(ir, buffer).parts(ir, cx, shape.ty))
         })
         .rule(move |op: Alloca, ir, cx| {
             let shape =
                 Shape::new(ir, op.memref(ir), &op.dynamic_sizes(ir), op.symbol_operands(ir))?;
-            let (bytes, alignment) =
-                (shape.bytes(ir, bounds), alignment(op.alignment(ir), shape.ty));
+            let bytes = shape.bytes(ir, bounds);
+            let alignment = alignment(op.alignment(ir), shape.ty);
             let buffer = StackAllocate::build(ir, bytes, alignment, pointer(), pointer());
             Ok(shape.at(ir, buffer).parts(ir, cx, shape.ty))
         })
@@ -169,7 +169,8 @@ fn realloc(
 ) -> Result<Values, String> {
     let shape =
         Shape::new(ir, op.result(ir), op.dynamic_result_size(ir).as_slice(), Values::new())?;
-    let (mut old, bytes) = (View::of(ir, cx, op.source(ir)), shape.bytes(ir, bounds));
+    let mut old = View::of(ir, cx, op.source(ir));
+    let bytes = shape.bytes(ir, bounds);
     let buffer =
         Allocate::build(ir, bytes, alignment(op.alignment(ir), shape.ty), pointer(), pointer());
     let new = shape.at(ir, buffer);
@@ -185,7 +186,8 @@ fn static_bytes(ty: Type) -> Option<usize> {
 }
 
 fn global(op: memref::Global, ir: &mut Ir, _: &mut Converter) -> Result<ops::Global, String> {
-    let (ty, element) = (op.memref_type(ir), op.memref_type(ir).element());
+    let ty = op.memref_type(ir);
+    let element = op.memref_type(ir).element();
     let bytes = static_bytes(ty)
         .and_then(|it| i64::try_from(it).ok())
         .ok_or("it has a layout, or is too large")?;

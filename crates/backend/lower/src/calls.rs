@@ -29,7 +29,8 @@ impl Target {
 
 /// The targets that may run an op which passes `test`, themselves or through calls.
 pub(crate) fn reaching(ir: &Ir, test: impl Fn(Op) -> bool) -> FxHashSet<Target> {
-    let (mut callers, mut open) = (FxHashMap::<Target, Vec<Target>>::default(), Vec::new());
+    let mut callers = FxHashMap::<Target, Vec<Target>>::default();
+    let mut open = Vec::new();
     for function in ir.walk(ir.root()).of_kind::<Func>() {
         let own = Target::Function(function.sym_name(ir));
         for op in ir.walk(function) {

@@ -20,7 +20,8 @@ pub(crate) fn require(ir: &mut Ir, condition: Value, fault: &str) {
 
 /// Poison of a type that is held as a pointer is null.
 pub(crate) fn require_pointer(ir: &mut Ir, pointer: Value) {
-    let (address, null) = (AddressToIndex::build(ir, pointer), xopt_arith::index(ir, 0));
+    let address = AddressToIndex::build(ir, pointer);
+    let null = xopt_arith::index(ir, 0);
     let is_set = CmpI::build(ir, IntPredicate::Ne, address, null).result(ir);
     require(ir, is_set, "it depends on poison");
 }
@@ -58,7 +59,8 @@ pub(crate) fn hoist_extents(ir: &mut Ir) {
 
 fn hoist_in(ir: &mut Ir, function: Func, freeing: &FxHashSet<Target>) {
     // The ops during which a buffer that is older than they are may end.
-    let (mut barriers, mut is_calm) = (FxHashSet::default(), true);
+    let mut barriers = FxHashSet::default();
+    let mut is_calm = true;
     for op in ir.walk(function) {
         let frees = ir.is::<Free>(op) || Target::of(ir, op).is_some_and(|it| freeing.contains(&it));
         is_calm &= !frees && !ir.is::<StackRestore>(op);

@@ -7,7 +7,7 @@ use crate::Bounds;
 use crate::ops::{Ptr, pointer};
 
 /// Ops on vectors are spelled out lane by lane, so this bounds the code that one op becomes.
-const MOST_LANES: usize = 4096;
+const MAX_LANES: usize = 4096;
 
 /// Whether a type is a memref that one pointer can stand for.
 pub(crate) fn is_bare(ty: Type) -> bool {
@@ -81,8 +81,8 @@ fn fault(ty: Type) -> Option<String> {
             "an unranked memref cannot be returned".into()
         }
         TypeKind::Vector { .. } if ty.is_scalable() => "it is scalable".into(),
-        TypeKind::Vector { .. } if ty.element_count().is_none_or(|count| count > MOST_LANES) => {
-            format!("it is past the limit of {MOST_LANES} lanes")
+        TypeKind::Vector { .. } if ty.element_count().is_none_or(|count| count > MAX_LANES) => {
+            format!("it is past the limit of {MAX_LANES} lanes")
         }
         TypeKind::Vector { element, .. } if element.width() == Some(80) && element.is_float() => {
             "its lanes are padded".into()

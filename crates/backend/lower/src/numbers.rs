@@ -35,8 +35,8 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             },
         )
         .rule(|op: math::Rsqrt, ir, _| {
-            let (one, root) =
-                (float_one(ir, op.operand(ir)), math::Sqrt::build(ir, op.operand(ir)));
+            let one = float_one(ir, op.operand(ir));
+            let root = math::Sqrt::build(ir, op.operand(ir));
             let quotient = arith::DivF::build(ir, one, root);
             [root.into(), quotient.into()].into_iter().for_each(|new| copy_fastmath(ir, op, new));
             Ok(quotient)
@@ -72,7 +72,8 @@ fn width(ty: Type) -> u32 {
 }
 
 fn resize(ir: &mut Ir, value: Value, lane: Type, sign: Sign) -> Value {
-    let (from, to) = (ir.ty(value), ir.ty(value).with_element(lane));
+    let from = ir.ty(value);
+    let to = ir.ty(value).with_element(lane);
     let has_index = from.lane() == Type::INDEX || lane == Type::INDEX;
     match (width(from).cmp(&width(to)), sign) {
         _ if from == to => value,
@@ -87,8 +88,8 @@ fn resize(ir: &mut Ir, value: Value, lane: Type, sign: Sign) -> Value {
 fn full_product(ir: &mut Ir, a: Value, b: Value, sign: Sign) -> [Value; 2] {
     let ty = ir.ty(a);
     let [a, b] = [a, b].map(|it| resize(ir, it, Type::int(2 * width(ty)), sign));
-    let (product, half) =
-        (MulI::build(ir, a, b).result(ir), constant(ir, ir.ty(a), width(ty).into()));
+    let product = MulI::build(ir, a, b).result(ir);
+    let half = constant(ir, ir.ty(a), width(ty).into());
     [product, ShRUI::build(ir, product, half).result(ir)].map(|it| resize(ir, it, ty.lane(), sign))
 }
 
@@ -113,7 +114,8 @@ fn float_power(ir: &mut Ir, base: Value, exponent: Value) -> Value {
     let whole = resize(ir, exponent, Type::int(width(ir.ty(exponent))), Sign::Signed);
     let rounded = arith::SIToFP::build(ir, whole, ir.ty(size));
     let power = math::PowF::build(ir, size, rounded).result(ir);
-    let (power, one) = (convert(ir, power, ir.ty(base).lane()), float_one(ir, base));
+    let power = convert(ir, power, ir.ty(base).lane());
+    let one = float_one(ir, base);
     let is_odd = resize(ir, whole, Type::I1, Sign::Unsigned);
     let sign = Select::build(ir, is_odd, base, one);
     math::CopySign::build(ir, power, sign).result(ir)
@@ -136,8 +138,8 @@ fn int_power(ir: &mut Ir, base: Value, exponent: Value) -> Value {
         let is_clear = CmpI::build(ir, IntPredicate::Eq, picked, zero);
         let product = MulI::build(ir, power, square);
         let power = Select::build(ir, is_clear, power, product).result(ir);
-        let (square, bit) =
-            (MulI::build(ir, square, square).result(ir), AddI::build(ir, bit, bit).result(ir));
+        let square = MulI::build(ir, square, square).result(ir);
+        let bit = AddI::build(ir, bit, bit).result(ir);
         let is_left = CmpI::build(ir, IntPredicate::Ne, bit, zero).result(ir);
         (crate::build::split(ir, is_left)[0], smallvec![power, square, bit])
     });

@@ -39,7 +39,8 @@ pub(crate) fn outline_parallel_loops(ir: &mut Ir, bounds: Bounds) {
             || ir.is::<ops::Load>(op) && ir.ty(ir.result(op, 0)) == pointer();
         ir.is::<ops::Print>(op) || bounds == Bounds::Checked && shares_buffer
     };
-    let (mut walk, mut loops) = (ir.walk(ir.root()), Vec::new());
+    let mut walk = ir.walk(ir.root());
+    let mut loops = Vec::new();
     let ordered = LazyCell::new(|| reaching(ir, |op| is_ordered(op, None)));
     while let Some(op) = walk.next() {
         if let Some(each) = ir.cast::<Parallel>(op) {
@@ -65,7 +66,8 @@ fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
         operands.filter(|&it| !ir.is_defined_inside(it, each)).collect();
     let (constants, captured): (Vec<Value>, Vec<Value>) =
         outside.iter().partition(|&&it| ir.constant(it).is_some());
-    let (types, range) = (ir.types_of(&captured), [Type::INDEX; 2]);
+    let types = ir.types_of(&captured);
+    let range = [Type::INDEX; 2];
 
     ir.focus(each);
     let part = define(
@@ -127,11 +129,13 @@ fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
 }
 
 fn trip_count(ir: &mut Ir, each: Parallel) -> Value {
-    let (lower, upper, step) =
-        (each.lower_bounds(ir)[0], each.upper_bounds(ir)[0], each.steps(ir)[0]);
+    let lower = each.lower_bounds(ir)[0];
+    let upper = each.upper_bounds(ir)[0];
+    let step = each.steps(ir)[0];
     let (zero, one) = (index(ir, 0), index(ir, 1));
     let runs = CmpI::build(ir, IntPredicate::Slt, lower, upper);
-    let (span, step) = (SubI::build(ir, upper, lower), Select::build(ir, runs, step, one));
+    let span = SubI::build(ir, upper, lower);
+    let step = Select::build(ir, runs, step, one);
     let last = SubI::build(ir, span, one);
     let further = DivUI::build(ir, last, step);
     let count = AddI::build(ir, further, one);
@@ -140,9 +144,11 @@ fn trip_count(ir: &mut Ir, each: Parallel) -> Value {
 
 /// Makes a loop run only the iterations from `start` to `end` of its first dimension.
 fn restrict(ir: &mut Ir, each: Parallel, start: Value, end: Value) {
-    let (mut lower, mut upper, mut steps) =
-        (each.lower_bounds(ir), each.upper_bounds(ir), each.steps(ir));
-    let (body, number) = (each.body(ir), ir.args(each.body(ir))[0]);
+    let mut lower = each.lower_bounds(ir);
+    let mut upper = each.upper_bounds(ir);
+    let mut steps = each.steps(ir);
+    let body = each.body(ir);
+    let number = ir.args(each.body(ir))[0];
     ir.at(Point::Start(body), |ir| {
         let distance = MulI::build(ir, number, steps[0]);
         let counter = AddI::build(ir, lower[0], distance).result(ir);

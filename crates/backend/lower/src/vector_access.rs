@@ -34,7 +34,8 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
                 let subscripts = place.lane_subscripts(ir);
                 return Ok(place.load_lanes(ir, cx, &subscripts, mask, others));
             };
-            let (ty, others) = (ir.ty(others), to_storage(ir, others));
+            let ty = ir.ty(others);
+            let others = to_storage(ir, others);
             let stored = MaskedLoad::build(ir, address, mask, others, alignment(ty)).result(ir);
             Ok(from_storage(ir, stored, ty))
         })
@@ -88,13 +89,15 @@ impl Place {
         vector: Value,
         bounds: Bounds,
     ) -> Result<Place, String> {
-        let (element, ty) = (ir.ty(base).element(), ir.ty(vector));
+        let element = ir.ty(base).element();
+        let ty = ir.ty(vector);
         let shape = ty.shape().filter(|_| element != ty).unwrap_or_default();
         let beyond = &shape[..shape.len().saturating_sub(start.len())];
         if element != ty && element != ty.element() || beyond.iter().any(|&size| size != 1) {
             return Err(format!("'{ty}' does not lie along the memref"));
         }
-        let (view, shape) = (View::of(ir, cx, base), &shape[beyond.len()..]);
+        let view = View::of(ir, cx, base);
+        let shape = &shape[beyond.len()..];
         Ok(Place { view, start: mixed(start), shape, flat: cx.ty(ty), bounds })
     }
 
@@ -109,7 +112,8 @@ impl Place {
         if ir.ty(base).element() != ir.ty(vector).element() {
             return Err("its elements are not those of the memref".into());
         }
-        let (view, flat) = (View::of(ir, cx, base), cx.ty(ir.ty(vector)));
+        let view = View::of(ir, cx, base);
+        let flat = cx.ty(ir.ty(vector));
         Ok(Place { view, start: mixed(start), shape: &[], flat, bounds })
     }
 

@@ -103,7 +103,8 @@ fn first_lane(ir: &mut Ir, vector: Type, constants: &[i64], values: &[Value]) ->
 }
 
 fn extract_part(op: Extract, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
-    let (constants, ty) = (op.static_position(ir), cx.ty(ir.ty(op.result(ir))));
+    let constants = op.static_position(ir);
+    let ty = cx.ty(ir.ty(op.result(ir)));
     if !ty.is_vector() && is_flat(ir, cx, op) && !constants.contains(&POISON_INDEX) {
         return Err(IS_SIMPLE.into());
     }
@@ -126,7 +127,8 @@ fn extract_part(op: Extract, ir: &mut Ir, cx: &mut Converter) -> Result<Value, S
 }
 
 fn insert_part(op: Insert, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
-    let (constants, part) = (op.static_position(ir), ir.ty(op.value(ir)));
+    let constants = op.static_position(ir);
+    let part = ir.ty(op.value(ir));
     if !part.is_vector() && is_flat(ir, cx, op) && !constants.contains(&POISON_INDEX) {
         return Err(IS_SIMPLE.into());
     }
@@ -134,8 +136,8 @@ fn insert_part(op: Insert, ir: &mut Ir, cx: &mut Converter) -> Result<Value, Str
     Ok(match first_lane(ir, ir.ty(op.dest(ir)), constants, &op.dynamic_position(ir)) {
         None => poison(ir, ir.ty(dest)),
         Some(Mixed::Constant(first)) if part.is_vector() => {
-            let (count, replaced) =
-                (ir.ty(dest).lane_count() as i64, first..first + part.lane_count() as i64);
+            let count = ir.ty(dest).lane_count() as i64;
+            let replaced = first..first + part.lane_count() as i64;
             let source = |lane| if replaced.contains(&lane) { count + lane - first } else { lane };
             shuffle(ir, dest, value, (0..count).map(source))
         }
@@ -150,7 +152,8 @@ fn shuffle_rows(op: Shuffle, ir: &mut Ir, cx: &mut Converter) -> Result<Value, S
     if is_flat(ir, cx, op) {
         return Err(IS_SIMPLE.into());
     }
-    let ([a, b], rows) = (cx.operands(ir), op.mask(ir));
+    let [a, b] = cx.operands(ir);
+    let rows = op.mask(ir);
     let length = (ir.ty(op.result(ir)).lane_count() / rows.len()) as i64;
     let lanes_of =
         |&row: &i64| (0..length).map(move |lane| if row < 0 { row } else { row * length + lane });
@@ -179,7 +182,8 @@ fn mask(ir: &mut Ir, ty: Type, bounds: &[Value]) -> Value {
 fn reduction(op: vector::Reduction, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
     let element = cx.ty(ir.ty(op.result(ir)));
     let kind = op.kind(ir).on(element).ok_or_else(|| format!("it cannot combine '{element}'"))?;
-    let (vector, start) = (cx.value(ir, op.vector(ir)), op.acc(ir).map(|acc| cx.value(ir, acc)));
+    let vector = cx.value(ir, op.vector(ir));
+    let start = op.acc(ir).map(|acc| cx.value(ir, acc));
     let total = start.into_iter().chain(split(ir, vector)).reduce(|total, next| {
         let total = kind.combine(ir, total, next).expect("the kind suits the element");
         ir.defining_op(total)

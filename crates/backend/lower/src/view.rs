@@ -58,7 +58,8 @@ impl View {
     }
 
     fn from_parts(ty: Type, parts: &[Value]) -> View {
-        let (shape, layout) = (ty.shape().unwrap_or_default(), ty.strides());
+        let shape = ty.shape().unwrap_or_default();
+        let layout = ty.strides();
         let (offset, strides) =
             layout.as_ref().map_or((DYNAMIC, &[][..]), |it| (it.offset, &it.strides));
         let numbers = std::iter::once(&offset).chain(shape).chain(strides).enumerate();
@@ -82,7 +83,8 @@ impl View {
     /// All of a buffer of static shape, whose elements are packed.
     pub(crate) fn whole(ir: &mut Ir, ty: Type, [allocated, base]: [Value; 2]) -> View {
         let sizes = Mixed::join(ty.shape().unwrap_or_default(), &[]).to_vec();
-        let (element, strides) = (ty.element(), packed_strides(ir, &sizes));
+        let element = ty.element();
+        let strides = packed_strides(ir, &sizes);
         View { element, allocated, base, offset: Constant(0), sizes, strides, is_safe: false }
     }
 
@@ -157,8 +159,8 @@ impl View {
 
     /// Whether it has the sizes, strides and offset that a ranked type fixes.
     fn suits(&self, ir: &mut Ir, ty: Type) -> Value {
-        let (shape, layout) =
-            (ty.shape().unwrap_or_default(), ty.strides().expect("it is strided"));
+        let shape = ty.shape().unwrap_or_default();
+        let layout = ty.strides().expect("it is strided");
         let agree = |ir: &mut Ir, fixed: Mixed, actual: Mixed| {
             equal(ir, if fixed == Constant(DYNAMIC) { actual } else { fixed }, actual)
         };
@@ -189,7 +191,8 @@ impl View {
     fn check(&self, ir: &mut Ir, dim: usize, index: Mixed) {
         if !matches!((index, self.sizes[dim]), (Constant(at), Constant(size)) if (0..size).contains(&at))
         {
-            let (index, size) = (index_value(ir, index), index_value(ir, self.sizes[dim]));
+            let index = index_value(ir, index);
+            let size = index_value(ir, self.sizes[dim]);
             CheckIndex::build(ir, index, size);
         }
     }
@@ -289,7 +292,8 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
 }
 
 fn cast(op: Op, ir: &mut Ir, cx: &mut Converter, bounds: Bounds) -> Values {
-    let (source, to) = (ir.operand(op, 0), ir.ty(ir.result(op, 0)));
+    let source = ir.operand(op, 0);
+    let to = ir.ty(ir.result(op, 0));
     let is_checked =
         bounds == Bounds::Checked && ir.cast::<memref::Cast>(op).is_some_and(|it| it.may_fail(ir));
     let view = match (ir.ty(source).rank(), to.rank()) {
@@ -303,7 +307,8 @@ fn cast(op: Op, ir: &mut Ir, cx: &mut Converter, bounds: Bounds) -> Values {
             }
             let open = vec![DYNAMIC; wanted];
             let layout = xopt_ir::Strides { offset: DYNAMIC, strides: open.clone() }.to_attr();
-            let (shape, element) = (Some(&open[..]), to.element());
+            let shape = Some(&open[..]);
+            let element = to.element();
             let any =
                 Type::new(TypeKind::MemRef { shape, element, layout: Some(layout), space: None });
             View::from_parts(any, &load_words(ir, address, &descriptor_parts(to)))
@@ -399,7 +404,8 @@ fn dim(op: memref::Dim, ir: &mut Ir, cx: &mut Converter, bounds: Bounds) -> Valu
     }
     let mut chosen = index(ir, 0);
     for (number, size) in (0..).zip(sizes) {
-        let (number, size) = (index(ir, number), index_value(ir, size));
+        let number = index(ir, number);
+        let size = index_value(ir, size);
         let is_it = CmpI::build(ir, IntPredicate::Eq, dim, number);
         chosen = Select::build(ir, is_it, size, chosen).result(ir);
     }

@@ -5,7 +5,7 @@ use xopt_ir::prelude::*;
 use xopt_ir::{EffectKind, Function};
 
 /// How many views are looked through. In a graph region they can form a cycle.
-const LONGEST_CHAIN: usize = 64;
+const MAX_CHAIN_LENGTH: usize = 64;
 
 /// For an op that gives a buffer without allocating it.
 pub trait Provenance {
@@ -42,7 +42,7 @@ pub enum Base {
 impl Base {
     /// Looks through views to the memory behind `buffer`.
     pub fn of(ir: &Ir, mut buffer: Value) -> Base {
-        for _ in 0..LONGEST_CHAIN {
+        for _ in 0..MAX_CHAIN_LENGTH {
             let (op, result) = match ir.definition(buffer) {
                 Definition::Result(op, result) => (op, result),
                 Definition::Argument(block, index) => return Base::of_argument(ir, block, index),
@@ -63,7 +63,8 @@ impl Base {
     }
 
     fn of_argument(ir: &Ir, block: Block, index: usize) -> Base {
-        let (owner, value) = (ir.block_owner(block), ir.args(block)[index]);
+        let owner = ir.block_owner(block);
+        let value = ir.args(block)[index];
         let is_function =
             ir.name(owner).implements::<dyn Function>() && ir.has_trait(owner, Trait::Isolated);
         if !is_function || !ir.is_entry(block) {
@@ -141,14 +142,16 @@ pub struct MemoryUse {
 impl MemoryUse {
     /// Walks `op`.
     pub fn of(ir: &Ir, op: impl Into<Op>) -> MemoryUse {
-        let (mut all, mut seen, mut walk) =
-            (MemoryUse::default(), FxHashSet::default(), ir.walk(op));
+        let mut all = MemoryUse::default();
+        let mut seen = FxHashSet::default();
+        let mut walk = ir.walk(op);
         while let Some(op) = walk.next() {
             for touch in SideEffect::all_of(ir, op) {
                 all.may_trap = true;
                 all.is_opaque |= touch == SideEffect::Anything;
                 if let SideEffect::Read(buffer) | SideEffect::Write(buffer) = touch {
-                    let (base, is_read) = (Base::of(ir, buffer), touch == SideEffect::Read(buffer));
+                    let base = Base::of(ir, buffer);
+                    let is_read = touch == SideEffect::Read(buffer);
                     if seen.insert((base, is_read)) {
                         if is_read { all.reads.push(base) } else { all.writes.push(base) }
                     }

@@ -9,7 +9,7 @@ use xopt_ir::{Branch, Call, Function, RegionFlow, Visibility};
 use crate::referenced_symbols;
 
 /// How often the fact at a meeting of paths may grow before it is given up, so that loops end.
-const MOST_UPDATES: u8 = 8;
+const MAX_UPDATES: u8 = 8;
 
 /// What a [`Dataflow`] analysis knows about values, and how ops change that.
 pub trait Domain {
@@ -148,7 +148,7 @@ impl<D: Domain> Solver<'_, D> {
             None => (fact.clone(), 0),
             Some((old, updates)) => match self.domain.join(old, fact) {
                 joined if joined == *old => return,
-                _ if *updates >= MOST_UPDATES => (self.domain.unknown(self.ir.ty(value)), *updates),
+                _ if *updates >= MAX_UPDATES => (self.domain.unknown(self.ir.ty(value)), *updates),
                 joined => (joined, updates + u8::from(paths_meet)),
             },
         };
@@ -233,7 +233,8 @@ impl<D: Domain> Solver<'_, D> {
     }
 
     fn branch(&mut self, op: Op, operands: &[D::Fact]) {
-        let (ir, branch) = (self.ir, self.ir.interface::<dyn Branch>(op));
+        let ir = self.ir;
+        let branch = self.ir.interface::<dyn Branch>(op);
         let taken =
             branch.as_ref().and_then(|branch| branch.taken(ir, &|value| self.constant(value)));
         for (index, block) in

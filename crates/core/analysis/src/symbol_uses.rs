@@ -58,7 +58,9 @@ pub fn erase_dead_symbols(ir: &mut Ir, root: Op, eligible: impl Fn(&Ir, Op) -> b
             && eligible(ir, op)
             && !ir.results(op).any(|result| ir.is_used(result))
     };
-    let (mut pending, mut live, mut candidates) = (vec![root], FxHashSet::default(), Vec::new());
+    let mut pending = vec![root];
+    let mut live = FxHashSet::default();
+    let mut candidates = Vec::new();
     while let Some(top) = pending.pop() {
         let mut walk = ir.walk(top);
         while let Some(op) = walk.next() {

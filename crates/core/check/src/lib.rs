@@ -229,7 +229,8 @@ impl Checker {
                     .is_some();
             differs.then(|| limit.last())
         };
-        let (mut innocent, last) = (0, attempt(usize::MAX)??);
+        let mut innocent = 0;
+        let last = attempt(usize::MAX)??;
         let mut guilty = attempt(last.number)??;
         if attempt(0).is_some() {
             return None;

@@ -46,7 +46,8 @@ pub(crate) struct LooseOp {
 
 /// The ops that are in no function or global.
 pub(crate) fn loose_ops(ir: &Ir) -> Vec<LooseOp> {
-    let (mut walk, mut found) = (ir.walk(ir.root()), Vec::new());
+    let mut walk = ir.walk(ir.root());
+    let mut found = Vec::new();
     let mut numbers = FxHashMap::<Value, usize>::default();
     while let Some(op) = walk.next() {
         if ir.has_trait(op, Trait::Symbol) && !ir.has_trait(op, Trait::SymbolTable) {

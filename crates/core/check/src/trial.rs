@@ -94,9 +94,9 @@ pub(crate) struct Outcome {
 impl Outcome {
     /// A value as the run left it.
     pub(crate) fn look(&self, ty: Type, datum: &Datum) -> RunValue {
-        let mut room = RunValue::MOST_NUMBERS;
+        let mut room = RunValue::MAX_NUMBERS;
         let seen = RunValue::within(ty, datum, &self.memory, &mut room);
-        self.cost.update(|cost| cost.saturating_add((RunValue::MOST_NUMBERS - room) as u64));
+        self.cost.update(|cost| cost.saturating_add((RunValue::MAX_NUMBERS - room) as u64));
         seen
     }
 }

@@ -129,8 +129,10 @@ impl<'a> Versions<'a> {
 
     /// Finds what has changed for outside code about a symbol that it defines or may use.
     pub(crate) fn check_contract(&self, symbol: &Symbol) -> Option<Verdict> {
-        let ([before, after], old) = (self.programs.each_ref().map(|it| it.ir()), symbol.before);
-        let (new, is_public) = (symbol.after?, before.visibility(old) == Visibility::Public);
+        let [before, after] = self.programs.each_ref().map(|it| it.ir());
+        let old = symbol.before;
+        let new = symbol.after?;
+        let is_public = before.visibility(old) == Visibility::Public;
         let is_declared =
             before.name(old).implements::<dyn Function>() && before.function_body(old).is_none();
         let has_changed = contract(before, old) != contract(after, new);
@@ -163,7 +165,8 @@ impl<'a> Versions<'a> {
     }
 
     pub(crate) fn check(&self, symbol: &Symbol) -> Verdict {
-        let ([before, after], old) = (self.programs.each_ref().map(|it| it.ir()), symbol.before);
+        let [before, after] = self.programs.each_ref().map(|it| it.ir());
+        let old = symbol.before;
         let is_public = before.visibility(old) == Visibility::Public;
         let Some(new) = symbol.after.filter(|&new| is_defined_function(after, new)) else {
             return if is_public {
@@ -187,7 +190,9 @@ impl<'a> Versions<'a> {
         let may_alias: Vec<bool> =
             args.map(|arg| before.arg_attr(old, arg, "llvm.noalias").is_none()).collect();
         let mut limits = self.options.limits;
-        let (budget, mut spent, mut longest) = (limits.steps, 0u64, 0u64);
+        let budget = limits.steps;
+        let mut spent = 0u64;
+        let mut longest = 0u64;
         let mut trial = Trial {
             seed: self.options.seed ^ FxBuildHasher.hash_one(&symbol.name),
             number: 0,

@@ -37,7 +37,8 @@ impl<'a, 'err> Checks<'a, 'err> {
                 .as_ref()
                 .map_or_else(|| vec![other.clone()], |it| files::split(&other, it));
             if others.len() != parts {
-                let (name, count) = (other.name(), others.len());
+                let name = other.name();
+                let count = others.len();
                 return Err(error(format_args!(
                     "the input has {parts} parts, but '{name}' has {count}"
                 )));

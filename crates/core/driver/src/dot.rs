@@ -9,7 +9,7 @@ use xopt_ir::{Emitter, Workers, register};
 register!(Emitter::new("dot", |ir| Ok(Workers::enter(|| draw(&ir)))));
 
 /// Characters of an attribute or a type that a label shows.
-const LONGEST_DETAIL: usize = 48;
+const MAX_DETAIL_LENGTH: usize = 48;
 
 /// Each op is a box, and each block a frame around its ops that starts with a node for its
 /// arguments. Solid arrows are values; dashed ones are branches, or lead into a region.
@@ -35,13 +35,13 @@ struct Graph<'a> {
 
 fn label(lines: impl IntoIterator<Item = String>) -> String {
     let escape = |line: String| {
-        let shown = line.chars().take(LONGEST_DETAIL).flat_map(|c| match c {
+        let shown = line.chars().take(MAX_DETAIL_LENGTH).flat_map(|c| match c {
             '"' | '\\' => vec!['\\', c],
             '&' => "&amp;".chars().collect(),
             _ if c.is_control() => vec![' '],
             _ => vec![c],
         });
-        String::from_iter(shown) + if line.chars().count() > LONGEST_DETAIL { "..." } else { "" }
+        String::from_iter(shown) + if line.chars().count() > MAX_DETAIL_LENGTH { "..." } else { "" }
     };
     format!("\"{}\"", Vec::from_iter(lines.into_iter().map(escape)).join("\\n"))
 }
@@ -71,7 +71,8 @@ impl Graph<'_> {
     }
 
     fn op(&mut self, op: Op) {
-        let (ir, id) = (self.ir, self.id(Node::Op(op)));
+        let ir = self.ir;
+        let id = self.id(Node::Op(op));
         let details = ir.attr_values(op).map(|attr| attr.to_string());
         let results = ir.results(op).map(|result| format!("-> {}", ir.ty(result)));
         let label = label([ir.name(op).to_string()].into_iter().chain(details).chain(results));

@@ -26,7 +26,8 @@ type Expectations = BTreeMap<Option<i64>, Vec<Expectation>>;
 
 /// In the `-re` form, what is in double braces is a regular expression and the rest is plain.
 fn compile(text: &str, loc: Loc) -> Result<Regex> {
-    let (mut pattern, mut rest) = (String::new(), text);
+    let mut pattern = String::new();
+    let mut rest = text;
     while let Some((plain, tail)) = rest.split_once("{{") {
         let unclosed = || Diagnostic::error(loc, "found start of regex with no end '}}'");
         let (regex, tail) = tail.split_once("}}").ok_or_else(unclosed)?;
@@ -39,15 +40,16 @@ fn compile(text: &str, loc: Loc) -> Result<Regex> {
 
 fn read(source: &Source) -> Result<Expectations> {
     let first_line = source.loc(0).position().map_or(1, |position| i64::from(position.1));
-    let (mut all, mut for_next_line, mut last_plain) =
-        (Expectations::new(), Vec::new(), first_line);
+    let mut all = Expectations::new();
+    let mut for_next_line = Vec::new();
+    let mut last_plain = first_line;
     let starts = source.line_starts().iter().map(|&start| start as usize);
     let ends = starts.clone().skip(1).chain([source.text().len()]);
     for (number, (offset, end)) in (first_line..).zip(starts.zip(ends)) {
         let bytes = &source.text()[offset..end];
         let start = memchr::memmem::find(bytes, b"expected-").unwrap_or(bytes.len());
-        let (written_at, comment) =
-            (source.loc(offset + start), String::from_utf8_lossy(&bytes[start..]));
+        let written_at = source.loc(offset + start);
+        let comment = String::from_utf8_lossy(&bytes[start..]);
         let Some(found) = (!comment.is_empty()).then(|| COMMENT.captures(&comment)).flatten()
         else {
             last_plain = number;

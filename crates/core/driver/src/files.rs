@@ -47,7 +47,8 @@ pub(crate) fn read(path: Option<&PathBuf>, stdin: &mut dyn Read) -> Result<Sourc
 
 /// The parts of a file between its markers. A marker may draw out its last character.
 pub(crate) fn split(source: &Source, marker: &str) -> Vec<Source> {
-    let (text, name) = (source.text(), source.name().to_string());
+    let text = source.text();
+    let name = source.name().to_string();
     let part = |start: usize, end: usize| {
         let line = source.line_starts().partition_point(|&it| it as usize <= start);
         // Blanks stand for the marker, so that what follows it keeps its column.
@@ -56,7 +57,8 @@ pub(crate) fn split(source: &Source, marker: &str) -> Vec<Source> {
         own.extend_from_slice(&text[start..end]);
         Source::part(&name, own, line as u32)
     };
-    let (mut parts, mut start) = (Vec::new(), 0);
+    let mut parts = Vec::new();
+    let mut start = 0;
     while let Some(length) = memchr::memmem::find(&text[start..], marker.as_bytes()) {
         parts.push(part(start, start + length));
         start += length + marker.len();

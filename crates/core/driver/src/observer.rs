@@ -39,7 +39,8 @@ impl<'a> Reporter<'a> {
     }
 
     pub(crate) fn timed<T>(&self, step: &'static str, work: impl FnOnce() -> T) -> T {
-        let (start, result) = (Instant::now(), work());
+        let start = Instant::now();
+        let result = work();
         *self.state().times.entry(step).or_default() += start.elapsed();
         result
     }
@@ -59,7 +60,9 @@ impl<'a> Reporter<'a> {
         options.generic |= (failed || self.args.skip_verify_each) && ir.verify().is_err();
         let is_nested = ir.parent_op(ir.root()).is_some();
         options.local_scope |= is_nested;
-        let (title, name, failure) = (pass.title, pass.name, if failed { " Failed" } else { "" });
+        let title = pass.title;
+        let name = pass.name;
+        let failure = if failed { " Failed" } else { "" };
         *log += &format!("// -----// IR Dump {when} {title}{failure} ({name}) //----- //\n");
         *log += &ir.to_text(ir.root(), &options);
         *log += if is_nested { "\n" } else { "\n\n" };
@@ -67,7 +70,8 @@ impl<'a> Reporter<'a> {
 
     /// Prints the reports that were asked for.
     pub(crate) fn finish(&self) {
-        let (mut text, total) = (String::new(), self.start.elapsed().as_secs_f64());
+        let mut text = String::new();
+        let total = self.start.elapsed().as_secs_f64();
         let mut state = self.state();
         if self.args.statistics {
             text += "... Pass statistics report ...\n";

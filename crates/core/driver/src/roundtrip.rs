@@ -94,8 +94,10 @@ fn is_same(a: Attr, b: Attr) -> bool {
 fn first_difference([old, new]: [&Ir; 2], generic: bool) -> Option<Op> {
     let numberings = [old, new].map(Numbering::new);
     let is_kept = |&(a, b): &(Op, Op)| {
-        let (mut before, mut after) = (numberings[0].outline(a), numberings[1].outline(b));
-        let (mut had, mut has) = (constants(old, a), constants(new, b));
+        let mut before = numberings[0].outline(a);
+        let mut after = numberings[1].outline(b);
+        let mut had = constants(old, a);
+        let mut has = constants(new, b);
         // Subscripts such as `%i + 1` come back with their inputs renumbered, and are held to
         // their text instead.
         if !generic && had.iter().any(|entry| is_map(entry.1)) && old.name(a).is_registered() {

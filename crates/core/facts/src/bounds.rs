@@ -172,7 +172,8 @@ impl Bounds {
     /// What both say. If they contradict each other it is `self`.
     #[must_use]
     pub fn intersection(self, other: Bounds) -> Bounds {
-        let (min, max) = (self.min.max(other.min), self.max.min(other.max));
+        let min = self.min.max(other.min);
+        let max = self.max.min(other.max);
         let finer = if other.modulus > self.modulus { other } else { self };
         if min > max {
             self

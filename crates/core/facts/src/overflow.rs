@@ -140,7 +140,8 @@ impl Facts {
         let Some(&(atom, times)) = self.view(part).atoms.first() else { return false };
         let factor = self.form(whole).coefficient(atom) / times;
         let Some(rest) = self.view(whole).plus(-factor, self.view(part)) else { return false };
-        let ((min, max), reach) = (self.range_of(&rest), Class::limits(self.ty(part)).1 / 2);
+        let (min, max) = self.range_of(&rest);
+        let reach = Class::limits(self.ty(part)).1 / 2;
         factor.abs() > 1 && -reach <= min && max <= reach
     }
 

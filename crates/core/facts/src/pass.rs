@@ -97,7 +97,8 @@ impl Walk {
 
     /// The term for an op, if it is one that [`Kind`] has and it does not wrap.
     fn exact(&mut self, ir: &Ir, op: Op, args: &[Term]) -> Option<Term> {
-        let (ty, name) = (ir.ty(ir.result(op, 0)), ir.name(op).as_str().strip_prefix("arith.")?);
+        let ty = ir.ty(ir.result(op, 0));
+        let name = ir.name(op).as_str().strip_prefix("arith.")?;
         let constant = args.get(1).and_then(|&it| self.facts.as_int(it));
         let term = match (name, args) {
             ("select", _) => self.facts.apply(Kind::Select, term_type(ty), args),
@@ -216,7 +217,8 @@ impl Walk {
     }
 
     fn block(&mut self, ir: &mut Ir, block: Block, given: Option<(Term, bool)>) {
-        let (scope, mut last) = (self.facts.scope(), None);
+        let scope = self.facts.scope();
+        let mut last = None;
         given.into_iter().for_each(|(condition, value)| self.facts.assume(condition, value));
         // What is put in the place of an op is visited in its turn.
         while let Some(op) = last.map_or(ir.first_op(block), |it| ir.next_op(it)) {
@@ -272,8 +274,8 @@ impl Walk {
             self.regions(ir, op.into());
             return None;
         };
-        let (runs, second) =
-            (self.compare(Kind::Lt, lower, upper), self.facts.binary(Kind::Add, lower, step));
+        let runs = self.compare(Kind::Lt, lower, upper);
+        let second = self.facts.binary(Kind::Add, lower, step);
         let allocates = |ir: &Ir| !ir.all_effects(op, |_, it| it.kind != EffectKind::Allocate);
         match self.facts.truth(runs) {
             Some(false) => {

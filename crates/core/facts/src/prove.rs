@@ -44,7 +44,8 @@ impl Facts {
     /// The least remainder that a form can leave by `divisor`, and the step between them. With a
     /// divisor of 0 they are those of the form itself.
     pub(crate) fn remainders_of(&mut self, form: &Form, divisor: i64) -> (i64, i64) {
-        let (mut step, mut remainder) = (divisor, form.constant);
+        let mut step = divisor;
+        let mut remainder = form.constant;
         for &(atom, times) in &form.atoms {
             let (modulus, own) = self.scoped(atom).alignment();
             let sum = own.checked_mul(times).and_then(|it| it.checked_add(remainder));
@@ -90,8 +91,8 @@ impl Facts {
     /// A form without a quotient that is negative if this one is. If the quotient's coefficient is
     /// 1 or -1, the converse holds too.
     pub(crate) fn undivided(&mut self, form: &Form, atom: Term) -> Option<Form> {
-        let ((dividend, divisor), times) =
-            (self.division(atom, Kind::Div)?, form.coefficient(atom));
+        let (dividend, divisor) = self.division(atom, Kind::Div)?;
+        let times = form.coefficient(atom);
         let (least, step) = self.scoped(dividend).remainders(divisor);
         let lost = if times > 0 { divisor - step + least } else { least };
         let mut sum =
@@ -149,14 +150,16 @@ impl Facts {
         };
         for &(atom, wanted) in form.atoms.iter().rev() {
             let node = self.node(atom);
-            let (mut latest, others) = (node.learnt.relation, twice | seen & !node.leaves);
+            let mut latest = node.learnt.relation;
+            let others = twice | seen & !node.leaves;
             for _ in 0..RELATIONS {
                 let Some(at) = latest else { break };
                 let relation = &self.known.relations[at as usize];
                 latest = relation.older;
                 // It must take the atom away, and bring in something that may cancel.
                 if (wanted > 0) == (relation.times > 0) && others & relation.others != 0 {
-                    let (scale, given) = (relation.times.abs(), (&relation.form).into());
+                    let scale = relation.times.abs();
+                    let given = (&relation.form).into();
                     let rest = FormRef::from(form).combined(scale, None, -wanted.abs(), given);
                     if next(self, rest) {
                         return true;

@@ -183,7 +183,8 @@ impl Facts {
             return;
         }
         self.narrow(condition, Bounds::point(value.into()));
-        let (kind, args) = (self.kind(condition), self.node(condition).args());
+        let kind = self.kind(condition);
+        let args = self.node(condition).args();
         match (kind, value) {
             _ if splits == 0 => {}
             (Kind::Not, _) => self.learn(args[0], !value, splits - 1),
@@ -221,7 +222,9 @@ impl Facts {
         if !class.is_int() {
             return;
         }
-        let (left, right, gap) = (self.bounds(a), self.bounds(b), i64::from(kind == Kind::Lt));
+        let left = self.bounds(a);
+        let right = self.bounds(b);
+        let gap = i64::from(kind == Kind::Lt);
         if kind == Kind::Eq {
             self.learn_equal(a, b);
         } else if kind != Kind::Ne {
@@ -272,7 +275,8 @@ impl Facts {
                 self.narrow(atom, Bounds::between(min, max));
             }
             if form.atoms.len() > 1 {
-                let (others, at) = (self.leaves_of(&rest), self.known.relations.len() as u32);
+                let others = self.leaves_of(&rest);
+                let at = self.known.relations.len() as u32;
                 let older = self.record(atom).relation.replace(at);
                 self.known.relations.push(Relation { form: form.clone(), times, others, older });
                 self.known.related |= self.node(atom).leaves;
@@ -322,7 +326,8 @@ mod tests {
         // Each scope, with the greatest first link that its facts allow.
         let mut scopes = vec![(facts.scope(), i128::from(i32::MAX))];
         for _ in 0..5000 {
-            let (link, most) = (rng.usize(..chain.len()), scopes[scopes.len() - 1].1);
+            let link = rng.usize(..chain.len());
+            let most = scopes[scopes.len() - 1].1;
             match rng.u8(..4) {
                 0 => {
                     let limit = rng.i128(0..1000);
@@ -331,7 +336,8 @@ mod tests {
                 }
                 1 if scopes.len() > 1 => facts.leave(scopes.pop().expect("there is one").0),
                 _ => {
-                    let (found, exact) = (facts.bounds(chain[link]).max(), most + link as i128);
+                    let found = facts.bounds(chain[link]).max();
+                    let exact = most + link as i128;
                     assert!(found == exact || found > exact && link > 3, "{found} for {exact}");
                 }
             }

@@ -230,9 +230,10 @@ impl Facts {
         (discriminant(&kind), ty).hash(&mut hasher);
         // Most operators have two operands, and nothing but their name to tell them apart.
         let is_plain = args.len() == 2 && !matches!(kind, Kind::Apply(..) | Kind::Shuffle(_));
-        match is_plain {
-            true => (args[0], args[1]).hash(&mut hasher),
-            false => (kind, args).hash(&mut hasher),
+        if is_plain {
+            (args[0], args[1]).hash(&mut hasher)
+        } else {
+            (kind, args).hash(&mut hasher)
         }
         let hash = hasher.finish() as u32;
         let is_same = |node: &Node| {
@@ -248,11 +249,13 @@ impl Facts {
 
     #[inline(never)]
     fn add(&mut self, hash: u32, kind: Kind, ty: Type, args: &[Term]) -> Term {
-        let (term, class) = (Term(self.nodes.len() as u32), Class::of(ty));
+        let term = Term(self.nodes.len() as u32);
+        let class = Class::of(ty);
         let own = if let Kind::Leaf(number) = kind { 1 << (number % 64) } else { 0 };
         let leaves = args.iter().fold(own, |leaves, &it| leaves | self.nodes[it].leaves);
         let bounds = self.transfer(&kind, ty, class, args, |node| &node.bounds);
-        let (start, sum) = (self.atoms.len() as u32, self.combine(kind, ty, class, args));
+        let start = self.atoms.len() as u32;
+        let sum = self.combine(kind, ty, class, args);
         let constant = match (&sum, kind) {
             (Some(sum), _) => {
                 self.atoms.extend_from_slice(&sum.atoms);
@@ -381,7 +384,8 @@ impl Facts {
 
     /// Makes a node's `scoped` hold under the facts in scope. Most of those are about other terms.
     fn check(&mut self, term: Term, reach: u32) {
-        let (node, known) = (&mut self.nodes[term.index()], &self.known);
+        let node = &mut self.nodes[term.index()];
+        let known = &self.known;
         if node.epoch != PROVISIONAL
             && known.is_in_force(node.basis)
             && (node.leaves & known.constrained == 0
@@ -395,7 +399,9 @@ impl Facts {
 
     #[inline(never)]
     fn update(&mut self, term: Term, reach: u32) {
-        let (node, epoch, mut basis) = (&self.nodes[term], self.known.epoch, FactId::default());
+        let node = &self.nodes[term];
+        let epoch = self.known.epoch;
+        let mut basis = FactId::default();
         let is_open = node.class.is_int() && !matches!(node.kind, Kind::Apply(..));
         let mut is_partial = is_open && reach == 0 && !node.args.is_empty();
         for index in 0..if is_open && reach > 0 { node.args.len() } else { 0 } {
@@ -407,9 +413,10 @@ impl Facts {
             is_partial |= self.nodes[arg].epoch == PROVISIONAL;
         }
         let node = &self.nodes[term];
-        let mut bounds = match basis == FactId::default() {
-            true => node.bounds,
-            false => self.transfer(&node.kind, node.ty, node.class, &node.args, |it| &it.scoped),
+        let mut bounds = if basis == FactId::default() {
+            node.bounds
+        } else {
+            self.transfer(&node.kind, node.ty, node.class, &node.args, |it| &it.scoped)
         };
         if let Some(&(fact, id)) = self.known.bounds_of(node) {
             (bounds, basis) = (fact.intersection(bounds), basis.max(id));

@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
 use xopt_ir::{Branch, Call, Callee, RegionFlow, UnrealizedCast};
 
-use crate::machine::{Lane, MOST_LANES};
+use crate::machine::{Lane, MAX_LANES};
 use crate::{Datum, Execute};
 
 /// An [`Ir`], and those of its functions that have been called.
@@ -95,7 +95,7 @@ impl Code {
             let is_splat = |value| ir.constant(value).is_some_and(|it| it.as_splat().is_some());
             for result in ir.ops(block).flat_map(|op| ir.results(op)).filter(|&it| !is_splat(it)) {
                 let lanes = ir.ty(result).lane_count();
-                if (2..=MOST_LANES).contains(&lanes) {
+                if (2..=MAX_LANES).contains(&lanes) {
                     code.lane_bytes += (lanes * size_of::<Scalar>()) as u64;
                 }
             }

@@ -98,7 +98,8 @@ impl MemRef {
         if let Some(size) = sizes.iter().find(|&&size| size < 0) {
             return Err(Stop::undefined(format_args!("a buffer has the size {size}")));
         }
-        let (mut strides, mut span) = (Indices::from_slice(&layout.strides), 1i64);
+        let mut strides = Indices::from_slice(&layout.strides);
+        let mut span = 1i64;
         let offset = if layout.offset == DYNAMIC { 0 } else { layout.offset };
         let mut below = 0i64;
         let is_open = |dim: &usize| layout.strides[*dim] == DYNAMIC;
@@ -321,7 +322,8 @@ impl Memory {
     /// Reads the element at a [position](MemRef::position).
     pub fn load(&self, memref: &MemRef, position: i64) -> Result<Datum, Stop> {
         let buffer = self.buffers.get(memref.buffer).ok_or_else(dead_buffer)?;
-        let (range, element) = (buffer.range(memref, position)?, memref.element);
+        let range = buffer.range(memref, position)?;
+        let element = memref.element;
         if let Some(width) = element.width() {
             return Ok(buffer.read(element, width, range.start).into());
         }
@@ -339,7 +341,8 @@ impl Memory {
     /// Writes the element at a [position](MemRef::position).
     pub fn store(&mut self, memref: &MemRef, position: i64, datum: &Datum) -> Result<(), Stop> {
         let buffer = self.buffers.get_mut(memref.buffer).ok_or_else(dead_buffer)?;
-        let (range, element) = (buffer.range(memref, position)?, memref.element);
+        let range = buffer.range(memref, position)?;
+        let element = memref.element;
         if buffer.is_constant {
             return Err(Stop::undefined("it writes to a constant"));
         }

@@ -37,7 +37,8 @@ impl MemRef {
 
     /// The position of one lane of a vector that lies along the last dimensions, from `start`.
     pub fn lane_position(&self, start: &[i64], vector: Type, lane: usize) -> Result<i64, Stop> {
-        let (mut indices, mut rest) = (Indices::from_slice(start), lane as i64);
+        let mut indices = Indices::from_slice(start);
+        let mut rest = lane as i64;
         for (index, size) in
             indices.iter_mut().rev().zip(vector.shape().unwrap_or_default().iter().rev())
         {

@@ -36,7 +36,8 @@ pub fn run(
         ensure!(ir, function, suits(arg, ty), "cannot take '{arg}' as a value of type '{ty}'");
     }
     Workers::enter(|| {
-        let (program, mut console) = (Program::new(ir), Console(out));
+        let program = Program::new(ir);
+        let mut console = Console(out);
         let mut machine =
             Machine::new(&program, &mut console, Memory::new(limits), Choices::default());
         let data = args.iter().zip(inputs).map(|(&arg, &ty)| datum(arg, ty, machine.memory_mut()));
@@ -61,7 +62,8 @@ pub fn signature(ir: &Ir, function: Op) -> (&'static [Type], &'static [Type]) {
 /// The function in the root of `ir` that has this name, which may be written with its `@`.
 #[doc(hidden)]
 pub fn find_function(ir: &Ir, name: &str) -> Result<Op> {
-    let (root, name) = (ir.root(), name.strip_prefix('@').unwrap_or(name));
+    let root = ir.root();
+    let name = name.strip_prefix('@').unwrap_or(name);
     let functions: Vec<(Op, String)> = (ir.isolated_children(root).into_iter().chain([root]))
         .filter(|&op| ir.name(op).implements::<dyn Function>())
         .filter_map(|op| Some((op, ir.symbol_name(op)?.to_string())))

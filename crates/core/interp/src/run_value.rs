@@ -22,7 +22,7 @@ pub enum RunValue {
 
 impl RunValue {
     /// How many numbers of one value are looked at.
-    pub const MOST_NUMBERS: usize = 1 << 20;
+    pub const MAX_NUMBERS: usize = 1 << 20;
 
     /// The integer, read as signed, if this is one that fits.
     pub fn to_i64(&self) -> Option<i64> {
@@ -41,12 +41,12 @@ impl RunValue {
         let lanes = |item: &RunValue| {
             if let RunValue::Array(_, inner) = item { inner.len() + 1 } else { 1 }
         };
-        items.len() == count || items.iter().map(lanes).sum::<usize>() + 1 >= RunValue::MOST_NUMBERS
+        items.len() == count || items.iter().map(lanes).sum::<usize>() + 1 >= RunValue::MAX_NUMBERS
     }
 
     /// A copy of a value of this type.
     pub fn new(ty: Type, datum: &Datum, memory: &Memory) -> RunValue {
-        RunValue::within(ty, datum, memory, &mut { RunValue::MOST_NUMBERS })
+        RunValue::within(ty, datum, memory, &mut { RunValue::MAX_NUMBERS })
     }
 
     /// Looks at no more than `room` items, and takes those that it did from `room`.

@@ -238,7 +238,8 @@ impl Ir {
     /// As [`Ir::fold`], taking some operands to equal constants.
     #[track_caller]
     pub fn fold_assuming(&self, op: Op, assumed: &[(Value, Attr)]) -> Option<(Fold, &'static str)> {
-        let (name, folder) = (self.name(op), Folder { ir: self, assumed });
+        let name = self.name(op);
+        let folder = Folder { ir: self, assumed };
         let mut hooks = name.fold_hooks();
         if self.depends_on_index_width(op) {
             hooks = &hooks[..usize::from(name.def().can_evaluate())];

@@ -21,7 +21,8 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
         .iter_mut()
         .map(|it| take_name(&mut it.attrs, snake_case(&it.ident.to_string())));
     let words = words.collect::<Result<Vec<_>>>()?;
-    let (ident, doc) = (&item.ident, doc_text(&item.attrs));
+    let ident = &item.ident;
+    let doc = doc_text(&item.attrs);
     let cases: Vec<_> = item.variants.iter().map(|variant| &variant.ident).collect();
 
     let (name, width) = (args.value::<Expr>("name")?, args.value::<Expr>("width")?);
@@ -109,7 +110,8 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
             }
         }
     });
-    let (kind, separator) = (optional(name.map(|_| quote!(&|| KIND.kind()))), optional(separator));
+    let kind = optional(name.map(|_| quote!(&|| KIND.kind())));
+    let separator = optional(separator);
 
     Ok(quote! {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -60,7 +60,9 @@ fn path_of(function: &ItemFn) -> TokenStream {
 }
 
 pub(crate) fn fold(mut args: Args, function: ItemFn) -> Result<TokenStream> {
-    let ((typed, op), name, path) = (subject(&function)?, &function.sig.ident, path_of(&function));
+    let (typed, op) = subject(&function)?;
+    let name = &function.sig.ident;
+    let path = path_of(&function);
     let ops = roots(&mut args, typed)?;
     let hook = match function.sig.inputs.len() {
         3 => {
@@ -73,16 +75,18 @@ pub(crate) fn fold(mut args: Args, function: ItemFn) -> Result<TokenStream> {
 }
 
 pub(crate) fn pattern(mut args: Args, mut function: ItemFn) -> Result<TokenStream> {
-    let ((typed, op), name, path) =
-        (subject(&function)?, function.sig.ident.clone(), path_of(&function));
+    let (typed, op) = subject(&function)?;
+    let name = function.sig.ident.clone();
+    let path = path_of(&function);
     let ops = roots(&mut args, typed)?;
-    let attachment = match args.flag("canonicalize") {
-        true => Some(attach(target(&mut args, &ops, &function)?, quote!(Canonicalize(#name)))),
-        false => None,
+    let attachment = if args.flag("canonicalize") {
+        Some(attach(target(&mut args, &ops, &function)?, quote!(Canonicalize(#name))))
+    } else {
+        None
     };
     args.finish()?;
-    let (vis, roots) =
-        (std::mem::replace(&mut function.vis, syn::Visibility::Inherited), names(&ops));
+    let vis = std::mem::replace(&mut function.vis, syn::Visibility::Inherited);
+    let roots = names(&ops);
     let docs: Vec<_> = function.attrs.extract_if(.., |attr| attr.path().is_ident("doc")).collect();
     Ok(quote! {
         #(#docs)*

@@ -20,9 +20,11 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct, family: Family) -> Result
     let idents = idents.collect::<Result<Vec<_>>>()?;
     let names: Vec<String> = idents.iter().map(|ident| plain(ident)).collect();
     let types: Vec<_> = fields.iter().map(|field| &field.ty).collect();
-    let (indices, docs) = (0..names.len(), names.iter().map(|name| format!("Its `{name}`.")));
+    let indices = 0..names.len();
+    let docs = names.iter().map(|name| format!("Its `{name}`."));
 
-    let (name, doc) = (args.name()?, doc_text(attrs));
+    let name = args.name()?;
+    let doc = doc_text(attrs);
     let listed =
         if names.is_empty() { String::new() } else { format!("`<` ${} `>`", names.join(" `,` $")) };
     let format = args.format(&names)?.map_or(quote!(#listed), |text| quote!(#text));

@@ -26,7 +26,9 @@ pub(crate) fn conversion(mut args: Args, function: ItemFn) -> Result<TokenStream
 }
 
 pub(crate) fn expand(mut args: Args, mut function: ItemFn) -> Result<TokenStream> {
-    let ((typed, op), name, doc) = (subject(&function)?, args.name()?, doc_text(&function.attrs));
+    let (typed, op) = subject(&function)?;
+    let name = args.name()?;
+    let doc = doc_text(&function.attrs);
     let anchor = match (typed, args.value::<Type>("on")?, args.flag("per_scope")) {
         (Some(ty), None, false) => quote!(Only(&|name| name == <#ty as __xopt::OpKind>::name())),
         (None, Some(interface), false) => quote!(Only(&|name| name.implements::<#interface>())),
@@ -54,8 +56,8 @@ pub(crate) fn expand(mut args: Args, mut function: ItemFn) -> Result<TokenStream
         let Pat::Ident(pattern) = &*input.pat else {
             return Err(Error::new_spanned(&input.pat, "an option needs a plain name"));
         };
-        let (name, ty) =
-            (plain(&pattern.ident).trim_start_matches('_').replace('_', "-"), &input.ty);
+        let name = plain(&pattern.ident).trim_start_matches('_').replace('_', "-");
+        let ty = &input.ty;
         let default = take_attr(&mut input.attrs, "default")
             .map(|attr| attr.parse_args::<Expr>())
             .transpose()?;

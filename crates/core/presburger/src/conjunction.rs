@@ -77,11 +77,13 @@ impl Conjunction {
     /// Panics unless `denominator` is positive and `numerator` has no hidden variable.
     #[track_caller]
     pub fn floor_div(&mut self, numerator: Linear, denominator: impl Into<Integer>) -> Linear {
-        let (denominator, next) = (denominator.into(), self.first_hidden());
+        let denominator = denominator.into();
+        let next = self.first_hidden();
         assert!(denominator.signum() > 0, "a denominator must be positive");
         assert!(numerator.width() <= next, "only coordinates and divisions can be divided");
         // Multiples of the denominator come out whole, so that more divisions are found equal.
-        let (mut whole, mut rest) = (Linear::default(), numerator.clone());
+        let mut whole = Linear::default();
+        let mut rest = numerator.clone();
         for (var, _) in numerator.terms().filter(|(_, it)| it.mod_floor(&denominator).is_zero()) {
             whole.set(var, rest.take(var).div_floor(&denominator));
         }
@@ -184,9 +186,8 @@ impl Conjunction {
         }
         images.extend((self.width()..).take(other.hidden).map(Linear::var));
         self.hidden += other.hidden;
-        let translate = |row: &Linear| match row.width() <= other.vars {
-            true => row.rename(&place),
-            false => row.compose(&images),
+        let translate = |row: &Linear| {
+            if row.width() <= other.vars { row.rename(&place) } else { row.compose(&images) }
         };
         let system = System {
             equalities: other.equalities().iter().map(translate).collect(),

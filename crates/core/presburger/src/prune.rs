@@ -113,9 +113,10 @@ impl Conjunction {
         for (side, opposite) in [(&sides[0], &sides[1]), (&sides[1], &sides[0])] {
             let mut is_around = true;
             for wall in side.system.half_spaces() {
-                match opposite.implies(&wall, budget)? {
-                    true => hull.add_inequality(wall),
-                    false => is_around = false,
+                if opposite.implies(&wall, budget)? {
+                    hull.add_inequality(wall)
+                } else {
+                    is_around = false
                 }
             }
             if is_around {

@@ -104,7 +104,8 @@ impl Conjunction {
     }
 
     fn lexmin_by_coordinate(&self, budget: &Budget) -> Result<Option<Vec<Integer>>> {
-        let (mut system, mut least) = (self.full_system(), Vec::new());
+        let mut system = self.full_system();
+        let mut least = Vec::new();
         loop {
             let Some(point) = sample(system.clone(), self.width(), budget)? else {
                 return Ok(None);
@@ -141,7 +142,8 @@ fn minimum(
     let mut simplex = Simplex::new(system, point.len(), budget)?.expect("there is a solution");
     let Some(mut low) = simplex.minimum(form, budget)? else { return Ok(None) };
     // The rational minimum is tried first, since it is usually the answer.
-    let (mut high, mut guess) = (form.evaluate(point), low.clone());
+    let mut high = form.evaluate(point);
+    let mut guess = low.clone();
     while low < high {
         match sample(system.with(-form.clone() + guess.clone()), point.len(), budget)? {
             Some(lower) => high = form.evaluate(&lower),

@@ -89,7 +89,8 @@ impl Relation {
 
     /// From outputs to inputs.
     pub fn inverse(&self) -> Relation {
-        let (inputs, outputs) = (self.inputs, self.outputs());
+        let inputs = self.inputs;
+        let outputs = self.outputs();
         let swapped = |dim| if dim < inputs { dim + outputs } else { dim - inputs };
         Relation::new(outputs, self.pairs.embed(inputs + outputs, swapped))
     }
@@ -113,11 +114,12 @@ impl Relation {
     /// The composition: this relation, and then `next`.
     #[track_caller]
     pub fn then(&self, next: &Relation, budget: &Budget) -> Result<Relation> {
-        let (mine, theirs) = ((self.params(), self.outputs()), (next.params(), next.inputs));
+        let mine = (self.params(), self.outputs());
+        let theirs = (next.params(), next.inputs);
         assert_eq!(mine, theirs, "the parameters must match, and the outputs the next inputs");
         let dims = self.pairs.dims() + next.outputs();
-        let (first, second) =
-            (self.pairs.embed(dims, |dim| dim), next.pairs.embed(dims, |dim| self.inputs + dim));
+        let first = self.pairs.embed(dims, |dim| dim);
+        let second = next.pairs.embed(dims, |dim| self.inputs + dim);
         let middle = self.params() + self.inputs..self.params() + self.pairs.dims();
         let joined =
             first.pieces().iter().flat_map(|a| second.pieces().iter().map(|b| a.intersection(b)));
@@ -134,7 +136,8 @@ impl Relation {
     #[track_caller]
     pub fn deltas(&self, budget: &Budget) -> Result<Set> {
         assert_eq!(self.inputs, self.outputs(), "only tuples of one length can be subtracted");
-        let (params, dims) = (self.params(), self.inputs);
+        let params = self.params();
+        let dims = self.inputs;
         let rise = |dim| Linear::var(params + dims + dim) - Linear::var(params + dim);
         Relation::function(params, 2 * dims, &Vec::from_iter((0..dims).map(rise)))
             .apply(&self.pairs, budget)
@@ -164,7 +167,8 @@ impl Relation {
     }
 
     fn least_outputs(&self, piece: &Conjunction, budget: &Budget) -> Result<Vec<Conjunction>> {
-        let (known, vars) = (self.params() + self.inputs, piece.vars);
+        let known = self.params() + self.inputs;
+        let vars = piece.vars;
         let piece = match piece.clone().simplify(budget)? {
             Some(piece) if !piece.is_empty(budget)? => piece,
             _ => return Ok(Vec::new()),

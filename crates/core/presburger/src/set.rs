@@ -156,7 +156,8 @@ impl Set {
 
     /// The same set in pieces that do not overlap, are not empty and have no hidden variables.
     pub fn disjoint(&self, budget: &Budget) -> Result<Set> {
-        let (pieces, mut parts) = (self.without_hidden(budget)?.pieces, Vec::new());
+        let pieces = self.without_hidden(budget)?.pieces;
+        let mut parts = Vec::new();
         for (index, piece) in pieces.iter().enumerate() {
             parts.extend(piece.outside(&pieces[..index], budget)?);
         }
@@ -165,9 +166,8 @@ impl Set {
 
     /// The same set without empty pieces and [redundant](Conjunction::remove_redundant) constraints.
     pub fn remove_redundant(&self, budget: &Budget) -> Result<Set> {
-        self.flat_map(|piece| match piece.is_empty(budget)? {
-            true => Ok(None),
-            false => piece.clone().remove_redundant(budget),
+        self.flat_map(|piece| {
+            if piece.is_empty(budget)? { Ok(None) } else { piece.clone().remove_redundant(budget) }
         })
     }
 
@@ -252,7 +252,8 @@ impl Set {
 
     #[track_caller]
     fn expect_same_space(&self, other: &Set) {
-        let (mine, theirs) = ((self.params, self.dims), (other.params, other.dims));
+        let mine = (self.params, self.dims);
+        let theirs = (other.params, other.dims);
         assert_eq!(mine, theirs, "both sets must have as many parameters and dimensions");
     }
 }

@@ -51,7 +51,8 @@ impl Conjunction {
     /// The result contains the exact projection. It is what bounds an outer loop.
     pub fn shadow(&self, dropped: Range<usize>, budget: &Budget) -> Result<Conjunction> {
         let projected = self.project_out(dropped);
-        let (vars, width) = (projected.vars, projected.width());
+        let vars = projected.vars;
+        let width = projected.width();
         let mut rest =
             Conjunction { system: projected.full_system(), ..Conjunction::universe(width) };
         loop {
@@ -120,7 +121,8 @@ impl Conjunction {
             self.equalities().iter().position(|row| row.width() > self.first_hidden())
         {
             changed = true;
-            let (first, mut row) = (self.first_hidden(), self.equalities()[index].clone());
+            let first = self.first_hidden();
+            let mut row = self.equalities()[index].clone();
             budget.spend(row.cost().saturating_mul(1 + self.system.rows().count() / 4))?;
             let hidden = || row.terms().filter(|&(var, _)| var >= first);
             let unit = hidden().rfind(|(_, factor)| factor.is_unit());

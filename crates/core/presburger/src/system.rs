@@ -122,7 +122,8 @@ impl System {
             if !common.is_unit() {
                 row.map(|it| it.div_floor(&common));
             }
-            let (direction, kept) = (row.direction(), directions.len());
+            let direction = row.direction();
+            let kept = directions.len();
             match (0..kept).find(|&at| directions[at] == direction && rows[at].is_parallel_to(&row))
             {
                 Some(at) if row.constant < rows[at].constant => rows[at] = row,

@@ -65,8 +65,8 @@ fn byte_range(ir: &mut Ir, buffer: Value) -> [Value; 2] {
     let layout =
         ExtractStridedMetadata::build(ir, buffer, Type::memref(&[], ty.element()), &each, &each);
     let (zero, one) = (index(ir, 0), index(ir, 1));
-    let (mut first, mut end) =
-        (layout.offset(ir), AddI::build(ir, layout.offset(ir), one).result(ir));
+    let mut first = layout.offset(ir);
+    let mut end = AddI::build(ir, layout.offset(ir), one).result(ir);
     for (size, stride) in layout.sizes(ir).into_iter().zip(layout.strides(ir)) {
         let steps = SubI::build(ir, size, one);
         let reach = MulI::build(ir, steps, stride);
@@ -74,10 +74,8 @@ fn byte_range(ir: &mut Ir, buffer: Value) -> [Value; 2] {
         (first, end) =
             (AddI::build(ir, first, back).result(ir), AddI::build(ir, end, forth).result(ir));
     }
-    let (base, bytes) = (
-        ExtractAlignedPointerAsIndex::build(ir, buffer),
-        index(ir, element_bytes(ty).unwrap_or(1)),
-    );
+    let base = ExtractAlignedPointerAsIndex::build(ir, buffer);
+    let bytes = index(ir, element_bytes(ty).unwrap_or(1));
     [first, end].map(|position| {
         let distance = MulI::build(ir, position, bytes);
         AddI::build(ir, base, distance).result(ir)

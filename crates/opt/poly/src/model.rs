@@ -14,8 +14,8 @@ use xopt_presburger::{Budget, Conjunction, Linear, Set};
 use crate::prepare::{Prepared, Run};
 use crate::{Attempt, guard, require, witness};
 
-const MOST_STATEMENTS: usize = 32;
-const MOST_REFERENCES: usize = 256;
+const MAX_STATEMENTS: usize = 32;
+const MAX_REFERENCES: usize = 256;
 
 /// A load or a store of one element, at affine subscripts, that a statement always does.
 #[derive(Clone)]
@@ -97,8 +97,8 @@ impl Model {
             "a bound or a subscript is computed in the loops"
         );
         require!(
-            nest.references().len() <= MOST_REFERENCES,
-            "it has over {MOST_REFERENCES} accesses"
+            nest.references().len() <= MAX_REFERENCES,
+            "it has over {MAX_REFERENCES} accesses"
         );
         let (statements, owners) = statements(ir, &nest, runs, budget)?;
         let mut model = Model {
@@ -148,10 +148,8 @@ impl Model {
             if found.kind == DependenceKind::Flow {
                 self.fed_loads.push(nest.references()[to].op);
             }
-            let (inputs, end) = (
-                self.params.len() + found.pairs.inputs(),
-                self.params.len() + found.pairs.pairs().dims(),
-            );
+            let inputs = self.params.len() + found.pairs.inputs();
+            let end = self.params.len() + found.pairs.pairs().dims();
             for piece in
                 found.pairs.pairs().pieces().iter().filter(|_| levels.contains(&found.level))
             {
@@ -247,6 +245,6 @@ fn statements(
             statements.push(part);
         }
     }
-    require!(statements.len() <= MOST_STATEMENTS, "it has over {MOST_STATEMENTS} statements");
+    require!(statements.len() <= MAX_STATEMENTS, "it has over {MAX_STATEMENTS} statements");
     Ok((statements, owners))
 }

@@ -26,7 +26,8 @@ pub(crate) fn project(
 ) -> Attempt<Vec<Linear>> {
     let (mut order, dropped): (Vec<usize>, Vec<usize>) =
         (0..piece.vars()).partition(|&var| keeps(var));
-    let (kept, mut places) = (order.len(), vec![0; piece.vars()]);
+    let kept = order.len();
+    let mut places = vec![0; piece.vars()];
     order.extend(dropped);
     order.iter().enumerate().for_each(|(place, &var)| places[var] = place);
     let shadow = piece.embed(piece.vars(), |var| places[var]).shadow(kept..piece.vars(), budget)?;

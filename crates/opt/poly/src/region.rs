@@ -13,9 +13,9 @@ use crate::{Attempt, Target, generate, guard, prepare, require};
 
 /// The steps that one region may take, beside those of its dependence analysis.
 const BUDGET: u64 = 8_000_000;
-const MOST_LOOPS_IN_A_ROW: usize = 8;
-const MOST_OPS: usize = 2000;
-const MOST_OVERLAP_TESTS: usize = 64;
+const MAX_LOOPS_IN_A_ROW: usize = 8;
+const MAX_OPS: usize = 2000;
+const MAX_OVERLAP_TESTS: usize = 64;
 
 pub(crate) fn optimize_all(ir: &mut Ir, function: Op, target: &Target, cx: &mut PassCx) {
     prepare::synthesize_carried_integers(ir, function);
@@ -42,7 +42,8 @@ pub(crate) fn optimize_all(ir: &mut Ir, function: Op, target: &Target, cx: &mut 
 
 /// The outermost rows of loops in `op`. A loop with results is a row by itself.
 fn regions_in(ir: &Ir, op: Op) -> Vec<Vec<Op>> {
-    let (mut rows, mut walk) = (Vec::<Vec<Op>>::new(), ir.walk(op));
+    let mut rows = Vec::<Vec<Op>>::new();
+    let mut walk = ir.walk(op);
     walk.next();
     while let Some(inner) = walk.next() {
         let is_sequential = ir.is::<scf::For>(inner)
@@ -58,7 +59,7 @@ fn regions_in(ir: &Ir, op: Op) -> Vec<Vec<Op>> {
         let goes_on = |row: &&mut Vec<Op>| {
             let last = row[row.len() - 1];
             ir.prev_op(inner) == Some(last)
-                && row.len() < MOST_LOOPS_IN_A_ROW
+                && row.len() < MAX_LOOPS_IN_A_ROW
                 && ir.results(last).len() + ir.results(inner).len() == 0
         };
         match rows.last_mut().filter(goes_on) {
@@ -72,7 +73,7 @@ fn regions_in(ir: &Ir, op: Op) -> Vec<Vec<Op>> {
 /// Declines if some op must stay where it is among all others.
 fn check_effects(ir: &Ir, roots: &[Op]) -> Attempt {
     let ops = || roots.iter().flat_map(|&root| ir.walk(root));
-    require!(ops().nth(MOST_OPS).is_none(), "it has over {MOST_OPS} ops");
+    require!(ops().nth(MAX_OPS).is_none(), "it has over {MAX_OPS} ops");
     for op in ops() {
         // A loop that may never end is all that `SideEffect` holds against an op with no effects of its own.
         let is_quiet =
@@ -159,8 +160,8 @@ fn rebuild(
     let prepared = prepare::prepare(ir, choice, slots, &budget)?;
     let model = Model::new(ir, choice.into(), &prepared, &budget)?;
     require!(
-        model.assumed_apart.len() <= MOST_OVERLAP_TESTS,
-        "over {MOST_OVERLAP_TESTS} pairs of buffers may overlap"
+        model.assumed_apart.len() <= MAX_OVERLAP_TESTS,
+        "over {MAX_OVERLAP_TESTS} pairs of buffers may overlap"
     );
     let schedule = schedule::schedule(ir, &model, target, &budget)?;
     if schedule.notes.is_empty() {

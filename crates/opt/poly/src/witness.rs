@@ -77,7 +77,8 @@ impl Order<'_> {
     fn require_run(&mut self, block: Block) -> Attempt {
         let not_affine = || Declined::new("a bound or a condition is not affine");
         let domain = self.nest.domain(block).ok_or_else(not_affine)?;
-        let (params, mut cases) = (domain.params(), Vec::new());
+        let params = domain.params();
+        let mut cases = Vec::new();
         for piece in domain.pieces() {
             let counters = params..piece.vars();
             let shadow = piece.shadow(counters.clone(), self.budget)?;

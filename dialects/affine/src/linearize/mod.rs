@@ -50,7 +50,8 @@ fn verify_basis(op: Op, ir: &Ir, constants: &[i64], values: usize) -> Result {
 }
 
 fn verify_delinearize(op: DelinearizeIndex, ir: &Ir) -> Result {
-    let (constants, digits) = (op.static_basis(ir), ir.results(op).len());
+    let constants = op.static_basis(ir);
+    let digits = ir.results(op).len();
     ensure!(
         ir,
         op,
@@ -117,7 +118,8 @@ fn parse_linearize(p: &mut Parser, op: &mut OpState) -> Result {
     p.expect("by")?;
     let (values, constants) = p.index_list("(", ")")?;
     p.attr_dict(op.attr("static_basis", I64Array::to_attr(&constants)))?;
-    let (loc, ty) = (p.loc(), p.colon_type()?);
+    let loc = p.loc();
+    let ty = p.colon_type()?;
     if ty != Type::INDEX {
         let text =
             format!("invalid kind of type specified: expected builtin.index, but found '{ty}'");
@@ -134,7 +136,8 @@ fn print_linearize(op: LinearizeIndex, ir: &Ir, p: &mut Printer) {
 }
 
 fn verify_linearize(op: LinearizeIndex, ir: &Ir) -> Result {
-    let (constants, digits) = (op.static_basis(ir), op.multi_index(ir).len());
+    let constants = op.static_basis(ir);
+    let digits = op.multi_index(ir).len();
     ensure!(
         ir,
         op,

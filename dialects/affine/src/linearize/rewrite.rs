@@ -32,7 +32,8 @@ fn known_digits(op: DelinearizeIndex, f: &Folder) -> Option<Fold> {
         return Some(op.linear_index(f).into());
     }
     let digits = || {
-        let (mut rest, mut digits) = (f.const_i64(op.linear_index(f))?, Vec::new());
+        let mut rest = f.const_i64(op.linear_index(f))?;
+        let mut digits = Vec::new();
         for &radix in basis.get(1..)?.iter().rev() {
             let radix = constant_radix(f, radix)?;
             digits.push(AffineOp::Mod.apply(rest, radix)?);
@@ -108,7 +109,9 @@ fn tail_of_product(basis: &[Option<Mixed>], total: Mixed) -> Option<usize> {
 fn delinearize_of_linearize(op: DelinearizeIndex, ir: &mut Ir) -> Option<Rewritten> {
     let source =
         producer::<LinearizeIndex>(ir, op.linear_index(ir), op).filter(|it| it.disjoint(ir))?;
-    let (digits, joined, basis) = (source.multi_index(ir), source.basis(ir), op.basis(ir));
+    let digits = source.multi_index(ir);
+    let joined = source.basis(ir);
+    let basis = op.basis(ir);
     let ((&last, digits), (&radix, joined)) = (digits.split_last()?, joined.split_last()?);
     let (head, tail) = basis.split_at(basis.len() - tail_of_product(&basis, radix?)?);
     let mut results = Values::new();
@@ -141,14 +144,14 @@ type Product = Option<(i64, Values)>;
 
 /// Declines if the product overflows, is too long, or has a factor that may not be a symbol.
 fn product(ir: &Ir, user: Op, radices: &[Option<Mixed>]) -> Option<Product> {
-    const MOST_SYMBOLS: usize = 64;
+    const MAX_SYMBOLS: usize = 64;
     if radices[0].is_none() {
         return Some(None);
     }
     let (constants, symbols) = unpadded(radices);
     let mut constants = constants.into_iter().filter(|&it| it != DYNAMIC);
     let constant = constants.try_fold(1, i64::checked_mul).filter(|&it| it > 0)?;
-    let is_affine = symbols.len() <= MOST_SYMBOLS
+    let is_affine = symbols.len() <= MAX_SYMBOLS
         && symbols.iter().all(|&it| matches!(role(ir, it, user), Some(Role::Symbol | Role::None)));
     is_affine.then_some(Some((constant, symbols)))
 }
@@ -168,7 +171,8 @@ fn build_product(ir: &mut Ir, product: Product) -> Option<Mixed> {
 /// Neighbouring digits that are joined as they were split are one digit of a larger radix.
 #[pattern(canonicalize)]
 fn linearize_of_delinearize(op: LinearizeIndex, ir: &mut Ir) -> Option<Rewritten> {
-    let (mut digits, mut basis) = (op.multi_index(ir).to_vec(), op.basis(ir));
+    let mut digits = op.multi_index(ir).to_vec();
+    let mut basis = op.basis(ir);
     let (source, split, joined, inner, outer) = (0..digits.len()).find_map(|start| {
         let source = producer::<DelinearizeIndex>(ir, digits[start], op)?;
         let Definition::Result(_, first) = ir.definition(digits[start]) else { return None };

@@ -20,14 +20,16 @@ fn operation(ir: &mut Ir, op: AffineOp, lhs: Value, rhs: Value) -> Value {
         AffineOp::Add => AddI::build(ir, lhs, rhs).into_value(ir),
         AffineOp::Mul => MulI::build(ir, lhs, rhs).into_value(ir),
         AffineOp::Mod => {
-            let (remainder, zero) = (RemSI::build(ir, lhs, rhs), index(ir, 0));
+            let remainder = RemSI::build(ir, lhs, rhs);
+            let zero = index(ir, 0);
             let is_negative = CmpI::build(ir, IntPredicate::Slt, remainder, zero);
             let raised = AddI::build(ir, remainder, rhs);
             Select::build(ir, is_negative, raised, remainder).into_value(ir)
         }
         // For a negative `lhs`, -1 - (-1 - lhs) / rhs.
         AffineOp::FloorDiv if is_positive => {
-            let (zero, minus_one) = (index(ir, 0), index(ir, -1));
+            let zero = index(ir, 0);
+            let minus_one = index(ir, -1);
             let is_negative = CmpI::build(ir, IntPredicate::Slt, lhs, zero);
             let flipped = SubI::build(ir, minus_one, lhs);
             let dividend = Select::build(ir, is_negative, flipped, lhs);
@@ -63,8 +65,8 @@ fn expression(
         AffineKind::Symbol(symbol) => inputs.operands[inputs.map.dims() + symbol as usize],
         AffineKind::Binary(..) if let Some(&value) = built.get(&expr) => value,
         AffineKind::Binary(op, lhs, rhs) => {
-            let (lhs, rhs) =
-                (expression(ir, inputs, lhs, built), expression(ir, inputs, rhs, built));
+            let lhs = expression(ir, inputs, lhs, built);
+            let rhs = expression(ir, inputs, rhs, built);
             let value = operation(ir, op, lhs, rhs);
             built.insert(expr, value);
             value
@@ -95,7 +97,9 @@ impl ValueMap {
 
 /// Whether each result is zero, where its flag is set, and at least zero elsewhere.
 pub(super) fn condition(ir: &mut Ir, sides: &ValueMap, equalities: &[bool]) -> Value {
-    let (zero, mut built, mut all) = (index(ir, 0), FxHashMap::default(), None);
+    let zero = index(ir, 0);
+    let mut built = FxHashMap::default();
+    let mut all = None;
     for (&expr, &is_equality) in sides.map.results().iter().zip(equalities) {
         let side = expression(ir, sides, expr, &mut built);
         let predicate = if is_equality { IntPredicate::Eq } else { IntPredicate::Sge };
@@ -110,7 +114,8 @@ fn inner_radices(basis: Vec<Option<Mixed>>) -> impl DoubleEndedIterator<Item = M
 }
 
 pub(super) fn delinearize(ir: &mut Ir, op: DelinearizeIndex) -> Values {
-    let (mut rest, mut digits) = (op.linear_index(ir), Values::new());
+    let mut rest = op.linear_index(ir);
+    let mut digits = Values::new();
     for radix in inner_radices(op.basis(ir)).rev() {
         let radix = index_value(ir, radix);
         digits.push(operation(ir, AffineOp::Mod, rest, radix));

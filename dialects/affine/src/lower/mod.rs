@@ -40,7 +40,8 @@ pub fn lowering() -> Conversion<'static> {
             Ok(memref::Store::build(ir, op.value(ir), op.memref(ir), &indices))
         })
         .rule(|op: Prefetch, ir, _| {
-            let (indices, is_write) = (op.value_map(ir).expand(ir), op.is_write(ir));
+            let indices = op.value_map(ir).expand(ir);
+            let is_write = op.is_write(ir);
             let (locality, is_data) = (op.locality_hint(ir), op.is_data_cache(ir));
             Ok(memref::Prefetch::build(ir, op.memref(ir), &indices, is_write, locality, is_data))
         })
@@ -52,7 +53,8 @@ pub fn lowering() -> Conversion<'static> {
 }
 
 fn lower_for(op: For, ir: &mut Ir, cx: &mut Converter) -> Result<scf::For, String> {
-    let (lower, upper) = (op.lower_bound(ir).expand_max(ir), op.upper_bound(ir).expand_min(ir));
+    let lower = op.lower_bound(ir).expand_max(ir);
+    let upper = op.upper_bound(ir).expand_min(ir);
     let step = xopt_arith::index(ir, op.step(ir));
     Ok(scf::For::build(ir, lower, upper, step, &op.inits(ir), |ir, counter, carried| {
         cx.inline(ir, op.body(ir), &[&[counter], carried].concat())
@@ -67,7 +69,8 @@ fn lower_if(op: If, ir: &mut Ir, cx: &mut Converter) -> Result<scf::If, String> 
 }
 
 fn lower_parallel(op: Parallel, ir: &mut Ir, cx: &mut Converter) -> Result<Values, String> {
-    let (kinds, mut identities) = (op.reductions(ir), Vec::new());
+    let kinds = op.reductions(ir);
+    let mut identities = Vec::new();
     for (kind, ty) in kinds.iter().zip(ir.result_types(op)) {
         let fault =
             || format!("it has a reduction '{}' of '{ty}', which arith cannot do", kind.keyword());

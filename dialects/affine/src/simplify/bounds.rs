@@ -45,7 +45,8 @@ impl Interval {
             (Mod, _) if is_positive => Interval { least: Some(0), most: rhs.most.map(|it| it - 1) },
             (Mod, _) => Interval::default(),
             _ if op == Mul || is_positive => {
-                let (low, high) = (ends(lhs.least, lhs.most), ends(lhs.most, lhs.least));
+                let low = ends(lhs.least, lhs.most);
+                let high = ends(lhs.most, lhs.least);
                 let corners = [low.least, low.most, high.least, high.most];
                 let least = corners.into_iter().min().flatten();
                 Interval { least, most: least.and(corners.into_iter().max().flatten()) }
@@ -143,9 +144,9 @@ impl ValueMap {
     /// The map of a minimum, or else a maximum, without the results that never decide it.
     pub(super) fn pruned(&self, ir: &Ir, is_min: bool) -> AffineMap {
         /// Results are compared in pairs.
-        const MOST_RESULTS: usize = 256;
+        const MAX_RESULTS: usize = 256;
         let results = self.map.results();
-        if !(2..=MOST_RESULTS).contains(&results.len()) {
+        if !(2..=MAX_RESULTS).contains(&results.len()) {
             return self.map;
         }
         let mut kept: SmallVec<[(AffineExpr, Interval); 4]> = SmallVec::new();

@@ -22,7 +22,7 @@ pub(crate) const COMPOSED_SIZE: usize = 256;
 const COMPOSED_DIVISIONS: usize = 6;
 
 /// Steps that take quadratic time look at no more operands than this.
-const MOST_OPERANDS: usize = 16;
+const MAX_OPERANDS: usize = 16;
 
 /// Gathers the operands of a new map, each once, as the dimension or symbol that it should be.
 pub(crate) struct Inputs<'a> {
@@ -183,7 +183,7 @@ impl ValueMap {
                 })
                 && should_be_symbol(ir, value, user, is_symbol) == is_symbol
         };
-        self.operands.len() <= MOST_OPERANDS
+        self.operands.len() <= MAX_OPERANDS
             && self.map.results().iter().all(|&expr| flatten::is_tidy_sum(expr))
             && self.operands.iter().enumerate().all(is_settled)
             && !self.usage().contains(&false)
@@ -231,13 +231,14 @@ impl ValueMap {
     ///
     /// The last digit is written as the index less the others, which must then cancel.
     fn with_digits_joined(&self, ir: &Ir, user: Op) -> Option<ValueMap> {
-        self.operands.iter().take(MOST_OPERANDS).find_map(|&last| {
+        self.operands.iter().take(MAX_OPERANDS).find_map(|&last| {
             let source = producer::<DelinearizeIndex>(ir, last, user)?;
             let (mut operands, basis) = (source.multi_index(ir), source.basis(ir));
             if operands.len() > self.operands.len() || operands.pop() != Some(last) {
                 return None;
             }
-            let (mut rest, mut weight) = (AffineExpr::dim(operands.len()), -1i64);
+            let mut rest = AffineExpr::dim(operands.len());
+            let mut weight = -1i64;
             for (dim, radix) in basis[1..].iter().enumerate().rev() {
                 let Some(Mixed::Constant(radix)) = *radix else { return None };
                 weight = weight.checked_mul(radix)?;
@@ -264,8 +265,8 @@ impl ValueMap {
             (Vec::from_iter(used.iter().map(next)), count)
         };
         let (dims, symbols) = used.split_at(self.map.dims());
-        let (dims, symbols) =
-            (renumber(dims, AffineExpr::dim), renumber(symbols, AffineExpr::symbol));
+        let dims = renumber(dims, AffineExpr::dim);
+        let symbols = renumber(symbols, AffineExpr::symbol);
         let results = self.map.results().iter().map(|expr| expr.substitute(&dims.0, &symbols.0));
         ValueMap {
             map: AffineMap::new(dims.1, symbols.1, &Vec::from_iter(results)),

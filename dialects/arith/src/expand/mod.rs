@@ -120,7 +120,9 @@ fn int_extreme(op: Op, ir: &mut Ir) -> Select {
 }
 
 fn float_extreme(op: Op, ir: &mut Ir) -> Option<Value> {
-    let (a, b, ty) = (ir.operand(op, 0), ir.operand(op, 1), ir.ty(ir.result(op, 0)));
+    let a = ir.operand(op, 0);
+    let b = ir.operand(op, 1);
+    let ty = ir.ty(ir.result(op, 0));
     let is_max = ir.is::<MaximumF>(op) || ir.is::<MaxNumF>(op);
     let spreads_nan = ir.is::<MaximumF>(op) || ir.is::<MinimumF>(op);
 
@@ -148,7 +150,9 @@ fn float_extreme(op: Op, ir: &mut Ir) -> Option<Value> {
 
 /// The scale is converted to the wide type, and applied there.
 fn scaling_cast(op: Op, ir: &mut Ir) -> Option<Value> {
-    let (x, mut scale, ty) = (ir.operand(op, 0), ir.operand(op, 1), ir.ty(ir.result(op, 0)));
+    let x = ir.operand(op, 0);
+    let mut scale = ir.operand(op, 1);
+    let ty = ir.ty(ir.result(op, 0));
     let narrowing = ir.cast::<ScalingTruncF>(op);
     let wide = if narrowing.is_some() { ir.ty(x) } else { ty };
     let exponent = wide.with_element(Type::float(FloatFormat::F8E8M0FNU));
@@ -165,7 +169,8 @@ fn scaling_cast(op: Op, ir: &mut Ir) -> Option<Value> {
     let factor = ExtF::build(ir, scale, wide);
     let result: Op = match narrowing {
         Some(cast) => {
-            let (scaled, rounding) = (DivF::build(ir, x, factor), cast.rounding(ir));
+            let scaled = DivF::build(ir, x, factor);
+            let rounding = cast.rounding(ir);
             TruncF::build(ir, scaled, ty).set_rounding(ir, rounding).set_fastmath(ir, flags).into()
         }
         None => {

@@ -58,7 +58,8 @@ fn convert(ir: &mut Ir, x: Value, to: Type) -> Value {
 /// A `bf16` is the high half of an `f32`.
 pub(super) fn from_bf16(op: ExtF, ir: &mut Ir) -> Option<Value> {
     let lanes = Lanes::of(ir, op.input(ir), BF16).and(Lanes::of(ir, op.result(ir), F32))?;
-    let (bits, half) = (lanes.widened_bits(ir, op.input(ir), 16), lanes.word(ir, 16));
+    let bits = lanes.widened_bits(ir, op.input(ir), 16);
+    let half = lanes.word(ir, 16);
     let high = ShLI::build(ir, bits, half).result(ir);
     Some(lanes.widen_f32(ir, op, high))
 }
@@ -69,7 +70,8 @@ pub(super) fn to_bf16(op: TruncF, ir: &mut Ir) -> Option<Value> {
     let x = Some(op.input(ir)).filter(|_| op.rounding(ir).is_none())?;
     let lanes = Lanes::of(ir, x, F32).and(Lanes::of(ir, op.result(ir), BF16))?;
     let is_nan = CmpF::build(ir, FloatPredicate::Une, x, x);
-    let (under_half, nan) = (lanes.word(ir, 0x7FFF), constant(ir, lanes.int(16), 0x7FC0));
+    let under_half = lanes.word(ir, 0x7FFF);
+    let nan = constant(ir, lanes.int(16), 0x7FC0);
     let [half, one] = [16, 1].map(|it| lanes.word(ir, it));
     let bits = Bitcast::build(ir, x, lanes.int(32));
     let high = ShRUI::build(ir, bits, half);
@@ -86,7 +88,8 @@ pub(super) fn to_bf16(op: TruncF, ir: &mut Ir) -> Option<Value> {
 /// A scale is the exponent field of an `f32`, but for its two ends: 2^-127 and NaN.
 pub(super) fn from_scale(op: ExtF, ir: &mut Ir) -> Option<Value> {
     let lanes = Lanes::of(ir, op.input(ir), F8E8M0FNU)?;
-    let (exponent, place) = (lanes.widened_bits(ir, op.input(ir), 8), lanes.word(ir, 23));
+    let exponent = lanes.widened_bits(ir, op.input(ir), 8);
+    let place = lanes.word(ir, 23);
     let mut bits = ShLI::build(ir, exponent, place).result(ir);
     for (end, meaning) in [(0, 1 << 22), (0xFF, -1)] {
         let [end, meaning] = [end, meaning].map(|it| lanes.word(ir, it));
@@ -99,7 +102,8 @@ pub(super) fn from_scale(op: ExtF, ir: &mut Ir) -> Option<Value> {
 pub(super) fn to_scale(op: TruncF, ir: &mut Ir) -> Option<Value> {
     let lanes = Lanes::of(ir, op.result(ir), F8E8M0FNU).filter(|_| op.rounding(ir).is_none())?;
     let single = convert(ir, op.input(ir), lanes.float(F32));
-    let (bits, place) = (Bitcast::build(ir, single, lanes.int(32)), lanes.word(ir, 23));
+    let bits = Bitcast::build(ir, single, lanes.int(32));
+    let place = lanes.word(ir, 23);
     let shifted = ShRUI::build(ir, bits, place);
     let exponent = TruncI::build(ir, shifted, lanes.int(8));
     let result = Bitcast::build(ir, exponent, lanes.float(F8E8M0FNU));

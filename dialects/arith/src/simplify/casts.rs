@@ -58,7 +58,8 @@ fn truncate(op: TruncI, f: &Folder) -> Option<Fold> {
         return if is_wider { Some(with_input(x)) } else { same_type(f, x, op.result(f)) };
     }
     let inner = f.defined_by::<TruncI>(op.input(f))?;
-    let (x, flags) = (inner.input(f), op.overflow(f) & inner.overflow(f));
+    let x = inner.input(f);
+    let flags = op.overflow(f) & inner.overflow(f);
     let update = Update::new().operand(0, x).attr("overflowFlags", Flags::to_attr(flags));
     extended(f, x).is_none().then(|| update.into())
 }
@@ -136,7 +137,8 @@ fn round_extended(op: TruncF, f: &Folder) -> Option<Fold> {
 #[pattern(canonicalize)]
 fn round_exact_integer(op: TruncF, ir: &mut Ir) -> Option<Rewritten> {
     let (x, sign, kind) = integer_source(ir, op.input(ir))?;
-    let (wide, bits) = (format(ir, op.input(ir))?, width(ir, x));
+    let wide = format(ir, op.input(ir))?;
+    let bits = width(ir, x);
     let is_exact =
         |limit: Int| Float::from_int(wide, &limit, sign).to_int(bits, sign) == Some(limit);
     let holds_all = wide.is_ieee_like()

@@ -75,10 +75,8 @@ fn compare_as_integers(op: CmpF, ir: &mut Ir) -> Option<Rewritten> {
     let dense_up_to = 2f64.powi(c.format().precision() as i32);
     let bound = floor.to_int(width, sign).filter(|_| c.to_f64().abs() < dense_up_to)?;
     // A negative fraction is put against its ceiling, so that the bound is the nearer to zero.
-    let (bound, at) = match floor != c && c.is_negative() {
-        true => (c.to_int(width, sign)?, above),
-        false => (bound, at),
-    };
+    let (bound, at) =
+        if floor != c && c.is_negative() { (c.to_int(width, sign)?, above) } else { (bound, at) };
     let predicate = match (below, at, above, sign) {
         (false, true, false, _) => IntPredicate::Eq,
         (true, false, true, _) => IntPredicate::Ne,

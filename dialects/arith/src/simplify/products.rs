@@ -22,7 +22,8 @@ fn multiply(op: MulI, f: &Folder) -> Option<Fold> {
 fn merge_factors(op: MulI, ir: &mut Ir) -> Option<Rewritten> {
     let b = ir.const_int(op.rhs(ir))?;
     let inner = ir.defined_by::<MulI>(op.lhs(ir))?;
-    let (x, a) = (inner.lhs(ir), ir.const_int(inner.rhs(ir))?);
+    let x = inner.lhs(ir);
+    let a = ir.const_int(inner.rhs(ir))?;
     if parts::<MulI>(ir, x).is_some_and(|(_, factor)| ir.const_int(factor).is_some()) {
         return None;
     }
@@ -58,7 +59,8 @@ fn unused_high_half(op: Op, ir: &mut Ir) -> Option<Rewritten> {
 /// The high half of `x * 1` is the sign of `x`. A single set bit is -1, not 1.
 #[pattern(canonicalize)]
 fn signed_times_one(op: MulSIExtended, ir: &mut Ir) -> Option<Rewritten> {
-    let (x, ty) = (op.lhs(ir), ir.ty(op.lhs(ir)));
+    let x = op.lhs(ir);
+    let ty = ir.ty(op.lhs(ir));
     if ir.const_i64(op.rhs(ir))? != 1 || ty.lane() == Type::INDEX {
         return None;
     }

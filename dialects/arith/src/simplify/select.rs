@@ -11,7 +11,8 @@ fn arms(op: Select, ir: &Ir) -> (Value, Value) {
 
 #[fold]
 fn select(op: Select, f: &Folder) -> Option<Fold> {
-    let (condition, (yes, no)) = (op.condition(f), arms(op, f));
+    let condition = op.condition(f);
+    let (yes, no) = arms(op, f);
     if let Some(bit) = f.const_int(condition) {
         return Some(if bit.is_zero() { no } else { yes }.into());
     }
@@ -30,7 +31,8 @@ fn select(op: Select, f: &Folder) -> Option<Fold> {
 /// Where the arms are equal, either will do.
 #[fold]
 fn select_on_equality(op: Select, f: &Folder) -> Option<Fold> {
-    let (compare, (yes, no)) = (f.defined_by::<CmpI>(op.condition(f))?, arms(op, f));
+    let compare = f.defined_by::<CmpI>(op.condition(f))?;
+    let (yes, no) = arms(op, f);
     let compared = operands(compare, f);
     if compared != (yes, no) && compared != (no, yes) {
         return None;
@@ -45,7 +47,8 @@ fn select_on_equality(op: Select, f: &Folder) -> Option<Fold> {
 /// An arm that selects on the same condition has its choice made already.
 #[pattern(canonicalize)]
 fn nested_select(op: Select, ir: &mut Ir) -> Option<Rewritten> {
-    let (condition, (yes, no)) = (op.condition(ir), arms(op, ir));
+    let condition = op.condition(ir);
+    let (yes, no) = arms(op, ir);
     let nested = |arm| ir.defined_by::<Select>(arm).filter(|it| it.condition(ir) == condition);
     let through = |arm, pick: fn(Select, &Ir) -> Value| {
         Some(pick(nested(arm)?, ir)).filter(|&chosen| nested(chosen).is_none())
@@ -71,7 +74,9 @@ fn select_of_not(op: Select, ir: &mut Ir) -> Option<Rewritten> {
 /// A choice between 1 and 0 is the condition or its complement, extended.
 #[pattern(canonicalize)]
 fn select_of_bits(op: Select, ir: &mut Ir) -> Option<Rewritten> {
-    let (mut bit, (yes, no), ty) = (op.condition(ir), arms(op, ir), ir.ty(op.result(ir)));
+    let mut bit = op.condition(ir);
+    let (yes, no) = arms(op, ir);
+    let ty = ir.ty(op.result(ir));
     let is_inverted = match (ir.const_int(yes)?.to_u64()?, ir.const_int(no)?.to_u64()?) {
         (1, 0) => false,
         (0, 1) => true,

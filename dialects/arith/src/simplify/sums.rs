@@ -75,7 +75,9 @@ fn merge_offsets(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     use Form::{From, Minus, Plus};
     let outer = Offset::of(ir, ir.result(op, 0))?;
     let inner = Offset::of(ir, outer.x).filter(|inner| Offset::of(ir, inner.x).is_none())?;
-    let (first, second, x) = (&inner.c, &outer.c, inner.x);
+    let first = &inner.c;
+    let second = &outer.c;
+    let x = inner.x;
     let (form, adds, a, b) = match (inner.form, outer.form) {
         (Plus, Plus) => (Plus, true, first, second),
         (Minus, Minus) => (Minus, true, first, second),
@@ -114,7 +116,8 @@ fn add_of_negation(op: AddI, ir: &mut Ir) -> Option<Rewritten> {
 #[pattern(canonicalize)]
 fn minuend_cancels(op: SubI, ir: &mut Ir) -> Option<Rewritten> {
     let inner = ir.defined_by::<SubI>(op.lhs(ir)).filter(|it| it.lhs(ir) == op.rhs(ir))?;
-    let (b, flags) = (inner.rhs(ir), op.overflow(ir) & inner.overflow(ir));
+    let b = inner.rhs(ir);
+    let flags = op.overflow(ir) & inner.overflow(ir);
     let zero = Constant::build(ir, splat_like(ir, b, 0)?);
     let negation = SubI::build(ir, zero, b).set_overflow(ir, flags);
     Some(ir.replace_op(op, negation))

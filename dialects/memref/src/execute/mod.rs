@@ -35,7 +35,8 @@ fn layout(ty: Type, sizes: &[i64], symbols: &[i64]) -> Strides {
 #[interface(ops(Alloc, Alloca))]
 impl Execute for _ {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (result, ty) = (self.memref(ir), ir.ty(self.memref(ir)));
+        let result = self.memref(ir);
+        let ty = ir.ty(self.memref(ir));
         let sizes = m.mixed_indices(shape_of(ir, result), &self.dynamic_sizes(ir))?;
         let layout = layout(ty, &sizes, &m.indices(&self.symbol_operands(ir))?);
         let lifetime = if ir.is::<Alloca>(*self) { Lifetime::Stack } else { Lifetime::Heap };
@@ -64,7 +65,8 @@ fn copy(m: &mut Machine, from: &MemRef, to: &MemRef, sizes: &[i64]) -> Result<()
 #[interface]
 impl Execute for Realloc {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (old, result) = (m.memref(self.source(ir))?, self.result(ir));
+        let old = m.memref(self.source(ir))?;
+        let result = self.result(ir);
         let sizes =
             m.mixed_indices(shape_of(ir, result), self.dynamic_result_size(ir).as_slice())?;
         let new = m.memory_mut().allocate(
@@ -113,7 +115,8 @@ impl Execute for Load {
 #[interface]
 impl Execute for Store {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (memref, element) = (m.memref(self.memref(ir))?, m.get(self.value(ir)).clone());
+        let memref = m.memref(self.memref(ir))?;
+        let element = m.get(self.value(ir)).clone();
         let position = memref.position(&m.indices(&self.indices(ir))?)?;
         m.memory_mut().store(&memref, position, &element)
     }

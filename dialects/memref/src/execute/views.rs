@@ -35,7 +35,8 @@ fn set_view(
 #[interface(ops(AssumeAlignment, Cast, MemorySpaceCast))]
 impl Execute for _ {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (source, ty) = (m.memref(ir.operand(*self, 0))?, ir.ty(ir.result(*self, 0)));
+        let source = m.memref(ir.operand(*self, 0))?;
+        let ty = ir.ty(ir.result(*self, 0));
         if ir.cast::<Cast>(*self).is_some_and(|it| it.may_fail(ir)) && !source.suits(ty) {
             return Err(Stop::undefined(format_args!(
                 "the memref does not have the sizes and strides of '{ty}'"
@@ -69,12 +70,14 @@ macro_rules! slice {
 #[interface]
 impl Execute for SubView {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (source, (offsets, sizes, steps)) = (m.memref(self.source(ir))?, slice!(self, ir, m));
+        let source = m.memref(self.source(ir))?;
+        let (offsets, sizes, steps) = slice!(self, ir, m);
         let kept = self
             .kept_dims(ir)
             .ok_or_else(|| Stop::unsupported("its dropped dimensions are unclear"))?;
         let fits = (0..sizes.len()).all(|dim| {
-            let (first, limit) = (i128::from(offsets[dim]), i128::from(source.sizes[dim]));
+            let first = i128::from(offsets[dim]);
+            let limit = i128::from(source.sizes[dim]);
             let last = first + (i128::from(sizes[dim]) - 1) * i128::from(steps[dim]);
             sizes[dim] == 0 || (0..limit).contains(&first) && (0..limit).contains(&last)
         });
@@ -90,7 +93,8 @@ impl Execute for SubView {
 #[interface]
 impl Execute for ReinterpretCast {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (source, (offsets, sizes, strides)) = (m.memref(self.source(ir))?, slice!(self, ir, m));
+        let source = m.memref(self.source(ir))?;
+        let (offsets, sizes, strides) = slice!(self, ir, m);
         set_view(*self, ir, m, source.with_layout(offsets[0], sizes, strides), true)
     }
 }
@@ -98,7 +102,8 @@ impl Execute for ReinterpretCast {
 #[interface]
 impl Execute for View {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (source, result) = (m.memref(self.source(ir))?, self.result(ir));
+        let source = m.memref(self.source(ir))?;
+        let result = self.result(ir);
         let mut view = source.reshaped(m.mixed_indices(shape_of(ir, result), &self.sizes(ir))?);
         view.base = view.base.wrapping_add(m.index(self.byte_shift(ir))?);
         view.element = ir.ty(result).element();
@@ -138,7 +143,8 @@ impl Execute for ExpandShape {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let source = m.memref(self.src(ir))?;
         let sizes = m.mixed_indices(self.static_output_shape(ir), &self.output_shape(ir))?;
-        let (mut strides, mut fits): (Indices, _) = (smallvec![1; sizes.len()], true);
+        let mut strides: Indices = smallvec![1; sizes.len()];
+        let mut fits = true;
         for (from, group) in self.reassociation(ir).iter().enumerate() {
             let mut inner = 1i64;
             for &dim in group.iter().rev() {
@@ -155,7 +161,9 @@ impl Execute for ExpandShape {
 impl Execute for CollapseShape {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let source = m.memref(self.src(ir))?;
-        let (mut sizes, mut strides, mut is_contiguous) = (Indices::new(), Indices::new(), true);
+        let mut sizes = Indices::new();
+        let mut strides = Indices::new();
+        let mut is_contiguous = true;
         for group in self.reassociation(ir) {
             let dims = group
                 .iter()
@@ -179,7 +187,8 @@ impl Execute for CollapseShape {
 #[interface]
 impl Execute for Dim {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (source, dim) = (m.memref(self.source(ir))?, m.index(self.index(ir))?);
+        let source = m.memref(self.source(ir))?;
+        let dim = m.index(self.index(ir))?;
         let size = usize::try_from(dim).ok().and_then(|dim| source.sizes.get(dim));
         let size =
             size.ok_or_else(|| Stop::undefined(format_args!("there is no dimension {dim}")))?;

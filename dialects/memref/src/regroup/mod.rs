@@ -114,7 +114,8 @@ fn expanded_type(source: Type, shape: &[i64], groups: &Groups) -> Option<Type> {
 
 /// `None` if the elements of a group are known not to be evenly spaced.
 fn collapsed_type(source: Type, groups: &Groups) -> Option<Type> {
-    let (sizes, shape) = (source.shape()?, merged_shape(source.shape()?, groups)?);
+    let sizes = source.shape()?;
+    let shape = merged_shape(source.shape()?, groups)?;
     if is_plain(source) {
         return Some(reshaped(source, &shape, None));
     }
@@ -195,7 +196,8 @@ fn verify_expansion(op: ExpandShape, ir: &Ir) -> Result {
     let Some(wanted) = expanded_type(ir.ty(op.src(ir)), split, &groups_of(ir, op)) else {
         return Err(ir.error(op, "invalid source layout map"));
     };
-    let (given, stated) = (ir.ty(op.result(ir)), op.static_output_shape(ir));
+    let given = ir.ty(op.result(ir));
+    let stated = op.static_output_shape(ir);
     ensure!(ir, op, given == wanted, "expected expanded type to be '{wanted}' but found '{given}'");
     ensure!(
         ir,
@@ -204,7 +206,8 @@ fn verify_expansion(op: ExpandShape, ir: &Ir) -> Result {
         "expected number of static shape bounds to be equal to the output rank ({to}) but found {} inputs instead",
         stated.len()
     );
-    let (dynamic, values) = (Mixed::count_dynamic(stated), op.output_shape(ir).len());
+    let dynamic = Mixed::count_dynamic(stated);
+    let values = op.output_shape(ir).len();
     ensure!(
         ir,
         op,

@@ -111,12 +111,14 @@ fn inner_regrouping(ir: &Ir, op: Op) -> Option<Op> {
 
 #[fold(ops(ExpandShape, CollapseShape))]
 fn regrouping_undone(op: Op, f: &Folder) -> Option<Fold> {
-    let (source, ty) = (f.operand(op, 0), f.ty(f.result(op, 0)));
+    let source = f.operand(op, 0);
+    let ty = f.ty(f.result(op, 0));
     if f.ty(source) == ty {
         return Some(source.into());
     }
     let inner = inner_regrouping(f, op).filter(|&it| f.ty(f.operand(it, 0)) == ty)?;
-    let (shape, groups) = (ty.shape()?, groups_of(f, op));
+    let shape = ty.shape()?;
+    let groups = groups_of(f, op);
     // A dynamic size follows from the others, unless one of them is zero.
     let is_fixed = |sizes: &[i64]| match Mixed::count_dynamic(sizes) {
         0 => true,
@@ -132,7 +134,8 @@ fn regrouping_undone(op: Op, f: &Folder) -> Option<Fold> {
 fn regrouping_of_regrouping(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     let inner = inner_regrouping(ir, op)?;
     let source = Some(ir.operand(inner, 0)).filter(|&it| is_plain(ir.ty(it)))?;
-    let (from, to) = (shape_of(ir, source), shape_of(ir, ir.result(op, 0)));
+    let from = shape_of(ir, source);
+    let to = shape_of(ir, ir.result(op, 0));
     let (first, second) = (groups_of(ir, inner), groups_of(ir, op));
     if first.iter().chain(&second).any(|group| group.is_empty()) {
         return None;
@@ -173,9 +176,10 @@ fn collapse_of_cast(op: CollapseShape, ir: &mut Ir) -> Option<Rewritten> {
 /// What a cast of the source forgot makes the type more precise, if the sizes are constant too.
 #[pattern(canonicalize)]
 fn expansion_of_cast(op: ExpandShape, ir: &mut Ir) -> Option<Rewritten> {
-    let (source, groups) = (more_static(ir, op.src(ir))?, groups_of(ir, op));
-    let (sizes, mut shape) =
-        (Mixed::resolve_all(ir, &op.sizes(ir), 0), shape_of(ir, op.result(ir)).to_vec());
+    let source = more_static(ir, op.src(ir))?;
+    let groups = groups_of(ir, op);
+    let sizes = Mixed::resolve_all(ir, &op.sizes(ir), 0);
+    let mut shape = shape_of(ir, op.result(ir)).to_vec();
     for (group, &total) in groups.iter().zip(shape_of(ir, source)) {
         let known = Mixed::split(&sizes[group.clone()]).0;
         if merged_size(&known)? == total && known.iter().all(|&it| it >= 0 || it == DYNAMIC) {

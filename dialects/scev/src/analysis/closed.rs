@@ -81,7 +81,8 @@ impl ScalarEvolution {
         let Some(count) = info.count.computed().filter(|_| !info.carried.is_empty()) else {
             return;
         };
-        let (defined, mut pending) = (self.defined_inputs(id), Vec::new());
+        let defined = self.defined_inputs(id);
+        let mut pending = Vec::new();
         for index in 0..info.carried.len() {
             let it = &self.known.info(id).carried[index];
             match self.known.solutions.get(&it.unknown).map(|it| it.evolution) {
@@ -205,7 +206,8 @@ impl Iterations<'_> {
         steps: &FxHashMap<Expr, (Expr, Expr)>,
         trips: Expr,
     ) -> Option<Expr> {
-        let (mut starts, mut at) = (List::new(), x);
+        let mut starts = List::new();
+        let mut at = x;
         while starts.is_empty() || at != x {
             let &(start, next) = steps.get(&at).filter(|_| starts.len() < ROTATION)?;
             starts.push(start);
@@ -243,8 +245,8 @@ impl Iterations<'_> {
         let length = self.exprs.sub(piece.to, piece.from);
         let after = match self.runs(condition, piece.from, length)? {
             Runs::One(holds) => {
-                let (yes, no) =
-                    (assuming(self, sides[0], piece)?, assuming(self, sides[1], piece)?);
+                let yes = assuming(self, sides[0], piece)?;
+                let no = assuming(self, sides[1], piece)?;
                 self.exprs.select(holds, yes, no)
             }
             Runs::Several(ends) => {
@@ -259,16 +261,18 @@ impl Iterations<'_> {
         };
         // With no iteration, the condition is never computed, and may be poison.
         let is_computed = self.exprs.exceeds(length, 0);
-        Some(match self.exprs.may_be_poison(condition, self.defined) {
-            true => self.exprs.select(is_computed, after, piece.start),
-            false => after,
+        Some(if self.exprs.may_be_poison(condition, self.defined) {
+            self.exprs.select(is_computed, after, piece.start)
+        } else {
+            after
         })
     }
 
     /// The same, where `next` has a form that one rule covers.
     fn advance_evenly(&mut self, next: Expr, piece: Piece) -> Option<Expr> {
         let Piece { x, start, from, to } = piece;
-        let (length, last) = (self.exprs.sub(to, from), self.exprs.offset(to, -1));
+        let length = self.exprs.sub(to, from);
+        let last = self.exprs.offset(to, -1);
         let runs = self.exprs.exceeds(length, 0);
         let others: List =
             self.exprs.operands(next).iter().copied().filter(|&it| it != x).collect();
@@ -284,8 +288,8 @@ impl Iterations<'_> {
                     _ if self.is_fixed(factor) && self.is_fixed(rest) => {
                         // Each change is `factor` times the one before.
                         let second = self.exprs.replace(next, x, start);
-                        let (change, series) =
-                            (self.exprs.sub(second, start), self.exprs.series(factor, length));
+                        let change = self.exprs.sub(second, start);
+                        let series = self.exprs.series(factor, length);
                         let changes = self.exprs.mul(&[change, series]);
                         self.exprs.add(&[start, changes])
                     }
@@ -315,14 +319,18 @@ impl Iterations<'_> {
     /// `x` after one or more iterations of `x * factor + term`, where the term is affine.
     fn scale_and_add(&mut self, [factor, term]: [Expr; 2], piece: Piece) -> Option<Expr> {
         let length = self.exprs.sub(piece.to, piece.from);
-        let (added, sum) = (self.at(term, piece.from), self.sum_of_series(factor, length)?);
+        let added = self.at(term, piece.from);
+        let sum = self.sum_of_series(factor, length)?;
         let exprs = &mut *self.exprs;
-        let (scaled, series) = (exprs.mul(&[factor, piece.start]), exprs.series(factor, length));
+        let scaled = exprs.mul(&[factor, piece.start]);
+        let series = exprs.series(factor, length);
         let second = exprs.add(&[scaled, added]);
-        let (change, slope) = (exprs.sub(second, piece.start), exprs.operands(term)[1]);
+        let change = exprs.sub(second, piece.start);
+        let slope = exprs.operands(term)[1];
         let terms = [piece.start, exprs.mul(&[change, series]), exprs.mul(&[slope, sum])];
         // One iteration does not read the slope, which may be poison.
-        let (after, is_longer) = (exprs.add(&terms), exprs.exceeds(length, 1));
+        let after = exprs.add(&terms);
+        let is_longer = exprs.exceeds(length, 1);
         Some(exprs.select(is_longer, after, second))
     }
 
@@ -342,8 +350,8 @@ impl Iterations<'_> {
             exprs.as_constant(rest)?.to_i128(Unsigned)?.checked_add(1)?.checked_mul(modulus)?;
         let is_step = exprs.as_constant(factor)?.is_one();
         (is_step && (1..1 << width).contains(&round)).then_some(())?;
-        let (second, length) =
-            (exprs.replace(next, piece.x, piece.start), exprs.sub(piece.to, piece.from));
+        let second = exprs.replace(next, piece.x, piece.start);
+        let length = exprs.sub(piece.to, piece.from);
         let further = exprs.offset(length, -1);
         let [further, period] = exprs.widen(further, by);
         let steps = exprs.rem(further, period, Unsigned);
@@ -361,12 +369,13 @@ impl Iterations<'_> {
         [x, other]: [Expr; 2],
         times: Expr,
     ) -> Option<Expr> {
-        let (width, exprs) = (self.exprs.width(x), &mut *self.exprs);
+        let width = self.exprs.width(x);
+        let exprs = &mut *self.exprs;
         let (shift, amount) = match *kind {
             Kind::Bits(op @ (BitOp::And | BitOp::Or)) => return Some(exprs.bits(op, x, other)),
             Kind::Bits(BitOp::Xor) => {
-                let (is_odd, flipped) =
-                    (exprs.resize(times, 1, Unsigned), exprs.bits(BitOp::Xor, x, other));
+                let is_odd = exprs.resize(times, 1, Unsigned);
+                let flipped = exprs.bits(BitOp::Xor, x, other);
                 return Some(exprs.select(is_odd, flipped, x));
             }
             Kind::Rem(sign) if x_is_first => return Some(exprs.rem(x, other, sign)),
@@ -394,7 +403,9 @@ impl Iterations<'_> {
     /// A node that every iteration computes and that makes a choice which does not depend on `x`:
     /// the node, the condition, and what the node is if that holds and if not.
     fn find_choice(&mut self, next: Expr, x: Expr) -> Option<(Expr, Expr, [Expr; 2])> {
-        let (mut strict, mut seen, mut at) = (vec![next], FxHashSet::default(), 0);
+        let mut strict = vec![next];
+        let mut seen = FxHashSet::default();
+        let mut at = 0;
         while let Some(&node) = strict.get(at) {
             let operands = self.exprs.operands(node);
             let read =
@@ -450,16 +461,18 @@ impl Iterations<'_> {
         // `low` is below `high` for a while, then perhaps equal to it, and then above.
         let top = exprs.extreme(Extreme::Max(sign), &[low, high]);
         let distance = exprs.sub(top, low);
-        let (below, whole) = (exprs.ceil_div(distance, step), exprs.div(distance, step, Unsigned));
+        let below = exprs.ceil_div(distance, step);
+        let whole = exprs.div(distance, step, Unsigned);
         let [below, whole] = [below, whole].map(|it| {
             let both = exprs.widen(it, length);
             let least = exprs.extreme(Extreme::Min(Unsigned), &both);
             exprs.resize(least, exprs.width(length), Unsigned)
         });
-        let (has_room, is_past) =
-            (exprs.compare(Ult, whole, length), exprs.compare(less(sign), high, low));
+        let has_room = exprs.compare(Ult, whole, length);
+        let is_past = exprs.compare(less(sign), high, low);
         let one_more = exprs.resize(has_room, exprs.width(length), Unsigned);
-        let (not_above, zero) = (exprs.add(&[whole, one_more]), exprs.int_like(length, 0));
+        let not_above = exprs.add(&[whole, one_more]);
+        let zero = exprs.int_like(length, 0);
         let not_above = exprs.select(is_past, zero, not_above);
         Some(Runs::Several(match predicate {
             Eq | Ne => vec![

@@ -44,7 +44,8 @@ impl CountedLoop for xopt_scf::For {
 #[interface]
 impl CountedLoop for xopt_affine::For {
     fn span(&self, ir: &Ir, exprs: &mut Exprs, operands: &[Expr]) -> Span {
-        let (lower, sign) = (self.lower_bound_map(ir), Sign::Signed);
+        let lower = self.lower_bound_map(ir);
+        let sign = Sign::Signed;
         let from = exprs.of_map(lower, operands);
         let to = exprs.of_map(self.upper_bound_map(ir), &operands[lower.inputs()..]);
         Span {
@@ -63,9 +64,12 @@ impl Exprs {
     /// Each result of a map, given expressions of width 64 for its inputs.
     pub fn of_map(&mut self, map: AffineMap, inputs: &[Expr]) -> Vec<Expr> {
         let (dims, symbols) = inputs.split_at(map.dims());
-        let result = |&it: &AffineExpr| match it.size() <= AFFINE_SIZE {
-            true => self.of_affine(it, dims, symbols),
-            false => Expr::COULD_NOT_COMPUTE,
+        let result = |&it: &AffineExpr| {
+            if it.size() <= AFFINE_SIZE {
+                self.of_affine(it, dims, symbols)
+            } else {
+                Expr::COULD_NOT_COMPUTE
+            }
         };
         map.results().iter().map(result).collect()
     }
@@ -90,8 +94,9 @@ impl Exprs {
 
     /// `a / b`, rounded up.
     pub(super) fn rounded_up(&mut self, a: Expr, b: Expr, sign: Sign) -> Expr {
-        let (quotient, rest, one) =
-            (self.div(a, b, sign), self.rem(a, b, sign), self.int_like(a, 1));
+        let quotient = self.div(a, b, sign);
+        let rest = self.rem(a, b, sign);
+        let one = self.int_like(a, 1);
         let is_inexact = if self.positive(b, Sign::Signed).is_some() {
             // This form is affine.
             let raised = self.add(&[rest, b]);

@@ -59,9 +59,10 @@ impl ScalarEvolution {
 
     /// How far `to` lies above `from`, or zero.
     fn distance(&mut self, from: Expr, to: Expr, sign: Sign, place: Place) -> Expr {
-        let end = match self.holds(at_most(sign), from, to, place) {
-            true => to,
-            false => self.exprs.extreme(Extreme::Max(sign), &[from, to]),
+        let end = if self.holds(at_most(sign), from, to, place) {
+            to
+        } else {
+            self.exprs.extreme(Extreme::Max(sign), &[from, to])
         };
         self.exprs.sub(end, from)
     }
@@ -71,8 +72,8 @@ impl ScalarEvolution {
         let Span { from, to, mut step, sign } = span;
         let distance = self.distance(from, to, sign, self.known.info(id).outside);
         if self.exprs.positive(step, sign).is_none() {
-            let (runs, one) =
-                (self.exprs.compare(less(sign), from, to), self.exprs.int_like(step, 1));
+            let runs = self.exprs.compare(less(sign), from, to);
+            let one = self.exprs.int_like(step, 1);
             step = self.exprs.select(runs, step, one);
             self.known.safe_divisors.insert((step, id));
         }
@@ -111,8 +112,8 @@ impl ScalarEvolution {
             let carried = &self.known.info(id).carried[index];
             let Some(&solution) = self.known.solutions.get(&carried.unknown) else { continue };
             let is_tested = |it| spreads_to(self, ir, self.known.origin(it), test, 5);
-            let (tests_now, tests_next) =
-                (is_tested(carried.arg), carried.next_value.is_some_and(is_tested));
+            let tests_now = is_tested(carried.arg);
+            let tests_next = carried.next_value.is_some_and(is_tested);
             for sign in
                 [Signed, Unsigned].into_iter().filter(|&it| solution.promised.contains(flag(it)))
             {
@@ -130,7 +131,8 @@ impl ScalarEvolution {
     pub(super) fn count_exits(&mut self, ir: &Ir, id: LoopId) {
         let info = self.known.info(id);
         let is_sole = info.exits.len() == 1 && info.counts_at_entry.1 == self.known.interruptions;
-        let (site, inside) = (Site { id, outside: info.outside, is_sole }, info.latch);
+        let site = Site { id, outside: info.outside, is_sole };
+        let inside = info.latch;
         let mut total: Option<Count> = None;
         for index in 0..info.exits.len() {
             let exit = &self.known.info(id).exits[index];
@@ -163,8 +165,8 @@ impl ScalarEvolution {
         let exprs = &mut self.exprs;
         let mut least = |a: Option<Expr>, b: Option<Expr>, is_lazy: bool| {
             let [a, b] = exprs.widen(a?, b?);
-            let (least, is_made) =
-                (exprs.extreme(Extreme::Min(Unsigned), &[a, b]), exprs.exceeds(a, 0));
+            let least = exprs.extreme(Extreme::Min(Unsigned), &[a, b]);
+            let is_made = exprs.exceeds(a, 0);
             let defined = exprs.strict_inputs(a);
             if is_lazy { exprs.shield(is_made, least, a, &defined) } else { least }.computed()
         };
@@ -214,8 +216,8 @@ impl ScalarEvolution {
     ) -> Option<Count> {
         let ([a0, a_step], [b0, b_step]) = (self.line(a, site.id)?, self.line(b, site.id)?);
         let exprs = &mut self.exprs;
-        let (mut rate, mut gap) =
-            (exprs.as_constant(a_step)?.wrapping_sub(exprs.as_constant(b_step)?), [a0, b0]);
+        let mut rate = exprs.as_constant(a_step)?.wrapping_sub(exprs.as_constant(b_step)?);
+        let mut gap = [a0, b0];
         if rate.is_zero() {
             return None;
         } else if predicate == Eq {
@@ -224,8 +226,11 @@ impl ScalarEvolution {
             (rate, gap) = (rate.wrapping_neg(), [b0, a0]);
         }
         // Solves `rate * count = distance`, modulo the width.
-        let ([from, to], twos, width) = (gap, rate.trailing_zeros(), rate.width());
-        let (distance, step) = (exprs.sub(to, from), exprs.constant(rate.clone()));
+        let [from, to] = gap;
+        let twos = rate.trailing_zeros();
+        let width = rate.width();
+        let distance = exprs.sub(to, from);
+        let step = exprs.constant(rate.clone());
         let is_one_sided = exprs.is_zero(a_step) || exprs.is_zero(b_step);
         let must_meet = site.is_sole
             && is_one_sided
@@ -258,8 +263,9 @@ impl ScalarEvolution {
         site: Site,
     ) -> Option<Count> {
         let ([from, a_step], [to, b_step]) = (self.line(a, site.id)?, self.line(b, site.id)?);
-        let (sign, is_strict, width) =
-            (predicate.sign(), matches!(predicate, Slt | Ult), self.exprs.width(a));
+        let sign = predicate.sign();
+        let is_strict = matches!(predicate, Slt | Ult);
+        let width = self.exprs.width(a);
         let number = |it| self.exprs.as_constant(it)?.to_i128(Signed).filter(|_| width <= 64);
         let (Some(rise), Some(climb)) = (number(a_step), number(b_step)) else {
             let zero = self.exprs.int(width, 0);
@@ -273,13 +279,14 @@ impl ScalarEvolution {
         // While the test passes, each side is between the two starts. Its next step must fit.
         let [least, most] = [Int::min_value(width, sign), Int::max_value(width, sign)]
             .map(|it| self.exprs.constant(it));
-        let (closes, slack) = (rise >= 0 && climb <= 0, i128::from(is_strict));
-        let (ceiling, floor) =
-            (self.exprs.offset(most, slack - rise), self.exprs.offset(least, -climb - slack));
+        let closes = rise >= 0 && climb <= 0;
+        let slack = i128::from(is_strict);
+        let ceiling = self.exprs.offset(most, slack - rise);
+        let floor = self.exprs.offset(least, -climb - slack);
         let is_flagged =
             |it, step| self.exprs.no_wrap(it).holds(sign) && (sign == Signed || step > 0);
-        let (a_is_safe, b_is_safe) =
-            (rise == 0 || is_flagged(a, rise), climb == 0 || is_flagged(b, climb));
+        let a_is_safe = rise == 0 || is_flagged(a, rise);
+        let b_is_safe = climb == 0 || is_flagged(b, climb);
         let is_safe = rise > climb
             && (a_is_safe || closes && self.holds(at_most(sign), to, ceiling, site.outside))
             && (b_is_safe || closes && self.holds(at_most(sign), floor, from, site.outside));
@@ -329,7 +336,8 @@ impl ScalarEvolution {
         };
         let fixed =
             self.exprs.as_constant(fixed).filter(|_| self.exprs.loop_of(moving) == Some(id))?;
-        let (width, sign) = (fixed.width(), predicate.sign());
+        let width = fixed.width();
+        let sign = predicate.sign();
         let [below, above] = [-1, 1].map(|it| fixed.wrapping_add(&Int::new(width, it)));
         // A comparison that no value passes has been folded, so none of these is empty.
         let (first, last) = match predicate {

@@ -16,7 +16,8 @@ fn successors(ir: &Ir, block: Block) -> impl Iterator<Item = Block> {
 
 /// The reachable blocks, each after those that a depth-first search reaches from it.
 pub(crate) fn post_order(ir: &Ir, region: Region) -> Vec<Block> {
-    let (mut order, mut seen) = (Vec::new(), FxHashSet::default());
+    let mut order = Vec::new();
+    let mut seen = FxHashSet::default();
     let mut pending = Vec::from_iter(ir.entry_block(region).map(|entry| (entry, false)));
     while let Some((block, is_finished)) = pending.pop() {
         if is_finished {
@@ -114,7 +115,8 @@ fn only_value(incoming: &[Incoming], index: usize) -> Option<Value> {
 
 impl ScalarEvolution {
     pub(super) fn visit_graph(&mut self, ir: &Ir, region: Region, outside: Place) {
-        let (order, tree) = (post_order(ir, region), DominatorTree::new(ir, region));
+        let order = post_order(ir, region);
+        let tree = DominatorTree::new(ir, region);
         let nest = Nest::find(ir, &order, &tree).unwrap_or_else(|| {
             self.may_diverge();
             Nest::default()
@@ -136,8 +138,8 @@ impl ScalarEvolution {
         within: Option<LoopId>,
     ) {
         for block in graph.members.remove(&of).unwrap_or_default() {
-            let (incoming, dominator) =
-                (graph.incoming(ir, block, false), graph.tree.parent(block));
+            let incoming = graph.incoming(ir, block, false);
+            let dominator = graph.tree.parent(block);
             let is_header = graph.nest.latches.contains_key(&block);
             let is_complete = is_header
                 || ir.predecessors(block).filter(|&it| graph.tree.is_reachable(it)).count()
@@ -173,7 +175,8 @@ impl ScalarEvolution {
         entry: Op,
         outside: Place,
     ) {
-        let (entering, first) = (graph.incoming(ir, header, false), graph.visited.len());
+        let entering = graph.incoming(ir, header, false);
+        let first = graph.visited.len();
         let (id, inside) = self.open_loop(Form::Blocks(Vec::new()), header, entry, outside);
         graph.ids.insert(header, id);
         for (index, &arg) in ir.args(header).iter().enumerate() {
@@ -257,7 +260,8 @@ impl ScalarEvolution {
                 !yes.is_empty() && !no.is_empty() && no.iter().all(|it| is_under(it, guard | 1));
             parts.then_some((&self.known.guards[guard], yes, no))
         })?;
-        let (test, position) = (guard.tested?, guard.position);
+        let test = guard.tested?;
+        let position = guard.position;
         let (yes, no) = (self.choose_among(ir, &yes, place)?, self.choose_among(ir, &no, place)?);
         let condition = self.local(ir, test, place);
         let chosen = self.exprs.select(condition, yes, no);

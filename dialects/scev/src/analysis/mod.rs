@@ -214,7 +214,8 @@ impl std::fmt::Debug for ScalarEvolution {
 impl ScalarEvolution {
     /// Analyses the regions of an isolated op, but not isolated ops in those.
     pub fn new(ir: &Ir, root: impl Into<Op>) -> ScalarEvolution {
-        let (exprs, known) = (Exprs::new(), Snapshot::default());
+        let exprs = Exprs::new();
+        let known = Snapshot::default();
         let mut scev = ScalarEvolution { exprs, root: root.into(), revision: 0, known };
         scev.sweep(ir);
         scev
@@ -228,8 +229,8 @@ impl ScalarEvolution {
         for index in 0..self.known.loops.len() {
             // In this order, no chain of loops that start where the last one ended is followed at once.
             let info = &self.known.loops[index];
-            let (id, unknowns) =
-                (info.id, Vec::from_iter(info.carried.iter().map(|it| it.unknown)));
+            let id = info.id;
+            let unknowns = Vec::from_iter(info.carried.iter().map(|it| it.unknown));
             unknowns.into_iter().for_each(|it| _ = self.resolve(it));
             if let Some(last) = self.exprs.last_iteration(id) {
                 let last = self.resolve(last);
@@ -260,7 +261,8 @@ impl ScalarEvolution {
     /// Records the local expression of a value. With none, the value is an unknown.
     fn define(&mut self, ir: &Ir, value: Value, local: Option<Expr>, place: Place) -> Expr {
         let Some(width) = width_of(ir.ty(value)) else { return Expr::COULD_NOT_COMPUTE };
-        let (position, local) = (self.exprs.advance(), local.and_then(Expr::computed));
+        let position = self.exprs.advance();
+        let local = local.and_then(Expr::computed);
         if let Some(local) = local.filter(|&it| !matches!(self.exprs.kind(it), Kind::Constant(_))) {
             let holders = self.known.holders.entry(local).or_default();
             holders.extend((holders.len() < HOLDERS).then_some(value));
@@ -336,7 +338,8 @@ impl ScalarEvolution {
     }
 
     fn add_exit(&mut self, id: LoopId, terminator: Op, test: Option<(Value, bool)>) {
-        let (interruptions, info) = (self.known.interruptions, self.known.info_mut(id));
+        let interruptions = self.known.interruptions;
+        let info = self.known.info_mut(id);
         let is_prompt = info.exits.is_empty() && info.counts_at_entry.1 == interruptions;
         let (count, bound) = (Expr::COULD_NOT_COMPUTE, Expr::COULD_NOT_COMPUTE);
         info.exits.push(Exit { terminator, test, is_prompt, count, bound });

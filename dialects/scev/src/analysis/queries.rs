@@ -89,13 +89,15 @@ impl ScalarEvolution {
     pub fn evolution_from(&mut self, ir: &Ir, value: Value, scope: Option<LoopId>) -> Expr {
         self.refresh(ir);
         let Some(known) = self.known.values.get(&value) else { return Expr::COULD_NOT_COMPUTE };
-        let (mut local, mut within) = (known.local, known.place.within);
+        let mut local = known.local;
+        let mut within = known.place.within;
         while let Some(id) = within.filter(|_| !self.known.encloses(within, scope)) {
             let info = self.known.info(id);
             within = info.outside.within;
             local = if info.is_counted {
                 let last = self.exprs.offset(info.count, -1);
-                let (evolution, defined) = (self.resolve_in(local, id), self.defined_inputs(id));
+                let evolution = self.resolve_in(local, id);
+                let defined = self.defined_inputs(id);
                 let iteration = |it| (it == id).then_some(last);
                 let left = self.exprs.at_iterations(
                     &mut Default::default(),
@@ -215,8 +217,8 @@ impl ScalarEvolution {
     /// `None` if that varies, or needs a stride that the buffer's type leaves open.
     pub fn stride(&mut self, ir: &Ir, access: Op, id: LoopId) -> Option<Expr> {
         let buffer = ir.interface::<dyn Access>(access)?.buffer(ir);
-        let (subscripts, strides) =
-            (self.subscripts(ir, access)?, ir.ty(buffer).strides()?.strides);
+        let subscripts = self.subscripts(ir, access)?;
+        let strides = ir.ty(buffer).strides()?.strides;
         let made_in = self.known.places.get(&ir.value_block(buffer)?)?.within;
         let mut total = (!self.known.encloses(Some(id), made_in)).then(|| self.exprs.int(64, 0))?;
         for (subscript, stride) in subscripts.into_iter().zip(strides) {

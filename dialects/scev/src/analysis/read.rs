@@ -127,7 +127,9 @@ impl ScalarEvolution {
     }
 
     fn operate(&mut self, operator: Operator, operands: &[Expr], place: Place) -> Option<Expr> {
-        let (exprs, a, b) = (&mut self.exprs, operands[0], *operands.get(1)?);
+        let exprs = &mut self.exprs;
+        let a = operands[0];
+        let b = *operands.get(1)?;
         Some(match operator {
             Operator::Add => exprs.add(operands),
             Operator::Sub => exprs.sub(a, b),
@@ -137,12 +139,13 @@ impl ScalarEvolution {
             Operator::Rem(Unsigned) => exprs.rem(a, b, Unsigned),
             Operator::Div(..) | Operator::Rem(Signed) => {
                 exprs.positive(b, Signed)?;
-                let (zero, is_rem) = (exprs.int_like(a, 0), operator == Operator::Rem(Signed));
-                let divide = |exprs: &mut crate::Exprs, a| match is_rem {
-                    true => exprs.rem(a, b, Unsigned),
-                    false => exprs.div(a, b, Unsigned),
+                let zero = exprs.int_like(a, 0);
+                let is_rem = operator == Operator::Rem(Signed);
+                let divide = |exprs: &mut crate::Exprs, a| {
+                    if is_rem { exprs.rem(a, b, Unsigned) } else { exprs.div(a, b, Unsigned) }
                 };
-                let (plain, negated) = (divide(exprs, a), exprs.neg(a));
+                let plain = divide(exprs, a);
+                let negated = exprs.neg(a);
                 let mirrored = divide(exprs, negated);
                 let mirrored = exprs.neg(mirrored);
                 let is_negative = exprs.compare(IntPredicate::Slt, a, zero);
@@ -230,7 +233,8 @@ impl ScalarEvolution {
         place: Place,
         depth: u32,
     ) -> Expr {
-        let (narrow, (width, sign)) = (self.local(ir, value, place), to);
+        let narrow = self.local(ir, value, place);
+        let (width, sign) = to;
         if width <= self.exprs.width(narrow) {
             return self.exprs.resize(narrow, width, sign);
         }
@@ -278,7 +282,8 @@ impl ScalarEvolution {
     }
 
     fn is_faithful_within(&self, ir: &Ir, value: Value, depth: u32) -> bool {
-        let (value, exprs) = (self.known.origin(value), &self.exprs);
+        let value = self.known.origin(value);
+        let exprs = &self.exprs;
         let Some(local) = self.known.values.get(&value).map(|it| it.local) else { return false };
         if *exprs.kind(local) == Kind::Unknown(value) || ir.constant(value).is_some() {
             return true;

@@ -42,7 +42,8 @@ struct Stage {
 /// The way into such a loop, and its regions.
 fn stages(ir: &Ir, op: Op) -> Option<(Edge, Vec<Stage>)> {
     let [start] = &edges(ir, op, op)[..] else { return None };
-    let (mut stages, mut edge) = (Vec::new(), start.clone());
+    let mut stages = Vec::new();
+    let mut edge = start.clone();
     while stages.len() < ir.regions(op).len() && edge.first_input == 0 {
         let (block, end) = straight(ir, edge.to?)?;
         let (onward, exit) = match &edges(ir, op, end)[..] {
@@ -131,9 +132,10 @@ impl ScalarEvolution {
             return Vec::new();
         }
         self.known.nesting += 1;
-        let results = match ir.name(op).implements::<dyn Loop>() {
-            true => self.visit_staged(ir, op, place).or_else(|| self.visit_counted(ir, op, place)),
-            false => self.visit_conditional(ir, op, place),
+        let results = if ir.name(op).implements::<dyn Loop>() {
+            self.visit_staged(ir, op, place).or_else(|| self.visit_counted(ir, op, place))
+        } else {
+            self.visit_conditional(ir, op, place)
         };
         if results.is_none() {
             ir.regions(op).iter().for_each(|&region| self.visit_region(ir, region, place));
@@ -148,8 +150,10 @@ impl ScalarEvolution {
     fn visit_conditional(&mut self, ir: &Ir, op: Op, place: Place) -> Option<Vec<Expr>> {
         let (condition, regions) = match ir.cast::<xopt_affine::If>(op) {
             Some(test) => {
-                let (set, operands) = (test.condition(ir), self.locals(ir, op, place));
-                let (zero, mut all) = (self.exprs.int(64, 0), self.exprs.int(1, 1));
+                let set = test.condition(ir);
+                let operands = self.locals(ir, op, place);
+                let zero = self.exprs.int(64, 0);
+                let mut all = self.exprs.int(1, 1);
                 let sides = self.exprs.of_map(set.expressions(), &operands);
                 for (side, &is_equality) in sides.into_iter().zip(set.equalities()) {
                     let predicate = if is_equality { IntPredicate::Eq } else { IntPredicate::Sge };
@@ -174,7 +178,8 @@ impl ScalarEvolution {
         {
             return None;
         }
-        let (places, start) = (self.fork(place, condition, None), self.exprs.advance());
+        let places = self.fork(place, condition, None);
+        let start = self.exprs.advance();
         let [yes, no] = [0, 1].map(|side| {
             let region = regions[side]?;
             self.visit_region(ir, region, places[side]);
@@ -199,8 +204,8 @@ impl ScalarEvolution {
     fn carry(&mut self, ir: &Ir, id: LoopId, args: &[Value], inits: &[Value], inside: Place) {
         let outside = self.known.info(id).outside;
         for (&arg, &first) in args.iter().zip(inits) {
-            let (init, unknown) =
-                (self.local(ir, first, outside), self.define(ir, arg, None, inside));
+            let init = self.local(ir, first, outside);
+            let unknown = self.define(ir, arg, None, inside);
             self.known.info_mut(id).carried.push(Carried::new(arg, unknown, init, Some(first)));
         }
     }

@@ -66,8 +66,8 @@ impl Exprs {
     /// The recurrence that starts at `init` and goes from `x` to `next`.
     fn solve_polynomial(&mut self, x: Expr, init: Expr, next: Expr, id: LoopId) -> Option<Expr> {
         let [factor, rest] = self.linear_in(next.computed()?, x)?;
-        let (factor, mut operands) =
-            (self.as_constant(factor)?.clone(), self.polynomial(rest, id)?);
+        let factor = self.as_constant(factor)?.clone();
+        let mut operands = self.polynomial(rest, id)?;
         if factor.is_one() {
             operands.insert(0, init);
         } else {
@@ -101,7 +101,8 @@ impl Solutions<'_> {
                 let narrow = self
                     .of(exprs.operands(node)[0])
                     .filter(|it| it.promised.contains(flag(sign)))?;
-                let (mut operands, width) = (exprs.list(narrow.evolution), exprs.width(node));
+                let mut operands = exprs.list(narrow.evolution);
+                let width = exprs.width(node);
                 operands.iter_mut().for_each(|it| *it = exprs.resize(*it, width, sign));
                 let wide = exprs.recurrence(&operands, narrow.id);
                 Some(self.put(rewriter, exprs, wide))
@@ -126,7 +127,8 @@ impl Solutions<'_> {
 impl ScalarEvolution {
     /// Solves a loop, once all that is in it has been visited.
     pub(super) fn close_loop(&mut self, ir: &Ir, id: LoopId) {
-        let (end, info) = (self.exprs.advance(), self.known.info_mut(id));
+        let end = self.exprs.advance();
+        let info = self.known.info_mut(id);
         info.end = end;
         if info.is_counted {
             self.count_span(ir, id);
@@ -149,7 +151,8 @@ impl ScalarEvolution {
 
     fn solve_recurrences(&mut self, ir: &Ir, id: LoopId) {
         for _ in 0..MAX_DEGREE {
-            let (mut rewriter, solved) = (Rewriter::default(), self.known.solutions.len());
+            let mut rewriter = Rewriter::default();
+            let solved = self.known.solutions.len();
             for index in 0..self.known.info(id).carried.len() {
                 let it = &self.known.info(id).carried[index];
                 let (x, init, next) = (it.unknown, it.init, it.next);
@@ -225,7 +228,9 @@ impl ScalarEvolution {
     /// What a local expression is in the iteration that leaves a loop by an exit.
     pub(super) fn on_leaving(&mut self, ir: &Ir, local: Expr, id: LoopId) -> Expr {
         let info = self.known.info_mut(id);
-        let (carried, is_counted, header) = (&info.carried, info.is_counted, info.header);
+        let carried = &info.carried;
+        let is_counted = info.is_counted;
+        let header = info.header;
         let last = |value| match ir.definition(value) {
             Definition::Argument(block, index) if block == header && !is_counted => {
                 carried[index].last

@@ -194,8 +194,8 @@ impl<'a> Iterations<'a> {
             if period > 1 { self.exprs.width(length).max(8) } else { self.exprs.width(length) };
         let [from, length] = [from, length].map(|it| self.exprs.resize(it, wide, Unsigned));
         let stride = self.exprs.int(wide, period);
-        let (rounds, rest) =
-            (self.exprs.div(length, stride, Unsigned), self.exprs.rem(length, stride, Unsigned));
+        let rounds = self.exprs.div(length, stride, Unsigned);
+        let rest = self.exprs.rem(length, stride, Unsigned);
         let mut sums = List::new();
         for residue in 0..period {
             self.has_budget().then_some(())?;
@@ -225,7 +225,8 @@ impl<'a> Iterations<'a> {
         let moving = factors.iter().rposition(|&it| !self.is_fixed(it))?;
         factors[..moving].iter().all(|&it| self.is_fixed(it)).then_some(())?;
         factors[moving] = self.sum_of_powers(factors[moving], from, length)?;
-        let (sum, runs) = (self.exprs.mul(&factors), self.exprs.exceeds(length, 0));
+        let sum = self.exprs.mul(&factors);
+        let runs = self.exprs.exceeds(length, 0);
         let zero = self.exprs.int_like(sum, 0);
         Some(self.exprs.shield(runs, sum, zero, self.defined))
     }
@@ -236,16 +237,19 @@ impl<'a> Iterations<'a> {
             return None;
         };
         (self.is_fixed(base) && self.slope(exponent, Unsigned) == Some(1)).then_some(())?;
-        let (first, exprs) = (self.at(term, from), &mut *self.exprs);
+        let first = self.at(term, from);
+        let exprs = &mut *self.exprs;
         if *exprs.kind(term) == Kind::Bits(BitOp::Shl) {
             let two = exprs.int(width, 2);
             let doublings = exprs.series(two, length);
             return Some(exprs.mul(&[first, doublings]));
         }
         (*exprs.kind(term) == Kind::Series).then_some(())?;
-        let (sum, exprs) = (self.sum_of_series(base, length)?, &mut *self.exprs);
+        let sum = self.sum_of_series(base, length)?;
+        let exprs = &mut *self.exprs;
         let divisor = exprs.offset(base, -1);
-        let (grown, count) = (exprs.mul(&[divisor, first]), exprs.resize(length, width, Unsigned));
+        let grown = exprs.mul(&[divisor, first]);
+        let count = exprs.resize(length, width, Unsigned);
         let power = exprs.offset(grown, 1);
         let terms = [exprs.mul(&[first, count]), exprs.mul(&[power, sum])];
         Some(exprs.add(&terms))
@@ -255,12 +259,14 @@ impl<'a> Iterations<'a> {
     pub(super) fn sum_of_series(&mut self, ratio: Expr, length: Expr) -> Option<Expr> {
         // It is `(series(length) - length) / (ratio - 1)`. The twos of that divisor are shifted out
         // of a wider difference, and its odd part has an inverse.
-        let (width, exprs) = (self.exprs.width(ratio), &mut *self.exprs);
+        let width = self.exprs.width(ratio);
+        let exprs = &mut *self.exprs;
         let divisor = exprs.as_constant(ratio)?.wrapping_sub(&Int::new(width, 1));
         let twos = Some(divisor.trailing_zeros()).filter(|&it| it < width && width <= 64)?;
         let wide = if twos == 0 { width } else { (width + twos).next_power_of_two() };
         let [ratio, count] = [ratio, length].map(|it| exprs.resize(it, wide, Unsigned));
-        let (series, shift) = (exprs.series(ratio, length), exprs.int(wide, twos.into()));
+        let series = exprs.series(ratio, length);
+        let shift = exprs.int(wide, twos.into());
         let excess = exprs.sub(series, count);
         let halved = exprs.bits(BitOp::Shr(Unsigned), excess, shift);
         let factors = [
@@ -285,7 +291,8 @@ impl<'a> Iterations<'a> {
     /// Sums a polynomial in the quotient and the remainder of one counter by one large constant.
     /// It is a polynomial within each block of that length, and so are the sums of whole blocks.
     fn sum_by_blocks(&mut self, term: Expr, from: Expr, length: Expr) -> Option<Expr> {
-        let (mut division, mut degrees) = (None, FxHashMap::<Expr, usize>::default());
+        let mut division = None;
+        let mut degrees = FxHashMap::<Expr, usize>::default();
         for node in self.exprs.post_order(term) {
             let parts = self.exprs.operands(node).iter().map(|it| degrees[it]);
             let degree = match (self.exprs.kind(node), self.exprs.operands(node)) {
@@ -300,7 +307,8 @@ impl<'a> Iterations<'a> {
             };
             degrees.insert(node, Some(degree).filter(|&it| it <= 3)?);
         }
-        let (degree, (counter, by, sign)) = (degrees[&term], division?);
+        let degree = degrees[&term];
+        let (counter, by, sign) = division?;
         self.exprs.positive(by, Signed).filter(|_| self.slope(counter, sign) == Some(1))?;
         let first = self.at(counter, from);
 
@@ -309,7 +317,8 @@ impl<'a> Iterations<'a> {
         let left = exprs.sub(by, passed);
         let [[left, length], [block, from]] = [exprs.widen(left, length), exprs.widen(by, from)];
         let head = exprs.extreme(Extreme::Min(Unsigned), &[left, length]);
-        let (rest, middle) = (exprs.sub(length, head), exprs.add(&[from, head]));
+        let rest = exprs.sub(length, head);
+        let middle = exprs.add(&[from, head]);
         let (blocks, tail) = (exprs.div(rest, block, Unsigned), exprs.rem(rest, block, Unsigned));
         let end = exprs.add(&[from, length]);
         let tail_from = exprs.sub(end, tail);

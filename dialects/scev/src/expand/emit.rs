@@ -60,7 +60,8 @@ fn shift(ir: &mut Ir, op: BitOp, x: Value, count: Value) -> Value {
         BitOp::Shr(Unsigned) => build!(ir, ShRUI(x, capped)),
         _ => build!(ir, ShLI(x, capped)),
     };
-    let (fits, zero) = (CmpI::build(ir, IntPredicate::Ule, count, most), like(ir, x, 0));
+    let fits = CmpI::build(ir, IntPredicate::Ule, count, most);
+    let zero = like(ir, x, 0);
     Select::build(ir, fits, shifted, zero).result(ir)
 }
 
@@ -89,7 +90,8 @@ fn series_of_shifts(ir: &mut Ir, log: u32, terms: Value, ty: Type, bits: u32) ->
     let capped = build!(ir, MinUI(terms, like(ir, terms, bits.div_ceil(log).into())));
     let count = build!(ir, MulI(capped, like(ir, terms, log.into())));
     let count = build!(ir, MinUI(count, like(ir, terms, bits.into())));
-    let (count, one) = (cast(ir, count, ty, Unsigned), constant(ir, ty, 1));
+    let count = cast(ir, count, ty, Unsigned);
+    let one = constant(ir, ty, 1);
     let power = shift(ir, BitOp::Shl, one, count);
     let ratio_less_one = Int::new(bits, 1).shl(log).wrapping_sub(&Int::new(bits, 1));
     build!(ir, MulI(build!(ir, SubI(power, one)), number(ir, ty, &inverse(&ratio_less_one))))
@@ -97,8 +99,11 @@ fn series_of_shifts(ir: &mut Ir, log: u32, terms: Value, ty: Type, bits: u32) ->
 
 /// A geometric series by doubling: one round for each bit of the number of terms.
 fn series(ir: &mut Ir, ratio: Value, terms: Value, rounds: u32) -> Value {
-    let (one, none) = (like(ir, ratio, 1), like(ir, terms, 0));
-    let (mut sum, mut power, mut block) = (like(ir, ratio, 0), ratio, one);
+    let one = like(ir, ratio, 1);
+    let none = like(ir, terms, 0);
+    let mut sum = like(ir, ratio, 0);
+    let mut power = ratio;
+    let mut block = one;
     for bit in 0..rounds {
         let mask = number(ir, ir.ty(terms), &Int::new(width(ir, terms), 1).shl(bit));
         let masked = build!(ir, AndI(terms, mask));

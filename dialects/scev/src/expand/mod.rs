@@ -123,7 +123,8 @@ impl ScalarEvolution {
     }
 
     pub(crate) fn is_expandable(&mut self, ir: &Ir, expr: Expr, site: Site) -> bool {
-        let (mut pending, mut seen) = (vec![(expr, site.before)], FxHashSet::default());
+        let mut pending = vec![(expr, site.before)];
+        let mut seen = FxHashSet::default();
         while let Some((node, before)) = pending.pop() {
             if !seen.insert((node, before)) || self.existing(ir, node, before, None).is_some() {
                 continue;

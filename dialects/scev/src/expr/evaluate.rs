@@ -9,7 +9,8 @@ use Sign::Unsigned;
 /// The inverse of an odd number, modulo its width.
 pub(crate) fn inverse(odd: &Int) -> Int {
     // Each of Newton's steps doubles the number of bits that are right.
-    let (mut guess, two) = (odd.clone(), Int::new(odd.width(), 2));
+    let mut guess = odd.clone();
+    let two = Int::new(odd.width(), 2);
     while !guess.wrapping_mul(odd).is_one() {
         guess = guess.wrapping_mul(&two.wrapping_sub(&guess.wrapping_mul(odd)));
     }
@@ -26,7 +27,8 @@ pub(crate) fn split_factorial(k: u32, width: u32) -> (u32, Int) {
 
 fn choose(n: &Int, k: u32, width: u32) -> Int {
     let (twos, odd) = split_factorial(k, width);
-    let (n, wide) = (n.resize(width + twos, Unsigned), |it| Int::new(width + twos, it));
+    let n = n.resize(width + twos, Unsigned);
+    let wide = |it| Int::new(width + twos, it);
     let factors = (0..k).map(|below| n.wrapping_sub(&wide(below.into())));
     let product = factors.fold(wide(1), |product, factor| product.wrapping_mul(&factor));
     product.shr(twos, Unsigned).resize(width, Unsigned).wrapping_mul(&inverse(&odd))
@@ -34,7 +36,9 @@ fn choose(n: &Int, k: u32, width: u32) -> Int {
 
 fn series(ratio: &Int, terms: &Int) -> Int {
     let one = Int::new(ratio.width(), 1);
-    let (mut sum, mut power, mut block) = (Int::new(ratio.width(), 0), ratio.clone(), one.clone());
+    let mut sum = Int::new(ratio.width(), 0);
+    let mut power = ratio.clone();
+    let mut block = one.clone();
     for bit in 0..terms.width() - terms.leading_zeros() {
         if terms.shr(bit, Unsigned).trailing_zeros() == 0 {
             sum = sum.wrapping_mul(&power).wrapping_add(&block);

@@ -15,9 +15,10 @@ impl Exprs {
         if let Some(&known) = self.casts.get(&(x, width, sign)) {
             return known;
         }
-        let cast = match width < self.width(x) {
-            true => self.truncate(x, width),
-            false => self.extend(x, width, sign),
+        let cast = if width < self.width(x) {
+            self.truncate(x, width)
+        } else {
+            self.extend(x, width, sign)
         };
         self.casts.insert((x, width, sign), cast);
         cast
@@ -99,7 +100,8 @@ impl Exprs {
     /// The least or the greatest of one or more expressions of one width.
     pub fn extreme(&mut self, which: Extreme, operands: &[Expr]) -> Expr {
         let Some(width) = self.common_width(operands) else { return Expr::COULD_NOT_COMPUTE };
-        let (kind, mut kept) = (Kind::Extreme(which), List::new());
+        let kind = Kind::Extreme(which);
+        let mut kept = List::new();
         let beats = |a, b| self.order_by_range(which.prefers(), a, b) == Some(true);
         for new in operands.iter().flat_map(|&it| self.parts(it, &kind)) {
             if !kept.iter().any(|&old| beats(old, new)) {
@@ -175,7 +177,8 @@ impl Exprs {
             self.sort(&mut sides);
             sides.reverse();
         }
-        let ([a, b], one) = (sides, Int::new(width, 1));
+        let [a, b] = sides;
+        let one = Int::new(width, 1);
         let mask = self.as_constant(b).cloned();
         let count = mask.as_ref().map(|count| super::evaluate::shift_count(count, width));
         match (op, mask, count) {

@@ -155,7 +155,8 @@ impl Exprs {
             return;
         };
         let (start, step) = (self.range(start).clone(), self.range(step).clone());
-        let (width, rises) = (self.width(expr), !step.min(Signed).is_negative());
+        let width = self.width(expr);
+        let rises = !step.min(Signed).is_negative();
         if sign == Unsigned || rises {
             let most = Int::max_value(width, sign);
             self.narrow(expr, &IntRange::new(start.min(sign).clone(), most, sign));
@@ -185,11 +186,13 @@ impl Exprs {
     pub(crate) fn bound_by_loop(&mut self, expr: Expr) -> Option<()> {
         let last = self.last_iteration(self.loop_of(expr)?)?;
         let &[start, step] = self.operands(expr) else { return None };
-        let (step, width) = (self.as_constant(step)?.to_bigint(Signed), self.width(expr));
+        let step = self.as_constant(step)?.to_bigint(Signed);
+        let width = self.width(expr);
         let travel = self.range(last).max(Unsigned).to_bigint(Unsigned) * &step;
         self.nodes[expr.0 as usize].no_wrap.itself |= travel.bits() <= width.into();
         for sign in [Signed, Unsigned] {
-            let (from, zero) = (self.range(start), xopt_ir::BigInt::ZERO);
+            let from = self.range(start);
+            let zero = xopt_ir::BigInt::ZERO;
             let least = from.min(sign).to_bigint(sign) + (&travel).min(&zero);
             let most = from.max(sign).to_bigint(sign) + (&travel).max(&zero);
             if let [Some(least), Some(most)] =

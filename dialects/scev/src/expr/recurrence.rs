@@ -65,7 +65,8 @@ impl Exprs {
         if self.loop_of(expr).is_none() {
             return expr;
         }
-        let (operands, mut defined) = (self.list(expr), defined.to_vec());
+        let operands = self.list(expr);
+        let mut defined = defined.to_vec();
         defined.extend(self.strict_inputs(operands[0]));
         let gains = self.sum_of_differences(&operands[1..], number, &defined);
         self.add(&[operands[0], gains])
@@ -81,7 +82,8 @@ impl Exprs {
         let mut terms = List::new();
         for (order, &difference) in differences.iter().enumerate() {
             // Zero times poison is poison, but a loop that is too short never reads the operand.
-            let (is_read, zero) = (self.exceeds(count, order), self.int_like(difference, 0));
+            let is_read = self.exceeds(count, order);
+            let zero = self.int_like(difference, 0);
             let difference = self.shield(is_read, difference, zero, defined);
             let times = self.choose(count, order as u32 + 1, self.width(difference));
             terms.push(self.mul(&[times, difference]));
@@ -113,7 +115,8 @@ impl Exprs {
                 (2, it) => (it[0], it[1], it[2].to_bigint(Sign::Signed)),
                 _ => return None,
             };
-        let (modulus, step) = (BigInt::from(1) << start.width(), step.to_bigint(Sign::Signed));
+        let modulus = BigInt::from(1) << start.width();
+        let step = step.to_bigint(Sign::Signed);
         let [start, span] =
             [start, last].map(|it| it.wrapping_sub(first).to_bigint(Sign::Unsigned));
         let value = |k: &BigInt| -> BigInt { &start + &step * k + &bend * (k * (k - 1) / 2) };

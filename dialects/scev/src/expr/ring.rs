@@ -29,7 +29,8 @@ impl Exprs {
 
     /// A term as a constant times the rest, if there is any.
     pub(crate) fn split_factor(&mut self, term: Expr) -> (Int, Option<Expr>) {
-        let (factors, width) = (self.parts(term, &Kind::Mul), self.width(term));
+        let factors = self.parts(term, &Kind::Mul);
+        let width = self.width(term);
         match (self.as_constant(factors[0]).cloned(), &factors[1..]) {
             (None, _) => (Int::new(width, 1), Some(term)),
             (Some(factor), []) => (factor, None),
@@ -96,7 +97,8 @@ impl Exprs {
     /// The product of one or more expressions of one width.
     pub fn mul(&mut self, operands: &[Expr]) -> Expr {
         let Some(width) = self.common_width(operands) else { return Expr::COULD_NOT_COMPUTE };
-        let (mut scale, mut factors) = (Int::new(width, 1), List::new());
+        let mut scale = Int::new(width, 1);
+        let mut factors = List::new();
         for factor in operands.iter().flat_map(|&it| self.parts(it, &Kind::Mul)) {
             match self.as_constant(factor) {
                 Some(value) => scale = scale.wrapping_mul(value),

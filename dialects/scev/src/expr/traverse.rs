@@ -36,7 +36,8 @@ impl Rewriter {
         let new = rule(self, exprs, expr).unwrap_or_else(|| {
             let old = exprs.list(expr);
             let new: List = old.iter().map(|&it| self.rewrite(exprs, it, rule)).collect();
-            let (kind, width) = (exprs.kind(expr).clone(), exprs.width(expr));
+            let kind = exprs.kind(expr).clone();
+            let width = exprs.width(expr);
             if new == old { expr } else { exprs.build(&kind, &new, width) }
         });
         self.0.insert(expr, new);
@@ -48,8 +49,8 @@ impl Exprs {
     /// Shows each distinct node to `visitor` once, before its operands. Returns the node at which
     /// that said [`Visit::Done`].
     pub fn visit(&self, expr: Expr, mut visitor: impl FnMut(Expr) -> Visit) -> Option<Expr> {
-        let (mut pending, mut seen): (SmallVec<[Expr; 16]>, _) =
-            (smallvec![expr], FxHashSet::default());
+        let mut pending: SmallVec<[Expr; 16]> = smallvec![expr];
+        let mut seen = FxHashSet::default();
         while let Some(node) = pending.pop() {
             match visitor(node) {
                 Visit::Done => return Some(node),
@@ -89,7 +90,9 @@ impl Exprs {
 
     /// The inputs that make an expression poison whenever they are.
     pub(crate) fn strict_inputs(&self, expr: Expr) -> Vec<Expr> {
-        let (mut inputs, mut pending, mut seen) = (Vec::new(), vec![expr], FxHashSet::default());
+        let mut inputs = Vec::new();
+        let mut pending = vec![expr];
+        let mut seen = FxHashSet::default();
         while let Some(node) = pending.pop() {
             match self.kind(node) {
                 _ if !self.node(node).has_input || !seen.insert(node) => {}

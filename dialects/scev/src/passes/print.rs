@@ -24,7 +24,8 @@ fn scev_print(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
 }
 
 fn report(ir: &Ir, function: Op) -> Vec<(Loc, String)> {
-    let (mut scev, name_of) = (ScalarEvolution::new(ir, function), ir.value_names(function));
+    let mut scev = ScalarEvolution::new(ir, function);
+    let name_of = ir.value_names(function);
     let loops = scev.loops(ir);
     let loop_name = |id: LoopId| format!("%loop{}", loops.partition_point(|&it| it < id));
     let show =
@@ -48,9 +49,10 @@ fn report(ir: &Ir, function: Op) -> Vec<(Loc, String)> {
         let mut out = format!("{} --> {}", name_of(value), show(&scev, evolution));
         for (letter, sign) in [('U', Sign::Unsigned), ('S', Sign::Signed)] {
             let [least, most] = [range.min(sign), range.max(sign)].map(|it| it.to_bigint(sign));
-            _ = match (&most - &least + 1u8).bits() > range.width().into() {
-                true => write!(out, " {letter}: full-set"),
-                false => write!(out, " {letter}: [{least},{})", most + 1),
+            _ = if (&most - &least + 1u8).bits() > range.width().into() {
+                write!(out, " {letter}: full-set")
+            } else {
+                write!(out, " {letter}: [{least},{})", most + 1)
             };
         }
         if let Some(id) = known.place.within {
@@ -62,7 +64,8 @@ fn report(ir: &Ir, function: Op) -> Vec<(Loc, String)> {
 
     lines.push((ir.loc(function), format!("Determining loop execution counts for: {title}")));
     for &id in &loops {
-        let (name, trips) = (loop_name(id), scev.trip_count(ir, id));
+        let name = loop_name(id);
+        let trips = scev.trip_count(ir, id);
         let loc = ir.loc(
             ir.first_op(scev.header(id))
                 .filter(|_| scev.loop_op(id).is_none())

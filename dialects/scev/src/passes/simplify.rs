@@ -56,16 +56,16 @@ fn needed_values(
     id: LoopId,
     blocks: &[Block],
 ) -> Option<Vec<Value>> {
-    let (members, region): (FxHashSet<Block>, _) =
-        (blocks.iter().copied().collect(), ir.block_region(blocks[0]));
+    let members: FxHashSet<Block> = blocks.iter().copied().collect();
+    let region = ir.block_region(blocks[0]);
     let exits: FxHashSet<Op> = scev.known.info(id).exits.iter().map(|it| it.terminator).collect();
     blocks[1..]
         .iter()
         .flat_map(|&it| ir.predecessors(it))
         .all(|it| members.contains(&it))
         .then_some(())?;
-    let (last, mut is_needed) =
-        (scev.known.info(id).exits.last()?.terminator, FxHashSet::default());
+    let last = scev.known.info(id).exits.last()?.terminator;
+    let mut is_needed = FxHashSet::default();
     for &exit in scev.known.info(id).exits.iter().map(|it| &it.terminator) {
         let way_out = ir.successors(exit).position(|it| !members.contains(&it))?;
         is_needed.extend(ir.successor_operands(exit, way_out)?);
@@ -137,7 +137,8 @@ impl Plan {
         scev: &mut ScalarEvolution,
         id: LoopId,
     ) -> Option<()> {
-        let (op, outside) = (scev.loop_op(id)?, scev.known.info(id).outside);
+        let op = scev.loop_op(id)?;
+        let outside = scev.known.info(id).outside;
         let site = Site { before: ir.next_op(op)?, reached: Some(id) };
         for result in ir.results(op) {
             if let Some(form) = scev.closed_form(ir, result, outside)
@@ -155,7 +156,8 @@ impl Plan {
 
     /// Replaces a carried value by an equal one that is poison no sooner.
     fn merge_counters(&mut self, ir: &Ir, scev: &mut ScalarEvolution, id: LoopId) {
-        let (mut kept, is_index) = (FxHashMap::default(), |value| ir.ty(value) == Type::INDEX);
+        let mut kept = FxHashMap::default();
+        let is_index = |value| ir.ty(value) == Type::INDEX;
         if let Some(counter) = scev.known.info(id).counter {
             let unknown = scev.leaf(ir, counter);
             kept.insert((scev.resolve_in(unknown, id), is_index(counter), None), counter);
@@ -243,8 +245,8 @@ fn bypass(ir: &mut Ir, blocks: &[Block], first: Op, exits: &[Op]) {
     let mut at = std::mem::replace(&mut old[0], ir.split_block(Point::Before(first)));
     for (number, &exit) in exits.iter().enumerate() {
         let way_out = usize::from(blocks.contains(&ir.successor(exit, 0)));
-        let (target, passed) =
-            (ir.successor(exit, way_out), ir.successor_operands(exit, way_out).unwrap_or_default());
+        let target = ir.successor(exit, way_out);
+        let passed = ir.successor_operands(exit, way_out).unwrap_or_default();
         ir.set_cursor_loc(ir.loc(exit));
         ir.set_cursor(Point::End(at));
         match branch_condition(ir, exit).filter(|_| number + 1 < exits.len()) {

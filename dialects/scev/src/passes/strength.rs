@@ -35,7 +35,8 @@ fn scev_strength_reduce(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
         .collect();
     let affine_inputs = affine_inputs(ir, root);
     for op in products {
-        let (result, ty) = (ir.result(op, 0), ir.ty(ir.result(op, 0)));
+        let result = ir.result(op, 0);
+        let ty = ir.ty(ir.result(op, 0));
         let Some(&known) =
             scev.known.values.get(&result).filter(|_| !affine_inputs.contains(&result))
         else {
@@ -45,8 +46,10 @@ fn scev_strength_reduce(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
         let Some(id) = around.into_iter().find(|id| !scev.exprs.precedes(known.local, id.0)) else {
             continue;
         };
-        let (evolution, entry) = (scev.resolve_in(known.local, id), scev.known.info(id).entry);
-        let (operands, counters) = (scev.exprs.list(evolution), plans.entry(id).or_default());
+        let evolution = scev.resolve_in(known.local, id);
+        let entry = scev.known.info(id).entry;
+        let operands = scev.exprs.list(evolution);
+        let counters = plans.entry(id).or_default();
         if let Some(&index) = planned.get(&(evolution, ty == Type::INDEX)) {
             counters[index].products.push(op);
         } else if scev.exprs.loop_of(evolution) == Some(id)
@@ -56,7 +59,8 @@ fn scev_strength_reduce(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
             && operands.iter().all(|&it| scev.is_expandable(ir, it, entry.into()))
         {
             let values: Values = operands.iter().map(|&it| scev.build(ir, it, ty, entry)).collect();
-            let (first, last) = (counters.len(), values.len() - 2);
+            let first = counters.len();
+            let last = values.len() - 2;
             planned.insert((evolution, ty == Type::INDEX), first);
             counters.extend((0..=last).map(|at| Counter {
                 start: values[at],
@@ -67,7 +71,8 @@ fn scev_strength_reduce(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
         }
     }
 
-    let (mut replaced, dominance) = (Replaced::default(), Dominance::new());
+    let mut replaced = Replaced::default();
+    let dominance = Dominance::new();
     for id in scev.known.loops.iter().map(|it| it.id) {
         let Some(mut counters) = plans.remove(&id).filter(|it| !it.is_empty()) else { continue };
         for it in &mut counters {
@@ -117,8 +122,8 @@ fn advanced(ir: &mut Ir, counters: &[Counter], now: &[Value]) -> Values {
 }
 
 fn add_args(ir: &mut Ir, block: Block, counters: &[Counter]) -> Values {
-    let (loc, types) =
-        (ir.loc(ir.block_owner(block)), Vec::from_iter(counters.iter().map(|it| ir.ty(it.start))));
+    let loc = ir.loc(ir.block_owner(block));
+    let types = Vec::from_iter(counters.iter().map(|it| ir.ty(it.start)));
     types.into_iter().map(|ty| ir.add_arg(block, ty, loc)).collect()
 }
 
@@ -145,7 +150,8 @@ fn carry_through_regions(
     counters: &[Counter],
     replaced: &mut Replaced,
 ) -> Vec<(Region, Values)> {
-    let (first, mut carried) = (ir.block_region(header), Vec::new());
+    let first = ir.block_region(header);
+    let mut carried = Vec::new();
     let is_only = ir.regions(op).len() == 1;
     let goes_round = |end| is_only || edges(ir, op, end).iter().any(|it| it.to == Some(first));
     let ends: Vec<(Op, bool)> = ir.region_exits(op).map(|end| (end, goes_round(end))).collect();
@@ -171,14 +177,16 @@ fn carry_through_blocks(
     counters: &[Counter],
     dominance: &Dominance,
 ) -> Vec<(Region, Values)> {
-    let (region, now) = (ir.block_region(header), add_args(ir, header, counters));
+    let region = ir.block_region(header);
+    let now = add_args(ir, header, counters);
     let tree = dominance.tree(ir, region);
     for Use { op, index } in ir.block_uses(header).collect::<Vec<_>>() {
         ir.focus(op);
         let mut passed = ir.successor_operands(op, index).unwrap_or_default();
-        match ir.parent_block(op).is_some_and(|from| tree.dominates(header, from)) {
-            true => passed.extend(advanced(ir, counters, &now)),
-            false => passed.extend(counters.iter().map(|it| it.start)),
+        if ir.parent_block(op).is_some_and(|from| tree.dominates(header, from)) {
+            passed.extend(advanced(ir, counters, &now))
+        } else {
+            passed.extend(counters.iter().map(|it| it.start))
         }
         if let Some(branch) = ir.interface::<dyn Branch>(op) {
             branch.set_forwarded(ir, &[(index, passed)]);

@@ -289,9 +289,10 @@ impl<'a> Prover<'a> {
             (&Kind::Recurrence(id), &[start, step]) => {
                 let is_flagged = exprs.no_wrap(expr).holds(sign);
                 let step = number(step, if is_flagged { sign } else { Signed })?;
-                let start = match is_flagged {
-                    true => self.lift(start, sign)?,
-                    false => self.congruent_term(start, sign)?,
+                let start = if is_flagged {
+                    self.lift(start, sign)?
+                } else {
+                    self.congruent_term(start, sign)?
                 };
                 start.plus(step, &self.iteration(id))
             }
@@ -328,7 +329,8 @@ impl<'a> Prover<'a> {
     }
 
     fn extreme(&mut self, expr: Expr, which: Extreme, operands: &[Expr]) -> Option<Linear> {
-        let (sign, toward) = (which.sign(), if matches!(which, Extreme::Max(_)) { 1 } else { -1 });
+        let sign = which.sign();
+        let toward = if matches!(which, Extreme::Max(_)) { 1 } else { -1 };
         if let Some(known) = self.lifted.get(&(expr, sign)) {
             return known.clone();
         }
@@ -368,7 +370,9 @@ impl<'a> Prover<'a> {
     /// The rows that bear on one, and the case splits, the nearest first.
     fn connected(&self, goal: Linear) -> (Vec<Linear>, Vec<usize>) {
         let mut reached: Vec<usize> = goal.terms.iter().map(|term| term.0).collect();
-        let (mut rows, mut cases, mut next) = (vec![goal], Vec::new(), 0);
+        let mut rows = vec![goal];
+        let mut cases = Vec::new();
+        let mut next = 0;
         let mut is_taken = vec![false; self.rows.len()];
         while let Some(&variable) = reached.get(next) {
             next += 1;
@@ -390,7 +394,8 @@ impl<'a> Prover<'a> {
                 it.1.iter().flatten().for_each(&mut reach);
                 cases.push(number);
             }
-            let ([least, most], own) = (self.bounds[variable], Linear::variable(variable));
+            let [least, most] = self.bounds[variable];
+            let own = Linear::variable(variable);
             rows.extend(most.and_then(|most| Linear::constant(most).plus(-1, &own)));
             rows.extend(least.map(|least| own.shifted(-least)));
         }

@@ -23,7 +23,8 @@ fn needless_results(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     if !ends.iter().all(|&end| ir.is::<Yield>(end)) {
         return None;
     }
-    let (mut keep, mut first_of) = (Vec::new(), FxHashMap::default());
+    let mut keep = Vec::new();
+    let mut first_of = FxHashMap::default();
     for (index, result) in ir.results(op).enumerate() {
         if ir.is_used(result) {
             let sources: Values = ends.iter().map(|&end| ir.operand(end, index)).collect();
@@ -67,7 +68,8 @@ fn negated(ir: &Ir, condition: Value) -> Option<Value> {
 /// An `if` on a negation swaps its arms instead.
 #[pattern(canonicalize)]
 fn if_on_negation(op: If, ir: &mut Ir) -> Option<Rewritten> {
-    let (condition, otherwise) = (negated(ir, op.condition(ir))?, op.else_block(ir)?);
+    let condition = negated(ir, op.condition(ir))?;
+    let otherwise = op.else_block(ir)?;
     ir.move_block(op.then_block(ir), ir.region(op, 1), None);
     ir.move_block(otherwise, ir.region(op, 0), None);
     op.set_condition(ir, condition);
@@ -85,7 +87,9 @@ fn empty_else(op: If, ir: &mut Ir) -> Option<Rewritten> {
 /// A choice between two values from outside is a select.
 #[pattern(canonicalize)]
 fn results_to_selects(op: If, ir: &mut Ir) -> Option<Rewritten> {
-    let (then, otherwise, mut rewritten) = (op.then_block(ir), op.else_block(ir)?, None);
+    let then = op.then_block(ir);
+    let otherwise = op.else_block(ir)?;
+    let mut rewritten = None;
     for (index, result) in ir.results(op).enumerate() {
         let [yes, no] = [then, otherwise].map(|block| ir.operand(end_of(ir, block), index));
         if ir.is_used(result)
@@ -150,8 +154,9 @@ fn adjacent_ifs(second: If, ir: &mut Ir) -> Option<Rewritten> {
         let earlier = ir
             .entry_block(region)
             .unwrap_or_else(|| crate::fill(ir, region, &[], |_, _| Values::new()));
-        let (end, mut values, within) =
-            (end_of(ir, earlier), yielded(ir, earlier), ir.block_region(later));
+        let end = end_of(ir, earlier);
+        let mut values = yielded(ir, earlier);
+        let within = ir.block_region(later);
         for (result, &value) in ir.results(first).zip(&values) {
             ir.replace_uses_if(result, value, |ir, it| ir.ancestor_in(within, it.op).is_some());
         }

@@ -29,10 +29,13 @@ fn trivial_for(op: For, ir: &mut Ir) -> Option<Rewritten> {
 /// Drops the carried values that never change, repeat another, or are not needed.
 #[pattern(canonicalize)]
 fn needless_iter_args(op: For, ir: &mut Ir) -> Option<Rewritten> {
-    let (inits, end) = (op.inits(ir), end_of(ir, op.body(ir)));
-    let (args, results, mut next) =
-        (Values::from(op.iter_args(ir)), op.results(ir), op.yielded(ir));
-    let (mut keep, mut first_of) = (vec![true; inits.len()], FxHashMap::default());
+    let inits = op.inits(ir);
+    let end = end_of(ir, op.body(ir));
+    let args = Values::from(op.iter_args(ir));
+    let results = op.results(ir);
+    let mut next = op.yielded(ir);
+    let mut keep = vec![true; inits.len()];
+    let mut first_of = FxHashMap::default();
     for (index, (&arg, &result)) in args.iter().zip(&results).enumerate() {
         next[index] = ir.operand(end, index);
         let (new_arg, new_result) = if next[index] == arg || next[index] == inits[index] {
@@ -183,7 +186,9 @@ fn trivial_forall_dimensions(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
 /// A shared tensor that no thread writes comes out as it went in.
 #[pattern(canonicalize)]
 fn unwritten_outputs(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
-    let (body, outputs, rank) = (op.body(ir), op.outputs(ir), op.static_steps(ir).len());
+    let body = op.body(ir);
+    let outputs = op.outputs(ir);
+    let rank = op.static_steps(ir).len();
     if outputs.is_empty() || !op.combines_nothing(ir) {
         return None;
     }

@@ -16,8 +16,8 @@ fn kept<T: Copy>(items: &[T], keep: &[bool]) -> SmallVec<[T; 4]> {
 /// Drops the results whose flag is clear, which must be unused, and returns the op that is left.
 fn retain_results(ir: &mut Ir, op: impl Into<Op>, keep: &[bool]) -> Op {
     let op = op.into();
-    let (old, new) =
-        (kept(&op.into_values(ir), keep), ir.rebuild(op, &kept(&ir.result_types(op), keep)));
+    let old = kept(&op.into_values(ir), keep);
+    let new = ir.rebuild(op, &kept(&ir.result_types(op), keep));
     old.into_iter().zip(ir.results(new)).for_each(|(old, new)| ir.replace_all_uses(old, new));
     ir.erase_op(op);
     new

@@ -19,9 +19,11 @@ fn while_false(op: While, ir: &mut Ir) -> Option<Rewritten> {
 #[pattern(canonicalize)]
 fn needless_while_inputs(op: While, ir: &mut Ir) -> Option<Rewritten> {
     let (before, after, test) = (op.before(ir), op.after(ir), op.condition_op(ir));
-    let (end, mut keep) = (end_of(ir, after), Vec::new());
+    let end = end_of(ir, after);
+    let mut keep = Vec::new();
     for (index, init) in op.inits(ir).into_iter().enumerate() {
-        let (arg, next) = (ir.args(before)[index], ir.operand(end, index));
+        let arg = ir.args(before)[index];
+        let next = ir.operand(end, index);
         let source = match ir.definition(next) {
             Definition::Argument(block, passed) if block == after => ir.operand(test, passed + 1),
             _ => next,
@@ -43,9 +45,11 @@ fn needless_while_inputs(op: While, ir: &mut Ir) -> Option<Rewritten> {
 #[pattern(canonicalize)]
 fn needless_while_outputs(op: While, ir: &mut Ir) -> Option<Rewritten> {
     let (before, after, test) = (op.before(ir), op.after(ir), op.condition_op(ir));
-    let (mut keep, mut first_of) = (Vec::new(), FxHashMap::default());
+    let mut keep = Vec::new();
+    let mut first_of = FxHashMap::default();
     for (index, value) in test.args(ir).into_iter().enumerate() {
-        let (arg, result) = (ir.args(after)[index], ir.result(op, index));
+        let arg = ir.args(after)[index];
+        let result = ir.result(op, index);
         if ir.is_used(arg) || ir.is_used(result) {
             let inside = ir.value_block(value) == Some(before);
             let (new_arg, new_result) = if inside {
@@ -69,8 +73,11 @@ fn needless_while_outputs(op: While, ir: &mut Ir) -> Option<Rewritten> {
 /// In the second region the condition is true, and so is the comparison that it came from.
 #[pattern(canonicalize)]
 fn condition_known_in_body(op: While, ir: &mut Ir) -> Option<Rewritten> {
-    let (test, mut known) = (op.condition_op(ir), Vec::new());
-    let (condition, passed, args) = (test.condition(ir), test.args(ir), ir.args(op.after(ir)));
+    let test = op.condition_op(ir);
+    let mut known = Vec::new();
+    let condition = test.condition(ir);
+    let passed = test.args(ir);
+    let args = ir.args(op.after(ir));
     let compared = ir.defined_by::<CmpI>(condition);
     let before_passing = |value: Value| match ir.definition(value) {
         Definition::Argument(block, index) if block == op.after(ir) => passed[index],
@@ -110,7 +117,8 @@ fn if_on_loop_condition(op: While, ir: &mut Ir) -> Option<Rewritten> {
     }
     // Each copy of a result is the `then` value inside the loop, and the `else` value after it.
     let on_exit = otherwise.map(|block| yielded(ir, block)).unwrap_or_default();
-    let (mut passed, mut inside) = (test.args(ir), Vec::new());
+    let mut passed = test.args(ir);
+    let mut inside = Vec::new();
     for (index, value) in passed.iter_mut().enumerate() {
         if let Definition::Result(source, result) = ir.definition(*value)
             && source == guard.into()
@@ -120,7 +128,8 @@ fn if_on_loop_condition(op: While, ir: &mut Ir) -> Option<Rewritten> {
         }
     }
     // What the moved ops use of the first region must now be passed along.
-    let (old_count, mut carried) = (passed.len(), FxHashMap::default());
+    let old_count = passed.len();
+    let mut carried = FxHashMap::default();
     let moved: Vec<Op> = ir.ops(then).flat_map(|top| ir.walk(top).skip_isolated()).collect();
     for user in moved {
         let operands: Values = ir.operands(user).collect();

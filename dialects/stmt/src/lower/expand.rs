@@ -103,7 +103,8 @@ fn intrinsic(ir: &mut Ir, name: &str, ty: Type, args: &[Value]) -> Option<Value>
         ("lerp", &[a, b, weight]) if Class::of(ty) == Class::Real && types[..] == [ty; 3] => {
             let one = constant(ir, ty, 1);
             let rest = binary(ir, Kind::Sub, one, weight);
-            let (a, b) = (binary(ir, Kind::Mul, a, rest), binary(ir, Kind::Mul, b, weight));
+            let a = binary(ir, Kind::Mul, a, rest);
+            let b = binary(ir, Kind::Mul, b, weight);
             binary(ir, Kind::Add, a, b)
         }
         (
@@ -129,7 +130,8 @@ fn intrinsic(ir: &mut Ir, name: &str, ty: Type, args: &[Value]) -> Option<Value>
             cast(ir, half)
         }
         ("saturating_cast", &[x]) if Class::of(ty).is_int() && Class::of(types[0]).is_int() => {
-            let (from, to) = (Class::limits(types[0]), Class::limits(ty));
+            let from = Class::limits(types[0]);
+            let to = Class::limits(ty);
             let [least, greatest] =
                 [from.0.max(to.0), from.1.min(to.1)].map(|it| constant(ir, types[0], it));
             let capped = binary(ir, Kind::Min, x, greatest);

@@ -64,7 +64,8 @@ fn convert(
 
 fn return_written(ir: &mut Ir, func: Func) -> Option<()> {
     ir.attr(func, LINKAGE)?.as_string().filter(|it| *it != "internal")?;
-    let (entry, (inputs, results)) = (ir.only_block(func.body(ir))?, func.signature(ir));
+    let entry = ir.only_block(func.body(ir))?;
+    let (inputs, results) = func.signature(ir);
     let writes = |user: Op, arg| ir.cast::<Store>(user).is_some_and(|it| it.buffer(ir) == arg);
     let is_output =
         |&arg: &Value| ir.ty(arg).is_memref() && ir.users(arg).any(|it| writes(it, arg));
@@ -135,8 +136,8 @@ fn lower_assert(op: Assert, ir: &mut Ir, cx: &mut Converter) -> Result<Values, S
 
 fn lower_for(op: For, ir: &mut Ir, cx: &mut Converter) -> Result<Values, String> {
     let [min, extent] = [op.min(ir), op.extent(ir)].map(|it| to_index(ir, it, Sign::Signed));
-    let (end, step) =
-        (like::<arith::AddI>(ir, &[min, extent]), arith::constant(ir, Type::INDEX, 1));
+    let end = like::<arith::AddI>(ir, &[min, extent]);
+    let step = arith::constant(ir, Type::INDEX, 1);
     let mut body = |ir: &mut Ir, counter| {
         let counter = emit::<arith::IndexCast>(ir, &[counter], Type::I32);
         cx.inline(ir, op.body(ir), &[counter])
@@ -161,7 +162,8 @@ fn lower_allocate(op: Allocate, ir: &mut Ir, cx: &mut Converter) -> Result<Value
     let none = zero(ir, Type::I32);
     let count = like::<arith::MaxSI>(ir, &[op.count(ir), none]);
     let count = like::<arith::Select>(ir, &[op.condition(ir), count, none]);
-    let (size, ty) = (to_index(ir, count, Sign::Signed), cx.ty(ir.ty(op.result(ir))));
+    let size = to_index(ir, count, Sign::Signed);
+    let ty = cx.ty(ir.ty(op.result(ir)));
     let buffer = memref::Alloc::build(ir, &[size], &[], ty).into_value(ir);
     let [start, step] = [0, 1].map(|it| arith::index(ir, it));
     let initial = zero(ir, ty.element());
@@ -182,7 +184,8 @@ enum Reach {
 }
 
 fn reach(ir: &mut Ir, cx: &mut Converter, index: Value, mask: Option<Value>) -> Reach {
-    let (sign, count) = (Class::sign(ir.ty(index)), ir.ty(index).lane_count());
+    let sign = Class::sign(ir.ty(index));
+    let count = ir.ty(index).lane_count();
     let is_exact = Class::of(ir.ty(index)) == Class::Exact;
     let index = cx.value(ir, index);
     if !ir.ty(index).is_vector() {
@@ -196,8 +199,9 @@ fn reach(ir: &mut Ir, cx: &mut Converter, index: Value, mask: Option<Value>) -> 
 }
 
 fn lower_load(op: Load, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
-    let (buffer, ty, mask) =
-        (cx.value(ir, op.buffer(ir)), cx.ty(ir.ty(op.result(ir))), op.mask(ir));
+    let buffer = cx.value(ir, op.buffer(ir));
+    let ty = cx.ty(ir.ty(op.result(ir)));
+    let mask = op.mask(ir);
     Ok(match (reach(ir, cx, op.index(ir), mask), mask) {
         (Reach::Element(at), None) => memref::Load::build(ir, buffer, &[at]).into_value(ir),
         (Reach::Element(at), Some(mask)) => {
@@ -208,15 +212,17 @@ fn lower_load(op: Load, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String
         }
         (Reach::Row(at), _) => vector::Load::build(ir, buffer, &[at], ty).into_value(ir),
         (Reach::Lanes(at, mask), _) => {
-            let (start, unread) = (zero(ir, Type::INDEX), zero(ir, ty));
+            let start = zero(ir, Type::INDEX);
+            let unread = zero(ir, ty);
             vector::Gather::build(ir, buffer, &[start], at, mask, unread, ty).into_value(ir)
         }
     })
 }
 
 fn lower_store(op: Store, ir: &mut Ir, cx: &mut Converter) -> Result<Values, String> {
-    let (buffer, value, mask) =
-        (cx.value(ir, op.buffer(ir)), cx.value(ir, op.value(ir)), op.mask(ir));
+    let buffer = cx.value(ir, op.buffer(ir));
+    let value = cx.value(ir, op.value(ir));
+    let mask = op.mask(ir);
     match reach(ir, cx, op.index(ir), mask) {
         Reach::Element(at) => {
             let store =

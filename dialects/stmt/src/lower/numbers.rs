@@ -26,7 +26,8 @@ pub(super) fn rules(conversion: Conversion) -> Conversion {
             Ok(zero(ir, ty.ok_or("it stands for a buffer")?))
         })
         .rule(|op: Constant, ir, cx| {
-            let (value, ty) = (op.value(ir), cx.ty(ir.ty(op.result(ir))));
+            let value = op.value(ir);
+            let ty = cx.ty(ir.ty(op.result(ir)));
             let each = || Some(Dense::from_bytes(ty, value.as_dense()?.bytes().clone())?.into());
             let value = value.as_splat().map(|lane| Attr::splat(ty, lane)).or_else(each);
             Ok(arith::Constant::build(ir, value.ok_or("its value is not dense")?))
@@ -47,9 +48,12 @@ fn address(ir: &mut Ir, buffer: Value) -> Value {
 }
 
 fn operator(op: Op, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
-    let (kind, types) = (describe(ir, op).ok_or("it is malformed")?, ir.operand_types(op));
-    let (original, from) = (ir.ty(ir.result(op, 0)), *types.first().ok_or("it has no operands")?);
-    let (ty, is_signed) = (cx.ty(original), Class::sign(from) == Sign::Signed);
+    let kind = describe(ir, op).ok_or("it is malformed")?;
+    let types = ir.operand_types(op);
+    let original = ir.ty(ir.result(op, 0));
+    let from = *types.first().ok_or("it has no operands")?;
+    let ty = cx.ty(original);
+    let is_signed = Class::sign(from) == Sign::Signed;
     let mut args = cx.values(ir, &Values::from_iter(ir.operands(op)));
     for arg in args.iter_mut() {
         *arg = if ir.ty(*arg).is_memref() { address(ir, *arg) } else { *arg };
@@ -94,9 +98,10 @@ fn compare(ir: &mut Ir, kind: Kind, is_signed: bool, a: Value, b: Value) -> Valu
         Kind::Lt => (FloatPredicate::Olt, IntPredicate::Slt, IntPredicate::Ult),
         _ => (FloatPredicate::Ole, IntPredicate::Sle, IntPredicate::Ule),
     };
-    match ir.ty(a).lane().is_float() {
-        true => arith::CmpF::build(ir, real, a, b).result(ir),
-        false => arith::CmpI::build(ir, if is_signed { signed } else { unsigned }, a, b).result(ir),
+    if ir.ty(a).lane().is_float() {
+        arith::CmpF::build(ir, real, a, b).result(ir)
+    } else {
+        arith::CmpI::build(ir, if is_signed { signed } else { unsigned }, a, b).result(ir)
     }
 }
 
@@ -113,7 +118,8 @@ fn by_positive(ir: &mut Ir, kind: Kind, a: Value, b: Value) -> Value {
 /// Divides by the magnitude of the divisor, or by 1 in place of 0, so that nothing traps.
 fn euclid(ir: &mut Ir, kind: Kind, is_signed: bool, a: Value, b: Value) -> Value {
     let ty = ir.ty(a);
-    let (nought, one) = (zero(ir, ty), arith::constant(ir, ty, 1));
+    let nought = zero(ir, ty);
+    let one = arith::constant(ir, ty, 1);
     let magnitude = if is_signed { like::<math::AbsI>(ir, &[b]) } else { b };
     let divisor = like::<arith::MaxUI>(ir, &[magnitude, one]);
     // The floor of a negative quotient is the complement of the quotient of the complement.
@@ -126,15 +132,16 @@ fn euclid(ir: &mut Ir, kind: Kind, is_signed: bool, a: Value, b: Value) -> Value
         let whole = like::<arith::MulI>(ir, &[floor, divisor]);
         return like::<arith::SubI>(ir, &[a, whole]);
     }
-    let (is_negative, is_zero) =
-        (compare(ir, Kind::Lt, is_signed, b, nought), compare(ir, Kind::Eq, false, b, nought));
+    let is_negative = compare(ir, Kind::Lt, is_signed, b, nought);
+    let is_zero = compare(ir, Kind::Eq, false, b, nought);
     let negated = like::<arith::SubI>(ir, &[nought, floor]);
     let signed = like::<arith::Select>(ir, &[is_negative, negated, floor]);
     like::<arith::Select>(ir, &[is_zero, nought, signed])
 }
 
 fn convert(ir: &mut Ir, value: Value, from: Sign, ty: Type, to: Sign) -> Value {
-    let (source, args) = (ir.ty(value), &[value]);
+    let source = ir.ty(value);
+    let args = &[value];
     let growth = ty.lane().width().cmp(&source.lane().width());
     match (source.lane().is_float(), ty.lane().is_float(), growth) {
         _ if source == ty => value,
@@ -167,7 +174,8 @@ fn of_elements(ir: &mut Ir, elements: &[Value], ty: Type) -> Value {
 }
 
 fn shuffle(ir: &mut Ir, sources: &[Value], indices: &[i64], ty: Type) -> Value {
-    let (first, last) = (sources[0], sources[sources.len() - 1]);
+    let first = sources[0];
+    let last = sources[sources.len() - 1];
     if sources.len() <= 2 && [ty, ir.ty(first), ir.ty(last)].iter().all(|it| it.is_vector()) {
         return vector::Shuffle::build(ir, first, last, indices, ty).into_value(ir);
     }
@@ -187,7 +195,8 @@ fn shuffle(ir: &mut Ir, sources: &[Value], indices: &[i64], ty: Type) -> Value {
 /// The same bits in lanes of another width, with the first lane lowest.
 fn regroup(ir: &mut Ir, value: Value, ty: Type) -> Value {
     let [old, new] = [ir.ty(value), ty].map(|it| it.lane().width().unwrap_or(64) as usize);
-    let (piece, wide) = (old.min(new), Type::int(old.max(new) as u32));
+    let piece = old.min(new);
+    let wide = Type::int(old.max(new) as u32);
     let mut results = vec![zero(ir, wide); ty.lane_count()];
     for lane in 0..ir.ty(value).lane_count() {
         let element = element(ir, value, lane);
@@ -209,7 +218,8 @@ fn regroup(ir: &mut Ir, value: Value, ty: Type) -> Value {
 
 /// Whether [`bitwise`] takes a call.
 pub(super) fn is_native(name: &str, types: &[Type], ty: Type) -> bool {
-    let (is_int, is_real) = (Class::of(ty).is_int(), Class::of(ty) == Class::Real);
+    let is_int = Class::of(ty).is_int();
+    let is_real = Class::of(ty) == Class::Real;
     match (intrinsics::stem(name), types) {
         ("bitwise_and" | "bitwise_or" | "bitwise_xor", &[a, b]) => is_int && a == ty && b == ty,
         ("shift_left" | "shift_right", &[a, b]) => {
@@ -249,18 +259,17 @@ fn bitwise(ir: &mut Ir, name: &str, types: &[Type], args: &[Value], ty: Type) ->
 
 /// A negative count shifts the other way, and one past the width shifts everything out.
 fn shift(ir: &mut Ir, is_left: bool, types: &[Type], value: Value, count: Value) -> Value {
-    let (ty, [is_signed, may_reverse]) =
-        (ir.ty(value), [0, 1].map(|it| Class::sign(types[it]) == Sign::Signed));
-    let (none, nought) = (zero(ir, ir.ty(count)), zero(ir, ty));
+    let ty = ir.ty(value);
+    let [is_signed, may_reverse] = [0, 1].map(|it| Class::sign(types[it]) == Sign::Signed);
+    let none = zero(ir, ir.ty(count));
+    let nought = zero(ir, ty);
     let is_reversed = compare(ir, Kind::Lt, may_reverse, count, none);
     let magnitude = if may_reverse { like::<math::AbsI>(ir, &[count]) } else { count };
     let wide = xopt_facts::with_lanes(Type::I64, ty.lane_count());
     let magnitude = convert(ir, magnitude, Sign::Unsigned, wide, Sign::Unsigned);
     let most = arith::constant(ir, wide, i64::from(ty.lane().width().unwrap_or(1)) - 1);
-    let (fits, capped) = (
-        compare(ir, Kind::Le, false, magnitude, most),
-        like::<arith::MinUI>(ir, &[magnitude, most]),
-    );
+    let fits = compare(ir, Kind::Le, false, magnitude, most);
+    let capped = like::<arith::MinUI>(ir, &[magnitude, most]);
     let args = [value, convert(ir, capped, Sign::Unsigned, ty, Sign::Unsigned)];
     let [left, right] = [like::<arith::ShLI>(ir, &args), like::<arith::ShRUI>(ir, &args)];
     let [left, right] = [left, right].map(|it| like::<arith::Select>(ir, &[fits, it, nought]));

@@ -64,7 +64,8 @@ fn layout(types: &[Type]) -> Vec<i64> {
 
 /// The bytes of a string as Halide escapes it, and a zero.
 fn unescape(text: &[u8]) -> Vec<u8> {
-    let (mut bytes, mut rest) = (Vec::new(), text);
+    let mut bytes = Vec::new();
+    let mut rest = text;
     let hex = |digits: &[u8]| u8::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
     loop {
         let (byte, length) = match *rest {
@@ -180,7 +181,8 @@ impl Runtime {
         for (&member, &offset) in members.iter().zip(&offsets) {
             let value = recast(ir, member, stored(ir.ty(member)));
             let ty = super::signless(ir.ty(value)).unwrap_or(ir.ty(value));
-            let (value, shift) = (recast(ir, value, ty), arith::constant(ir, Type::INDEX, offset));
+            let value = recast(ir, value, ty);
+            let shift = arith::constant(ir, Type::INDEX, offset);
             let slot =
                 memref::View::build(ir, bytes, shift, &[], Type::memref(&[], ty)).into_value(ir);
             memref::Store::build(ir, value, slot, &[]);
@@ -199,19 +201,18 @@ impl Runtime {
         if !is_pointer(ir.ty(pointer)) || ty.is_vector() || offset % size != 0 {
             return None;
         }
-        let (buffer, at) =
-            (self.view(ir, pointer, stored(ty))?, arith::constant(ir, Type::I64, offset / size));
+        let buffer = self.view(ir, pointer, stored(ty))?;
+        let at = arith::constant(ir, Type::I64, offset / size);
         let value = Load::build(ir, buffer, at, None, stored(ty)).result(ir);
         Some(recast(ir, value, ty))
     }
 
     fn string(&mut self, ir: &mut Ir, text: Ident) -> Option<Value> {
         let bytes = unescape(text.as_bytes());
-        let (shape, known) = ([bytes.len() as i64], self.strings.get(&text).copied());
-        let (ty, contents) = (
-            Type::memref(&shape, Type::I8),
-            Dense::from_bytes(Type::tensor(&shape, Type::I8), bytes.clone())?,
-        );
+        let shape = [bytes.len() as i64];
+        let known = self.strings.get(&text).copied();
+        let ty = Type::memref(&shape, Type::I8);
+        let contents = Dense::from_bytes(Type::tensor(&shape, Type::I8), bytes.clone())?;
         let global = |ir: &mut Ir, name| {
             let global = memref::Global::build(ir, name, ty).set_constant(ir, true);
             ir.set_attr(global, "initial_value", contents);
@@ -224,7 +225,8 @@ impl Runtime {
     }
 
     fn replacement(&mut self, ir: &mut Ir, op: Op) -> Option<Value> {
-        let (ty, args) = (ir.ty(ir.results(op).next()?), Values::from_iter(ir.operands(op)));
+        let ty = ir.ty(ir.results(op).next()?);
+        let args = Values::from_iter(ir.operands(op));
         let is_handle = Handle::of(ty).is_some();
         let memory = match describe(ir, op) {
             Some(kind) if let Some(value) = expand(ir, kind, ty, &args) => return Some(value),

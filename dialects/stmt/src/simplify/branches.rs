@@ -24,7 +24,8 @@ impl Walk<'_> {
         let condition = self.facts.refine(step.args[0]);
         step.args[0] = condition;
         if let Some(value) = self.facts.as_int(condition) {
-            let (ir, arm) = (self.ir, arms[usize::from(value == 0)]);
+            let ir = self.ir;
+            let arm = arms[usize::from(value == 0)];
             if result.is_none() && arm.is_some_and(|it| ir.ops(it).any(|op| ir.is::<Let>(op))) {
                 let body = self.body(arm, None);
                 return self.unwrap(body, step.loc, plan);
@@ -89,7 +90,8 @@ impl Walk<'_> {
         if !is_decided && (live.is_none() || arms[1].is_some()) {
             return Some(step);
         }
-        let (mut last, mut step) = (plan.steps.pop()?, Some(step));
+        let mut last = plan.steps.pop()?;
+        let mut step = Some(step);
         for (side, body) in last.bodies.iter_mut().enumerate() {
             self.scoped(Some((first, side == 0)), |walk| match outcomes[side] {
                 _ if body.is_cut_short => {}

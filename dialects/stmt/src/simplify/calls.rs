@@ -38,8 +38,10 @@ impl Walk<'_> {
             let is_ordinary = !matches!(result, Number::Real(real) if !real.is_finite());
             return is_ordinary.then(|| facts.intern(result.kind(), ty, &[]));
         }
-        let (first, constant) = (args[0], args.get(1).and_then(|&it| facts.as_int(it)));
-        let (from, greatest) = (facts.ty(first), Class::limits(ty).1);
+        let first = args[0];
+        let constant = args.get(1).and_then(|&it| facts.as_int(it));
+        let from = facts.ty(first);
+        let greatest = Class::limits(ty).1;
         let (kind, operand) = match (name, constant) {
             ("abs", _) if Class::of(from).is_int() && facts.bounds(first).min() >= 0 => {
                 let is_alike = from.lane_count() == ty.lane_count();

@@ -9,7 +9,8 @@ use crate::{Fork, If, Unreachable, Yield, set_alignment, vocabulary};
 /// Makes the entry block of a function hold what the plan says.
 pub(super) fn commit(ir: &mut Ir, facts: &Facts, fast_math: ArithFlags, entry: Block, plan: Plan) {
     let end = ir.last_op(entry).expect("a function ends in a terminator");
-    let (loc, old) = (ir.loc(end), vec![ir.split_block(Point::Start(entry))]);
+    let loc = ir.loc(end);
+    let old = vec![ir.split_block(Point::Start(entry))];
     let places = vec![Place::default(); facts.term_count()];
     let mut builder =
         Builder { ir, facts, fast_math, places, levels: Vec::new(), old, passive: Vec::new() };
@@ -71,7 +72,8 @@ impl Builder<'_> {
         }
         let mut pending: SmallVec<[_; 16]> = smallvec![(term, self.level(), loc)];
         while let Some(&(term, wanted, loc)) = pending.last() {
-            let (place, args) = (self.places[term.index()], self.facts.args(term));
+            let place = self.places[term.index()];
+            let args = self.facts.args(term);
             let (wanted, own) =
                 place.home.unwrap_or((if args.is_empty() { 0 } else { wanted }, loc));
             let known = |arg: &Term| self.places[arg.index()].value;
@@ -80,7 +82,8 @@ impl Builder<'_> {
             } else if let Some(&missing) = args.iter().find(|it| known(it).is_none()) {
                 pending.push((missing, wanted, loc));
             } else {
-                let (mut level, mut values) = (wanted, Values::new());
+                let mut level = wanted;
+                let mut values = Values::new();
                 for (value, at) in args.iter().filter_map(known) {
                     level = level.max(at);
                     values.push(value);
@@ -138,7 +141,8 @@ impl Builder<'_> {
 
     fn step(&mut self, block: Block, step: Step) {
         let args: Values = step.args.iter().map(|&it| self.value(it, step.loc)).collect();
-        let (level, ir) = (self.level(), &mut *self.ir);
+        let level = self.level();
+        let ir = &mut *self.ir;
         ir.set_cursor(Point::End(block));
         ir.set_cursor_loc(step.loc);
         let op = match step.op {
@@ -156,8 +160,8 @@ impl Builder<'_> {
         let yielded = yielded.or((step.role == Role::Assert).then_some(Type::I32));
         self.levels[level].point = Point::Before(op);
         for (index, body) in step.bodies.into_iter().enumerate() {
-            let (region, graveyard) =
-                (self.ir.region(op, index), self.ir.block_region(self.old[0]));
+            let region = self.ir.region(op, index);
+            let graveyard = self.ir.block_region(self.old[0]);
             if let Some(old) = self.ir.entry_block(region) {
                 self.ir.move_block(old, graveyard, None);
                 self.old.push(old);

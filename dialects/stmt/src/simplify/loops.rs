@@ -10,8 +10,11 @@ use crate::{For, Schedule};
 impl Walk<'_> {
     pub(super) fn counted(&mut self, mut step: Step, op: For, plan: &mut Plan) {
         use Schedule::*;
-        let (ir, min, extent) = (self.ir, step.args[0], step.args[1]);
-        let (block, [zero, one]) = (op.body(ir), [0, 1].map(|it| self.facts.int(Type::I32, it)));
+        let ir = self.ir;
+        let min = step.args[0];
+        let extent = step.args[1];
+        let block = op.body(ir);
+        let [zero, one] = [0, 1].map(|it| self.facts.int(Type::I32, it));
         let runs = self.facts.apply_safely(Kind::Lt, Type::I1, &[zero, extent]);
         let is_on_host = matches!(op.schedule(ir), Serial | Parallel | Vectorized | Unrolled)
             && op.device(ir).is_none();

@@ -72,8 +72,10 @@ impl Walk<'_> {
     }
 
     pub(super) fn read(&mut self, mut step: Step, op: Op, plan: &mut Plan) {
-        let (ir, is_flat) = (self.ir, step.role == Role::Load);
-        let (result, callee) = (ir.result(op, 0), ir.cast::<Query>(op).map(|it| it.callee(ir)));
+        let ir = self.ir;
+        let is_flat = step.role == Role::Load;
+        let result = ir.result(op, 0);
+        let callee = ir.cast::<Query>(op).map(|it| it.callee(ir));
         let ty = ir.ty(result);
         if is_flat {
             match self.unmask(&mut step, 2) {
@@ -139,7 +141,8 @@ impl Walk<'_> {
     /// Whether the value was loaded from the same place, with no mask or the same one, and nothing
     /// has been written since.
     fn stores_what_is_there(&self, store: &Step) -> bool {
-        let (ty, version) = (self.facts.ty(store.args[0]), self.versions.buffers);
+        let ty = self.facts.ty(store.args[0]);
+        let version = self.versions.buffers;
         [&store.args[1..3], &store.args[1..]].into_iter().any(|args| {
             let access = Access { is_flat: true, callee: None, ty, args: args.into(), version };
             self.reads.get(&access) == Some(&store.args[0])

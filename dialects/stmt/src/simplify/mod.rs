@@ -130,7 +130,8 @@ impl Walk<'_> {
 
     /// Runs `work` in a scope of its own, in which a condition may be known.
     fn scoped<T>(&mut self, given: Option<(Term, bool)>, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (scope, reads) = (self.facts.scope(), self.order.len());
+        let scope = self.facts.scope();
+        let reads = self.order.len();
         given.into_iter().for_each(|(condition, value)| self.facts.assume(condition, value));
         let result = work(self);
         let State { facts, available, order, .. } = &mut self.state;
@@ -225,7 +226,8 @@ impl Walk<'_> {
     /// Rules 20 to 22, and 41.
     fn assertion(&mut self, mut step: Step, message: Option<Block>, plan: &mut Plan) {
         let condition = self.facts.refine(step.args[0]);
-        let (value, versions) = (self.facts.as_int(condition), self.versions);
+        let value = self.facts.as_int(condition);
+        let versions = self.versions;
         if value == Some(1) {
             return;
         }

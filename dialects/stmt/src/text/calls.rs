@@ -109,7 +109,8 @@ impl<'a> Reader<'a> {
         let Some(&first) = sources.first() else { return self.error(name, "expected a vector") };
         let numbers = numbers.iter().map(|&it| self.ir.const_i64(it)).collect::<Option<Vec<_>>>();
         let Some(numbers) = numbers else { return self.error(name, "its lanes must be constants") };
-        let (each, total) = (width(&first), sources.iter().map(width).sum());
+        let each = width(&first);
+        let total = sources.iter().map(width).sum();
         let count = match (name.text, &numbers[..]) {
             ("slice_vectors", &[.., count]) => count.max(0) as usize,
             ("shuffle" | "extract_element", _) => numbers.len(),
@@ -163,15 +164,18 @@ impl<'a> Reader<'a> {
     /// A call with effects. Each signature that a name is called with gets a declaration.
     fn external(&mut self, name: Token<'a>, args: &[Value], ty: Type) -> Value {
         // The type of a buffer may still change, and a callee only gets its address.
-        let args = Vec::from_iter(args.iter().map(|&arg| match self.ir.ty(arg).is_memref() {
-            true => {
+        let args = Vec::from_iter(args.iter().map(|&arg| {
+            if self.ir.ty(arg).is_memref() {
                 self.make(Token { text: "", ..name }, Kind::Cast, super::void_pointer(), &[arg])
+            } else {
+                arg
             }
-            false => arg,
         }));
         let signature = Type::function(&self.ir.types_of(&args), &[ty]);
         let top = Point::End(self.top_block());
-        let (loc, symbols, ir) = (self.loc(name), &mut self.survey.symbols, &mut self.ir);
+        let loc = self.loc(name);
+        let symbols = &mut self.survey.symbols;
+        let ir = &mut self.ir;
         ir.set_cursor_loc(loc);
         let callee = *self.callees.entry((name.text, signature)).or_insert_with(|| {
             let taken = symbols.entry(name.text).or_default();

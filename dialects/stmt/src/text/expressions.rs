@@ -55,7 +55,8 @@ impl<'a> Reader<'a> {
 
     /// An expression that must have one type.
     pub(super) fn typed(&mut self, wanted: Type) -> Result<Value> {
-        let (start, value) = (self.peek(0), self.expression()?);
+        let start = self.peek(0);
+        let value = self.expression()?;
         match self.ir.ty(value) {
             ty if ty == wanted => Ok(value),
             ty => {
@@ -165,7 +166,8 @@ impl<'a> Reader<'a> {
             let value = self.parenthesized()?;
             return Ok(self.make(start, Kind::Cast, ty, &[value]));
         }
-        let (is_negative, token) = (self.eat("-"), self.peek(0));
+        let is_negative = self.eat("-");
+        let token = self.peek(0);
         self.at += 1;
         let is_word = token.class == Class::Name;
         match (token.class, self.peek(0).text) {
@@ -206,7 +208,8 @@ impl<'a> Reader<'a> {
 
     /// An integer that must be a literal.
     pub(super) fn integer(&mut self) -> Result<i64> {
-        let (sign, token) = (if self.eat("-") { -1 } else { 1 }, self.peek(0));
+        let sign = if self.eat("-") { -1 } else { 1 };
+        let token = self.peek(0);
         self.at += 1;
         let parsed = token.text.parse::<i64>().map(|it| sign * it);
         parsed.or_else(|_| self.error(token, "expected an integer"))
@@ -214,7 +217,8 @@ impl<'a> Reader<'a> {
 
     pub(super) fn subscript(&mut self) -> Result<Subscript> {
         self.expect("[")?;
-        let (index, mut alignment) = (self.expression()?, None);
+        let index = self.expression()?;
+        let mut alignment = None;
         if self.eat("aligned") {
             self.expect("(")?;
             let modulus = self.integer()?;

@@ -45,9 +45,10 @@ fn string_length(rest: &str) -> Option<usize> {
 
 fn number_length(rest: &str) -> usize {
     let length = run(rest, |byte| byte.is_ascii_alphanumeric() || byte == b'.');
-    match rest[..length].ends_with('e') && rest[length..].starts_with(['+', '-']) {
-        true => length + 1 + run(&rest[length + 1..], |byte| byte.is_ascii_alphanumeric()),
-        false => length,
+    if rest[..length].ends_with('e') && rest[length..].starts_with(['+', '-']) {
+        length + 1 + run(&rest[length + 1..], |byte| byte.is_ascii_alphanumeric())
+    } else {
+        length
     }
 }
 
@@ -58,7 +59,8 @@ fn type_length(rest: &str) -> Option<usize> {
 }
 
 pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
-    let (mut tokens, mut offset) = (Vec::<Token>::new(), 0);
+    let mut tokens = Vec::<Token>::new();
+    let mut offset = 0;
     loop {
         offset += run(&text[offset..], |byte| matches!(byte, b' ' | b'\t'));
         let rest = &text[offset..];
@@ -98,7 +100,8 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
 
 /// For each token, the place after it, or after its bracket has been closed if it opens one.
 pub(super) fn ends(tokens: &[Token]) -> Vec<usize> {
-    let (mut ends, mut open) = (Vec::from_iter(1..=tokens.len()), Vec::new());
+    let mut ends = Vec::from_iter(1..=tokens.len());
+    let mut open = Vec::new();
     for (at, token) in tokens.iter().enumerate() {
         match token.text {
             "(" | "[" => open.push(at),

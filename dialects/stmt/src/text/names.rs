@@ -71,7 +71,8 @@ impl<'a> Reader<'a> {
     /// Puts the arguments after the declared ones in the order of their names. That of their first uses
     /// would change when the function is simplified.
     pub(super) fn sort_free_names(&mut self, declared: usize) {
-        let (entry, count) = (self.names.entry(), self.names.order.len());
+        let entry = self.names.entry();
+        let count = self.names.order.len();
         self.names.order[declared..].sort_unstable();
         for name in &self.names.order[declared..] {
             let old = self.names.arguments[name];
@@ -100,7 +101,8 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn variable(&mut self, name: Token<'a>, stated: Option<Type>) -> Result<Value> {
-        let (value, is_bound) = (self.resolve(name), self.names.bound.contains_key(name.text));
+        let value = self.resolve(name);
+        let is_bound = self.names.bound.contains_key(name.text);
         if self.names.untyped.remove(&value) && !is_bound {
             let is_buffer = self.survey.indexed.contains(name.text);
             let unstated = if is_buffer { void_pointer() } else { Type::I32 };
@@ -122,9 +124,10 @@ impl<'a> Reader<'a> {
         if self.names.untyped.contains(&value) {
             self.ir.set_type(value, void_pointer());
         }
-        match is_pointer(self.ir.ty(value)) {
-            true => Ok(value),
-            false => self.error(name, format_args!("'{}' is not a buffer", name.text)),
+        if is_pointer(self.ir.ty(value)) {
+            Ok(value)
+        } else {
+            self.error(name, format_args!("'{}' is not a buffer", name.text))
         }
     }
 
@@ -144,7 +147,8 @@ impl<'a> Reader<'a> {
 
     /// The type of the elements that are read from a buffer, where the text states none.
     pub(super) fn element(&self, name: Token, buffer: Value) -> Result<Type> {
-        let (ty, stored) = (self.ir.ty(buffer), self.names.stored.get(&buffer).copied());
+        let ty = self.ir.ty(buffer);
+        let stored = self.names.stored.get(&buffer).copied();
         if stored == Some(None) {
             return self.error(name, "the text does not say which part of the tuple is read");
         }

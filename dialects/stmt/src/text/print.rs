@@ -139,7 +139,8 @@ impl Printer<'_> {
     /// with one use, and with no write on the way if they read.
     pub(super) fn roots(&mut self, block: Block) -> Vec<Op> {
         let ir = self.ir;
-        let (mut roots, mut places) = (Vec::new(), FxHashMap::<Op, (usize, usize)>::default());
+        let mut roots = Vec::new();
+        let mut places = FxHashMap::<Op, (usize, usize)>::default();
         let mut writes = 0;
         for op in std::iter::successors(ir.last_op(block), |&it| ir.prev_op(it)) {
             let kind = describe(ir, op);
@@ -200,7 +201,8 @@ impl Printer<'_> {
 
     /// Writes `let NAME = VALUE`.
     pub(super) fn binding(&mut self, op: Op) -> Result {
-        let (value, mark) = (self.ir.result(op, 0), self.scope.mark());
+        let value = self.ir.result(op, 0);
+        let mark = self.scope.mark();
         let name = self.scope.declare(value, let_name(self.ir.loc(op)));
         self.scope.leave(mark);
         self.text(format_args!("let {name} = ")).operator(op, false)?;
@@ -210,7 +212,8 @@ impl Printer<'_> {
 
     /// Writes a `let` whose name must stay. Another value of that name gets a new one first.
     fn fixed_binding(&mut self, op: Let) -> Result {
-        let (name, value) = (op.label(self.ir).to_string(), op.value(self.ir));
+        let name = op.label(self.ir).to_string();
+        let value = op.value(self.ir);
         if let Some(&hidden) = self.scope.owners.get(&name)
             && self.scope.names.get(&hidden) == Some(&name)
         {
@@ -274,9 +277,10 @@ impl Printer<'_> {
     }
 
     fn allocate(&mut self, op: Allocate) -> Result {
-        let (ir, buffer) = (self.ir, op.result(self.ir));
-        let (name, element) =
-            (self.scope.declare(buffer, Some(op.label(ir))), ir.ty(buffer).element());
+        let ir = self.ir;
+        let buffer = op.result(self.ir);
+        let name = self.scope.declare(buffer, Some(op.label(ir)));
+        let element = ir.ty(buffer).element();
         self.text(format_args!("allocate {name}[{} * ", spell(element))).operand(op.count(ir))?;
         self.text("]").placement(op.placement(ir), op.condition(ir))?;
         if let Some(new) = op.custom_new(ir) {

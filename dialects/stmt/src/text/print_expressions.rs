@@ -101,7 +101,9 @@ impl Printer<'_> {
 
     /// Writes a body that gives a value, as one expression.
     pub(super) fn lazy(&mut self, block: Block) -> Result<&mut Self> {
-        let (ir, mark, mut roots) = (self.ir, self.scope.mark(), self.roots(block));
+        let ir = self.ir;
+        let mark = self.scope.mark();
+        let mut roots = self.roots(block);
         let value = ir.operand(ir.last_op(block).expect("it ends in a yield"), 0);
         let last =
             roots.pop_if(|&mut it| ir.defining_op(value) == Some(it) && ir.has_one_use(value));
@@ -126,7 +128,8 @@ impl Printer<'_> {
 
     fn shuffle(&mut self, sources: &[Value], indices: &[i64]) -> Result<&mut Self> {
         let widths = Vec::from_iter(sources.iter().map(|&it| self.ir.ty(it).lane_count()));
-        let (count, total) = (sources.len(), widths.iter().sum::<usize>());
+        let count = sources.len();
+        let total = widths.iter().sum::<usize>();
         let follows =
             |rule: &dyn Fn(usize) -> i64| (0..indices.len()).all(|it| indices[it] == rule(it));
         let step = indices.get(1).map_or(1, |second| second - indices[0]);
@@ -145,9 +148,10 @@ impl Printer<'_> {
             _ => ("shuffle(", indices),
         };
         // Scalars could not be told from the numbers after them.
-        match widths.contains(&1) {
-            true => self.text(name).text("concat_vectors(").values(sources)?.text(")"),
-            false => self.text(name).values(sources)?,
+        if widths.contains(&1) {
+            self.text(name).text("concat_vectors(").values(sources)?.text(")")
+        } else {
+            self.text(name).values(sources)?
         };
         numbers.iter().for_each(|number| _ = self.text(format_args!(", {number}")));
         Ok(self)
@@ -156,7 +160,8 @@ impl Printer<'_> {
     /// Writes what an op with one result computes.
     pub(super) fn operator(&mut self, op: Op, is_operand: bool) -> Result {
         let ir = self.ir;
-        let (ty, args) = (ir.ty(ir.result(op, 0)), Values::from_iter(ir.operands(op)));
+        let ty = ir.ty(ir.result(op, 0));
+        let args = Values::from_iter(ir.operands(op));
         let Some(kind) = describe(ir, op) else { return self.effect(op, ty, &args) };
         let copies = || ty.lane_count() / ir.ty(args[0]).lane_count();
         let callee = match kind {

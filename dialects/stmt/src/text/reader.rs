@@ -155,7 +155,8 @@ impl<'a> Reader<'a> {
         read: impl FnOnce(&mut Self, Block) -> Result<Option<Value>>,
     ) -> Result {
         let block = self.ir.append_block(region, args);
-        let (outer, scope) = (self.ir.cursor(), self.names.scope());
+        let outer = self.ir.cursor();
+        let scope = self.names.scope();
         self.ir.set_cursor(Point::End(block));
         let value = self.nested(|it| read(it, block))?;
         Yield::build(&mut self.ir, value.as_slice());
@@ -166,7 +167,8 @@ impl<'a> Reader<'a> {
 
     /// A constant, of which each function has one copy.
     pub(super) fn constant(&mut self, kind: Kind, ty: Type) -> Value {
-        let (ir, start) = (&mut self.ir, Point::Start(self.names.entry()));
+        let ir = &mut self.ir;
+        let start = Point::Start(self.names.entry());
         let build = || ir.at(start, |ir| vocabulary::build(ir, kind, ty, &[]));
         *self.constants.entry((kind, ty)).or_insert_with(build)
     }
@@ -213,7 +215,9 @@ impl<'a> Reader<'a> {
     }
 
     fn module(&mut self) -> Result {
-        let (root, mut header, mut defined) = (self.ir.root(), Vec::new(), FxHashSet::default());
+        let root = self.ir.root();
+        let mut header = Vec::new();
+        let mut defined = FxHashSet::default();
         loop {
             self.skip_lines();
             let first = self.peek(0);
@@ -265,7 +269,8 @@ impl<'a> Reader<'a> {
         }
         self.statements()?;
         self.sort_free_names(parameters.len());
-        let (ir, names) = (&mut self.ir, self.names.arguments());
+        let ir = &mut self.ir;
+        let names = self.names.arguments();
         Return::build(ir, &[]);
         func.set_function_type(ir, Type::function(&ir.types_of(ir.args(entry)), &[]));
         ir.set_attr(func, LINKAGE, Attr::string(linkage));

@@ -34,7 +34,9 @@ impl<'a> Reader<'a> {
     }
 
     fn statement(&mut self) -> Result {
-        let (word, next, start) = (self.peek(0), self.peek(1), self.at);
+        let word = self.peek(0);
+        let next = self.peek(1);
+        let start = self.at;
         if self.is_write() {
             return self.write(None);
         }
@@ -81,9 +83,10 @@ impl<'a> Reader<'a> {
             ("predicate", "(") => {
                 self.at = self.after_brackets(start + 1);
                 self.skip_lines();
-                match self.is_write() {
-                    true => self.write(Some(start + 1)),
-                    false => self.error(self.peek(0), "expected a store after the predicate"),
+                if self.is_write() {
+                    self.write(Some(start + 1))
+                } else {
+                    self.error(self.peek(0), "expected a store after the predicate")
                 }
             }
             _ => {
@@ -94,7 +97,8 @@ impl<'a> Reader<'a> {
     }
 
     fn let_statement(&mut self) -> Result {
-        let (scope, (name, value)) = (self.names.scope(), self.binding()?);
+        let scope = self.names.scope();
+        let (name, value) = self.binding()?;
         if self.peek(0).text == "in" {
             return self.let_body(scope).map(drop);
         }
@@ -152,7 +156,8 @@ impl<'a> Reader<'a> {
             _ if self.eat("(") => self.list(")", Self::name)?,
             _ => vec![self.name()?],
         };
-        let (ir, label) = (self.ir_at(word), names.first().map_or("", |it| it.text).into());
+        let ir = self.ir_at(word);
+        let label = names.first().map_or("", |it| it.text).into();
         let op: Op = match (word.text, names.len()) {
             ("produce", _) => Produce::build(ir, label).into(),
             ("consume", _) => Consume::build(ir, label).into(),
@@ -172,7 +177,8 @@ impl<'a> Reader<'a> {
             self.body(arm, 0)?;
             arms.push(arm);
         }
-        let (ir, count) = (self.ir_at(word), arms.len());
+        let ir = self.ir_at(word);
+        let count = arms.len();
         let fork = Fork::build(ir, count);
         for (index, arm) in arms.into_iter().enumerate() {
             ir.move_blocks(ir.region(arm, 0), ir.region(fork, index), None);
@@ -222,7 +228,9 @@ impl<'a> Reader<'a> {
             self.constant(Kind::Int(1), Type::I32)
         };
         self.expect("]")?;
-        let ((place, condition), mut new, mut delete) = (self.placement()?, None, None);
+        let (place, condition) = self.placement()?;
+        let mut new = None;
+        let mut delete = None;
         if self.eat_hook("custom_new") {
             new = Some(self.expression()?);
             self.expect("}")?;
@@ -259,18 +267,21 @@ impl<'a> Reader<'a> {
     /// Reads a store or a provide, whose mask is at the token `mask_at`. The value is evaluated
     /// first, then the subscripts, then the mask.
     fn write(&mut self, mask_at: Option<usize>) -> Result {
-        let (name, open) = (self.name()?, self.at);
+        let name = self.name()?;
+        let open = self.at;
         self.at = self.after_brackets(open) + 1;
         self.skip_lines();
         let is_store = self.token(open).text == "[";
-        let values = match !is_store && self.eat("{") {
-            true => self.list("}", Self::expression)?,
-            false => vec![self.expression()?],
+        let values = if !is_store && self.eat("{") {
+            self.list("}", Self::expression)?
+        } else {
+            vec![self.expression()?]
         };
         let end = std::mem::replace(&mut self.at, open);
-        let (indices, alignment) = match is_store {
-            true => self.subscript().map(|(index, alignment)| (vec![index], alignment))?,
-            false => (self.expect("(").and_then(|()| self.list(")", Self::expression))?, None),
+        let (indices, alignment) = if is_store {
+            self.subscript().map(|(index, alignment)| (vec![index], alignment))?
+        } else {
+            (self.expect("(").and_then(|()| self.list(")", Self::expression))?, None)
         };
         self.at = mask_at.unwrap_or(end);
         let mask = mask_at.map(|_| self.parenthesized()).transpose()?;
@@ -284,7 +295,8 @@ impl<'a> Reader<'a> {
             alignment.into_iter().for_each(|it| set_alignment(&mut self.ir, store.into(), it));
         } else {
             let mask = mask.unwrap_or_else(|| self.constant(Kind::Int(1), Type::I1));
-            let (rank, items) = (indices.len() as u32, [indices, values].concat());
+            let rank = indices.len() as u32;
+            let items = [indices, values].concat();
             Provide::build(self.ir_at(name), buffer, mask, &items, rank);
         }
         Ok(())

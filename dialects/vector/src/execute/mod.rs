@@ -22,11 +22,13 @@ fn subscripts(shape: &[i64], lane: usize) -> impl Iterator<Item = i64> {
 #[interface]
 impl Execute for Broadcast {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (source, result) = (m.get(self.source(ir)).clone(), self.result(ir));
+        let source = m.get(self.source(ir)).clone();
+        let result = self.result(ir);
         if let Datum::Scalar(_) = source {
             return m.set(result, source);
         }
-        let (from, to) = (dims(ir.ty(self.source(ir))), dims(ir.ty(result)));
+        let from = dims(ir.ty(self.source(ir)));
+        let to = dims(ir.ty(result));
         m.set_lanes(result, |_, lane| {
             let steps = subscripts(to, lane).zip(from.iter().rev());
             let (at, _) = steps.fold((0, 1), |(at, stride), (index, size)| {
@@ -54,7 +56,8 @@ fn lanes_at(vector: Type, position: &[i64]) -> Result<std::ops::Range<usize>, St
 impl Execute for Extract {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let position = m.mixed_indices(self.static_position(ir), &self.dynamic_position(ir))?;
-        let (source, lanes) = (self.source(ir), lanes_at(ir.ty(self.source(ir)), &position)?);
+        let source = self.source(ir);
+        let lanes = lanes_at(ir.ty(self.source(ir)), &position)?;
         m.set_lanes(self.result(ir), |m, lane| m.get(source).lane(lanes.start.saturating_add(lane)))
     }
 }
@@ -82,8 +85,8 @@ impl Execute for FromElements {
 impl Execute for Shuffle {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let (first, second, mask) = (self.v1(ir), self.v2(ir), self.mask(ir));
-        let (row_len, first_len) =
-            (subscripted(ir.ty(self.result(ir)), 1).lane_count(), m.charge_lanes(ir.ty(first))?);
+        let row_len = subscripted(ir.ty(self.result(ir)), 1).lane_count();
+        let first_len = m.charge_lanes(ir.ty(first))?;
         m.set_lanes(self.result(ir), |m, lane| {
             let Ok(row) = usize::try_from(mask[lane / row_len]) else { return Ok(Scalar::Poison) };
             let at = row.saturating_mul(row_len).saturating_add(lane % row_len);
@@ -102,7 +105,8 @@ impl Execute for Step {
 #[interface]
 impl Execute for Reduction {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (vector, ty) = (m.get(self.vector(ir)).clone(), ir.ty(self.vector(ir)));
+        let vector = m.get(self.vector(ir)).clone();
+        let ty = ir.ty(self.vector(ir));
         let kind =
             self.kind(ir).on(ty.element()).ok_or_else(|| Stop::unsupported("this element type"))?;
         let mut total = self.acc(ir).map(|acc| m.get(acc).lane(0)).transpose()?;
@@ -143,7 +147,8 @@ impl Execute for CreateMask {
 #[interface]
 impl Execute for Load {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (memref, start) = (m.memref(self.base(ir))?, m.indices(&self.indices(ir))?);
+        let memref = m.memref(self.base(ir))?;
+        let start = m.indices(&self.indices(ir))?;
         m.load_lanes(self.result(ir), &memref, &start)
     }
 }
@@ -151,7 +156,8 @@ impl Execute for Load {
 #[interface]
 impl Execute for Store {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (memref, start) = (m.memref(self.base(ir))?, m.indices(&self.indices(ir))?);
+        let memref = m.memref(self.base(ir))?;
+        let start = m.indices(&self.indices(ir))?;
         m.store_lanes(self.value(ir), &memref, &start)
     }
 }
@@ -241,7 +247,8 @@ impl Execute for MaskedStore {
 #[interface]
 impl Execute for Gather {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (start, distances) = (self.offsets(ir), Some(self.indices(ir)));
+        let start = self.offsets(ir);
+        let distances = Some(self.indices(ir));
         let lanes = Masked::new(m, ir, self.base(ir), &start, self.mask(ir), distances)?;
         lanes.load(m, self.pass_thru(ir), self.result(ir))
     }
@@ -250,7 +257,8 @@ impl Execute for Gather {
 #[interface]
 impl Execute for Scatter {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (start, distances) = (self.offsets(ir), Some(self.indices(ir)));
+        let start = self.offsets(ir);
+        let distances = Some(self.indices(ir));
         let lanes = Masked::new(m, ir, self.base(ir), &start, self.mask(ir), distances)?;
         lanes.store(m, self.value(ir))
     }

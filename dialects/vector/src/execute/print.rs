@@ -16,9 +16,12 @@ fn general(float: Float) -> String {
     else {
         return format!("{sign}{}", if value.is_nan() { "nan" } else { "inf" });
     };
-    let trimmed = |text: &str| match text.contains('.') {
-        true => text.trim_end_matches('0').trim_end_matches('.').to_owned(),
-        false => text.to_owned(),
+    let trimmed = |text: &str| {
+        if text.contains('.') {
+            text.trim_end_matches('0').trim_end_matches('.').to_owned()
+        } else {
+            text.to_owned()
+        }
     };
     match exponent {
         -4..6 => format!("{sign}{}", trimmed(&format!("{value:.*}", (5 - exponent) as usize))),

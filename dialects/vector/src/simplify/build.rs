@@ -11,7 +11,8 @@ use crate::{Broadcast, Extract, FromElements, POISON_INDEX, Reduction, Shuffle};
 
 #[fold]
 fn broadcast(op: Broadcast, f: &Folder) -> Option<Fold> {
-    let (source, ty) = (op.source(f), f.ty(op.result(f)));
+    let source = op.source(f);
+    let ty = f.ty(op.result(f));
     if f.ty(source) == ty {
         return Some(source.into());
     }
@@ -36,7 +37,8 @@ fn constant_elements(op: FromElements, ir: &Ir, elements: &[Attr]) -> Option<[At
 /// The elements of a vector, in their order, are that vector.
 #[fold]
 fn reassembled(op: FromElements, f: &Folder) -> Option<Fold> {
-    let (ty, source) = (f.ty(op.result(f)), f.defined_by::<Extract>(f.operand(op, 0))?.source(f));
+    let ty = f.ty(op.result(f));
+    let source = f.defined_by::<Extract>(f.operand(op, 0))?.source(f);
     let place = |value| {
         let extract = f.defined_by::<Extract>(value).filter(|it| it.source(f) == source)?;
         Some(covered(ty, &read_at(extract, f)?)?.start)
@@ -54,7 +56,9 @@ fn equal_elements(op: FromElements, ir: &mut Ir) -> Option<Rewritten> {
 
 #[fold]
 fn shuffle(op: Shuffle, f: &Folder) -> Option<Fold> {
-    let (inputs, mask, ty) = ([op.v1(f), op.v2(f)], op.mask(f), f.ty(op.result(f)));
+    let inputs = [op.v1(f), op.v2(f)];
+    let mask = op.mask(f);
+    let ty = f.ty(op.result(f));
     let first = row_count(f.ty(inputs[0]));
     for (input, start) in inputs.into_iter().zip([0, first]) {
         if f.ty(input) == ty && (0..).zip(mask).all(|(row, &index)| index - row == start) {
@@ -70,11 +74,10 @@ fn shuffle(op: Shuffle, f: &Folder) -> Option<Fold> {
             picked if picked < first => (constants[0], picked),
             picked => (constants[1], picked - first),
         };
-        match constant.is_poison() {
-            true => element(filler, 0),
-            false => {
-                element(constant, (picked as usize).saturating_mul(row).saturating_add(index % row))
-            }
+        if constant.is_poison() {
+            element(filler, 0)
+        } else {
+            element(constant, (picked as usize).saturating_mul(row).saturating_add(index % row))
         }
     };
     from_scalars(ty, (0..row * mask.len()).map(pick))
@@ -100,8 +103,10 @@ fn shuffle_of_one_value(op: Shuffle, ir: &mut Ir) -> Option<Rewritten> {
 
 #[pattern(canonicalize)]
 fn reduction_of_one(op: Reduction, ir: &mut Ir) -> Option<Rewritten> {
-    let (vector, ty) = (op.vector(ir), ir.ty(op.result(ir)));
-    let (shape, kind) = (ir.ty(vector), op.kind(ir).on(ty)?);
+    let vector = op.vector(ir);
+    let ty = ir.ty(op.result(ir));
+    let shape = ir.ty(vector);
+    let kind = op.kind(ir).on(ty)?;
     if shape.is_scalable() || shape.element_count() != Some(1) || ty.is_int() && !ty.is_signless() {
         return None;
     }

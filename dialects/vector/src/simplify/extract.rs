@@ -12,7 +12,8 @@ use crate::{Broadcast, Extract, FromElements, Insert, POISON_INDEX, Shuffle};
 
 #[fold]
 fn extract(op: Extract, f: &Folder) -> Option<Fold> {
-    let (source, ty) = (op.source(f), f.ty(op.result(f)));
+    let source = op.source(f);
+    let ty = f.ty(op.result(f));
     let constant = f.constant(source);
     if op.static_position(f).contains(&POISON_INDEX) || constant.is_some_and(Attr::is_poison) {
         return poison();
@@ -26,7 +27,8 @@ fn extract(op: Extract, f: &Folder) -> Option<Fold> {
     }
     fix_subscripts(f, &[source], f.ty(source), &at)
         .or_else(|| {
-            let (constant, range) = (constant?, covered(f.ty(source), &at)?);
+            let constant = constant?;
+            let range = covered(f.ty(source), &at)?;
             from_scalars(ty, range.map(|index| element(constant, index)))
         })
         .or_else(|| of_extract(f, source, &at))

@@ -18,7 +18,9 @@ fn insert(op: Insert, f: &Folder) -> Option<Fold> {
     if op.static_position(f).contains(&POISON_INDEX) {
         return poison();
     }
-    let (value, dest, at) = (op.value(f), op.dest(f), written_at(op, f)?);
+    let value = op.value(f);
+    let dest = op.dest(f);
+    let at = written_at(op, f)?;
     let ty = f.ty(dest);
     if f.ty(value) == ty {
         return Some(value.into());
@@ -33,11 +35,16 @@ fn insert(op: Insert, f: &Folder) -> Option<Fold> {
     };
     fix_subscripts(f, &[value, dest], ty, &at)
         .or_else(|| {
-            let (part, whole, range) = (f.constant(value)?, f.constant(dest)?, covered(ty, &at)?);
+            let part = f.constant(value)?;
+            let whole = f.constant(dest)?;
+            let range = covered(ty, &at)?;
             let limit = if f.has_one_use(dest) { FOLDED_ELEMENTS } else { COPIED_ELEMENTS };
-            let pick = |index| match range.contains(&index) {
-                true => element(part, index - range.start),
-                false => element(whole, index),
+            let pick = |index| {
+                if range.contains(&index) {
+                    element(part, index - range.start)
+                } else {
+                    element(whole, index)
+                }
             };
             from_scalars(ty, (0..ty.element_count().filter(|&count| count <= limit)?).map(pick))
         })
@@ -51,7 +58,8 @@ fn insert(op: Insert, f: &Folder) -> Option<Fold> {
 /// A row that is all of the vector only gains dimensions of size 1.
 #[pattern(canonicalize)]
 fn insert_of_everything(op: Insert, ir: &mut Ir) -> Option<Rewritten> {
-    let (value, ty) = (op.value(ir), ir.ty(op.dest(ir)));
+    let value = op.value(ir);
+    let ty = ir.ty(op.dest(ir));
     let depth = written_at(op, ir).filter(|_| ir.ty(value).is_vector())?.len();
     if ty.shape()?[..depth].iter().any(|&size| size != 1)
         || ty.scalable_dims()[..depth].contains(&true)
@@ -65,13 +73,16 @@ fn insert_of_everything(op: Insert, ir: &mut Ir) -> Option<Rewritten> {
 /// A chain of inserts that sets every element lists them instead.
 #[pattern(canonicalize)]
 fn insert_of_each_element(op: Insert, ir: &mut Ir) -> Option<Rewritten> {
-    let (result, ty) = (op.result(ir), ir.ty(op.result(ir)));
+    let result = op.result(ir);
+    let ty = ir.ty(op.result(ir));
     let count = ty.element_count().filter(|&count| count <= CHAIN_LIMIT)?;
     let continues = |user| ir.cast::<Insert>(user).is_some_and(|next| next.dest(ir) == result);
     if ir.has_one_use(result) && ir.users(result).any(continues) {
         return None;
     }
-    let (mut elements, mut missing, mut insert) = (vec![None; count], count, op);
+    let mut elements = vec![None; count];
+    let mut missing = count;
+    let mut insert = op;
     for _ in 0..CHAIN_LIMIT {
         let value = Some(insert.value(ir)).filter(|&it| !ir.ty(it).is_vector())?;
         let slot = &mut elements[covered(ty, &written_at(insert, ir)?)?.start];

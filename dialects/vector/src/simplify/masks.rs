@@ -9,7 +9,8 @@ use crate::{ConstantMask, CreateMask, Extract, Step};
 
 #[fold]
 fn uniform_mask(op: ConstantMask, f: &Folder) -> Option<Fold> {
-    let (ty, bounds) = (f.ty(op.result(f)), op.bounds(f));
+    let ty = f.ty(op.result(f));
+    let bounds = op.bounds(f);
     let is_set = !bounds.contains(&0);
     (!is_set || dims(ty).is_empty() || bounds == dims(ty)).then(|| Attr::splat(ty, is_set).into())
 }
@@ -56,16 +57,18 @@ fn effective(bound: i64, size: i64) -> i64 {
 #[pattern(canonicalize)]
 fn row_of_created_mask(op: Extract, ir: &mut Ir) -> Option<Rewritten> {
     let bounds = ir.defined_by::<CreateMask>(op.source(ir))?.bounds(ir);
-    let (at, whole) = (read_at(op, ir)?, ir.ty(op.source(ir)));
+    let at = read_at(op, ir)?;
+    let whole = ir.ty(op.source(ir));
     let ty = Some(ir.ty(op.result(ir))).filter(|ty| ty.is_vector())?;
     let known = bounds.iter().zip(dims(whole)).zip(whole.scalable_dims()).map(
         |((&bound, &size), &scalable)| {
             ir.const_i64(bound).map(|bound| if scalable { bound } else { effective(bound, size) })
         },
     );
-    let row = match is_inside(&at, known)? {
-        true => CreateMask::build(ir, &bounds[at.len()..], ty).result(ir),
-        false => constant(ir, ty, 0),
+    let row = if is_inside(&at, known)? {
+        CreateMask::build(ir, &bounds[at.len()..], ty).result(ir)
+    } else {
+        constant(ir, ty, 0)
     };
     Some(ir.replace_op(op, row))
 }
@@ -73,7 +76,8 @@ fn row_of_created_mask(op: Extract, ir: &mut Ir) -> Option<Rewritten> {
 #[pattern(canonicalize)]
 fn part_of_constant_mask(op: Extract, ir: &mut Ir) -> Option<Rewritten> {
     let bounds = ir.defined_by::<ConstantMask>(op.source(ir))?.bounds(ir);
-    let (at, ty) = (read_at(op, ir).filter(|at| !at.is_empty())?, ir.ty(op.result(ir)));
+    let at = read_at(op, ir).filter(|at| !at.is_empty())?;
+    let ty = ir.ty(op.result(ir));
     let sizes = dims(ir.ty(op.source(ir)));
     let known = bounds.iter().zip(sizes).map(|(&bound, &size)| Some(effective(bound, size)));
     let part = match is_inside(&at, known)? {
@@ -88,7 +92,8 @@ fn part_of_constant_mask(op: Extract, ir: &mut Ir) -> Option<Rewritten> {
 fn compare_lane_numbers(op: CmpI, f: &Folder) -> Option<Fold> {
     let ty =
         Some(f.ty(f.defined_by::<Step>(op.lhs(f))?.result(f))).filter(|ty| !ty.is_scalable())?;
-    let (predicate, rhs) = (op.predicate(f), f.const_int(op.rhs(f))?);
+    let predicate = op.predicate(f);
+    let rhs = f.const_int(op.rhs(f))?;
     let [first, last] =
         [0, dims(ty)[0] - 1].map(|lane| Int::new(64, lane).compare(&rhs, predicate.sign()));
     let holds = predicate.accepts(first);

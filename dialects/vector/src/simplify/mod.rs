@@ -73,7 +73,8 @@ fn fix_subscripts(f: &Folder, leading: &[Value], vector: Type, old: &[Subscript]
 
 /// The elements, counted row by row, that a constant position covers in a vector of fixed size.
 fn covered(vector: Type, position: &[Subscript]) -> Option<std::ops::Range<usize>> {
-    let (mut start, mut len) = (0, vector.element_count().filter(|_| !vector.is_scalable())?);
+    let mut start = 0;
+    let mut len = vector.element_count().filter(|_| !vector.is_scalable())?;
     for (&subscript, &size) in position.iter().zip(dims(vector)) {
         let Subscript::Fixed(index) = subscript else { return None };
         len /= size as usize;

@@ -12,7 +12,8 @@ use crate::runtime::Request;
 
 impl Translator<'_, '_> {
     pub(super) fn arithmetic(&mut self, op: Op) -> Parts {
-        let (ir, name) = (self.ir, self.ir.name(op).as_str());
+        let ir = self.ir;
+        let name = self.ir.name(op).as_str();
         let (from, to) = (self.shape(ir.operand(op, 0)), self.shape(ir.result(op, 0)));
         let whole = Vec::from_iter(ir.operands(op).map(|it| self.parts_of([it])));
         let across = |lists: &[Parts], index: usize| {
@@ -79,7 +80,8 @@ impl Translator<'_, '_> {
         from: Shape,
         to: Shape,
     ) -> Option<clif::Value> {
-        let (ir, name) = (self.ir, self.ir.name(op).as_str());
+        let ir = self.ir;
+        let name = self.ir.name(op).as_str();
         let is_soft =
             |value: Value| ir.ty(value).lane().is_float() && !self.shape(value).lane.is_float();
         let result = match name {

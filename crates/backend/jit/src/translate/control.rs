@@ -84,7 +84,8 @@ impl Translator<'_, '_> {
                 self.b.ins().call(callee, &args)
             }
             Callee::Value(callee) => {
-                let (address, null) = (self.values[&callee][0], self.word(0));
+                let address = self.values[&callee][0];
+                let null = self.word(0);
                 let is_poison = self.b.ins().icmp(IntCC::Equal, address, null);
                 let fault = Request::Fail("has undefined behavior: it depends on poison");
                 self.fail_if(is_poison, op, fault, &[]);

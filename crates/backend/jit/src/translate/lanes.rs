@@ -29,7 +29,8 @@ pub(crate) struct Shape {
 
 impl Shape {
     pub(crate) fn of(ty: Type) -> Shape {
-        let (bytes, count) = (lane_bytes(ty), ty.lane_count());
+        let bytes = lane_bytes(ty);
+        let count = ty.lane_count();
         let lane = match ty.lane() {
             lane if lane == Type::F32 => F32,
             lane if lane == Type::F64 => F64,
@@ -90,7 +91,8 @@ impl Translator<'_, '_> {
     }
 
     fn lane(&mut self, shape: Shape, parts: &[clif::Value], lane: usize) -> clif::Value {
-        let (part, index) = (parts[lane / shape.lanes_per_part()], lane % shape.lanes_per_part());
+        let part = parts[lane / shape.lanes_per_part()];
+        let index = lane % shape.lanes_per_part();
         if shape.part.is_vector() { self.b.ins().extractlane(part, index as u8) } else { part }
     }
 
@@ -135,7 +137,8 @@ impl Translator<'_, '_> {
                 Mixed::Value(lane) => Err(lane),
             };
         let lanes: Parts = if let Some(op) = ir.cast::<Extract>(op) {
-            let (source, shape) = (op.source(ir), self.shape(op.source(ir)));
+            let source = op.source(ir);
+            let shape = self.shape(op.source(ir));
             match position(op.static_position(ir), op.dynamic_position(ir), shape) {
                 Ok(lane) => smallvec![self.lane(shape, &self.parts_of([source]), lane)],
                 Err(at) => {
@@ -149,11 +152,12 @@ impl Translator<'_, '_> {
                 }
             }
         } else if let Some(op) = ir.cast::<Insert>(op) {
-            let (new, shape) = (self.values[&op.value(ir)][0], self.shape(op.dest(ir)));
+            let new = self.values[&op.value(ir)][0];
+            let shape = self.shape(op.dest(ir));
             match position(op.static_position(ir), op.dynamic_position(ir), shape) {
                 Ok(lane) => {
-                    let (mut parts, per_part) =
-                        (self.parts_of([op.dest(ir)]), shape.lanes_per_part());
+                    let mut parts = self.parts_of([op.dest(ir)]);
+                    let per_part = shape.lanes_per_part();
                     let part = &mut parts[lane / per_part];
                     *part = if per_part == 1 {
                         new

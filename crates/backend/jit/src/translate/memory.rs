@@ -18,7 +18,7 @@ use crate::heap::{ADDRESS_BITS, Record, record_base};
 use crate::runtime::Request;
 
 /// Stack buffers past this many bytes in one function are left to the runtime.
-const MOST_FRAMED_BYTES: u64 = 1 << 16;
+const MAX_FRAMED_BYTES: u64 = 1 << 16;
 
 /// What Cranelift aligns a frame to.
 const FRAME_ALIGNMENT: i64 = 16;
@@ -26,13 +26,15 @@ const FRAME_ALIGNMENT: i64 = 16;
 impl Translator<'_, '_> {
     /// Gives small buffers that are made once, and need no handle, a place in the frame.
     pub(super) fn plan_stack(&mut self, func: Func, body: Region) {
-        let (ir, mut used, mut needs_runtime) = (self.ir, 0, false);
+        let ir = self.ir;
+        let mut used = 0;
+        let mut needs_runtime = false;
         for op in ir.walk(func).of_kind::<StackAllocate>() {
             let is_once =
                 ir.parent_block(op) == ir.entry_block(body) && op.alignment(ir) <= FRAME_ALIGNMENT;
             let size = ir.const_int(op.bytes(ir)).and_then(|it| it.to_u64());
             let may_frame = is_once && !ir.is_used(op.allocation(ir));
-            if let Some(size) = size.filter(|&size| may_frame && size <= MOST_FRAMED_BYTES - used) {
+            if let Some(size) = size.filter(|&size| may_frame && size <= MAX_FRAMED_BYTES - used) {
                 used += size;
                 let slot = StackSlotData::new(
                     StackSlotKind::ExplicitSlot,
@@ -42,8 +44,8 @@ impl Translator<'_, '_> {
                 let slot = self.b.create_sized_stack_slot(slot);
                 self.framed.insert(op.into(), slot);
                 // What was never written must not pass for a memref, nor show what was there before.
-                let (start, config) =
-                    (self.b.ins().stack_addr(I64, slot, 0), self.linker.module.target_config());
+                let start = self.b.ins().stack_addr(I64, slot, 0);
+                let config = self.linker.module.target_config();
                 self.b.emit_small_memset(config, start, 0, size, 1, MemFlagsData::trusted());
             } else {
                 needs_runtime = true;
@@ -55,7 +57,8 @@ impl Translator<'_, '_> {
 
     /// The first address at which an access may start, and how many there are.
     fn extent(&mut self, op: Extent, handle: clif::Value) -> Parts {
-        let (mask, base) = (self.word((1 << ADDRESS_BITS) - 1), self.word(record_base() as usize));
+        let mask = self.word((1 << ADDRESS_BITS) - 1);
+        let base = self.word(record_base() as usize);
         let record = self.b.ins().band(handle, mask);
         let record = self.b.ins().bxor(record, base);
         let size = if op.is_write(self.ir) {
@@ -75,14 +78,16 @@ impl Translator<'_, '_> {
                 let beyond = self.word(bytes as usize - 1);
                 self.b.ins().isub(size, beyond)
             });
-        let (count, zero) = (self.b.ins().smin(inside, reachable), self.word(0));
-        let (count, is_live) =
-            (self.b.ins().smax(count, zero), self.b.ins().icmp(IntCC::Equal, key, handle));
+        let count = self.b.ins().smin(inside, reachable);
+        let zero = self.word(0);
+        let count = self.b.ins().smax(count, zero);
+        let is_live = self.b.ins().icmp(IntCC::Equal, key, handle);
         smallvec![start, self.b.ins().select(is_live, count, zero)]
     }
 
     pub(super) fn memory(&mut self, op: Op) -> Result<Parts> {
-        let (ir, flags) = (self.ir, MemFlagsData::new().with_notrap());
+        let ir = self.ir;
+        let flags = MemFlagsData::new().with_notrap();
         let x = self.parts_of(ir.operands(op));
         let request = match ir.name(op).as_str() {
             "xopt.offset" => {
@@ -103,8 +108,8 @@ impl Translator<'_, '_> {
                     .collect());
             }
             "xopt.store" => {
-                let (step, address) =
-                    (self.shape(ir.operand(op, 0)).part.bytes() as usize, x[x.len() - 1]);
+                let step = self.shape(ir.operand(op, 0)).part.bytes() as usize;
+                let address = x[x.len() - 1];
                 for (&part, offset) in x[..x.len() - 1].iter().zip((0..).step_by(step)) {
                     self.b.ins().store(flags, part, address, offset);
                 }

@@ -58,7 +58,8 @@ pub(crate) fn function(
     func: Func,
     body: Body,
 ) -> Result {
-    let (mut scratch, config) = (FunctionBuilderContext::new(), linker.module.target_config());
+    let mut scratch = FunctionBuilderContext::new();
+    let config = linker.module.target_config();
     let mut b = FunctionBuilder::new(code, &mut scratch);
     let (start, escape) = (b.create_block(), b.create_block());
     b.append_block_params_for_function_params(start);
@@ -95,7 +96,8 @@ pub(crate) fn function(
 impl Translator<'_, '_> {
     fn entry(&mut self, func: Func, slots: clif::Value) {
         let (inputs, results) = func.signature(self.ir);
-        let (mut args, mut offsets) = (vec![self.context], (0..).step_by(SLOT_BYTES));
+        let mut args = vec![self.context];
+        let mut offsets = (0..).step_by(SLOT_BYTES);
         for shape in inputs.iter().map(|&ty| Shape::of(ty)) {
             let load =
                 |offset| self.b.ins().load(shape.lane, MemFlagsData::trusted(), slots, offset);
@@ -104,8 +106,8 @@ impl Translator<'_, '_> {
         }
         let callee = self.function_ref(func.sym_name(self.ir));
         let call = self.b.ins().call(callee, &args);
-        let (returned, mut offsets) =
-            (self.b.inst_results(call).to_vec(), (0..).step_by(SLOT_BYTES));
+        let returned = self.b.inst_results(call).to_vec();
+        let mut offsets = (0..).step_by(SLOT_BYTES);
         let mut rest = &returned[..];
         for shape in results.iter().map(|&ty| Shape::of(ty)) {
             let parts = rest.split_off(..shape.parts().len()).unwrap_or_default();
@@ -168,7 +170,8 @@ impl Translator<'_, '_> {
     }
 
     fn constant_op(&mut self, op: Op) -> Result<Parts> {
-        let (ir, ty) = (self.ir, self.ir.ty(self.ir.result(op, 0)));
+        let ir = self.ir;
+        let ty = self.ir.ty(self.ir.result(op, 0));
         let value = ir.constant(ir.result(op, 0)).unwrap_or(Attr::UNIT);
         let uniform = if value.is_poison() { Some(Scalar::Poison) } else { value.as_splat() };
         if let AttrKind::Symbol([name]) = value.kind() {
@@ -210,8 +213,8 @@ impl Translator<'_, '_> {
         let count = args.len().max(results.len());
         let room = &mut self.b.func.sized_stack_slots[self.slots].size;
         *room = (*room).max((count * SLOT_BYTES) as u32);
-        let (slots, offsets) =
-            (self.b.ins().stack_addr(I64, self.slots, 0), (0..).step_by(SLOT_BYTES));
+        let slots = self.b.ins().stack_addr(I64, self.slots, 0);
+        let offsets = (0..).step_by(SLOT_BYTES);
         for (&arg, offset) in args.iter().zip(offsets.clone()) {
             self.b.ins().store(MemFlagsData::trusted(), arg, slots, offset);
         }
@@ -237,8 +240,8 @@ impl Translator<'_, '_> {
         results: &[clif::Type],
     ) -> Parts {
         let results = self.request(op, request, args, results);
-        let (has_failed, next) =
-            (self.context_field(offset_of!(Context, has_failed)), self.b.create_block());
+        let has_failed = self.context_field(offset_of!(Context, has_failed));
+        let next = self.b.create_block();
         self.b.ins().brif(has_failed, self.escape, &[], next, &[]);
         self.b.switch_to_block(next);
         results

@@ -36,7 +36,8 @@ impl IntRange {
         if min.compare(&max, sign).is_gt() {
             return range;
         }
-        let (keeps_order, bounds) = (min.is_negative() == max.is_negative(), (min, max));
+        let keeps_order = min.is_negative() == max.is_negative();
+        let bounds = (min, max);
         if keeps_order || sign == Sign::Signed {
             range.signed = bounds.clone();
         }
@@ -93,10 +94,8 @@ impl IntRange {
     /// A range with the values that are in both. If there are none, it is `self`.
     pub fn intersection(&self, other: &IntRange) -> IntRange {
         let overlap = |sign| {
-            let (min, max) = (
-                self.min(sign).max(other.min(sign), sign),
-                self.max(sign).min(other.max(sign), sign),
-            );
+            let min = self.min(sign).max(other.min(sign), sign);
+            let max = self.max(sign).min(other.max(sign), sign);
             if min.compare(&max, sign).is_le() { (min, max) } else { self.bounds(sign).clone() }
         };
         IntRange { signed: overlap(Sign::Signed), unsigned: overlap(Sign::Unsigned) }

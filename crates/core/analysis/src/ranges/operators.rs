@@ -144,7 +144,8 @@ pub(super) fn is_below_divisor(a: &IntRange, b: &IntRange, sign: Sign) -> bool {
 
 /// The bits that are set in every value, and those that are set in some.
 fn bits(range: &IntRange) -> (Int, Int) {
-    let (low, width) = (range.min(Unsigned), range.width());
+    let low = range.min(Unsigned);
+    let width = range.width();
     let shared = low.xor(range.max(Unsigned)).leading_zeros();
     let varying = Int::new(width, -1).shr(shared, Unsigned);
     (low.and(&varying.not()), low.or(&varying))
@@ -164,19 +165,21 @@ fn or(a: &IntRange, b: &IntRange) -> IntRange {
 
 fn xor(a: &IntRange, b: &IntRange) -> IntRange {
     let ((a_all, a_some), (b_all, b_some)) = (bits(a), bits(b));
-    let (known, varying) = (a_all.xor(&b_all), a_all.xor(&a_some).or(&b_all.xor(&b_some)));
+    let known = a_all.xor(&b_all);
+    let varying = a_all.xor(&a_some).or(&b_all.xor(&b_some));
     IntRange::new(known.and(&varying.not()), known.or(&varying), Unsigned)
 }
 
 fn min_max(a: &IntRange, b: &IntRange, sign: Sign, pick: fn(&Int, &Int, Sign) -> Int) -> IntRange {
-    let (low, high) = (pick(a.min(sign), b.min(sign), sign), pick(a.max(sign), b.max(sign), sign));
+    let low = pick(a.min(sign), b.min(sign), sign);
+    let high = pick(a.max(sign), b.max(sign), sign);
     IntRange::new(low, high, sign).intersection(&a.union(b))
 }
 
 fn compare(predicate: IntPredicate, a: &IntRange, b: &IntRange) -> IntRange {
     let settled = |sign| {
-        let (first, last) =
-            (a.min(sign).compare(b.max(sign), sign), a.max(sign).compare(b.min(sign), sign));
+        let first = a.min(sign).compare(b.max(sign), sign);
+        let last = a.max(sign).compare(b.min(sign), sign);
         let mut orders = (first as i8..=last as i8).map(|order| order.cmp(&0));
         let holds = predicate.accepts(first);
         orders.all(|order| predicate.accepts(order) == holds).then_some(holds)

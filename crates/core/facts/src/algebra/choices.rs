@@ -49,7 +49,8 @@ impl Facts {
 
     /// `tree` without the operands that do not matter in `kind(tree, rival)`, if there are any.
     fn prune(&mut self, kind: Kind, tree: Term, rival: Term, reach: u32) -> Option<Term> {
-        let (ty, reach) = (self.ty(tree), reach.checked_sub(1)?);
+        let ty = self.ty(tree);
+        let reach = reach.checked_sub(1)?;
         if self.is_sum(tree) && self.node(tree).class == Class::Exact {
             let form = self.form(tree);
             let [(atom, 1)] = form.atoms[..] else { return None };
@@ -140,9 +141,12 @@ impl Facts {
             return arms;
         }
         self.given(condition, value, |facts| {
-            arms.map(|arm| match is_related(facts, arm) {
-                true => facts.attempt(|it| Some(it.refine_for(arm, condition))).unwrap_or(arm),
-                false => arm,
+            arms.map(|arm| {
+                if is_related(facts, arm) {
+                    facts.attempt(|it| Some(it.refine_for(arm, condition))).unwrap_or(arm)
+                } else {
+                    arm
+                }
             })
         })
     }

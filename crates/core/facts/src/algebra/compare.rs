@@ -19,9 +19,10 @@ impl Facts {
         }
         let (left, right) = (self.form(a), self.form(b));
         let form = right.plus(-1, &left)?.offset(-i64::from(kind == Kind::Lt))?;
-        let best = match is_equality {
-            true => self.is_zero(kind, &form, self.ty(a), ty)?,
-            false => self.is_natural(&form, self.ty(a), ty)?,
+        let best = if is_equality {
+            self.is_zero(kind, &form, self.ty(a), ty)?
+        } else {
+            self.is_natural(&form, self.ty(a), ty)?
         };
         let is_same =
             form.content() == 1 && form.atoms.len() == left.atoms.len() + right.atoms.len();
@@ -57,9 +58,10 @@ impl Facts {
             _ if constant < 0 => (Kind::Lt, constant + 1),
             _ => (Kind::Le, constant),
         };
-        let (left, right) = match left.atoms.is_empty() || constant < 0 && !right.atoms.is_empty() {
-            true => (left.offset(-constant)?, right),
-            false => (left, right.offset(constant)?),
+        let (left, right) = if left.atoms.is_empty() || constant < 0 && !right.atoms.is_empty() {
+            (left.offset(-constant)?, right)
+        } else {
+            (left, right.offset(constant)?)
         };
         let args = [self.plain(&left, of)?, self.plain(&right, of)?];
         let comparison = self.intern(kind, ty, &args);
@@ -67,8 +69,8 @@ impl Facts {
     }
 
     fn by_sign(&mut self, kind: Kind, form: &Form, of: Type, ty: Type) -> Option<Term> {
-        let (left, right) =
-            (form.filtered(|_, it| it < 0).negated(), form.filtered(|_, it| it > 0));
+        let left = form.filtered(|_, it| it < 0).negated();
+        let right = form.filtered(|_, it| it > 0);
         self.sides(kind, left, right, form.constant, of, ty)
     }
 

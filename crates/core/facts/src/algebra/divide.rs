@@ -70,7 +70,8 @@ impl Facts {
     }
 
     fn quotient(&mut self, term: Term, k: i64) -> Option<Term> {
-        let (ty, form) = (self.ty(term), self.form(self.pair(term).0));
+        let ty = self.ty(term);
+        let form = self.form(self.pair(term).0);
         let whole = form.filtered(|_, times| times % k == 0).divided_by(k);
         let rest = form.filtered(|_, times| times % k != 0);
         // With the remainder of the atoms known, the constant decides nothing but an offset.
@@ -93,7 +94,8 @@ impl Facts {
     /// `form / k`, where no coefficient is a multiple of `k`.
     fn reduced_quotient(&mut self, form: &Form, k: i64, ty: xopt_ir::Type) -> Option<Term> {
         let common = gcd(form.content(), k);
-        let (mut form, mut k) = (form.divided_by(common), k / common);
+        let mut form = form.divided_by(common);
+        let mut k = k / common;
         if let [(atom, 1)] = form.atoms[..]
             && let Some((inner, first)) = self.division(atom, Kind::Div)
             && let Some(both) = k.checked_mul(first).filter(|&it| self.literal(ty, it).is_some())

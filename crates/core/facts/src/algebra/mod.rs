@@ -123,14 +123,18 @@ impl Facts {
         if now != term || reach == 0 || node.leaves & leaves == 0 || node.args.is_empty() {
             return now;
         }
-        let (kind, ty, mut args) = (node.kind, node.ty, node.args());
+        let kind = node.kind;
+        let ty = node.ty;
+        let mut args = node.args();
         args.iter_mut().for_each(|arg| *arg = self.refine_within(*arg, leaves, reach - 1));
         let refined = self.apply(kind, ty, &args);
         if self.args(refined).is_empty() { refined } else { self.cheaper(term, Some(refined)) }
     }
 
     fn simplify(&mut self, term: Term) -> Option<Term> {
-        let (kind, ty, args) = (self.kind(term), self.ty(term), self.node(term).args());
+        let kind = self.kind(term);
+        let ty = self.ty(term);
+        let args = self.node(term).args();
         if let [a, b] = args[..]
             && let Some(a) = self.kind(a).number()
             && let Some(result) =
@@ -168,7 +172,8 @@ impl Facts {
     }
 
     fn cast(&mut self, operand: Term, ty: Type) -> Option<Term> {
-        let (from, class) = (self.ty(operand), Class::of(ty));
+        let from = self.ty(operand);
+        let class = Class::of(ty);
         if from == ty {
             return Some(operand);
         } else if let Some(number) = self.kind(operand).number() {

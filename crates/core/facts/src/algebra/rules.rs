@@ -174,7 +174,8 @@ static RULES: LazyLock<[Vec<Rule>; PLACES]> = LazyLock::new(|| {
 
 impl Facts {
     pub(super) fn apply_rules(&mut self, best: &mut Term) {
-        let (term, ty) = (*best, self.ty(*best));
+        let term = *best;
+        let ty = self.ty(*best);
         let has = tally(self.args(term).iter().map(|&it| self.kind(it)));
         for rule in RULES[place(self.kind(term))].iter().filter(|it| it.needs & !has == 0) {
             let mut found = None;
@@ -271,8 +272,8 @@ mod tests {
         for (place, rules) in RULES.iter().enumerate() {
             for (index, rule) in rules.iter().enumerate() {
                 for round in 0..600 {
-                    let (ty, reach) =
-                        ([Type::I8, unsigned, Type::I32][round % 3], [2, 200][round % 2]);
+                    let ty = [Type::I8, unsigned, Type::I32][round % 3];
+                    let reach = [2, 200][round % 2];
                     let draw = |at| if at < 3 { rng.i128(-reach..=reach) } else { rng.i128(0..2) };
                     let values = Vec::from_iter((0..VARIABLES.len()).map(draw));
                     let [from, to] = [&rule.from, &rule.to].map(|it| evaluate(it, &values, ty));

@@ -47,7 +47,8 @@ impl Facts {
         };
         let ((a, i), (b, j)) = (factor(self.pair(term).0), factor(self.pair(term).1));
         let times = i.checked_mul(j).filter(|&it| it != 1)?;
-        let (inner, times) = (self.binary(Kind::Mul, a, b), self.literal(self.ty(a), times)?);
+        let inner = self.binary(Kind::Mul, a, b);
+        let times = self.literal(self.ty(a), times)?;
         let outer = self.binary(Kind::Mul, inner, times);
         (self.excess(outer, term) <= 0).then_some(outer)
     }
@@ -181,7 +182,9 @@ impl Facts {
 
     /// `times * atom + rest`, with `rest` moved inside the atom.
     fn absorb(&mut self, atom: Term, times: i64, rest: &Form) -> Option<Term> {
-        let (kind, ty, mut args) = (self.kind(atom), self.ty(atom), self.node(atom).args());
+        let kind = self.kind(atom);
+        let ty = self.ty(atom);
+        let mut args = self.node(atom).args();
         if kind == Kind::Div {
             let (dividend, divisor) = self.division(atom, kind).filter(|_| times.abs() == 1)?;
             let rounding = if times < 0 { divisor - 1 } else { 0 };
@@ -226,7 +229,8 @@ impl Facts {
 
     /// Tries to make one atom of two.
     fn merge_atoms(&mut self, best: &mut Term, form: &Form, a: Term, b: Term) {
-        let (ty, (i, j)) = (self.ty(a), (form.coefficient(a), form.coefficient(b)));
+        let ty = self.ty(a);
+        let (i, j) = (form.coefficient(a), form.coefficient(b));
         let is_exact = Class::of(ty) == Class::Exact;
         let merge = match (self.kind(a), self.kind(b)) {
             _ if i.abs() != j.abs() => return,
@@ -277,8 +281,10 @@ impl Facts {
             Kind::Min => self.view(q).plus(-1, self.view(p))?.offset(low)?,
             _ => self.view(p).plus(-1, self.view(q))?.offset(high)?,
         };
-        let (between, high) = (self.plain(&between, ty)?, self.literal(ty, high)?);
-        let (capped, low) = (self.binary(Kind::Min, between, high), self.literal(ty, low)?);
+        let between = self.plain(&between, ty)?;
+        let high = self.literal(ty, high)?;
+        let capped = self.binary(Kind::Min, between, high);
+        let low = self.literal(ty, low)?;
         Some(self.binary(Kind::Max, capped, low))
     }
 

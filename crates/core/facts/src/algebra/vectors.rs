@@ -31,7 +31,9 @@ impl Facts {
     }
 
     pub(super) fn vector(&mut self, term: Term) -> Option<Term> {
-        let (kind, ty, first) = (self.kind(term), self.ty(term), self.args(term)[0]);
+        let kind = self.kind(term);
+        let ty = self.ty(term);
+        let first = self.args(term)[0];
         match kind {
             Kind::Shuffle(indices) => self.shuffle(term, indices),
             Kind::Broadcast | Kind::Ramp | Kind::Reduce(_) if self.ty(first) == ty => Some(first),
@@ -53,7 +55,9 @@ impl Facts {
     }
 
     fn on_splats(&mut self, term: Term) -> Option<Term> {
-        let (kind, ty, mut args) = (self.kind(term), self.ty(term), self.node(term).args());
+        let kind = self.kind(term);
+        let ty = self.ty(term);
+        let mut args = self.node(term).args();
         for arg in &mut args {
             if self.ty(*arg).is_vector() {
                 *arg = self.as_splat(*arg)?;
@@ -81,7 +85,8 @@ impl Facts {
             }
             _ if self.node(a).class != Class::Exact => return None,
             Kind::Div | Kind::Mod => {
-                let (stride, k) = (self.as_factor(i)?, self.as_factor(b).filter(|&it| it != 0)?);
+                let stride = self.as_factor(i)?;
+                let k = self.as_factor(b).filter(|&it| it != 0)?;
                 let (least, step) = self.bounds(x).remainders(k);
                 let last = stride.checked_mul(ty.lane_count() as i64 - 1)?.checked_add(least)?;
                 let stride = match kind {
@@ -143,8 +148,10 @@ impl Facts {
 
     /// A sum with its ramps and splats made one.
     pub(super) fn merge_lanes(&mut self, form: &Form, ty: Type) -> Option<Term> {
-        let (mut base, mut stride) = (Form::constant(form.constant), Form::default());
-        let (mut rest, mut merged) = (Form::default(), usize::from(form.constant != 0));
+        let mut base = Form::constant(form.constant);
+        let mut stride = Form::default();
+        let mut rest = Form::default();
+        let mut merged = usize::from(form.constant != 0);
         for &(atom, times) in &form.atoms {
             match self.as_ramp(atom) {
                 Some((x, step)) => {
@@ -186,8 +193,8 @@ impl Facts {
     }
 
     fn shuffle(&mut self, term: Term, indices: &[i64]) -> Option<Term> {
-        let (ty, mut sources) =
-            (Some(self.ty(term)).filter(|_| indices.len() <= WIDEST)?, Args::new());
+        let ty = Some(self.ty(term)).filter(|_| indices.len() <= WIDEST)?;
+        let mut sources = Args::new();
         let mut picks = Vec::from_iter(indices.iter().map(|&it| self.source(term, it as usize)));
         for (source, lane) in &mut picks {
             if let Kind::Shuffle(inner) = self.kind(*source) {

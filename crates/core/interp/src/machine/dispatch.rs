@@ -121,7 +121,8 @@ impl Machine<'_> {
     /// Lets poison flow through an op that only computes. Anything else ends the run.
     #[cold]
     fn recover(&mut self, instruction: &Instruction, stop: Stop) -> Result<(), Stop> {
-        let (ir, op) = (self.program.ir(), instruction.op);
+        let ir = self.program.ir();
+        let op = instruction.op;
         let only_computes = ir.has_trait(op, Trait::NoMemoryEffect)
             && ir.regions(op).is_empty()
             && instruction.successors.is_empty();
@@ -134,7 +135,8 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn step(&mut self, instruction: &Instruction) -> Result<(), Stop> {
-        let (ir, Instruction { op, operands, results, .. }) = (self.program.ir(), instruction);
+        let ir = self.program.ir();
+        let Instruction { op, operands, results, .. } = instruction;
         self.charge(1)?;
         let data = match &instruction.action {
             Action::Evaluate(how) => return self.evaluate(instruction, *how),
@@ -154,8 +156,8 @@ impl Machine<'_> {
             }
             Action::Flow(flow) => return self.follow(*op, &**flow),
             Action::Call(callee, args) => {
-                let (function, args) =
-                    (self.callee(*op, *callee)?, self.read(&operands[args.clone()]));
+                let function = self.callee(*op, *callee)?;
+                let args = self.read(&operands[args.clone()]);
                 self.call(function, args).map_err(|stop| stop.through_call(*op))?
             }
             Action::Forward => self.read(operands),
@@ -180,14 +182,16 @@ impl Machine<'_> {
 
     fn undecided(&self, op: Op) -> Stop {
         let is_poison = |value| matches!(self.get(value), Datum::Scalar(Scalar::Poison));
-        match self.program.ir().operands(op).any(is_poison) {
-            true => Stop::undefined("it branches on poison"),
-            false => Stop::unsupported("its operands do not decide where control goes"),
+        if self.program.ir().operands(op).any(is_poison) {
+            Stop::undefined("it branches on poison")
+        } else {
+            Stop::unsupported("its operands do not decide where control goes")
         }
     }
 
     fn follow(&mut self, op: Op, flow: &dyn RegionFlow) -> Result<(), Stop> {
-        let (ir, mut from) = (self.program.ir(), op);
+        let ir = self.program.ir();
+        let mut from = op;
         loop {
             let edges = flow.edges(ir, from, &|value| self.constant(value));
             let [edge] = &edges[..] else { return Err(self.undecided(from).at(from)) };
@@ -217,7 +221,8 @@ impl Machine<'_> {
     }
 
     fn unknown(&mut self, instruction: &Instruction) -> Result<Data, Stop> {
-        let (ir, op) = (self.program.ir(), instruction.op);
+        let ir = self.program.ir();
+        let op = instruction.op;
         let is_plain =
             !ir.name(op).is_registered() && ir.regions(op).is_empty() && ir.next_op(op).is_some();
         let foreign = Foreign {

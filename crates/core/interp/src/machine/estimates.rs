@@ -33,7 +33,8 @@ impl Machine<'_> {
     /// Follows the evaluation of an approximate op.
     pub(super) fn note_estimate(&mut self, instruction: &Instruction) -> Result<(), Stop> {
         let Some(estimates) = &mut self.record.estimates else { return Ok(()) };
-        let (name, results) = (self.program.ir().name(instruction.op), &instruction.results);
+        let name = self.program.ir().name(instruction.op);
+        let results = &instruction.results;
         let count = self.frame[results[0]].stored_lanes().unwrap_or(1);
         for lane in 0..count {
             let operands = instruction.operands.iter().map(|&slot| self.frame[slot].lane(lane));

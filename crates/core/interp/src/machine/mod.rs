@@ -18,7 +18,7 @@ use crate::stop::Cause;
 use crate::{Data, Datum, Limits, MemRef, Memory, Stop};
 
 /// The most lanes that a value may have, unless all are equal.
-pub(crate) const MOST_LANES: usize = 1 << 20;
+pub(crate) const MAX_LANES: usize = 1 << 20;
 
 /// A nest that stands for an empty parallel loop still runs its other loops. Past this many
 /// iterations, the checker could take it for one that never ends.
@@ -220,12 +220,11 @@ impl<'a> Machine<'a> {
         mut lane: impl FnMut(&Self, usize) -> Result<Scalar, Stop>,
     ) -> Result<(), Stop> {
         let ty = self.program.ir().ty(result);
-        let datum = match ty.is_shaped() {
-            true => {
-                let lanes = (0..self.charge_lanes(ty)?).map(|index| lane(self, index));
-                Datum::Lanes(lanes.collect::<Result<_, _>>()?)
-            }
-            false => lane(self, 0)?.into(),
+        let datum = if ty.is_shaped() {
+            let lanes = (0..self.charge_lanes(ty)?).map(|index| lane(self, index));
+            Datum::Lanes(lanes.collect::<Result<_, _>>()?)
+        } else {
+            lane(self, 0)?.into()
         };
         self.set(result, datum)
     }
@@ -266,7 +265,8 @@ impl<'a> Machine<'a> {
         memref: &MemRef,
         start: &[i64],
     ) -> Result<(), Stop> {
-        let (ty, datum) = (self.program.ir().ty(vector), self.get(vector).clone());
+        let ty = self.program.ir().ty(vector);
+        let datum = self.get(vector).clone();
         if memref.element == ty {
             return self.memory.store(memref, memref.position(start)?, &datum);
         }
@@ -312,7 +312,7 @@ impl<'a> Machine<'a> {
     /// Counts a step for each lane of a type, and returns how many it has.
     pub fn charge_lanes(&mut self, ty: Type) -> Result<usize, Stop> {
         let count = ty.lane_count();
-        if count > MOST_LANES || ty.is_tensor() && !ty.has_static_shape() {
+        if count > MAX_LANES || ty.is_tensor() && !ty.has_static_shape() {
             return Err(Stop::unsupported(format_args!(
                 "the lanes of '{ty}' are too many or unknown"
             )));
@@ -334,7 +334,8 @@ impl<'a> Machine<'a> {
 
     /// Runs `work`, and then frees the stack buffers that it made.
     pub fn stack_scope<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
-        let (kept, result) = (self.memory.stack.len(), work(self));
+        let kept = self.memory.stack.len();
+        let result = work(self);
         self.memory.unwind(kept);
         result
     }
@@ -349,9 +350,12 @@ impl<'a> Machine<'a> {
             return Err(Stop::undefined("a step is not positive"));
         }
         self.record.ran_parallel_loop = true;
-        let count = |dim: usize| match lower[dim] < upper[dim] {
-            true => upper[dim].abs_diff(lower[dim]).div_ceil(steps[dim] as u64),
-            false => 0,
+        let count = |dim: usize| {
+            if lower[dim] < upper[dim] {
+                upper[dim].abs_diff(lower[dim]).div_ceil(steps[dim] as u64)
+            } else {
+                0
+            }
         };
         let counts: Indices =
             (0..steps.len()).map(|dim| count(dim).try_into().unwrap_or(i64::MAX)).collect();

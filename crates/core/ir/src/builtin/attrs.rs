@@ -254,7 +254,8 @@ impl Attr {
         if self.extent().depth == 1 {
             return visit(self);
         }
-        let (mut pending, mut seen) = (vec![Part::Attr(self)], rustc_hash::FxHashSet::default());
+        let mut pending = vec![Part::Attr(self)];
+        let mut seen = rustc_hash::FxHashSet::default();
         while let Some(part) = pending.pop() {
             if let Part::Attr(attr) = part {
                 visit(attr);

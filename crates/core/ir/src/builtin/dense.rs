@@ -89,7 +89,8 @@ impl Dense {
     }
 
     pub(crate) fn into_attr(self, owner: &Blobs) -> Attr {
-        let (ty, len) = (self.ty, self.bytes.len());
+        let ty = self.ty;
+        let len = self.bytes.len();
         let attr = |storage| Attr::new(AttrKind::Dense { ty, bits: DenseBits(storage) });
         if len <= MAX_INTERNED_BYTES || self.is_splat() {
             return attr(Storage::Interned(&self.bytes));

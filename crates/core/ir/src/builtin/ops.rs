@@ -66,7 +66,8 @@ fn verify_cast(cast: UnrealizedCast, ir: &Ir) -> Result {
 /// A cast to the types at hand, or back to where another cast came from, does nothing.
 #[fold]
 fn cast_to_known_values(cast: UnrealizedCast, f: &Folder) -> Option<Fold> {
-    let (inputs, wanted) = (cast.inputs(f), f.result_types(cast));
+    let inputs = cast.inputs(f);
+    let wanted = f.result_types(cast);
     if f.types_of(&inputs) == wanted {
         return Some(inputs.into_iter().collect());
     }

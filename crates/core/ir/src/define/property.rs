@@ -151,7 +151,8 @@ fn parse_words(p: &mut Parser<'_>, ty: Type) -> Result<Attr> {
         return p.attr();
     }
     let words = p.list("[", "]", |p| {
-        let (loc, word) = (p.loc(), p.integer()?);
+        let loc = p.loc();
+        let word = p.integer()?;
         let fits = Attr::from_i64(ty, word).as_i64() == Some(word);
         if fits { Ok(word) } else { Err(p.error_at(loc, "integer value too large")) }
     })?;
@@ -159,7 +160,8 @@ fn parse_words(p: &mut Parser<'_>, ty: Type) -> Result<Attr> {
 }
 
 fn parse_count(p: &mut Parser<'_>) -> Result<Attr> {
-    let (loc, count) = (p.loc(), p.integer()?);
+    let loc = p.loc();
+    let count = p.integer()?;
     let count = u32::try_from(count)
         .map_err(|_| p.error_at(loc, "expected an integer from 0 to 2^32 - 1"))?;
     Ok(u32::to_attr(count))

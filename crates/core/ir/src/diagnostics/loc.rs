@@ -111,7 +111,8 @@ impl Loc {
 
     /// The first file location inside this one.
     fn shown(self) -> Option<Loc> {
-        let (mut pending, mut seen) = (vec![self], rustc_hash::FxHashSet::default());
+        let mut pending = vec![self];
+        let mut seen = rustc_hash::FxHashSet::default();
         while let Some(loc) = pending.pop() {
             match loc.kind() {
                 _ if !seen.insert(loc) => {}

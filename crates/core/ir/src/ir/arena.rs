@@ -66,7 +66,8 @@ impl<T: Entry> Arena<T> {
 
     #[inline]
     pub(crate) fn insert(&mut self, make: impl FnOnce(Key<T>) -> T) -> Key<T> {
-        let (len, reused) = (self.entries.len(), self.free.pop());
+        let len = self.entries.len();
+        let reused = self.free.pop();
         let key = reused.unwrap_or_else(|| {
             assert!(len < Key::<T>::NONE.slot(), "a function has too many ops or blocks");
             Key(NonZeroU32::MIN.saturating_add(GENERATION - 1 + len as u32), PhantomData)
@@ -159,7 +160,8 @@ mod tests {
 
     #[test]
     fn a_removed_key_never_finds_anything_again() {
-        let (mut rng, mut arena) = (fastrand::Rng::with_seed(1), Arena::new());
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut arena = Arena::new();
         let (mut live, mut removed) = (Vec::new(), Vec::new());
         for number in 0..2000 {
             if live.len() < 6 && rng.bool() {

@@ -217,7 +217,8 @@ impl Ir {
     #[track_caller]
     pub fn splice_ops(&mut self, first: Op, last: Op, to: Point) {
         assert!(!self.is_before(last, first), "`last` comes before `first`");
-        let (to, cursor) = (self.anchor(to), self.cursor);
+        let to = self.anchor(to);
+        let cursor = self.cursor;
         if let Point::Before(next) = to
             && self.parent_block(next) == self.parent_block(first)
         {

@@ -113,7 +113,8 @@ impl Ir {
     /// The cursor may be in another function, if `mapping` covers all that the op uses.
     #[track_caller]
     pub fn clone_op(&mut self, op: impl Into<Op>, mapping: &mut Mapping) -> Op {
-        let (op, to) = (op.into(), self.cursor());
+        let op = op.into();
+        let to = self.cursor();
         self.assert_outside(op, self.point_block(to));
         let mut copier = Copier::new(mapping);
         let copy = copier.op(self, op, to);
@@ -125,7 +126,8 @@ impl Ir {
     /// mapped already is left out of the copy.
     #[track_caller]
     pub fn clone_region(&mut self, from: Region, to: Region, mapping: &mut Mapping) {
-        let (blocks, owner) = (&Vec::from_iter(self.blocks(from)), self.region_owner(to));
+        let blocks = &Vec::from_iter(self.blocks(from));
+        let owner = self.region_owner(to);
         let nested = std::iter::once(owner)
             .chain(self.ancestors(owner))
             .any(|op| self.parent_block(op).is_some_and(|it| blocks.contains(&it)));

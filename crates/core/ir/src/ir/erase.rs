@@ -59,7 +59,8 @@ impl Ir {
     /// still uses them.
     #[track_caller]
     pub fn erase_blocks(&mut self, blocks: &[Block]) {
-        let (mut blocks, mut ops) = (blocks.to_vec(), Vec::new());
+        let mut blocks = blocks.to_vec();
+        let mut ops = Vec::new();
         let mut next = 0;
         while let Some(&block) = blocks.get(next) {
             next += 1;

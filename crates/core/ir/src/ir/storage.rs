@@ -201,8 +201,8 @@ impl Unit {
     /// Brings a small unit into the cache. These loads overlap, where those of a walk along its links
     /// would each wait for the one before.
     pub(crate) fn warm(&self) {
-        const MOST_VALUES: usize = 4096;
-        if self.values.len() <= MOST_VALUES {
+        const MAX_VALUES: usize = 4096;
+        if self.values.len() <= MAX_VALUES {
             let ops = self.ops.slots().iter().map(|it| it.first_result);
             let values = self.values.iter().step_by(2).map(|it| it.first_use);
             let operands = self.operands.slots.iter().step_by(4).map(|it| it.next);
@@ -253,13 +253,15 @@ impl Unit {
     /// run's length squared keeps this logarithmic when amortized (Dietz and Sleator).
     #[cold]
     fn spread_order(&mut self, first: OpKey, floor: u64) {
-        let (mut count, mut end) = (1u64, self.ops[first].next);
+        let mut count = 1u64;
+        let mut end = self.ops[first].next;
         while let Some(op) = end.filter(|&op| self.ops[op].order - floor <= (count + 1).pow(2)) {
             count += 1;
             end = self.ops[op].next;
         }
         let step = end.map_or(ORDER_GAP, |op| (self.ops[op].order - floor) / (count + 1));
-        let (mut at, mut order) = (Some(first), floor);
+        let mut at = Some(first);
+        let mut order = floor;
         while let Some(op) = at.filter(|_| at != end) {
             order += step;
             self.ops[op].order = order;

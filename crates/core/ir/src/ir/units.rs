@@ -75,10 +75,12 @@ mod tests {
 
     #[test]
     fn it_finds_just_the_units_that_are_in_it() {
-        let (mut rng, mut units) = (fastrand::Rng::with_seed(1), Units::default());
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut units = Units::default();
         let mut all: Vec<(UnitId, bool)> = Vec::new();
         for _ in 0..600 {
-            let (unit, is_in) = (Box::new(Unit::new()), rng.bool());
+            let unit = Box::new(Unit::new());
+            let is_in = rng.bool();
             all.push((unit.id, is_in));
             if is_in {
                 units.insert(unit);

@@ -26,7 +26,8 @@ enum Position {
 impl Ir {
     /// Visits an op and all that is in it, each op before its contents.
     pub fn walk(&self, root: impl Into<Op>) -> Walk<'_> {
-        let (root, position) = (root.into(), Position::Start);
+        let root = root.into();
+        let position = Position::Start;
         Walk { ir: self, root, post_order: false, enter_isolated: true, skip: false, position }
     }
 

@@ -185,7 +185,9 @@ fn power(base: &Int, exponent: &Int) -> Result<Int, Undefined> {
     if exponent.is_negative() && !base.is_one() && !base.is_all_ones() {
         return Ok(Int::new(width, 0));
     }
-    let (mut result, mut square, mut rest) = (Int::new(width, 1), base.clone(), exponent.clone());
+    let mut result = Int::new(width, 1);
+    let mut square = base.clone();
+    let mut rest = exponent.clone();
     while !rest.is_zero() {
         if rest.trailing_zeros() == 0 {
             result = result.wrapping_mul(&square);

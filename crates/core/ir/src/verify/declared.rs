@@ -58,7 +58,8 @@ pub(super) fn placement(ir: &Ir, op: Op) -> Result {
 }
 
 pub(super) fn regions(ir: &Ir, op: Op) -> Result {
-    let (def, regions) = (ir.name(op).def(), ir.regions(op));
+    let def = ir.name(op).def();
+    let regions = ir.regions(op);
     for (group, field) in def.regions.iter().enumerate() {
         for index in group_range(def.regions, group, regions.len()) {
             let (entry, only) = (ir.entry_block(regions[index]), ir.only_block(regions[index]));
@@ -124,8 +125,8 @@ impl Subject<'_> {
     fn counts(&self) -> Result {
         let (ir, op, def) = (self.ir, self.op, self.def);
         let data = ir.data(op);
-        let (results, successors) =
-            (self.types.len() - self.operands, data.successors().len as usize);
+        let results = self.types.len() - self.operands;
+        let successors = data.successors().len as usize;
         let fault =
             |wrong: Option<(usize, bool)>, noun: &'static str| wrong.map(|wrong| (wrong, noun));
         let wrong = fault(wrong_count(def.regions, data.regions().len()), "region")
@@ -154,7 +155,8 @@ impl Subject<'_> {
     fn props(&self) -> Result {
         let (ir, op) = (self.ir, self.op);
         for (slot, prop) in self.def.props.iter().enumerate() {
-            let (name, summary) = (prop.name, prop.property.summary);
+            let name = prop.name;
+            let summary = prop.property.summary;
             match ir.stored_prop(op, slot) {
                 Some(attr) => {
                     ensure!(
@@ -176,11 +178,14 @@ impl Subject<'_> {
     }
 
     fn segments(&self) -> Result {
-        let (ir, op, name) = (self.ir, self.op, "operandSegmentSizes");
+        let ir = self.ir;
+        let op = self.op;
+        let name = "operandSegmentSizes";
         if !self.def.segmented {
             return Ok(());
         }
-        let (wanted, count) = (self.def.operands.len(), self.operands);
+        let wanted = self.def.operands.len();
+        let count = self.operands;
         let Some(sizes) = ir.segments(op) else {
             return Err(ir.error(op, format_args!(
                 "operand count ({count}) does not match with the total size (0) specified in attribute '{name}'"
@@ -237,11 +242,14 @@ impl Subject<'_> {
         at: fn(usize) -> FieldRef,
         all: Range<usize>,
     ) -> Result {
-        let (ir, op, base) = (self.ir, self.op, all.start);
+        let ir = self.ir;
+        let op = self.op;
+        let base = all.start;
         let mut end = base;
         for (group, field) in fields.iter().enumerate() {
             let range = self.range(at(group));
-            let (start, len) = (range.start - base, range.len());
+            let start = range.start - base;
+            let len = range.len();
             let (wanted, fits) = match field.arity {
                 Arity::One => ("1", len == 1),
                 Arity::Optional => ("0 or 1", len <= 1),

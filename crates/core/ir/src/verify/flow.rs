@@ -17,7 +17,8 @@ pub(super) fn verify_successors(ir: &Ir, op: Op) -> Result {
     ensure!(ir, op, is_local, "branching to block of a different region");
     let Some(branch) = ir.interface::<dyn Branch>(op) else { return Ok(()) };
     for (index, block) in ir.successors(op).enumerate() {
-        let (passed, args) = (branch.forwarded(ir, index), ir.args(block));
+        let passed = branch.forwarded(ir, index);
+        let args = ir.args(block);
         if passed.len() != args.len() {
             let (given, wanted) = (passed.len(), args.len());
             return error(format_args!(
@@ -52,7 +53,8 @@ pub(super) fn verify_regions(ir: &Ir, op: Op) -> Result {
                     .map_or("parent".into(), |it| format!("Region #{}", ir.region_index(it)));
                 format!("along control flow edge from {source} to {target}")
             };
-            let (given, wanted) = (edge.operands.len(), inputs.len());
+            let given = edge.operands.len();
+            let wanted = inputs.len();
             ensure!(
                 ir,
                 op,
@@ -61,7 +63,8 @@ pub(super) fn verify_regions(ir: &Ir, op: Op) -> Result {
                 along()
             );
             for (index, (operand, input)) in edge.operands.clone().zip(inputs).enumerate() {
-                let (given, wanted) = (ir.ty(ir.operand(from, operand)), ir.ty(input));
+                let given = ir.ty(ir.operand(from, operand));
+                let wanted = ir.ty(input);
                 ensure!(
                     ir,
                     op,

@@ -31,7 +31,8 @@ impl Shape {
     /// The shape of an op, unless it is too large.
     #[inline]
     pub(super) fn of(unit: &Unit, op: &OpData) -> Option<Shape> {
-        let (regions, successors) = (op.regions().len(), op.successors().len);
+        let regions = op.regions().len();
+        let successors = op.successors().len;
         let counts = [op.operands.len as u8, regions.try_into().ok()?, successors.try_into().ok()?];
         let mut shape = Shape { name: op.name, props: op.props, counts, types: [None; 5] };
         if (op.operands.len + op.result_count) as usize > shape.types.len() {

@@ -70,7 +70,8 @@ fn verify_scope(ir: &Ir, root: Op, deep: bool) -> Result {
 
 #[inline]
 fn matches_declaration(ir: &Ir, unit: &Unit, data: &OpData) -> bool {
-    let (op, shape) = (Op { unit: unit.id, key: data.key }, Shape::of(unit, data));
+    let op = Op { unit: unit.id, key: data.key };
+    let shape = Shape::of(unit, data);
     if shape.as_ref().is_some_and(Shape::is_known_valid) {
         let has_place =
             data.name.has_trait(Trait::Terminator) || !data.name.def().parents.is_empty();
@@ -104,7 +105,8 @@ struct Sweep<'a> {
 
 impl Sweep<'_> {
     fn op(&mut self, op: Op) -> Result {
-        let (ir, name) = (self.ir, self.ir.name(op));
+        let ir = self.ir;
+        let name = self.ir.name(op);
         if name.has_trait(Trait::Symbol) {
             verify_symbol(ir, op)?;
             if let Some(function) = ir.interface::<dyn Function>(op) {
@@ -190,9 +192,10 @@ impl Sweep<'_> {
     fn operands(&mut self, op: Op, reachable: bool) {
         let ir = self.ir;
         // In unreachable code order means nothing, but a value must still be in scope.
-        let is_visible = |value| match reachable {
-            true => self.dominance.is_available(ir, value, op),
-            false => {
+        let is_visible = |value| {
+            if reachable {
+                self.dominance.is_available(ir, value, op)
+            } else {
                 ir.value_region(value).is_some_and(|region| ir.ancestor_in(region, op).is_some())
             }
         };
@@ -215,18 +218,23 @@ fn missing_terminator(ir: &Ir, owner: Op, block: Block) -> Diagnostic {
 
 fn dominance_error(ir: &Ir, op: Op, index: usize) -> Diagnostic {
     let value = ir.operand(op, index);
-    let (home, here) = (ir.value_region(value), ir.parent_region(op));
+    let home = ir.value_region(value);
+    let here = ir.parent_region(op);
     let holds = |outer: Option<Region>, inner: Option<Region>| {
         outer
             .zip(inner)
             .is_some_and(|(outer, inner)| ir.ancestor_in(outer, ir.region_owner(inner)).is_some())
     };
-    let relation = match () {
-        () if ir.value_block(value) == ir.parent_block(op) => "in the same block",
-        () if home == here => "in the same region",
-        () if holds(home, here) => "in a parent region",
-        () if holds(here, home) => "in a child region",
-        () => "neither in a parent nor in a child region",
+    let relation = if ir.value_block(value) == ir.parent_block(op) {
+        "in the same block"
+    } else if home == here {
+        "in the same region"
+    } else if holds(home, here) {
+        "in a parent region"
+    } else if holds(here, home) {
+        "in a child region"
+    } else {
+        "neither in a parent nor in a child region"
     };
     let error =
         Diagnostic::error(ir.loc(op), format_args!("operand #{index} does not dominate this use"));

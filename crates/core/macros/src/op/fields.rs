@@ -127,7 +127,8 @@ impl Fields {
                 .ident
                 .clone()
                 .ok_or_else(|| Error::new_spanned(field, "an op's fields need names"))?;
-            let ((role, arity), mut attrs) = (classify(&field.ty)?, field.attrs.clone());
+            let (role, arity) = classify(&field.ty)?;
+            let mut attrs = field.attrs.clone();
             let effects = [
                 ("reads", quote!(Read)),
                 ("writes", quote!(Write)),

@@ -21,7 +21,9 @@ pub(super) fn expand(
 ) -> Result<TokenStream> {
     let mut methods = TokenStream::new();
     for field in &fields.0 {
-        let (ident, docs, (ty, body)) = (&field.ident, &field.docs, getter(fields, field));
+        let ident = &field.ident;
+        let docs = &field.docs;
+        let (ty, body) = getter(fields, field);
         let fallback = docs.is_empty().then(|| format!("Its `{}`.", field.name)).into_iter();
         methods.extend(quote! {
             #(#docs)* #(#[doc = #fallback])*
@@ -30,8 +32,8 @@ pub(super) fn expand(
             #vis fn #ident(self, ir: &__xopt::Ir) -> #ty { #body }
         });
         if let Some((ty, body)) = setter(field) {
-            let (name, doc) =
-                (format_ident!("set_{}", plain(ident)), format!("Replaces its `{}`.", field.name));
+            let name = format_ident!("set_{}", plain(ident));
+            let doc = format!("Replaces its `{}`.", field.name);
             methods.extend(quote! {
                 #[doc = #doc]
                 #[inline]
@@ -65,10 +67,8 @@ fn getter(fields: &Fields, field: &Field) -> (TokenStream, TokenStream) {
             values(quote!(ir.result(self.0, #index)), quote!(ir.result_group(self.0, #index)))
         }
         (Role::Prop(ty, presence), _) => {
-            let (value, found) = (
-                quote!(<#ty as __xopt::Property>::Value<'static>),
-                quote!(ir.typed_prop::<#ty>(self.0, #index)),
-            );
+            let value = quote!(<#ty as __xopt::Property>::Value<'static>);
+            let found = quote!(ir.typed_prop::<#ty>(self.0, #index));
             match presence {
                 Presence::Flag => (quote!(bool), quote!(#found.is_some())),
                 Presence::Optional => (quote!(Option<#value>), found),
@@ -201,8 +201,8 @@ fn result_type(
         return Ok(Some(quote!(const { <#constraint as __xopt::TypeConstraint>::ONLY.unwrap() })));
     }
     if let Some(rule) = &field.ty {
-        let (function, fault) =
-            (rule.function(), format!("`{}` has a type that this op cannot take", rule.source));
+        let function = rule.function();
+        let fault = format!("`{}` has a type that this op cannot take", rule.source);
         return Ok(type_of(fields.named(&rule.source)?)
             .map(|source| quote!((#function)(#source).expect(#fault))));
     }

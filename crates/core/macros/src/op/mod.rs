@@ -19,7 +19,9 @@ struct TypeRules {
 
 pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
     let ItemStruct { attrs, vis, ident, .. } = &item;
-    let (name, doc, fields) = (args.name()?, doc_text(attrs), Fields::new(&item)?);
+    let name = args.name()?;
+    let doc = doc_text(attrs);
+    let fields = Fields::new(&item)?;
     let traits: Vec<Ident> = args.list("traits")?.unwrap_or_default();
     let computes = args.value::<Expr>("computes")?.map(|operator| computes(ident, &operator));
     let mut rules = TypeRules {
@@ -121,7 +123,8 @@ fn hooks(args: &mut Args, op: &Ident, fields: &Fields) -> Result<TokenStream> {
     // `.into()` lets one function that takes an `Op` serve several ops.
     let mut add = |key: &str, wrap: &dyn Fn(&Expr) -> TokenStream| {
         let Some(hook) = args.value::<Expr>(key)? else { return Ok(false) };
-        let (field, value) = (Ident::new(key, hook.span()), wrap(&hook));
+        let field = Ident::new(key, hook.span());
+        let value = wrap(&hook);
         hooks.extend(quote_spanned!(hook.span()=> def.#field = Some(&#value);));
         Result::Ok(true)
     };
@@ -170,13 +173,14 @@ fn tables(fields: &Fields) -> Result<TokenStream> {
         effects
             .extend(field.effects.iter().map(|kind| quote!((__xopt::EffectKind::#kind, #target))));
         if let Some(rule) = &field.ty {
-            let (source, function) = (fields.named(&rule.source)?, rule.function());
+            let source = fields.named(&rule.source)?;
+            let function = rule.function();
             let fallback = match rule.function {
                 Some(_) => format!("type of '{name}' follows from that of '{}'", source.name),
                 None => format!("all of {{{}, {name}}} have same type", source.name),
             };
-            let (source, text) =
-                (source.reference(), rule.message.as_ref().map_or(fallback, syn::LitStr::value));
+            let source = source.reference();
+            let text = rule.message.as_ref().map_or(fallback, syn::LitStr::value);
             derived.push(quote!(__xopt::Derived { target: #target, source: #source, derive: &#function, rule: #text }));
         }
     }

@@ -9,7 +9,8 @@ use super::encoding::{Class, Exact};
 use super::{Float, FloatFormat, nearest};
 
 const fn powers<const COUNT: usize>(base: u128) -> [u128; COUNT] {
-    let (mut powers, mut index) = ([1; COUNT], 1);
+    let mut powers = [1; COUNT];
+    let mut index = 1;
     while index < COUNT {
         powers[index] = powers[index - 1] * base;
         index += 1;
@@ -40,8 +41,10 @@ impl Decimal {
     /// so its last digit is not always the nearest. Matching its text takes the same two steps.
     fn new(significand: u128, exponent: i64, precision: u32) -> Decimal {
         let zeros = significand.trailing_zeros();
-        let (significand, twos) = (significand >> zeros, exponent + i64::from(zeros));
-        let (base, power) = (if twos < 0 { 5u8 } else { 2 }, twos.unsigned_abs() as u32);
+        let significand = significand >> zeros;
+        let twos = exponent + i64::from(zeros);
+        let base = if twos < 0 { 5u8 } else { 2 };
+        let power = twos.unsigned_abs() as u32;
         let spare_digits = |bits: u64| {
             let needed = (u64::from(precision) * 196).div_ceil(59);
             (bits.saturating_sub(needed) * 59 / 196) as u32
@@ -87,7 +90,8 @@ impl Decimal {
 
     /// The nearest float to a number of at most six digits.
     fn to_float(self, format: FloatFormat) -> Float {
-        let (digits, power) = (self.digits as u32, self.exponent.unsigned_abs() as u32);
+        let digits = self.digits as u32;
+        let power = self.exponent.unsigned_abs() as u32;
         // One operation on two exact operands rounds correctly.
         let exact_powers = match format {
             FloatFormat::F32 => 11,
@@ -167,12 +171,14 @@ impl fmt::Display for Float {
         let short = Decimal::new(significand, exponent, 6);
         if short.to_float(self.format) == self.with_sign(false) {
             let padded = short.digits as u32 * 10u32.pow(7 - short.len() as u32);
-            let (first, rest) = (padded / 1_000_000, padded % 1_000_000);
+            let first = padded / 1_000_000;
+            let rest = padded % 1_000_000;
             return write!(f, "{sign}{first}.{rest:06}e{:+03}", short.magnitude());
         }
         let precision = 2 + self.format.precision() * 59 / 196;
         let long = Decimal::new(significand, exponent, precision);
-        let (digits, magnitude) = (long.digits.to_string(), long.magnitude());
+        let digits = long.digits.to_string();
+        let magnitude = long.magnitude();
         if long.exponent > 3 || magnitude >= i64::from(precision) || magnitude < -3 {
             let (first, rest) = digits.split_at(1);
             write!(f, "{sign}{first}.{rest:0<1}E{magnitude:+}")

@@ -85,7 +85,8 @@ impl Float {
 
     /// The largest finite value.
     pub fn largest(format: FloatFormat) -> Float {
-        let (top, ones) = (format.top_exponent_field(), low_bits(format.precision()));
+        let top = format.top_exponent_field();
+        let ones = low_bits(format.precision());
         match format.layout().specials {
             Specials::Ieee => pack(format, top - 1, ones),
             Specials::NanIsAllOnes => Float { format, bits: Float::nan(format).bits - 1 },

@@ -9,7 +9,7 @@ use xopt_ir::prelude::*;
 use super::Conversion;
 
 /// How often the result of a type mapping is mapped again, which also bounds a cycle of them.
-const LONGEST_TYPE_CHAIN: usize = 16;
+const MAX_TYPE_CHAIN_LENGTH: usize = 16;
 
 /// Tells a rule of a [`Conversion`] what values and types have become.
 pub struct Converter<'a> {
@@ -43,7 +43,7 @@ impl<'a> Converter<'a> {
 
     /// What a type becomes, if it changes.
     pub(super) fn mapped(&self, ty: Type) -> Option<Types> {
-        self.mapped_within(ty, LONGEST_TYPE_CHAIN)
+        self.mapped_within(ty, MAX_TYPE_CHAIN_LENGTH)
     }
 
     fn mapped_within(&self, ty: Type, steps: usize) -> Option<Types> {
@@ -133,7 +133,8 @@ impl<'a> Converter<'a> {
     /// are what its arguments become. Returns what the operands of its terminator become.
     #[track_caller]
     pub fn inline(&mut self, ir: &mut Ir, block: Block, args: &[Value]) -> Values {
-        let (types, end) = (ir.types_of(ir.args(block)), ir.terminator(block));
+        let types = ir.types_of(ir.args(block));
+        let end = ir.terminator(block);
         let args = self.join(ir, &types, args);
         ir.inline_block(block, ir.cursor(), &args);
         let Some(end) = end else { return Values::new() };
@@ -150,7 +151,8 @@ impl<'a> Converter<'a> {
     /// A value of each of the original `types`, made at the cursor from their converted `parts`.
     #[track_caller]
     pub(super) fn join(&mut self, ir: &mut Ir, types: &[Type], mut parts: &[Value]) -> Values {
-        let (given, wanted) = (ir.types_of(parts), self.types(types));
+        let given = ir.types_of(parts);
+        let wanted = self.types(types);
         let list = |types: &[Type]| Vec::from_iter(types.iter().map(Type::to_string)).join(", ");
         assert!(
             given == wanted,
@@ -224,7 +226,8 @@ impl<'a> Converter<'a> {
                 continue;
             }
             ir.focus(cast);
-            let (values, types) = (cast.inputs(ir), ir.result_types(cast));
+            let values = cast.inputs(ir);
+            let types = ir.result_types(cast);
             if let Some(new) =
                 self.conversion.casts.iter().find_map(|build| build(ir, &values, &types))
             {

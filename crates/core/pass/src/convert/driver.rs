@@ -7,7 +7,7 @@ use super::{Conversion, Converter, Rule, Scope, covers, structure};
 use crate::manager::{Culprit, Settings, catch_panic};
 
 /// How many rules may follow one another, each on an op that the last one built.
-const LONGEST_CHAIN: usize = 64;
+const MAX_CHAIN_LENGTH: usize = 64;
 
 /// An op that should have gone.
 pub(super) struct Leftover {
@@ -82,7 +82,9 @@ impl<'a> Driver<'a> {
             if !ir.contains(op) {
                 continue;
             }
-            let (name, loc, casts) = (ir.name(op), ir.loc(op), self.cx.casts.len());
+            let name = ir.name(op);
+            let loc = ir.loc(op);
+            let casts = self.cx.casts.len();
             let rule = self.visit(ir, op)?;
             self.known.extend(self.cx.casts[casts..].iter().map(|&cast| Op::from(cast)));
             let mut built: SmallVec<[Op; 8]> = ir.take_touched().collect();
@@ -94,7 +96,7 @@ impl<'a> Driver<'a> {
             let Some(rule) = rule else { continue };
             chain.truncate(depth);
             chain.push(rule);
-            if depth == LONGEST_CHAIN {
+            if depth == MAX_CHAIN_LENGTH {
                 let mut labels = Vec::from_iter(chain[depth / 2..].iter().map(|it| it.label()));
                 labels.sort();
                 labels.dedup();
@@ -126,7 +128,9 @@ impl<'a> Driver<'a> {
         if self.conversion.legal.iter().any(|is_legal| is_legal(ir, op)) {
             return Ok(None);
         }
-        let (name, loc, mut reasons) = (ir.name(op), ir.loc(op), Vec::new());
+        let name = ir.name(op);
+        let loc = ir.loc(op);
+        let mut reasons = Vec::new();
         let rules = self.conversion.rules.get(&name).filter(|_| op != ir.root());
         for rule in rules.into_iter().flatten() {
             match (Culprit { by: rule.name, op: name, loc }).during(|| self.apply(ir, op, rule))? {
@@ -146,9 +150,10 @@ impl<'a> Driver<'a> {
         if let Some(obstacle) = obstacle {
             let declined =
                 |(rule, why): &(&Rule<'_>, _)| format!("{} declined: {why}", rule.label());
-            let reasons = match reasons.is_empty() {
-                true => vec![obstacle],
-                false => reasons.iter().map(declined).collect(),
+            let reasons = if reasons.is_empty() {
+                vec![obstacle]
+            } else {
+                reasons.iter().map(declined).collect()
             };
             self.stuck.insert(op);
             self.left.push(Leftover { op: name, loc, reasons });

@@ -167,8 +167,8 @@ impl<'a> Conversion<'a> {
     #[track_caller]
     pub fn rename<From: OpKind, To: OpKind>(self) -> Self {
         self.rule(|op: From, ir, cx| {
-            let (mut state, operands) =
-                (OpState::new(To::name()), Values::from_iter(ir.operands(op)));
+            let mut state = OpState::new(To::name());
+            let operands = Values::from_iter(ir.operands(op));
             cx.values(ir, &operands).into_iter().for_each(|operand| _ = state.operands(&[operand]));
             Ok(ir.build(state.results(&cx.types(&ir.result_types(op)))))
         })

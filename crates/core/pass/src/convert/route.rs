@@ -12,7 +12,7 @@ use crate::prelude::*;
 use crate::{Pass, Pipeline, RunOptions};
 
 /// How often one lowering may run. More means that lowerings undo one another.
-const MOST_RUNS: usize = 8;
+const MAX_RUNS: usize = 8;
 
 /// Runs the lowerings that leave only some dialects or ops: --lower-to=arith,cf,func,memref.
 #[pass(name = "lower-to")]
@@ -54,7 +54,7 @@ pub fn lower_to(ir: &mut Ir, target: &[&str]) -> Result {
                 unwanted.values().map(|&op| Err(no_route(ir, op, target, &idle))),
             );
         };
-        if runs.iter().filter(|it| it.name == pass.name).count() == MOST_RUNS {
+        if runs.iter().filter(|it| it.name == pass.name).count() == MAX_RUNS {
             let mut names = Vec::from_iter(runs[runs.len() / 2..].iter().map(|it| it.name));
             names.sort_unstable();
             names.dedup();
@@ -169,7 +169,8 @@ impl<'a> Planner<'a> {
 
     /// Whether what `first` makes may come to `second`, directly or through other lowerings.
     fn feeds(&self, first: &Lowering, second: &Lowering) -> bool {
-        let (mut reached, mut rest) = (vec![first], self.useful.clone());
+        let mut reached = vec![first];
+        let mut rest = self.useful.clone();
         while let Some(pass) = reached.pop() {
             if takes_from(second, pass) {
                 return true;

@@ -148,10 +148,11 @@ fn only_forwards(ir: &Ir, op: Op, cx: &Converter<'_>) -> bool {
 /// Puts the parts of each operand and result in its place.
 fn expand(ir: &mut Ir, op: Op, cx: &mut Converter<'_>) {
     ir.focus(op);
-    let (old, results): (Values, _) = (ir.operands(op).collect(), ir.result_types(op));
+    let old: Values = ir.operands(op).collect();
+    let results = ir.result_types(op);
     let lists: Vec<Values> = old.iter().map(|&value| cx.values(ir, &[value])).collect();
-    let (parts, new_results) =
-        (Values::from_iter(lists.iter().flatten().copied()), cx.types(&results));
+    let parts = Values::from_iter(lists.iter().flatten().copied());
+    let new_results = cx.types(&results);
     if ir.is::<UnrealizedCast>(op) && (ir.types_of(&parts) == new_results || new_results.is_empty())
     {
         return cx.replace(ir, op, &parts[..new_results.len()]);
@@ -169,7 +170,8 @@ fn expand(ir: &mut Ir, op: Op, cx: &mut Converter<'_>) {
 
 /// Retypes a [`Trait::TypeAgnostic`] op. If a value has several parts, the op runs on each.
 fn copy_per_part(ir: &mut Ir, op: Op, cx: &mut Converter<'_>) -> bool {
-    let (operands, results): (Values, _) = (ir.operands(op).collect(), ir.result_types(op));
+    let operands: Values = ir.operands(op).collect();
+    let results = ir.result_types(op);
     let changing = || {
         ir.operand_types(op)
             .into_iter()

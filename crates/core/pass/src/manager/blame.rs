@@ -96,7 +96,8 @@ pub(crate) fn catch_panic<T>(
 ) -> Result<T, Box<Panic>> {
     static HOOK: Once = Once::new();
     HOOK.call_once(install_hook);
-    let (root, was_catching) = (ir.root(), IS_CATCHING.replace(true));
+    let root = ir.root();
+    let was_catching = IS_CATCHING.replace(true);
     let scope = (ir.name(root), ir.symbol_name(root), ir.loc(root));
     CULPRIT.set(None);
     let result = panic::catch_unwind(AssertUnwindSafe(|| work(ir)));

@@ -7,7 +7,7 @@ use xopt_ir::{Diagnostic, Loc, Result, did_you_mean};
 
 use super::Pass;
 
-const MOST_LEVELS: usize = 100;
+const MAX_LEVELS: usize = 100;
 
 /// Passes in order, perhaps nested under the ops that they run on.
 #[derive(Clone, Default)]
@@ -95,9 +95,9 @@ impl Step {
 
     /// Reads steps up to a `)` or the end, and returns the text from there.
     fn list(mut text: &str, level: usize) -> Result<(Vec<Step>, &str)> {
-        if level > MOST_LEVELS {
+        if level > MAX_LEVELS {
             return Err(error(format_args!(
-                "the pipeline is nested deeper than the limit of {MOST_LEVELS}"
+                "the pipeline is nested deeper than the limit of {MAX_LEVELS}"
             )));
         }
         let mut steps = Vec::new();
@@ -151,7 +151,8 @@ impl Pipeline {
     /// Gives an option a value in each pass that has one of that name. It is an error if none does.
     #[doc(hidden)]
     pub fn set_option(&mut self, name: &str, value: &str) -> Result {
-        let (mut pending, mut is_used) = (Vec::from_iter(&mut self.steps), false);
+        let mut pending = Vec::from_iter(&mut self.steps);
+        let mut is_used = false;
         while let Some(step) = pending.pop() {
             match step {
                 Step::Nested(_, inner) => pending.extend(inner),

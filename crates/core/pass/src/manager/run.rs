@@ -166,7 +166,8 @@ impl<'a> Run<'a> {
     }
 
     fn steps(&mut self, ir: &mut Ir, steps: &[Step]) -> Result {
-        let (name, is_observed) = (ir.name(ir.root()), self.options.observer.is_some());
+        let name = ir.name(ir.root());
+        let is_observed = self.options.observer.is_some();
         let goes_inside = |step: &Step| match step {
             Step::Pass(Pass { anchor: Anchor::EveryScope, .. }, _) => !is_observed,
             Step::Pass(Pass { anchor: Anchor::Only(suits), .. }, _) => !suits(name),
@@ -254,7 +255,8 @@ impl<'a> Run<'a> {
         let Some(observer) = self.options.observer else { return self.pass(ir, pass, given) };
         observer.before_pass(pass, ir, &mut self.log);
         self.flush_log();
-        let (start, revision) = (Instant::now(), ir.revision());
+        let start = Instant::now();
+        let revision = ir.revision();
         self.counts.clear();
         let inner = if let Anchor::EveryScope = pass.anchor {
             ir.isolated_children(ir.root())
@@ -296,9 +298,10 @@ impl<'a> Run<'a> {
             _ => verify_or_repair(ir, Ir::verify),
         };
         verified.map_err(|fault| {
-            let hint = match settings.verify_each_rewrite {
-                true => "",
-                false => "; --verify-each-rewrite may name the pattern",
+            let hint = if settings.verify_each_rewrite {
+                ""
+            } else {
+                "; --verify-each-rewrite may name the pattern"
             };
             fault.note(
                 ir.loc(op),
@@ -324,8 +327,8 @@ fn anchored_ops(ir: &Ir, anchor: &str) -> Result<Vec<Op>> {
     let blocks = ir.regions(ir.root()).iter().flat_map(|&region| ir.blocks(region));
     let mut ops = Vec::new();
     for op in blocks.flat_map(|block| ir.ops(block)) {
-        let (is_named, is_isolated) =
-            (ir.name(op).as_str() == anchor, ir.has_trait(op, Trait::Isolated));
+        let is_named = ir.name(op).as_str() == anchor;
+        let is_isolated = ir.has_trait(op, Trait::Isolated);
         if is_named && !is_isolated {
             return Err(ir.error(
                 op,

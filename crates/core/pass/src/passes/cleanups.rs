@@ -7,7 +7,7 @@ use crate::erase_dead_symbols;
 use crate::prelude::*;
 
 /// How many casts back a value is traced, which also bounds a cycle of them.
-const LONGEST_CAST_CHAIN: usize = 256;
+const MAX_CAST_CHAIN_LENGTH: usize = 256;
 
 /// Erases the private symbols that nothing public reaches.
 #[pass(name = "symbol-dce", title = "SymbolDCE")]
@@ -44,7 +44,7 @@ fn reconcile_unrealized_casts(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
             ir.defined_by::<UnrealizedCast>(*inputs.first()?).filter(|it| it.outputs(ir) == inputs)
         };
         let sources = std::iter::successors(Some(cast), earlier)
-            .take(LONGEST_CAST_CHAIN)
+            .take(MAX_CAST_CHAIN_LENGTH)
             .map(|it| it.inputs(ir));
         let wanted = ir.result_types(cast);
         let source = { sources }.find(|inputs| ir.types_of(inputs) == wanted).unwrap_or_default();

@@ -76,7 +76,8 @@ impl Cse<'_> {
             self.scope = self.new_epoch();
         }
         for index in 0..ir.regions(op).len() {
-            let (region, len) = (ir.region(op, index), self.added.len());
+            let region = ir.region(op, index);
+            let len = self.added.len();
             match ir.only_block(region) {
                 Some(block) => self.block(ir, block),
                 None => self.dominator_tree(ir, region),
@@ -88,8 +89,8 @@ impl Cse<'_> {
 
     fn dominator_tree(&mut self, ir: &mut Ir, region: Region) {
         let Some(entry) = ir.entry_block(region) else { return };
-        let (tree, mut pending) =
-            (self.dominance.tree(ir, region), vec![(entry, self.added.len())]);
+        let tree = self.dominance.tree(ir, region);
+        let mut pending = vec![(entry, self.added.len())];
         while let Some((block, inherited)) = pending.pop() {
             self.forget_since(inherited);
             self.block(ir, block);
@@ -99,7 +100,8 @@ impl Cse<'_> {
     }
 
     fn block(&mut self, ir: &mut Ir, block: Block) {
-        let (mut next, mut memory) = (ir.first_op(block), self.new_epoch());
+        let mut next = ir.first_op(block);
+        let mut memory = self.new_epoch();
         while let Some(op) = next {
             next = ir.next_op(op);
             let is_isolated = ir.has_trait(op, Trait::Isolated);

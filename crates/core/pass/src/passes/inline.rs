@@ -74,7 +74,8 @@ fn inline(
     let mut postponed =
         if inlining_threshold == u32::MAX { called_once(ir, root) } else { FxHashSet::default() };
     for _ in 0..max_iterations.max(1).saturating_add(u32::from(!postponed.is_empty())) {
-        let (before, (levels, cyclic)) = (inliner.inlined, call_levels(ir, root));
+        let before = inliner.inlined;
+        let (levels, cyclic) = call_levels(ir, root);
         for mut level in levels {
             level.retain(|it| !postponed.contains(it) && inliner.inline_into(ir, *it, &cyclic));
             simplify(ir, &level)?;
@@ -105,7 +106,8 @@ fn called_once(ir: &Ir, root: Op) -> FxHashSet<Op> {
 
 /// The outermost functions that have a body.
 fn functions(ir: &Ir, root: Op) -> Vec<Op> {
-    let (mut found, mut walk) = (Vec::new(), ir.walk(root));
+    let mut found = Vec::new();
+    let mut walk = ir.walk(root);
     while let Some(op) = walk.next() {
         if ir.name(op).implements::<dyn Function>() && ir.has_trait(op, Trait::Isolated) {
             found.extend(ir.function_body(op).map(|_| op));
@@ -125,7 +127,8 @@ fn calls(ir: &Ir, function: Op) -> Vec<(Op, Op)> {
 fn call_levels(ir: &Ir, root: Op) -> (Vec<Vec<Op>>, FxHashSet<Op>) {
     let graph: IndexMap<Op, _, FxBuildHasher> =
         functions(ir, root).into_iter().map(|it| (it, calls(ir, it))).collect();
-    let (mut levels, mut cyclic) = (Vec::<Vec<Op>>::new(), FxHashSet::default());
+    let mut levels = Vec::<Vec<Op>>::new();
+    let mut cyclic = FxHashSet::default();
     // `None` while a function is on the path of the search.
     let mut level_of = FxHashMap::<Op, Option<usize>>::default();
     let mut pending: Vec<(Op, bool)> =
@@ -240,9 +243,10 @@ impl Inliner {
 
 /// Returns the ops that have taken the call's place.
 fn replace_call(ir: &mut Ir, call: Op, callee: Op) -> Option<Vec<Op>> {
-    let (site, body) =
-        (ir.interface::<dyn Call>(call).filter(|it| it.may_inline(ir))?, ir.function_body(callee)?);
-    let (arguments, entry) = (ir.operand_slice(call, site.arguments(ir)), ir.entry_block(body)?);
+    let site = ir.interface::<dyn Call>(call).filter(|it| it.may_inline(ir))?;
+    let body = ir.function_body(callee)?;
+    let arguments = ir.operand_slice(call, site.arguments(ir));
+    let entry = ir.entry_block(body)?;
     let exits: Vec<Op> =
         ir.region_exits(callee).filter(|&exit| ir.has_trait(exit, Trait::ReturnLike)).collect();
     let fits = |exit: &Op| ir.operand_types(*exit) == ir.result_types(call);
@@ -303,7 +307,8 @@ fn splice_blocks(ir: &mut Ir, call: Op, body: Region, mapping: &mut Mapping) -> 
         ir.erase_blocks(&blocks);
         return None;
     }
-    let (jump, rest) = (ir.interface::<dyn Jump>(jump)?, ir.split_block(Point::After(call)));
+    let jump = ir.interface::<dyn Jump>(jump)?;
+    let rest = ir.split_block(Point::After(call));
     blocks.iter().for_each(|&block| ir.move_block(block, region, Some(rest)));
     let results: Values =
         ir.result_types(call).into_iter().map(|ty| ir.add_arg(rest, ty, ir.loc(call))).collect();

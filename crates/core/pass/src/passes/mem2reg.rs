@@ -135,7 +135,8 @@ impl NearestDominator {
         let mut spans: Vec<(Range<usize>, Block)> =
             blocks.filter_map(|block| Some((tree.subtree(block)?, block))).collect();
         spans.sort_by_key(|span| span.0.start);
-        let (mut changes, mut open) = (Vec::new(), Vec::<(usize, Block)>::new());
+        let mut changes = Vec::new();
+        let mut open = Vec::<(usize, Block)>::new();
         for next in spans.into_iter().map(Some).chain([None]) {
             let start = next.as_ref().map_or(usize::MAX, |span| span.0.start);
             while let Some((end, _)) = open.pop_if(|it| it.0 <= start) {
@@ -180,17 +181,15 @@ struct Promotion {
 
 impl Promotion {
     fn plan(ir: &Ir, slot: Op, graph: &FlowGraph) -> Option<Promotion> {
-        let (ty, region) =
-            (ir.interface::<dyn StackSlot>(slot)?.value_type(ir)?, ir.parent_region(slot)?);
+        let ty = ir.interface::<dyn StackSlot>(slot)?.value_type(ir)?;
+        let region = ir.parent_region(slot)?;
         let buffer = ir.result(slot, 0);
         let mut by_block =
             IndexMap::<Block, Vec<(Op, Op, Option<SlotUse>)>, FxBuildHasher>::default();
         by_block.insert(ir.parent_block(slot)?, vec![(slot, slot, None)]);
         for user in ir.users(buffer) {
-            let (access, top) = (
-                ir.interface::<dyn SlotAccess>(user)?.access(ir, buffer)?,
-                ir.ancestor_in(region, user)?,
-            );
+            let access = ir.interface::<dyn SlotAccess>(user)?.access(ir, buffer)?;
+            let top = ir.ancestor_in(region, user)?;
             // A load inside an op that runs its regions then and there sees what that op would.
             let runs_in_place = |op: Op| {
                 ir.name(op).implements::<dyn RegionFlow>() || ir.name(op).implements::<dyn Loop>()
@@ -206,8 +205,8 @@ impl Promotion {
         let mut plan = Promotion { slot, ty, loads, stores, exits, entries, args, initial: None };
         for (block, mut accesses) in by_block {
             accesses.sort_by(|a, b| ir.is_before(b.0, a.0).cmp(&ir.is_before(a.0, b.0)));
-            let (mut current, is_reachable) =
-                (Source::Entry(block), graph.tree.is_reachable(block));
+            let mut current = Source::Entry(block);
+            let is_reachable = graph.tree.is_reachable(block);
             for (_, op, access) in accesses {
                 // Code that never runs may use a value before it is defined.
                 if !is_reachable {
@@ -237,7 +236,8 @@ impl Promotion {
 
     /// The first source on the way back from this one that is not just passed through.
     fn settle(&mut self, source: Source) -> Source {
-        let (mut at, mut passed) = (source, Vec::new());
+        let mut at = source;
+        let mut passed = Vec::new();
         while let Source::Entry(block) = at
             && self.entries[&block] != at
         {
@@ -250,7 +250,8 @@ impl Promotion {
 
     /// Finds where the value comes from for each block that needs it on entry.
     fn trace_entries(&mut self, ir: &Ir, graph: &FlowGraph) {
-        let (tree, top) = (&graph.tree, ir.parent_block(self.slot).expect("it is in a region"));
+        let tree = &graph.tree;
+        let top = ir.parent_block(self.slot).expect("it is in a region");
         let joins = graph.joins(top, self.exits.keys().copied().collect());
         let nearest = NearestDominator::new(tree, self.exits.keys().chain(&joins).copied());
         let mut pending: Vec<Source> = self.loads.iter().map(|load| load.1).collect();
@@ -343,7 +344,8 @@ fn promote(ir: &mut Ir, mut plans: Vec<Promotion>) {
     }
     for index in 0..loaded.len() {
         // What was stored may have been loaded. Going to the end of the chain moves each use once.
-        let (mut chain, mut value) = (vec![index], loaded[index]);
+        let mut chain = vec![index];
+        let mut value = loaded[index];
         while let Some((next, _, &earlier)) = loaded.get_full(&value) {
             chain.push(next);
             value = earlier;

@@ -66,7 +66,9 @@ fn substitute(
     root: Op,
     known: impl Fn(&Ir, Value, Op) -> Option<(Attr, OpName)>,
 ) -> usize {
-    let (mut constants, mut replaced, mut spent) = (Constants::new(root), 0, Vec::new());
+    let mut constants = Constants::new(root);
+    let mut replaced = 0;
+    let mut spent = Vec::new();
     let blocks: Vec<(Block, Vec<Op>)> =
         all_blocks(ir, root).into_iter().map(|it| (it, ir.ops(it).collect())).collect();
     for (block, ops) in blocks {

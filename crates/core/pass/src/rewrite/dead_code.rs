@@ -88,10 +88,11 @@ pub(super) fn erase_dead_cycles(ir: &mut Ir, root: Op) -> bool {
             let inner = ir.regions(op).iter().flat_map(|&region| ir.blocks(region).skip(1));
             blocks.extend(inner.filter(|&block| !ir.args(block).is_empty()));
         }
-        match () {
-            () if op == root => {}
-            () if ir.regions(op).is_empty() && ir.is_removable(op) => removable.push(op),
-            () => live.keep_op(op),
+        if op == root {
+        } else if ir.regions(op).is_empty() && ir.is_removable(op) {
+            removable.push(op)
+        } else {
+            live.keep_op(op)
         }
         while let Some(value) = live.pending.pop() {
             live.keep_value(value);

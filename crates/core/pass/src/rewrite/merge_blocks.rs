@@ -71,7 +71,8 @@ pub(super) fn merge_identical(ir: &mut Ir, region: Region) -> bool {
 }
 
 fn merge(ir: &mut Ir, blocks: &[Block]) {
-    let (leader, others) = (blocks[0], &blocks[1..]);
+    let leader = blocks[0];
+    let others = &blocks[1..];
     let ops: Vec<Vec<Op>> = blocks.iter().map(|&block| ir.ops(block).collect()).collect();
     // For each new argument, what it stands for in each block.
     let mut args = IndexMap::<Vec<Value>, Value, FxBuildHasher>::default();
@@ -79,7 +80,8 @@ fn merge(ir: &mut Ir, blocks: &[Block]) {
         for (index, first) in Values::from_iter(ir.operands(op)).into_iter().enumerate() {
             let each: Vec<Value> = ops.iter().map(|it| ir.operand(it[position], index)).collect();
             if ir.value_block(first) != Some(leader) && each.iter().any(|&it| it != first) {
-                let (ty, loc) = (ir.ty(first), ir.loc(op));
+                let ty = ir.ty(first);
+                let loc = ir.loc(op);
                 let arg = *args.entry(each).or_insert_with(|| ir.add_arg(leader, ty, loc));
                 ir.set_operand(op, index, arg);
             }

@@ -94,8 +94,8 @@ impl Tableau {
                 let value = |Row { value, .. }: &Row| {
                     let is_bounded =
                         *value.numerator.coefficient(self.unknowns) == value.denominator;
-                    let (numerator, denominator) =
-                        (self.parametric_part(value), value.denominator.clone());
+                    let numerator = self.parametric_part(value);
+                    let denominator = value.denominator.clone();
                     is_bounded.then_some(Fraction { numerator, denominator })
                 };
                 let values = self.rows[..self.unknowns].iter().map(value).collect();

@@ -35,7 +35,8 @@ struct Solver<'a> {
 
 impl Solver<'_> {
     fn solve(self, mut system: System) -> Result<Option<Point>> {
-        let (mut trail, mut is_normal) = (Vec::new(), false);
+        let mut trail = Vec::new();
+        let mut is_normal = false;
         let found = loop {
             while let Some(equality) = system.equalities.pop() {
                 if !self.use_equality(equality, &mut system, &mut trail)? {
@@ -168,7 +169,8 @@ fn place_between(point: &mut [Integer], var: usize, bounds: &[Linear]) {
     point[var] = Integer::ZERO;
     let mut value = Integer::ZERO;
     for bound in bounds {
-        let (factor, rest) = (bound.coefficient(var), bound.evaluate(point));
+        let factor = bound.coefficient(var);
+        let rest = bound.evaluate(point);
         value = match factor.signum() {
             1 => value.max((-rest).div_ceil(factor)),
             _ => value.min(rest.div_floor(&-factor)),

@@ -70,7 +70,9 @@ impl<'a> Parser<'a> {
             self.expect("->")?;
         }
         self.expect("{")?;
-        let (params, mut shape, mut pieces) = (self.vars, None, Vec::new());
+        let params = self.vars;
+        let mut shape = None;
+        let mut pieces = Vec::new();
         let shape = loop {
             self.names.truncate(params);
             (self.vars, self.definitions) = (params, System::default());
@@ -121,7 +123,8 @@ impl<'a> Parser<'a> {
             if is_new {
                 return parser.binding();
             }
-            let (value, var) = (parser.sum()?, parser.fresh());
+            let value = parser.sum()?;
+            let var = parser.fresh();
             parser.definitions.equalities.push(value - Linear::var(var));
             Ok(var)
         })
@@ -174,7 +177,8 @@ impl<'a> Parser<'a> {
             return Ok(Vec::new());
         }
         if self.eat("exists") {
-            let (outer, is_enclosed) = (self.names.len(), self.eat("("));
+            let outer = self.names.len();
+            let is_enclosed = self.eat("(");
             self.list(":", Parser::binding)?;
             let body = self.disjunction()?;
             self.names.truncate(outer);
@@ -201,7 +205,8 @@ impl<'a> Parser<'a> {
 
     /// A chain such as `0 <= i, j < n`.
     fn comparisons(&mut self) -> Result<Vec<System>> {
-        let (mut left, mut all) = (self.sums()?, None);
+        let mut left = self.sums()?;
+        let mut all = None;
         while let Some(sign) =
             ["<=", ">=", "!=", "<", ">", "="].into_iter().find(|sign| self.eat(sign))
         {

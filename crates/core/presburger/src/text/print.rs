@@ -32,7 +32,8 @@ fn comparison(row: &Linear, signs: [&str; 2], names: &[String]) -> String {
     let Some(var) = row.last_var() else { return format!("{} {} 0", row.constant(), signs[0]) };
     let mut rest = row.clone();
     let factor = rest.take(var);
-    let (left, right) = (Linear::var(var) * factor.abs(), rest * -factor.signum());
+    let left = Linear::var(var) * factor.abs();
+    let right = rest * -factor.signum();
     format!(
         "{} {} {}",
         sum(&left, names),

@@ -32,8 +32,10 @@ struct Check {
 
 /// The outer error is a wrong command; the inner one is a check that failed.
 pub(crate) fn command(args: &[&str], input: &str) -> Result<Result<(), String>, String> {
-    let (mut file, mut prefixes, mut forbidden, mut args) =
-        (None, Vec::new(), Vec::new(), args.iter().copied());
+    let mut file = None;
+    let mut prefixes = Vec::new();
+    let mut forbidden = Vec::new();
+    let mut args = args.iter().copied();
     let (mut allows_empty, mut allows_unused) = (false, false);
     while let Some(arg) = args.next() {
         let (name, value) =
@@ -109,7 +111,8 @@ fn read_checks(text: &str, prefixes: &[&str], allows_unused: bool) -> Result<Vec
     let words = Regex::new(r"([\w-]+)(\{LITERAL\})?:").expect("the pattern is well formed");
     let mut longest_first = prefixes.to_vec();
     longest_first.sort_by_key(|prefix| std::cmp::Reverse(prefix.len()));
-    let (mut checks, mut unused) = (Vec::<Check>::new(), prefixes.to_vec());
+    let mut checks = Vec::<Check>::new();
+    let mut unused = prefixes.to_vec();
     for (number, line) in (1..).zip(text.replace("\r\n", "\n").split(['\n', '\r'])) {
         let origin = format!("line {number}: {}", line.trim());
         let fault = |why: String| format!("{origin}\n{why}");

@@ -79,7 +79,8 @@ impl Numeric {
 
     /// The regex that it matches now, and the format of that number.
     pub(super) fn regex(&self, variables: &Variables) -> Result<(String, Format), String> {
-        let (mut sum, mut format) = (0i128, self.format);
+        let mut sum = 0i128;
+        let mut format = self.format;
         for (sign, operand) in &self.terms {
             let value = match (literal(operand), variables.numbers.get(operand)) {
                 (Some(value), _) => value,

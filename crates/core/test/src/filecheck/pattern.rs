@@ -98,7 +98,8 @@ impl Pattern {
     /// The regex for the variables' present values. The engine has no back references, so a use of
     /// what this pattern defines is matched by the definition's regex, and compared afterward.
     fn compile(&self, variables: &Variables) -> Result<(String, Vec<Group<'_>>), String> {
-        let (mut source, mut groups) = (String::from("(?m)"), Vec::new());
+        let mut source = String::from("(?m)");
+        let mut groups = Vec::new();
         let mut defined = BTreeMap::<&str, (usize, &str)>::new();
         for part in &self.0 {
             match part {
@@ -141,12 +142,14 @@ impl Pattern {
     ) -> Result<Option<Range<usize>>, String> {
         let (source, groups) = self.compile(variables)?;
         let compile = |source: &str| Regex::new(source).map_err(|fault| fault.to_string());
-        let (regex, to_end) = (compile(&source)?, compile(&format!(r"{source}\z"))?);
+        let regex = compile(&source)?;
+        let to_end = compile(&format!(r"{source}\z"))?;
         let agrees = |found: &Captures<'_>| {
             let mut numbered = (1..).zip(&groups);
             numbered.all(|(at, it)| !matches!(it, Group::Repeat(of) if found[at] != found[of + 1]))
         };
-        let (text, mut from) = (&input[within.clone()], 0);
+        let text = &input[within.clone()];
+        let mut from = 0;
         while let Some(first) = regex.captures_at(text, from) {
             let span = whole(&first);
             // POSIX takes the longest match, where the engine takes the first alternative.

@@ -7,7 +7,8 @@ pub(super) fn translate(mut text: &str) -> Result<String, String> {
     if text.is_empty() {
         return Err("a regex is empty".into());
     }
-    let (mut out, mut has_atom) = (String::new(), false);
+    let mut out = String::new();
+    let mut has_atom = false;
     while let Some(first) = take_char(&mut text) {
         let is_count = first == '{' && text.starts_with(|c: char| c.is_ascii_digit());
         let is_repeat = is_count || matches!(first, '*' | '+' | '?');

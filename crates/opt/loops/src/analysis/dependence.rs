@@ -151,8 +151,9 @@ impl Nest {
         sink: usize,
         levels: &impl RangeBounds<usize>,
     ) -> Result<Vec<Dependence>> {
-        let (from, to, mut found) =
-            (&self.references()[source], &self.references()[sink], Vec::new());
+        let from = &self.references()[source];
+        let to = &self.references()[sink];
+        let mut found = Vec::new();
         self.budget().spend(PAIR_COST)?;
         let Some(kind) = kind_of(from, to) else { return Ok(found) };
         let common = from.common_loops(to);
@@ -214,9 +215,10 @@ impl Nest {
         if is_by_cell && let Some((first, second)) = from.cells.as_ref().zip(to.cells.as_ref()) {
             return Ok(first.then(&second.inverse(), self.budget())?);
         }
-        let (inputs, dims) = (from.loops.len(), from.loops.len() + to.loops.len());
-        let (first, second) =
-            (from.domain.embed(dims, |dim| dim), to.domain.embed(dims, |dim| inputs + dim));
+        let inputs = from.loops.len();
+        let dims = from.loops.len() + to.loops.len();
+        let first = from.domain.embed(dims, |dim| dim);
+        let second = to.domain.embed(dims, |dim| inputs + dim);
         Ok(Relation::new(inputs, first.intersection(&second, self.budget())?))
     }
 

@@ -56,8 +56,8 @@ pub(super) fn reference(ir: &Ir, reference: &Reference, named: Option<Value>) ->
 impl Nest {
     /// As in "the store to %A at 12:7 reaches the load at 9:12 with distance (1, -1)".
     pub fn describe(&self, ir: &Ir, dependence: &Dependence) -> String {
-        let (source, sink) =
-            (&self.references()[dependence.source], &self.references()[dependence.sink]);
+        let source = &self.references()[dependence.source];
+        let sink = &self.references()[dependence.sink];
         let is_sure = source.is_exact
             && sink.is_exact
             && source.place.zip(sink.place).is_none_or(|(a, b)| {

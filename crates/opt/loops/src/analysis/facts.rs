@@ -24,7 +24,8 @@ pub(crate) struct Facts<'a> {
 
 impl<'a> Facts<'a> {
     pub(crate) fn at(ir: &'a Ir, op: impl Into<Op>, inputs: ValueMap) -> Facts<'a> {
-        let (op, mut space) = (op.into(), Space::new(ir, &[]));
+        let op = op.into();
+        let mut space = Space::new(ir, &[]);
         space.note_context(op);
         space.note(&inputs.operands);
         let pieces = space.context(op).pieces;

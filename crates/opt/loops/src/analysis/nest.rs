@@ -13,9 +13,9 @@ use crate::declined::{Result, require};
 
 /// The steps that all questions about one nest may take.
 const BUDGET: u64 = 20_000_000;
-const MOST_LOOPS: usize = 24;
-const MOST_REGIONS: usize = 64;
-const MOST_PARAMS: usize = 256;
+const MAX_LOOPS: usize = 24;
+const MAX_REGIONS: usize = 64;
+const MAX_PARAMS: usize = 256;
 
 /// What some ops do to memory, iteration by iteration.
 ///
@@ -106,8 +106,9 @@ impl Nest {
     /// Models several ops, each of which has run, once, whenever the last one does.
     pub fn of_all(ir: &Ir, roots: &[Op]) -> Result<Nest> {
         let &last = roots.last().expect("a nest needs an op");
-        let (mut space, mut has_opaque, budget) =
-            (Space::new(ir, roots), false, Budget::new(BUDGET));
+        let mut space = Space::new(ir, roots);
+        let mut has_opaque = false;
+        let budget = Budget::new(BUDGET);
         space.note_context(last);
         for &root in roots {
             let mut walk = ir.walk(root);
@@ -123,7 +124,7 @@ impl Nest {
                 }
             }
         }
-        require!(space.params.len() <= MOST_PARAMS, "the nest has over {MOST_PARAMS} symbols");
+        require!(space.params.len() <= MAX_PARAMS, "the nest has over {MAX_PARAMS} symbols");
         let context = space.context(last);
         let mut builder = Builder {
             ir,
@@ -224,7 +225,7 @@ impl Builder<'_> {
         }
         let outer = self.loops.len();
         self.loops.resize(outer + counters.len(), op);
-        require!(self.loops.len() <= MOST_LOOPS && depth < MOST_REGIONS, "the nest is too deep");
+        require!(self.loops.len() <= MAX_LOOPS && depth < MAX_REGIONS, "the nest is too deep");
         for &region in ir.regions(op) {
             let mut inside = domain.clone();
             inside.counters.extend(&counters);
@@ -239,7 +240,8 @@ impl Builder<'_> {
                 .filter_map(|piece| piece.simplify(&self.budget).transpose());
             inside.pieces = simple.collect::<Result<_, _>>()?;
             if let Some(block) = ir.entry_block(region).filter(|_| inside.is_exact) {
-                let (params, dims) = (self.space.params.len(), self.loops.len());
+                let params = self.space.params.len();
+                let dims = self.loops.len();
                 self.domains.insert(block, Set::new(params, dims, inside.pieces.clone()));
             }
             for inner in ir.blocks(region).flat_map(|block| ir.ops(block)) {
@@ -287,8 +289,9 @@ impl Builder<'_> {
 
     fn cells(&self, op: Op, domain: &Domain, is_exact: &mut bool) -> Option<Relation> {
         let ((buffer, subscripts), moved) = (address(self.ir, op)?, accessed_type(self.ir, op)?);
-        let (params, dims, rank) =
-            (self.space.params.len(), self.loops.len(), subscripts.map.results().len());
+        let params = self.space.params.len();
+        let dims = self.loops.len();
+        let rank = subscripts.map.results().len();
         // A vector covers a box in the last dimensions.
         let lanes = if moved == self.ir.ty(buffer).element() {
             &[]
@@ -322,7 +325,8 @@ impl Builder<'_> {
 
     fn place(&self, used: Value) -> Place {
         let ir = self.ir;
-        let (buffer, base) = (uncast(ir, used).unwrap_or(used), Base::of(ir, used));
+        let buffer = uncast(ir, used).unwrap_or(used);
+        let base = Base::of(ir, used);
         let loops_around =
             |value| self.loops.iter().take_while(|&&it| ir.is_defined_inside(value, it)).count();
         Place {

@@ -20,7 +20,8 @@ fn print_dependences(
     /// Also report each loop's trip count and footprint.
     sizes: bool,
 ) -> Result {
-    let (mut notes, mut walk) = (Vec::new(), ir.walk(function).skip_isolated());
+    let mut notes = Vec::new();
+    let mut walk = ir.walk(function).skip_isolated();
     while let Some(op) = walk.next() {
         if ir.is::<For>(op) || ir.is::<Parallel>(op) {
             walk.skip_contents();
@@ -56,9 +57,10 @@ fn note_nest(ir: &Ir, root: Op, relations: bool, notes: &mut Vec<(Op, String)>) 
             nest.distances(&dependence)?.iter().map(|it| Direction::of(it).to_string()),
         );
         let kind = format!("{:?}", dependence.kind).to_lowercase();
-        let carrier = match dependence.level < directions.len() {
-            true => format!("at depth {}", dependence.level + 1),
-            false => "within one turn".into(),
+        let carrier = if dependence.level < directions.len() {
+            format!("at depth {}", dependence.level + 1)
+        } else {
+            "within one turn".into()
         };
         let mut text = format!(
             "{kind} dependence {carrier}, direction ({}): {}",

@@ -11,8 +11,8 @@ use crate::transform::terms::Terms;
 /// Bounds on how often the body of a loop runs each time, over all turns of the loops around it.
 pub fn trip_count_range(ir: &Ir, of: For) -> Interval {
     let mut terms = Terms::new(of);
-    let (lower, upper) =
-        (terms.import(ir, &of.lower_bound(ir)), terms.import(ir, &of.upper_bound(ir)));
+    let lower = terms.import(ir, &of.lower_bound(ir));
+    let upper = terms.import(ir, &of.upper_bound(ir));
     let facts = Facts::at(ir, of, terms.inputs());
     let spans = lower.iter().flat_map(|&low| upper.iter().map(move |&high| (low, high)));
     let narrower = |a: Interval, b: Interval| Interval {
@@ -34,7 +34,8 @@ pub(crate) fn element_bytes(memref: Type) -> u64 {
 /// buffer. `None` if that has no constant bound.
 pub fn footprint(ir: &Ir, op: impl Into<Op>) -> Option<u64> {
     let nest = Nest::new(ir, op).ok()?;
-    let (params, budget) = (nest.params().len(), nest.budget());
+    let params = nest.params().len();
+    let budget = nest.budget();
     let mut touched: IndexMap<Value, Set> = IndexMap::new();
     for reference in nest.references().iter().filter(|it| it.usage != super::Usage::Carry) {
         let buffer = reference.place?.buffer;
@@ -45,7 +46,8 @@ pub fn footprint(ir: &Ir, op: impl Into<Op>) -> Option<u64> {
         touched.entry(buffer).and_modify(|all| *all = all.union(&cells)).or_insert(cells);
     }
     touched.iter().try_fold(0u64, |total, (&buffer, cells)| {
-        let (ty, rank) = (ir.ty(buffer), cells.dims());
+        let ty = ir.ty(buffer);
+        let rank = cells.dims();
         let both = cells
             .embed(2 * rank, |dim| dim)
             .intersection(&cells.embed(2 * rank, |dim| rank + dim), budget)

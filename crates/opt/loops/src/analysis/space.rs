@@ -7,12 +7,12 @@ use xopt_ir::prelude::*;
 use xopt_presburger::{Conjunction, Linear};
 
 /// How many ops deep a value's definition is followed.
-const LONGEST_CHAIN: usize = 16;
+const MAX_CHAIN_LENGTH: usize = 16;
 /// How many operators one expression may take, with the `affine.apply` ops that feed it.
 const FUEL: usize = 2048;
 /// Beyond this many divisions or pieces, a constraint is left out.
-const MOST_DIVISIONS: usize = 24;
-const MOST_PIECES: usize = 16;
+const MAX_DIVISIONS: usize = 24;
+const MAX_PIECES: usize = 16;
 /// How many of the ops around a place say what holds there.
 const CONTEXT_DEPTH: usize = 12;
 
@@ -84,7 +84,7 @@ impl<'a> Space<'a> {
             if !self.seen.insert(value) || self.ir.const_i64(value).is_some() {
                 continue;
             }
-            match self.definition(value).filter(|_| depth < LONGEST_CHAIN) {
+            match self.definition(value).filter(|_| depth < MAX_CHAIN_LENGTH) {
                 Some(map) => open.extend(map.operands.iter().rev().map(|&it| (it, depth + 1))),
                 None if self.is_invariant(value) => _ = self.params.insert(value),
                 None => {}
@@ -113,8 +113,9 @@ impl<'a> Space<'a> {
 
     /// Whether a value is the same whenever the roots compute it.
     pub(super) fn is_invariant(&self, value: Value) -> bool {
-        let (ir, mut open) = (self.ir, SmallVec::<[Value; 8]>::from_slice(&[value]));
-        for _ in 0..4 * LONGEST_CHAIN {
+        let ir = self.ir;
+        let mut open = SmallVec::<[Value; 8]>::from_slice(&[value]);
+        for _ in 0..4 * MAX_CHAIN_LENGTH {
             let Some(value) = open.pop() else { return true };
             if self.roots.iter().any(|&root| ir.is_defined_inside(value, root)) {
                 match ir
@@ -182,7 +183,7 @@ impl<'a> Space<'a> {
     ) {
         let refined = domain.pieces.iter().map(|piece| cases(piece.clone(), &domain.counters));
         match refined.collect::<Option<Vec<_>>>() {
-            Some(all) if all.iter().map(Vec::len).sum::<usize>() <= MOST_PIECES => {
+            Some(all) if all.iter().map(Vec::len).sum::<usize>() <= MAX_PIECES => {
                 domain.pieces = all.into_iter().flatten().collect();
             }
             _ => domain.is_exact = false,
@@ -196,11 +197,12 @@ impl<'a> Space<'a> {
         choice: If,
         holds: bool,
     ) -> Option<Vec<Conjunction>> {
-        let (inputs, mut failing) = (choice.value_map(self.ir), Vec::new());
+        let inputs = choice.value_map(self.ir);
+        let mut failing = Vec::new();
         for (expr, is_equality) in choice.condition(self.ir).constraints() {
             let side = self.lower(&mut piece, dims, &inputs, expr)?;
             for wall in [Some(side.clone()), is_equality.then(|| -side)].into_iter().flatten() {
-                if !holds && failing.len() <= MOST_PIECES {
+                if !holds && failing.len() <= MAX_PIECES {
                     let mut beyond = piece.clone();
                     beyond.add_inequality(-wall.clone() - 1);
                     failing.push(beyond);
@@ -219,11 +221,12 @@ impl<'a> Space<'a> {
         counter: &Counter,
     ) -> Option<Vec<Conjunction>> {
         let value = self.value(&mut piece, dims, counter.value, &mut { FUEL })?;
-        let exprs = Some(counter.lower.map.results()).filter(|all| all.len() <= MOST_PIECES)?;
+        let exprs = Some(counter.lower.map.results()).filter(|all| all.len() <= MAX_PIECES)?;
         let starts = exprs.iter().map(|&expr| self.lower(&mut piece, dims, &counter.lower, expr));
         let starts: Vec<Linear> = starts.collect::<Option<_>>()?;
         let from = |(index, start): (usize, &Linear)| {
-            let (mut case, run) = (piece.clone(), value.clone() - start);
+            let mut case = piece.clone();
+            let run = value.clone() - start;
             for (other, rival) in starts.iter().enumerate().filter(|it| it.0 != index) {
                 case.add_inequality(start.clone() - rival - i64::from(other < index));
             }
@@ -256,7 +259,7 @@ impl<'a> Space<'a> {
             AffineOp::Mul if lhs.is_constant() => Some(rhs * lhs.constant()),
             _ if !rhs.is_constant() => None,
             AffineOp::Mul => Some(lhs * constant),
-            _ if constant.signum() <= 0 || piece.divisions().len() >= MOST_DIVISIONS => None,
+            _ if constant.signum() <= 0 || piece.divisions().len() >= MAX_DIVISIONS => None,
             AffineOp::FloorDiv => Some(piece.floor_div(lhs, constant)),
             AffineOp::CeilDiv => Some(-piece.floor_div(-lhs, constant)),
             AffineOp::Mod => Some(lhs.clone() - piece.floor_div(lhs, constant) * constant),
@@ -280,7 +283,7 @@ impl<'a> Space<'a> {
         }
         let applied = self.definition(value)?;
         // Each link of a chain takes stack, so it costs more than an operator.
-        *fuel = fuel.checked_sub(FUEL / (4 * LONGEST_CHAIN))?;
+        *fuel = fuel.checked_sub(FUEL / (4 * MAX_CHAIN_LENGTH))?;
         self.expr(piece, dims, &applied, applied.map.results()[0], fuel)
     }
 

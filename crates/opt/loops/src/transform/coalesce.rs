@@ -12,7 +12,7 @@ use super::terms::{Bounds, MODEST, Terms, is_total};
 use super::walk::{attempt, perfect_nest, perfect_nests};
 use crate::declined::{Result, require};
 
-const MOST_LOOPS: usize = 8;
+const MAX_LOOPS: usize = 8;
 
 /// Makes one loop of perfectly nested affine loops whose bounds do not depend on each other.
 #[pass(name = "affine-loop-coalescing", title = "LoopCoalescing", on = dyn Function)]
@@ -23,7 +23,7 @@ fn coalesce_loops(function: Op, ir: &mut Ir, cx: &mut PassCx) -> xopt_ir::Result
             let is_box = |first: usize| {
                 band[first + 1..end].iter().all(|&it| is_fixed_in(ir, it, band[first]))
             };
-            let first = (end.saturating_sub(MOST_LOOPS)..end - 1)
+            let first = (end.saturating_sub(MAX_LOOPS)..end - 1)
                 .find(|&first| is_box(first))
                 .unwrap_or(end - 2);
             let done = attempt(ir, cx, band[first], "coalesced", |ir| {
@@ -46,10 +46,11 @@ fn is_fixed_in(ir: &Ir, inner: For, outer: For) -> bool {
 pub fn coalesce(ir: &mut Ir, outer: For, depth: usize) -> Result<For> {
     let nested = perfect_nest(ir, outer);
     require!(
-        (2..=nested.len().min(MOST_LOOPS)).contains(&depth),
+        (2..=nested.len().min(MAX_LOOPS)).contains(&depth),
         "it is not a perfect nest of {depth} loops"
     );
-    let (band, mut terms) = (&nested[..depth], Terms::new(outer));
+    let band = &nested[..depth];
+    let mut terms = Terms::new(outer);
     let all_bounds = check(ir, band, &mut terms)?;
     // With long steps, a loop of few iterations can span more than an index holds.
     rule_out_overflow(ir, outer.into(), &terms, |facts| {

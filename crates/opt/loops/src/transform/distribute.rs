@@ -12,7 +12,7 @@ use super::walk::{attempt, loops_in};
 use crate::declined::{Declined, Result, require};
 use crate::{Nest, Reference, Usage};
 
-const MOST_NODES: usize = 512;
+const MAX_NODES: usize = 512;
 
 /// Splits each affine loop into as many loops as its dependences allow.
 #[pass(name = "affine-loop-distribute", on = dyn Function)]
@@ -28,7 +28,9 @@ fn distribute_loops(function: Op, ir: &mut Ir, cx: &mut PassCx) -> xopt_ir::Resu
 pub fn distribute(ir: &mut Ir, of: For) -> Result<Vec<For>> {
     let mut graph = Graph::of_values(ir, of)?;
     require!(graph.groups().len() > 1, "its body is one statement");
-    let (nest, body, mut obstacle) = (Nest::new(ir, of)?, ir.region(of, 0), None);
+    let nest = Nest::new(ir, of)?;
+    let body = ir.region(of, 0);
+    let mut obstacle = None;
     let node_of = |(index, it): (usize, &Reference)| {
         Some((index, *graph.nodes.get(&ir.ancestor_in(body, it.op)?)?))
     };
@@ -80,21 +82,24 @@ struct Graph {
 impl Graph {
     /// Ties together the nodes that share a value.
     fn of_values(ir: &Ir, of: For) -> Result<Graph> {
-        let (carried, mut nodes, mut ties) = (of.iter_args(ir), FxHashMap::default(), Vec::new());
+        let carried = of.iter_args(ir);
+        let mut nodes = FxHashMap::default();
+        let mut ties = Vec::new();
         let maker = |nodes: &FxHashMap<Op, usize>, value: Value| match ir.defining_op(value) {
             Some(op) => nodes.get(&op).copied(),
             None => carried.iter().position(|&it| it == value),
         };
         for op in body_ops(ir, of) {
-            let (next, before) = (carried.len() + nodes.len(), ties.len());
+            let next = carried.len() + nodes.len();
+            let before = ties.len();
             ties.extend(inputs(ir, op).filter_map(|it| maker(&nodes, it)).map(|it| (it, next)));
             if ties.len() > before || !ir.regions(op).is_empty() || !ir.is_pure(op) {
                 nodes.insert(op, next);
             }
-            require!(next < MOST_NODES, "its body has over {MOST_NODES} ops");
+            require!(next < MAX_NODES, "its body has over {MAX_NODES} ops");
         }
         let count = carried.len() + nodes.len();
-        require!(count <= MOST_NODES, "it carries over {MOST_NODES} values");
+        require!(count <= MAX_NODES, "it carries over {MAX_NODES} values");
         ties.extend(
             of.yielded(ir)
                 .into_iter()
@@ -123,7 +128,8 @@ impl Graph {
 
     /// The cycles, each after all that must come before it, and otherwise in the order of the text.
     fn groups(&self) -> Vec<Vec<usize>> {
-        let (mut left, mut groups) = (Vec::from_iter(0..self.reaches.len()), Vec::new());
+        let mut left = Vec::from_iter(0..self.reaches.len());
+        let mut groups = Vec::new();
         while let Some(&(mut ready)) = left.first() {
             while let Some(&earlier) =
                 left.iter().find(|&&it| self.reaches[it][ready] && !self.reaches[ready][it])
@@ -141,8 +147,8 @@ impl Graph {
             group.iter().copied().filter(|&node| node < results.len()).collect();
         let pick = |values: &[Value]| Values::from_iter(slots.iter().map(|&slot| values[slot]));
         let yielded = pick(&of.yielded(ir));
-        let (mut wanted, mut ops): (FxHashSet<Value>, _) =
-            (yielded.iter().copied().collect(), Vec::new());
+        let mut wanted: FxHashSet<Value> = yielded.iter().copied().collect();
+        let mut ops = Vec::new();
         for op in body_ops(ir, of).into_iter().rev() {
             let is_member = self.nodes.get(&op).is_some_and(|node| group.contains(node));
             if is_member || ir.results(op).any(|it| wanted.contains(&it)) {

@@ -11,7 +11,7 @@ use super::terms::Terms;
 use crate::declined::{Result, require};
 
 /// How many ops the copies of one loop may come to.
-const MOST_COPIED_OPS: usize = 100_000;
+const MAX_COPIED_OPS: usize = 100_000;
 const MAX_SEARCH: usize = 256;
 
 /// The ops of a loop's body, without the yield.
@@ -32,7 +32,9 @@ pub(super) fn inputs(ir: &Ir, op: Op) -> impl Iterator<Item = Value> {
 pub(super) fn is_taken_as_symbol(ir: &Ir, value: Value) -> bool {
     let derives =
         |op: Op| ir.is::<Apply>(op) || ir.is::<LinearizeIndex>(op) || ir.is::<DelinearizeIndex>(op);
-    let (mut open, mut seen, mut searched) = (vec![value], FxHashSet::default(), 0);
+    let mut open = vec![value];
+    let mut seen = FxHashSet::default();
+    let mut searched = 0;
     while let Some(value) = open.pop().filter(|&it| ir.ty(it) == Type::INDEX) {
         for user in ir.users(value).filter(|&op| derives(op) && seen.insert(op)) {
             searched += 1;
@@ -49,10 +51,11 @@ pub(super) fn is_taken_as_symbol(ir: &Ir, value: Value) -> bool {
 
 /// Declines unless the body of a loop can be written out `copies` times.
 pub(super) fn check_copyable(ir: &Ir, of: impl Into<Op>, copies: usize) -> Result {
-    let (of, allowed) = (of.into(), MOST_COPIED_OPS / copies.max(1));
+    let of = of.into();
+    let allowed = MAX_COPIED_OPS / copies.max(1);
     require!(
         ir.walk(of).nth(allowed).is_none(),
-        "{copies} copies would be over {MOST_COPIED_OPS} ops"
+        "{copies} copies would be over {MAX_COPIED_OPS} ops"
     );
     let iter_args = ir.cast::<For>(of).map_or(&[][..], |it| it.iter_args(ir));
     let carried = iter_args.iter().copied().chain(ir.results(of));
@@ -143,7 +146,8 @@ pub(super) fn copy_turn(
     counter: AffineExpr,
     carried: &[Value],
 ) -> Values {
-    let (mut mapping, counter) = (Mapping::new(), evaluate(ir, terms, counter));
+    let mut mapping = Mapping::new();
+    let counter = evaluate(ir, terms, counter);
     mapping.map_value(of.induction_var(ir), counter);
     of.iter_args(ir).iter().zip(carried).for_each(|(&old, &new)| mapping.map_value(old, new));
     body_ops(ir, of).into_iter().for_each(|op| _ = ir.clone_op(op, &mut mapping));
@@ -170,7 +174,8 @@ pub(super) fn move_turn(ir: &mut Ir, of: For, counter: Value, carried: &[Value])
 /// gives its own to their users.
 pub(super) fn append_copy(ir: &mut Ir, of: For) -> For {
     let copy = ir.at(Point::after(of), |ir| ir.clone_op(of, &mut Mapping::new()));
-    let (copy, results) = (For::from_op_unchecked(copy), of.results(ir));
+    let copy = For::from_op_unchecked(copy);
+    let results = of.results(ir);
     for (index, &result) in results.iter().enumerate() {
         ir.replace_all_uses(result, ir.result(copy, index));
     }
@@ -216,7 +221,8 @@ pub(super) fn bring(ir: &mut Ir, of: impl Into<Op>) -> Values {
 /// Makes a loop run only if all of `conditions` are at least 0, and a copy of it run otherwise.
 /// Returns the `affine.if` and the copy.
 pub(super) fn version(ir: &mut Ir, of: Op, conditions: &ValueMap) -> (If, Op) {
-    let (users, results) = (ResultUses::of(ir, of), Values::from_iter(ir.results(of)));
+    let users = ResultUses::of(ir, of);
+    let results = Values::from_iter(ir.results(of));
     ir.set_cursor_loc(ir.loc(of));
     let (choice, copy) = ir.at(Point::Before(of), |ir| {
         let copy = ir.clone_op(of, &mut Mapping::new());

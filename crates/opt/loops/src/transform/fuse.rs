@@ -16,11 +16,11 @@ use crate::analysis::{Facts, position};
 use crate::declined::{Declined, Result, require};
 
 /// How many turns the second loop may be held back.
-const LONGEST_DELAY: i64 = 8;
+const MAX_DELAY: i64 = 8;
 /// How far back a partner is looked for, in ops and in loops.
 const WINDOW: (usize, usize) = (64, 4);
 /// How many ops a fused loop may have, by default and with `maximal`.
-const LARGEST_LOOP: [usize; 2] = [256, 2048];
+const MAX_LOOP: [usize; 2] = [256, 2048];
 
 /// Which loops are worth fusing.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -77,7 +77,8 @@ fn fuse_loops(
         compute_tolerance.parse::<f64>().is_ok(),
         "needs a number as its compute-tolerance"
     );
-    let (largest, mut scopes) = (LARGEST_LOOP[usize::from(maximal)], vec![function]);
+    let largest = MAX_LOOP[usize::from(maximal)];
+    let mut scopes = vec![function];
     let size = |ir: &Ir, it: For| ir.walk(it).take(largest + 1).count();
     while let Some(scope) = scopes.pop() {
         for second in outermost_loops(ir, scope) {
@@ -129,7 +130,7 @@ fn join(ir: &mut Ir, first: For, second: For, may_guard: bool) -> Result<For> {
         (-starts_later).rem_euclid(mine.step)
     };
     let (lifted, sunk) = clear_between(ir, first, second)?;
-    let shift = delay(ir, first, second, aligned, if may_guard { LONGEST_DELAY } else { 0 })?;
+    let shift = delay(ir, first, second, aligned, if may_guard { MAX_DELAY } else { 0 })?;
     let (lead, lag) = (starts_later + shift, ends_later + shift);
     let start = |lower: AffineExpr, _| lower + lead.min(0);
     let end = |_, upper: AffineExpr| upper + (lag.max(0) + mine.step - 1);
@@ -148,12 +149,15 @@ fn join(ir: &mut Ir, first: For, second: For, may_guard: bool) -> Result<For> {
     sunk.into_iter().rev().for_each(|op| ir.move_op(op, Point::after(second)));
     let shifted =
         |exprs: &[AffineExpr], by: i64| terms.map(&Vec::from_iter(exprs.iter().map(|&it| it + by)));
-    let (lower, upper) = (shifted(&mine.lower, lead.min(0)), shifted(&mine.upper, lag.max(0)));
-    let (inits, split, mut counters) =
-        ([first.inits(ir), second.inits(ir)].concat(), first.iter_args(ir).len(), Values::new());
+    let lower = shifted(&mine.lower, lead.min(0));
+    let upper = shifted(&mine.upper, lag.max(0));
+    let inits = [first.inits(ir), second.inits(ir)].concat();
+    let split = first.iter_args(ir).len();
+    let mut counters = Values::new();
     ir.focus(first);
     let fused = For::build(ir, lower, upper, mine.step, &inits, |ir, counter, carried| {
-        let (now, mut yielded) = (terms.dim(counter), Values::new());
+        let now = terms.dim(counter);
+        let mut yielded = Values::new();
         let parts =
             [(first, &carried[..split], 0, 0, 0), (second, &carried[split..], shift, lead, lag)];
         for (part, carried, shift, from, to) in parts {
@@ -197,7 +201,8 @@ fn clear_between(ir: &Ir, first: For, second: For) -> Result<(Vec<Op>, Vec<Op>)>
         !effects.commutes_with(its_effects)
             || inputs(ir, op).any(|it| ir.defining_op(it) == Some(*earlier))
     };
-    let (mut lifted, mut held) = (Vec::new(), vec![(first.into(), MemoryUse::of(ir, first))]);
+    let mut lifted = Vec::new();
+    let mut held = vec![(first.into(), MemoryUse::of(ir, first))];
     for op in std::iter::successors(ir.next_op(first), |&op| ir.next_op(op))
         .take_while(|&op| op != second.into())
     {
@@ -208,7 +213,8 @@ fn clear_between(ir: &Ir, first: For, second: For) -> Result<(Vec<Op>, Vec<Op>)>
             lifted.push(op);
         }
     }
-    let (effects, other) = (MemoryUse::of(ir, second), position(ir, first));
+    let effects = MemoryUse::of(ir, second);
+    let other = position(ir, first);
     require!(
         !inputs(ir, second.into()).any(|it| ir.defining_op(it) == Some(first.into())),
         "it uses a result of the loop{other}"
@@ -228,7 +234,8 @@ fn clear_between(ir: &Ir, first: For, second: For) -> Result<(Vec<Op>, Vec<Op>)>
 /// What to add to the second loop's counter so that no turn of it overtakes a turn of the first
 /// that it depends on: `aligned`, and at most `most` steps.
 fn delay(ir: &Ir, first: For, second: For, aligned: i64, most: i64) -> Result<i64> {
-    let (nest, step) = (Nest::of_all(ir, &[first.into(), second.into()])?, first.step(ir));
+    let nest = Nest::of_all(ir, &[first.into(), second.into()])?;
+    let step = first.step(ir);
     let references = nest.references();
     let inside = |of: For| {
         (0..references.len()).filter(move |&it| references[it].loops.first() == Some(&of.into()))

@@ -61,7 +61,9 @@ fn is_idempotent(ir: &Ir, op: Op) -> bool {
 }
 
 fn hoist_if_it_runs(ir: &mut Ir, of: For) -> Result<usize> {
-    let (mut nest, mut leaving, mut obstacle) = (None, FxHashSet::default(), None);
+    let mut nest = None;
+    let mut leaving = FxHashSet::default();
+    let mut obstacle = None;
     let mut ops = body_ops(ir, of);
     for &op in &ops {
         if !is_invariant(ir, op, of, &leaving) || !is_idempotent(ir, op) {
@@ -90,7 +92,8 @@ fn hoist_if_it_runs(ir: &mut Ir, of: For) -> Result<usize> {
 /// Declines if there is a dependence between `op` and another op of the loop.
 fn check_independent(ir: &Ir, nest: &Nest, op: Op) -> Result {
     // The references are in the order of the text, so those of one op are together.
-    let (all, region) = (nest.references(), ir.parent_region(op).expect("it is in a loop"));
+    let all = nest.references();
+    let region = ir.parent_region(op).expect("it is in a loop");
     let holder =
         |it: &Reference| ir.ancestor_in(region, it.op).expect("a root loop has no reference");
     let start = all.partition_point(|it| holder(it) != op && ir.is_before(holder(it), op));

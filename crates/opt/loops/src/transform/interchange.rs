@@ -87,7 +87,8 @@ pub fn interchange(ir: &mut Ir, outer: For) -> Result<For> {
 
     // The columns cover those of every row, and each column keeps just its own rows.
     let given = rows.clone();
-    let (firsts, lasts) = (&given.lower, Vec::from_iter(given.upper.iter().map(|&it| it - 1)));
+    let firsts = &given.lower;
+    let lasts = Vec::from_iter(given.upper.iter().map(|&it| it - 1));
     let mut widened = [Vec::new(), Vec::new()];
     for (exprs, is_upper) in [(&columns.lower, false), (&columns.upper, true)] {
         for &expr in exprs {

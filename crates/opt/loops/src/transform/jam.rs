@@ -41,9 +41,11 @@ fn jam_loops(
 pub fn unroll_and_jam(ir: &mut Ir, of: For, factor: usize) -> Result<Vec<For>> {
     check(ir, of, factor)?;
     let (stride, rest) = split_off_remainder(ir, of, factor)?;
-    let (mut counters, step) = (Vec::new(), of.step(ir));
+    let mut counters = Vec::new();
+    let step = of.step(ir);
     let wide = build_wide(ir, of, stride, |ir, counter, carried| {
-        let (mut terms, mut copies) = (Terms::new(of), vec![Mapping::new(); factor]);
+        let mut terms = Terms::new(of);
+        let mut copies = vec![Mapping::new(); factor];
         let start = terms.dim(counter);
         for (turn, copy) in copies.iter_mut().enumerate() {
             counters.push(evaluate(ir, &terms, start + turn as i64 * step));
@@ -161,7 +163,8 @@ fn check(ir: &Ir, of: For, factor: usize) -> Result {
     let is_threaded = of.iter_args(ir).iter().all(|&it| ir.users(it).all(comes_late));
     require!(is_threaded, "a value that it carries is needed before its inner loops end");
 
-    let (nest, mut numbers) = (Nest::new(ir, of)?, FxHashMap::default());
+    let nest = Nest::new(ir, of)?;
+    let mut numbers = FxHashMap::default();
     let reach = Terms::new(of).bounds(ir, of)?.stride(factor)? - of.step(ir);
     number_runs(ir, of, of, &mut numbers);
     let run_of = |op: Op| {

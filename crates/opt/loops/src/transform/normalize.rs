@@ -88,9 +88,12 @@ fn count_turns(
 
 /// Normalizes each counter that allows it.
 fn normalize_parallel(ir: &mut Ir, of: Parallel) -> Result {
-    let (mut lower, mut upper, mut steps) =
-        (of.lower_bounds(ir), of.upper_bounds(ir), of.steps(ir));
-    let (mut terms, mut changed, mut outcome) = (Terms::new(of), Vec::new(), Ok(()));
+    let mut lower = of.lower_bounds(ir);
+    let mut upper = of.upper_bounds(ir);
+    let mut steps = of.steps(ir);
+    let mut terms = Terms::new(of);
+    let mut changed = Vec::new();
+    let mut outcome = Ok(());
     for (dim, counter) in Values::from(ir.args(of.body(ir))).into_iter().enumerate() {
         if is_normal(&lower[dim], steps[dim]) {
             continue;

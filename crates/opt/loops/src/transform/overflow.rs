@@ -38,11 +38,13 @@ pub(super) fn rule_out_overflow(
     let is_nest = |&op: &Op| ir.is::<For>(op) || ir.is::<Parallel>(op) || ir.is::<If>(op);
     let enclosing = std::iter::once(of).chain(ir.ancestors(of)).take_while(is_nest);
     let top = enclosing.filter(|&op| !ir.is::<If>(op)).last().unwrap_or(of);
-    let (mut terms, mut conditions) = (terms.clone(), Vec::new());
+    let mut terms = terms.clone();
+    let mut conditions = Vec::new();
     let parameters = parameters(ir, top, &mut terms);
     let mut facts = machine_facts(ir, of, &terms);
     for parameter in parameters {
-        let (min, max) = ((-MAX_PARAMETER).into(), (MAX_PARAMETER - 1).into());
+        let min = (-MAX_PARAMETER).into();
+        let max = (MAX_PARAMETER - 1).into();
         if !facts.is_ordered(min, parameter) || !facts.is_ordered(parameter, max) {
             // Dividing first keeps the test itself from overflowing.
             let scaled = parameter.floor_div(MAX_PARAMETER);
@@ -201,7 +203,8 @@ pub(super) fn conditions_to_run(
     of: For,
     terms: &mut Terms,
 ) -> Result<Vec<AffineExpr>> {
-    let (bounds, of) = (terms.bounds(ir, of)?, of.into());
+    let bounds = terms.bounds(ir, of)?;
+    let of = of.into();
     if runs(ir, of, terms, &bounds) {
         return Ok(Vec::new());
     }

@@ -54,7 +54,8 @@ pub fn peel_first(ir: &mut Ir, of: For, turns: usize) -> Result<For> {
     );
     let split = |lower: AffineExpr, _| lower + stride;
     let Bounds { lower, upper, .. } = from_one_start(ir, of.into(), &mut terms, bounds, &[&split])?;
-    let (rest, split) = (append_copy(ir, of), lower[0] + stride);
+    let rest = append_copy(ir, of);
+    let split = lower[0] + stride;
     set_bounds(ir, rest, &terms, &[split], &upper);
     set_bounds(
         ir,
@@ -89,7 +90,8 @@ pub fn peel_last(ir: &mut Ir, of: For, turns: usize) -> Result {
     };
     let Bounds { lower, upper, .. } = from_one_start(ir, of.into(), &mut terms, bounds, &[&split])?;
     let end = as_one(ir, of.into(), &mut terms, &upper, true);
-    let (tail, split) = (append_copy(ir, of), split(lower[0], end));
+    let tail = append_copy(ir, of);
+    let split = split(lower[0], end);
     set_bounds(
         ir,
         tail,

@@ -65,15 +65,16 @@ impl Replacer {
         {}
         let last = earlier.last().copied();
         earlier.push(op);
-        let (last, is_store) = (last?, stored(ir, op).is_some());
+        let last = last?;
+        let is_store = stored(ir, op).is_some();
         if is_store {
             let is_dead = stored(ir, last).is_some()
                 && ir.parent_block(last) == ir.parent_block(op)
                 && is_undisturbed(ir, self.root, last, op, true);
             return is_dead.then(|| _ = ir.erase_op(earlier.remove(earlier.len() - 2)));
         }
-        let (known, loaded) =
-            (stored(ir, last).unwrap_or_else(|| ir.result(last, 0)), ir.result(op, 0));
+        let known = stored(ir, last).unwrap_or_else(|| ir.result(last, 0));
+        let loaded = ir.result(op, 0);
         let stays_valid = !is_taken_as_symbol(ir, loaded) || is_valid_symbol(ir, known, op);
         (stays_valid && is_undisturbed(ir, self.root, last, op, false)).then(|| {
             earlier.pop();
@@ -97,7 +98,9 @@ fn is_undisturbed(ir: &Ir, root: Op, first: Op, second: Op, by_reads: bool) -> b
 /// Ops that include all that may run after `first` and before `second`, if `first` comes before on
 /// every path.
 fn ops_between(ir: &Ir, root: Op, first: Op, second: Op) -> Option<Vec<Op>> {
-    let (mut between, mut at, mut room) = (Vec::new(), second, REACH);
+    let mut between = Vec::new();
+    let mut at = second;
+    let mut room = REACH;
     loop {
         let (next, may_run) = match ir.prev_op(at) {
             Some(previous) if previous == first => return Some(between),

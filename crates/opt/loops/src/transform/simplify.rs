@@ -10,7 +10,7 @@ use super::walk::ordinary_ops;
 use crate::analysis::Facts;
 
 /// Longer lists of bounds or constraints are left as they are.
-const MOST_RESULTS: usize = 32;
+const MAX_RESULTS: usize = 32;
 
 /// Simplifies affine maps, bounds and conditions with what the loops and conditions around them say.
 #[pass(name = "affine-simplify-structures", title = "SimplifyAffineStructures", on = dyn Function)]
@@ -55,7 +55,7 @@ fn never_runs(ir: &Ir, of: For) -> bool {
 pub(super) fn prune_bounds(ir: &mut Ir, of: For) {
     let pruned = |ir: &Ir, bound: ValueMap, is_lower: bool| {
         let mut kept = bound.map.results().to_vec();
-        if !(2..=MOST_RESULTS).contains(&kept.len()) {
+        if !(2..=MAX_RESULTS).contains(&kept.len()) {
             return None;
         }
         let facts = Facts::at(ir, of, bound.clone());
@@ -81,11 +81,13 @@ pub(super) fn prune_bounds(ir: &mut Ir, of: For) {
 }
 
 fn simplify_choice(ir: &mut Ir, choice: If) {
-    let (condition, zero) = (choice.condition(ir), AffineExpr::from(0));
-    if condition.constraints().len() > MOST_RESULTS {
+    let condition = choice.condition(ir);
+    let zero = AffineExpr::from(0);
+    if condition.constraints().len() > MAX_RESULTS {
         return;
     }
-    let (mut facts, mut needed) = (Facts::at(ir, choice, choice.value_map(ir)), Vec::new());
+    let mut facts = Facts::at(ir, choice, choice.value_map(ir));
+    let mut needed = Vec::new();
     for (expr, is_equality) in condition.constraints() {
         if !facts.is_ordered(zero, expr) || is_equality && !facts.is_ordered(expr, zero) {
             needed.push((expr, is_equality));

@@ -12,8 +12,8 @@ use super::walk::{attempt, perfect_nests};
 use crate::Nest;
 use crate::declined::{Declined, Result, require};
 
-const LARGEST_NEEDED: i64 = 8;
-const LARGEST_FACTOR: u64 = 1 << 16;
+const MAX_NEEDED: i64 = 8;
+const MAX_FACTOR: u64 = 1 << 16;
 
 /// Skews each perfect affine nest just enough for its loops to be tiled or interchanged.
 #[pass(name = "affine-loop-skew", on = dyn Function)]
@@ -47,7 +47,8 @@ fn skew_loops(
 
 /// The least factor with which no dependence that `outer` carries runs backward in dimension `dim`.
 fn needed_factor(ir: &Ir, outer: For, dim: usize) -> Result<i64> {
-    let (nest, mut factor) = (Nest::new(ir, outer)?, 0);
+    let nest = Nest::new(ir, outer)?;
+    let mut factor = 0;
     nest.for_each_dependence(ir, 0..1, |dependence| {
         let [source, sink] = [dependence.source, dependence.sink].map(|it| &nest.references()[it]);
         let backward =
@@ -55,7 +56,7 @@ fn needed_factor(ir: &Ir, outer: For, dim: usize) -> Result<i64> {
         while dim < source.common_loops(sink)
             && let Some(still) = nest.narrowed(&dependence, &[backward(factor)])?
         {
-            if factor == LARGEST_NEEDED {
+            if factor == MAX_NEEDED {
                 return Err(Declined::new(nest.describe(ir, &still)));
             }
             factor += 1;
@@ -73,11 +74,13 @@ pub fn skew(ir: &mut Ir, outer: For, inner: For, factor: i64) -> Result {
             .any(|op| op == outer.into()),
         "the one loop is not in the other"
     );
-    require!(factor.unsigned_abs() <= LARGEST_FACTOR, "the factor is over {LARGEST_FACTOR}");
+    require!(factor.unsigned_abs() <= MAX_FACTOR, "the factor is over {MAX_FACTOR}");
     let mut terms = Terms::new(inner);
     terms.bounds(ir, outer)?;
-    let (bounds, shift) = (terms.bounds(ir, inner)?, terms.dim(outer.induction_var(ir)) * factor);
-    let (start, end) = (|lower: AffineExpr, _| lower + shift, |_, upper: AffineExpr| upper + shift);
+    let bounds = terms.bounds(ir, inner)?;
+    let shift = terms.dim(outer.induction_var(ir)) * factor;
+    let start = |lower: AffineExpr, _| lower + shift;
+    let end = |_, upper: AffineExpr| upper + shift;
     let overshoot = bounds.step - 1;
     let last_increment = |_, upper: AffineExpr| upper + shift + overshoot;
     let Bounds { lower, upper, .. } = overflow_safe_bounds(

@@ -11,8 +11,8 @@ use crate::declined::{Result, require};
 /// No constant in a bound, and no step, may be larger than this. Sums and small multiples of them
 /// then have room.
 pub(super) const MODEST: i64 = 1 << 48;
-const MOST_BOUNDS: usize = 8;
-const LARGEST_BOUND: usize = 128;
+const MAX_BOUNDS: usize = 8;
+const MAX_BOUND: usize = 128;
 
 /// Gives each value one dimension or symbol.
 #[derive(Clone)]
@@ -98,8 +98,8 @@ impl Terms {
         step: i64,
     ) -> Result<Bounds> {
         let bounds = Bounds { lower: self.import(ir, lower), upper: self.import(ir, upper), step };
-        let is_small = bounds.all().count() <= 2 * MOST_BOUNDS
-            && bounds.all().all(|it| it.size() <= LARGEST_BOUND);
+        let is_small =
+            bounds.all().count() <= 2 * MAX_BOUNDS && bounds.all().all(|it| it.size() <= MAX_BOUND);
         require!(is_small, "its bounds are too complex");
         let mut is_modest = bounds.step <= MODEST;
         for expr in bounds.all() {

@@ -14,7 +14,7 @@ use crate::Nest;
 use crate::analysis::{Facts, address, element_bytes};
 use crate::declined::{Declined, Result, require};
 
-const LARGEST_DEFAULT_SIZE: usize = 64;
+const MAX_DEFAULT_SIZE: usize = 64;
 
 /// Tiles the perfect nest at the top of each affine loop nest.
 #[pass(name = "affine-loop-tile", title = "AffineLoopTiling", on = dyn Function)]
@@ -78,7 +78,7 @@ fn default_sizes(ir: &Ir, band: &[For], cache_bytes: u64) -> Vec<usize> {
         each.fold(0, u64::saturating_add) <= cache_bytes
     };
     let sizes = || {
-        std::iter::successors(Some(LARGEST_DEFAULT_SIZE), |size| Some(size / 2))
+        std::iter::successors(Some(MAX_DEFAULT_SIZE), |size| Some(size / 2))
             .take_while(|&size| size > 1)
     };
     let splits = |it: For, size: usize| it.trip_count(ir).is_none_or(|turns| turns > size as u64);
@@ -94,11 +94,13 @@ pub fn tile(ir: &mut Ir, outer: For, sizes: &[usize]) -> Result<Vec<For>> {
     let nested = perfect_nest(ir, outer);
     require!(!sizes.is_empty() && !sizes.contains(&0), "a tile needs a size above 0");
     require!(sizes.len() <= nested.len(), "it is not a perfect nest of {} loops", sizes.len());
-    let (band, mut terms) = (&nested[..sizes.len()], Terms::new(outer));
+    let band = &nested[..sizes.len()];
+    let mut terms = Terms::new(outer);
     check_permutable(ir, band)?;
 
     // Until the tile loops exist, the counter of each loop stands for the start of its tile.
-    let (mut sweeps, mut plans) = (Vec::<Sweep>::new(), Vec::new());
+    let mut sweeps = Vec::<Sweep>::new();
+    let mut plans = Vec::new();
     for (&it, &size) in band.iter().zip(sizes) {
         let points = terms.bounds(ir, it)?;
         let stride = points.stride(size)?;
@@ -134,8 +136,9 @@ pub fn tile(ir: &mut Ir, outer: For, sizes: &[usize]) -> Result<Vec<For>> {
         })
     })?;
 
-    let (users, mut starts, mut tile_loops) =
-        (ResultUses::of(ir, outer), Vec::new(), Vec::<For>::new());
+    let users = ResultUses::of(ir, outer);
+    let mut starts = Vec::new();
+    let mut tile_loops = Vec::<For>::new();
     ir.focus(outer);
     for (&it, (points, tiles, is_ragged, is_even)) in band.iter().zip(plans) {
         let mut at_start =
@@ -185,11 +188,15 @@ pub(super) fn check_permutable(ir: &Ir, band: &[For]) -> Result {
 pub fn separate_full_tiles(ir: &mut Ir, tile_loops: &[For], point_loops: &[For]) -> Result {
     let Some(&outer) = point_loops.first() else { return Ok(()) };
     check_copyable(ir, outer, 2)?;
-    let (mut terms, mut sweeps, mut is_full, mut boxes) =
-        (Terms::new(outer), Vec::new(), Vec::new(), Vec::new());
+    let mut terms = Terms::new(outer);
+    let mut sweeps = Vec::new();
+    let mut is_full = Vec::new();
+    let mut boxes = Vec::new();
     for (&tiles, &it) in tile_loops.iter().zip(point_loops) {
-        let (points, start) = (terms.bounds(ir, it)?, terms.dim(tiles.induction_var(ir)));
-        let (end, last) = (start + tiles.step(ir), start + (tiles.step(ir) - points.step));
+        let points = terms.bounds(ir, it)?;
+        let start = terms.dim(tiles.induction_var(ir));
+        let end = start + tiles.step(ir);
+        let last = start + (tiles.step(ir) - points.step);
         require!(
             points.lower.contains(&start) && points.upper.contains(&end),
             "the loops do not scan a tile"

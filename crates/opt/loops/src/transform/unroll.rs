@@ -49,7 +49,8 @@ fn unroll_loops(
         return Ok(());
     }
     for _ in 0..unroll_num_reps {
-        let (revision, mut loops) = (ir.revision(), loops_in(ir, function));
+        let revision = ir.revision();
+        let mut loops = loops_in(ir, function);
         loops.retain(|&it| is_innermost(ir, it));
         for it in loops {
             attempt(ir, cx, it, "unrolled", |ir| match factor {
@@ -73,7 +74,8 @@ fn unroll_loops(
 pub fn unroll_fully(ir: &mut Ir, of: For) -> Result {
     let turns =
         of.trip_count(ir).ok_or_else(|| Declined::new("its trip count is not a constant"))?;
-    let (turns, mut terms) = (usize::try_from(turns).unwrap_or(usize::MAX), Terms::new(of));
+    let turns = usize::try_from(turns).unwrap_or(usize::MAX);
+    let mut terms = Terms::new(of);
     check_copyable(ir, of, turns)?;
     let bounds = terms.bounds(ir, of)?;
     bounds.stride(turns)?;
@@ -149,7 +151,9 @@ pub(super) fn split_off_remainder(ir: &mut Ir, of: For, factor: usize) -> Result
     require!(factor > 1, "the factor is {factor}");
     let mut terms = Terms::new(of);
     let bounds = terms.bounds(ir, of)?;
-    let (stride, step, turns) = (bounds.stride(factor)?, bounds.step, of.trip_count(ir));
+    let stride = bounds.stride(factor)?;
+    let step = bounds.step;
+    let turns = of.trip_count(ir);
     check_copyable(ir, of, factor + bounds.upper.len())?;
     if let Some(turns) = turns {
         require!(turns >= factor as u64, "it has only {turns} turns");
@@ -188,7 +192,8 @@ pub(super) fn split_off_remainder(ir: &mut Ir, of: For, factor: usize) -> Result
 /// partial one. Unlike a loop for the remainder, this computes nothing if the loop is empty.
 fn split_each_group(ir: &mut Ir, of: For, stride: i64) -> Result<For> {
     let mut terms = Terms::new(of);
-    let (bounds, mut partial) = (terms.bounds(ir, of)?, of);
+    let bounds = terms.bounds(ir, of)?;
+    let mut partial = of;
     let Bounds { upper, step, .. } = bounds.clone();
     let slacks = |start| Vec::from_iter(upper.iter().map(|&end| end - start - (stride - step + 1)));
     let start = terms.dim(of.induction_var(ir));

@@ -14,8 +14,9 @@ pub(super) fn ordinary_ops(ir: &Ir, root: Op) -> Vec<Op> {
     if ir.index_width(root) != 64 {
         return Vec::new();
     }
-    let (dominance, mut ops, mut walk) =
-        (Dominance::new(), Vec::new(), ir.walk(root).skip_isolated());
+    let dominance = Dominance::new();
+    let mut ops = Vec::new();
+    let mut walk = ir.walk(root).skip_isolated();
     while let Some(op) = walk.next() {
         let is_reached = |block| {
             ir.is_entry(block) || dominance.tree(ir, ir.block_region(block)).is_reachable(block)
@@ -91,7 +92,8 @@ pub(super) fn attempt<T>(
     done: &'static str,
     transform: impl FnOnce(&mut Ir) -> Result<T>,
 ) -> Option<T> {
-    let (loc, outcome) = (ir.loc(on), transform(ir));
+    let loc = ir.loc(on);
+    let outcome = transform(ir);
     match &outcome {
         Ok(_) => {
             cx.count(done, 1);

@@ -90,9 +90,12 @@ pub(super) fn extreme(
     values: impl IntoIterator<Item = Value>,
     is_greatest: bool,
 ) -> Value {
-    let pick = |a, b| match is_greatest {
-        true => MaxSI::build(ir, a, b).result(ir),
-        false => MinSI::build(ir, a, b).result(ir),
+    let pick = |a, b| {
+        if is_greatest {
+            MaxSI::build(ir, a, b).result(ir)
+        } else {
+            MinSI::build(ir, a, b).result(ir)
+        }
     };
     values.into_iter().reduce(pick).expect("there is a value")
 }
@@ -108,7 +111,8 @@ pub(crate) fn inside(
     value: Variables<'_>,
 ) -> Attempt<Option<Value>> {
     let test = |wall: &Linear| {
-        let (side, zero) = (linear(ir, wall, value)?, index(ir, 0));
+        let side = linear(ir, wall, value)?;
+        let zero = index(ir, 0);
         Ok(CmpI::build(ir, IntPredicate::Sge, side, zero).result(ir))
     };
     let tests = walls.iter().map(test).collect::<Attempt<Values>>()?;

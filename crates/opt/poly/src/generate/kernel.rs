@@ -50,7 +50,8 @@ pub(super) struct Stretch {
 
 impl Generator<'_> {
     pub(super) fn kernel(&self, ir: &mut Ir, scope: &Scope, kernel: &Kernel) -> Attempt {
-        let (mut stretches, everything) = (Vec::new(), self.pieces(&kernel.rest.statements()));
+        let mut stretches = Vec::new();
+        let everything = self.pieces(&kernel.rest.statements());
         for &statement in &kernel.statements {
             for piece in &self.statements[statement].pieces {
                 let own = everything.iter().position(|it| it == piece);
@@ -67,8 +68,10 @@ impl Generator<'_> {
             }
         }
         // At most one of them runs. If none does, it all counts as what comes after.
-        let ([no, yes], least) = ([0, 1].map(|it| constant(ir, Type::I1, it)), index(ir, i64::MIN));
-        let (mut any, mut range) = (no, [least; 2]);
+        let [no, yes] = [0, 1].map(|it| constant(ir, Type::I1, it));
+        let least = index(ir, i64::MIN);
+        let mut any = no;
+        let mut range = [least; 2];
         for stretch in &mut stretches {
             let none_yet = XOrI::build(ir, any, yes);
             stretch.runs = AndI::build(ir, stretch.runs, none_yet).result(ir);
@@ -105,10 +108,8 @@ impl Generator<'_> {
         piece: &Conjunction,
         others: &[&Conjunction],
     ) -> Attempt<Option<Stretch>> {
-        let (inner, value) =
-            (Vec::from_iter(kernel.inner.iter().map(|&dim| self.space.coordinate(dim))), |var| {
-                scope.value(var)
-            });
+        let inner = Vec::from_iter(kernel.inner.iter().map(|&dim| self.space.coordinate(dim)));
+        let value = |var| scope.value(var);
         let all = Vec::from_iter(
             walls(piece)
                 .iter()
@@ -129,7 +130,8 @@ impl Generator<'_> {
             conditions.push(less(ir, range[0], range[1]));
         }
 
-        let (first, mut has_prologue) = (inner.first().copied(), false);
+        let first = inner.first().copied();
+        let mut has_prologue = false;
         let starts = Vec::from_iter(
             full.iter()
                 .filter(|wall| first.is_some_and(|var| wall.coefficient(var).signum() > 0))
@@ -165,12 +167,11 @@ impl Generator<'_> {
                 .map(|wall| border(ir, wall, first.unwrap_or(0), &value))
                 .collect::<Attempt<Values>>()?;
             let end = usize::from(is_cut_above);
-            let cut = match borders.is_empty() {
-                true => range[1 - end],
-                false => {
-                    let edge = extreme(ir, borders, is_cut_above);
-                    extreme(ir, [edge, range[end]], !is_cut_above)
-                }
+            let cut = if borders.is_empty() {
+                range[1 - end]
+            } else {
+                let edge = extreme(ir, borders, is_cut_above);
+                extreme(ir, [edge, range[end]], !is_cut_above)
             };
             range[end] = Select::build(ir, present, cut, range[end]).result(ir);
             has_prologue |= first.is_some() && !is_cut_above;

@@ -103,7 +103,8 @@ fn count(
     inits: &[Value],
     body: impl FnOnce(&mut Ir, Value, &[Value]) -> Attempt<Values>,
 ) -> Attempt<Values> {
-    let (one, mut outcome) = (index(ir, 1), Ok(()));
+    let one = index(ir, 1);
+    let mut outcome = Ok(());
     let each = scf::For::build(ir, lower, upper, one, inits, |ir, counter, carried| {
         body(ir, counter, carried)
             .map_err(|why| outcome = Err(why))
@@ -151,13 +152,15 @@ impl Generator<'_> {
                 })
             }),
             Plan::Points { dim, is_parallel, body } => {
-                let (var, pieces) = (self.space.coordinate(*dim), self.pieces(&body.statements()));
+                let var = self.space.coordinate(*dim);
+                let pieces = self.pieces(&body.statements());
                 self.scan(ir, scope, var, &pieces, *is_parallel, &mut |ir, scope| {
                     self.plan(ir, scope, body)
                 })
             }
             Plan::Tiles { tile, is_parallel, body } => {
-                let (var, pieces) = (self.space.number(*tile), self.pieces(&body.statements()));
+                let var = self.space.number(*tile);
+                let pieces = self.pieces(&body.statements());
                 self.scan(
                     ir,
                     &self.tiled(scope, *tile),
@@ -304,7 +307,8 @@ impl Generator<'_> {
                 })
                 .map(drop);
             }
-            let (one, mut outcome) = (index(ir, 1), Ok(()));
+            let one = index(ir, 1);
+            let mut outcome = Ok(());
             scf::Parallel::build(ir, &range[..1], &range[1..], &[one], &[], |ir, counters| {
                 outcome = iteration(ir, counters[0]);
                 scf::Reduce::build(ir, &[], |_, _, total, _| total);

@@ -34,7 +34,8 @@ impl Square {
         instance: &Instance<'_>,
         memory: &mut Memory,
     ) -> Attempt {
-        let (buffer, side) = (self.columns[0].buffer, self.side());
+        let buffer = self.columns[0].buffer;
+        let side = self.side();
         let ty = Type::vector(&[side as i64], ir.ty(buffer).element());
         let load = |lane: usize| {
             let indices = self.row(ir, instance, lane)?;
@@ -67,7 +68,8 @@ fn transpose(ir: &mut Ir, mut rows: Values) -> Values {
     let side = rows.len();
     for block in (0..side.ilog2()).map(|round| 1 << round) {
         for upper in (0..side).filter(|row| row & block == 0) {
-            let (a, b) = (rows[upper], rows[upper + block]);
+            let a = rows[upper];
+            let b = rows[upper + block];
             for offset in [0, block] {
                 let pick =
                     |lane| offset + if lane & block == 0 { lane } else { side + lane - block };
@@ -116,9 +118,10 @@ impl Generator<'_> {
                     columns.reverse();
                 }
                 let is_new = |cells: &Cells| squares.iter().all(|it| !it.columns.contains(cells));
-                let suits = match access.is_write {
-                    true => columns.iter().all(is_new) && can_hold(&columns),
-                    false => columns.iter().any(is_new),
+                let suits = if access.is_write {
+                    columns.iter().all(is_new) && can_hold(&columns)
+                } else {
+                    columns.iter().any(is_new)
                 };
                 if suits {
                     squares.push(Square { columns, is_written: access.is_write });

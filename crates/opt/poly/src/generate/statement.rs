@@ -182,13 +182,15 @@ impl<'a> Instance<'a> {
             Stride::Backward => run(ir, self.lanes - 1).map(|it| self.reversed(ir, it)),
             // Two loads that overlap by one reach the last element, and no further.
             Stride::Alternate => {
-                let (mut ahead, lanes) = (cells.clone(), self.lanes as i64);
+                let mut ahead = cells.clone();
+                let lanes = self.lanes as i64;
                 ahead
                     .subscripts
                     .last_mut()
                     .into_iter()
                     .for_each(|last| *last = last.clone() + (lanes - 1));
-                let (low, indices) = (run(ir, 0)?, self.indices(ir, &ahead, 0)?);
+                let low = run(ir, 0)?;
+                let indices = self.indices(ir, &ahead, 0)?;
                 let high = vector::Load::build(ir, cells.buffer, &indices, ty);
                 let picks =
                     Vec::from_iter((0..lanes).map(|lane| 2 * lane + i64::from(2 * lane >= lanes)));
@@ -243,16 +245,15 @@ impl<'a> Instance<'a> {
         let Some((_, form)) = self.statement.counters.iter().find(|it| it.0 == value) else {
             return Ok(Lanes::Uniform(value));
         };
-        let (first, step) = (self.scope.linear(ir, &self.first_lane(form))?, self.step(form));
+        let first = self.scope.linear(ir, &self.first_lane(form))?;
+        let step = self.step(form);
         let mut lanes = Lanes::Uniform(first);
         if step != 0 {
             let ty = self.vector_type(Type::INDEX);
             let steps =
                 Dense::new(ty, (0..self.lanes as i64).map(|lane| Int::new(64, lane * step).into()));
-            let (first, steps) = (
-                vector::Broadcast::build(ir, first, ty),
-                xopt_arith::Constant::build(ir, steps.into()),
-            );
+            let first = vector::Broadcast::build(ir, first, ty);
+            let steps = xopt_arith::Constant::build(ir, steps.into());
             lanes = Lanes::Vector(AddI::build(ir, first, steps).result(ir));
         }
         self.values.insert(value, lanes.clone());
@@ -300,8 +301,8 @@ impl<'a> Instance<'a> {
         wanted: Option<&[Value]>,
         memory: &mut Memory,
     ) -> Attempt {
-        let (mut needed, mut ops) =
-            (FxHashSet::from_iter(wanted.unwrap_or_default().iter().copied()), Vec::new());
+        let mut needed = FxHashSet::from_iter(wanted.unwrap_or_default().iter().copied());
+        let mut ops = Vec::new();
         for &op in self.statement.ops.iter().rev() {
             let only_computes = self.statement.access(op).map_or_else(
                 || ir.has_no_effects(op) && ir.regions(op).is_empty(),
@@ -328,7 +329,8 @@ impl<'a> Instance<'a> {
         if let Some(access) = self.statement.access(op) {
             return self.access(ir, access, memory);
         }
-        let (inputs, results) = (self.inputs(ir, op), Values::from_iter(ir.results(op)));
+        let inputs = self.inputs(ir, op);
+        let results = Values::from_iter(ir.results(op));
         let mut is_uniform = self.lanes == 1 || ir.has_no_effects(op);
         for &input in &inputs {
             is_uniform &= matches!(self.get(ir, input)?, Lanes::Uniform(_));
@@ -395,8 +397,8 @@ impl<'a> Instance<'a> {
             Some((other, gap.constant().to_i64().filter(|_| gap.is_constant())?))
         };
         let row = || self.statement.accesses.iter().filter_map(offset);
-        let ((left, least), (right, most)) =
-            (row().min_by_key(|it| it.1)?, row().max_by_key(|it| it.1)?);
+        let (left, least) = row().min_by_key(|it| it.1)?;
+        let (right, most) = row().max_by_key(|it| it.1)?;
         (least < 0 && most > 0 && most.abs_diff(least) <= self.lanes as u64)
             .then(|| [(left, -least), (right, most)])
     }
@@ -406,8 +408,8 @@ impl<'a> Instance<'a> {
         if !access.is_write {
             let value = match self.neighbours(ir, access, &cells) {
                 Some([(left, before), (right, after)]) if memory.get(&cells).is_none() => {
-                    let (left, right) =
-                        (self.read(ir, left, memory)?, self.read(ir, right, memory)?);
+                    let left = self.read(ir, left, memory)?;
+                    let right = self.read(ir, right, memory)?;
                     let lanes = self.lanes as i64;
                     let pick = |lane| {
                         if lane + before < lanes { lane + before } else { lanes + lane - after }

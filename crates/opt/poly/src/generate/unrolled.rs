@@ -10,7 +10,7 @@ use super::{Generator, Scope, bounds, in_blocks};
 use crate::Attempt;
 use crate::model::Access;
 use crate::polyhedra::from_walls;
-use crate::schedule::{Kernel, LARGEST_SQUARE, Stride, Tile};
+use crate::schedule::{Kernel, MAX_SQUARE, Stride, Tile};
 
 /// How far ahead of a load its prefetch is.
 const PREFETCH_STEPS: usize = 24;
@@ -39,8 +39,8 @@ impl Generator<'_> {
         kernel: &Kernel,
         statement: usize,
     ) -> Vec<Instance<'s>> {
-        let (columns, lanes) =
-            (kernel.vectorized.map(|it| it.0), kernel.vectorized.map_or(1, |it| it.1));
+        let columns = kernel.vectorized.map(|it| it.0);
+        let lanes = kernel.vectorized.map_or(1, |it| it.1);
         let offsets = |tile: Option<Tile>, step: usize| {
             (0..tile.map_or(1, |it| it.size) as i64)
                 .step_by(step)
@@ -80,7 +80,8 @@ impl Generator<'_> {
             return Ok(false);
         }
         // The store's place in the tile takes variables of its own.
-        let (vars, tiles) = (self.space.vars(), Vec::from_iter(kernel.tiles()));
+        let vars = self.space.vars();
+        let tiles = Vec::from_iter(kernel.tiles());
         let twin = |var: usize| {
             tiles
                 .iter()
@@ -124,8 +125,8 @@ impl Generator<'_> {
         kernel: &Kernel,
         stretch: &Stretch,
     ) -> Attempt<Vec<Carried<'_>>> {
-        let (instances, mut held) =
-            (self.instances(scope, kernel, stretch.statement), Vec::<Carried<'_>>::new());
+        let instances = self.instances(scope, kernel, stretch.statement);
+        let mut held = Vec::<Carried<'_>>::new();
         for access in self.statements[stretch.statement].accesses.iter().filter(|it| it.is_write) {
             let mut own: Vec<Carried<'_>> = Vec::new();
             for (instance, cells) in instances.iter().map(|it| it.cells(access)).enumerate() {
@@ -147,7 +148,8 @@ impl Generator<'_> {
         let ([dim], mut relayed) = (&kernel.inner[..], Vec::<Carried<'_>>::new()) else {
             return Vec::new();
         };
-        let (var, accesses) = (self.space.coordinate(*dim), &self.statements[statement].accesses);
+        let var = self.space.coordinate(*dim);
+        let accesses = &self.statements[statement].accesses;
         for (instance, it) in self.instances(scope, kernel, statement).iter().enumerate() {
             for access in accesses.iter().filter(|it| !it.is_write && it.has(var)) {
                 let cells = it.cells(access);
@@ -178,10 +180,8 @@ impl Generator<'_> {
         kernel: &Kernel,
         stretch: &Stretch,
     ) -> Attempt {
-        let (held, relayed) = (
-            self.held(ir, scope, kernel, stretch)?,
-            self.relayed(scope, kernel, stretch.statement),
-        );
+        let held = self.held(ir, scope, kernel, stretch)?;
+        let relayed = self.relayed(scope, kernel, stretch.statement);
         let start = match kernel.inner.first() {
             Some(&dim) => scope.with(self.space.coordinate(dim), stretch.range[0], &[]),
             None => scope.clone(),
@@ -191,16 +191,17 @@ impl Generator<'_> {
             [self.load_all(ir, &instances, &held)?, self.load_all(ir, &instances, &relayed)?]
                 .concat();
         let squares = match (&kernel.inner[..], kernel.unrolled, kernel.vectorized) {
-            (&[dim], None, Some((tile, lanes @ ..=LARGEST_SQUARE))) => {
+            (&[dim], None, Some((tile, lanes @ ..=MAX_SQUARE))) => {
                 let vars = [tile.dim, dim].map(|it| self.space.coordinate(it));
                 self.squares(ir, &self.statements[stretch.statement], &instances, vars, lanes)
             }
             _ => Vec::new(),
         };
         let code = Unrolled { kernel, stretch, held: &held, relayed: &relayed, squares: &squares };
-        let last = match kernel.inner.is_empty() {
-            true => self.steps(ir, scope, &code, 1, &first)?,
-            false => self.inner_loops(ir, scope, &code, 0, &first)?,
+        let last = if kernel.inner.is_empty() {
+            self.steps(ir, scope, &code, 1, &first)?
+        } else {
+            self.inner_loops(ir, scope, &code, 0, &first)?
         };
         held.iter().zip(last).try_for_each(|(it, value)| {
             instances[it.instance].store(ir, it.access, &it.cells, value)
@@ -224,9 +225,10 @@ impl Generator<'_> {
         let side = code.squares.first().map(Square::side);
         in_blocks(ir, range, side, values, |ir, first, count, carried| {
             let scope = scope.with(var, first, &[]);
-            match depth + 1 < code.kernel.inner.len() {
-                true => self.inner_loops(ir, &scope, code, depth + 1, carried),
-                false => self.steps(ir, &scope, code, count, carried),
+            if depth + 1 < code.kernel.inner.len() {
+                self.inner_loops(ir, &scope, code, depth + 1, carried)
+            } else {
+                self.steps(ir, &scope, code, count, carried)
             }
         })
     }
@@ -240,7 +242,8 @@ impl Generator<'_> {
         count: usize,
         values: &[Value],
     ) -> Attempt<Values> {
-        let (mut memory, (held, relayed)) = (Memory::default(), values.split_at(code.held.len()));
+        let mut memory = Memory::default();
+        let (held, relayed) = values.split_at(code.held.len());
         memory.held.extend(code.held.iter().map(|it| it.cells.clone()).zip(held.iter().copied()));
         memory
             .known
@@ -271,7 +274,8 @@ impl Generator<'_> {
     /// Hardware does not foresee a walk down a column, so each array that has one is asked for early.
     fn prefetch(&self, ir: &mut Ir, code: &Unrolled<'_>, instances: &[Instance<'_>]) -> Attempt {
         let ([dim], Some(last)) = (&code.kernel.inner[..], instances.last()) else { return Ok(()) };
-        let (var, mut asked) = (self.space.coordinate(*dim), Vec::new());
+        let var = self.space.coordinate(*dim);
+        let mut asked = Vec::new();
         for access in self.statements[code.stretch.statement].accesses.iter().rev() {
             if access.stride(ir, var) == Stride::Other && !asked.contains(&access.buffer) {
                 let ahead =

@@ -12,7 +12,7 @@ use xopt_scf as scf;
 use crate::{Attempt, require};
 pub(crate) use scalars::synthesize_carried_integers;
 
-const MOST_LEVELS: usize = 16;
+const MAX_LEVELS: usize = 16;
 
 /// Consecutive ops with no affine control among them.
 pub(crate) struct Run {
@@ -88,13 +88,14 @@ fn blocks_of(ir: &Ir, op: Op) -> impl Iterator<Item = Block> {
 
 /// Outer before inner.
 fn controls(ir: &Ir, roots: &[Op]) -> Attempt<Vec<Op>> {
-    let (mut all, mut level) = (Vec::new(), roots.to_vec());
-    for _ in 0..MOST_LEVELS {
+    let mut all = Vec::new();
+    let mut level = roots.to_vec();
+    for _ in 0..MAX_LEVELS {
         let inner = level.iter().flat_map(|&op| blocks_of(ir, op)).flat_map(|block| ir.ops(block));
         let inner = inner.filter(|&op| is_control(ir, op)).collect();
         all.extend(std::mem::replace(&mut level, inner));
     }
-    require!(level.is_empty(), "it is nested over {MOST_LEVELS} deep");
+    require!(level.is_empty(), "it is nested over {MAX_LEVELS} deep");
     Ok(all)
 }
 
@@ -106,9 +107,10 @@ fn runs(ir: &Ir, roots: &[Op]) -> Attempt<Vec<Run>> {
         for block in blocks_of(ir, control) {
             let ops = Vec::from_iter(ir.ops(block).filter(|&op| ir.next_op(op).is_some()));
             for ops in ops.chunk_by(|&a, &b| !is_control(ir, a) && !is_control(ir, b)) {
-                match is_control(ir, ops[0]) {
-                    true => visit(ir, ops[0], counters, runs),
-                    false => runs.push(Run { block, ops: ops.into(), counters: counters.clone() }),
+                if is_control(ir, ops[0]) {
+                    visit(ir, ops[0], counters, runs)
+                } else {
+                    runs.push(Run { block, ops: ops.into(), counters: counters.clone() })
                 }
             }
         }

@@ -10,7 +10,7 @@ use super::{Run, blocks_of};
 use crate::{Attempt, require};
 
 /// How many ops are copied into a statement rather than have it load their result.
-const MOST_RECOMPUTED: usize = 16;
+const MAX_RECOMPUTED: usize = 16;
 
 /// Computes each carried integer that has a closed form from the counters, so that it no longer ties
 /// iterations together.
@@ -28,12 +28,11 @@ pub(crate) fn synthesize_carried_integers(ir: &mut Ir, function: Op) {
     if carried.is_empty() {
         return;
     }
-    let (mut scev, mut closed) = (ScalarEvolution::new(ir, function), Vec::new());
+    let mut scev = ScalarEvolution::new(ir, function);
+    let mut closed = Vec::new();
     for (each, index) in carried {
-        let (old, start) = (
-            each.iter_args(ir)[index],
-            ir.first_op(each.body(ir)).expect("a body ends in a yield"),
-        );
+        let old = each.iter_args(ir)[index];
+        let start = ir.first_op(each.body(ir)).expect("a body ends in a yield");
         let expr = scev.evolution(ir, old);
         if scev.is_recomputable(ir, expr, ir.region(each, 0)) {
             closed.extend(
@@ -65,7 +64,8 @@ fn store(ir: &mut Ir, value: Value, slot: Value) {
 /// Gives each result of a loop or a condition a slot. That holds what comes into an iteration; if the
 /// value is read after a statement has ended, [`separate`] gives it a second slot.
 pub(super) fn demote_results(ir: &mut Ir, control: Op) -> Attempt {
-    let (results, each) = (Values::from_iter(ir.results(control)), ir.cast::<For>(control));
+    let results = Values::from_iter(ir.results(control));
+    let each = ir.cast::<For>(control);
     if results.is_empty() {
         return Ok(());
     }
@@ -110,8 +110,8 @@ pub(super) fn demote_results(ir: &mut Ir, control: Op) -> Attempt {
 /// moves the slot to the cursor and leaves the value there throughout.
 fn take_inner_slot(ir: &mut Ir, each: For, index: usize) -> Option<Value> {
     let (carried, next) = (each.iter_args(ir)[index], each.yielded(ir)[index]);
-    let (first, last) =
-        (ir.cast::<Store>(ir.users(carried).next()?)?, ir.defined_by::<Load>(next)?);
+    let first = ir.cast::<Store>(ir.users(carried).next()?)?;
+    let last = ir.defined_by::<Load>(next)?;
     let slot = Some(first.memref(ir))
         .filter(|&it| it == last.memref(ir) && ir.ty(it).rank() == Some(0))?;
     let alloca = ir.defined_by::<Alloca>(slot)?;
@@ -175,7 +175,7 @@ impl Separator {
     /// Whether a value follows from counters and invariants, by a few ops.
     fn is_recomputable(&self, ir: &Ir, value: Value) -> bool {
         let mut open = vec![value];
-        for _ in 0..MOST_RECOMPUTED {
+        for _ in 0..MAX_RECOMPUTED {
             open.retain(|&it| self.home(ir, it).is_some());
             let Some(op) = open.pop().and_then(|it| ir.defining_op(it)) else { return true };
             if !ir.regions(op).is_empty() || !ir.has_no_effects(op) {

@@ -17,7 +17,7 @@ use crate::polyhedra::project;
 use crate::{Attempt, generate, guard, require};
 
 /// A temporary gets a dimension for at most this many of the loops around it, the innermost.
-const MOST_DIMENSIONS: usize = 2;
+const MAX_DIMENSIONS: usize = 2;
 
 /// The expanded temporaries together may take this many bytes, or else as many as the largest
 /// buffer of the loops has. Past that, the original loops run.
@@ -99,7 +99,7 @@ pub(super) fn privatize(
         "a bound or a subscript is computed in the loops"
     );
     let each = |(alloca, block, counters): (Alloca, Block, Vec<Value>)| {
-        let dims = counters.len().saturating_sub(MOST_DIMENSIONS)..counters.len();
+        let dims = counters.len().saturating_sub(MAX_DIMENSIONS)..counters.len();
         ir.focus(holder);
         let ranges =
             dims.map(|dim| Ok((counters[dim], counter_range(ir, &nest, block, dim, budget)?)));
@@ -135,7 +135,8 @@ pub(super) fn privatize(
 /// The bytes in a buffer of these sizes, or [`MAX_BYTES`] if that is less.
 fn capped_bytes(ir: &mut Ir, element: Type, sizes: &[Value]) -> Value {
     let each = element.element_bytes().and_then(|it| i64::try_from(it).ok()).unwrap_or(8);
-    let (cap, mut bytes) = (index(ir, MAX_BYTES), index(ir, each.min(MAX_BYTES)));
+    let cap = index(ir, MAX_BYTES);
+    let mut bytes = index(ir, each.min(MAX_BYTES));
     for &size in sizes {
         let size = MinSI::build(ir, size, cap);
         let product = MulI::build(ir, bytes, size);
@@ -210,7 +211,8 @@ fn forward(ir: &mut Ir, run: &Run, alloca: Alloca) -> bool {
 /// Keeps a cell in the element of an array that is overwritten after the cell's last use, if nothing
 /// touches that array meanwhile. A sum is then made where it will end up.
 fn lodge(ir: &mut Ir, holder: Op, run: &Run, alloca: Alloca) -> Option<()> {
-    let (cell, region) = (alloca.memref(ir), ir.block_region(run.block));
+    let cell = alloca.memref(ir);
+    let region = ir.block_region(run.block);
     let tops = ir.users(cell).filter_map(|user| ir.ancestor_in(region, user));
     let last = tops.reduce(|a, b| if ir.is_before(a, b) { b } else { a })?;
     let target = std::iter::successors(ir.next_op(last), |&op| ir.next_op(op))
@@ -270,7 +272,8 @@ fn counter_range(
     dim: usize,
     budget: &Budget,
 ) -> Attempt<(Value, Value)> {
-    let (params, var) = (nest.params(), nest.params().len() + dim);
+    let params = nest.params();
+    let var = nest.params().len() + dim;
     let (mut lowest, mut end) = (None, None);
     for piece in pieces_of(nest, block, budget)? {
         let walls: Vec<Linear> = project(&piece, |it| it < params.len() || it == var, budget)?;
@@ -292,7 +295,8 @@ fn expand(
     alloca: Alloca,
     ranges: &[(Value, (Value, Value))],
 ) -> Value {
-    let (old, sizes) = (alloca.memref(ir), Values::from_iter(ranges.iter().map(|it| it.1.1)));
+    let old = alloca.memref(ir);
+    let sizes = Values::from_iter(ranges.iter().map(|it| it.1.1));
     // A cell needs no dimension of its own, so the last counter gets the unit stride.
     let own =
         ir.ty(old).shape().filter(|_| ir.ty(old).element_count() != Some(1)).unwrap_or_default();
@@ -305,8 +309,9 @@ fn expand(
 
     relocate(ir, alloca, new, |ValueMap { map, operands }| {
         let (dims, symbols) = operands.split_at(map.dims());
-        let (mut dims, mut symbols, mut results) =
-            (Values::from(dims), Values::from(symbols), Vec::new());
+        let mut dims = Values::from(dims);
+        let mut symbols = Values::from(symbols);
+        let mut results = Vec::new();
         for &(counter, (lowest, _)) in ranges {
             results.push(AffineExpr::dim(dims.len()) - AffineExpr::symbol(symbols.len()));
             dims.push(counter);

@@ -6,12 +6,13 @@ use xopt_ir::prelude::*;
 use xopt_memref::Access;
 
 /// The most loads and stores that a window may unroll to.
-const MOST_ACCESSES: u64 = 64;
+const MAX_ACCESSES: u64 = 64;
 
 /// The values that an op's last subscript depends on, if it is a load or a store.
 pub(super) fn last_subscript(ir: &Ir, op: Op) -> Option<Values> {
     let (map, operands) = ir.interface::<dyn Access>(op)?.subscripts(ir);
-    let (place, mut used) = (ValueMap { map, operands }, Values::new());
+    let place = ValueMap { map, operands };
+    let mut used = Values::new();
     map.results().last()?.walk(&mut |part| used.extend(place.operand_of(part)));
     Some(used)
 }
@@ -23,7 +24,7 @@ fn unrolled_accesses(ir: &Ir, op: Op) -> Option<u64> {
         return ir.regions(op).is_empty().then_some(is_access.into());
     };
     let once = ir.ops(each.body(ir)).map(|op| unrolled_accesses(ir, op)).sum::<Option<u64>>()?;
-    each.trip_count(ir)?.checked_mul(once.max(1)).filter(|&it| it <= MOST_ACCESSES)
+    each.trip_count(ir)?.checked_mul(once.max(1)).filter(|&it| it <= MAX_ACCESSES)
 }
 
 /// Whether a loop makes one result of a row, and nothing that it reads along that row would serve other

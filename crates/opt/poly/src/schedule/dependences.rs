@@ -30,7 +30,8 @@ pub(super) fn components(group: &[usize], active: &[Dependence]) -> Vec<Vec<usiz
         }
     }
     let leads = |from: usize, to: usize| leads_to[from] >> to & 1 == 1;
-    let (mut rest, mut all) = (group.to_vec(), Vec::new());
+    let mut rest = group.to_vec();
+    let mut all = Vec::new();
     rest.sort_unstable();
     while let Some(&next) =
         rest.iter().find(|&&it| rest.iter().all(|&other| !leads(other, it) || leads(it, other)))
@@ -43,8 +44,8 @@ pub(super) fn components(group: &[usize], active: &[Dependence]) -> Vec<Vec<usiz
 impl Scheduler<'_> {
     /// The sink's coordinate less the source's, as a form over the pairs.
     pub(super) fn distance(&self, dependence: &Dependence, dim: usize) -> Linear {
-        let (params, shift) =
-            (self.space.params, self.model.statements[dependence.source].counters.len());
+        let params = self.space.params;
+        let shift = self.model.statements[dependence.source].counters.len();
         let sink = self.rows[dependence.sink][dim]
             .rename(|var| if var < params { var } else { var + shift });
         sink - &self.rows[dependence.source][dim]

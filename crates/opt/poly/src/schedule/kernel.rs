@@ -8,13 +8,13 @@ use crate::model::Dependence;
 use crate::polyhedra::{from_walls, project, walls};
 
 /// The most ops in a statement that is unrolled.
-const MOST_UNROLLED_OPS: usize = 96;
+const MAX_UNROLLED_OPS: usize = 96;
 
 /// Independent chains of arithmetic that keep a core busy.
 pub(super) const CHAINS: usize = 8;
 
 /// The most lanes for which rows are transposed in registers.
-pub(crate) const LARGEST_SQUARE: usize = 16;
+pub(crate) const MAX_SQUARE: usize = 16;
 
 pub(super) fn register_tile(dim: usize, size: usize) -> Tile {
     Tile { dim, size, level: Level::Register }
@@ -45,7 +45,7 @@ impl Scheduler<'_> {
         let main = self.deepest(group);
         let pieces = Vec::from_iter(main.iter().flat_map(|&it| &self.placed[it].pieces));
         let is_small = |&it: &usize| {
-            self.placed[it].ops.iter().flat_map(|&op| self.ir.walk(op)).count() <= MOST_UNROLLED_OPS
+            self.placed[it].ops.iter().flat_map(|&op| self.ir.walk(op)).count() <= MAX_UNROLLED_OPS
         };
         let mut suits = pieces.len() <= 4 && main.iter().all(is_small);
         for (index, piece) in pieces.iter().enumerate() {
@@ -100,8 +100,8 @@ impl Scheduler<'_> {
 
     /// The source or the sink of a dependence, if that is a mere slice of its statement.
     fn thin_end(&self, dependence: &Dependence) -> Attempt<Option<Conjunction>> {
-        let (params, depth) =
-            (self.space.params, self.model.statements[dependence.source].counters.len());
+        let params = self.space.params;
+        let depth = self.model.statements[dependence.source].counters.len();
         let values = self.inverse(dependence.source)?.0;
         for first in [params, params + depth] {
             let keeps = |var: usize| {
@@ -133,7 +133,8 @@ impl Scheduler<'_> {
         let was_in_parallel = std::mem::replace(&mut self.is_in_parallel, true);
         // Part of a tile that is several vectors wide may still fill some.
         let is_wide = roles.vectorized.is_some_and(|(tile, lanes)| tile.size > 2 * lanes);
-        let (active, noted) = (dependences::among(group, active), self.notes.len());
+        let active = dependences::among(group, active);
+        let noted = self.notes.len();
         let rest = self.plan_points(group, &active, &roles.order(), is_wide);
         self.notes.truncate(noted);
         self.is_in_parallel = was_in_parallel;

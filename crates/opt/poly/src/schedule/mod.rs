@@ -17,11 +17,11 @@ use xopt_presburger::{Budget, Conjunction, Linear};
 
 use crate::model::{Dependence, Model, Statement};
 use crate::{Attempt, Target, require};
-pub(crate) use kernel::LARGEST_SQUARE;
+pub(crate) use kernel::MAX_SQUARE;
 pub(crate) use shape::Stride;
 
 /// The most coordinates that a statement may have.
-const MOST_DIMS: usize = 8;
+const MAX_DIMS: usize = 8;
 
 /// The variables of the new loops: the parameters, the coordinates, and the numbers of their tiles.
 #[derive(Clone, Copy)]
@@ -47,7 +47,7 @@ pub(crate) struct Tile {
 
 impl Space {
     pub(crate) fn vars(self) -> usize {
-        self.params + 4 * MOST_DIMS
+        self.params + 4 * MAX_DIMS
     }
 
     pub(crate) fn coordinate(self, dim: usize) -> usize {
@@ -55,7 +55,7 @@ impl Space {
     }
 
     pub(crate) fn number(self, tile: Tile) -> usize {
-        self.params + MOST_DIMS + 3 * tile.dim + tile.level as usize
+        self.params + MAX_DIMS + 3 * tile.dim + tile.level as usize
     }
 
     /// The least coordinate in a tile.
@@ -183,7 +183,8 @@ impl Scheduler<'_> {
                 _ => clusters.push(component),
             }
         }
-        let (mut rest, mut plans) = (&clusters[..], Vec::new());
+        let mut rest = &clusters[..];
+        let mut plans = Vec::new();
         while let Some(cluster) = rest.first() {
             let lone = Vec::from_iter(rest.iter().take_while(|it| it.len() == 1).map(|it| it[0]));
             let (plan, taken) = match self.plan_turns(&lone, active)? {
@@ -205,13 +206,13 @@ impl Scheduler<'_> {
         // They part ways further in, which the outermost loop alone leaves the most room for.
         self.truncate(cluster, first);
         require!(
-            first < MOST_DIMS && self.add_band(cluster, active, false)? > 0,
+            first < MAX_DIMS && self.add_band(cluster, active, false)? > 0,
             "no order of its loops was found"
         );
         // A loop that is free and has unit strides is better left for the inside.
         let strided = |statement: usize| {
-            let (accesses, row) =
-                (&self.model.statements[statement].accesses, &self.rows[statement][first]);
+            let accesses = &self.model.statements[statement].accesses;
+            let row = &self.rows[statement][first];
             row.last_var().is_none_or(|var| {
                 accesses.iter().any(|it| it.stride(self.ir, var) == Stride::Other)
             })
@@ -237,7 +238,8 @@ impl Scheduler<'_> {
         if is_parallel {
             self.note(cluster, "its outer loop runs in parallel".into());
         }
-        let (inner, was_in_parallel) = (self.inside(active, first)?, self.is_in_parallel);
+        let inner = self.inside(active, first)?;
+        let was_in_parallel = self.is_in_parallel;
         self.is_in_parallel |= is_parallel;
         let body = self.arrange(cluster, &inner);
         self.is_in_parallel = was_in_parallel;
@@ -260,7 +262,8 @@ impl Scheduler<'_> {
         later: &[usize],
         active: &[Dependence],
     ) -> Attempt<bool> {
-        let (both, first) = ([earlier, later].concat(), self.rows[later[0]].len());
+        let both = [earlier, later].concat();
+        let first = self.rows[later[0]].len();
         let depth = self.missing_rows(later);
         let streamed = |statement: usize| {
             let accesses = self.model.statements[statement].accesses.iter();

@@ -160,7 +160,8 @@ impl<'s> Scheduler<'s> {
             vec![group.to_vec()]
         };
         let plan = |part: Vec<usize>| {
-            let (active, step) = (dependences::among(&part, active), [Step::Points(dim)]);
+            let active = dependences::among(&part, active);
+            let step = [Step::Points(dim)];
             self.plan_steps(&part, &active, &step, order.len(), &mut |it, rest| {
                 it.plan_points(&part, rest, &order[1..], may_vectorize)
             })

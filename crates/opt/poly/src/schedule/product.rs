@@ -22,7 +22,8 @@ impl Scheduler<'_> {
         dims: &Range<usize>,
     ) -> Attempt<Option<Plan>> {
         let Some(main) = self.kernel_statements(group)? else { return Ok(None) };
-        let (statement, var) = (&self.placed[main[0]], |dim: usize| self.space.coordinate(dim));
+        let statement = &self.placed[main[0]];
+        let var = |dim: usize| self.space.coordinate(dim);
         let accesses = statement.distinct_accesses();
         let moving = |access: &Access| {
             access.subscripts.iter().filter(|it| it.has_any(var(dims.start)..var(dims.end))).count()
@@ -68,9 +69,10 @@ impl Scheduler<'_> {
         inner: &[usize],
         along: usize,
     ) -> Option<Roles> {
-        let (placed, var) = (&self.placed[statement], |dim: usize| self.space.coordinate(dim));
-        let (accesses, lanes) =
-            (placed.distinct_accesses(), placed.max_lanes(self.ir, self.target));
+        let placed = &self.placed[statement];
+        let var = |dim: usize| self.space.coordinate(dim);
+        let accesses = placed.distinct_accesses();
+        let lanes = placed.max_lanes(self.ir, self.target);
         if lanes < 2 || placed.work(self.ir).1 > 0 || self.extent(statement, along) < lanes {
             return None;
         }
@@ -122,8 +124,8 @@ impl Scheduler<'_> {
         roles: Roles,
     ) -> Attempt<Plan> {
         let (columns, lanes) = roles.vectorized.expect("a product is vectorized");
-        let (bytes, depth) =
-            (self.target.vector_bytes / lanes, roles.outer.len() + roles.order().len());
+        let bytes = self.target.vector_bytes / lanes;
+        let depth = roles.outer.len() + roles.order().len();
         let outer = Vec::from_iter(roles.outer.iter().copied().map(Step::Points));
         let (Some(rows), [sum]) = (roles.unrolled, &roles.inner[..]) else {
             self.note(
@@ -149,8 +151,8 @@ impl Scheduler<'_> {
             Some(Pack { statement: main[0], values, along, across: across.dim, depth: sum, block })
                 .filter(|it| !it.values.is_empty())
         };
-        let (narrow, wide) =
-            (pack(narrow, rows, columns, Some(block)), pack(wide, columns, rows, None));
+        let narrow = pack(narrow, rows, columns, Some(block));
+        let wide = pack(wide, columns, rows, None);
         let packing =
             if narrow.is_some() || wide.is_some() { ", with packed operands" } else { "" };
         self.note(
@@ -198,7 +200,8 @@ impl Scheduler<'_> {
         across: usize,
         depth: usize,
     ) -> Vec<Value> {
-        let (ir, statement) = (self.ir, &self.placed[main[0]]);
+        let ir = self.ir;
+        let statement = &self.placed[main[0]];
         let [along, across, depth] = [along, across, depth].map(|dim| self.space.coordinate(dim));
         let is_unimodular = |piece| {
             walls(piece).iter().all(|wall| !wall.has(across) || wall.coefficient(across).is_unit())

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::kernel::{CHAINS, LARGEST_SQUARE, Roles, register_tile};
+use super::kernel::{CHAINS, MAX_SQUARE, Roles, register_tile};
 use super::nest::{Step, without};
 use super::{Plan, Scheduler};
 use crate::Attempt;
@@ -102,7 +102,7 @@ impl Scheduler<'_> {
         let [across, step] = [row, along].map(|dim| self.space.coordinate(dim));
         let transposed = placed.distinct_accesses().into_iter();
         let transposed =
-            transposed.filter(|it| lanes <= LARGEST_SQUARE && it.walks_rows(self.ir, across, step));
+            transposed.filter(|it| lanes <= MAX_SQUARE && it.walks_rows(self.ir, across, step));
         let roles = Roles {
             outer: without(dims, &[along, row]),
             inner: vec![along],

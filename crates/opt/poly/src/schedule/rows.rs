@@ -5,13 +5,13 @@
 
 use xopt_presburger::{Conjunction, Integer, Linear};
 
-use super::{MOST_DIMS, Scheduler, dependences};
+use super::{MAX_DIMS, Scheduler, dependences};
 use crate::model::{Access, Dependence, Statement};
 use crate::polyhedra::{from_walls, walls};
 use crate::{Attempt, require};
 
-const LARGEST_SKEW: i64 = 4;
-const LARGEST_SHIFT: i64 = 16;
+const MAX_SKEW: i64 = 4;
+const MAX_SHIFT: i64 = 16;
 
 /// A basis of the directions along which none of the rows change. `vars` are those of the counters.
 fn null_space(rows: &[Linear], vars: std::ops::Range<usize>) -> Vec<Linear> {
@@ -75,9 +75,10 @@ impl Scheduler<'_> {
 
     /// Adds one band after another, and returns whether the statements stay together to the end.
     pub(super) fn add_all_rows(&mut self, group: &[usize], active: &[Dependence]) -> Attempt<bool> {
-        let (start, needed, mut active) =
-            (self.rows[group[0]].len(), self.missing_rows(group), active.to_vec());
-        if start + needed > MOST_DIMS {
+        let start = self.rows[group[0]].len();
+        let needed = self.missing_rows(group);
+        let mut active = active.to_vec();
+        if start + needed > MAX_DIMS {
             return Ok(false);
         }
         while self.missing_rows(group) > 0 {
@@ -90,9 +91,10 @@ impl Scheduler<'_> {
             if first == start && count < needed && !has_free_loop {
                 let plain = Vec::from_iter(group.iter().map(|&it| self.rows[it].clone()));
                 self.truncate(group, first);
-                match self.add_band(group, &active, true)? == needed {
-                    true => count = needed,
-                    false => group.iter().zip(plain).for_each(|(&it, rows)| self.rows[it] = rows),
+                if self.add_band(group, &active, true)? == needed {
+                    count = needed
+                } else {
+                    group.iter().zip(plain).for_each(|(&it, rows)| self.rows[it] = rows)
                 }
             }
             if self.missing_rows(group) == 0 {
@@ -114,7 +116,8 @@ impl Scheduler<'_> {
         active: &[Dependence],
         may_skew: bool,
     ) -> Attempt<usize> {
-        let (program, mut count) = (self.program(group, active, may_skew)?, 0);
+        let program = self.program(group, active, may_skew)?;
+        let mut count = 0;
         while let missing @ 1.. = self.missing_rows(group) {
             let mut wanted = program.legal.clone();
             // Only the deepest must advance. The others have rows to spare.
@@ -156,25 +159,23 @@ impl Scheduler<'_> {
                 .scan(TOTALS, |next, depth| Some(std::mem::replace(next, *next + depth + 2))),
         );
         let vars = TOTALS + depths.iter().map(|depth| depth + 2).sum::<usize>();
-        let (mut program, mut constraints) = (
-            Program { starts, depths, legal: Conjunction::universe(vars) },
-            indexmap::IndexSet::<Linear>::new(),
-        );
+        let mut program = Program { starts, depths, legal: Conjunction::universe(vars) };
+        let mut constraints = indexmap::IndexSet::<Linear>::new();
         for member in 0..group.len() {
             let coefficients = Vec::from_iter(
                 (0..program.depths[member]).map(|it| program.coefficient(member, it)),
             );
             let sum = coefficients.iter().fold(program.sum(member), |rest, it| rest - it);
-            let most = if may_skew { 2 * LARGEST_SKEW } else { 1 };
+            let most = if may_skew { 2 * MAX_SKEW } else { 1 };
             constraints.extend([
                 sum.clone(),
                 -sum,
                 -program.sum(member) + most,
                 program.shift(member),
-                -program.shift(member) + LARGEST_SHIFT,
+                -program.shift(member) + MAX_SHIFT,
             ]);
             constraints
-                .extend(coefficients.into_iter().flat_map(|it| [it.clone(), -it + LARGEST_SKEW]));
+                .extend(coefficients.into_iter().flat_map(|it| [it.clone(), -it + MAX_SKEW]));
         }
         for (var, part) in [Program::sum, Program::shift].into_iter().enumerate() {
             let rest = (0..group.len())
@@ -204,7 +205,8 @@ impl Scheduler<'_> {
     /// Each parameter and each counter of a statement in terms of its coordinates, and the forms
     /// that are 0 where it has rows to spare.
     pub(super) fn inverse(&self, statement: usize) -> Attempt<(Vec<Linear>, Vec<Linear>)> {
-        let (params, first) = (self.space.params, self.space.vars());
+        let params = self.space.params;
+        let first = self.space.vars();
         let moved =
             |row: &Linear| row.rename(|var| if var < params { var } else { var - params + first });
         let equation = |(dim, row)| moved(row) - Linear::var(self.space.coordinate(dim));
@@ -232,8 +234,8 @@ impl Scheduler<'_> {
     /// Puts the domains and accesses of statements in terms of their coordinates.
     pub(super) fn place(&mut self, group: &[usize]) -> Attempt {
         for &statement in group {
-            let ((values, zeros), old) =
-                (self.inverse(statement)?, &self.model.statements[statement]);
+            let (values, zeros) = self.inverse(statement)?;
+            let old = &self.model.statements[statement];
             let piece = |piece: &Conjunction| {
                 let mut new = from_walls(
                     self.space.vars(),

@@ -175,8 +175,8 @@ impl Scheduler<'_> {
 
     /// The lanes of a vector of a statement's numbers, if it is worth running in vectors along `dim`.
     pub(super) fn lanes(&self, statement: usize, dim: usize) -> Option<usize> {
-        let (placed, (wide, narrow)) =
-            (&self.placed[statement], self.placed[statement].work(self.ir));
+        let placed = &self.placed[statement];
+        let (wide, narrow) = self.placed[statement].work(self.ir);
         let lanes = placed.max_lanes(self.ir, self.target);
         let pays =
             narrow + self.strided_accesses(&[statement], dim) <= (wide + placed.accesses.len()) / 3;

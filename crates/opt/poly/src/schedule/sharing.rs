@@ -6,12 +6,12 @@ use xopt_presburger::Linear;
 
 use super::kernel::CHAINS;
 use super::nest::Step;
-use super::{Level, MOST_DIMS, Plan, Scheduler, Tile, dependences};
+use super::{Level, MAX_DIMS, Plan, Scheduler, Tile, dependences};
 use crate::Attempt;
 use crate::model::{Access, Dependence};
 
 /// With more steps than this for each element, a nest does not wait for memory.
-const MOST_STEPS: usize = 128;
+const MAX_STEPS: usize = 128;
 
 /// How a statement goes through an array.
 #[derive(Clone, Copy)]
@@ -35,20 +35,22 @@ impl Scheduler<'_> {
     }
 
     fn sweeps(&self, statement: usize) -> Vec<Sweep> {
-        let (open, accesses) =
-            (self.open_counters(statement), &self.model.statements[statement].accesses);
+        let open = self.open_counters(statement);
+        let accesses = &self.model.statements[statement].accesses;
         let sweep = |access: &Access| {
             let moving = access.subscripts.iter().filter(|it| open.iter().any(|&var| it.has(var)));
             let [first, .., last] = Vec::from_iter(moving.clone())[..] else { return None };
             let follows = |form: &Linear| {
                 open.iter().copied().find(|&var| (form.clone() - Linear::var(var)).is_constant())
             };
-            let (leading, column, rank) = (follows(first)?, follows(last)?, moving.count());
+            let leading = follows(first)?;
+            let column = follows(last)?;
+            let rank = moving.count();
             // Its other loops must be short, and must not be able to share loads across the leading one.
             let mut others = open.iter().filter(|&&var| !access.has(var));
             let steps = others.try_fold(1, |steps: usize, &var| {
                 Some(steps * self.model.statements[statement].extent(self.ir, var))
-                    .filter(|&it| it <= MOST_STEPS)
+                    .filter(|&it| it <= MAX_STEPS)
             })?;
             let is_reused = |it: &Access| it.has(column) && !it.has(leading);
             (leading != column && (steps == 1 || !accesses.iter().any(is_reused)))
@@ -62,7 +64,9 @@ impl Scheduler<'_> {
     fn sweeping(&self, statements: &[usize]) -> (Vec<(usize, usize)>, usize) {
         let mut best = (Vec::new(), 0);
         for start in self.sweeps(statements[0]) {
-            let (mut row, mut swept, mut length) = (Vec::new(), vec![start.buffer], 0);
+            let mut row = Vec::new();
+            let mut swept = vec![start.buffer];
+            let mut length = 0;
             for &statement in statements {
                 let sweeps = Vec::from_iter(
                     self.sweeps(statement).into_iter().filter(|it| it.rank == start.rank),
@@ -103,7 +107,8 @@ impl Scheduler<'_> {
             if group.len() < 2 {
                 break;
             }
-            let (first, active) = (self.rows[group[0]].len(), dependences::among(&group, active));
+            let first = self.rows[group[0]].len();
+            let active = dependences::among(&group, active);
             if self.add_turn_rows(&members, &active)? {
                 let plan = if rank == 2 {
                     self.take_turns_by_rows(&group, &active, first)?
@@ -131,7 +136,7 @@ impl Scheduler<'_> {
             self.rows[statement].extend([leading].into_iter().chain(others).map(Linear::var));
         }
         let is_long = |&(statement, leading): &(usize, usize)| {
-            self.rows[statement].len() <= MOST_DIMS
+            self.rows[statement].len() <= MAX_DIMS
                 && self.model.statements[statement].extent(self.ir, leading) > 4 * CHAINS
         };
         let mut suits = members.iter().all(is_long) && self.is_forward(active, first)?;

@@ -94,8 +94,8 @@ impl Editor<'_> {
     fn build(&mut self, ir: &mut Ir, op: Op, edit: &Edit) -> Option<(Op, Values)> {
         let new: Op = match edit {
             Edit::Access(buffer, map) => {
-                let (buffer, ValueMap { map, operands }) =
-                    (self.replaced.current(*buffer), self.value_map(map));
+                let buffer = self.replaced.current(*buffer);
+                let ValueMap { map, operands } = self.value_map(map);
                 match ir.cast::<memref::Store>(op) {
                     Some(store) => {
                         affine::Store::build(ir, store.value(ir), buffer, map, &operands).into()
@@ -104,11 +104,12 @@ impl Editor<'_> {
                 }
             }
             Edit::If { sides, equalities, truth } => {
-                let (old, ValueMap { map, operands }) =
-                    (ir.cast::<scf::If>(op)?, self.value_map(sides));
+                let old = ir.cast::<scf::If>(op)?;
+                let ValueMap { map, operands } = self.value_map(sides);
                 let mut arms = [Some(old.then_block(ir)), old.else_block(ir)];
                 arms.rotate_left(usize::from(!truth));
-                let (set, types) = (IntegerSet::new(map, equalities), ir.result_types(op));
+                let set = IntegerSet::new(map, equalities);
+                let types = ir.result_types(op);
                 let new = affine::If::build(ir, set, &operands, &types, |ir| {
                     self.adopt(ir, arms[0], &[])
                 });
@@ -116,7 +117,9 @@ impl Editor<'_> {
             }
             Edit::For(bounds) => {
                 let old = ir.cast::<scf::For>(op)?;
-                let (inits, body, ty) = (old.inits(ir), old.body(ir), ir.ty(old.step(ir)));
+                let inits = old.inits(ir);
+                let body = old.body(ir);
+                let ty = ir.ty(old.step(ir));
                 let new = self.counted(ir, bounds, &inits, |this, ir, counter, carried| {
                     let counter = cast(ir, counter, ty, Sign::Signed);
                     this.adopt(ir, Some(body), &[&[counter], carried].concat())
@@ -146,8 +149,10 @@ impl Editor<'_> {
         // A loop that tests last also carries out what its last iteration gives.
         let is_carried_out = |&it: &usize| !tests_first && ir.is_used(ir.result(old, it));
         let carried_out: Vec<usize> = (0..ir.results(old).len()).filter(is_carried_out).collect();
-        let (mut inits, types) = (still_carried(old.inits(ir)), ir.types_of(&old.inits(ir)));
-        let (kept, result_types) = (inits.len(), ir.result_types(old));
+        let mut inits = still_carried(old.inits(ir));
+        let types = ir.types_of(&old.inits(ir));
+        let kept = inits.len();
+        let result_types = ir.result_types(old);
         let mut results: Values =
             result_types.iter().map(|&ty| xopt_ub::Poison::build(ir, ty).result(ir)).collect();
         inits.extend(carried_out.iter().map(|&it| results[it]));
@@ -157,9 +162,10 @@ impl Editor<'_> {
             let current = |(arg, &ty): (&Option<Recomputed>, &Type)| {
                 let Some(Recomputed { map, .. }) = arg else { return carried.next() };
                 let ValueMap { map, operands } = this.value_map(map);
-                let index = match map.is_identity() && map.symbols() == 0 {
-                    true => operands[0],
-                    false => affine::Apply::build(ir, map, &operands).result(ir),
+                let index = if map.is_identity() && map.symbols() == 0 {
+                    operands[0]
+                } else {
+                    affine::Apply::build(ir, map, &operands).result(ir)
                 };
                 Some(cast(ir, index, ty, Sign::Signed))
             };

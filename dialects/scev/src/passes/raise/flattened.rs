@@ -26,7 +26,8 @@ impl Raiser {
             });
             (a_moves != b_moves).then_some(if a_moves { b } else { a })
         })?;
-        let (exprs, mut rows) = (&mut self.scev.exprs, List::new());
+        let exprs = &mut self.scev.exprs;
+        let mut rows = List::new();
         for term in terms {
             let mut factors = exprs.parts(term, &Kind::Mul);
             if let Some(at) = factors.iter().position(|&it| it == length) {
@@ -65,7 +66,8 @@ impl Raiser {
         index: Value,
         subject: &Subject,
     ) -> Option<(Value, Draft)> {
-        let (ty, home) = (ir.ty(buffer), ir.value_block(buffer)?);
+        let ty = ir.ty(buffer);
+        let home = ir.value_block(buffer)?;
         let is_flat = ty.rank() == Some(1) && ty == Type::memref(ty.shape()?, ty.element());
         (is_flat && ir.block_owner(home) == self.root).then_some(())?;
         let local = self.scev.local(ir, index, subject.place);
@@ -104,7 +106,8 @@ impl Raiser {
 /// The last row may be cut short by the end of the buffer.
 fn view_by_rows(ir: &mut Ir, buffer: Value, length: Value) -> Value {
     let [zero, one] = [0, 1].map(|it| constant(ir, Type::INDEX, it));
-    let (length, size) = (MaxSI::build(ir, length, one).result(ir), Dim::build(ir, buffer, zero));
+    let length = MaxSI::build(ir, length, one).result(ir);
+    let size = Dim::build(ir, buffer, zero);
     let rows = CeilDivUI::build(ir, size, length).result(ir);
     let ty = Type::memref(&[DYNAMIC; 2], ir.ty(buffer).element());
     ReinterpretCast::build(

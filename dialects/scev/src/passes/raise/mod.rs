@@ -141,7 +141,8 @@ impl Raiser {
 
     /// The loops around an op such that, wherever it runs, it also ran an iteration earlier.
     fn steady_loops(&self, ir: &Ir, op: Op) -> Vec<LoopId> {
-        let (mut loops, mut inner) = (Vec::new(), op);
+        let mut loops = Vec::new();
+        let mut inner = op;
         while let Some(block) = ir.parent_block(inner)
             && let Some(id) = self.scev.known.places.get(&block).and_then(|place| place.within)
             && self.scev.loop_op(id) == Some(ir.block_owner(block))
@@ -157,7 +158,8 @@ impl Raiser {
 
     fn plan_access(&mut self, ir: &mut Ir, subject: &Subject) -> Option<Edit> {
         let access = ir.interface::<dyn memref::Access>(subject.op)?;
-        let (buffer, indices) = (access.buffer(ir), access.subscripts(ir).1);
+        let buffer = access.buffer(ir);
+        let indices = access.subscripts(ir).1;
         // The affine ops have no place for these.
         ["nontemporal", "alignment"]
             .iter()
@@ -165,8 +167,8 @@ impl Raiser {
             .then_some(())?;
         let subscripts: Vec<Expr> =
             indices.iter().map(|&it| self.evolution(ir, it, subject)).collect();
-        let (mut drafter, steady) =
-            (self.drafter(&subject.facts), self.steady_loops(ir, subject.op));
+        let mut drafter = self.drafter(&subject.facts);
+        let steady = self.steady_loops(ir, subject.op);
         let raised = subscripts.into_iter().try_for_each(|it| drafter.subscript(it, &steady));
         let (buffer, draft) = match raised {
             Some(()) => (buffer, drafter.draft),
@@ -195,7 +197,8 @@ impl Raiser {
     ) -> Option<Bounds> {
         let Span { from, to, step, sign } = span;
         let step = i64::try_from(self.scev.exprs.positive(step, sign)?.to_i128(sign)?).ok()?;
-        let (id, lead) = (self.scev.loop_of(ir, subject.op)?, -extra * i128::from(step));
+        let id = self.scev.loop_of(ir, subject.op)?;
+        let lead = -extra * i128::from(step);
         if extra > 0 {
             let mut prover = self.drafter(&subject.facts).prover;
             prover.gap(from, to, sign).filter(|gap| prover.is_at_least(gap, 1 + lead))?;

@@ -89,13 +89,14 @@ impl Chains {
                 return None;
             }
         }
-        let (condition, passed) =
-            (branch.condition(ir), [branch.true_operands(ir), branch.false_operands(ir)]);
+        let condition = branch.condition(ir);
+        let passed = [branch.true_operands(ir), branch.false_operands(ir)];
         ir.set_cursor_loc(ir.loc(branch));
         ir.erase_op(branch);
         ir.set_cursor(Point::End(block));
         // Until the arms have moved, this keeps the block where they meet from looking like a sequel.
-        let (types, placeholder) = (ir.types_of(ir.args(yes.to)), Br::build(ir, yes.to, &[]));
+        let types = ir.types_of(ir.args(yes.to));
+        let placeholder = Br::build(ir, yes.to, &[]);
         ir.set_cursor(Point::before(placeholder));
         let op = If::build(ir, condition, &types, |ir| self.adopt(ir, &yes, &passed[0]));
         if no.chain.is_some() || !types.is_empty() {
@@ -117,7 +118,8 @@ impl Chains {
             return None;
         }
 
-        let (region, args) = (ir.block_region(header), Values::from(ir.args(header)));
+        let region = ir.block_region(header);
+        let args = Values::from(ir.args(header));
         let block_of =
             |ir: &Ir, user: Op| ir.ancestor_in(region, user).and_then(|it| ir.parent_block(it));
         let escapes =
@@ -125,7 +127,8 @@ impl Chains {
         let defined = args.iter().copied().chain(ir.ops(header).flat_map(|op| ir.results(op)));
         let live: Values = defined.filter(|&it| ir.uses(it).any(escapes)).collect();
 
-        let (first, types) = (ir.first_op(header)?, ir.types_of(&live));
+        let first = ir.first_op(header)?;
+        let types = ir.types_of(&live);
         ir.focus(branch);
         ir.set_cursor(Point::End(header));
         let op = While::build(ir, &[], &types);
@@ -133,7 +136,8 @@ impl Chains {
         let after = ir.append_block(ir.region(op, 1), &types);
         let (mut inside, mut outside) = (Mapping::new(), Mapping::new());
         for (index, &value) in live.iter().enumerate() {
-            let (arg, result) = (ir.args(after)[index], ir.result(op, index));
+            let arg = ir.args(after)[index];
+            let result = ir.result(op, index);
             ir.replace_uses_if(value, arg, |ir, it| block_of(ir, it.op) == arms[stay].chain);
             ir.replace_uses_if(value, result, |ir, it| {
                 ![Some(header), arms[stay].chain].contains(&block_of(ir, it.op))
@@ -174,14 +178,19 @@ impl Chains {
 /// than wrap, and so is no recurrence.
 fn restore_for(ir: &mut Ir, op: While) -> Option<()> {
     let (before, after, test) = (op.before(ir), op.after(ir), op.condition_op(ir));
-    let (below, end) = (ir.defined_by::<CmpI>(test.condition(ir))?, ir.last_op(after)?);
-    let (args, passed, upper) = (Values::from(ir.args(before)), test.args(ir), below.rhs(ir));
+    let below = ir.defined_by::<CmpI>(test.condition(ir))?;
+    let end = ir.last_op(after)?;
+    let args = Values::from(ir.args(before));
+    let passed = test.args(ir);
+    let upper = below.rhs(ir);
     let own = args.iter().position(|&it| it == below.lhs(ir))?;
     let shown = passed.iter().position(|&it| it == args[own])?;
-    let (counter, next) = (ir.args(after)[shown], ir.defined_by::<Select>(ir.operand(end, own))?);
-    let (sum, fits) =
-        (ir.defined_by::<AddI>(next.true_value(ir))?, ir.defined_by::<CmpI>(next.condition(ir))?);
-    let (left, step) = (ir.defined_by::<SubI>(fits.rhs(ir))?, ir.const_int(sum.rhs(ir))?);
+    let counter = ir.args(after)[shown];
+    let next = ir.defined_by::<Select>(ir.operand(end, own))?;
+    let sum = ir.defined_by::<AddI>(next.true_value(ir))?;
+    let fits = ir.defined_by::<CmpI>(next.condition(ir))?;
+    let left = ir.defined_by::<SubI>(fits.rhs(ir))?;
+    let step = ir.const_int(sum.rhs(ir))?;
     let is_counted = matches!(below.predicate(ir), IntPredicate::Slt | IntPredicate::Ult)
         && fits.predicate(ir) == IntPredicate::Ult
         && ir.const_int(fits.lhs(ir)).as_ref() == Some(&step)
@@ -197,8 +206,10 @@ fn restore_for(ir: &mut Ir, op: While) -> Option<()> {
     (is_counted && is_plain).then_some(())?;
 
     ir.focus(op);
-    let (mut inits, ty) = (op.inits(ir), ir.ty(counter));
-    let (lower, step) = (inits.remove(own), Constant::build(ir, Attr::int(ty, &step)).result(ir));
+    let mut inits = op.inits(ir);
+    let ty = ir.ty(counter);
+    let lower = inits.remove(own);
+    let step = Constant::build(ir, Attr::int(ty, &step)).result(ir);
     let pick = |counter: Value, carried: &[Value]| -> Values {
         let all = [&carried[..own], &[counter], &carried[own..]].concat();
         passed.iter().filter_map(|it| Some(all[args.iter().position(|arg| arg == it)?])).collect()
@@ -232,7 +243,8 @@ pub(super) fn structure(ir: &mut Ir, region: Region) {
     if order.len() != ir.blocks(region).count() || ir.blocks(region).skip(1).any(has_affine) {
         return;
     }
-    let (mut chains, revision) = (Chains::default(), ir.revision());
+    let mut chains = Chains::default();
+    let revision = ir.revision();
     for &block in &order {
         if ir.contains_block(block) {
             chains.make_if(ir, block);

@@ -39,8 +39,8 @@ impl Format {
         if !compiler.has_attr_dict {
             return Err("it needs `attr-dict`".into());
         }
-        let (operands, regions) =
-            (def.operands.iter().map(|it| it.name), def.regions.iter().map(|it| it.name));
+        let operands = def.operands.iter().map(|it| it.name);
+        let regions = def.regions.iter().map(|it| it.name);
         let mut needed = operands.chain(regions).chain(def.successors.iter().map(|it| it.name));
         if let Some(name) = needed.find(|name| !compiler.mentioned.contains(name)) {
             return Err(format!("`${name}` is missing"));
@@ -183,7 +183,9 @@ impl Compiler {
             Some(Word::Variable(name)) => this.variable(name),
             _ => Err(usage.into()),
         };
-        let (first, (), second) = (argument(self)?, self.expect(",")?, argument(self)?);
+        let first = argument(self)?;
+        let () = self.expect(",")?;
+        let second = argument(self)?;
         let brackets = if self.eat(",") && self.eat("Paren") { ("(", ")") } else { ("[", "]") };
         self.expect(")")?;
         match (first, second) {
@@ -196,7 +198,8 @@ impl Compiler {
 
     fn optional_group(&mut self) -> Result<Element, String> {
         let outer = self.anchor.take();
-        let (then, mut otherwise) = (self.steps()?, Vec::new());
+        let then = self.steps()?;
+        let mut otherwise = Vec::new();
         self.expect(")")?;
         let anchor = std::mem::replace(&mut self.anchor, outer)
             .ok_or("an optional group needs an anchor, marked `^`")?;
@@ -210,7 +213,8 @@ impl Compiler {
     }
 
     fn infer_types(&mut self) -> Result<Vec<(FieldRef, Inference)>, String> {
-        let (def, name) = (self.def, self.def.op_name());
+        let def = self.def;
+        let name = self.def.op_name();
         let mut classes: Vec<Vec<FieldRef>> =
             def.same_types.iter().map(|class| class.to_vec()).collect();
         if name.has_trait(Trait::SameOperandsAndResultType) {

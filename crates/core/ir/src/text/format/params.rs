@@ -43,10 +43,12 @@ impl ParamFormat {
                 Step::Literal("") => {}
                 Step::Literal(text) => p.expect(text)?,
                 Step::Param(index) => {
-                    let (loc, param) = (p.loc(), &def.params[index]);
+                    let loc = p.loc();
+                    let param = &def.params[index];
                     params[index] = (param.property.parse)(p)?;
                     if !(param.property.admits)(params[index]) {
-                        let (name, summary) = (param.name, param.property.summary);
+                        let name = param.name;
+                        let summary = param.property.summary;
                         return Err(p.error_at(
                             loc,
                             format_args!("parameter '{name}' of '{}' must be {summary}", def.name),

@@ -107,11 +107,13 @@ impl Reader<'_, '_> {
             }
             Element::Successors(_) => self.op.successors.push(self.p.successor()?),
             Element::TypeList(fields) => {
-                let (loc, types) = (self.p.loc(), self.p.types()?);
+                let loc = self.p.loc();
+                let types = self.p.types()?;
                 self.distribute(fields, &types, loc)?;
             }
             Element::FunctionalType(inputs, results) => {
-                let (loc, types) = (self.p.loc(), self.p.signature()?);
+                let loc = self.p.loc();
+                let types = self.p.signature()?;
                 self.distribute(inputs, types.0, loc)?;
                 self.distribute(results, types.1, loc)?;
             }
@@ -146,7 +148,8 @@ impl Reader<'_, '_> {
 
     #[inline]
     fn operands(&mut self, group: usize) -> Result {
-        let (start, arity) = (self.names.len() as u32, self.def.operands[group].arity);
+        let start = self.names.len() as u32;
+        let arity = self.def.operands[group].arity;
         let mut more = arity == Arity::One || self.p.at_value();
         while more {
             self.names.push(self.p.value()?);
@@ -158,7 +161,8 @@ impl Reader<'_, '_> {
 
     #[inline]
     fn types(&mut self, field: FieldRef) -> Result {
-        let (start, arity) = (self.types.len() as u32, self.def.arity(field));
+        let start = self.types.len() as u32;
+        let arity = self.def.arity(field);
         let mut more = arity != Arity::Optional || self.p.at_type();
         while more {
             self.types.push(self.p.ty()?);
@@ -169,7 +173,8 @@ impl Reader<'_, '_> {
     }
 
     fn prop(&mut self, slot: usize) -> Result {
-        let (loc, property) = (self.p.loc(), &self.def.props[slot].property);
+        let loc = self.p.loc();
+        let property = &self.def.props[slot].property;
         let attr = (property.parse)(self.p)?;
         if !(property.admits)(attr) {
             return Err(self.p.error_at(loc, "invalid kind of attribute specified"));
@@ -225,14 +230,15 @@ impl Reader<'_, '_> {
 
     #[cold]
     fn cannot_infer(&mut self, field: FieldRef, how: Inference) -> crate::Diagnostic {
-        let (def, name) = (self.def, self.def.field_name(field));
+        let def = self.def;
+        let name = self.def.field_name(field);
         let text = match how {
             Inference::Derived(rule) if let Some(ty) = self.type_of(def.derived[rule].source) => {
                 let source = def.derived[rule].source;
                 match source {
                     FieldRef::Operand(group) => {
-                        let (name, summary) =
-                            (def.field_name(source), def.operands[group].constraint.summary);
+                        let name = def.field_name(source);
+                        let summary = def.operands[group].constraint.summary;
                         format!("'{name}' must be {summary}, but got '{ty}'")
                     }
                     _ => format!("the type of '{name}' cannot follow from '{ty}'"),
@@ -246,8 +252,8 @@ impl Reader<'_, '_> {
     fn resolve(&mut self) -> Result {
         let (operands, results) = self.fields.split_at(self.def.operands.len());
         for found in operands {
-            let (names, types) =
-                (&self.names[widen(&found.names)], &self.types[widen(&found.types)]);
+            let names = &self.names[widen(&found.names)];
+            let types = &self.types[widen(&found.types)];
             match (found.inferred, types) {
                 (Some(ty), _) | (None, &[ty]) if found.inferred.is_some() || names.len() == 1 => {
                     for &name in names {

@@ -13,7 +13,8 @@ impl Format {
 
     fn print_steps(&self, steps: &[Step], op: Op, ir: &Ir, p: &mut Printer<'_>) {
         let ((unit, links), data) = (ir.locate(op), ir.data(op));
-        let (def, slots) = (data.name.def(), unit.operands.get(links.operands));
+        let def = data.name.def();
+        let slots = unit.operands.get(links.operands);
         let operands = |group| {
             if def.segmented {
                 ir.operand_group(op, group)

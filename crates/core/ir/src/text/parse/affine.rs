@@ -64,7 +64,8 @@ impl<'a> Parser<'a> {
     ) -> Result<AffineExpr> {
         let mut product = self.affine_operand(inputs, after_operator)?;
         loop {
-            let (start, word) = (self.token.start, self.spelling());
+            let start = self.token.start;
+            let word = self.spelling();
             let op = match word {
                 b"*" => AffineOp::Mul,
                 b"floordiv" => AffineOp::FloorDiv,
@@ -161,7 +162,8 @@ impl<'a> Parser<'a> {
         let wants_map = self.take() == b"affine_map";
         let context = if wants_map { "in affine map" } else { "in integer set" };
         self.expect_in("<", context)?;
-        let (start, attr) = (self.token.start, self.affine_map_or_set()?);
+        let start = self.token.start;
+        let attr = self.affine_map_or_set()?;
         if wants_map != matches!(attr.kind(), AttrKind::AffineMap(_)) {
             let (wanted, found) =
                 if wants_map { ("AffineMap", "IntegerSet") } else { ("IntegerSet", "AffineMap") };
@@ -186,9 +188,10 @@ impl<'a> Parser<'a> {
             "in dimensional identifier list",
             AffineExpr::dim,
         )?;
-        let symbols = match self.at("[") {
-            true => self.declare(&mut inputs, ("[", "]"), "in symbol list", AffineExpr::symbol)?,
-            false => 0,
+        let symbols = if self.at("[") {
+            self.declare(&mut inputs, ("[", "]"), "in symbol list", AffineExpr::symbol)?
+        } else {
+            0
         };
         if self.eat("->") {
             let results =

@@ -55,7 +55,8 @@ impl Parser<'_> {
 
     /// Reads a property, in the syntax that it has in format strings.
     pub fn property<T: Property>(&mut self) -> Result<T::Value<'static>> {
-        let (loc, attr) = (self.loc(), T::parse(self)?);
+        let loc = self.loc();
+        let attr = T::parse(self)?;
         T::from_attr(attr).ok_or_else(|| self.error_at(loc, "invalid kind of attribute specified"))
     }
 
@@ -140,15 +141,17 @@ impl Parser<'_> {
     fn strided(&mut self) -> Result<Attr> {
         self.advance();
         self.expect_in("<", "after 'strided'")?;
-        let mut size = |p: &mut Self| match p.eat("?") {
-            true => Ok(DYNAMIC),
-            false => {
+        let mut size = |p: &mut Self| {
+            if p.eat("?") {
+                Ok(DYNAMIC)
+            } else {
                 let start = p.token.start;
                 let size = p.integer().ok().filter(|&size| size != DYNAMIC);
                 size.ok_or_else(|| p.fail_at(start, "expected a 64-bit signed integer or '?'"))
             }
         };
-        let (strides, mut offset) = (self.list("[", "]", &mut size)?, 0);
+        let strides = self.list("[", "]", &mut size)?;
+        let mut offset = 0;
         if !self.eat(">") {
             self.expect(",")?;
             self.expect_in("offset", "after comma")?;
@@ -201,7 +204,8 @@ impl Parser<'_> {
         let literal = self
             .number_literal()
             .ok_or_else(|| self.missing("expected constant integer or floating point value"))?;
-        let (start, is_float) = (literal.token.start, literal.token.kind == Kind::Float);
+        let start = literal.token.start;
+        let is_float = literal.token.kind == Kind::Float;
         let ty = self.optional_type(ty)?.unwrap_or(if is_float { Type::F64 } else { Type::I64 });
         if let Some(format) = ty.float_format() {
             return Ok(self.float_value(literal, format)?.into());

@@ -74,7 +74,8 @@ impl Definitions {
         first: Value,
         count: u32,
     ) -> Result<(), Defined> {
-        let (name, all) = (&text[start as usize..end as usize], &mut self.all);
+        let name = &text[start as usize..end as usize];
+        let all = &mut self.all;
         let hash = hash(name);
         let is_it =
             |&it: &u32| all[it as usize].hash == hash && all[it as usize].is_named(text, name);
@@ -105,10 +106,14 @@ mod tests {
     #[test]
     fn it_finds_just_the_names_that_are_in_scope() {
         let text = String::from_iter((0..60).map(|it| format!("%{it:02}")));
-        let (text, mut rng, mut unit) = (text.as_bytes(), fastrand::Rng::with_seed(1), Unit::new());
-        let (mut table, mut model) = (Definitions::default(), Vec::<(u32, Value)>::new());
+        let text = text.as_bytes();
+        let mut rng = fastrand::Rng::with_seed(1);
+        let mut unit = Unit::new();
+        let mut table = Definitions::default();
+        let mut model = Vec::<(u32, Value)>::new();
         for _ in 0..3000 {
-            let (start, value) = (3 * rng.u32(..60), unit.new_value(Type::I1, Origin::Forward));
+            let start = 3 * rng.u32(..60);
+            let value = unit.new_value(Type::I1, Origin::Forward);
             let known = model.iter().find(|it| it.0 == start).map(|it| it.1);
             assert_eq!(table.get(text, &text[start as usize..][..3]).map(|it| it.first), known);
             let name = ValueName { start, end: start + 3, number: 0 };

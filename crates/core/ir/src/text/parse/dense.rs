@@ -48,7 +48,8 @@ impl Parser<'_> {
         self.advance();
         self.expect_in("<", "after 'sparse'")?;
         let empty = |shape| Elements { shape, ..Elements::default() };
-        let (mut places, mut given) = (empty(vec![]), empty(vec![0]));
+        let mut places = empty(vec![]);
+        let mut given = empty(vec![0]);
         if !self.at(">") {
             places = self.elements()?;
             self.expect(",")?;
@@ -57,9 +58,10 @@ impl Parser<'_> {
         self.expect(">")?;
         let ty = self.elements_type(ty, start)?;
         let shape = ty.shape().unwrap_or_default();
-        let index_shape = match places.shape.is_empty() {
-            true => vec![i64::from(!places.literals.is_empty()), shape.len() as i64],
-            false => places.shape.clone(),
+        let index_shape = if places.shape.is_empty() {
+            vec![i64::from(!places.literals.is_empty()), shape.len() as i64]
+        } else {
+            places.shape.clone()
         };
         let value_shape =
             if given.shape.is_empty() { index_shape[..1].to_vec() } else { given.shape.clone() };
@@ -148,7 +150,8 @@ impl Parser<'_> {
 
     #[inline]
     fn element(&mut self, literals: &mut Vec<Literal>) -> Result {
-        let (token, negative) = (self.token, self.at("-"));
+        let token = self.token;
+        let negative = self.at("-");
         if self.at_string() || self.at("true") || self.at("false") {
             self.advance();
             literals.push(Literal { negative, token });
@@ -166,8 +169,10 @@ impl Parser<'_> {
     }
 
     fn build_elements(&self, elements: &Elements, ty: Type, start: u32) -> Result<Attr> {
-        let (element, shape) = (ty.element(), ty.shape().unwrap_or_default());
-        let (count, size) = (ty.element_count().unwrap_or_default(), element_bytes(element));
+        let element = ty.element();
+        let shape = ty.shape().unwrap_or_default();
+        let count = ty.element_count().unwrap_or_default();
+        let size = element_bytes(element);
         let (part, parts) =
             if let TypeKind::Complex(part) = element.kind() { (*part, 2) } else { (element, 1) };
         if let Some(width) = part.int_width() {
@@ -177,7 +182,8 @@ impl Parser<'_> {
             return self.hex_elements(string, ty, start);
         }
         if !elements.shape.is_empty() && elements.shape != shape {
-            let (found, wanted) = (join(&elements.shape), join(shape));
+            let found = join(&elements.shape);
+            let wanted = join(shape);
             let text = format!(
                 "inferred shape of elements literal ([{found}]) does not match type ([{wanted}])"
             );
@@ -262,7 +268,8 @@ impl Parser<'_> {
             )
         };
 
-        let (element, count) = (ty.element(), ty.element_count().unwrap_or_default());
+        let element = ty.element();
+        let count = ty.element_count().unwrap_or_default();
         let part = if let TypeKind::Complex(part) = element.kind() { *part } else { element };
         let width = part.width().unwrap_or_default();
         if element.width() == Some(1) {
@@ -285,7 +292,8 @@ impl Parser<'_> {
     pub(super) fn dense_array(&mut self) -> Result<Attr> {
         self.advance();
         self.expect_in("<", "after 'array'")?;
-        let (start, element) = (self.token.start, self.ty()?);
+        let start = self.token.start;
+        let element = self.ty()?;
         let Some(width) = element.width().filter(|_| element != Type::INDEX) else {
             return Err(self
                 .fail_at(start, format_args!("expected integer or float type, got: '{element}'")));

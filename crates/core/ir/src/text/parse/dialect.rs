@@ -21,7 +21,8 @@ enum Named {
 
 impl<'a> Parser<'a> {
     pub(super) fn alias_definition(&mut self) -> Result {
-        let (name, is_type) = (self.spelling(), self.token.kind == TokenKind::Bang);
+        let name = self.spelling();
+        let is_type = self.token.kind == TokenKind::Bang;
         let what = if is_type { "type" } else { "attribute" };
         if self.aliases.contains_key(name) {
             return Err(
@@ -96,7 +97,8 @@ impl<'a> Parser<'a> {
     fn named(&mut self, what: &str, lookup: fn(&Dialects, &[u8]) -> Option<Kind>) -> Result<Named> {
         let dialects = self.dialects();
         let find = |name: &[u8]| lookup(dialects, name);
-        let (token, name) = (self.token, &self.spelling()[1..]);
+        let token = self.token;
+        let name = &self.spelling()[1..];
         if self.at_alias() {
             return self.alias().map(Named::Alias);
         }
@@ -112,7 +114,8 @@ impl<'a> Parser<'a> {
                 .map(|()| Named::Defined(kind, params));
         }
 
-        let (known, shown) = (dialects.dialect(dialect), ascii(dialect));
+        let known = dialects.dialect(dialect);
+        let shown = ascii(dialect);
         if known.is_some_and(|it| !it.partial) {
             let name = dot.map_or(self.slice(inner.start, inner.end), |dot| &name[dot + 1..]);
             return Err(
@@ -139,7 +142,8 @@ impl<'a> Parser<'a> {
     }
 
     fn alias(&mut self) -> Result<Part> {
-        let (start, name) = (self.token.start, self.take());
+        let start = self.token.start;
+        let name = self.take();
         // A body that is read late must not see what is defined after it.
         let Some(&(meaning, _)) = self.aliases.get(name).filter(|(_, defined)| *defined <= start)
         else {
@@ -185,7 +189,8 @@ impl<'a> Parser<'a> {
 
     /// Just past the bracket that closes the one at `open`.
     fn balanced_end(&mut self, open: u32) -> Result<u32> {
-        let (mut at, mut closers) = (open as usize, Vec::new());
+        let mut at = open as usize;
+        let mut closers = Vec::new();
         loop {
             let byte = self.text.get(at).copied().unwrap_or(0);
             at += 1;

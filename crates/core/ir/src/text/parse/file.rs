@@ -325,7 +325,8 @@ where
 {
     let source = Source::new("<text>", text);
     Workers::enter(|| {
-        let (mut ir, file) = (Ir::new(), File::new(&source, &ParseOptions::default()));
+        let mut ir = Ir::new();
+        let file = File::new(&source, &ParseOptions::default());
         let mut p = Parser::new(source.text(), &mut ir, &file, 0);
         let parsed = parse(&mut p)?;
         if p.token.kind != Kind::End {

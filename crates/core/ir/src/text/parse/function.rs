@@ -17,9 +17,11 @@ impl Parser<'_> {
         }
         op.attr("sym_name", Attr::string(self.symbol()?));
 
-        let (mut args, mut count) = (Vec::new(), 0);
+        let mut args = Vec::new();
+        let mut count = 0;
         let inputs = self.list("(", ")", |p| {
-            let (loc, name) = (p.loc(), if p.at_value() { Some(p.new_value()?) } else { None });
+            let loc = p.loc();
+            let name = if p.at_value() { Some(p.new_value()?) } else { None };
             match name {
                 Some(_) if args.len() < count => {
                     return Err(p.error_at(loc, "expected type instead of SSA identifier"));
@@ -86,10 +88,14 @@ impl Parser<'_> {
     /// Reads a list such as `[%i, 4]`: its values, and each constant, with [`DYNAMIC`] for a value.
     pub fn index_list(&mut self, open: &str, close: &str) -> Result<(ValueNames, Vec<i64>)> {
         let mut names = ValueNames::new();
-        let constants = self.list_in(open, close, "in dynamic index list", |p| match () {
-            () if p.at_value() => p.value().map(|name| names.push(name)).map(|()| DYNAMIC),
-            () if p.at_integer() => p.integer(),
-            () => Err(p.error("expected SSA value or integer")),
+        let constants = self.list_in(open, close, "in dynamic index list", |p| {
+            if p.at_value() {
+                p.value().map(|name| names.push(name)).map(|()| DYNAMIC)
+            } else if p.at_integer() {
+                p.integer()
+            } else {
+                Err(p.error("expected SSA value or integer"))
+            }
         })?;
         Ok((names, constants.into_vec()))
     }

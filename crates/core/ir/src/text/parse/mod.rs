@@ -247,7 +247,8 @@ impl<'a> Parser<'a> {
 
     /// Reads a signed 64-bit integer.
     pub fn integer(&mut self) -> Result<i64> {
-        let (loc, negative) = (self.loc(), self.eat("-"));
+        let loc = self.loc();
+        let negative = self.eat("-");
         if self.token.kind != Kind::Integer {
             return Err(self.error_at(loc, "expected integer value"));
         }

@@ -197,7 +197,8 @@ impl<'a> Parser<'a> {
             }
         };
         if self.ir.ty(value) != ty {
-            let (text, known) = (ascii(text), self.ir.ty(value));
+            let text = ascii(text);
+            let known = self.ir.ty(value);
             let fault = format!(
                 "use of value '{text}' expects different type than prior uses: '{ty}' vs '{known}'"
             );
@@ -206,9 +207,10 @@ impl<'a> Parser<'a> {
                 .note(self.loc_at(known_at), "prior use here"));
         }
         if value.unit != self.unit {
-            return Err(match self.names.values.get(self.text, text).is_some() {
-                true => self.crossing(name.start, known_at),
-                false => self.fail_at(known_at, "use of undeclared SSA value name"),
+            return Err(if self.names.values.get(self.text, text).is_some() {
+                self.crossing(name.start, known_at)
+            } else {
+                self.fail_at(known_at, "use of undeclared SSA value name")
             });
         }
         Ok(value)
@@ -315,7 +317,8 @@ impl<'a> Parser<'a> {
         if !self.at_block() {
             return Err(self.missing("expected block name"));
         }
-        let (awaited, name) = (Some(self.token.start), self.take());
+        let awaited = Some(self.token.start);
+        let name = self.take();
         let new = || Label { block: self.ir.detached_block(self.unit), awaited };
         Ok(self.names.labels.entry(name).or_insert_with(new).block)
     }
@@ -326,7 +329,8 @@ impl<'a> Parser<'a> {
         if !self.eat("(") {
             return Ok((block, Values::new()));
         }
-        let (loc, names) = (self.loc(), self.values()?);
+        let loc = self.loc();
+        let names = self.values()?;
         let types = if names.is_empty() { Default::default() } else { self.colon_types()? };
         let values = self.resolve_each(&names, &types, loc)?;
         self.expect(")").map(|()| (block, values))
@@ -334,7 +338,8 @@ impl<'a> Parser<'a> {
 
     /// Reads the `^name` that begins a block, and gives the block.
     pub(super) fn define_label(&mut self) -> Result<Block> {
-        let (start, name) = (self.token.start, self.spelling());
+        let start = self.token.start;
+        let name = self.spelling();
         let block = self.successor()?;
         match self.names.labels.get_mut(name).and_then(|label| label.awaited.take()) {
             Some(_) => Ok(block),

@@ -23,7 +23,8 @@ impl<'a> Parser<'a> {
             }
             self.expect_in("=", "after SSA name")?;
         }
-        let (loc, outer) = (self.loc(), self.custom.take());
+        let loc = self.loc();
+        let outer = self.custom.take();
         let is_generic = self.at_string();
         let mut state =
             OpState::new(if is_generic { self.quoted_name()? } else { self.custom_name()? });
@@ -72,8 +73,8 @@ impl<'a> Parser<'a> {
     }
 
     fn name_results(&mut self, op: Op, names: &[(ValueName, u32)], start: u32) -> Result {
-        let (defined, named) =
-            (self.ir.results(op).len(), names.iter().map(|it| it.1 as usize).sum::<usize>());
+        let defined = self.ir.results(op).len();
+        let named = names.iter().map(|it| it.1 as usize).sum::<usize>();
         if defined == 0 {
             return Err(self.fail_at(start, "cannot name an operation with no results"));
         }
@@ -136,9 +137,10 @@ impl<'a> Parser<'a> {
 
     #[cold]
     fn unknown_custom_op(&self, name: &str) -> Diagnostic {
-        let tried = match name.contains('.') {
-            true => String::new(),
-            false => format!(" (tried '{}.{name}' as well)", self.default_dialect),
+        let tried = if name.contains('.') {
+            String::new()
+        } else {
+            format!(" (tried '{}.{name}' as well)", self.default_dialect)
         };
         let known = self.dialects().ops();
         let same_suffix =
@@ -147,18 +149,20 @@ impl<'a> Parser<'a> {
             Some(op) => format!("; did you mean '{op}'?"),
             None => did_you_mean(name, known.iter().map(|op| op.as_str())),
         };
-        let advice = match hint.is_empty() && name.contains('.') {
-            true => format!(
+        let advice = if hint.is_empty() && name.contains('.') {
+            format!(
                 "; {LINKING_HINT}; other ops pass through in generic form: convert the file with \
                  `mlir-opt --mlir-print-op-generic`, and pass --allow-unregistered-dialect"
-            ),
-            false => String::new(),
+            )
+        } else {
+            String::new()
         };
         self.fail(format_args!("custom op '{name}' is unknown{tried}{hint}{advice}"))
     }
 
     fn custom_op(&mut self, state: &mut OpState) -> Result {
-        let (name, def) = (state.name, state.name.def());
+        let name = state.name;
+        let def = state.name.def();
         self.custom = Some(name);
         let outer = std::mem::replace(&mut self.default_dialect, def.default_dialect);
         match (def.parse, name.format()) {
@@ -199,7 +203,8 @@ impl<'a> Parser<'a> {
         let (inputs, results) =
             signature.ok_or_else(|| self.fail_at(type_start, "expected function type"))?;
         if inputs.len() != operands.len() {
-            let (wanted, plural) = (operands.len(), if operands.len() == 1 { "" } else { "s" });
+            let wanted = operands.len();
+            let plural = if operands.len() == 1 { "" } else { "s" };
             let text = format!("expected {wanted} operand type{plural} but had {}", inputs.len());
             return Err(self.fail_at(type_start, text));
         }
@@ -209,7 +214,8 @@ impl<'a> Parser<'a> {
     }
 
     fn check_registered(&self, state: &OpState) -> Result {
-        let (name, dialect) = (state.name, state.name.dialect_name());
+        let name = state.name;
+        let dialect = state.name.dialect_name();
         let known = || self.dialects().dialect(dialect);
         if name.is_registered()
             || self.file.options.allow_unregistered && known().is_none_or(|it| it.partial)
@@ -230,7 +236,8 @@ impl<'a> Parser<'a> {
     }
 
     fn set_properties(&mut self, state: &mut OpState, properties: crate::Attr) -> Result {
-        let (name, def) = (state.name, state.name.def());
+        let name = state.name;
+        let def = state.name.def();
         if !name.is_registered() {
             state.props[0] = Some(properties);
             return Ok(());
@@ -267,7 +274,8 @@ impl<'a> Parser<'a> {
     ) -> Result {
         match op.props[slot].replace(value) {
             Some(other) if other != value => {
-                let (op_name, name) = (op.name, op.name.def().props[slot].name);
+                let op_name = op.name;
+                let name = op.name.def().props[slot].name;
                 let text = format_args!("'{op_name}' op has both {other} and {value} for '{name}'");
                 Err(self.fail_loc(op.loc, text))
             }

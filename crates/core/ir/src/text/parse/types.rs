@@ -81,7 +81,8 @@ impl Parser<'_> {
 
     /// Reads a function type, and gives its inputs and results.
     pub fn signature(&mut self) -> Result<(&'static [Type], &'static [Type])> {
-        let (loc, ty) = (self.loc(), self.ty()?);
+        let loc = self.loc();
+        let ty = self.ty()?;
         ty.signature().ok_or_else(|| {
             self.error_at(
                 loc,
@@ -108,7 +109,8 @@ impl Parser<'_> {
     }
 
     fn non_function_type(&mut self) -> Result<Type> {
-        let (start, word) = (self.token.start, self.spelling());
+        let start = self.token.start;
+        let word = self.spelling();
         let compound: fn(&mut Self) -> Result<Type> = match word {
             b"memref" => Self::memref_type,
             b"tensor" => Self::tensor_type,
@@ -163,7 +165,8 @@ impl Parser<'_> {
     }
 
     fn complex_type(&mut self) -> Result<Type> {
-        let (start, element) = (self.token.start, self.ty()?);
+        let start = self.token.start;
+        let element = self.ty()?;
         self.expect_in(">", "in complex type")?;
         if !element.is_int() && !element.is_float() {
             return Err(self.fail_at(start, "invalid element type for complex"));
@@ -213,7 +216,9 @@ impl Parser<'_> {
     }
 
     fn vector_type(&mut self) -> Result<Type> {
-        let (start, mut shape, mut scalable) = (self.last_end - 1, Vec::new(), Vec::new());
+        let start = self.last_end - 1;
+        let mut shape = Vec::new();
+        let mut scalable = Vec::new();
         while self.token.kind == Kind::Integer || self.at("[") {
             let is_scalable = self.eat("[");
             let (size, mut end) = self.dimension()?;
@@ -248,7 +253,8 @@ impl Parser<'_> {
 
     fn tensor_type(&mut self) -> Result<Type> {
         let shape = self.shape()?;
-        let (start, element) = (self.token.start, self.ty()?);
+        let start = self.token.start;
+        let element = self.ty()?;
         let encoding = if self.eat(",") && self.at_attr() { Some(self.attr()?) } else { None };
         self.expect_in(">", "in tensor type")?;
         if !is_scalar_or_foreign(element)
@@ -263,8 +269,10 @@ impl Parser<'_> {
     }
 
     fn memref_type(&mut self) -> Result<Type> {
-        let (start, shape) = (self.last_end - 1, self.shape()?);
-        let (element_start, element) = (self.token.start, self.ty()?);
+        let start = self.last_end - 1;
+        let shape = self.shape()?;
+        let element_start = self.token.start;
+        let element = self.ty()?;
         let is_compound = matches!(
             element.kind(),
             TypeKind::Complex(_) | TypeKind::Vector { .. } | TypeKind::MemRef { .. }

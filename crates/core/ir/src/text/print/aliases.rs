@@ -175,14 +175,12 @@ impl<'a> Aliases<'a> {
         ] {
             let mut listed = Vec::new();
             for (&group, entries) in groups {
-                let entries: Vec<(&Ident, &Resource)> = match title == "dialect_resources"
-                    && group == "builtin"
-                {
-                    true => {
+                let entries: Vec<(&Ident, &Resource)> =
+                    if title == "dialect_resources" && group == "builtin" {
                         self.resources.iter().filter_map(|key| entries.get_key_value(key)).collect()
-                    }
-                    false => entries.iter().collect(),
-                };
+                    } else {
+                        entries.iter().collect()
+                    };
                 listed.extend((!entries.is_empty()).then_some((group, entries)));
             }
             sections.extend((!listed.is_empty()).then_some((title, listed)));

@@ -15,7 +15,7 @@ pub(super) enum ShowType {
 }
 
 /// Constants with more elements are written as their bytes.
-const MOST_ELEMENTS_LISTED: usize = 100;
+const MAX_ELEMENTS_LISTED: usize = 100;
 
 impl Printer<'_> {
     /// Writes an attribute.
@@ -184,9 +184,10 @@ impl Printer<'_> {
             return self.nested_lists(ty, strings.len(), |p, index| _ = p.string(strings[index]));
         }
         let Some(dense) = attr.as_dense() else { return self };
-        let (element, bytes) = (dense.ty().element(), dense.bytes());
+        let element = dense.ty().element();
+        let bytes = dense.bytes();
         let size = element_bytes(element).unwrap_or(1);
-        if allow_hex && bytes.len() / size > MOST_ELEMENTS_LISTED {
+        if allow_hex && bytes.len() / size > MAX_ELEMENTS_LISTED {
             return self.text("\"0x").hole(Hole::Digits(attr)).text("\"");
         }
         self.nested_lists(dense.ty(), bytes.len() / size, |p, index| {

@@ -264,7 +264,8 @@ impl fmt::Display for Ir {
 }
 
 fn alone(print: impl FnOnce(&mut Printer<'_>)) -> Vec<u8> {
-    let (options, mut text) = (PrintOptions::default(), Vec::new());
+    let options = PrintOptions::default();
+    let mut text = Vec::new();
     let mut p = Printer::new(&options, None, false);
     print(&mut p);
     Aliases::new(&options, &[], &Default::default())

@@ -122,7 +122,8 @@ impl<'a> Namer<'a> {
 
     fn region(&mut self, region: Region) {
         let (ir, before) = (self.ir, self.counters);
-        let (unit, mut parents) = (ir.unit(region.unit), Vec::new());
+        let unit = ir.unit(region.unit);
+        let mut parents = Vec::new();
         for (number, block) in ir.blocks(region).enumerate() {
             if number > 0 {
                 self.names.blocks.insert(block, number as u32);
@@ -151,19 +152,21 @@ impl<'a> Namer<'a> {
 
     /// Numbers the regions of `parents`, whose own region is done.
     fn nested(&mut self, parents: &[Op]) {
-        let (ir, depth) = (self.ir, self.outer_taken.len());
+        let ir = self.ir;
+        let depth = self.outer_taken.len();
         if !parents.is_empty() && !self.taken.is_empty() {
             self.outer_taken.push(Arc::new(std::mem::take(&mut self.taken)));
         }
         self.taken.clear();
         let is_apart = |op: Op| ir.has_trait(op, Trait::Isolated);
         let needs_sizes = self.generic && parents.iter().any(|&op| is_apart(op));
-        let sizes: Vec<Counters> = match needs_sizes {
-            true => parents
+        let sizes: Vec<Counters> = if needs_sizes {
+            parents
                 .par_iter()
                 .map(|&op| if is_apart(op) { count(ir, op) } else { Counters::default() })
-                .collect(),
-            false => Vec::new(),
+                .collect()
+        } else {
+            Vec::new()
         };
         for (index, &op) in parents.iter().enumerate().rev() {
             if !is_apart(op) {

@@ -35,7 +35,8 @@ impl<'a> Printer<'a> {
     }
 
     pub(super) fn top_op(&mut self, op: Op) {
-        let (ir, generic) = (self.ir(), self.options.generic);
+        let ir = self.ir();
+        let generic = self.options.generic;
         let stands_alone = ir.has_trait(op, Trait::Isolated) && ir.operands(op).len() == 0;
         let scope = ir
             .ancestors(op)
@@ -163,7 +164,8 @@ impl<'a> Printer<'a> {
     }
 
     fn unshown_attrs(&mut self, op: Op, shown: &[&str]) -> SmallVec<[NamedAttr; 4]> {
-        let (ir, data) = (self.ir(), self.ir().data(op));
+        let ir = self.ir();
+        let data = self.ir().data(op);
         if data.props.is_none() && data.attrs.is_none() {
             return SmallVec::new();
         }
@@ -197,7 +199,8 @@ impl<'a> Printer<'a> {
 
     fn op(&mut self, op: Op) {
         let data = self.ir().data(op);
-        let (name, loc) = (data.name, self.options.debug_info.then(|| Attr::from(data.loc)));
+        let name = data.name;
+        let loc = self.options.debug_info.then(|| Attr::from(data.loc));
         if let Some(loc) = loc.filter(|_| self.use_aliases) {
             self.visits.push(Visit { part: Part::Attr(loc), may_follow: true });
         }
@@ -226,7 +229,8 @@ impl<'a> Printer<'a> {
             return false;
         }
         let (ir, start) = (self.ir(), self.checkpoint());
-        let (name, has_extras) = (ir.name(op), ir.data(op).attrs.is_some());
+        let name = ir.name(op);
+        let has_extras = ir.data(op).attrs.is_some();
         let outer = std::mem::replace(&mut self.owing, has_extras.then_some(op));
         let short = name
             .as_str()
@@ -277,7 +281,8 @@ impl<'a> Printer<'a> {
     }
 
     fn generic_op(&mut self, op: Op) {
-        let (ir, name) = (self.ir(), self.ir().name(op));
+        let ir = self.ir();
+        let name = self.ir().name(op);
         self.string(name.as_bytes())
             .text("(")
             .separated(ir.operands(op), |p, it| _ = p.value(it))
@@ -316,7 +321,8 @@ impl<'a> Printer<'a> {
                 .separated(ir.regions(op), |p, &region| p.region_as(region, Show::All, true))
                 .text(")");
         }
-        let (before, attrs) = (self.visits.len(), ir.discardable_attrs(op));
+        let before = self.visits.len();
+        let attrs = ir.discardable_attrs(op);
         if !attrs.is_empty() {
             self.text(" ").dictionary(attrs);
         }
@@ -343,7 +349,8 @@ impl<'a> Printer<'a> {
     }
 
     fn region_as(&mut self, region: Region, show: Show, generic: bool) {
-        let (ir, owner) = (self.ir(), self.ir().region_owner(region));
+        let ir = self.ir();
+        let owner = self.ir().region_owner(region);
         let outer_names = self.enter(owner);
         let outer_dialect =
             std::mem::replace(&mut self.default_dialect, ir.name(owner).def().default_dialect);
@@ -372,7 +379,8 @@ impl<'a> Printer<'a> {
 
     /// Switches to the names inside an isolated op, and returns those to go back to.
     pub(super) fn enter(&mut self, op: Op) -> Option<Arc<Names>> {
-        let (ir, outer) = (self.ir(), self.names.as_ref()?);
+        let ir = self.ir();
+        let outer = self.names.as_ref()?;
         if outer.covers(ir.region(op, 0)) {
             return None;
         }
