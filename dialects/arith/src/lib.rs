@@ -30,7 +30,7 @@ mod select;
 mod simplify;
 
 pub use attrs::{FastMath, Overflow, RoundingMode};
-pub use build::build;
+pub use build::{Builder, Term, build};
 pub use casts::{
     Bitcast, ExtF, ExtSI, ExtUI, FPToSI, FPToUI, IndexCast, IndexCastUI, SIToFP, ScalingExtF,
     ScalingTruncF, TruncF, TruncI, UIToFP,
