@@ -21,3 +21,18 @@ func.func @loop() {
   }
   return
 }
+
+// CHECK-LABEL: @parallel_bounds
+// CHECK: memref.store %true
+// CHECK: %[[LOW:.*]] = arith.cmpi slt
+// CHECK: memref.store %[[LOW]]
+func.func @parallel_bounds(%out: memref<i1>) {
+  %c7 = arith.constant 7 : index
+  scf.forall (%i, %j) = (0, 0) to (8, 8) step (3, 1) {
+    %always = arith.cmpi slt, %i, %c7 : index
+    memref.store %always, %out[] : memref<i1>
+    %mostly = arith.cmpi slt, %j, %c7 : index
+    memref.store %mostly, %out[] : memref<i1>
+  }
+  return
+}

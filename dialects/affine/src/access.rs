@@ -101,7 +101,7 @@ macro_rules! subscripted {
 
         #[pattern(canonicalize)]
         fn $pattern(op: $op, ir: &mut Ir) -> Option<Rewritten> {
-            let new = op.value_map(ir).simplified(ir, op)?;
+            let new = crate::simplified(&op.value_map(ir), ir, op)?;
             op.set_map(ir, new.map).set_indices(ir, &new.operands);
             Some(Rewritten)
         }

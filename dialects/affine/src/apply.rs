@@ -4,9 +4,9 @@ use xopt_ir::Speculation;
 use xopt_ir::prelude::*;
 
 use crate::ValueMap;
-use crate::simplify::{COMPOSED_SIZE, Inputs, Sum, producer};
+use crate::simplify::{COMPOSED_SIZE, Inputs, Sum, producer, simplified, simplified_extreme};
 use crate::validity::{Role, role};
-use crate::value_map::{input_position, is_total, parse_attribute, parse_inputs};
+use crate::value_map::{is_total, parse_attribute, parse_inputs, print_applied};
 
 macro_rules! map_ops {
     ($($(#[$doc:meta])* $op:ident = $name:literal, $verify:ident;)*) => {$(
@@ -72,7 +72,7 @@ fn parse_map_op(p: &mut Parser, op: &mut OpState, name: OpName) -> Result {
 
 fn print_map_op(op: Op, ir: &Ir, p: &mut Printer) {
     let inputs = value_map(ir, op);
-    inputs.print(inputs.map, p.text(" "));
+    print_applied(inputs.map, &inputs, p.text(" "));
     p.attr_dict(op, &["map"]);
 }
 
@@ -109,9 +109,7 @@ fn verify_extreme(op: Op, ir: &Ir) -> Result {
 #[fold(ops(Apply, Min, Max))]
 fn known_index(op: Op, f: &Folder) -> Option<Fold> {
     let inputs = value_map(f, op);
-    if let &[only] = inputs.map.results()
-        && let Some(operand) = inputs.operand_of(only)
-    {
+    if let Some(operand) = inputs.as_value() {
         return Some(operand.into());
     }
     let Some(results) = inputs.evaluate(|value| f.const_i64(value)) else {
@@ -135,7 +133,7 @@ fn divides_by_zero(f: &Folder, inputs: &ValueMap) -> bool {
 
 #[pattern(canonicalize)]
 fn simplify_apply(op: Apply, ir: &mut Ir) -> Option<Rewritten> {
-    let new = op.value_map(ir).simplified(ir, op)?;
+    let new = simplified(&op.value_map(ir), ir, op)?;
     Some(set_value_map(ir, op.into(), &new))
 }
 
@@ -143,14 +141,14 @@ fn simplify_apply(op: Apply, ir: &mut Ir) -> Option<Rewritten> {
 #[fold]
 fn symbol_became_dim(op: Apply, f: &Folder) -> Option<Fold> {
     let old = op.value_map(f);
-    let new = has_dim_as_symbol(f, op.into(), &old).then(|| old.simplified(f, op))??;
+    let new = has_dim_as_symbol(f, op.into(), &old).then(|| simplified(&old, f, op))??;
     Some(Update::new().attr("map", new.map).operands(&new.operands).into())
 }
 
 #[pattern(canonicalize, ops(Min, Max))]
 fn simplify_extreme(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     let old = value_map(ir, op);
-    let new = old.simplified_extreme(ir, op, ir.is::<Min>(op));
+    let new = simplified_extreme(&old, ir, op, ir.is::<Min>(op));
     let new = new.or_else(|| merged(ir, op, &old)).or_else(|| sorted(&old))?;
     Some(set_value_map(ir, op, &new))
 }
@@ -186,7 +184,7 @@ fn sorted(inputs: &ValueMap) -> Option<ValueMap> {
         let sum = Sum::of(expr)?;
         let mut row: SmallVec<[i64; 8]> = smallvec![0; count];
         for (term, coefficient) in sum.terms {
-            row[input_position(map, term)?] = coefficient;
+            row[map.input_position(term)?] = coefficient;
         }
         row.push(sum.constant);
         Some((row, expr))

@@ -1,11 +1,11 @@
 //! `affine.for`, and the `affine.yield` that ends the regions of this dialect.
 
 use xopt_ir::prelude::*;
-use xopt_ir::{Edge, Loop, RegionFlow, Speculation, trip_count};
+use xopt_ir::{Edge, Loop, LoopBounds, RegionFlow, Speculation, trip_count};
 
-use crate::simplify::{Inputs, Sum};
+use crate::simplify::{Inputs, Sum, simplified_extreme};
 use crate::validity::verify_inputs;
-use crate::value_map::{is_total, one_symbol, parse_inputs_of};
+use crate::value_map::{is_total, parse_inputs_of, print_applied};
 use crate::{If, Parallel, ValueMap};
 
 /// Counts by a positive step from the greatest result of one map to below the least of another:
@@ -147,24 +147,20 @@ impl For {
 
     /// How often the body runs, if the bounds are constants or a constant apart.
     pub fn trip_count(self, ir: &Ir) -> Option<u64> {
-        self.constant_trip_count(ir, |value| ir.const_i64(value)).or_else(|| {
+        let bounds = self.loop_bounds(ir);
+        bounds.constant_trip_count(&|value| ir.constant(value)).or_else(|| {
             let mut inputs = Inputs::new(ir, self.into());
-            let starts = inputs.import(&self.lower_bound(ir), false);
-            let ends = inputs.import(&self.upper_bound(ir), false);
-            let [start] = starts[..] else { return None };
-            let span = |&end: &AffineExpr| Sum::of(end - start)?.as_constant();
-            self.turns(ir, 0, ends.iter().map(span).min()??)
+            let [start] = inputs.import(&bounds.lower, false)[..] else { return None };
+            let ends = inputs.import(&bounds.upper, false);
+            let span = ends.iter().map(|&end| Sum::of(end - start)?.as_constant()).min()??;
+            let [zero, span, step] = [0, span, self.step(ir)].map(|it| Int::new(64, it));
+            trip_count(&zero, &span, &step, Sign::Signed)
         })
     }
 
-    fn constant_trip_count(self, ir: &Ir, constant: impl Fn(Value) -> Option<i64>) -> Option<u64> {
-        let upper = self.upper_bound(ir).evaluate(&constant)?.into_iter().min()?;
-        self.turns(ir, self.lower_bound(ir).evaluate(&constant)?.into_iter().max()?, upper)
-    }
-
-    fn turns(self, ir: &Ir, lower: i64, upper: i64) -> Option<u64> {
-        let [lower, upper, step] = [lower, upper, self.step(ir)].map(|it| Int::new(64, it));
-        trip_count(&lower, &upper, &step, Sign::Signed)
+    fn loop_bounds(self, ir: &Ir) -> LoopBounds {
+        let iv = self.induction_var(ir);
+        LoopBounds::new(iv, self.lower_bound(ir), self.upper_bound(ir), self.step(ir))
     }
 }
 
@@ -191,7 +187,8 @@ fn parse_bound(p: &mut Parser, op: &mut OpState, side: &str, prefix: &str) -> Re
         if names.len() > 1 {
             return Err(p.error_at(loc, "expected only one loop bound operand"));
         }
-        return p.operands(op, &names, Type::INDEX).map(|()| one_symbol());
+        p.operands(op, &names, Type::INDEX)?;
+        return Ok(AffineMap::new(0, 1, &[AffineExpr::symbol(0)]));
     }
     let attr = p.attr_of(Type::INDEX)?;
     if let Some(constant) = attr.as_i64() {
@@ -245,8 +242,8 @@ fn print_bound(bound: &ValueMap, prefix: &str, p: &mut Printer) {
     match (bound.map.results(), &bound.operands[..]) {
         ([only], []) if let Some(constant) = only.as_constant() => _ = p.integer(constant),
         ([only], &[symbol]) if only.kind() == AffineKind::Symbol(0) => _ = p.value(symbol),
-        ([_], _) => bound.print(bound.map, p),
-        _ => bound.print(bound.map, p.text(prefix)),
+        ([_], _) => print_applied(bound.map, bound, p),
+        _ => print_applied(bound.map, bound, p.text(prefix)),
     }
 }
 
@@ -308,12 +305,8 @@ fn verify_for(op: For, ir: &Ir) -> Result {
 
 #[interface]
 impl Loop for For {
-    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]> {
-        smallvec![ir.region(*self, 0)]
-    }
-
-    fn induction_vars(&self, ir: &Ir) -> Values {
-        smallvec![self.induction_var(ir)]
+    fn bounds(&self, ir: &Ir) -> SmallVec<[LoopBounds; 1]> {
+        smallvec![self.loop_bounds(ir)]
     }
 
     fn trip_count(&self, ir: &Ir) -> Option<u64> {
@@ -335,8 +328,8 @@ impl RegionFlow for For {
         let enter = Edge::enter(ir.region(*self, 0), passed.clone(), 1);
         let exit = Edge::exit(passed);
         // What `constant` knows is about the operands of `from`, so it is no help at a yield.
-        let known = |value| if is_start { constant(value)?.as_i64() } else { None };
-        match (is_start, self.constant_trip_count(ir, known)) {
+        let known = |value| if is_start { constant(value) } else { None };
+        match (is_start, self.loop_bounds(ir).constant_trip_count(&known)) {
             (true, Some(0)) | (false, Some(1)) => smallvec![exit],
             (true, Some(_)) => smallvec![enter],
             _ => smallvec![enter, exit],
@@ -356,8 +349,8 @@ impl Speculation for For {
 
 #[pattern(canonicalize)]
 fn simplify_bounds(op: For, ir: &mut Ir) -> Option<Rewritten> {
-    let lower = op.lower_bound(ir).simplified_extreme(ir, op.into(), false);
-    let upper = op.upper_bound(ir).simplified_extreme(ir, op.into(), true);
+    let lower = simplified_extreme(&op.lower_bound(ir), ir, op.into(), false);
+    let upper = simplified_extreme(&op.upper_bound(ir), ir, op.into(), true);
     let lower = lower.map(|bound| op.set_lower_bound(ir, &bound));
     upper.map(|bound| op.set_upper_bound(ir, &bound)).or(lower).map(|_| Rewritten)
 }
@@ -366,7 +359,7 @@ fn simplify_bounds(op: For, ir: &mut Ir) -> Option<Rewritten> {
 #[pattern(canonicalize)]
 fn idle_loop(op: For, ir: &mut Ir) -> Option<Rewritten> {
     let body = op.body(ir);
-    let results = if op.constant_trip_count(ir, |_| None) == Some(0) {
+    let results = if op.loop_bounds(ir).constant_trip_count(&|_| None) == Some(0) {
         op.inits(ir)
     } else if ir.first_op(body) == ir.last_op(body) {
         let (inits, turns) = (op.inits(ir), op.trip_count(ir));

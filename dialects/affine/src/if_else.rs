@@ -4,8 +4,9 @@ use xopt_ir::prelude::*;
 use xopt_ir::{Edge, RegionFlow, Speculation};
 
 use crate::for_loop::fill_region;
+use crate::simplify::{interval, simplified};
 use crate::validity::verify_inputs;
-use crate::value_map::{is_total, parse_attribute, parse_inputs_of};
+use crate::value_map::{is_total, parse_attribute, parse_inputs_of, print_applied};
 use crate::{ValueMap, Yield};
 
 /// Runs its first region if its operands are a point of a set, and else its second, if it has one:
@@ -86,7 +87,7 @@ fn parse_if(p: &mut Parser, op: &mut OpState) -> Result {
 }
 
 fn print_if(op: If, ir: &Ir, p: &mut Printer) {
-    op.value_map(ir).print(op.condition(ir), p.text(" "));
+    print_applied(op.condition(ir), &op.value_map(ir), p.text(" "));
     p.arrow_types(&ir.result_types(op)).text(" ").region(ir.region(op, 0), Show::Body);
     if op.else_body(ir).is_some() {
         p.text(" else ").region(ir.region(op, 1), Show::Body);
@@ -148,7 +149,7 @@ fn simplify_condition(op: If, ir: &mut Ir) -> Option<Rewritten> {
     let is_gain = |new: &ValueMap| {
         new.operands != old.operands || new.map.dims() != old.map.dims() || size(new) < size(&old)
     };
-    let new = old.simplified(ir, op).filter(is_gain)?;
+    let new = simplified(&old, ir, op).filter(is_gain)?;
     let condition = IntegerSet::new(new.map, op.condition(ir).equalities());
     op.set_condition(ir, condition).set_operands(ir, &new.operands);
     Some(Rewritten)
@@ -159,20 +160,13 @@ fn simplify_condition(op: If, ir: &mut Ir) -> Option<Rewritten> {
 fn known_condition(op: If, ir: &mut Ir) -> Option<Rewritten> {
     let inputs = op.value_map(ir);
     let holds = op.decide(ir, |expr| {
-        let range = inputs.interval(ir, expr);
+        let range = interval(&inputs, ir, expr);
         (range.least, range.most)
     })?;
     let Some(taken) = (if holds { Some(op.then_body(ir)) } else { op.else_body(ir) }) else {
         return Some(ir.erase_op(op));
     };
-    let end = ir.terminator(taken)?;
-    let results: Values = ir.operands(end).collect();
-    if results.iter().any(|&it| ir.defining_op(it) == Some(op.into())) {
-        return None;
-    }
-    ir.erase_op(end);
-    ir.inline_block(taken, Point::before(op), &[]);
-    Some(ir.replace_op(op, results))
+    ir.unwrap_body(taken, &[])
 }
 
 #[pattern(canonicalize)]

@@ -36,9 +36,9 @@ pub use if_else::If;
 pub use linearize::{DelinearizeIndex, Disjoint, LinearizeIndex};
 pub use lower::lowering;
 pub use parallel::Parallel;
-pub use simplify::simplify;
+pub use simplify::{simplified, simplify};
 pub use validity::{is_induction_var, is_valid_dim, is_valid_symbol};
-pub use value_map::ValueMap;
+pub use xopt_ir::ValueMap;
 
 use xopt_ir::prelude::*;
 

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use xopt_arith::AtomicRmwKind;
 use xopt_ir::prelude::*;
-use xopt_ir::{AffineInputs, Loop, Speculation};
+use xopt_ir::{AffineInputs, Loop, LoopBounds, Speculation};
 
 use crate::for_loop::fill_region;
 use crate::validity::verify_inputs;
@@ -311,12 +311,14 @@ fn verify_parallel(op: Parallel, ir: &Ir) -> Result {
 
 #[interface]
 impl Loop for Parallel {
-    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]> {
-        smallvec![ir.region(*self, 0)]
+    fn bounds(&self, ir: &Ir) -> SmallVec<[LoopBounds; 1]> {
+        let ends = self.lower_bounds(ir).into_iter().zip(self.upper_bounds(ir));
+        let dims = ir.args(self.body(ir)).iter().zip(ends).zip(self.steps(ir));
+        dims.map(|((&iv, (lower, upper)), step)| LoopBounds::new(iv, lower, upper, step)).collect()
     }
 
-    fn induction_vars(&self, ir: &Ir) -> Values {
-        ir.args(self.body(ir)).into()
+    fn is_parallel(&self, _: &Ir) -> bool {
+        true
     }
 }
 
@@ -332,7 +334,7 @@ impl Speculation for Parallel {
 #[pattern(canonicalize)]
 fn simplify_box(op: Parallel, ir: &mut Ir) -> Option<Rewritten> {
     let old = op.joined_bounds(ir);
-    let new = old.clone().map(|bounds| bounds.simplified(ir, op).unwrap_or(bounds));
+    let new = old.clone().map(|bounds| crate::simplified(&bounds, ir, op).unwrap_or(bounds));
     let [lower, upper] = Some(new).filter(|new| *new != old)?;
     op.set_lower_bounds_map(ir, lower.map).set_upper_bounds_map(ir, upper.map);
     op.set_map_operands(ir, &[lower.operands, upper.operands].concat());

@@ -4,13 +4,12 @@ use xopt_ir::prelude::*;
 use xopt_pass::{InferRanges, IntRange};
 
 use crate::simplify::Interval;
-use crate::value_map::input_position;
 use crate::{Apply, For, Max, Min};
 
 /// The values of each result of a map, whose operands have these ranges.
 fn intervals(map: AffineMap, operands: &[Option<IntRange>]) -> impl Iterator<Item = Interval> {
     let input = move |expr| {
-        let range = operands.get(input_position(map, expr)?)?.as_ref()?;
+        let range = operands.get(map.input_position(expr)?)?.as_ref()?;
         Some(Interval::between(
             range.min(Sign::Signed).to_i64()?,
             range.max(Sign::Signed).to_i64()?,

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use xopt_ir::Branch;
 use xopt_ir::prelude::*;
+use xopt_ir::{Branch, Conditional, Guard, Guarded};
 
 /// Goes to a block: `cf.br ^next(%x : i32)`.
 #[op(
@@ -59,6 +59,13 @@ fn verify_weights(op: CondBr, ir: &Ir) -> Result {
             "expects number of branch weights to match number of successors: {} vs 2",
             other.len()
         )),
+    }
+}
+
+#[interface]
+impl Conditional for CondBr {
+    fn guards(&self, ir: &Ir) -> SmallVec<[Guard; 2]> {
+        Guard::either(self.condition(ir), Guarded::Successor(0), Guarded::Successor(1))
     }
 }
 

@@ -18,7 +18,7 @@ pub use branch::{Br, CondBr};
 pub use switch::{Case, Switch};
 
 use xopt_ir::prelude::*;
-use xopt_ir::{Effect, EffectKind, Effects, MemoryEffects};
+use xopt_ir::{Conditional, Effect, EffectKind, Effects, Guard, Guarded, MemoryEffects};
 
 dialect!(name = "cf", constant = xopt_arith::materialize);
 
@@ -34,6 +34,13 @@ pub struct Assert {
 impl MemoryEffects for Assert {
     fn effects(&self, _: &Ir) -> Effects {
         smallvec![Effect::anywhere(EffectKind::Write)]
+    }
+}
+
+#[interface]
+impl Conditional for Assert {
+    fn guards(&self, ir: &Ir) -> SmallVec<[Guard; 2]> {
+        smallvec![Guard { condition: self.condition(ir), holds: true, guarded: Guarded::After }]
     }
 }
 

@@ -87,15 +87,7 @@ fn needless_scope(op: AllocaScope, ir: &mut Ir) -> Option<Rewritten> {
     if !ends_parent && may_grow_stack(ir, op) {
         return None;
     }
-    let body = op.body(ir);
-    let end = ir.terminator(op.body(ir))?;
-    let results: Values = ir.operands(end).collect();
-    if results.iter().any(|&it| ir.defining_op(it) == Some(op.into())) {
-        return None;
-    }
-    ir.erase_op(end);
-    ir.inline_block(body, Point::before(op), &[]);
-    Some(ir.replace_op(op, results))
+    ir.unwrap_body(op.body(ir), &[])
 }
 
 /// Buffers of a fixed size move out to a scope that ends when this one last does.

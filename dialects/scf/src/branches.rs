@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use xopt_ir::prelude::*;
-use xopt_ir::{Edge, RegionFlow};
+use xopt_ir::{Conditional, Edge, Guard, Guarded, RegionFlow};
 
 use crate::{Yield, all_operands, fill, yielded};
 
@@ -114,6 +114,14 @@ impl RegionFlow for If {
             from,
             taken.map_or(regions, |index| &regions[index..=index]),
         )
+    }
+}
+
+#[interface]
+impl Conditional for If {
+    fn guards(&self, ir: &Ir) -> SmallVec<[Guard; 2]> {
+        let [yes, no] = [0, 1].map(|it| Guarded::Region(ir.region(*self, it)));
+        Guard::either(self.condition(ir), yes, no)
     }
 }
 

@@ -1,10 +1,7 @@
 //! `scf.for`.
 
-use xopt_arith::{AddI, Overflow};
 use xopt_ir::prelude::*;
-use xopt_ir::{Edge, Loop, RegionFlow, Speculation};
-
-use xopt_pass::{InferRanges, IntRange};
+use xopt_ir::{Edge, Loop, LoopBounds, RegionFlow, Speculation};
 
 use crate::{Yield, all_operands, fill};
 
@@ -70,33 +67,9 @@ impl For {
         crate::yielded(ir, self.body(ir))
     }
 
-    /// How often the body runs, if the bounds are constants or a constant apart.
-    pub fn trip_count(self, ir: &Ir) -> Option<u64> {
-        self.count_with(ir, &|value| ir.constant(value))
-    }
-
     /// How the counter is compared with the upper bound.
     pub fn sign(self, ir: &Ir) -> Sign {
         if self.is_unsigned(ir) { Sign::Unsigned } else { Sign::Signed }
-    }
-
-    fn count_with(self, ir: &Ir, constant: &dyn Fn(Value) -> Option<Attr>) -> Option<u64> {
-        let (lower, upper, sign) = (self.lower_bound(ir), self.upper_bound(ir), self.sign(ir));
-        let int = |value| constant(value)?.as_int();
-        if lower == upper {
-            return Some(0);
-        }
-        let (first, end) = int(lower).zip(int(upper)).or_else(|| {
-            // A constant distance counts only if adding it cannot have wrapped.
-            let exact = if sign == Sign::Signed { Overflow::Nsw } else { Overflow::Nuw };
-            let sum =
-                ir.defined_by::<AddI>(upper).filter(|sum| sum.overflow(ir).contains(exact))?;
-            let span = int(sum.rhs(ir)).filter(|_| sum.lhs(ir) == lower)?;
-            Some((Int::new(span.width(), 0), span))
-        })?;
-        // A loop that is empty is so for any step.
-        let step = int(self.step(ir)).unwrap_or_else(|| Int::new(first.width(), 0));
-        xopt_ir::trip_count(&first, &end, &step, sign)
     }
 }
 
@@ -208,7 +181,7 @@ impl RegionFlow for For {
         constant: &dyn Fn(Value) -> Option<Attr>,
     ) -> SmallVec<[Edge; 2]> {
         let is_start = from == (*self).into();
-        let count = self.count_with(ir, constant);
+        let count = self.bounds(ir)[0].trip_count_with(ir, constant);
         let operands = if is_start { ir.operand_group(from, 3) } else { all_operands(ir, from) };
         let enter = Edge::enter(ir.region(*self, 0), operands.clone(), 1);
         let exit = Edge::exit(operands);
@@ -222,34 +195,10 @@ impl RegionFlow for For {
 
 #[interface]
 impl Loop for For {
-    fn induction_vars(&self, ir: &Ir) -> Values {
-        smallvec![self.induction_var(ir)]
-    }
-
-    fn trip_count(&self, ir: &Ir) -> Option<u64> {
-        For::trip_count(*self, ir)
-    }
-}
-
-#[interface]
-impl InferRanges for For {
-    fn argument_range(&self, ir: &Ir, _: Value, operands: &[Option<IntRange>]) -> Option<IntRange> {
-        let ([Some(lower), Some(upper), Some(step), ..], sign) = (operands, self.sign(ir)) else {
-            return None;
-        };
-        let first = lower.min(sign);
-        let one = Int::new(step.width(), 1);
-        let mut last = upper
-            .max(sign)
-            .checked_sub(&one, sign)
-            .filter(|_| step.min(sign).compare(&one, sign).is_ge())?;
-        if let Some(step) = step
-            .as_constant()
-            .filter(|_| lower.as_constant().is_some() && first.compare(&last, sign).is_le())
-        {
-            last = last.wrapping_sub(&last.wrapping_sub(first).checked_rem(step, Sign::Unsigned)?);
-        }
-        Some(IntRange::new(first.clone(), last, sign))
+    fn bounds(&self, ir: &Ir) -> SmallVec<[LoopBounds; 1]> {
+        let [lower, upper, step] = [0, 1, 2].map(|it| ir.operand(*self, it));
+        let signed = LoopBounds::new(self.induction_var(ir), lower, upper, step);
+        smallvec![LoopBounds { sign: self.sign(ir), ..signed }]
     }
 }
 

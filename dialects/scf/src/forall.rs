@@ -1,9 +1,9 @@
 //! `scf.forall`.
 
-use xopt_ir::Loop;
 use xopt_ir::prelude::*;
+use xopt_ir::{Loop, LoopBounds, Mixed, MixedList};
 
-use crate::{end_of, total_turns};
+use crate::end_of;
 
 constraint! {
     RankedTensor = "ranked tensor of any type values", |ty| ty.is_tensor() && ty.rank().is_some();
@@ -53,25 +53,8 @@ impl Forall {
     }
 
     /// The lower bounds, the upper bounds and the steps.
-    pub(crate) fn bounds(self, ir: &Ir) -> [Vec<Folded>; 3] {
-        self.lists(ir).map(|(values, constants)| {
-            let mut values = values.into_iter().map(Folded::Value);
-            let bound = |&constant: &i64| {
-                if constant == DYNAMIC { values.next() } else { Some(Attr::index(constant).into()) }
-            };
-            constants.iter().filter_map(bound).collect()
-        })
-    }
-
-    /// How often each dimension runs, where that is a known constant.
-    pub(crate) fn trip_counts(self, ir: &Ir) -> Vec<Option<u64>> {
-        let [lower, upper, steps] = self.lists(ir).map(|list| list.1);
-        let count = |dim: usize| {
-            let [lower, upper, step] = [lower[dim], upper[dim], steps[dim]]
-                .map(|it| (it != DYNAMIC).then(|| Int::new(64, it)));
-            xopt_ir::trip_count(&lower?, &upper?, &step?, Sign::Signed)
-        };
-        (0..steps.len()).map(count).collect()
+    pub(crate) fn mixed_bounds(self, ir: &Ir) -> [MixedList; 3] {
+        self.lists(ir).map(|(values, constants)| Mixed::join(constants, &values))
     }
 
     /// Whether its terminator writes nothing.
@@ -187,7 +170,7 @@ fn verify(op: Forall, ir: &Ir) -> Result {
             "expected {rank} {what} values, got {}",
             constants.len()
         );
-        let dynamic = constants.iter().filter(|&&constant| constant == DYNAMIC).count();
+        let dynamic = Mixed::count_dynamic(constants);
         ensure!(ir, op, dynamic == values.len(), "expected {dynamic} dynamic {what} values");
     }
     Ok(())
@@ -195,12 +178,14 @@ fn verify(op: Forall, ir: &Ir) -> Result {
 
 #[interface]
 impl Loop for Forall {
-    fn induction_vars(&self, ir: &Ir) -> Values {
-        ir.args(self.body(ir))[..self.static_steps(ir).len()].into()
+    fn bounds(&self, ir: &Ir) -> SmallVec<[LoopBounds; 1]> {
+        let [lower, upper, steps] = self.mixed_bounds(ir);
+        let ivs = ir.args(self.body(ir))[..steps.len()].iter().enumerate();
+        ivs.map(|(dim, &iv)| LoopBounds::new(iv, lower[dim], upper[dim], steps[dim])).collect()
     }
 
-    fn trip_count(&self, ir: &Ir) -> Option<u64> {
-        total_turns(&self.trip_counts(ir))
+    fn is_parallel(&self, _: &Ir) -> bool {
+        true
     }
 }
 

@@ -2,6 +2,7 @@
 //!
 //! ```
 //! use xopt_arith::{AddI, index};
+//! use xopt_ir::Loop;
 //! use xopt_ir::prelude::*;
 //!
 //! let mut ir = Ir::new();
@@ -74,9 +75,4 @@ fn fill(
 /// All of an op's operands.
 fn all_operands(ir: &Ir, op: Op) -> std::ops::Range<usize> {
     0..ir.operands(op).len()
-}
-
-/// How often the body of a loop of several dimensions runs.
-fn total_turns(counts: &[Option<u64>]) -> Option<u64> {
-    counts.iter().try_fold(1u64, |product, &count| product.checked_mul(count?))
 }

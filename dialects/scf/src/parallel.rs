@@ -1,9 +1,9 @@
 //! `scf.parallel` and its reductions.
 
-use xopt_ir::Loop;
 use xopt_ir::prelude::*;
+use xopt_ir::{Loop, LoopBounds};
 
-use crate::{end_of, total_turns};
+use crate::end_of;
 
 /// A nest of loops whose iterations may run in any order, with a reduction for each result.
 ///
@@ -49,19 +49,6 @@ impl Parallel {
     /// The end of its body.
     pub fn reduce_op(self, ir: &Ir) -> Reduce {
         ir.cast(end_of(ir, self.body(ir))).expect("a verified `scf.parallel` ends in `scf.reduce`")
-    }
-
-    /// How often each dimension runs, where that is a known constant.
-    pub(crate) fn trip_counts(self, ir: &Ir) -> Vec<Option<u64>> {
-        let (lower, upper, steps) = (self.lower_bounds(ir), self.upper_bounds(ir), self.steps(ir));
-        let count = |dim: usize| {
-            let [lower, upper, step] =
-                [lower[dim], upper[dim], steps[dim]].map(|bound| ir.const_int(bound));
-            xopt_ir::trip_count(&lower?, &upper?, &step?, Sign::Signed)
-        };
-        (0..steps.len())
-            .map(|dim| if lower[dim] == upper[dim] { Some(0) } else { count(dim) })
-            .collect()
     }
 }
 
@@ -159,12 +146,14 @@ fn verify(op: Parallel, ir: &Ir) -> Result {
 
 #[interface]
 impl Loop for Parallel {
-    fn induction_vars(&self, ir: &Ir) -> Values {
-        ir.args(self.body(ir)).into()
+    fn bounds(&self, ir: &Ir) -> SmallVec<[LoopBounds; 1]> {
+        let [lower, upper, steps] = [self.lower_bounds(ir), self.upper_bounds(ir), self.steps(ir)];
+        let ivs = ir.args(self.body(ir)).iter().enumerate();
+        ivs.map(|(dim, &iv)| LoopBounds::new(iv, lower[dim], upper[dim], steps[dim])).collect()
     }
 
-    fn trip_count(&self, ir: &Ir) -> Option<u64> {
-        total_turns(&self.trip_counts(ir))
+    fn is_parallel(&self, _: &Ir) -> bool {
+        true
     }
 }
 
@@ -204,13 +193,8 @@ impl Reduce {
     /// the new running values. The op is left with empty regions, to be erased.
     pub(crate) fn inline_reductions(self, ir: &mut Ir, running: &[Value]) -> Values {
         let parts = self.reductions(ir).into_iter().zip(running).zip(self.values(ir));
-        let inline = |((block, &running), value)| {
-            let end = end_of(ir, block);
-            ir.inline_block(block, ir.cursor(), &[running, value]);
-            let combined = ir.operand(end, 0);
-            ir.erase_op(end);
-            combined
-        };
+        let inline =
+            |((block, &running), value)| ir.inline_body(block, ir.cursor(), &[running, value])[0];
         parts.map(inline).collect()
     }
 }

@@ -58,17 +58,11 @@ impl Forall {
         {
             return None;
         }
-        let lists = self.bounds(ir);
-        let mut value = |bound| match bound {
-            Folded::Value(value) => value,
-            Folded::Constant(attr) => xopt_arith::Constant::build(ir, attr).result(ir),
-        };
-        let [lower, upper, steps] =
-            lists.map(|list| Values::from_iter(list.into_iter().map(&mut value)));
-        Some(Parallel::build(ir, &lower, &upper, &steps, &[], |ir, counters| {
-            let end = end_of(ir, self.body(ir));
-            ir.erase_op(end);
-            ir.inline_block(self.body(ir), ir.cursor(), counters);
+        let [lower, upper, steps] = self.mixed_bounds(ir).map(|list| {
+            Values::from_iter(list.into_iter().map(|bound| xopt_arith::index_value(ir, bound)))
+        });
+        Some(Parallel::build(ir, &lower, &upper, &steps, &[], |ir, ivs| {
+            ir.inline_body(self.body(ir), ir.cursor(), ivs);
             crate::Reduce::build(ir, &[], |_, _, total, _| total);
         }))
     }

@@ -10,11 +10,13 @@ use crate::{Load, Store};
 fn vector_accesses(conversion: Conversion) -> Conversion {
     conversion
         .rule(|op: VectorLoad, ir, _| {
-            let indices = op.value_map(ir).expand(ir);
+            let subscripts = op.value_map(ir);
+            let indices = xopt_arith::Builder::new(ir).expand(&subscripts);
             Ok(Load::build(ir, op.memref(ir), &indices, ir.ty(op.result(ir))))
         })
         .rule(|op: VectorStore, ir, _| {
-            let indices = op.value_map(ir).expand(ir);
+            let subscripts = op.value_map(ir);
+            let indices = xopt_arith::Builder::new(ir).expand(&subscripts);
             Ok(Store::build(ir, op.value(ir), op.memref(ir), &indices))
         })
 }

@@ -53,7 +53,7 @@ mod text;
 mod threads;
 mod verify;
 
-pub use affine::{AffineExpr, AffineKind, AffineMap, AffineOp, IntegerSet};
+pub use affine::{AffineExpr, AffineKind, AffineMap, AffineOp, IntegerSet, ValueMap};
 pub use builtin::{
     Attr, AttrKind, DYNAMIC, Dense, Indices, Mixed, MixedList, Module, NamedAttr, Strides, Type,
     TypeKind, UnrealizedCast, points,
@@ -64,8 +64,9 @@ pub use diagnostics::{Diagnostic, Loc, LocKind, Message, Result, Severity, Sourc
 pub use dominance::{Dominance, DominatorTree};
 pub use fold::{Fold, FoldHook, Folded, Folder, Update};
 pub use interfaces::{
-    Branch, Call, Callee, Edge, Effect, EffectKind, Effects, Function, Jump, Loop, MemoryEffects,
-    RegionFlow, Repair, Speculation, trip_count,
+    Branch, Call, Callee, CarriedValue, Conditional, Edge, Effect, EffectKind, Effects, Function,
+    Guard, Guarded, Jump, Loop, LoopBounds, MemoryEffects, RegionFlow, Repair, Speculation,
+    trip_count,
 };
 pub use intern::Ident;
 pub use ir::{

@@ -77,99 +77,89 @@ fn counter_interval(ir: &Ir, value: Value) -> Option<Interval> {
     Some(Interval { least, most })
 }
 
-impl ValueMap {
-    /// The values that an expression of these operands may have.
-    pub(crate) fn interval(&self, ir: &Ir, expr: AffineExpr) -> Interval {
-        Interval::of(expr, &|input| {
-            self.operand_of(input).and_then(|it| counter_interval(ir, it)).unwrap_or_default()
-        })
-    }
+/// The values that an expression of these operands may have.
+pub(crate) fn interval(given: &ValueMap, ir: &Ir, expr: AffineExpr) -> Interval {
+    Interval::of(expr, &|input| {
+        given.operand_of(input).and_then(|it| counter_interval(ir, it)).unwrap_or_default()
+    })
+}
 
-    /// A number that an expression of these operands is always a multiple of.
-    fn divisor(&self, ir: &Ir, expr: AffineExpr) -> u64 {
-        if let Some(op) = self.operand_of(expr).and_then(|it| For::of_induction_var(ir, it)) {
-            let starts = op.lower_bound_map(ir).results().iter().map(|it| it.known_divisor());
-            return starts.fold(op.step(ir).unsigned_abs(), |a, b| a.gcd(&b));
-        }
-        match expr.kind() {
-            AffineKind::Binary(Add, lhs, rhs) => self.divisor(ir, lhs).gcd(&self.divisor(ir, rhs)),
-            AffineKind::Binary(Mul, lhs, rhs) => {
-                self.divisor(ir, lhs).checked_mul(self.divisor(ir, rhs)).unwrap_or(1)
-            }
-            _ => expr.known_divisor(),
-        }
+/// A number that an expression of these operands is always a multiple of.
+fn divisor(given: &ValueMap, ir: &Ir, expr: AffineExpr) -> u64 {
+    if let Some(op) = given.operand_of(expr).and_then(|it| For::of_induction_var(ir, it)) {
+        let starts = op.lower_bound_map(ir).results().iter().map(|it| it.known_divisor());
+        return starts.fold(op.step(ir).unsigned_abs(), |a, b| a.gcd(&b));
     }
+    match expr.kind() {
+        AffineKind::Binary(Add, lhs, rhs) => divisor(given, ir, lhs).gcd(&divisor(given, ir, rhs)),
+        AffineKind::Binary(Mul, lhs, rhs) => {
+            divisor(given, ir, lhs).checked_mul(divisor(given, ir, rhs)).unwrap_or(1)
+        }
+        _ => expr.known_divisor(),
+    }
+}
 
-    /// Drops the divisions, and the parts of their dividends, that loop bounds make pointless.
-    pub(super) fn bounded(&self, ir: &Ir, expr: AffineExpr) -> AffineExpr {
-        let AffineKind::Binary(op, lhs, rhs) = expr.kind() else { return expr };
-        let (lhs, rhs) = (self.bounded(ir, lhs), self.bounded(ir, rhs));
-        let by = rhs.as_constant().filter(|&by| by > 0 && !matches!(op, Add | Mul));
-        by.and_then(|by| self.bounded_division(ir, op, lhs, by))
-            .unwrap_or_else(|| AffineExpr::binary(op, lhs, rhs))
-    }
+/// Drops the divisions, and the parts of their dividends, that loop bounds make pointless.
+pub(super) fn bounded(given: &ValueMap, ir: &Ir, expr: AffineExpr) -> AffineExpr {
+    let AffineKind::Binary(op, lhs, rhs) = expr.kind() else { return expr };
+    let (lhs, rhs) = (bounded(given, ir, lhs), bounded(given, ir, rhs));
+    let by = rhs.as_constant().filter(|&by| by > 0 && !matches!(op, Add | Mul));
+    by.and_then(|by| bounded_division(given, ir, op, lhs, by))
+        .unwrap_or_else(|| AffineExpr::binary(op, lhs, rhs))
+}
 
-    fn bounded_division(
-        &self,
-        ir: &Ir,
-        op: AffineOp,
-        lhs: AffineExpr,
-        by: i64,
-    ) -> Option<AffineExpr> {
-        let range = self.interval(ir, lhs);
-        if op == CeilDiv {
-            let quotient = op.apply(range.least?, by)?;
-            return (op.apply(range.most?, by)? == quotient).then(|| quotient.into());
-        }
-        if op == Mod && self.divisor(ir, lhs).is_multiple_of(by as u64) {
-            return Some(0.into());
-        }
-        if let Some(quotient) = range.quotient(by) {
-            return Some(if op == Mod {
-                lhs + quotient.checked_mul(-by)?
-            } else {
-                quotient.into()
-            });
-        }
-        let (a, b) = lhs.as_binary(Add)?;
-        [(a, b), (b, a)].into_iter().find_map(|(coarse, fine)| {
-            let grain = self.divisor(ir, coarse).gcd(&(by as u64)) as i64;
-            match op {
-                Mod => (grain == by).then(|| fine % by),
-                _ => (self.interval(ir, fine).quotient(grain)? == 0).then(|| coarse.floor_div(by)),
-            }
-        })
+fn bounded_division(
+    given: &ValueMap,
+    ir: &Ir,
+    op: AffineOp,
+    lhs: AffineExpr,
+    by: i64,
+) -> Option<AffineExpr> {
+    let range = interval(given, ir, lhs);
+    if op == CeilDiv {
+        let quotient = op.apply(range.least?, by)?;
+        return (op.apply(range.most?, by)? == quotient).then(|| quotient.into());
     }
+    if op == Mod && divisor(given, ir, lhs).is_multiple_of(by as u64) {
+        return Some(0.into());
+    }
+    if let Some(quotient) = range.quotient(by) {
+        return Some(if op == Mod { lhs + quotient.checked_mul(-by)? } else { quotient.into() });
+    }
+    let (a, b) = lhs.as_binary(Add)?;
+    [(a, b), (b, a)].into_iter().find_map(|(coarse, fine)| {
+        let grain = divisor(given, ir, coarse).gcd(&(by as u64)) as i64;
+        match op {
+            Mod => (grain == by).then(|| fine % by),
+            _ => (interval(given, ir, fine).quotient(grain)? == 0).then(|| coarse.floor_div(by)),
+        }
+    })
+}
 
-    /// The map of a minimum, or else a maximum, without the results that never decide it.
-    pub(super) fn pruned(&self, ir: &Ir, is_min: bool) -> AffineMap {
-        /// Results are compared in pairs.
-        const MAX_RESULTS: usize = 256;
-        let results = self.map.results();
-        if !(2..=MAX_RESULTS).contains(&results.len()) {
-            return self.map;
-        }
-        let mut kept: SmallVec<[(AffineExpr, Interval); 4]> = SmallVec::new();
-        let is_at_most = |a: &(AffineExpr, Interval), b: &(AffineExpr, Interval)| {
-            let [left, right] = [a.0, b.0].map(|it| it.with_constant(Add).unwrap_or((it, 0)));
-            left.0 == right.0 && left.1 <= right.1
-                || a.1.most.zip(b.1.least).is_some_and(|(a, b)| a <= b)
-        };
-        let beats = |a: &_, b: &_| if is_min { is_at_most(a, b) } else { is_at_most(b, a) };
-        for &expr in results {
-            let range = self.interval(ir, expr);
-            let is_fixed = expr.as_constant().is_none() && range.as_constant().is_some();
-            let new = (range.least.filter(|_| is_fixed).map_or(expr, AffineExpr::constant), range);
-            if !kept.iter().any(|old| beats(old, &new)) {
-                kept.retain(|old| !beats(&new, old));
-                kept.push(new);
-            }
-        }
-        let kept = kept.iter().map(|it| it.0);
-        if kept.clone().eq(results.iter().copied()) {
-            self.map
-        } else {
-            self.map.with_results(kept)
+/// The map of a minimum, or else a maximum, without the results that never decide it.
+pub(super) fn pruned(given: &ValueMap, ir: &Ir, is_min: bool) -> AffineMap {
+    /// Results are compared in pairs.
+    const MAX_RESULTS: usize = 256;
+    let results = given.map.results();
+    if !(2..=MAX_RESULTS).contains(&results.len()) {
+        return given.map;
+    }
+    let mut kept: SmallVec<[(AffineExpr, Interval); 4]> = SmallVec::new();
+    let is_at_most = |a: &(AffineExpr, Interval), b: &(AffineExpr, Interval)| {
+        let [left, right] = [a.0, b.0].map(|it| it.with_constant(Add).unwrap_or((it, 0)));
+        left.0 == right.0 && left.1 <= right.1
+            || a.1.most.zip(b.1.least).is_some_and(|(a, b)| a <= b)
+    };
+    let beats = |a: &_, b: &_| if is_min { is_at_most(a, b) } else { is_at_most(b, a) };
+    for &expr in results {
+        let range = interval(given, ir, expr);
+        let is_fixed = expr.as_constant().is_none() && range.as_constant().is_some();
+        let new = (range.least.filter(|_| is_fixed).map_or(expr, AffineExpr::constant), range);
+        if !kept.iter().any(|old| beats(old, &new)) {
+            kept.retain(|old| !beats(&new, old));
+            kept.push(new);
         }
     }
+    let kept = kept.iter().map(|it| it.0);
+    if kept.clone().eq(results.iter().copied()) { given.map } else { given.map.with_results(kept) }
 }

@@ -3,7 +3,7 @@
 mod bounds;
 mod flatten;
 
-pub(crate) use bounds::Interval;
+pub(crate) use bounds::{Interval, interval};
 pub(crate) use flatten::Sum;
 pub use flatten::simplify;
 use rustc_hash::FxHashMap;
@@ -11,7 +11,7 @@ use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
 
 use crate::validity::{Role, role};
-use crate::value_map::{all_parts, input_position};
+use crate::value_map::all_parts;
 use crate::{Apply, DelinearizeIndex, ValueMap};
 
 /// Composition stops short of expressions with more parts than this. Each link of a chain can
@@ -132,145 +132,144 @@ pub(crate) fn producer<T: OpKind>(ir: &Ir, value: Value, user: impl Into<Op>) ->
         .then_some(found)
 }
 
-impl ValueMap {
-    /// A simpler map and operands that give `user` the same results, unless none is found.
-    ///
-    /// It absorbs constants and the [`Apply`] ops that give its operands, makes symbols of the
-    /// dimensions that may be, drops repeated and unused operands, and simplifies each result with
-    /// the help of the bounds of loops. Asking again may find more.
-    pub fn simplified(&self, ir: &Ir, user: impl Into<Op>) -> Option<ValueMap> {
-        let user = user.into();
-        if self.is_plainly_canonical(ir, user) {
+/// A simpler map and operands that give `user` the same results, unless none is found.
+///
+/// It absorbs constants and the [`Apply`] ops that give its operands, makes symbols of the
+/// dimensions that may be, drops repeated and unused operands, and simplifies each result with
+/// the help of the bounds of loops. Asking again may find more.
+pub fn simplified(given: &ValueMap, ir: &Ir, user: impl Into<Op>) -> Option<ValueMap> {
+    let user = user.into();
+    if is_plainly_canonical(given, ir, user) {
+        return None;
+    }
+    let results = given.map.results().iter();
+    let own_size = results.clone().map(|it| it.size()).max().unwrap_or(0);
+    let own_depth = results.map(|&it| division_depth(it)).max().unwrap_or(0);
+    let applied = |value| {
+        let inner = producer::<Apply>(ir, value, user)?.value_map(ir);
+        let result = inner.map.results()[0];
+        let is_small = result.size() == 1
+            || result.size() + own_size <= COMPOSED_SIZE
+                && division_depth(result) + own_depth <= COMPOSED_DIVISIONS.max(own_depth);
+        is_small.then_some(inner)
+    };
+    let is_small = |new: &ValueMap| {
+        let mut pairs = new.map.results().iter().zip(given.map.results());
+        pairs.all(|(new, old)| new.size() <= COMPOSED_SIZE.max(old.size()))
+    };
+    let new = rewritten(given, ir, user, applied).filter(is_small);
+    let new = new.or_else(|| rewritten(given, ir, user, |_| None))?;
+    Some(new).filter(|new| new != given).or_else(|| with_digits_joined(given, ir, user))
+}
+
+/// As [`simplified`], where only the least result counts, or else the greatest.
+pub(crate) fn simplified_extreme(
+    given: &ValueMap,
+    ir: &Ir,
+    user: Op,
+    is_min: bool,
+) -> Option<ValueMap> {
+    simplified(given, ir, user).or_else(|| {
+        let map = Some(bounds::pruned(given, ir, is_min)).filter(|&map| map != given.map)?;
+        Some(ValueMap { map, operands: given.operands.clone() })
+    })
+}
+
+/// The common case, which must be quick: it allocates and interns nothing.
+fn is_plainly_canonical(given: &ValueMap, ir: &Ir, user: Op) -> bool {
+    let is_settled = |(index, &value): (usize, &Value)| {
+        let is_symbol = index >= given.map.dims();
+        !given.operands[..index].contains(&value)
+            && ir.defining_op(value).is_none_or(|op| {
+                !ir.is::<Apply>(op)
+                    && !ir.is::<DelinearizeIndex>(op)
+                    && !ir.has_trait(op, Trait::ConstantLike)
+            })
+            && should_be_symbol(ir, value, user, is_symbol) == is_symbol
+    };
+    given.operands.len() <= MAX_OPERANDS
+        && given.map.results().iter().all(|&expr| flatten::is_tidy_sum(expr))
+        && given.operands.iter().enumerate().all(is_settled)
+        && !usage(given).contains(&false)
+}
+
+/// For each operand, whether a result mentions it.
+fn usage(given: &ValueMap) -> SmallVec<[bool; 16]> {
+    let mut used: SmallVec<[bool; 16]> = smallvec![false; given.operands.len()];
+    for expr in given.map.results() {
+        expr.walk(&mut |part| {
+            given.map.input_position(part).into_iter().for_each(|it| used[it] = true)
+        });
+    }
+    used
+}
+
+/// The canonical form, with each operand for which `producer` has a map replaced by its result.
+fn rewritten(
+    given: &ValueMap,
+    ir: &Ir,
+    user: Op,
+    producer: impl Fn(Value) -> Option<ValueMap>,
+) -> Option<ValueMap> {
+    let mut inputs = Inputs::new(ir, user);
+    let results = inputs.import_except(given, false, producer);
+    let mut pairs = results.iter().zip(given.map.results());
+    if pairs.any(|(new, old)| new.size() > 2 * COMPOSED_SIZE.max(old.size())) {
+        return None;
+    }
+    let mut new = inputs.finish(&results)?;
+    // Each division looks at all of its dividend, which takes quadratic time.
+    let bounded = |expr: AffineExpr| {
+        if expr.size() > COMPOSED_SIZE { expr } else { bounds::bounded(&new, ir, expr) }
+    };
+    let tidy = |&expr: &AffineExpr| bounded(simplify(bounded(expr)));
+    new.map = new.map.with_results(results.iter().map(tidy));
+    new.map.results().iter().all(|it| it.is_within_limits()).then(|| without_unused_operands(new))
+}
+
+/// If the results only ever put the digits of an index back together, uses that index.
+///
+/// The last digit is written as the index less the others, which must then cancel.
+fn with_digits_joined(given: &ValueMap, ir: &Ir, user: Op) -> Option<ValueMap> {
+    given.operands.iter().take(MAX_OPERANDS).find_map(|&last| {
+        let source = producer::<DelinearizeIndex>(ir, last, user)?;
+        let (mut operands, basis) = (source.multi_index(ir), source.basis(ir));
+        if operands.len() > given.operands.len() || operands.pop() != Some(last) {
             return None;
         }
-        let results = self.map.results().iter();
-        let own_size = results.clone().map(|it| it.size()).max().unwrap_or(0);
-        let own_depth = results.map(|&it| division_depth(it)).max().unwrap_or(0);
-        let applied = |value| {
-            let inner = producer::<Apply>(ir, value, user)?.value_map(ir);
-            let result = inner.map.results()[0];
-            let is_small = result.size() == 1
-                || result.size() + own_size <= COMPOSED_SIZE
-                    && division_depth(result) + own_depth <= COMPOSED_DIVISIONS.max(own_depth);
-            is_small.then_some(inner)
-        };
-        let is_small = |new: &ValueMap| {
-            let mut pairs = new.map.results().iter().zip(self.map.results());
-            pairs.all(|(new, old)| new.size() <= COMPOSED_SIZE.max(old.size()))
-        };
-        let new = self.rewritten(ir, user, applied).filter(is_small);
-        let new = new.or_else(|| self.rewritten(ir, user, |_| None))?;
-        Some(new).filter(|new| new != self).or_else(|| self.with_digits_joined(ir, user))
-    }
-
-    /// As [`ValueMap::simplified`], where only the least result counts, or else the greatest.
-    pub(crate) fn simplified_extreme(&self, ir: &Ir, user: Op, is_min: bool) -> Option<ValueMap> {
-        self.simplified(ir, user).or_else(|| {
-            let map = Some(self.pruned(ir, is_min)).filter(|&map| map != self.map)?;
-            Some(ValueMap { map, operands: self.operands.clone() })
-        })
-    }
-
-    /// The common case, which must be quick: it allocates and interns nothing.
-    fn is_plainly_canonical(&self, ir: &Ir, user: Op) -> bool {
-        let is_settled = |(index, &value): (usize, &Value)| {
-            let is_symbol = index >= self.map.dims();
-            !self.operands[..index].contains(&value)
-                && ir.defining_op(value).is_none_or(|op| {
-                    !ir.is::<Apply>(op)
-                        && !ir.is::<DelinearizeIndex>(op)
-                        && !ir.has_trait(op, Trait::ConstantLike)
-                })
-                && should_be_symbol(ir, value, user, is_symbol) == is_symbol
-        };
-        self.operands.len() <= MAX_OPERANDS
-            && self.map.results().iter().all(|&expr| flatten::is_tidy_sum(expr))
-            && self.operands.iter().enumerate().all(is_settled)
-            && !self.usage().contains(&false)
-    }
-
-    /// For each operand, whether a result mentions it.
-    fn usage(&self) -> SmallVec<[bool; 16]> {
-        let mut used: SmallVec<[bool; 16]> = smallvec![false; self.operands.len()];
-        for expr in self.map.results() {
-            expr.walk(&mut |part| {
-                input_position(self.map, part).into_iter().for_each(|it| used[it] = true)
-            });
+        let mut rest = AffineExpr::dim(operands.len());
+        let mut weight = -1i64;
+        for (dim, radix) in basis[1..].iter().enumerate().rev() {
+            let Some(Mixed::Constant(radix)) = *radix else { return None };
+            weight = weight.checked_mul(radix)?;
+            rest = rest + AffineExpr::dim(dim) * weight;
         }
-        used
-    }
+        operands.push(source.linear_index(ir));
+        let digit = ValueMap { map: AffineMap::new(operands.len(), 0, &[rest]), operands };
+        let new = rewritten(given, ir, user, |value| (value == last).then(|| digit.clone()))?;
+        new.operands.iter().all(|&it| ir.defining_op(it) != Some(source.into())).then_some(new)
+    })
+}
 
-    /// The canonical form, with each operand for which `producer` has a map replaced by its result.
-    fn rewritten(
-        &self,
-        ir: &Ir,
-        user: Op,
-        producer: impl Fn(Value) -> Option<ValueMap>,
-    ) -> Option<ValueMap> {
-        let mut inputs = Inputs::new(ir, user);
-        let results = inputs.import_except(self, false, producer);
-        let mut pairs = results.iter().zip(self.map.results());
-        if pairs.any(|(new, old)| new.size() > 2 * COMPOSED_SIZE.max(old.size())) {
-            return None;
-        }
-        let mut new = inputs.finish(&results)?;
-        // Each division looks at all of its dividend, which takes quadratic time.
-        let bounded = |expr: AffineExpr| {
-            if expr.size() > COMPOSED_SIZE { expr } else { new.bounded(ir, expr) }
+fn without_unused_operands(given: ValueMap) -> ValueMap {
+    let used = usage(&given);
+    if !used.contains(&false) {
+        return given;
+    }
+    let renumber = |used: &[bool], input: fn(usize) -> AffineExpr| {
+        let mut count = 0;
+        let next = |&is_used: &bool| {
+            count += usize::from(is_used);
+            input(count.saturating_sub(1))
         };
-        let tidy = |&expr: &AffineExpr| bounded(simplify(bounded(expr)));
-        new.map = new.map.with_results(results.iter().map(tidy));
-        new.map
-            .results()
-            .iter()
-            .all(|it| it.is_within_limits())
-            .then(|| new.without_unused_operands())
-    }
-
-    /// If the results only ever put the digits of an index back together, uses that index.
-    ///
-    /// The last digit is written as the index less the others, which must then cancel.
-    fn with_digits_joined(&self, ir: &Ir, user: Op) -> Option<ValueMap> {
-        self.operands.iter().take(MAX_OPERANDS).find_map(|&last| {
-            let source = producer::<DelinearizeIndex>(ir, last, user)?;
-            let (mut operands, basis) = (source.multi_index(ir), source.basis(ir));
-            if operands.len() > self.operands.len() || operands.pop() != Some(last) {
-                return None;
-            }
-            let mut rest = AffineExpr::dim(operands.len());
-            let mut weight = -1i64;
-            for (dim, radix) in basis[1..].iter().enumerate().rev() {
-                let Some(Mixed::Constant(radix)) = *radix else { return None };
-                weight = weight.checked_mul(radix)?;
-                rest = rest + AffineExpr::dim(dim) * weight;
-            }
-            operands.push(source.linear_index(ir));
-            let digit = ValueMap { map: AffineMap::new(operands.len(), 0, &[rest]), operands };
-            let new = self.rewritten(ir, user, |value| (value == last).then(|| digit.clone()))?;
-            new.operands.iter().all(|&it| ir.defining_op(it) != Some(source.into())).then_some(new)
-        })
-    }
-
-    fn without_unused_operands(self) -> ValueMap {
-        let used = self.usage();
-        if !used.contains(&false) {
-            return self;
-        }
-        let renumber = |used: &[bool], input: fn(usize) -> AffineExpr| {
-            let mut count = 0;
-            let next = |&is_used: &bool| {
-                count += usize::from(is_used);
-                input(count.saturating_sub(1))
-            };
-            (Vec::from_iter(used.iter().map(next)), count)
-        };
-        let (dims, symbols) = used.split_at(self.map.dims());
-        let dims = renumber(dims, AffineExpr::dim);
-        let symbols = renumber(symbols, AffineExpr::symbol);
-        let results = self.map.results().iter().map(|expr| expr.substitute(&dims.0, &symbols.0));
-        ValueMap {
-            map: AffineMap::new(dims.1, symbols.1, &Vec::from_iter(results)),
-            operands: self.operands.iter().zip(used).filter(|it| it.1).map(|it| *it.0).collect(),
-        }
+        (Vec::from_iter(used.iter().map(next)), count)
+    };
+    let (dims, symbols) = used.split_at(given.map.dims());
+    let dims = renumber(dims, AffineExpr::dim);
+    let symbols = renumber(symbols, AffineExpr::symbol);
+    let results = given.map.results().iter().map(|expr| expr.substitute(&dims.0, &symbols.0));
+    ValueMap {
+        map: AffineMap::new(dims.1, symbols.1, &Vec::from_iter(results)),
+        operands: given.operands.iter().zip(used).filter(|it| it.1).map(|it| *it.0).collect(),
     }
 }

@@ -5,7 +5,7 @@ use xopt_arith::{Select, XOrI};
 use xopt_ir::Function;
 use xopt_ir::prelude::*;
 
-use super::{inline_body, is_bare, replace_by_body, retain_operands, retain_results};
+use super::{is_bare, retain_operands, retain_results};
 use crate::{ExecuteRegion, If, IndexSwitch, Yield, end_of, to_cf, yielded};
 
 /// How many uses of a condition are searched, or else how many ops of an `if`. An `if` that grows
@@ -47,16 +47,16 @@ fn needless_results(op: Op, ir: &mut Ir) -> Option<Rewritten> {
 #[pattern(canonicalize)]
 fn if_on_constant(op: If, ir: &mut Ir) -> Option<Rewritten> {
     let holds = ir.const_int(op.condition(ir))?.is_one();
-    Some(match if holds { Some(op.then_block(ir)) } else { op.else_block(ir) } {
-        Some(block) => replace_by_body(ir, op, block, &[]),
-        None => ir.erase_op(op),
-    })
+    match ir.entry_block(ir.region(op, usize::from(!holds))) {
+        Some(block) => ir.unwrap_body(block, &[]),
+        None => Some(ir.erase_op(op)),
+    }
 }
 
 #[pattern(canonicalize)]
 fn switch_on_constant(op: IndexSwitch, ir: &mut Ir) -> Option<Rewritten> {
     let taken = ir.region(op, op.region_for(ir, ir.const_i64(op.arg(ir))?));
-    Some(replace_by_body(ir, op, ir.entry_block(taken)?, &[]))
+    ir.unwrap_body(ir.entry_block(taken)?, &[])
 }
 
 /// The value that this one is the negation of.
@@ -160,7 +160,7 @@ fn adjacent_ifs(second: If, ir: &mut Ir) -> Option<Rewritten> {
         for (result, &value) in ir.results(first).zip(&values) {
             ir.replace_uses_if(result, value, |ir, it| ir.ancestor_in(within, it.op).is_some());
         }
-        values.extend(inline_body(ir, later, Point::Before(end), &[]));
+        values.extend(ir.inline_body(later, Point::Before(end), &[]));
         ir.set_operands(end, &values);
     }
     if ir.results(second).len() == 0 {
@@ -181,7 +181,7 @@ fn needless_execute_region(op: ExecuteRegion, ir: &mut Ir) -> Option<Rewritten> 
         return None;
     }
     if let Some(block) = plain_block(ir, op) {
-        return Some(replace_by_body(ir, op, block, &[]));
+        return ir.unwrap_body(block, &[]);
     }
     let parent = ir.parent_op(op)?;
     if !ir.is::<ExecuteRegion>(parent) && !ir.name(parent).implements::<dyn Function>() {

@@ -2,8 +2,9 @@
 
 use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
+use xopt_ir::{Loop, Mixed, MixedList};
 
-use super::{is_bare, kept, may_unwrap, replace_by_body, retain_operands, retain_results};
+use super::{is_bare, kept, may_unwrap, retain_operands, retain_results};
 use crate::forall::STATIC_BOUNDS;
 use crate::{For, Forall, Parallel, end_of, yielded};
 
@@ -15,7 +16,7 @@ fn trivial_for(op: For, ir: &mut Ir) -> Option<Rewritten> {
         0 => Some(ir.replace_op(op, inits)),
         1 if may_unwrap(ir, op) => {
             inits.insert(0, op.lower_bound(ir));
-            Some(replace_by_body(ir, op, body, &inits))
+            ir.unwrap_body(body, &inits)
         }
         _ => {
             let last = yielded(ir, body);
@@ -61,10 +62,17 @@ fn needless_iter_args(op: For, ir: &mut Ir) -> Option<Rewritten> {
     })
 }
 
+/// How often each dimension runs, where that is a known constant.
+fn trip_counts(ir: &Ir, op: impl Loop) -> Vec<Option<u64>> {
+    op.bounds(ir).iter().map(|bounds| bounds.trip_count(ir)).collect()
+}
+
 /// A dimension that never runs empties the nest, and one that runs once is no dimension.
 #[pattern(canonicalize)]
 fn trivial_parallel_dimensions(op: Parallel, ir: &mut Ir) -> Option<Rewritten> {
-    let (counts, body, lower) = (op.trip_counts(ir), op.body(ir), op.lower_bounds(ir));
+    let counts = trip_counts(ir, op);
+    let body = op.body(ir);
+    let lower = op.lower_bounds(ir);
     if counts.contains(&Some(0)) {
         return Some(ir.replace_op(op, op.inits(ir)));
     }
@@ -121,20 +129,12 @@ fn nested_parallel(outer: Parallel, ir: &mut Ir) -> Option<Rewritten> {
     }
     let counters: Values =
         inner.steps(ir).iter().map(|_| ir.add_arg(body, Type::INDEX, ir.loc(inner))).collect();
-    Some(replace_by_body(ir, inner, inner.body(ir), &counters))
+    ir.unwrap_body(inner.body(ir), &counters)
 }
 
-fn set_bounds(ir: &mut Ir, op: Forall, bounds: [Vec<Folded>; 3]) {
+fn set_bounds(ir: &mut Ir, op: Forall, bounds: [MixedList; 3]) {
     for (group, bounds) in bounds.into_iter().enumerate() {
-        let (mut values, mut constants) = (Values::new(), Vec::new());
-        for bound in bounds {
-            let (value, constant) = match bound {
-                Folded::Value(value) => (Some(value), ir.const_i64(value)),
-                Folded::Constant(attr) => (None, attr.as_i64()),
-            };
-            constants.push(constant.unwrap_or(DYNAMIC));
-            values.extend(value.filter(|_| constants.last() == Some(&DYNAMIC)));
-        }
+        let (constants, values) = Mixed::split(&Mixed::resolve_all(ir, &bounds, i64::MIN));
         ir.set_operand_group(op, group, &values);
         ir.set_attr(op, STATIC_BOUNDS[group], I64Array::to_attr(&constants));
     }
@@ -146,18 +146,20 @@ fn constant_forall_bounds(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
     ir.operands(op).find(|&operand| {
         ir.ty(operand) == Type::INDEX && ir.const_i64(operand).is_some_and(|it| it != DYNAMIC)
     })?;
-    set_bounds(ir, op, op.bounds(ir));
+    set_bounds(ir, op, op.mixed_bounds(ir));
     Some(Rewritten)
 }
 
 /// As for `scf.parallel`. A dimension that is mapped to hardware stays, though its counter is known.
 #[pattern(canonicalize)]
 fn trivial_forall_dimensions(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
-    let (counts, body, lower) = (op.trip_counts(ir), op.body(ir), op.static_lower_bounds(ir));
+    let counts = trip_counts(ir, op);
+    let body = op.body(ir);
+    let [lower, ..] = op.mixed_bounds(ir);
     let keep: Vec<bool> = counts.iter().map(|&count| count != Some(1)).collect();
     if op.mapping(ir).and_then(Attr::as_array).is_some_and(|mapping| !mapping.is_empty()) {
         let dim = (0..keep.len()).find(|&dim| !keep[dim] && ir.is_used(ir.args(body)[dim]))?;
-        let only = xopt_arith::index(ir, lower[dim]);
+        let only = xopt_arith::index_value(ir, lower[dim]);
         ir.replace_all_uses(ir.args(body)[dim], only);
         return Some(Rewritten);
     }
@@ -173,13 +175,13 @@ fn trivial_forall_dimensions(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
     if !can_shrink {
         return None;
     }
-    fix_counters(ir, body, &keep, |ir, dim| xopt_arith::index(ir, lower[dim]));
+    fix_counters(ir, body, &keep, |ir, dim| xopt_arith::index_value(ir, lower[dim]));
     if vanishes {
         let outputs = op.outputs(ir);
-        super::inline_body(ir, body, Point::before(op), &outputs);
+        ir.inline_body(body, Point::before(op), &outputs);
         return Some(ir.replace_op(op, outputs));
     }
-    set_bounds(ir, op, op.bounds(ir).map(|bounds| kept(&bounds, &keep).into_vec()));
+    set_bounds(ir, op, op.mixed_bounds(ir).map(|bounds| kept(&bounds, &keep)));
     Some(Rewritten)
 }
 

@@ -6,8 +6,6 @@ mod while_loop;
 
 use xopt_ir::prelude::*;
 
-use crate::end_of;
-
 /// The items whose flag in `keep` is set.
 fn kept<T: Copy>(items: &[T], keep: &[bool]) -> SmallVec<[T; 4]> {
     items.iter().zip(keep).filter(|it| *it.1).map(|it| *it.0).collect()
@@ -31,22 +29,6 @@ fn retain_operands(ir: &mut Ir, op: impl Into<Op>, first: usize, keep: &[bool]) 
     operands.truncate(first);
     operands.extend(tail);
     ir.set_operands(op, &operands);
-}
-
-/// Moves the ops of a block to a point, less its terminator, and returns what that handed on.
-pub(crate) fn inline_body(ir: &mut Ir, block: Block, to: Point, args: &[Value]) -> Values {
-    let end = end_of(ir, block);
-    ir.inline_block(block, to, args);
-    let values = ir.operands(end).collect();
-    ir.erase_op(end);
-    values
-}
-
-/// Puts the ops of one of an op's blocks in its place.
-fn replace_by_body(ir: &mut Ir, op: impl Into<Op>, block: Block, args: &[Value]) -> Rewritten {
-    let op = op.into();
-    let values = inline_body(ir, block, Point::Before(op), args);
-    ir.replace_op(op, values)
 }
 
 /// Whether a block holds nothing but its terminator.

@@ -4,14 +4,14 @@ use rustc_hash::FxHashMap;
 use xopt_arith::CmpI;
 use xopt_ir::prelude::*;
 
-use super::{inline_body, retain_operands, retain_results};
+use super::{retain_operands, retain_results};
 use crate::{If, While, end_of, yielded};
 
 /// A loop whose condition is false runs its first region once.
 #[pattern(canonicalize)]
 fn while_false(op: While, ir: &mut Ir) -> Option<Rewritten> {
     ir.const_int(op.condition_op(ir).condition(ir)).filter(Int::is_zero)?;
-    let passed = inline_body(ir, op.before(ir), Point::before(op), &op.inits(ir));
+    let passed = ir.inline_body(op.before(ir), Point::before(op), &op.inits(ir));
     Some(ir.replace_op(op, &passed[1..]))
 }
 
@@ -143,7 +143,7 @@ fn if_on_loop_condition(op: While, ir: &mut Ir) -> Option<Rewritten> {
             }
         }
     }
-    let in_loop = inline_body(ir, then, Point::Start(after), &[]);
+    let in_loop = ir.inline_body(then, Point::Start(after), &[]);
     inside.into_iter().for_each(|(arg, result)| ir.replace_all_uses(arg, in_loop[result]));
     test.set_args(ir, &passed);
     ir.erase_op(guard);

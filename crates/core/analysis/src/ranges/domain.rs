@@ -4,6 +4,7 @@ use xopt_ir::limits;
 use xopt_ir::prelude::*;
 
 use super::IntRange;
+use super::loops::induction_var_range;
 use super::operators::is_below_divisor;
 use crate::Domain;
 
@@ -20,7 +21,8 @@ pub trait InferRanges {
         None
     }
 
-    /// The range of a region's argument that the op makes itself, such as a loop counter.
+    /// The range of a region's argument that the op makes itself. Without it, an induction variable
+    /// gets one from the bounds of its [`Loop`](xopt_ir::Loop).
     fn argument_range(
         &self,
         _ir: &Ir,
@@ -115,7 +117,9 @@ impl Domain for IntRanges {
         if ir.index_width(op) != 64 {
             return None;
         }
-        ir.interface::<dyn InferRanges>(op)?.argument_range(ir, arg, operands).map(Some)
+        let infer = ir.interface::<dyn InferRanges>(op);
+        let own = infer.and_then(|it| it.argument_range(ir, arg, operands));
+        own.or_else(|| induction_var_range(ir, op, arg, operands)).map(Some)
     }
 
     fn constant(&self, fact: &Self::Fact, ty: Type) -> Option<Attr> {

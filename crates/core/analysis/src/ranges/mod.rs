@@ -1,6 +1,7 @@
 //! The ranges of integer values.
 
 mod domain;
+mod loops;
 mod operators;
 
 use xopt_ir::prelude::*;

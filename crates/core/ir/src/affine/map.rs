@@ -44,6 +44,15 @@ impl AffineMap {
         self.dims() + self.symbols()
     }
 
+    /// Which of the operands an expression is, if it is just a dimension or a symbol.
+    pub fn input_position(self, expr: AffineExpr) -> Option<usize> {
+        match expr.kind() {
+            AffineKind::Dim(dim) => Some(dim as usize),
+            AffineKind::Symbol(symbol) => Some(self.dims() + symbol as usize),
+            _ => None,
+        }
+    }
+
     /// The result expressions.
     pub fn results(self) -> &'static [AffineExpr] {
         self.0.get().2

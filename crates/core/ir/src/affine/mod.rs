@@ -3,6 +3,8 @@
 mod expr;
 mod map;
 mod normalize;
+mod value_map;
 
 pub use expr::{AffineExpr, AffineKind, AffineOp};
 pub use map::{AffineMap, IntegerSet};
+pub use value_map::ValueMap;

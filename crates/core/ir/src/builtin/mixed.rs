@@ -54,6 +54,18 @@ impl Mixed {
     }
 }
 
+impl From<i64> for Mixed {
+    fn from(constant: i64) -> Mixed {
+        Mixed::Constant(constant)
+    }
+}
+
+impl From<Value> for Mixed {
+    fn from(value: Value) -> Mixed {
+        Mixed::Value(value)
+    }
+}
+
 impl From<Mixed> for Folded {
     fn from(index: Mixed) -> Folded {
         match index {

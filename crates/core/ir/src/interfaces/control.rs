@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use smallvec::SmallVec;
 
-use crate::{AsOp, Attr, Int, Ir, Op, Quotient, Region, Sign, Value, Values};
+use crate::{Attr, Block, Ir, Op, Point, Region, Rewritten, Value, Values};
 
 /// A terminator that passes some of its operands to each successor's arguments.
 pub trait Branch {
@@ -66,39 +66,69 @@ pub trait RegionFlow {
     ) -> SmallVec<[Edge; 2]>;
 }
 
-/// An op that runs some regions any number of times.
-pub trait Loop: AsOp {
-    /// The regions that repeat. By default that is all of them.
-    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]> {
-        ir.regions(self.as_op()).into()
-    }
-
-    /// The counters that the op itself steps.
-    fn induction_vars(&self, _ir: &Ir) -> Values {
-        Values::new()
-    }
-
-    /// How often the body runs, if that is a known constant.
-    fn trip_count(&self, _ir: &Ir) -> Option<u64> {
-        None
-    }
+/// An op that tests a condition, such as a branch, an `if` or an assertion.
+pub trait Conditional {
+    /// What is known wherever control goes from the op.
+    fn guards(&self, ir: &Ir) -> SmallVec<[Guard; 2]>;
 }
 
-/// How often `for (i = lower; i < upper; i += step)` runs, where `i` never wraps.
-///
-/// `None` if the loop runs and its step is not positive, or if the count does not fit.
-pub fn trip_count(lower: &Int, upper: &Int, step: &Int, sign: Sign) -> Option<u64> {
-    if lower.compare(upper, sign).is_ge() {
-        return Some(0);
+/// That control reaches some code only if a condition is true, or only if it is false.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Guard {
+    /// An operand of the op, of type `i1`.
+    pub condition: Value,
+    /// What it is there.
+    pub holds: bool,
+    /// The code.
+    pub guarded: Guarded,
+}
+
+/// The code that a [`Guard`] is about.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guarded {
+    /// The way to the successor of this number. Other ways may lead to the same block.
+    Successor(usize),
+    /// A region of the op, which may be empty. The op does nothing but run it, once.
+    Region(Region),
+    /// What follows the op, which does nothing but stop the program otherwise.
+    After,
+}
+
+impl Guard {
+    /// The guards of an op that goes to `yes` if a condition is true, and to `no` if it is false.
+    pub fn either(condition: Value, yes: Guarded, no: Guarded) -> SmallVec<[Guard; 2]> {
+        [(true, yes), (false, no)]
+            .map(|(holds, guarded)| Guard { condition, holds, guarded })
+            .into()
     }
-    if sign == Sign::Signed && step.is_negative() {
-        return None;
-    }
-    // The span is positive and below 2^width, so it is exact when read as unsigned.
-    upper.wrapping_sub(lower).checked_div(step, Sign::Unsigned, Quotient::Ceiling)?.to_u64()
 }
 
 impl Ir {
+    /// As [`Ir::inline_block`], less the block's terminator. Returns the operands that it had.
+    #[track_caller]
+    pub fn inline_body(&mut self, block: Block, to: Point, args: &[Value]) -> Values {
+        let end = self.terminator(block);
+        self.inline_block(block, to, args);
+        let Some(end) = end else { return Values::new() };
+        let yielded = self.operands(end).collect();
+        self.erase_op(end);
+        yielded
+    }
+
+    /// Replaces the op that owns a block by the block's ops, with `args` for its arguments and what
+    /// its terminator hands on for the results.
+    ///
+    /// It changes nothing if one of those is a result of the op itself, as in a graph region.
+    #[track_caller]
+    pub fn unwrap_body(&mut self, block: Block, args: &[Value]) -> Option<Rewritten> {
+        let op = self.block_owner(block);
+        let yielded = self.terminator(block).into_iter().flat_map(|end| self.operands(end));
+        if yielded.chain(args.iter().copied()).any(|it| self.defining_op(it) == Some(op)) {
+            return None;
+        }
+        let results = self.inline_body(block, Point::Before(op), args);
+        Some(self.replace_op(op, results))
+    }
     /// The operands that a [`Branch`] passes to a successor.
     #[track_caller]
     pub fn successor_operands(&self, op: impl Into<Op>, successor: usize) -> Option<Values> {

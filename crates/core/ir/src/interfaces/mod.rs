@@ -3,10 +3,12 @@
 mod call;
 mod control;
 mod effects;
+mod loops;
 mod repair;
 
 pub(crate) use call::verify_function;
 pub use call::{Call, Callee, Function, Jump};
-pub use control::{Branch, Edge, Loop, RegionFlow, trip_count};
+pub use control::{Branch, Conditional, Edge, Guard, Guarded, RegionFlow};
 pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};
+pub use loops::{CarriedValue, Loop, LoopBounds, trip_count};
 pub use repair::Repair;

@@ -134,12 +134,8 @@ impl<'a> Converter<'a> {
     #[track_caller]
     pub fn inline(&mut self, ir: &mut Ir, block: Block, args: &[Value]) -> Values {
         let types = ir.types_of(ir.args(block));
-        let end = ir.terminator(block);
         let args = self.join(ir, &types, args);
-        ir.inline_block(block, ir.cursor(), &args);
-        let Some(end) = end else { return Values::new() };
-        let yielded: Values = ir.operands(end).collect();
-        ir.erase_op(end);
+        let yielded = ir.inline_body(block, ir.cursor(), &args);
         self.values(ir, &yielded)
     }
 

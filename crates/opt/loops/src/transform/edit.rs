@@ -92,7 +92,11 @@ pub(super) fn absorb(ir: &mut Ir, value: Value) {
 /// Brings the maps of an affine op into their canonical form.
 pub(super) fn simplify_maps(ir: &mut Ir, op: Op) {
     let settled = |ir: &Ir, map: ValueMap| {
-        std::iter::successors(map.simplified(ir, op), |it| it.simplified(ir, op)).take(4).last()
+        std::iter::successors(xopt_affine::simplified(&map, ir, op), |it| {
+            xopt_affine::simplified(it, ir, op)
+        })
+        .take(4)
+        .last()
     };
     macro_rules! one_map {
         ($set:ident: $($kind:ident),*) => {$(

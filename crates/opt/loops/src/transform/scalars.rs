@@ -53,7 +53,9 @@ impl Replacer {
     fn visit(&mut self, ir: &mut Ir, op: Op) -> Option<()> {
         let ((buffer, subscripts), ty) = (address(ir, op)?, accessed_type(ir, op)?);
         let subscripts =
-            std::iter::successors(Some(subscripts), |it| it.simplified(ir, op)).take(4).last()?;
+            std::iter::successors(Some(subscripts), |it| xopt_affine::simplified(it, ir, op))
+                .take(4)
+                .last()?;
         let subscripts = self.terms.import(ir, &subscripts).into_iter().map(simplify).collect();
         let earlier = self.earlier.entry((buffer, subscripts, ty)).or_default();
         // An access in a region that has ended is of no use to what comes after.

@@ -1,5 +1,7 @@
 //! Builds arithmetic at the cursor: one op for an [`Operator`], or a whole formula.
 
+mod affine;
+
 use std::cell::RefCell;
 use std::sync::LazyLock;
 
