@@ -62,7 +62,6 @@ impl EnumDef {
     }
 
     /// The attribute for a number.
-
     pub fn attr(&self, number: i64) -> Attr {
         let bare = Attr::from_i64(Type::int(self.width), number);
         self.wrapper.map_or(bare, |wrapper| {
