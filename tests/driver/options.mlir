@@ -14,7 +14,7 @@
 // FOLDS: arith.addi constants eval
 // FOLDS-NEXT: arith.addi values xopt_arith::
 // PASSES: --canonicalize
-// PASSES: max-iterations=10: The most sweeps
+// PASSES: max-iterations=10: The most iterations
 // DIALECTS: affine,arith,builtin,cf,func,index,math,memref,scev,scf,stmt,ub,vector,xopt
 
 // CHECK-NOT: module

@@ -108,7 +108,7 @@ impl SideEffect {
         let is_plain = !ir.has_trait(op, Trait::MayDiverge)
             && !ir.has_trait(op, Trait::Isolated)
             && regions.iter().all(|&region| ir.blocks(region).nth(1).is_none());
-        let Some(effects) = ir.own_effects(op).filter(|_| is_plain) else {
+        let (true, Some(effects)) = (is_plain, ir.own_effects(op)) else {
             return smallvec![SideEffect::Anything];
         };
         let touches = effects.iter().filter_map(|effect| match (effect.kind, effect.on) {

@@ -30,7 +30,7 @@ pub trait Domain {
         operands: &[Self::Fact],
     ) -> Option<SmallVec<[Self::Fact; 1]>>;
 
-    /// The fact of a region's argument that `op` makes itself, such as a loop counter.
+    /// The fact of a region's argument that `op` makes itself, such as an induction variable.
     fn argument(
         &self,
         _ir: &Ir,

@@ -169,8 +169,9 @@ impl<'a> Inputs<'a> {
             .iter()
             .filter(|(it, len)| it.element == view.element && span <= *len)
             .collect();
-        if let Some((host, len)) =
-            self.rng.choice(hosts).filter(|_| may_alias && self.rng.u32(..3) == 0)
+        if let Some((host, len)) = self.rng.choice(hosts)
+            && may_alias
+            && self.rng.u32(..3) == 0
         {
             let shift = self.rng.u64(..=(len - span).min(SLACK)) as i64;
             return Ok(view.moved_to(host, shift));

@@ -351,9 +351,8 @@ impl<'a> Versions<'a> {
             let mut reversed = trial.run(program, old, limits, choices);
             self.compare((old, first), (0, old, &mut reversed)).is_err()
         };
-        if let Some(why) =
-            first.record.unspecified.or(first.record.assumed_away.filter(|_| !self.is_ours))
-        {
+        let assumed_away = if self.is_ours { None } else { first.record.assumed_away };
+        if let Some(why) = first.record.unspecified.or(assumed_away) {
             Some(why)
         } else if allows_inexact_result(program.ir(), old) {
             Some("fastmath flags let its results vary")

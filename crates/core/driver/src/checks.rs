@@ -90,7 +90,9 @@ impl<'a, 'err> Checks<'a, 'err> {
 
     /// Only the first difference gets a reproducer, so that one run leaves one file.
     fn report(&mut self, Difference { mut report, reproducer, .. }: Difference) {
-        if let Some(text) = reproducer.filter(|_| self.differences == 0) {
+        if self.differences == 0
+            && let Some(text) = reproducer
+        {
             report = crate::reproducer::save(self.args, &text, report);
         }
         self.differences += 1;

@@ -62,7 +62,7 @@ impl Graph<'_> {
                 self.text,
                 "subgraph cluster{id} {{\nn{id} [shape=ellipse, label={label}];"
             );
-            if let Some(from) = from.filter(|_| number == 0) {
+            if let (0, Some(from)) = (number, from) {
                 _ = writeln!(self.edges, "n{from} -> n{id} [style=dashed];");
             }
             ir.ops(block).for_each(|op| self.op(op));
@@ -80,7 +80,7 @@ impl Graph<'_> {
         for (position, operand) in ir.operands(op).enumerate() {
             let (source, index) = match ir.definition(operand) {
                 Definition::Result(op, index) => {
-                    (self.id(Node::Op(op)), Some(index).filter(|_| ir.results(op).len() > 1))
+                    (self.id(Node::Op(op)), (ir.results(op).len() > 1).then_some(index))
                 }
                 Definition::Argument(block, index) => (self.id(Node::Block(block)), Some(index)),
             };

@@ -6,9 +6,9 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
-use xopt_ir::{Branch, Call, Callee, RegionFlow, UnrealizedCast};
+use xopt_ir::{Branch, Call, Callee, Computation, RegionFlow, Scalars, UnrealizedCast};
 
-use crate::machine::{Lane, MAX_LANES};
+use crate::datum::MAX_LANES;
 use crate::{Datum, Execute};
 
 /// An [`Ir`], and those of its functions that have been called.
@@ -58,6 +58,30 @@ pub(crate) enum Action {
     /// A symbol, or a terminator whose operands are all there is to it.
     Nothing,
     Unknown,
+}
+
+/// How to find one lane of an op's results.
+#[derive(Clone, Copy)]
+pub(crate) enum Lane {
+    /// With the type of a lane of its result.
+    Compute(Computation, Type),
+    /// By [`Ir::evaluate`].
+    Ask,
+}
+
+impl Lane {
+    #[inline(always)]
+    pub(crate) fn evaluate(
+        self,
+        ir: &Ir,
+        op: Op,
+        operands: &[Scalar],
+    ) -> Result<Scalars, Undefined> {
+        match self {
+            Lane::Compute(computation, ty) => computation.evaluate(operands, ty),
+            Lane::Ask => ir.evaluate(op, operands).expect("the op can be evaluated"),
+        }
+    }
 }
 
 impl<'a> Program<'a> {

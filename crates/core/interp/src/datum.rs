@@ -6,6 +6,9 @@ use xopt_ir::prelude::*;
 
 use crate::{MemRef, Stop};
 
+/// The most lanes that a value may have, unless all are equal.
+pub(crate) const MAX_LANES: usize = 1 << 20;
+
 /// What an SSA value holds while a program runs. Its type is that of the value.
 #[derive(Clone, Debug)]
 #[non_exhaustive]

@@ -81,9 +81,13 @@ impl std::fmt::Debug for Memory {
     }
 }
 
+/// `None` for an element that is not made of numbers.
+fn lane_bytes(element: Type) -> Option<usize> {
+    if element.is_tensor() { None } else { element.lane().number_bytes() }
+}
+
 fn element_bytes(element: Type) -> usize {
-    let lane = if element.is_tensor() { None } else { element.lane().number_bytes() };
-    lane.and(element.element_bytes()).unwrap_or(OBJECT_BYTES)
+    lane_bytes(element).and(element.element_bytes()).unwrap_or(OBJECT_BYTES)
 }
 
 impl MemRef {
@@ -328,13 +332,13 @@ impl Memory {
             return Ok(buffer.read(element, width, range.start).into());
         }
         let lane = element.lane();
-        Ok(match lane.width().zip(lane.number_bytes()).filter(|_| element.is_vector()) {
-            Some((width, _)) => {
+        Ok(match lane.width() {
+            Some(width) if element.is_vector() => {
                 let read =
                     |index| buffer.read(lane, width, range.start + element.lane_offset(index));
                 Datum::Lanes((0..element.lane_count()).map(read).collect())
             }
-            None => buffer.objects.get(&range.start).cloned().unwrap_or(Datum::POISON),
+            _ => buffer.objects.get(&range.start).cloned().unwrap_or(Datum::POISON),
         })
     }
 
@@ -346,7 +350,7 @@ impl Memory {
         if buffer.is_constant {
             return Err(Stop::undefined("it writes to a constant"));
         }
-        let Some(size) = element.lane().number_bytes().filter(|_| !element.is_tensor()) else {
+        let Some(size) = lane_bytes(element) else {
             buffer.objects.insert(range.start, datum.clone());
             return Ok(());
         };

@@ -94,7 +94,7 @@ impl MemRef {
         {
             return false;
         }
-        let Some(layout) = ty.strides().filter(|_| self.element_count() > 0) else { return true };
+        let (Some(layout), 1..) = (ty.strides(), self.element_count()) else { return true };
         let strides = match ty.layout() {
             Some(_) => layout.strides.into(),
             None => self.reshaped(self.sizes.clone()).strides,

@@ -98,7 +98,7 @@ fn argument(text: &str, ty: Type) -> Option<Attr> {
         return typed.filter(|&it| suits(it, ty)).or_else(float);
     }
     let plain = || {
-        let shape = ty.shape().filter(|_| ty.has_static_shape())?;
+        let shape = ty.static_shape()?;
         attribute(&format!("dense<{text}> : {}", Type::tensor(shape, ty.element())))
     };
     let dense = attribute(text).filter(|it| it.as_dense().is_some()).or_else(plain);
@@ -106,9 +106,10 @@ fn argument(text: &str, ty: Type) -> Option<Attr> {
 }
 
 fn suits(argument: Attr, ty: Type) -> bool {
-    let Some(given) = argument.as_dense().map(|it| it.ty()).filter(|_| ty.is_shaped()) else {
-        return !ty.is_shaped() && argument.ty() == Some(ty);
-    };
+    if !ty.is_shaped() {
+        return argument.ty() == Some(ty);
+    }
+    let Some(given) = argument.as_dense().map(|it| it.ty()) else { return false };
     given.element() == ty.element()
         && given.has_compatible_shape(ty)
         && (ty.is_memref() || ty.has_static_shape())
@@ -116,7 +117,7 @@ fn suits(argument: Attr, ty: Type) -> bool {
 
 fn datum(argument: Attr, ty: Type, memory: &mut Memory) -> Result<Datum, Stop> {
     let lanes = Datum::from(argument);
-    let Some(dense) = argument.as_dense().filter(|_| ty.is_memref()) else { return Ok(lanes) };
+    let (Some(dense), true) = (argument.as_dense(), ty.is_memref()) else { return Ok(lanes) };
     let sizes = dense.ty().shape().unwrap_or_default();
     let layout = ty.strides().unwrap_or_else(|| xopt_ir::Strides::row_major(sizes));
     let memref = memory.allocate(ty.element(), sizes, &layout, Lifetime::Heap)?;

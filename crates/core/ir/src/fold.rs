@@ -310,7 +310,10 @@ impl Ir {
     /// For a type that has a `repr`, the constant op of the type's own dialect.
     fn represented_constant(&mut self, value: Attr, ty: Type) -> Option<Value> {
         let crate::TypeKind::Dialect { kind, .. } = ty.kind() else { return None };
-        let dialect = kind.name().split('.').next().filter(|_| value.ty() == Some(ty.repr()))?;
+        if value.ty()? != ty.repr() {
+            return None;
+        }
+        let dialect = kind.name().split('.').next()?;
         let fits = |op: &OpName| match (op.def().props, op.def().results) {
             ([prop], [result]) => (prop.property.admits)(value) && (result.constraint.admits)(ty),
             _ => false,

@@ -265,7 +265,8 @@ pub(crate) fn fold_lanes(op: Op, ir: &Ir, operands: &[Attr]) -> Option<SmallVec<
         let results = evaluate(&lane)?;
         let constant = |(result, &ty)| match result {
             // Real programs lean on what hardware does with these, so only given poison spreads.
-            Scalar::Poison => Attr::poison().filter(|_| lane.contains(&Scalar::Poison)),
+            Scalar::Poison if lane.contains(&Scalar::Poison) => Attr::poison(),
+            Scalar::Poison => None,
             value => Some(Attr::splat(ty, value)),
         };
         return results.into_iter().zip(&types).map(constant).collect();

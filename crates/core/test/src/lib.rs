@@ -28,6 +28,7 @@ fn ir_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
     for entry in std::fs::read_dir(folder)? {
         match entry?.path() {
+            path if path.join("Cargo.toml").exists() => {}
             path if path.is_dir() => files.extend(ir_files(&path)?),
             path => files.extend(
                 path.extension().is_some_and(|it| it == "mlir" || it == "stmt").then_some(path),
@@ -38,8 +39,8 @@ fn ir_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     Ok(files)
 }
 
-/// Runs each `.mlir` or `.stmt` file under a folder as a test, and one more for each linked dialect, which
-/// checks its format strings. Takes the usual arguments of a test binary.
+/// Runs each `.mlir` or `.stmt` file under a folder as a test, less those of other crates, and one more for
+/// each linked dialect, which checks its format strings. Takes the usual arguments of a test binary.
 pub fn run_folder(folder: impl AsRef<Path>) -> ExitCode {
     let folder = folder.as_ref();
     let files = ir_files(folder)

@@ -123,8 +123,7 @@ impl Domain for IntRanges {
     }
 
     fn constant(&self, fact: &Self::Fact, ty: Type) -> Option<Attr> {
-        let value =
-            fact.as_ref()?.as_constant().filter(|_| !ty.is_shaped() || ty.has_static_shape())?;
-        Some(Attr::splat(ty, value.clone()))
+        let value = fact.as_ref()?.as_constant()?;
+        (!ty.is_shaped() || ty.has_static_shape()).then(|| Attr::splat(ty, value.clone()))
     }
 }

@@ -3,30 +3,10 @@
 use std::mem::swap;
 
 use xopt_ir::prelude::*;
-use xopt_ir::{Computation, Scalars};
 
 use super::Machine;
-use crate::code::Instruction;
+use crate::code::{Instruction, Lane};
 use crate::{Datum, Stop};
-
-/// How to find one lane of an op's results.
-#[derive(Clone, Copy)]
-pub(crate) enum Lane {
-    /// With the type of a lane of its result.
-    Compute(Computation, Type),
-    /// By [`Ir::evaluate`].
-    Ask,
-}
-
-impl Lane {
-    #[inline(always)]
-    fn evaluate(self, ir: &Ir, op: Op, operands: &[Scalar]) -> Result<Scalars, Undefined> {
-        match self {
-            Lane::Compute(computation, ty) => computation.evaluate(operands, ty),
-            Lane::Ask => ir.evaluate(op, operands).expect("the op can be evaluated"),
-        }
-    }
-}
 
 impl Machine<'_> {
     #[inline(always)]

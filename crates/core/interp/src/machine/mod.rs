@@ -10,15 +10,12 @@ use rustc_hash::FxHashSet;
 use xopt_ir::prelude::*;
 use xopt_ir::{Indices, points};
 
-pub(crate) use compute::Lane;
 pub use estimates::Estimates;
 
 use crate::code::{Code, Program};
+use crate::datum::MAX_LANES;
 use crate::stop::Cause;
 use crate::{Data, Datum, Limits, MemRef, Memory, Stop};
-
-/// The most lanes that a value may have, unless all are equal.
-pub(crate) const MAX_LANES: usize = 1 << 20;
 
 /// A nest that stands for an empty parallel loop still runs its other loops. Past this many
 /// iterations, the checker could take it for one that never ends.

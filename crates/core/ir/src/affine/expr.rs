@@ -6,7 +6,7 @@ use crate::intern::{Extent, Interned, intern};
 
 /// An integer expression over dimensions and symbols. Interned.
 ///
-/// The operators tidy as they build, exactly as MLIR's do, so `d0 * 1 + 0` is `d0`.
+/// The operators simplify as they build, exactly as MLIR's do, so `d0 * 1 + 0` is `d0`.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct AffineExpr(Interned<Facts>);
 

@@ -1,4 +1,4 @@
-//! The local tidying that every affine operator does. It shows in printed text, so it must give
+//! The local simplification that every affine operator does. It shows in printed text, so it must give
 //! the same trees as MLIR's.
 
 use std::ops;
@@ -7,19 +7,19 @@ use super::AffineOp::{Add, CeilDiv, FloorDiv, Mod, Mul};
 use super::{AffineExpr, AffineKind, AffineOp};
 
 impl AffineExpr {
-    /// `lhs op rhs`, tidied.
+    /// `lhs op rhs`, simplified.
     pub fn binary(op: AffineOp, lhs: AffineExpr, rhs: AffineExpr) -> AffineExpr {
-        let tidied = match (lhs.as_constant(), rhs.as_constant(), op) {
+        let simplified = match (lhs.as_constant(), rhs.as_constant(), op) {
             (Some(a), Some(b), _) => op.apply(a, b).map(AffineExpr::constant),
-            (_, _, Add) => tidy_sum(lhs, rhs),
-            (_, _, Mul) => tidy_product(lhs, rhs),
+            (_, _, Add) => simplify_sum(lhs, rhs),
+            (_, _, Mul) => simplify_product(lhs, rhs),
             (_, Some(divisor), FloorDiv | CeilDiv) if divisor != 0 => {
-                tidy_quotient(op, lhs, divisor)
+                simplify_quotient(op, lhs, divisor)
             }
-            (_, Some(modulus @ 1..), Mod) => tidy_remainder(lhs, modulus),
+            (_, Some(modulus @ 1..), Mod) => simplify_remainder(lhs, modulus),
             _ => None,
         };
-        tidied.unwrap_or_else(|| {
+        simplified.unwrap_or_else(|| {
             let swap = matches!(op, Add | Mul)
                 && match (lhs.kind(), rhs.kind()) {
                     (AffineKind::Dim(a), AffineKind::Dim(b))
@@ -58,7 +58,7 @@ fn is_backwards(lhs: AffineExpr, rhs: AffineExpr) -> bool {
     lhs.as_constant().is_some() || lhs.is_symbolic() && !rhs.is_symbolic()
 }
 
-fn tidy_sum(lhs: AffineExpr, rhs: AffineExpr) -> Option<AffineExpr> {
+fn simplify_sum(lhs: AffineExpr, rhs: AffineExpr) -> Option<AffineExpr> {
     if is_backwards(lhs, rhs) {
         return Some(rhs + lhs);
     }
@@ -83,7 +83,7 @@ fn tidy_sum(lhs: AffineExpr, rhs: AffineExpr) -> Option<AffineExpr> {
     (quotient.as_binary(FloorDiv)? == (lhs, multiplier)).then(|| lhs % multiplier)
 }
 
-fn tidy_product(lhs: AffineExpr, rhs: AffineExpr) -> Option<AffineExpr> {
+fn simplify_product(lhs: AffineExpr, rhs: AffineExpr) -> Option<AffineExpr> {
     if is_backwards(lhs, rhs) {
         return Some(rhs * lhs);
     }
@@ -96,19 +96,19 @@ fn tidy_product(lhs: AffineExpr, rhs: AffineExpr) -> Option<AffineExpr> {
     }
 }
 
-fn tidy_quotient(op: AffineOp, lhs: AffineExpr, divisor: i64) -> Option<AffineExpr> {
+fn simplify_quotient(op: AffineOp, lhs: AffineExpr, divisor: i64) -> Option<AffineExpr> {
     if divisor == 1 {
         return Some(lhs);
     }
     if let Some((rest, factor)) = lhs.with_constant(Mul) {
         return (factor.checked_rem(divisor)? == 0).then(|| rest * (factor / divisor));
     }
-    let (a, b) = lhs.as_binary(Add).filter(|_| op == FloorDiv)?;
-    let splits = a.is_multiple_of(divisor) || b.is_multiple_of(divisor);
+    let (a, b) = lhs.as_binary(Add)?;
+    let splits = op == FloorDiv && (a.is_multiple_of(divisor) || b.is_multiple_of(divisor));
     splits.then(|| a.floor_div(divisor) + b.floor_div(divisor))
 }
 
-fn tidy_remainder(lhs: AffineExpr, modulus: i64) -> Option<AffineExpr> {
+fn simplify_remainder(lhs: AffineExpr, modulus: i64) -> Option<AffineExpr> {
     match lhs.kind() {
         _ if lhs.is_multiple_of(modulus) => Some(0.into()),
         AffineKind::Binary(Add, a, b) if a.is_multiple_of(modulus) => Some(b % modulus),

@@ -68,11 +68,11 @@ impl Strides {
 }
 
 fn sum(a: i64, b: i64) -> i64 {
-    a.checked_add(b).filter(|_| a != DYNAMIC && b != DYNAMIC).unwrap_or(DYNAMIC)
+    if a == DYNAMIC || b == DYNAMIC { DYNAMIC } else { a.checked_add(b).unwrap_or(DYNAMIC) }
 }
 
 fn product(a: i64, b: i64) -> i64 {
-    a.checked_mul(b).filter(|_| a != DYNAMIC && b != DYNAMIC).unwrap_or(DYNAMIC)
+    if a == DYNAMIC || b == DYNAMIC { DYNAMIC } else { a.checked_mul(b).unwrap_or(DYNAMIC) }
 }
 
 impl Type {
@@ -136,8 +136,8 @@ impl Type {
     /// Any other type has one.
     #[inline]
     pub fn lane_count(self) -> usize {
-        let sizes = self.shape().filter(|_| !self.is_memref()).unwrap_or_default().iter();
-        sizes.fold(1, |count, &size| count.saturating_mul(size as usize))
+        let sizes = if self.is_memref() { &[] } else { self.shape().unwrap_or_default() };
+        sizes.iter().fold(1, |count, &size| count.saturating_mul(size as usize))
     }
 
     /// The bytes that a number of this type takes in a buffer: a power of two.
@@ -192,12 +192,17 @@ impl Type {
 
     /// Whether this is a ranked shaped type with no dynamic size.
     pub fn has_static_shape(self) -> bool {
-        self.shape().is_some_and(|shape| !shape.contains(&DYNAMIC))
+        self.static_shape().is_some()
+    }
+
+    /// The sizes of a ranked shaped type, if none is dynamic.
+    pub fn static_shape(self) -> Option<&'static [i64]> {
+        self.shape().filter(|shape| !shape.contains(&DYNAMIC))
     }
 
     /// The product of the sizes of a static shape, if it fits. Scalable sizes count once.
     pub fn element_count(self) -> Option<usize> {
-        let shape = self.shape().filter(|_| self.has_static_shape())?;
+        let shape = self.static_shape()?;
         if shape.contains(&0) {
             return Some(0);
         }

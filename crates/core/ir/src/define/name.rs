@@ -139,11 +139,6 @@ impl OpName {
         self.0.format.map_or(Ok(()), |text| Format::compile(self.0, text).map(drop))
     }
 
-    /// Whether such ops declare an attribute of this name.
-    pub fn has_property(self, name: &str) -> bool {
-        self.0.prop_slot(name.as_bytes()).is_some()
-    }
-
     /// Its definition.
     #[inline]
     pub fn def(self) -> &'static OpDef {

@@ -136,7 +136,7 @@ macro_rules! properties {
 }
 
 fn int_of(attr: Attr, ty: Type) -> Option<i64> {
-    attr.as_i64().filter(|_| attr.ty() == Some(ty))
+    if attr.ty()? == ty { attr.as_i64() } else { None }
 }
 
 fn words_of(attr: Attr, ty: Type) -> Option<&'static [i64]> {
@@ -232,7 +232,7 @@ properties! {
         to: |name| Attr::string(name),
         starts: |p| p.at_symbol(),
         parse: |p| p.symbol().map(Attr::string),
-        print: |attr, p| attr.as_string().into_iter().for_each(|name| _ = p.symbol(name)),
+        print: |attr, p| if let Some(name) = attr.as_string() { p.symbol(name); },
     }
     SymbolRef as Ident = "flat symbol reference attribute" {
         from: |attr| if let AttrKind::Symbol([name]) = attr.kind() { Some(*name) } else { None },

@@ -184,9 +184,9 @@ pub fn did_you_mean<'a>(wrong: &str, candidates: impl IntoIterator<Item = &'a st
 #[macro_export]
 macro_rules! ensure {
     ($ir:expr, $op:expr, $condition:expr, $($message:tt)+) => {
-        match $condition {
-            true => {}
-            false => return Err($ir.error($op, format_args!($($message)+))),
+        if $condition {
+        } else {
+            return Err($ir.error($op, format_args!($($message)+)));
         }
     };
 }

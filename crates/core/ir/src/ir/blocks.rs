@@ -43,7 +43,7 @@ impl Ir {
     #[track_caller]
     pub fn only_block(&self, region: Region) -> Option<Block> {
         let data = self.region_data(region);
-        data.first.filter(|_| data.first == data.last).map(|key| Block { unit: region.unit, key })
+        (data.first == data.last).then_some(Block { unit: region.unit, key: data.first? })
     }
 
     /// The blocks of a region.
@@ -147,7 +147,7 @@ impl Ir {
     #[track_caller]
     pub fn only_block_use(&self, block: Block) -> Option<Use> {
         let mut uses = self.block_uses(block);
-        uses.next().filter(|_| uses.next().is_none())
+        if let (only, None) = (uses.next(), uses.next()) { only } else { None }
     }
 
     pub(crate) fn detached_region(&mut self, unit: UnitId) -> Region {
@@ -227,7 +227,7 @@ impl Ir {
         }
         let mut next = Some(first);
         while let Some(op) = next {
-            next = self.next_op(op).filter(|_| op != last);
+            next = if op == last { None } else { self.next_op(op) };
             self.move_op(op, to);
         }
         self.cursor = cursor;
@@ -264,12 +264,12 @@ impl Ir {
         value
     }
 
-    /// Removes the block arguments whose numbers `doomed` picks. Panics if one is still used.
+    /// Removes the block arguments whose numbers `is_chosen` picks. Panics if one is still used.
     #[track_caller]
-    pub fn erase_args(&mut self, block: Block, mut doomed: impl FnMut(usize) -> bool) {
+    pub fn erase_args(&mut self, block: Block, mut is_chosen: impl FnMut(usize) -> bool) {
         let data = self.block_data(block);
         let all = data.args.iter().copied().zip(data.arg_locs.iter().copied()).enumerate();
-        let (gone, kept): (Vec<_>, Vec<_>) = all.partition(|&(index, _)| doomed(index));
+        let (gone, kept): (Vec<_>, Vec<_>) = all.partition(|&(index, _)| is_chosen(index));
         for &(index, (arg, _)) in &gone {
             if let Some(user) = self.users(arg).next() {
                 panic!("cannot erase block argument {index}: '{}' still uses it", self.name(user));

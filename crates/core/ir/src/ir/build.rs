@@ -269,7 +269,9 @@ impl Ir {
     pub(super) fn create_in(&mut self, id: UnitId, state: &mut OpState) -> Op {
         self.check_operands(id, &state.operands);
         let def = state.name.def();
-        if let Some(slot) = def.segments_slot().filter(|_| !state.groups.is_empty()) {
+        if !state.groups.is_empty()
+            && let Some(slot) = def.segments_slot()
+        {
             state.props[slot] = Some(Attr::dense_array(Type::I32, &state.groups));
         }
         let props = pack_props(state.name, &mut state.props);

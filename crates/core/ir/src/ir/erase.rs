@@ -177,9 +177,9 @@ impl Ir {
 
     fn drop_unit(&mut self, parent: UnitId, id: UnitId) {
         self.unit_mut(parent).children.swap_remove(&id);
-        let mut doomed = vec![id];
-        while let Some(id) = doomed.pop() {
-            doomed.extend(self.nested.remove(id).into_iter().flat_map(|unit| unit.children));
+        let mut pending = vec![id];
+        while let Some(id) = pending.pop() {
+            pending.extend(self.nested.remove(id).into_iter().flat_map(|unit| unit.children));
         }
     }
 }

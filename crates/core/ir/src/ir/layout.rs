@@ -75,7 +75,7 @@ impl Ir {
     /// The constant that an op gives, with each `index` in it cut to its true width.
     #[cold]
     pub(super) fn narrowed(&self, op: Op, constant: Attr) -> Attr {
-        let Some(ty) = constant.ty().filter(|_| self.depends_on_index_width(op)) else {
+        let (Some(ty), true) = (constant.ty(), self.depends_on_index_width(op)) else {
             return constant;
         };
         let held = |lane: Scalar| narrowed(&narrowed(&lane, self.index_width(op)), FULL_WIDTH);

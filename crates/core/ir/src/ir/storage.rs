@@ -262,7 +262,9 @@ impl Unit {
         let step = end.map_or(ORDER_GAP, |op| (self.ops[op].order - floor) / (count + 1));
         let mut at = Some(first);
         let mut order = floor;
-        while let Some(op) = at.filter(|_| at != end) {
+        while let Some(op) = at
+            && at != end
+        {
             order += step;
             self.ops[op].order = order;
             at = self.ops[op].next;

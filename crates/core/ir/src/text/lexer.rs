@@ -1,7 +1,7 @@
 //! Splits text into tokens.
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Kind {
+pub(super) enum TokenKind {
     End,
     Punctuation,
     /// `name`
@@ -35,7 +35,7 @@ pub(super) enum Fault {
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Token {
-    pub(super) kind: Kind,
+    pub(super) kind: TokenKind,
     pub(super) start: u32,
     pub(super) end: u32,
 }
@@ -124,61 +124,63 @@ pub(super) fn token_at(text: &[u8], at: usize) -> Token {
     let byte = |at: usize| text.get(at).copied().unwrap_or(0);
     let next = start + 1;
     let (kind, end) = match byte(start) {
-        b'a'..=b'z' | b'A'..=b'Z' | b'_' => (Kind::Word, skip_class(text, next, WORD)),
-        b'%' => prefixed(text, next, Kind::Percent),
+        b'a'..=b'z' | b'A'..=b'Z' | b'_' => (TokenKind::Word, skip_class(text, next, WORD)),
+        b'%' => prefixed(text, next, TokenKind::Percent),
         b'0'..=b'9' => number(text, start),
-        b'{' if text[start..].starts_with(b"{-#") => (Kind::Punctuation, start + 3),
-        b'-' if byte(next) == b'>' => (Kind::Punctuation, start + 2),
+        b'{' if text[start..].starts_with(b"{-#") => (TokenKind::Punctuation, start + 3),
+        b'-' if byte(next) == b'>' => (TokenKind::Punctuation, start + 2),
         b':' | b',' | b'=' | b'(' | b')' | b'{' | b'}' | b'[' | b']' | b'<' | b'>' | b'+'
-        | b'*' | b'-' | b'?' | b'|' | b'/' => (Kind::Punctuation, next),
-        b'^' => prefixed(text, next, Kind::Caret),
-        b'!' => prefixed(text, next, Kind::Bang),
-        b'#' if text[start..].starts_with(b"#-}") => (Kind::Punctuation, start + 3),
-        b'#' => prefixed(text, next, Kind::Hash),
-        b'"' => return string(text, start, next, Kind::String),
-        b'@' if byte(next) == b'"' => return string(text, start, next + 1, Kind::Symbol),
+        | b'*' | b'-' | b'?' | b'|' | b'/' => (TokenKind::Punctuation, next),
+        b'^' => prefixed(text, next, TokenKind::Caret),
+        b'!' => prefixed(text, next, TokenKind::Bang),
+        b'#' if text[start..].starts_with(b"#-}") => (TokenKind::Punctuation, start + 3),
+        b'#' => prefixed(text, next, TokenKind::Hash),
+        b'"' => return string(text, start, next, TokenKind::String),
+        b'@' if byte(next) == b'"' => return string(text, start, next + 1, TokenKind::Symbol),
         b'@' if byte(next).is_ascii_alphabetic() || byte(next) == b'_' => {
-            (Kind::Symbol, skip_class(text, next, WORD))
+            (TokenKind::Symbol, skip_class(text, next, WORD))
         }
-        b'@' => (Kind::Invalid(Fault::SymbolStart), next),
-        b'.' if text[start..].starts_with(b"...") => (Kind::Punctuation, start + 3),
-        b'.' => (Kind::Invalid(Fault::Ellipsis), next),
-        _ if start == text.len() => (Kind::End, start),
-        _ => (Kind::Invalid(Fault::Character), next),
+        b'@' => (TokenKind::Invalid(Fault::SymbolStart), next),
+        b'.' if text[start..].starts_with(b"...") => (TokenKind::Punctuation, start + 3),
+        b'.' => (TokenKind::Invalid(Fault::Ellipsis), next),
+        _ if start == text.len() => (TokenKind::End, start),
+        _ => (TokenKind::Invalid(Fault::Character), next),
     };
     Token { kind, start: start as u32, end: end as u32 }
 }
 
 #[inline]
-fn prefixed(text: &[u8], at: usize, kind: Kind) -> (Kind, usize) {
+fn prefixed(text: &[u8], at: usize, kind: TokenKind) -> (TokenKind, usize) {
     let end = match text.get(at) {
         Some(b'0'..=b'9') => skip(text, at, |byte| byte.is_ascii_digit()),
         _ => skip_class(text, at, SUFFIX),
     };
-    (if end == at { Kind::Invalid(Fault::Name) } else { kind }, end)
+    (if end == at { TokenKind::Invalid(Fault::Name) } else { kind }, end)
 }
 
-fn number(text: &[u8], start: usize) -> (Kind, usize) {
+fn number(text: &[u8], start: usize) -> (TokenKind, usize) {
     let digits = |at| skip(text, at, |byte| byte.is_ascii_digit());
     let (kind, end) = match &text[start..] {
         [b'0', b'x', digit, ..] if digit.is_ascii_hexdigit() => {
-            (Kind::Integer, skip(text, start + 2, |byte| byte.is_ascii_hexdigit()))
+            (TokenKind::Integer, skip(text, start + 2, |byte| byte.is_ascii_hexdigit()))
         }
         _ => match digits(start) {
-            end if text.get(end) != Some(&b'.') => (Kind::Integer, end),
+            end if text.get(end) != Some(&b'.') => (TokenKind::Integer, end),
             dot => {
                 let end = digits(dot + 1);
                 match &text[end..] {
                     [b'e' | b'E', b'0'..=b'9', ..]
-                    | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => (Kind::Float, digits(end + 2)),
-                    _ => (Kind::Float, end),
+                    | [b'e' | b'E', b'+' | b'-', b'0'..=b'9', ..] => {
+                        (TokenKind::Float, digits(end + 2))
+                    }
+                    _ => (TokenKind::Float, end),
                 }
             }
         },
     };
     (
         if end - start > crate::limits::LITERAL_LENGTH {
-            Kind::Invalid(Fault::LongNumber)
+            TokenKind::Invalid(Fault::LongNumber)
         } else {
             kind
         },
@@ -186,7 +188,7 @@ fn number(text: &[u8], start: usize) -> (Kind, usize) {
     )
 }
 
-fn string(text: &[u8], start: usize, mut at: usize, kind: Kind) -> Token {
+fn string(text: &[u8], start: usize, mut at: usize, kind: TokenKind) -> Token {
     let token =
         |kind, start: usize, end: usize| Token { kind, start: start as u32, end: end as u32 };
     loop {
@@ -195,8 +197,8 @@ fn string(text: &[u8], start: usize, mut at: usize, kind: Kind) -> Token {
             [b'"', ..] => return token(kind, start, at + 1),
             [b'\\', b'"' | b'\\' | b'n' | b't', ..] => 2,
             [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => 3,
-            [b'\\', ..] => return token(Kind::Invalid(Fault::Escape), at, at),
-            _ => return token(Kind::Invalid(Fault::OpenString), at, at),
+            [b'\\', ..] => return token(TokenKind::Invalid(Fault::Escape), at, at),
+            _ => return token(TokenKind::Invalid(Fault::OpenString), at, at),
         };
     }
 }
@@ -239,7 +241,7 @@ pub(super) fn guess_region_end(text: &[u8], open: usize) -> Option<usize> {
             b'{' => depth += 1,
             b'}' if depth == 1 => return Some(at),
             b'}' => depth -= 1,
-            _ => at = string(text, next, at, Kind::String).end as usize,
+            _ => at = string(text, next, at, TokenKind::String).end as usize,
         }
     }
 }

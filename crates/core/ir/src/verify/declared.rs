@@ -332,8 +332,8 @@ impl Subject<'_> {
         }
         let has_lanes =
             |ty: &&Type| matches!(ty.kind(), TypeKind::Vector { .. } | TypeKind::Tensor { .. });
-        let Some(&first) =
-            self.types.iter().find(has_lanes).filter(|_| self.has(Trait::Elementwise))
+        let (true, Some(&first)) =
+            (self.has(Trait::Elementwise), self.types.iter().find(has_lanes))
         else {
             return Ok(());
         };

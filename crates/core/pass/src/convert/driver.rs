@@ -131,7 +131,7 @@ impl<'a> Driver<'a> {
         let name = ir.name(op);
         let loc = ir.loc(op);
         let mut reasons = Vec::new();
-        let rules = self.conversion.rules.get(&name).filter(|_| op != ir.root());
+        let rules = if op == ir.root() { None } else { self.conversion.rules.get(&name) };
         for rule in rules.into_iter().flatten() {
             match (Culprit { by: rule.name, op: name, loc }).during(|| self.apply(ir, op, rule))? {
                 None => return Ok(Some(rule)),
@@ -142,10 +142,12 @@ impl<'a> Driver<'a> {
         if parent_is_stuck && ir.has_trait(op, Trait::Terminator) && ir.successors(op).len() == 0 {
             return Ok(None);
         }
-        let obstacle = match op != ir.root() && covers(&self.conversion.illegal, name) {
-            true => Some("there is no rule for it".into()),
-            false if self.conversion.types.is_empty() => None,
-            false => structure::retype(ir, op, &mut self.cx).err(),
+        let obstacle = if op != ir.root() && covers(&self.conversion.illegal, name) {
+            Some("there is no rule for it".into())
+        } else if self.conversion.types.is_empty() {
+            None
+        } else {
+            structure::retype(ir, op, &mut self.cx).err()
         };
         if let Some(obstacle) = obstacle {
             let declined =

@@ -21,7 +21,7 @@ pub(super) fn retype(ir: &mut Ir, op: Op, cx: &mut Converter<'_>) -> Result<(), 
             retype_args(ir, block, cx);
         }
     }
-    if let Some(function) = ir.interface::<dyn Function>(op).filter(|_| owns_regions) {
+    if owns_regions && let Some(function) = ir.interface::<dyn Function>(op) {
         return retype_function(ir, op, function.function_type(ir), &entries, cx);
     }
     let args = entries.iter().flat_map(|&block| ir.args(block)).copied();
@@ -88,7 +88,7 @@ fn retype_function(
     entries: &[Block],
     cx: &mut Converter<'_>,
 ) -> Result<(), String> {
-    let Some((inputs, results)) = ty.signature().filter(|_| cx.mapped(ty).is_some()) else {
+    let (Some((inputs, results)), Some(_)) = (ty.signature(), cx.mapped(ty)) else {
         return Ok(());
     };
     if ir.attr(op, "function_type") != Some(ty.into()) {

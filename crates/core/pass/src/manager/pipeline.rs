@@ -14,15 +14,15 @@ const MAX_LEVELS: usize = 100;
 pub struct Pipeline {
     /// The name that the root must have, if one was given.
     pub(super) anchor: Option<String>,
-    pub(super) steps: Vec<Step>,
+    pub(super) steps: Vec<PipelineStep>,
 }
 
 #[derive(Clone)]
-pub(super) enum Step {
+pub(super) enum PipelineStep {
     /// A pass, with the text of each option that was given.
     Pass(&'static Pass, Vec<Option<String>>),
     /// Steps for each op of this name, or `any`, that is directly in the current one.
-    Nested(String, Vec<Step>),
+    Nested(String, Vec<PipelineStep>),
 }
 
 fn error(text: impl fmt::Display) -> Diagnostic {
@@ -57,18 +57,18 @@ fn unwrap(value: &str) -> &str {
     [('{', '}'), ('"', '"'), ('\'', '\'')].into_iter().find_map(inside).unwrap_or(value)
 }
 
-impl Step {
-    fn named(name: &str, options: &str) -> Result<Step> {
+impl PipelineStep {
+    fn named(name: &str, options: &str) -> Result<PipelineStep> {
         let Some(pass) = Pass::find(name) else {
             let hint = did_you_mean(name, Pass::all().iter().map(|pass| pass.name));
             return Err(error(format_args!(
                 "'{name}' does not refer to a registered pass or pass pipeline{hint}"
             )));
         };
-        Step::pass(pass, options)
+        PipelineStep::pass(pass, options)
     }
 
-    fn pass(pass: &'static Pass, mut options: &str) -> Result<Step> {
+    fn pass(pass: &'static Pass, mut options: &str) -> Result<PipelineStep> {
         let name = pass.name;
         let mut values = vec![None; pass.options.len()];
         while !options.trim().is_empty() {
@@ -90,11 +90,11 @@ impl Step {
             })?;
             values[index] = Some(value.to_string());
         }
-        Ok(Step::Pass(pass, values))
+        Ok(PipelineStep::Pass(pass, values))
     }
 
     /// Reads steps up to a `)` or the end, and returns the text from there.
-    fn list(mut text: &str, level: usize) -> Result<(Vec<Step>, &str)> {
+    fn list(mut text: &str, level: usize) -> Result<(Vec<PipelineStep>, &str)> {
         if level > MAX_LEVELS {
             return Err(error(format_args!(
                 "the pipeline is nested deeper than the limit of {MAX_LEVELS}"
@@ -106,15 +106,15 @@ impl Step {
             let item = item.trim();
             text = rest;
             if let Some(inside) = rest.strip_prefix('(') {
-                let (inner, rest) = Step::list(inside, level + 1)?;
+                let (inner, rest) = PipelineStep::list(inside, level + 1)?;
                 let rest = rest
                     .strip_prefix(')')
                     .ok_or_else(|| error(format_args!("the '(' after '{item}' is never closed")))?;
                 text = rest.trim_start();
-                steps.push(Step::Nested(item.into(), inner));
+                steps.push(PipelineStep::Nested(item.into(), inner));
             } else if !item.is_empty() {
                 let (name, options) = item.split_at(item.find('{').unwrap_or(item.len()));
-                steps.push(Step::named(name.trim(), unwrap(options))?);
+                steps.push(PipelineStep::named(name.trim(), unwrap(options))?);
             }
             match text.strip_prefix(',') {
                 Some(rest) => text = rest,
@@ -132,19 +132,19 @@ impl Pipeline {
 
     /// Appends a pass, with options such as `"a=1 b=2"`. A pass for functions runs on each.
     pub fn add(&mut self, pass: &str, options: &str) -> Result<&mut Pipeline> {
-        self.steps.push(Step::named(pass, options)?);
+        self.steps.push(PipelineStep::named(pass, options)?);
         Ok(self)
     }
 
     /// As [`Pipeline::add`], for a pass that need not be registered.
     pub fn add_pass(&mut self, pass: &'static Pass, options: &str) -> Result<&mut Pipeline> {
-        self.steps.push(Step::pass(pass, options)?);
+        self.steps.push(PipelineStep::pass(pass, options)?);
         Ok(self)
     }
 
     /// As [`Pipeline::add`], but the pass runs before all others.
     pub fn add_first(&mut self, pass: &str, options: &str) -> Result<&mut Pipeline> {
-        self.steps.insert(0, Step::named(pass, options)?);
+        self.steps.insert(0, PipelineStep::named(pass, options)?);
         Ok(self)
     }
 
@@ -155,8 +155,8 @@ impl Pipeline {
         let mut is_used = false;
         while let Some(step) = pending.pop() {
             match step {
-                Step::Nested(_, inner) => pending.extend(inner),
-                Step::Pass(pass, values) => {
+                PipelineStep::Nested(_, inner) => pending.extend(inner),
+                PipelineStep::Pass(pass, values) => {
                     let Some(index) = pass.options.iter().position(|it| it.name == name) else {
                         continue;
                     };
@@ -177,7 +177,7 @@ impl Pipeline {
     /// The steps that are nested under ops of this name.
     pub(crate) fn nested_for(&self, name: xopt_ir::OpName) -> Option<Pipeline> {
         self.steps.iter().find_map(|step| match step {
-            Step::Nested(anchor, steps) if anchor == name.as_str() => {
+            PipelineStep::Nested(anchor, steps) if anchor == name.as_str() => {
                 Some(Pipeline { anchor: None, steps: steps.clone() })
             }
             _ => None,
@@ -200,12 +200,12 @@ impl FromStr for Pipeline {
     type Err = Diagnostic;
 
     fn from_str(text: &str) -> Result<Pipeline> {
-        let (steps, rest) = Step::list(text, 0)?;
+        let (steps, rest) = PipelineStep::list(text, 0)?;
         if !rest.is_empty() {
             return Err(error(format_args!("unexpected '{rest}' in the pipeline")));
         }
         Ok(match &steps[..] {
-            [Step::Nested(anchor, inner)] => {
+            [PipelineStep::Nested(anchor, inner)] => {
                 Pipeline { anchor: Some(anchor.clone()), steps: inner.clone() }
             }
             _ => Pipeline { anchor: None, steps },
@@ -216,7 +216,7 @@ impl FromStr for Pipeline {
 fn write_steps(
     f: &mut fmt::Formatter<'_>,
     anchor: &str,
-    steps: &[Step],
+    steps: &[PipelineStep],
     level: usize,
 ) -> fmt::Result {
     let is_spread = f.alternate();
@@ -226,9 +226,9 @@ fn write_steps(
     for (index, step) in steps.iter().enumerate() {
         write!(f, "{}{}", if index > 0 { "," } else { "" }, line(level + 1))?;
         match step {
-            Step::Nested(anchor, inner) => write_steps(f, anchor, inner, level + 1)?,
-            Step::Pass(pass, _) if pass.options.is_empty() => f.write_str(pass.name)?,
-            Step::Pass(pass, given) => {
+            PipelineStep::Nested(anchor, inner) => write_steps(f, anchor, inner, level + 1)?,
+            PipelineStep::Pass(pass, _) if pass.options.is_empty() => f.write_str(pass.name)?,
+            PipelineStep::Pass(pass, given) => {
                 let settings = pass.options.iter().zip(given).map(|(option, given)| {
                     let value = given.clone().unwrap_or_else(option.default);
                     let (open, close) =

@@ -8,7 +8,7 @@ use xopt_ir::{Diagnostic, Function, Ir, Module, Op, OpKind, Result, Trait, Worke
 
 use super::blame::catch_panic;
 use super::context::{Analyses, Counts};
-use super::pipeline::Step;
+use super::pipeline::PipelineStep;
 use super::{Anchor, Pass, PassCx, Pipeline, RewriteLimit, Settings};
 
 /// How to run a pipeline.
@@ -85,11 +85,11 @@ pub struct Stage {
 }
 
 /// Each pass in `steps`, nested as it is there.
-fn single_steps(steps: &[Step]) -> Vec<(&'static Pass, Step)> {
-    let singles = |step: &Step| match step {
-        Step::Pass(pass, _) => vec![(*pass, step.clone())],
-        Step::Nested(anchor, inner) => {
-            let nest = |(pass, step)| (pass, Step::Nested(anchor.clone(), vec![step]));
+fn single_steps(steps: &[PipelineStep]) -> Vec<(&'static Pass, PipelineStep)> {
+    let singles = |step: &PipelineStep| match step {
+        PipelineStep::Pass(pass, _) => vec![(*pass, step.clone())],
+        PipelineStep::Nested(anchor, inner) => {
+            let nest = |(pass, step)| (pass, PipelineStep::Nested(anchor.clone(), vec![step]));
             single_steps(inner).into_iter().map(nest).collect()
         }
     };
@@ -100,7 +100,7 @@ impl Pipeline {
     /// The passes, so that they can be run one at a time with the whole IR in view between them.
     #[doc(hidden)]
     pub fn stages(&self) -> Vec<Stage> {
-        let stage = |(pass, step): (&'static Pass, Step)| Stage {
+        let stage = |(pass, step): (&'static Pass, PipelineStep)| Stage {
             pass,
             pipeline: Pipeline { anchor: self.anchor.clone(), steps: vec![step] },
             sees_callers: match pass.anchor {
@@ -165,12 +165,12 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn steps(&mut self, ir: &mut Ir, steps: &[Step]) -> Result {
+    fn steps(&mut self, ir: &mut Ir, steps: &[PipelineStep]) -> Result {
         let name = ir.name(ir.root());
         let is_observed = self.options.observer.is_some();
-        let goes_inside = |step: &Step| match step {
-            Step::Pass(Pass { anchor: Anchor::EveryScope, .. }, _) => !is_observed,
-            Step::Pass(Pass { anchor: Anchor::Only(suits), .. }, _) => !suits(name),
+        let goes_inside = |step: &PipelineStep| match step {
+            PipelineStep::Pass(Pass { anchor: Anchor::EveryScope, .. }, _) => !is_observed,
+            PipelineStep::Pass(Pass { anchor: Anchor::Only(suits), .. }, _) => !suits(name),
             _ => false,
         };
         // A function goes through a whole run of passes while it is in the cache.
@@ -180,10 +180,10 @@ impl<'a> Run<'a> {
             }
             for step in group {
                 let result = match step {
-                    Step::Nested(anchor, inner) => {
+                    PipelineStep::Nested(anchor, inner) => {
                         self.in_parallel(ir, &anchored_ops(ir, anchor)?, inner, self.options)
                     }
-                    Step::Pass(pass @ Pass { anchor: Anchor::Only(suits), .. }, _)
+                    PipelineStep::Pass(pass @ Pass { anchor: Anchor::Only(suits), .. }, _)
                         if !suits(name) =>
                     {
                         let is_misplaced =
@@ -198,7 +198,7 @@ impl<'a> Run<'a> {
                             Ok(())
                         }
                     }
-                    Step::Pass(pass, given) => self.observed_pass(ir, step, pass, given),
+                    PipelineStep::Pass(pass, given) => self.observed_pass(ir, step, pass, given),
                 };
                 self.flush_log();
                 result?;
@@ -208,7 +208,7 @@ impl<'a> Run<'a> {
     }
 
     fn flush_log(&mut self) {
-        if let Some(observer) = self.options.observer.filter(|_| self.is_outermost) {
+        if let (Some(observer), true) = (self.options.observer, self.is_outermost) {
             observer.write_log(&std::mem::take(&mut self.log));
         }
     }
@@ -217,7 +217,7 @@ impl<'a> Run<'a> {
         &mut self,
         ir: &mut Ir,
         ops: &[Op],
-        steps: &[Step],
+        steps: &[PipelineStep],
         options: RunOptions<'_>,
     ) -> Result {
         if ops.is_empty() {
@@ -248,7 +248,7 @@ impl<'a> Run<'a> {
     fn observed_pass(
         &mut self,
         ir: &mut Ir,
-        step: &Step,
+        step: &PipelineStep,
         pass: &Pass,
         given: &[Option<String>],
     ) -> Result {

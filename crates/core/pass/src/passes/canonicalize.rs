@@ -36,13 +36,13 @@ fn canonicalize(
     /// Remove dead blocks and block arguments (normal), also merge identical blocks (aggressive), or neither (disabled).
     #[default(RegionSimplify::Normal)]
     region_simplify: RegionSimplify,
-    /// The most sweeps over the IR, or -1 for no limit.
+    /// The most iterations over the IR, or -1 for no limit.
     #[default(10)]
     max_iterations: i64,
-    /// The most rewrites in a sweep, or -1 for no limit.
+    /// The most rewrites in an iteration, or -1 for no limit.
     #[default(-1)]
     max_num_rewrites: i64,
-    /// Fail if the last sweep still found something to do.
+    /// Fail if the last iteration still found something to do.
     test_convergence: bool,
     /// The names of patterns to leave out.
     disable_patterns: Vec<String>,
@@ -64,7 +64,7 @@ fn canonicalize(
         ir,
         root,
         settled || !test_convergence,
-        "was still changing after {max_iterations} sweeps"
+        "was still changing after {max_iterations} iterations"
     );
     Ok(())
 }

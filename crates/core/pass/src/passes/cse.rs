@@ -63,10 +63,9 @@ impl Cse<'_> {
             return self.added.clear();
         }
         for old in self.added.drain(len..) {
-            self.known
-                .find_entry(old.hash, |it| *it == old)
-                .into_iter()
-                .for_each(|entry| _ = entry.remove());
+            if let Ok(entry) = self.known.find_entry(old.hash, |it| *it == old) {
+                entry.remove();
+            }
         }
     }
 

@@ -20,9 +20,9 @@ pub(crate) fn edit_edges(
         }
     }
     for (op, changes) in changes {
-        ir.interface::<dyn Branch>(op)
-            .into_iter()
-            .for_each(|branch| branch.set_forwarded(ir, &changes));
+        if let Some(branch) = ir.interface::<dyn Branch>(op) {
+            branch.set_forwarded(ir, &changes);
+        }
     }
 }
 

@@ -15,11 +15,11 @@ use worklist::Worklist;
 
 use crate::manager::{Culprit, Settings, verify_or_repair};
 
-/// Rewrites that one sweep may make: this many, and `REWRITES_PER_OP` for each op that it began with.
+/// Rewrites that one iteration may make: this many, and `REWRITES_PER_OP` for each op that it began with.
 const BASE_REWRITES: usize = 100_000;
 const REWRITES_PER_OP: usize = 100;
 /// Going bottom up, a chain of rewrites can move the same ops or uses again at each link. So once
-/// a sweep has touched each op this often on average, the order changes to top down.
+/// an iteration has touched each op this often on average, the order changes to top down.
 const BOTTOM_UP_TOUCHES_PER_OP: usize = 16;
 
 /// A greedy rewrite of all that is in an op, apart from the bodies of isolated ops.
@@ -39,9 +39,9 @@ pub struct Rewrite<'a> {
     pub simplify_regions: bool,
     /// Whether blocks that do the same are merged too.
     pub merge_blocks: bool,
-    /// How many sweeps over all ops there are at most.
+    /// How many iterations over all ops there are at most.
     pub max_iterations: usize,
-    /// After how many rewrites a sweep ends early.
+    /// After how many rewrites an iteration ends early.
     pub max_rewrites: usize,
     /// The names of patterns to leave out.
     pub disabled: &'a [String],
@@ -70,7 +70,7 @@ impl<'a> Rewrite<'a> {
         Rewrite { canonical: true, ..Rewrite::new(&[]) }
     }
 
-    /// Rewrites what is in `root`, and returns whether a sweep found nothing more to do.
+    /// Rewrites what is in `root`, and returns whether an iteration found nothing more to do.
     ///
     /// It is an error if patterns keep undoing each other, or grow the IR without end.
     pub fn run(&self, ir: &mut Ir, root: impl Into<Op>) -> Result<bool> {
@@ -86,7 +86,7 @@ impl<'a> Rewrite<'a> {
             pruned_at: None,
         };
         let settled = (0..self.max_iterations)
-            .map(|sweep| driver.sweep(ir, sweep + 1 == self.max_iterations))
+            .map(|iteration| driver.iterate(ir, iteration + 1 == self.max_iterations))
             .find(|changed| !matches!(changed, Ok(true)));
         ir.track_changes(was_tracking);
         settled.map_or(Ok(false), |changed| changed.map(|_| true))
@@ -108,7 +108,7 @@ struct Driver<'a> {
 
 impl Driver<'_> {
     /// Visits every op, and returns whether anything changed.
-    fn sweep(&mut self, ir: &mut Ir, is_last: bool) -> Result<bool> {
+    fn iterate(&mut self, ir: &mut Ir, is_last: bool) -> Result<bool> {
         let limit = self.settings.rewrite_limit.clone();
         if limit.as_ref().is_some_and(|limit| limit.is_reached()) {
             return Ok(false);
@@ -129,7 +129,9 @@ impl Driver<'_> {
         self.worklist.refill(ops);
 
         let (mut rewrites, mut erased) = (0, false);
-        while let Some(op) = self.worklist.pop().filter(|_| rewrites < self.config.max_rewrites) {
+        while rewrites < self.config.max_rewrites
+            && let Some(op) = self.worklist.pop()
+        {
             if !ir.contains(op) {
                 continue;
             }
@@ -161,7 +163,7 @@ impl Driver<'_> {
             touches_left = touches_left.saturating_sub(self.revisit_touched(ir));
             if touches_left == 0 && !self.top_down {
                 self.top_down = true;
-                return self.sweep(ir, is_last).map(|_| true);
+                return self.iterate(ir, is_last).map(|_| true);
             }
         }
         let changed = rewrites > 0 || erased;

@@ -12,7 +12,7 @@ use regex_lite::Regex;
 use pattern::{Pattern, Variables};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Kind {
+enum Directive {
     Plain,
     Next,
     Same,
@@ -24,7 +24,7 @@ enum Kind {
 
 #[derive(Clone)]
 struct Check {
-    kind: Kind,
+    kind: Directive,
     pattern: Pattern,
     /// Its line and text, for messages.
     origin: String,
@@ -60,7 +60,7 @@ pub(crate) fn command(args: &[&str], input: &str) -> Result<Result<(), String>, 
     }
     let implicit = |text: &&str| {
         Ok(Check {
-            kind: Kind::Not,
+            kind: Directive::Not,
             pattern: Pattern::new(text, 0)?,
             origin: format!("implicit NOT: {text}"),
         })
@@ -80,20 +80,20 @@ fn squeeze(text: &str) -> String {
 }
 
 /// What a suffix such as `-NEXT` asks for, and how often. `None` if it is part of a longer prefix.
-fn directive(suffix: &str) -> Result<Option<(Kind, usize)>, String> {
-    const KINDS: [(&str, Kind); 6] = [
-        ("NEXT", Kind::Next),
-        ("SAME", Kind::Same),
-        ("EMPTY", Kind::Empty),
-        ("NOT", Kind::Not),
-        ("DAG", Kind::Dag),
-        ("LABEL", Kind::Label),
+fn directive(suffix: &str) -> Result<Option<(Directive, usize)>, String> {
+    const KINDS: [(&str, Directive); 6] = [
+        ("NEXT", Directive::Next),
+        ("SAME", Directive::Same),
+        ("EMPTY", Directive::Empty),
+        ("NOT", Directive::Not),
+        ("DAG", Directive::Dag),
+        ("LABEL", Directive::Label),
     ];
     let kind = |word: &str| KINDS.iter().find(|it| it.0 == word).map(|it| it.1);
-    let Some(word) = suffix.get(1..) else { return Ok(Some((Kind::Plain, 1))) };
+    let Some(word) = suffix.get(1..) else { return Ok(Some((Directive::Plain, 1))) };
     let found = if let Some(count) = word.strip_prefix("COUNT-") {
         let count = count.parse().ok().filter(|&count| count > 0);
-        Some((Kind::Plain, count.ok_or("COUNT takes a positive number")?))
+        Some((Directive::Plain, count.ok_or("COUNT takes a positive number")?))
     } else if let Some(other) = word.strip_prefix("NOT-").or(word.strip_suffix("-NOT"))
         && kind(other).is_some()
     {
@@ -131,12 +131,15 @@ fn read_checks(text: &str, prefixes: &[&str], allows_unused: bool) -> Result<Vec
                 Some(_) => Pattern::literal(&text),
                 None => Pattern::new(&text, number).map_err(fault)?,
             };
-            let is_first = checks.iter().all(|it| matches!(it.kind, Kind::Not | Kind::Dag));
-            if text.is_empty() != (kind == Kind::Empty) {
+            let is_first =
+                checks.iter().all(|it| matches!(it.kind, Directive::Not | Directive::Dag));
+            if text.is_empty() != (kind == Directive::Empty) {
                 return Err(fault("only an EMPTY check has no pattern".into()));
-            } else if is_first && matches!(kind, Kind::Next | Kind::Same | Kind::Empty) {
+            } else if is_first
+                && matches!(kind, Directive::Next | Directive::Same | Directive::Empty)
+            {
                 return Err(fault("there is no earlier match for it to follow".into()));
-            } else if kind == Kind::Label && pattern.has_variables() {
+            } else if kind == Directive::Label && pattern.has_variables() {
                 return Err(fault("a LABEL cannot have variables".into()));
             }
             checks.extend(std::iter::repeat_n(
@@ -162,12 +165,12 @@ fn verify(checks: &[Check], forbidden: &[Check], input: &str) -> Result<(), Stri
         nots: Vec::new(),
     };
     // A label is found first, and bounds the search for the checks before it.
-    for section in checks.split_inclusive(|check| check.kind == Kind::Label) {
-        let label = section.last().filter(|check| check.kind == Kind::Label);
+    for section in checks.split_inclusive(|check| check.kind == Directive::Label) {
+        let label = section.last().filter(|check| check.kind == Directive::Label);
         let whole = matcher.at..matcher.input.len();
         let end = label
             .map_or(Ok(whole.end), |label| matcher.require(label, whole).map(|found| found.end))?;
-        for group in section.chunk_by(|a, b| a.kind == Kind::Dag && b.kind == Kind::Dag) {
+        for group in section.chunk_by(|a, b| a.kind == Directive::Dag && b.kind == Directive::Dag) {
             matcher.group(group, end)?;
         }
     }
@@ -222,12 +225,12 @@ impl<'a> Matcher<'a> {
     fn group(&mut self, group: &'a [Check], end: usize) -> Result<(), String> {
         let check = &group[0];
         let found = match check.kind {
-            Kind::Not => {
+            Directive::Not => {
                 self.nots.push(check);
                 return Ok(());
             }
-            Kind::Dag => self.unordered(group, end)?,
-            Kind::Empty => {
+            Directive::Dag => self.unordered(group, end)?,
+            Directive::Empty => {
                 let next = self.input[self.at..].find('\n').map(|len| self.at + len + 1);
                 let empty = next
                     .filter(|&next| next <= end)
@@ -239,7 +242,7 @@ impl<'a> Matcher<'a> {
             _ => self.require(check, self.at..end)?,
         };
         match (check.kind, self.input[self.at..found.start].matches('\n').count()) {
-            (Kind::Same, 1..) | (Kind::Next, 0 | 2..) => {
+            (Directive::Same, 1..) | (Directive::Next, 0 | 2..) => {
                 Err(self.failure(check, "matches only on", found.start))
             }
             _ => self.advance(found),

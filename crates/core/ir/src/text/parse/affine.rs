@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind, Parser, ValueName, ValueNames, ascii};
+use super::{Parser, TokenKind, ValueName, ValueNames, ascii};
 use crate::{AffineExpr, AffineMap, AffineOp, Attr, AttrKind, IntegerSet, Result, limits};
 
 /// The values that some affine expressions mention, as in `%i + symbol(%n)`.
@@ -95,20 +95,20 @@ impl<'a> Parser<'a> {
         after_operator: bool,
     ) -> Result<AffineExpr> {
         match (self.token.kind, self.spelling()) {
-            (Kind::Percent, _) => self.affine_value(inputs, false),
-            (Kind::Word, b"symbol") if !inputs.known.contains_key(&(&b"symbol"[..], 0)) => {
+            (TokenKind::Percent, _) => self.affine_value(inputs, false),
+            (TokenKind::Word, b"symbol") if !inputs.known.contains_key(&(&b"symbol"[..], 0)) => {
                 self.advance();
                 self.expect_in("(", "at start of SSA symbol")?;
                 let symbol = self.affine_value(inputs, true)?;
                 self.expect_in(")", "at end of SSA symbol").map(|()| symbol)
             }
-            (Kind::Word, name) => {
+            (TokenKind::Word, name) => {
                 let known = inputs.known.get(&(name, 0)).copied();
                 let known = known.ok_or_else(|| self.missing("use of undeclared identifier"))?;
                 self.advance();
                 Ok(known)
             }
-            (Kind::Integer, _) => self.affine_constant(1),
+            (TokenKind::Integer, _) => self.affine_constant(1),
             (_, b"(") => {
                 self.advance();
                 if self.at(")") {
@@ -119,7 +119,7 @@ impl<'a> Parser<'a> {
             }
             (_, b"-") => {
                 self.advance();
-                if self.token.kind == Kind::Integer {
+                if self.token.kind == TokenKind::Integer {
                     return self.affine_constant(-1);
                 }
                 let negated = -self.nested(|p| p.affine_operand(inputs, after_operator))?;
@@ -218,7 +218,7 @@ impl<'a> Parser<'a> {
     ) -> Result<usize> {
         let before = inputs.known.len();
         let declared = self.list_in(open, close, context, |p| {
-            if p.token.kind != Kind::Word {
+            if p.token.kind != TokenKind::Word {
                 return Err(p.missing("expected bare identifier"));
             }
             if inputs.known.insert((p.spelling(), 0), input(inputs.known.len() - before)).is_some()
@@ -235,8 +235,7 @@ impl<'a> Parser<'a> {
 
     fn affine_constraint(&mut self, inputs: &mut AffineInputs<'a>) -> Result<(AffineExpr, bool)> {
         let lhs = self.affine_expr(inputs)?;
-        let Some(relation) =
-            [">", "<", "="].into_iter().find(|it| self.eat(it)).filter(|_| self.eat("="))
+        let Some(relation) = [">", "<", "="].into_iter().find(|it| self.eat(it) && self.eat("="))
         else {
             return Err(self.fail(
                 "expected '== affine-expr' or '>= affine-expr' at end of affine constraint",

@@ -5,7 +5,7 @@ use std::sync::PoisonError;
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
 
-use super::{Kind, Parser, Token, ascii, split_radix};
+use super::{Parser, Token, TokenKind, ascii, split_radix};
 use crate::{
     Attr, AttrKind, BigInt, DYNAMIC, Float, FloatFormat, Ident, Int, NamedAttr, Property, Result,
     Sign, Type, TypeKind, limits,
@@ -38,7 +38,11 @@ impl Parser<'_> {
     pub fn at_attr(&self) -> bool {
         matches!(
             self.token.kind,
-            Kind::Symbol | Kind::Float | Kind::Integer | Kind::Hash | Kind::String
+            TokenKind::Symbol
+                | TokenKind::Float
+                | TokenKind::Integer
+                | TokenKind::Hash
+                | TokenKind::String
         ) || ["{", "[", "-"].iter().chain(&KEYWORDS).any(|token| self.at(token))
             || self.at_type()
     }
@@ -61,7 +65,7 @@ impl Parser<'_> {
     }
 
     fn attribute_as(&mut self, ty: Option<Type>) -> Result<Attr> {
-        if matches!(self.token.kind, Kind::Integer | Kind::Float) || self.at("-") {
+        if matches!(self.token.kind, TokenKind::Integer | TokenKind::Float) || self.at("-") {
             return self.number(ty);
         }
         let attr = self.nested(|p| p.compound_attribute(ty))?;
@@ -70,9 +74,9 @@ impl Parser<'_> {
 
     fn compound_attribute(&mut self, ty: Option<Type>) -> Result<Attr> {
         match (self.token.kind, self.spelling()) {
-            (Kind::Hash, _) => self.dialect_attribute(ty),
-            (Kind::Symbol, _) => self.symbol_reference(),
-            (Kind::String, _) => {
+            (TokenKind::Hash, _) => self.dialect_attribute(ty),
+            (TokenKind::Symbol, _) => self.symbol_reference(),
+            (TokenKind::String, _) => {
                 let text = self.string()?;
                 let ty = self.optional_type(ty)?.filter(|&ty| ty != Type::NONE);
                 Ok(Attr::new(AttrKind::String { text, ty }))
@@ -104,8 +108,8 @@ impl Parser<'_> {
         self.list_in("{", "}", "in attribute dictionary", |p| {
             let start = p.token.start;
             let name = match p.token.kind {
-                Kind::String => p.string()?,
-                Kind::Word => Ident::new(p.take()),
+                TokenKind::String => p.string()?,
+                TokenKind::Word => Ident::new(p.take()),
                 _ => return Err(p.missing("expected attribute name")),
             };
             if name == "" {
@@ -166,7 +170,7 @@ impl Parser<'_> {
         let start = self.token.start;
         self.advance();
         self.expect_in("[", "after 'distinct'")?;
-        if self.token.kind != Kind::Integer {
+        if self.token.kind != TokenKind::Integer {
             return Err(self.missing("expected distinct ID"));
         }
         let id =
@@ -195,7 +199,7 @@ impl Parser<'_> {
     #[inline]
     pub(super) fn number_literal(&mut self) -> Option<Literal> {
         let literal = Literal { negative: self.eat("-"), token: self.token };
-        matches!(self.token.kind, Kind::Integer | Kind::Float)
+        matches!(self.token.kind, TokenKind::Integer | TokenKind::Float)
             .then(|| self.advance())
             .map(|()| literal)
     }
@@ -205,7 +209,7 @@ impl Parser<'_> {
             .number_literal()
             .ok_or_else(|| self.missing("expected constant integer or floating point value"))?;
         let start = literal.token.start;
-        let is_float = literal.token.kind == Kind::Float;
+        let is_float = literal.token.kind == TokenKind::Float;
         let ty = self.optional_type(ty)?.unwrap_or(if is_float { Type::F64 } else { Type::I64 });
         if let Some(format) = ty.float_format() {
             return Ok(self.float_value(literal, format)?.into());
@@ -276,12 +280,12 @@ impl Parser<'_> {
         let Token { kind, start, end } = literal.token;
         let text = ascii(self.slice(start, end));
         let fault = match (kind, text.strip_prefix("0x")) {
-            (Kind::Float, _)
+            (TokenKind::Float, _)
                 if let Some(value) = Float::from_decimal(format, text, literal.negative) =>
             {
                 return Ok(value);
             }
-            (Kind::Integer, None) => {
+            (TokenKind::Integer, None) => {
                 let error = self.fail_at(
                     start,
                     "unexpected decimal integer literal for a floating point value",
@@ -289,10 +293,10 @@ impl Parser<'_> {
                 return Err(error
                     .note(self.loc_at(start), "add a trailing dot to make the literal a float"));
             }
-            (Kind::Integer, Some(_)) if literal.negative => {
+            (TokenKind::Integer, Some(_)) if literal.negative => {
                 "hexadecimal float literal should not have a leading minus"
             }
-            (Kind::Integer, Some(digits)) => match u128::from_str_radix(digits, 16) {
+            (TokenKind::Integer, Some(digits)) => match u128::from_str_radix(digits, 16) {
                 Ok(bits) if Float::from_bits(format, bits).to_bits() == bits => {
                     return Ok(Float::from_bits(format, bits));
                 }

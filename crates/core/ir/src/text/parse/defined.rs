@@ -9,8 +9,18 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rustc_hash::FxHasher;
 
-use super::names::ValueName;
+#[cfg(doc)]
+use crate::Parser;
 use crate::Value;
+
+/// A `%name` as it is written, before its type is known. [`Parser::resolve`] gives its value.
+#[derive(Clone, Copy, Debug)]
+pub struct ValueName {
+    pub(super) start: u32,
+    pub(super) end: u32,
+    /// The `1` of `%name#1`.
+    pub(super) number: u32,
+}
 
 #[derive(Clone, Copy)]
 pub(super) struct Defined {

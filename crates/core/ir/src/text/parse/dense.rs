@@ -1,7 +1,7 @@
 //! Attributes with many elements: dense, sparse, resource and array.
 
 use super::attrs::Literal;
-use super::{Kind, Parser, Token, lexer};
+use super::{Parser, Token, TokenKind, lexer};
 use crate::builtin::element_bytes;
 use crate::{Attr, AttrKind, Dense, Ident, Int, Result, Scalar, Sign, Type, TypeKind};
 
@@ -178,7 +178,7 @@ impl Parser<'_> {
         if let Some(width) = part.int_width() {
             self.charge_wide(start, width)?;
         }
-        if let Some(string) = elements.string.filter(|_| size.is_some()) {
+        if let (Some(string), Some(_)) = (elements.string, size) {
             return self.hex_elements(string, ty, start);
         }
         if !elements.shape.is_empty() && elements.shape != shape {
@@ -224,15 +224,15 @@ impl Parser<'_> {
             _ if literal.negative && ty.written_sign() == Sign::Unsigned => {
                 "expected unsigned integer elements, but parsed negative value"
             }
-            Kind::Integer => match self.int_value(literal, ty)? {
+            TokenKind::Integer => match self.int_value(literal, ty)? {
                 Some(int) => return Ok(int.into()),
                 None => "integer constant out of range for type",
             },
-            Kind::Word if ty.int_width() == Some(1) => {
+            TokenKind::Word if ty.int_width() == Some(1) => {
                 return Ok((self.slice(start, end) == b"true").into());
             }
-            Kind::Word => "expected i1 type for 'true' or 'false' values",
-            Kind::Float => "expected integer elements, but parsed floating-point",
+            TokenKind::Word => "expected i1 type for 'true' or 'false' values",
+            TokenKind::Float => "expected integer elements, but parsed floating-point",
             _ => "expected integer elements, but parsed a string",
         };
         Err(self.fail_at(start, fault))
@@ -243,7 +243,7 @@ impl Parser<'_> {
             token.kind,
             self.slice(token.start, token.end),
         ) {
-            (Kind::String, quoted) => Ok(Ident::new(lexer::unescape(quoted))),
+            (TokenKind::String, quoted) => Ok(Ident::new(lexer::unescape(quoted))),
             (_, other) => Err(self.fail_at(
                 token.start,
                 format_args!("expected string token, got {}", super::ascii(other)),
@@ -258,7 +258,7 @@ impl Parser<'_> {
 
     fn hex_elements(&self, string: Token, ty: Type, start: u32) -> Result<Attr> {
         let text = self.slice(string.start + 1, string.end - 1);
-        let bytes = const_hex::decode(text).ok().filter(|_| text.starts_with(b"0x"));
+        let bytes = if text.starts_with(b"0x") { const_hex::decode(text).ok() } else { None };
         let fault = "expected string containing hex digits starting with `0x`";
         let mut bytes = bytes.ok_or_else(|| self.fail_at(string.start, fault))?;
         let invalid = || {
@@ -294,7 +294,7 @@ impl Parser<'_> {
         self.expect_in("<", "after 'array'")?;
         let start = self.token.start;
         let element = self.ty()?;
-        let Some(width) = element.width().filter(|_| element != Type::INDEX) else {
+        let (Some(width), false) = (element.width(), element == Type::INDEX) else {
             return Err(self
                 .fail_at(start, format_args!("expected integer or float type, got: '{element}'")));
         };
@@ -335,7 +335,7 @@ impl Parser<'_> {
             _ => {}
         }
         let start = self.token.start;
-        let literal = self.number_literal().filter(|it| it.token.kind == Kind::Integer);
+        let literal = self.number_literal().filter(|it| it.token.kind == TokenKind::Integer);
         let literal = literal.ok_or_else(|| self.fail_at(start, "expected integer literal"))?;
         self.int_value(literal, ty)?
             .ok_or_else(|| self.fail_at(start, "integer constant out of range"))

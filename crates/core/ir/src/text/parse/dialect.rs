@@ -5,7 +5,7 @@ use std::sync::{Arc, PoisonError};
 
 use rustc_hash::FxHashMap;
 
-use super::{Kind as TokenKind, Parser, ascii, lexer};
+use super::{Parser, TokenKind, ascii, lexer};
 use crate::builtin::Part;
 use crate::define::{Dialects, Params};
 use crate::{Attr, AttrKind, Ident, Kind, Result, Type, TypeKind};

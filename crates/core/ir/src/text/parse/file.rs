@@ -8,7 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
-use super::{Argument, Kind, Parser, lexer};
+use super::{Argument, Parser, TokenKind, lexer};
 use crate::builtin::{PERMANENT, Part};
 use crate::{
     AffineMap, Attr, Diagnostic, Dialects, Ident, Ir, Module, Point, Region, Resource, Result,
@@ -152,8 +152,8 @@ impl<'a> Parser<'a> {
         let scope = self.open_scope();
         loop {
             match self.token.kind {
-                Kind::End => break,
-                Kind::Hash | Kind::Bang => self.alias_definition()?,
+                TokenKind::End => break,
+                TokenKind::Hash | TokenKind::Bang => self.alias_definition()?,
                 _ if self.at("{-#") => self.metadata()?,
                 _ => self.op(body)?,
             }
@@ -295,8 +295,8 @@ impl<'a> Parser<'a> {
 
     pub(super) fn resource_key(&mut self) -> Result<Ident> {
         match self.token.kind {
-            Kind::Word => Ok(Ident::new(self.take())),
-            Kind::String => self.string(),
+            TokenKind::Word => Ok(Ident::new(self.take())),
+            TokenKind::String => self.string(),
             _ => Err(self.fail("expected identifier key for 'resource' entry")),
         }
     }
@@ -329,7 +329,7 @@ where
         let file = File::new(&source, &ParseOptions::default());
         let mut p = Parser::new(source.text(), &mut ir, &file, 0);
         let parsed = parse(&mut p)?;
-        if p.token.kind != Kind::End {
+        if p.token.kind != TokenKind::End {
             return Err(p.fail("expected the end of the text"));
         }
         parsed.into().hold_blobs(&PERMANENT);

@@ -36,10 +36,12 @@ impl Parser<'_> {
             count += 1;
             Ok((ty, attrs))
         })?;
-        let results = match self.eat("->") {
-            true if self.at("(") => self.list("(", ")", Self::type_with_attrs)?,
-            true => smallvec::smallvec![(self.ty()?, None)],
-            false => SmallVec::new(),
+        let results = if !self.eat("->") {
+            SmallVec::new()
+        } else if self.at("(") {
+            self.list("(", ")", Self::type_with_attrs)?
+        } else {
+            smallvec::smallvec![(self.ty()?, None)]
         };
 
         let dict_loc = self.loc();

@@ -1,6 +1,6 @@
 //! Locations.
 
-use super::{Kind, Parser, ascii};
+use super::{Parser, TokenKind};
 use crate::builtin::Part;
 use crate::{Attr, AttrKind, Ident, Loc, LocKind, Op, Result, Value};
 
@@ -29,7 +29,7 @@ impl Parser<'_> {
             return Ok(None);
         }
         self.expect_in("(", "in location")?;
-        let written = if self.token.kind == Kind::Hash && self.at_alias() {
+        let written = if self.token.kind == TokenKind::Hash && self.at_alias() {
             let alias = WrittenLoc::Alias { start: self.token.start, end: self.token.end };
             self.advance();
             alias
@@ -74,13 +74,15 @@ impl Parser<'_> {
 
     fn location(&mut self) -> Result<Loc> {
         let loc = self.nested(|p| match (p.token.kind, p.spelling()) {
-            (Kind::Hash, _) => match p.dialect_attribute(None).map(|attr| (attr, attr.kind()))? {
-                (_, AttrKind::Loc(loc)) => Ok(*loc),
-                (other, _) => {
-                    Err(p.missing(format_args!("expected location attribute, but got {other}")))
+            (TokenKind::Hash, _) => {
+                match p.dialect_attribute(None).map(|attr| (attr, attr.kind()))? {
+                    (_, AttrKind::Loc(loc)) => Ok(*loc),
+                    (other, _) => {
+                        Err(p.missing(format_args!("expected location attribute, but got {other}")))
+                    }
                 }
-            },
-            (Kind::String, _) => p.named_location(),
+            }
+            (TokenKind::String, _) => p.named_location(),
             (_, b"callsite") => p.call_site(),
             (_, b"fused") => p.fused_location(),
             _ if p.eat("unknown") => Ok(Loc::UNKNOWN),
@@ -127,7 +129,7 @@ impl Parser<'_> {
         let start = (line, if self.eat(":") { self.coordinate("column")? } else { 0 });
         let mut end = start;
         if self.eat("to") {
-            if self.token.kind == Kind::Integer {
+            if self.token.kind == TokenKind::Integer {
                 end.0 = self.coordinate("line")?;
             }
             if !self.eat(":") {
@@ -141,8 +143,7 @@ impl Parser<'_> {
     }
 
     fn coordinate(&mut self, what: &str) -> Result<u32> {
-        let number =
-            ascii(self.spelling()).parse().ok().filter(|_| self.token.kind == Kind::Integer);
+        let number = self.small_number().and_then(|number| u32::try_from(number).ok());
         let number = number.ok_or_else(|| {
             self.missing(format_args!("expected integer {what} number in FileLineColRange"))
         })?;

@@ -18,10 +18,11 @@ use std::sync::Arc;
 use smallvec::SmallVec;
 
 pub use affine::AffineInputs;
+pub use defined::ValueName;
 pub use file::ParseOptions;
-pub use names::{Argument, ValueName, ValueNames};
+pub use names::{Argument, ValueNames};
 
-use super::lexer::{self, Kind, Token};
+use super::lexer::{self, Token, TokenKind};
 use crate::intern::Extent;
 use crate::ir::UnitId;
 use crate::{Diagnostic, Ident, Ir, Loc, OpName, Result, Type, limits};
@@ -106,7 +107,7 @@ impl<'a> Parser<'a> {
 
     fn fail_loc(&self, loc: Loc, text: impl Display) -> Diagnostic {
         match self.token.kind {
-            Kind::Invalid(fault) => Diagnostic::error(
+            TokenKind::Invalid(fault) => Diagnostic::error(
                 self.loc(),
                 fault.message(self.spelling().first().copied().unwrap_or(0)),
             ),
@@ -116,7 +117,10 @@ impl<'a> Parser<'a> {
 
     /// An error at the next token.
     fn fail(&self, text: impl Display) -> Diagnostic {
-        self.fail_at(self.token.start.saturating_sub(u32::from(self.token.kind == Kind::End)), text)
+        self.fail_at(
+            self.token.start.saturating_sub(u32::from(self.token.kind == TokenKind::End)),
+            text,
+        )
     }
 
     /// An error about something missing, placed right after the last token.
@@ -185,7 +189,7 @@ impl<'a> Parser<'a> {
     /// Whether a `%value` is next.
     #[inline]
     pub fn at_value(&self) -> bool {
-        self.token.kind == Kind::Percent
+        self.token.kind == TokenKind::Percent
     }
 
     /// Whether the results of the following op are next, as in `%a, %b:2 =`.
@@ -194,7 +198,7 @@ impl<'a> Parser<'a> {
         let mut tokens = std::iter::successors(Some(self.token), next);
         let spelling = |token: Token| self.slice(token.start, token.end);
         let is_part = |token: Token| {
-            matches!(token.kind, Kind::Percent | Kind::Integer)
+            matches!(token.kind, TokenKind::Percent | TokenKind::Integer)
                 || matches!(spelling(token), b"," | b":")
         };
         self.at_value() && tokens.find(|&it| !is_part(it)).is_some_and(|it| spelling(it) == b"=")
@@ -202,27 +206,27 @@ impl<'a> Parser<'a> {
 
     /// Whether a `^block` is next.
     pub fn at_block(&self) -> bool {
-        self.token.kind == Kind::Caret
+        self.token.kind == TokenKind::Caret
     }
 
     /// Whether a string is next.
     pub fn at_string(&self) -> bool {
-        self.token.kind == Kind::String
+        self.token.kind == TokenKind::String
     }
 
     /// Whether a `@symbol` is next.
     pub fn at_symbol(&self) -> bool {
-        self.token.kind == Kind::Symbol
+        self.token.kind == TokenKind::Symbol
     }
 
     /// Whether an integer, perhaps with a minus sign, is next.
     pub fn at_integer(&self) -> bool {
-        self.token.kind == Kind::Integer || self.at("-")
+        self.token.kind == TokenKind::Integer || self.at("-")
     }
 
     /// Reads any keyword.
     pub fn keyword(&mut self) -> Result<&'a str> {
-        if self.token.kind != Kind::Word {
+        if self.token.kind != TokenKind::Word {
             return Err(self.error("expected valid keyword"));
         }
         Ok(ascii(self.take()))
@@ -249,7 +253,7 @@ impl<'a> Parser<'a> {
     pub fn integer(&mut self) -> Result<i64> {
         let loc = self.loc();
         let negative = self.eat("-");
-        if self.token.kind != Kind::Integer {
+        if self.token.kind != TokenKind::Integer {
             return Err(self.error_at(loc, "expected integer value"));
         }
         let magnitude = self.small_number().map(i128::from);
@@ -265,7 +269,7 @@ impl<'a> Parser<'a> {
         let next = |value: u64, &digit| {
             value.checked_mul(radix.into())?.checked_add(char::from(digit).to_digit(radix)?.into())
         };
-        digits.iter().try_fold(0, next).filter(|_| self.token.kind == Kind::Integer)
+        if self.token.kind == TokenKind::Integer { digits.iter().try_fold(0, next) } else { None }
     }
 
     /// Reads one or more items with commas between them.

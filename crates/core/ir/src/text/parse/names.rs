@@ -3,19 +3,10 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::defined::{Defined, Definitions};
+use super::defined::{Defined, Definitions, ValueName};
 use super::locs::WrittenLoc;
-use super::{Kind, Parser, ascii};
+use super::{Parser, TokenKind, ascii};
 use crate::{Block, Diagnostic, Loc, OpState, Result, Type, Value, Values};
-
-/// A `%name` as it is written, before its type is known. [`Parser::resolve`] gives its value.
-#[derive(Clone, Copy, Debug)]
-pub struct ValueName {
-    pub(super) start: u32,
-    pub(super) end: u32,
-    /// The `1` of `%name#1`.
-    pub(super) number: u32,
-}
 
 /// A list of names.
 pub type ValueNames = SmallVec<[ValueName; 4]>;
@@ -116,7 +107,7 @@ impl<'a> Parser<'a> {
         }
         let mut name = ValueName { start: self.token.start, end: self.token.end, number: 0 };
         self.advance();
-        if self.token.kind == Kind::Hash {
+        if self.token.kind == TokenKind::Hash {
             let number =
                 ascii(&self.spelling()[1..]).parse().ok().filter(|&it: &u32| it < u32::MAX);
             name.number = number.ok_or_else(|| self.fail("invalid SSA value result number"))?;

@@ -4,7 +4,7 @@ use super::LINKING_HINT;
 use smallvec::SmallVec;
 
 use super::locs::LocTarget;
-use super::{Argument, Kind, Parser, ValueName, ascii};
+use super::{Argument, Parser, TokenKind, ValueName, ascii};
 use crate::define::Blocks;
 use crate::{
     Block, Diagnostic, Ident, Op, OpName, OpState, Point, Region, Result, Trait, did_you_mean,
@@ -59,7 +59,7 @@ impl<'a> Parser<'a> {
         if !self.eat(":") {
             return Ok((name, 1));
         }
-        if self.token.kind != Kind::Integer {
+        if self.token.kind != TokenKind::Integer {
             return Err(self.missing("expected integer number of results"));
         }
         let count = self
@@ -124,7 +124,7 @@ impl<'a> Parser<'a> {
     }
 
     fn custom_name(&mut self) -> Result<OpName> {
-        if self.token.kind != Kind::Word {
+        if self.token.kind != TokenKind::Word {
             return Err(self.missing("expected operation name in quotes"));
         }
         self.op_name(|p| {
@@ -300,10 +300,13 @@ impl<'a> Parser<'a> {
 
     /// Reads the op's `attributes {name = value, ...}`, if that is next.
     pub fn attr_dict_with_keyword(&mut self, op: &mut OpState) -> Result {
-        match self.eat("attributes") {
-            true if self.at("{") => self.attr_dict(op),
-            true => Err(self.missing("expected '{' in attribute dictionary")),
-            false => Ok(()),
+        if !self.eat("attributes") {
+            return Ok(());
+        }
+        if self.at("{") {
+            self.attr_dict(op)
+        } else {
+            Err(self.missing("expected '{' in attribute dictionary"))
         }
     }
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Kind, Parser, ascii, lexer};
+use super::{Parser, TokenKind, ascii, lexer};
 use crate::{Attr, AttrKind, DYNAMIC, FloatFormat, Result, Sign, Type, TypeKind, Types, limits};
 
 const KEYWORDS: [&str; 7] = ["index", "none", "complex", "tuple", "vector", "tensor", "memref"];
@@ -32,7 +32,7 @@ impl Parser<'_> {
     /// Whether a type is next.
     pub fn at_type(&self) -> bool {
         let word = self.spelling();
-        self.token.kind == Kind::Bang
+        self.token.kind == TokenKind::Bang
             || self.at("(")
             || split_int_type(word).is_some()
             || float_format(word).is_some()
@@ -117,7 +117,7 @@ impl Parser<'_> {
             b"vector" => Self::vector_type,
             b"tuple" => Self::tuple_type,
             b"complex" => Self::complex_type,
-            _ if self.token.kind == Kind::Bang => return self.nested(Self::dialect_type),
+            _ if self.token.kind == TokenKind::Bang => return self.nested(Self::dialect_type),
             _ => return self.scalar_type(),
         };
         let rest = &self.text[start as usize..];
@@ -206,7 +206,7 @@ impl Parser<'_> {
             return self.dimension_separator(self.token.end).map(|()| None);
         }
         let mut shape = SmallVec::new();
-        while self.token.kind == Kind::Integer || self.at("?") {
+        while self.token.kind == TokenKind::Integer || self.at("?") {
             let (size, end) =
                 if self.at("?") { (DYNAMIC, self.token.end) } else { self.dimension()? };
             shape.push(size);
@@ -219,7 +219,7 @@ impl Parser<'_> {
         let start = self.last_end - 1;
         let mut shape = Vec::new();
         let mut scalable = Vec::new();
-        while self.token.kind == Kind::Integer || self.at("[") {
+        while self.token.kind == TokenKind::Integer || self.at("[") {
             let is_scalable = self.eat("[");
             let (size, mut end) = self.dimension()?;
             if is_scalable {

@@ -254,7 +254,7 @@ impl Printer<'_> {
     pub(super) fn part_in_full(&mut self, part: Part) {
         match part {
             Part::Type(ty) => self.type_in_full(ty),
-            Part::Attr(attr) => self.attr_in_full(attr, super::attrs::ShowType::Always),
+            Part::Attr(attr) => self.attr_in_full(attr, super::ShowType::Always),
         };
     }
 }

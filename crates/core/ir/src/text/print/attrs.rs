@@ -1,18 +1,9 @@
 //! Attributes and locations.
 
-use super::Printer;
 use super::aliases::Hole;
+use super::{Printer, ShowType};
 use crate::builtin::{Part, element_bytes, scalar_from_bytes};
 use crate::{Attr, AttrKind, Int, Loc, LocKind, NamedAttr, Scalar, Type, TypeKind};
-
-/// When an attribute is followed by `: type`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum ShowType {
-    Always,
-    /// Not for an `i64` or `f64`, which a bare number is taken to be.
-    UnlessDefault,
-    Never,
-}
 
 /// Constants with more elements are written as their bytes.
 const MAX_ELEMENTS_LISTED: usize = 100;
@@ -66,12 +57,10 @@ impl Printer<'_> {
         match *attr.kind() {
             AttrKind::Unit => self.text("unit"),
             AttrKind::Int { ty: own, .. } => {
-                ty.take_if(|_| {
-                    own == Type::I1 || own == Type::I64 && show == ShowType::UnlessDefault
-                });
-                attr.as_int()
-                    .into_iter()
-                    .fold(&mut *self, |p, int| p.int(&int, own, own == Type::I1))
+                if own == Type::I1 || own == Type::I64 && show == ShowType::UnlessDefault {
+                    ty = None;
+                }
+                self.int(&attr.as_int().expect("it is an integer"), own, own == Type::I1)
             }
             AttrKind::Float(float) => {
                 let start = self.out.len();
@@ -151,7 +140,7 @@ impl Printer<'_> {
             }
             AttrKind::Opaque { dialect, body, .. } => self.text("#").opaque(dialect, body),
         };
-        ty.into_iter().fold(self, |p, ty| p.text(" : ").ty(ty))
+        if let Some(ty) = ty { self.text(" : ").ty(ty) } else { self }
     }
 
     fn elided(&mut self) -> &mut Self {
@@ -202,7 +191,7 @@ impl Printer<'_> {
         stored: usize,
         mut element: impl FnMut(&mut Self, usize),
     ) -> &mut Self {
-        let shape = ty.shape().filter(|_| stored > 1).unwrap_or_default();
+        let shape = if stored > 1 { ty.shape().unwrap_or_default() } else { &[] };
         // How many lists begin at a position.
         let boundaries = |index: usize| {
             let lengths = shape.iter().rev().scan(1, |length, &size| {
@@ -257,9 +246,10 @@ impl Printer<'_> {
                 .inner_location(caller)
                 .text(")"),
             LocKind::Fused { parts, metadata } => {
-                metadata
-                    .into_iter()
-                    .fold(self.text("fused"), |p, attr| p.text("<").attr(attr).text(">"));
+                self.text("fused");
+                if let Some(metadata) = metadata {
+                    self.text("<").attr(metadata).text(">");
+                }
                 self.text("[").separated(parts, |p, &part| _ = p.inner_location(part)).text("]")
             }
         }

@@ -20,22 +20,26 @@ impl Printer<'_> {
         if let Some(visibility) = ir.attr(op, "sym_visibility").and_then(Attr::as_string) {
             self.bytes(visibility.as_bytes()).text(" ");
         }
-        ir.symbol_name(op).into_iter().for_each(|name| _ = self.symbol(name));
+        if let Some(name) = ir.symbol_name(op) {
+            self.symbol(name);
+        }
 
         let body = ir.function_body(op);
         let args =
             body.and_then(|body| ir.entry_block(body)).map_or(&[][..], |entry| ir.args(entry));
         let outer_names = body.and_then(|_| self.enter(op));
         self.text("(").separated(inputs.iter().enumerate(), |p, (index, &ty)| {
-            let arg = args.get(index).copied();
-            arg.into_iter().for_each(|arg| _ = p.value(arg).text(": "));
-            p.type_with_attrs(ty, attrs_of("arg_attrs", index));
-            arg.into_iter().for_each(|arg| _ = p.argument_loc(arg));
+            let attrs = attrs_of("arg_attrs", index);
+            match args.get(index) {
+                Some(&arg) => p.value(arg).text(": ").type_with_attrs(ty, attrs).argument_loc(arg),
+                None => p.type_with_attrs(ty, attrs),
+            };
         });
         self.text(")");
         if (0..results.len()).any(|index| attrs_of("res_attrs", index).is_some()) {
-            let each =
-                |p: &mut Self, (index, &ty)| p.type_with_attrs(ty, attrs_of("res_attrs", index));
+            let each = |p: &mut Self, (index, &ty)| {
+                _ = p.type_with_attrs(ty, attrs_of("res_attrs", index))
+            };
             self.text(" -> (").separated(results.iter().enumerate(), each).text(")");
         } else {
             self.arrow_types(results);
@@ -51,8 +55,8 @@ impl Printer<'_> {
         self
     }
 
-    fn type_with_attrs(&mut self, ty: Type, attrs: Option<Attr>) {
-        attrs.into_iter().fold(self.ty(ty), |p, attrs| p.text(" ").attr(attrs));
+    fn type_with_attrs(&mut self, ty: Type, attrs: Option<Attr>) -> &mut Self {
+        if let Some(attrs) = attrs { self.ty(ty).text(" ").attr(attrs) } else { self.ty(ty) }
     }
 
     /// Writes a list such as `%i, 4`: each constant, and the next value where one is [`DYNAMIC`].

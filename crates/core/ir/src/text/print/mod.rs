@@ -37,6 +37,15 @@ pub struct PrintOptions {
     pub elide_elements_above: Option<usize>,
 }
 
+/// When an attribute is followed by `: type`.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum ShowType {
+    Always,
+    /// Not for an `i64` or `f64`, which a bare number is taken to be.
+    UnlessDefault,
+    Never,
+}
+
 /// A stretch of output.
 #[derive(Default)]
 struct Piece {

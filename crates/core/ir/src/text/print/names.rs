@@ -80,11 +80,9 @@ impl Names {
 
     #[inline]
     pub(super) fn value(&self, value: Value) -> Name {
-        self.values
-            .get(value.index as usize)
-            .copied()
-            .filter(|_| value.unit == self.unit)
-            .unwrap_or_default()
+        let known =
+            if value.unit == self.unit { self.values.get(value.index as usize) } else { None };
+        known.copied().unwrap_or_default()
     }
 
     pub(super) fn covers(&self, region: Region) -> bool {
@@ -191,7 +189,7 @@ impl<'a> Namer<'a> {
     /// Each result that the op names begins a group, and so does the first.
     #[inline]
     fn results(&mut self, op: Op, data: &OpData) {
-        let suggest = data.name.def().result_name.filter(|_| !self.generic);
+        let suggest = if self.generic { None } else { data.name.def().result_name };
         let (first, count) = (data.first_result as usize, data.result_count as usize);
         let mut leader = first;
         for index in 0..count {

@@ -6,8 +6,8 @@ use rayon::prelude::*;
 use smallvec::SmallVec;
 
 use super::Printer;
+use super::ShowType;
 use super::aliases::{Hole, Visit};
-use super::attrs::ShowType;
 use super::names::{Name, Names, Stem};
 use crate::builtin::Part;
 use crate::define::Presence;
@@ -38,10 +38,7 @@ impl<'a> Printer<'a> {
         let ir = self.ir();
         let generic = self.options.generic;
         let stands_alone = ir.has_trait(op, Trait::Isolated) && ir.operands(op).len() == 0;
-        let scope = ir
-            .ancestors(op)
-            .find(|&it| ir.has_trait(it, Trait::Isolated))
-            .filter(|_| !stands_alone);
+        let scope = ir.ancestors(op).find(|&it| !stands_alone && ir.has_trait(it, Trait::Isolated));
         self.names = Some(Arc::new(match scope {
             Some(scope) => Names::inside(ir, scope, Default::default(), generic),
             None => Names::of_top(ir, op, generic),
@@ -201,7 +198,7 @@ impl<'a> Printer<'a> {
         let data = self.ir().data(op);
         let name = data.name;
         let loc = self.options.debug_info.then(|| Attr::from(data.loc));
-        if let Some(loc) = loc.filter(|_| self.use_aliases) {
+        if let (Some(loc), true) = (loc, self.use_aliases) {
             self.visits.push(Visit { part: Part::Attr(loc), may_follow: true });
         }
         self.results(op, data.first_result..data.first_result + data.result_count);

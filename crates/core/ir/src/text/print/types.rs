@@ -1,7 +1,7 @@
 //! Types.
 
 use super::Printer;
-use super::attrs::ShowType;
+use super::ShowType;
 use crate::builtin::Part;
 use crate::{DYNAMIC, Ident, Sign, Type, TypeKind};
 
@@ -75,7 +75,10 @@ impl Printer<'_> {
             }
             TypeKind::Tensor { shape, element, encoding } => {
                 self.text("tensor<").shape(shape).ty(element);
-                encoding.into_iter().fold(self, |p, attr| p.text(", ").attr(attr)).text(">")
+                if let Some(encoding) = encoding {
+                    self.text(", ").attr(encoding);
+                }
+                self.text(">")
             }
             TypeKind::MemRef { shape, element, layout, space } => {
                 self.text("memref<").shape(shape).ty(element);
