@@ -132,18 +132,18 @@ impl Access for _ {
 }
 
 /// `%a[%i + 1]`, before the type of `%a` is known.
-pub(crate) struct Place {
+pub(crate) struct ParsedAccess {
     memref: ValueName,
     indices: ValueNames,
 }
 
-impl Place {
+impl ParsedAccess {
     /// Reads one, and stores its map in the attribute `map_name`.
-    pub(crate) fn parse(p: &mut Parser, op: &mut OpState, map_name: &str) -> Result<Place> {
+    pub(crate) fn parse(p: &mut Parser, op: &mut OpState, map_name: &str) -> Result<ParsedAccess> {
         let memref = p.value()?;
         let (map, indices) = p.affine_subscripts("[", "]")?;
         op.attr(map_name, map);
-        Ok(Place { memref, indices })
+        Ok(ParsedAccess { memref, indices })
     }
 
     pub(crate) fn resolve(&self, p: &mut Parser, op: &mut OpState, ty: Type) -> Result {
@@ -164,17 +164,17 @@ fn parse_tail(p: &mut Parser, op: &mut OpState) -> Result<Type> {
 }
 
 fn parse_load(p: &mut Parser, op: &mut OpState) -> Result {
-    let place = Place::parse(p, op, "map")?;
+    let access = ParsedAccess::parse(p, op, "map")?;
     let ty = parse_tail(p, op)?;
-    place.resolve(p, op.results(&[ty.element()]), ty)
+    access.resolve(p, op.results(&[ty.element()]), ty)
 }
 
 fn parse_vector_load(p: &mut Parser, op: &mut OpState) -> Result {
-    let place = Place::parse(p, op, "map")?;
+    let access = ParsedAccess::parse(p, op, "map")?;
     let ty = parse_tail(p, op)?;
     p.expect(",")?;
     op.results(&[p.ty()?]);
-    place.resolve(p, op, ty)
+    access.resolve(p, op, ty)
 }
 
 fn parse_write(
@@ -184,11 +184,11 @@ fn parse_write(
 ) -> Result {
     let value = p.value()?;
     p.expect(",")?;
-    let place = Place::parse(p, op, "map")?;
+    let access = ParsedAccess::parse(p, op, "map")?;
     let ty = parse_tail(p, op)?;
     let value_type = value_type(p, ty)?;
     p.operands(op, &[value], value_type)?;
-    place.resolve(p, op, ty)
+    access.resolve(p, op, ty)
 }
 
 fn parse_store(p: &mut Parser, op: &mut OpState) -> Result {
@@ -200,10 +200,10 @@ fn parse_vector_store(p: &mut Parser, op: &mut OpState) -> Result {
 }
 
 fn parse_prefetch(p: &mut Parser, op: &mut OpState) -> Result {
-    let place = Place::parse(p, op, "map")?;
+    let access = ParsedAccess::parse(p, op, "map")?;
     PrefetchHint::parse(p, op)?;
     let ty = parse_tail(p, op)?;
-    place.resolve(p, op, ty)
+    access.resolve(p, op, ty)
 }
 
 fn print_access(op: impl Access + Into<Op>, ir: &Ir, p: &mut Printer) {
@@ -212,7 +212,7 @@ fn print_access(op: impl Access + Into<Op>, ir: &Ir, p: &mut Printer) {
     if let Some(value) = op.stored(ir) {
         p.value(value).text(", ");
     }
-    Place::print(p, memref, &ValueMap { map, operands });
+    ParsedAccess::print(p, memref, &ValueMap { map, operands });
     p.attr_dict(op, &["map"]).text(" : ").ty(ir.ty(memref));
 }
 
@@ -235,7 +235,7 @@ fn print_vector_store(op: VectorStore, ir: &Ir, p: &mut Printer) {
 }
 
 fn print_prefetch(op: Prefetch, ir: &Ir, p: &mut Printer) {
-    Place::print(p.text(" "), op.memref(ir), &op.value_map(ir));
+    ParsedAccess::print(p.text(" "), op.memref(ir), &op.value_map(ir));
     PrefetchHint::print(p, op.is_write(ir), op.locality_hint(ir), op.is_data_cache(ir));
     let [is_write, locality, is_data] = PrefetchHint::ATTRS;
     p.attr_dict(op, &["map", is_write, locality, is_data]).text(" : ").ty(ir.ty(op.memref(ir)));
@@ -245,12 +245,8 @@ fn verify_access(op: Op, ir: &Ir, access: &impl Access) -> Result {
     let (map, operands) = access.subscripts(ir);
     let in_rank = Some(map.results().len()) == ir.ty(access.buffer(ir)).rank();
     ensure!(ir, op, in_rank, "affine map num results must equal memref rank");
-    ensure!(
-        ir,
-        op,
-        map.inputs() == operands.len(),
-        "expects as many subscripts as affine map inputs"
-    );
+    let has_inputs = map.inputs() == operands.len();
+    ensure!(ir, op, has_inputs, "expects as many subscripts as affine map inputs");
     verify_inputs(ir, op, &ValueMap { map, operands })
 }
 

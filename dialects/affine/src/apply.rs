@@ -83,7 +83,7 @@ fn verify_operand_count(op: Op, ir: &Ir) -> Result<ValueMap> {
     Ok(inputs)
 }
 
-/// Whether a loop counter, or a value made of one, is passed as a symbol.
+/// Whether an induction variable, or a value made of one, is passed as a symbol.
 pub(crate) fn has_dim_as_symbol(ir: &Ir, op: Op, inputs: &ValueMap) -> bool {
     inputs.operands[inputs.map.dims()..].iter().any(|&it| role(ir, it, op) == Some(Role::Dim))
 }
@@ -155,25 +155,19 @@ fn simplify_extreme(op: Op, ir: &mut Ir) -> Option<Rewritten> {
 
 /// `min(a, min(b, c))` is `min(a, b, c)`.
 fn merged(ir: &Ir, op: Op, outer: &ValueMap) -> Option<ValueMap> {
-    let inner = |expr: AffineExpr| {
-        if ir.is::<Min>(op) {
-            Some(producer::<Min>(ir, outer.operand_of(expr)?, op)?.value_map(ir))
-        } else {
-            Some(producer::<Max>(ir, outer.operand_of(expr)?, op)?.value_map(ir))
-        }
+    let inner = |(index, &expr): (usize, &AffineExpr)| {
+        let value = outer.operand_of(expr)?;
+        let min = producer::<Min>(ir, value, op).map(Op::from);
+        let inner = min.or_else(|| producer::<Max>(ir, value, op).map(Op::from))?;
+        (ir.name(inner) == ir.name(op)).then(|| (index, value_map(ir, inner)))
     };
-    let (position, inner) = outer
-        .map
-        .results()
-        .iter()
-        .enumerate()
-        .find_map(|(index, &it)| Some((index, inner(it)?)))?;
+    let (position, inner) = outer.map.results().iter().enumerate().find_map(inner)?;
     let mut inputs = Inputs::new(ir, op);
     let mut results = inputs.import(outer, false);
     results.remove(position);
     results.extend(inputs.import(&inner, false));
     let size: usize = results.iter().map(|expr| expr.size()).sum();
-    inputs.finish(&results).filter(|_| size <= COMPOSED_SIZE)
+    if size <= COMPOSED_SIZE { inputs.finish(&results) } else { None }
 }
 
 /// Linear results are ordered by their coefficients, so that equal ops look the same.

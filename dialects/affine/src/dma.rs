@@ -4,7 +4,7 @@ use xopt_ir::prelude::*;
 use xopt_memref::fold_cast;
 
 use crate::ValueMap;
-use crate::access::Place;
+use crate::access::ParsedAccess;
 use crate::validity::{Role, may_be};
 
 /// Starts a transfer of `%n` elements, perhaps with a stride and a count per stride:
@@ -28,7 +28,7 @@ const WAIT_MAPS: &[&str] = &["tag_map"];
 /// The operands of either op, taken apart.
 pub(crate) struct Transfer {
     /// Each memref, with its subscripts.
-    pub(crate) places: Vec<(Value, ValueMap)>,
+    pub(crate) accesses: Vec<(Value, ValueMap)>,
     /// The number of elements, then perhaps the stride and the count per stride.
     pub(crate) counts: Values,
 }
@@ -36,7 +36,7 @@ pub(crate) struct Transfer {
 impl Transfer {
     pub(crate) fn of(ir: &Ir, op: Op) -> Result<Transfer> {
         let mut operands = ir.operands(op);
-        let mut places = Vec::new();
+        let mut accesses = Vec::new();
         let is_start = ir.is::<DmaStart>(op);
         for name in if is_start { START_MAPS } else { WAIT_MAPS } {
             let Some(map) = ir.attr(op, name).and_then(AffineMap::from_attr) else {
@@ -44,23 +44,19 @@ impl Transfer {
             };
             let Some(memref) = operands.next() else { break };
             let operands = operands.by_ref().take(map.inputs()).collect();
-            places.push((memref, ValueMap { map, operands }));
+            accesses.push((memref, ValueMap { map, operands }));
         }
         let counts: Values = operands.collect();
-        ensure!(
-            ir,
-            op,
-            counts.len() == 1 || is_start && counts.len() == 3,
-            "incorrect number of operands"
-        );
-        Ok(Transfer { places, counts })
+        let has_counts = counts.len() == 1 || is_start && counts.len() == 3;
+        ensure!(ir, op, has_counts, "incorrect number of operands");
+        Ok(Transfer { accesses, counts })
     }
 }
 
 fn parse_transfer(p: &mut Parser, op: &mut OpState, maps: &[&str]) -> Result {
-    let mut places = Vec::new();
+    let mut accesses = Vec::new();
     for name in maps {
-        places.push(Place::parse(p, op, name)?);
+        accesses.push(ParsedAccess::parse(p, op, name)?);
         p.expect(",")?;
     }
     let loc = p.loc();
@@ -76,7 +72,7 @@ fn parse_transfer(p: &mut Parser, op: &mut OpState, maps: &[&str]) -> Result {
         let wanted = if maps.len() == 1 { "one type" } else { "three types" };
         return Err(p.error_at(loc, format_args!("expected {wanted}")));
     }
-    places.iter().zip(types).try_for_each(|(place, ty)| place.resolve(p, op, ty))?;
+    accesses.iter().zip(types).try_for_each(|(access, ty)| access.resolve(p, op, ty))?;
     p.operands(op, &counts, Type::INDEX)
 }
 
@@ -89,9 +85,11 @@ fn parse_wait(p: &mut Parser, op: &mut OpState) -> Result {
 }
 
 fn print_transfer(op: Op, ir: &Ir, p: &mut Printer) {
-    let Ok(Transfer { places, counts }) = Transfer::of(ir, op) else { return };
-    p.text(" ").separated(&places, |p, (memref, subscripts)| Place::print(p, *memref, subscripts));
-    p.text(", ").values(&counts).text(" : ").separated(&places, |p, it| _ = p.ty(ir.ty(it.0)));
+    let Ok(Transfer { accesses, counts }) = Transfer::of(ir, op) else { return };
+    p.text(" ").separated(&accesses, |p, (memref, subscripts)| {
+        ParsedAccess::print(p, *memref, subscripts)
+    });
+    p.text(", ").values(&counts).text(" : ").separated(&accesses, |p, it| _ = p.ty(ir.ty(it.0)));
     p.no_attr_dict(op, if ir.is::<DmaStart>(op) { START_MAPS } else { WAIT_MAPS });
 }
 
@@ -105,16 +103,12 @@ fn print_wait(op: DmaWait, ir: &Ir, p: &mut Printer) {
 
 /// `roles` has, for each memref, its name and what begins a message about one of its indices.
 fn verify_transfer(op: Op, ir: &Ir, roles: &[(&str, &str)]) -> Result {
-    let Transfer { places, counts } = Transfer::of(ir, op)?;
+    let Transfer { accesses, counts } = Transfer::of(ir, op)?;
     let mnemonic = if ir.is::<DmaStart>(op) { "dma_start" } else { "dma_wait" };
-    for ((memref, subscripts), (role, prefix)) in places.iter().zip(roles) {
+    for ((memref, subscripts), (role, prefix)) in accesses.iter().zip(roles) {
         let ty = ir.ty(*memref);
-        ensure!(
-            ir,
-            op,
-            ty.is_memref() && ty.rank().is_some(),
-            "expected DMA {role} to be of memref type"
-        );
+        let is_ranked = ty.is_memref() && ty.rank().is_some();
+        ensure!(ir, op, is_ranked, "expected DMA {role} to be of memref type");
         let fits = ty.rank() == Some(subscripts.map.results().len());
         ensure!(ir, op, fits, "expected as many {prefix}subscripts as the memref has dimensions");
         for &index in &subscripts.operands {

@@ -28,7 +28,7 @@ fn operation(m: &mut Machine, op: AffineOp, lhs: i64, rhs: i64) -> Result<i64, S
 }
 
 /// MLIR's loop passes compute new bounds as if none were further from 0 than this.
-const MAX_MODERATE: u64 = 1 << 48;
+const MAX_BOUND: u64 = 1 << 48;
 
 fn value_of(m: &mut Machine, inputs: &ValueMap, expr: AffineExpr) -> Result<i64, Stop> {
     match expr.kind() {
@@ -47,10 +47,8 @@ fn results(m: &mut Machine, inputs: &ValueMap) -> Result<Indices, Stop> {
 }
 
 fn extreme(m: &mut Machine, inputs: &ValueMap, pick: fn(i64, i64) -> i64) -> Result<i64, Stop> {
-    results(m, inputs)?
-        .into_iter()
-        .reduce(pick)
-        .ok_or_else(|| Stop::undefined("a map has no result"))
+    let picked = results(m, inputs)?.into_iter().reduce(pick);
+    picked.ok_or_else(|| Stop::undefined("a map has no result"))
 }
 
 #[interface(ops(Apply, Min, Max))]
@@ -117,15 +115,15 @@ impl Execute for For {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let lower = extreme(m, &self.lower_bound(ir), i64::max)?;
         let upper = extreme(m, &self.upper_bound(ir), i64::min)?;
-        if lower.unsigned_abs().max(upper.unsigned_abs()) > MAX_MODERATE {
+        if lower.unsigned_abs().max(upper.unsigned_abs()) > MAX_BOUND {
             m.assumed_away("an affine loop has a bound close to overflow");
         }
         let body = self.body(ir);
         let mut carried = m.get_all(&self.inits(ir));
         let step = usize::try_from(self.step(ir)).ok().filter(|&step| step > 0);
         let step = step.ok_or_else(|| Stop::undefined("the step is not positive"))?;
-        for counter in (lower..upper).step_by(step) {
-            carried = m.run(body, std::iter::once(Datum::index(counter)).chain(carried))?;
+        for iv in (lower..upper).step_by(step) {
+            carried = m.run(body, std::iter::once(Datum::index(iv)).chain(carried))?;
         }
         m.set_results(*self, carried)
     }
@@ -154,8 +152,8 @@ impl Execute for Parallel {
         let reductions: Vec<_> = self.reductions(ir).into_iter().zip(self.results(ir)).collect();
         let identities = reductions.iter().map(|(kind, result)| kind.identity(ir.ty(*result)));
         let mut totals: Data = identities.map(|it| it.map_or(Datum::POISON, Datum::from)).collect();
-        m.parallel_loop([&lower, &upper, &self.steps(ir)], |m, counters| {
-            let parts = m.run(self.body(ir), counters)?;
+        m.parallel_loop([&lower, &upper, &self.steps(ir)], |m, ivs| {
+            let parts = m.run(self.body(ir), ivs)?;
             for ((total, part), &(kind, result)) in totals.iter_mut().zip(parts).zip(&reductions) {
                 m.set_lanes(result, |_, lane| {
                     Ok(kind.apply(&total.lane(lane)?, &part.lane(lane)?))

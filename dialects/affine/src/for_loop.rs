@@ -49,7 +49,7 @@ pub struct For {
 
 impl For {
     /// Builds a loop at the cursor. A bound is a constant, a symbol or a [`ValueMap`]. `body` gets
-    /// the counter and the carried values, and gives the next ones. Panics unless `step > 0`.
+    /// the induction variable and the carried values, and gives the next ones. Panics unless `step > 0`.
     #[track_caller]
     pub fn build(
         ir: &mut Ir,
@@ -60,31 +60,22 @@ impl For {
         body: impl FnOnce(&mut Ir, Value, &[Value]) -> Values,
     ) -> For {
         assert!(step > 0, "the step of 'affine.for' must be positive, but is {step}");
-        let lower = lower.into();
-        let upper = upper.into();
+        let ValueMap { map: lower, operands: from } = lower.into();
+        let ValueMap { map: upper, operands: to } = upper.into();
         let mut types = ir.types_of(inits);
-        let op = For::build_bare(
-            ir,
-            lower.map,
-            &lower.operands,
-            upper.map,
-            &upper.operands,
-            step,
-            inits,
-            &types,
-        );
+        let op = For::build_bare(ir, lower, &from, upper, &to, step, inits, &types);
         types.insert(0, Type::INDEX);
         fill_region(ir, ir.region(op, 0), &types, |ir, args| body(ir, args[0], &args[1..]));
         op
     }
 
-    /// The loop that a value is the counter of.
+    /// The loop that a value is the induction variable of.
     pub fn of_induction_var(ir: &Ir, value: Value) -> Option<For> {
         let Definition::Argument(block, 0) = ir.definition(value) else { return None };
         ir.cast(ir.block_owner(block))
     }
 
-    /// Its counter.
+    /// Its induction variable.
     pub fn induction_var(self, ir: &Ir) -> Value {
         ir.args(self.body(ir))[0]
     }
@@ -94,17 +85,17 @@ impl For {
         &ir.args(self.body(ir))[1..]
     }
 
-    /// What the body passes on to the next turn.
+    /// What the body passes on to the next iteration.
     pub fn yielded(self, ir: &Ir) -> Values {
         ir.last_op(self.body(ir)).map(|end| ir.operands(end).collect()).unwrap_or_default()
     }
 
-    /// The counter starts at the greatest result of this.
+    /// The induction variable starts at the greatest result of this.
     pub fn lower_bound(self, ir: &Ir) -> ValueMap {
         ValueMap { map: self.lower_bound_map(ir), operands: self.lower_bound_operands(ir) }
     }
 
-    /// The counter stays below the least result of this.
+    /// The induction variable stays below the least result of this.
     pub fn upper_bound(self, ir: &Ir) -> ValueMap {
         ValueMap { map: self.upper_bound_map(ir), operands: self.upper_bound_operands(ir) }
     }
@@ -171,9 +162,8 @@ pub(crate) fn fill_region(
     args: &[Type],
     body: impl FnOnce(&mut Ir, &[Value]) -> Values,
 ) {
-    let block = ir.append_block(region, args);
-    ir.at(Point::End(block), |ir| {
-        let yielded = body(ir, &Values::from(ir.args(block)));
+    ir.build_block(region, args, |ir, args| {
+        let yielded = body(ir, args);
         Yield::build(ir, &yielded);
     });
 }
@@ -292,12 +282,8 @@ fn verify_for(op: For, ir: &Ir) -> Result {
         inits.len()
     );
     for (noun, types) in [("loop-carried values", &inits[..]), ("basic block args", &args[1..])] {
-        ensure!(
-            ir,
-            op,
-            types.len() == results.len(),
-            "mismatch between the number of {noun} and results"
-        );
+        let agree = types.len() == results.len();
+        ensure!(ir, op, agree, "mismatch between the number of {noun} and results");
         ensure!(ir, op, *types == *results, "mismatch between the types of {noun} and results");
     }
     Ok(())
@@ -322,28 +308,18 @@ impl RegionFlow for For {
         from: Op,
         constant: &dyn Fn(Value) -> Option<Attr>,
     ) -> SmallVec<[Edge; 2]> {
-        let count = ir.operands(from).len();
-        let is_start = from == Op::from(*self);
-        let passed = if is_start { count - ir.results(from).len()..count } else { 0..count };
-        let enter = Edge::enter(ir.region(*self, 0), passed.clone(), 1);
-        let exit = Edge::exit(passed);
         // What `constant` knows is about the operands of `from`, so it is no help at a yield.
-        let known = |value| if is_start { constant(value) } else { None };
-        match (is_start, self.loop_bounds(ir).constant_trip_count(&known)) {
-            (true, Some(0)) | (false, Some(1)) => smallvec![exit],
-            (true, Some(_)) => smallvec![enter],
-            _ => smallvec![enter, exit],
-        }
+        let known = |value| if from == Op::from(*self) { constant(value) } else { None };
+        Edge::of_loop(ir, *self, from, self.loop_bounds(ir).constant_trip_count(&known))
     }
 }
 
-#[interface]
-impl Speculation for For {
-    /// With a longer step, the counter of the lowered loop could wrap past an unknown bound.
+#[interface(ops(For, Parallel))]
+impl Speculation for _ {
+    /// With a longer step, the induction variable of the lowered loop could wrap past an unknown bound.
     fn is_speculatable(&self, ir: &Ir) -> bool {
-        self.step(ir) == 1
-            && is_total(self.lower_bound_map(ir))
-            && is_total(self.upper_bound_map(ir))
+        let is_safe = |it: &LoopBounds| is_total(it.lower.map) && is_total(it.upper.map);
+        self.bounds(ir).iter().all(|bounds| bounds.step == 1.into() && is_safe(bounds))
     }
 }
 
@@ -362,14 +338,15 @@ fn idle_loop(op: For, ir: &mut Ir) -> Option<Rewritten> {
     let results = if op.loop_bounds(ir).constant_trip_count(&|_| None) == Some(0) {
         op.inits(ir)
     } else if ir.first_op(body) == ir.last_op(body) {
-        let (inits, turns) = (op.inits(ir), op.trip_count(ir));
+        let inits = op.inits(ir);
+        let trip_count = op.trip_count(ir);
         let last = |(index, value): (usize, Value)| match ir.definition(value) {
             Definition::Argument(block, arg) if block == body => {
-                (arg == index + 1 || arg > 0 && turns == Some(1)).then(|| inits[arg - 1])
+                (arg == index + 1 || arg > 0 && trip_count == Some(1)).then(|| inits[arg - 1])
             }
             _ if ir.defining_op(value) == Some(op.into()) => None,
-            _ if turns == Some(0) => Some(inits[index]),
-            _ => (value == inits[index] || turns.is_some()).then_some(value),
+            _ if trip_count == Some(0) => Some(inits[index]),
+            _ => (value == inits[index] || trip_count.is_some()).then_some(value),
         };
         op.yielded(ir).into_iter().enumerate().map(last).collect::<Option<_>>()?
     } else {

@@ -63,13 +63,15 @@ impl If {
     ) -> Option<bool> {
         let mut holds = Some(true);
         for (expr, is_equality) in self.condition(ir).constraints() {
-            let (least, most) = range(expr);
-            let least = least.unwrap_or(i64::MIN);
-            let most = most.unwrap_or(i64::MAX);
-            if most < 0 || is_equality && least > 0 {
+            let (min, max) = range(expr);
+            let min = min.unwrap_or(i64::MIN);
+            let max = max.unwrap_or(i64::MAX);
+            if max < 0 || is_equality && min > 0 {
                 return Some(false);
             }
-            holds = holds.filter(|_| least >= 0 && (!is_equality || most == 0));
+            if min < 0 || is_equality && max != 0 {
+                holds = None;
+            }
         }
         holds
     }
@@ -114,23 +116,18 @@ impl RegionFlow for If {
         from: Op,
         constant: &dyn Fn(Value) -> Option<Attr>,
     ) -> SmallVec<[Edge; 2]> {
-        if from != Op::from(*self) {
-            return smallvec![Edge::exit(0..ir.operands(from).len())];
-        }
-        let enter = |region| Edge::enter(ir.region(from, region), 0..0, 0);
-        let otherwise = if self.else_body(ir).is_some() { enter(1) } else { Edge::exit(0..0) };
         let inputs = self.value_map(ir);
-        // With no operands to know, both edges stay, so that the verifier checks both.
         let known = |expr| {
             let value = inputs.evaluate_one(expr, &|it| constant(it)?.as_i64());
-            let value = value.filter(|_| inputs.operands.iter().any(|&it| constant(it).is_some()));
             (value, value)
         };
-        match self.decide(ir, known).filter(|_| !inputs.map.results().is_empty()) {
-            Some(true) => smallvec![enter(0)],
-            Some(false) => smallvec![otherwise],
-            None => smallvec![enter(0), otherwise],
-        }
+        // With no operands to know, both edges stay, so that the verifier checks both.
+        let may_decide = !inputs.map.results().is_empty()
+            && inputs.operands.iter().any(|&it| constant(it).is_some());
+        let holds = if may_decide { self.decide(ir, known) } else { None };
+        let regions = ir.regions(*self);
+        let chosen = holds.map_or(regions, |holds| &regions[usize::from(!holds)..][..1]);
+        Edge::of_choice(ir, *self, from, chosen)
     }
 }
 
@@ -171,8 +168,10 @@ fn known_condition(op: If, ir: &mut Ir) -> Option<Rewritten> {
 
 #[pattern(canonicalize)]
 fn empty_else(op: If, ir: &mut Ir) -> Option<Rewritten> {
-    let is_empty = |&block: &Block| ir.first_op(block) == ir.last_op(block);
-    let block = op.else_body(ir).filter(is_empty).filter(|_| ir.results(op).len() == 0)?;
+    let block = op.else_body(ir)?;
+    if ir.first_op(block) != ir.last_op(block) || ir.results(op).len() > 0 {
+        return None;
+    }
     ir.erase_blocks(&[block]);
     Some(Rewritten)
 }

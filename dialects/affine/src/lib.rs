@@ -8,7 +8,7 @@
 //! use xopt_ir::prelude::*;
 //!
 //! let mut ir = Ir::new();
-//! let each = For::build(&mut ir, 0, 10, 3, &[], |_, _counter, _carried| smallvec![]);
+//! let each = For::build(&mut ir, 0, 10, 3, &[], |_, _iv, _carried| smallvec![]);
 //! assert_eq!(each.trip_count(&ir), Some(4));
 //! assert!(ir.to_string().contains("affine.for %arg0 = 0 to 10 step 3"));
 //! ```

@@ -40,8 +40,8 @@ pub fn lowering() -> Conversion<'static> {
         })
         .rule(|op: Prefetch, ir, _| {
             let indices = expand(op.value_map(ir), ir);
-            let is_write = op.is_write(ir);
-            let (locality, is_data) = (op.locality_hint(ir), op.is_data_cache(ir));
+            let [is_write, is_data] = [op.is_write(ir), op.is_data_cache(ir)];
+            let locality = op.locality_hint(ir);
             Ok(memref::Prefetch::build(ir, op.memref(ir), &indices, is_write, locality, is_data))
         })
         .rule(lower_for)
@@ -90,8 +90,8 @@ fn lower_for(op: For, ir: &mut Ir, cx: &mut Converter) -> Result<scf::For, Strin
     let lower = expand_max(op.lower_bound(ir), ir);
     let upper = expand_min(op.upper_bound(ir), ir);
     let step = xopt_arith::index(ir, op.step(ir));
-    Ok(scf::For::build(ir, lower, upper, step, &op.inits(ir), |ir, counter, carried| {
-        cx.inline(ir, op.body(ir), &[&[counter], carried].concat())
+    Ok(scf::For::build(ir, lower, upper, step, &op.inits(ir), |ir, iv, carried| {
+        cx.inline(ir, op.body(ir), &[&[iv], carried].concat())
     }))
 }
 
@@ -121,8 +121,8 @@ fn lower_parallel(op: Parallel, ir: &mut Ir, cx: &mut Converter) -> Result<Value
     if steps.is_empty() {
         return Ok(cx.inline(ir, op.body(ir), &[]));
     }
-    let new = scf::Parallel::build(ir, &lower, &upper, &steps, &inits, |ir, counters| {
-        let yielded = cx.inline(ir, op.body(ir), counters);
+    let new = scf::Parallel::build(ir, &lower, &upper, &steps, &inits, |ir, ivs| {
+        let yielded = cx.inline(ir, op.body(ir), ivs);
         scf::Reduce::build(ir, &yielded, |ir, index, lhs, rhs| {
             kinds[index].combine(ir, lhs, rhs).expect("a reduction with an identity combines")
         });
@@ -131,14 +131,14 @@ fn lower_parallel(op: Parallel, ir: &mut Ir, cx: &mut Converter) -> Result<Value
 }
 
 fn lower_transfer(op: Op, ir: &mut Ir, _: &mut Converter) -> Result<Op, String> {
-    let Transfer { places, counts } = Transfer::of(ir, op).map_err(|_| "it is malformed")?;
-    let place = |(memref, subscripts)| [&[memref], &expand(subscripts, ir)[..]].concat();
-    let places: Vec<Vec<Value>> = places.into_iter().map(place).collect();
-    Ok(match &places[..] {
+    let Transfer { accesses, counts } = Transfer::of(ir, op).map_err(|_| "it is malformed")?;
+    let access = |(memref, subscripts)| [&[memref], &expand(subscripts, ir)[..]].concat();
+    let accesses: Vec<Vec<Value>> = accesses.into_iter().map(access).collect();
+    Ok(match &accesses[..] {
         [tag] => memref::DmaWait::build(ir, tag[0], &tag[1..], counts[0]).into(),
         _ => {
             let operands =
-                [&places[0], &places[1], &counts[..1], &places[2], &counts[1..]].concat();
+                [&accesses[0], &accesses[1], &counts[..1], &accesses[2], &counts[1..]].concat();
             memref::DmaStart::build(ir, &operands).into()
         }
     })

@@ -3,11 +3,10 @@
 use rustc_hash::FxHashMap;
 use xopt_arith::AtomicRmwKind;
 use xopt_ir::prelude::*;
-use xopt_ir::{AffineInputs, Loop, LoopBounds, Speculation};
+use xopt_ir::{AffineInputs, Loop, LoopBounds};
 
 use crate::for_loop::fill_region;
 use crate::validity::verify_inputs;
-use crate::value_map::is_total;
 use crate::{ValueMap, Yield};
 
 macro_rules! array_properties {
@@ -33,11 +32,11 @@ macro_rules! array_properties {
 array_properties! {
     /// How each result is combined, as a `Vec<AtomicRmwKind>`.
     Reductions: AtomicRmwKind = "Reduction ops";
-    /// The step of each counter, as a `Vec<i64>`.
+    /// The step of each induction variable, as a `Vec<i64>`.
     Steps: i64 = "64-bit integer array attribute";
 }
 
-/// How many results of a bounds map belong to each counter, as a [`Dense`] of `i32`.
+/// How many results of a bounds map belong to each induction variable, as a [`Dense`] of `i32`.
 #[derive(Debug)]
 pub enum Groups {}
 
@@ -91,7 +90,7 @@ pub struct Parallel {
     body: Body,
 }
 
-/// One map for the bounds of all counters, with each operand once, and the size of each group.
+/// One map for the bounds of all induction variables, with each operand once, and the size of each group.
 fn join(bounds: &[ValueMap]) -> (ValueMap, Dense) {
     let mut lists = [Values::new(), Values::new()];
     let mut known = FxHashMap::default();
@@ -117,12 +116,12 @@ fn join(bounds: &[ValueMap]) -> (ValueMap, Dense) {
 fn split(bounds: &ValueMap, groups: Dense) -> Vec<ValueMap> {
     let mut results = bounds.map.results().iter().copied();
     let group = |size| bounds.map.with_results(results.by_ref().take(size as usize));
-    group_sizes(groups.clone()).map(group).map(|map| ValueMap::new(map, &bounds.operands)).collect()
+    group_sizes(groups).map(group).map(|map| ValueMap::new(map, &bounds.operands)).collect()
 }
 
 impl Parallel {
-    /// Builds one at the cursor, with a lower bound, an upper bound and a step for each counter.
-    /// `body` gets the counters, and gives a value for each reduction.
+    /// Builds one at the cursor, with a lower bound, an upper bound and a step for each induction variable.
+    /// `body` gets the induction variables, and gives a value for each reduction.
     pub fn build(
         ir: &mut Ir,
         lower: &[ValueMap],
@@ -134,12 +133,13 @@ impl Parallel {
         let ((lower, starts), (upper, ends)) = (join(lower), join(upper));
         let (kinds, types): (Vec<_>, Vec<_>) = reductions.iter().copied().unzip();
         let operands = [lower.operands, upper.operands].concat();
+        let [lower, upper] = [lower.map, upper.map];
         let op = Parallel::build_bare(
             ir,
             kinds,
-            lower.map,
+            lower,
             starts,
-            upper.map,
+            upper,
             ends,
             steps.into(),
             &operands,
@@ -149,17 +149,17 @@ impl Parallel {
         op
     }
 
-    /// For each counter, the map whose greatest result it starts at.
+    /// For each induction variable, the map whose greatest result it starts at.
     pub fn lower_bounds(self, ir: &Ir) -> Vec<ValueMap> {
         split(&self.joined_bounds(ir)[0], self.lower_bounds_groups(ir))
     }
 
-    /// For each counter, the map whose least result it stays below.
+    /// For each induction variable, the map whose least result it stays below.
     pub fn upper_bounds(self, ir: &Ir) -> Vec<ValueMap> {
         split(&self.joined_bounds(ir)[1], self.upper_bounds_groups(ir))
     }
 
-    /// Replaces the bounds of all counters.
+    /// Replaces the bounds of all induction variables.
     pub fn set_bounds(self, ir: &mut Ir, lower: &[ValueMap], upper: &[ValueMap]) -> Parallel {
         let ((lower, starts), (upper, ends)) = (join(lower), join(upper));
         self.set_lower_bounds_map(ir, lower.map).set_lower_bounds_groups(ir, starts);
@@ -199,7 +199,7 @@ fn parse_reduction(p: &mut Parser) -> Result<AtomicRmwKind> {
 }
 
 fn parse_parallel(p: &mut Parser, op: &mut OpState) -> Result {
-    let counters = p.list("(", ")", |p| p.argument_of(Type::INDEX))?;
+    let ivs = p.list("(", ")", |p| p.argument_of(Type::INDEX))?;
     p.expect("=")?;
     let (lower, starts) = parse_bounds(p, "max")?;
     p.expect("to")?;
@@ -213,12 +213,12 @@ fn parse_parallel(p: &mut Parser, op: &mut OpState) -> Result {
         let steps: Option<Vec<i64>> = map.results().iter().map(|it| it.as_constant()).collect();
         steps.ok_or_else(|| p.error_at(loc, "steps must be constant integers"))?
     } else {
-        vec![1; counters.len()]
+        vec![1; ivs.len()]
     };
     let kinds = if p.eat("reduce") { p.list("(", ")", parse_reduction)?.to_vec() } else { vec![] };
     op.attr("steps", Steps::to_attr(steps)).attr("reductions", Reductions::to_attr(kinds));
     op.results(&p.arrow_types()?);
-    p.region(op, &counters)?;
+    p.region(op, &ivs)?;
     p.attr_dict(op)
 }
 
@@ -273,13 +273,13 @@ fn can_reduce(kind: AtomicRmwKind, ty: Type) -> bool {
 }
 
 fn verify_parallel(op: Parallel, ir: &Ir) -> Result {
-    let counters = ir.args(op.body(ir));
+    let ivs = ir.args(op.body(ir));
     let steps = op.steps(ir);
     let sides = [
         ("lower", op.lower_bounds_map(ir), op.lower_bounds_groups(ir)),
         ("upper", op.upper_bounds_map(ir), op.upper_bounds_groups(ir)),
     ];
-    let args = counters.len();
+    let args = ivs.len();
     let lower = group_count(&sides[0].2);
     let upper = group_count(&sides[1].2);
     ensure!(
@@ -289,13 +289,13 @@ fn verify_parallel(op: Parallel, ir: &Ir) -> Result {
         "the number of region arguments ({args}) and the number of map groups for lower ({lower}) and upper bound ({upper}), and the number of steps ({}) must all match",
         steps.len()
     );
-    let are_indices = counters.iter().all(|&it| ir.ty(it) == Type::INDEX);
+    let are_indices = ivs.iter().all(|&it| ir.ty(it) == Type::INDEX);
     ensure!(ir, op, are_indices, "expected region arguments to be of index type");
     ensure!(ir, op, steps.iter().all(|&step| step > 0), "expected steps to be positive");
     for (side, map, groups) in sides.clone() {
         let are_filled = group_sizes(groups.clone()).all(|size| size > 0);
         ensure!(ir, op, are_filled, "expected {side} bound map to have at least one result");
-        let wanted: i64 = group_sizes(groups.clone()).sum();
+        let wanted: i64 = group_sizes(groups).sum();
         let agrees = wanted == map.results().len() as i64;
         ensure!(ir, op, agrees, "expected {side} bounds map to have {wanted} results");
     }
@@ -319,15 +319,6 @@ impl Loop for Parallel {
 
     fn is_parallel(&self, _: &Ir) -> bool {
         true
-    }
-}
-
-#[interface]
-impl Speculation for Parallel {
-    fn is_speculatable(&self, ir: &Ir) -> bool {
-        self.steps(ir).iter().all(|&step| step == 1)
-            && is_total(self.lower_bounds_map(ir))
-            && is_total(self.upper_bounds_map(ir))
     }
 }
 

@@ -6,7 +6,7 @@ use xopt_ir::prelude::*;
 
 use crate::apply::has_dim_as_symbol;
 use crate::dma::Transfer;
-use crate::validity::{Role, SEARCH_LIMIT, is_top_level, may_be, verify_inputs};
+use crate::validity::{MAX_SEARCH, Role, is_top_level, may_be, verify_inputs};
 use crate::{
     Apply, DmaStart, DmaWait, For, If, Load, Parallel, Prefetch, Store, ValueMap, VectorLoad,
     VectorStore, lowering,
@@ -38,7 +38,7 @@ impl Repair for _ {
     fn repair(&self, ir: &mut Ir) -> Result {
         let op = Op::from(*self);
         let Ok(transfer) = Transfer::of(ir, op) else { return Ok(()) };
-        repair(ir, op, &Vec::from_iter(transfer.places.into_iter().map(|place| place.1)))
+        repair(ir, op, &Vec::from_iter(transfer.accesses.into_iter().map(|access| access.1)))
     }
 }
 
@@ -68,7 +68,7 @@ fn repair(ir: &mut Ir, op: Op, maps: &[ValueMap]) -> Result {
 /// Moves the pure ops that compute `value` to the top of the affine scope, if all are such.
 fn hoist(ir: &mut Ir, value: Value, user: Op) -> Option<()> {
     let mut ops = Vec::new();
-    collect_in_order(ir, value, &mut ops, SEARCH_LIMIT)?;
+    collect_in_order(ir, value, &mut ops, MAX_SEARCH)?;
     let is_top = |&op: &Op| ir.parent_op(op).is_some_and(|it| ir.has_trait(it, Trait::AffineScope));
     let top = ir.ancestors(user).find(is_top)?;
     ops.into_iter().for_each(|op| ir.move_op(op, Point::before(top)));

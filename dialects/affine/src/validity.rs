@@ -8,7 +8,7 @@ use xopt_memref::{Alloc, Dim, SubView, View, size_of, uncast};
 use crate::{Apply, DelinearizeIndex, For, LinearizeIndex, Parallel, ValueMap};
 
 /// How many values one question may lead to. This keeps the work per op constant.
-pub(crate) const SEARCH_LIMIT: usize = 32;
+pub(crate) const MAX_SEARCH: usize = 32;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Role {
@@ -19,7 +19,7 @@ pub(crate) enum Role {
     Symbol,
 }
 
-/// Whether a value is the counter of a [`For`] or a [`Parallel`].
+/// Whether a value is the induction variable of a [`For`] or a [`Parallel`].
 pub fn is_induction_var(ir: &Ir, value: Value) -> bool {
     let Definition::Argument(block, index) = ir.definition(value) else { return false };
     let owner = ir.block_owner(block);
@@ -35,7 +35,7 @@ pub fn is_valid_symbol(ir: &Ir, value: Value, user: impl Into<Op>) -> bool {
     role(ir, value, user.into()) == Some(Role::Symbol)
 }
 
-/// Whether `user` may take a value as a dimension: a [symbol](is_valid_symbol), the counter of an
+/// Whether `user` may take a value as a dimension: a [symbol](is_valid_symbol), the induction variable of an
 /// affine loop, or what an [`Apply`], [`LinearizeIndex`] or [`DelinearizeIndex`] makes of those.
 pub fn is_valid_dim(ir: &Ir, value: Value, user: impl Into<Op>) -> bool {
     role(ir, value, user.into()) >= Some(Role::Dim)
@@ -74,7 +74,7 @@ pub(crate) fn role(ir: &Ir, value: Value, user: Op) -> Option<Role> {
             if !found.contains(&entry) {
                 found.push(entry);
             }
-            if found.len() > SEARCH_LIMIT {
+            if found.len() > MAX_SEARCH {
                 return None;
             }
         }
@@ -97,7 +97,10 @@ fn sources(ir: &Ir, op: Op) -> Option<(Values, bool)> {
         let memref = uncast(ir, dim.source(ir)).unwrap_or(dim.source(ir));
         let maker = ir.defining_op(memref)?;
         let has_sizes = ir.is::<Alloc>(maker) || ir.is::<View>(maker) || ir.is::<SubView>(maker);
-        let size = size_of(ir, memref, dim.constant_index(ir).filter(|_| has_sizes)?)?;
+        if !has_sizes {
+            return None;
+        }
+        let size = size_of(ir, memref, dim.constant_index(ir)?)?;
         return Some((Mixed::split(&[size]).1, false));
     }
     let is_affine =

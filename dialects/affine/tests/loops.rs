@@ -99,15 +99,15 @@ fn a_step_is_positive() {
 #[test]
 fn parallel_loops_and_conditions_are_built_whole() {
     let (mut ir, m, n) = module();
-    let (one, sum) = (constant(&mut ir, Type::I32, 1), [(AtomicRmwKind::Addi, Type::I32)]);
+    let one = constant(&mut ir, Type::I32, 1);
+    let sum = [(AtomicRmwKind::Addi, Type::I32)];
     let upper = [bound("()[s0] -> (s0, 8)", &[n]), m.into()];
-    let op =
-        Parallel::build(&mut ir, &[0.into(), n.into()], &upper, &[1, 2], &sum, |ir, counters| {
-            assert!(counters.iter().all(|&it| is_induction_var(ir, it)));
-            let set = IntegerSet::new("(d0, d1) -> (d0 - d1)".parse().unwrap(), &[false]);
-            let choice = If::build(ir, set, counters, &[Type::I32], |_| smallvec![one]);
-            choice.otherwise(ir, |_| smallvec![one]).results(ir)
-        });
+    let op = Parallel::build(&mut ir, &[0.into(), n.into()], &upper, &[1, 2], &sum, |ir, ivs| {
+        assert!(ivs.iter().all(|&it| is_induction_var(ir, it)));
+        let set = IntegerSet::new("(d0, d1) -> (d0 - d1)".parse().unwrap(), &[false]);
+        let choice = If::build(ir, set, ivs, &[Type::I32], |_| smallvec![one]);
+        choice.otherwise(ir, |_| smallvec![one]).results(ir)
+    });
     ir.verify().unwrap();
     assert_eq!(op.upper_bounds(&ir)[1], bound("()[s0, s1] -> (s1)", &[n, m]));
 }

@@ -93,15 +93,16 @@ fn opaque(ir: &mut Ir, operands: &[Value], results: &[Type]) -> Op {
 
 /// Builds `chain` inside two random loops, and checks that `passes` keep what it gives.
 fn check(seed: u64, passes: &str, chain: impl Fn(&mut Ir, &mut Rng, [Value; 4]) -> Values) {
-    let (mut rng, mut ir) = (Rng::with_seed(seed), Ir::new());
+    let mut rng = Rng::with_seed(seed);
+    let mut ir = Ir::new();
     let source = opaque(&mut ir, &[], &[Type::INDEX; 2]);
     let symbols = [0, 1].map(|index| ir.result(source, index));
     let loops = [(); 2].map(|()| (rng.i64(-3..4) * rng.i64(0..5), rng.i64(1..5), rng.i64(1..6)));
     let mut sink = None;
     let nest = |ir: &mut Ir, level: usize, body: &mut dyn FnMut(&mut Ir, Value)| {
-        let (start, step, turns) = loops[level];
-        For::build(ir, start, start + step * turns, step, &[], |ir, counter, _| {
-            body(ir, counter);
+        let (start, step, trip_count) = loops[level];
+        For::build(ir, start, start + step * trip_count, step, &[], |ir, iv, _| {
+            body(ir, iv);
             smallvec![]
         });
     };
@@ -112,10 +113,11 @@ fn check(seed: u64, passes: &str, chain: impl Fn(&mut Ir, &mut Rng, [Value; 4]) 
         });
     });
     let mut point = || {
-        let [i, j] = loops.map(|(start, step, turns)| start + step * rng.i64(0..turns));
+        let [i, j] = loops.map(|(start, step, trip_count)| start + step * rng.i64(0..trip_count));
         [i, j, rng.i64(-9..10), rng.i64(1..10)]
     };
-    let (sink, points) = (sink.unwrap(), [(); 8].map(|()| point()));
+    let sink = sink.unwrap();
+    let points = [(); 8].map(|()| point());
     let run = |ir: &Ir| -> Vec<Option<i64>> {
         let inputs = [ir.operand(sink, 0), ir.operand(sink, 1), symbols[0], symbols[1]];
         let at = |point: &[i64; 4]| {
@@ -125,7 +127,8 @@ fn check(seed: u64, passes: &str, chain: impl Fn(&mut Ir, &mut Rng, [Value; 4]) 
         points.iter().flat_map(at).collect()
     };
     ir.verify().unwrap();
-    let (text, before) = (ir.to_string(), run(&ir));
+    let text = ir.to_string();
+    let before = run(&ir);
     passes.parse::<Pipeline>().unwrap().run(&mut ir).unwrap();
     for (old, new) in before.into_iter().zip(run(&ir)) {
         assert!(old.is_none() || old == new, "{old:?} became {new:?}:\n{text}\n{ir}");
@@ -133,11 +136,13 @@ fn check(seed: u64, passes: &str, chain: impl Fn(&mut Ir, &mut Rng, [Value; 4]) 
 }
 
 fn map_chain(ir: &mut Ir, rng: &mut Rng, [i, j, m, n]: [Value; 4]) -> Values {
-    let (mut dims, mut results) = (vec![i, j, m], Values::new());
+    let mut dims = vec![i, j, m];
+    let mut results = Values::new();
     for _ in 0..3 {
         let [a, b] = [(); 2].map(|()| dims[rng.usize(..dims.len())]);
         let exprs = [(); 3].map(|()| expression(rng, 3, false));
-        let (map, operands) = (AffineMap::new(2, 2, &exprs), [a, b, m, n]);
+        let map = AffineMap::new(2, 2, &exprs);
+        let operands = [a, b, m, n];
         dims.push(Apply::build(ir, map.with_results([exprs[0]]), &operands).result(ir));
         results.push(Min::build(ir, map, &operands).result(ir));
         results.push(Max::build(ir, map, &operands).result(ir));
@@ -167,7 +172,8 @@ fn digit_chain(ir: &mut Ir, rng: &mut Rng, [i, j, m, _]: [Value; 4]) -> Values {
     let digits =
         DelinearizeIndex::build(ir, [i, m][rng.usize(..2)], &[], &split, &[Type::INDEX; 4])
             .multi_index(ir);
-    let (first, last) = (rng.usize(..3), rng.usize(3..5));
+    let first = rng.usize(..3);
+    let last = rng.usize(3..5);
     let run = [&[j], &digits[first..last]].concat();
     let radices =
         [&[if first == 0 { 7 } else { split[first - 1] }], &split[first..last - 1]].concat();

@@ -173,7 +173,7 @@ fn has_one_index(from: Type, to: Type) -> bool {
 
 fn verify_cast(op: Op, ir: &Ir, allowed: fn(Type, Type) -> bool) -> Result {
     let (from, to) = (ir.ty(ir.operand(op, 0)), ir.ty(ir.result(op, 0)));
-    let dims = |ty: Type| ty.shape().filter(|_| ty.is_tensor()).unwrap_or_default();
+    let dims = |ty: Type| if ty.is_tensor() { ty.dims() } else { &[] };
     ensure!(
         ir,
         op,

@@ -7,8 +7,8 @@
 //! use xopt_ir::prelude::*;
 //!
 //! let mut ir = Ir::new();
-//! let most = constant(&mut ir, Type::I8, 127);
-//! let sum = AddI::build(&mut ir, most, most);
+//! let max = constant(&mut ir, Type::I8, 127);
+//! let sum = AddI::build(&mut ir, max, max);
 //! let lanes = [Int::new(8, 127).into(), Int::new(8, 1).into()];
 //! assert_eq!(ir.evaluate(sum, &lanes).unwrap().unwrap()[0], Int::new(8, -128).into());
 //!

@@ -1,6 +1,5 @@
 //! The ways in which reductions and atomic updates combine values.
 
-use xopt_ir::Computation;
 use xopt_ir::prelude::*;
 
 #[cfg(doc)]
@@ -87,9 +86,7 @@ impl AtomicRmwKind {
 
     /// Combines two lanes.
     pub fn apply(self, old: &Scalar, new: &Scalar) -> Scalar {
-        let Some(operator) = self.operator() else { return new.clone() };
-        let results = Computation::from(operator).evaluate(&[old.clone(), new.clone()], Type::NONE);
-        results.ok().and_then(|mut results| results.pop()).unwrap_or(Scalar::Poison)
+        self.operator().map_or(new.clone(), |operator| operator.combine(old.clone(), new.clone()))
     }
 
     fn admits(self, ty: Type) -> bool {

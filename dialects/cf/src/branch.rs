@@ -76,9 +76,9 @@ impl Branch for CondBr {
     }
 
     fn set_forwarded(&self, ir: &mut Ir, changes: &[(usize, Values)]) {
-        changes
-            .iter()
-            .for_each(|(successor, values)| ir.set_operand_group(*self, 1 + successor, values));
+        for (successor, values) in changes {
+            ir.set_operand_group(*self, 1 + successor, values);
+        }
     }
 
     fn taken(&self, ir: &Ir, constant: &dyn Fn(Value) -> Option<Attr>) -> Option<usize> {

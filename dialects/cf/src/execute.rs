@@ -16,9 +16,7 @@ impl Execute for Assert {
 #[interface]
 impl Execute for Switch {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let flag = m.int(self.flag(ir))?;
-        let case = self.cases(ir).iter().position(|case| case.value == flag);
-        m.branch(case.map_or(0, |case| case + 1));
+        m.branch(self.successor_for(ir, &m.int(self.flag(ir))?));
         Ok(())
     }
 }

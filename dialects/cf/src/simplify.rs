@@ -28,7 +28,9 @@ fn merge_with_only_successor(op: Br, ir: &mut Ir) -> Option<Rewritten> {
     let block = ir.parent_block(op)?;
     let dest = op.dest(ir);
     let operands = op.operands(ir);
-    ir.only_block_use(dest).filter(|_| dest != block)?;
+    if dest == block || ir.only_block_use(dest).is_none() {
+        return None;
+    }
     // A chain merges from its head, so that no op moves twice.
     let is_inside_chain = only_way_in(ir, op.into()).is_some_and(|edge| ir.is::<Br>(edge.op));
     if is_inside_chain || operands.iter().any(|&operand| ir.value_block(operand) == Some(dest)) {
@@ -50,16 +52,14 @@ fn detour(ir: &Ir, block: Block) -> Option<Br> {
 /// A branch to a block that only branches on goes straight there.
 #[pattern(canonicalize, ops(Br, CondBr, Switch))]
 fn skip_detours(op: Op, ir: &mut Ir) -> Option<Rewritten> {
-    let (mut dests, mut changes) = (Vec::new(), Vec::new());
+    let mut dests = Vec::new();
+    let mut changes = Vec::new();
     for (successor, via) in ir.successors(op).enumerate() {
         let Some(onward) = detour(ir, via) else { continue };
         if (0..MAX_DETOUR).try_fold(onward, |last, _| detour(ir, last.dest(ir))).is_none() {
             let passed: Mapping =
                 ir.args(via).iter().copied().zip(ir.successor_operands(op, successor)?).collect();
-            changes.push((
-                successor,
-                ir.operands(onward).map(|operand| passed.value(operand)).collect(),
-            ));
+            changes.push((successor, ir.operands(onward).map(|it| passed.value(it)).collect()));
             dests.push((successor, onward.dest(ir)));
         }
     }
@@ -115,17 +115,16 @@ fn condition_known_in_successor(op: CondBr, ir: &mut Ir) -> Option<Rewritten> {
         if ir.only_block_use(dest).is_none() || ir.value_block(condition) == Some(dest) {
             continue;
         }
-        let uses_in = |user: Op| {
-            ir.operands(user)
-                .enumerate()
-                .filter(move |it| it.1 == condition)
-                .map(move |it| (user, it.0))
-        };
-        let uses: Vec<(Op, usize)> = ir.ops(dest).flat_map(uses_in).collect();
-        if !uses.is_empty() {
-            let known = xopt_arith::constant(ir, Type::I1, truth);
-            uses.into_iter().for_each(|(user, index)| ir.set_operand(user, index, known));
-            rewritten = Some(Rewritten);
+        let users =
+            Vec::from_iter(ir.ops(dest).filter(|&it| ir.operands(it).any(|it| it == condition)));
+        if users.is_empty() {
+            continue;
+        }
+        let known = xopt_arith::constant(ir, Type::I1, truth);
+        rewritten = Some(Rewritten);
+        for user in users {
+            let operands = ir.operands(user).map(|it| if it == condition { known } else { it });
+            ir.set_operands(user, &Values::from_iter(operands));
         }
     }
     rewritten
@@ -146,8 +145,7 @@ fn flag_decided_before(op: Switch, ir: &mut Ir) -> Option<Rewritten> {
     let edge = only_way_in(ir, op.into())?;
     let earlier = ir.cast::<Switch>(edge.op).filter(|earlier| earlier.flag(ir) == op.flag(ir))?;
     let value = earlier.cases(ir).swap_remove(edge.index.checked_sub(1)?).value;
-    let taken = op.cases(ir).iter().position(|case| case.value == value);
-    always_take(ir, op.into(), taken.map_or(0, |case| case + 1))
+    always_take(ir, op.into(), op.successor_for(ir, &value))
 }
 
 /// Drops the cases that do what the default does, or that an earlier case or switch has taken.

@@ -33,16 +33,23 @@ pub struct Case {
     pub operands: Values,
 }
 
-/// The parts of a list of cases as the op holds them: blocks, operands, their counts, and values.
-fn flatten(ty: Type, cases: &[Case]) -> (Vec<Block>, Values, Vec<i64>, Option<Attr>) {
+/// The parts of a list of cases as the op holds them.
+struct Flat {
+    dests: Vec<Block>,
+    operands: Values,
+    sizes: Vec<i64>,
+    values: Option<Dense>,
+}
+
+fn flatten(ty: Type, cases: &[Case]) -> Flat {
     let values = cases.iter().map(|case| case.value.clone().into());
-    (
-        cases.iter().map(|case| case.dest).collect(),
-        cases.iter().flat_map(|case| case.operands.iter().copied()).collect(),
-        cases.iter().map(|case| case.operands.len() as i64).collect(),
-        (!cases.is_empty())
-            .then(|| Dense::new(Type::vector(&[cases.len() as i64], ty), values).into()),
-    )
+    let count = cases.len() as i64;
+    Flat {
+        dests: cases.iter().map(|case| case.dest).collect(),
+        operands: cases.iter().flat_map(|case| case.operands.iter().copied()).collect(),
+        sizes: cases.iter().map(|case| case.operands.len() as i64).collect(),
+        values: (count > 0).then(|| Dense::new(Type::vector(&[count], ty), values)),
+    }
 }
 
 impl Switch {
@@ -54,13 +61,20 @@ impl Switch {
         default_operands: &[Value],
         cases: &[Case],
     ) -> Switch {
-        let (dests, operands, sizes, values) = flatten(ir.ty(flag), cases);
+        let Flat { dests, operands, sizes, values } = flatten(ir.ty(flag), cases);
+        let values = values.map(|dense| ir.dense_attr(dense));
         Switch::build_bare(ir, flag, default, default_operands, &dests, &operands, &sizes)
             .set_case_values(ir, values)
     }
 
     fn case_value(self, ir: &Ir, index: usize) -> Option<Int> {
         self.case_values(ir)?.as_dense()?.get(index)?.into_int()
+    }
+
+    /// The successor that it takes for a value of the flag.
+    pub(crate) fn successor_for(self, ir: &Ir, flag: &Int) -> usize {
+        let is_taken = |&it: &usize| self.case_value(ir, it - 1).as_ref() == Some(flag);
+        (1..ir.successors(self).len()).find(is_taken).unwrap_or(0)
     }
 
     /// Its cases, in order. Case `n` is successor `n + 1`.
@@ -70,12 +84,8 @@ impl Switch {
             let operands = operands.by_ref().take(size as usize).collect();
             Some(Case { value: self.case_value(ir, index)?, dest, operands })
         };
-        self.case_dests(ir)
-            .into_iter()
-            .zip(self.case_operand_segments(ir))
-            .enumerate()
-            .filter_map(case)
-            .collect()
+        let arms = self.case_dests(ir).into_iter().zip(self.case_operand_segments(ir));
+        arms.enumerate().filter_map(case).collect()
     }
 }
 
@@ -113,10 +123,12 @@ fn parse(p: &mut Parser, op: &mut OpState) -> Result {
     p.expect("]")?;
     p.attr_dict(op)?;
     p.operands(op, &[flag], ty)?;
-    let (dests, operands, sizes, values) = flatten(ty, &cases);
+    let Flat { dests, operands, sizes, values } = flatten(ty, &cases);
     op.operands(&default_operands).operands(&operands).successors(&[default]).successors(&dests);
     op.attr("case_operand_segments", I32Array::to_attr(&sizes));
-    values.into_iter().for_each(|values| _ = op.attr("case_values", values));
+    if let Some(values) = values {
+        op.attr("case_values", values);
+    }
     Ok(())
 }
 
@@ -150,12 +162,8 @@ fn verify(op: Switch, ir: &Ir) -> Result {
     let flag = ir.ty(op.flag(ir));
     let total = sizes.iter().sum::<i64>();
     let count = op.case_operands(ir).len();
-    ensure!(
-        ir,
-        op,
-        sizes.iter().all(|&size| size >= 0),
-        "'case_operand_segments' attribute cannot have negative elements"
-    );
+    let is_counted = sizes.iter().all(|&size| size >= 0);
+    ensure!(ir, op, is_counted, "'case_operand_segments' attribute cannot have negative elements");
     ensure!(
         ir,
         op,
@@ -165,12 +173,9 @@ fn verify(op: Switch, ir: &Ir) -> Result {
     let mut values = 0;
     if let Some(attr) = op.case_values(ir) {
         let ty = attr.as_dense().map(|dense| dense.ty()).filter(|ty| ty.element().is_int());
-        let ty = ty.ok_or_else(|| {
-            ir.error(
-                op,
-                "attribute 'case_values' failed to satisfy constraint: integer elements attribute",
-            )
-        })?;
+        let text =
+            "attribute 'case_values' failed to satisfy constraint: integer elements attribute";
+        let ty = ty.ok_or_else(|| ir.error(op, text))?;
         ensure!(
             ir,
             op,
@@ -186,16 +191,12 @@ fn verify(op: Switch, ir: &Ir) -> Result {
         values == dests,
         "number of case values ({values}) should match number of case destinations ({dests})"
     );
-    ensure!(
-        ir,
-        op,
-        sizes.len() == dests,
-        "needs one entry in 'case_operand_segments' for each case"
-    );
+    let has_sizes = sizes.len() == dests;
+    ensure!(ir, op, has_sizes, "needs one entry in 'case_operand_segments' for each case");
     Ok(())
 }
 
-/// The sum of the first `count` sizes. Each successor of a large switch is asked about in turn, so
+/// The sum of the first `count` sizes. Each successor of a large switch is asked about, so
 /// the running sums of the last large list are kept.
 fn sum_before(sizes: &'static [i64], count: usize) -> usize {
     thread_local! {
@@ -232,17 +233,11 @@ impl Branch for Switch {
                 None => _ = self.set_default_operands(ir, values),
             }
         }
-        let (_, operands, sizes, _) = flatten(ir.ty(self.flag(ir)), &cases);
+        let Flat { operands, sizes, .. } = flatten(ir.ty(self.flag(ir)), &cases);
         self.set_case_operands(ir, &operands).set_case_operand_segments(ir, &sizes);
     }
 
     fn taken(&self, ir: &Ir, constant: &dyn Fn(Value) -> Option<Attr>) -> Option<usize> {
-        let flag = constant(self.flag(ir))?.as_int();
-        flag.as_ref()?;
-        Some(
-            (1..ir.successors(*self).len())
-                .find(|&successor| self.case_value(ir, successor - 1) == flag)
-                .unwrap_or(0),
-        )
+        Some(self.successor_for(ir, &constant(self.flag(ir))?.as_int()?))
     }
 }

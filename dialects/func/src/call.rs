@@ -102,18 +102,10 @@ fn print_indirect(op: CallIndirect, ir: &Ir, p: &mut Printer) {
 fn verify_indirect(op: CallIndirect, ir: &Ir) -> Result {
     let (inputs, results) = ir.ty(op.callee(ir)).signature().unwrap_or_default();
     let given = ir.types_of(&op.callee_operands(ir));
-    ensure!(
-        ir,
-        op,
-        *given == *inputs,
-        "failed to verify that callee input types match argument types"
-    );
-    ensure!(
-        ir,
-        op,
-        *ir.result_types(op) == *results,
-        "failed to verify that callee result types match result types"
-    );
+    let inputs_agree = *given == *inputs;
+    ensure!(ir, op, inputs_agree, "failed to verify that callee input types match argument types");
+    let results_agree = *ir.result_types(op) == *results;
+    ensure!(ir, op, results_agree, "failed to verify that callee result types match result types");
     Ok(())
 }
 
@@ -153,18 +145,14 @@ pub struct Constant {
 fn verify_constant(op: Constant, ir: &Ir) -> Result {
     let name = op.value(ir);
     let func = find_function(ir, op, name);
-    ensure!(
-        ir,
-        op,
-        func.is_some() || !can_look_up(ir, op),
-        "reference to undefined function '{name}'"
-    );
+    let is_defined = func.is_some() || !can_look_up(ir, op);
+    ensure!(ir, op, is_defined, "reference to undefined function '{name}'");
     let agrees = func.is_none_or(|func| func.function_type(ir) == ir.ty(op.result(ir)));
     ensure!(ir, op, agrees, "reference to function with mismatched type");
     Ok(())
 }
 
 pub(crate) fn materialize(ir: &mut Ir, value: Attr, ty: Type) -> Option<Value> {
-    let name = SymbolRef::from_attr(value).filter(|_| ty.signature().is_some())?;
-    Some(Constant::build(ir, name, ty).result(ir))
+    ty.signature()?;
+    Some(Constant::build(ir, SymbolRef::from_attr(value)?, ty).result(ir))
 }

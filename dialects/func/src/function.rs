@@ -34,9 +34,8 @@ impl Func {
         body: impl FnOnce(&mut Ir, &[Value]) -> Values,
     ) -> Func {
         let func = Func::build(ir, name.into(), Type::function(inputs, &[]));
-        let entry = ir.append_block(func.body(ir), inputs);
-        let results = ir.at(Point::End(entry), |ir| {
-            let returned = body(ir, &Values::from(ir.args(entry)));
+        let results = ir.build_block(func.body(ir), inputs, |ir, args| {
+            let returned = body(ir, args);
             Return::build(ir, &returned);
             ir.types_of(&returned)
         });

@@ -72,7 +72,7 @@ fn compare_clamped(op: Cmp, f: &Folder) -> Option<Fold> {
     let bound = f.const_int(f.operand(clamp, 1))?;
     let predicate = op.predicate(f).into();
     let decide = |width| {
-        let (bound, rhs) = (bound.resize(width, sign), rhs.resize(width, sign));
+        let [bound, rhs] = [&bound, &rhs].map(|it| it.resize(width, sign));
         let (low, high) = if is_max {
             (bound, Int::max_value(width, sign))
         } else {
@@ -93,7 +93,7 @@ fn decide_between(
 ) -> Option<bool> {
     let is_equality = matches!(predicate, IntPredicate::Eq | IntPredicate::Ne);
     let order = if is_equality { sign } else { predicate.sign() };
-    // In the other reading, the values are in order only if they share a sign bit.
+    // In the other signedness, the values are in order only if they share a sign bit.
     if order != sign && low.is_negative() != high.is_negative() {
         return None;
     }

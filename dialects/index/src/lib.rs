@@ -25,7 +25,10 @@ use xopt_ir::prelude::*;
 dialect!(name = "index", constant = materialize);
 
 fn materialize(ir: &mut Ir, value: Attr, ty: Type) -> Option<Value> {
-    let number = value.as_i64().filter(|_| value.ty() == Some(ty))?;
+    let number = value.as_i64()?;
+    if value.ty() != Some(ty) {
+        return None;
+    }
     if ty == Type::I1 {
         return Some(BoolConstant::build(ir, number != 0).result(ir));
     }

@@ -108,12 +108,8 @@ casts! {
 
 fn verify_cast(op: Op, ir: &Ir) -> Result {
     let (from, to) = (ir.ty(ir.operand(op, 0)), ir.ty(ir.result(op, 0)));
-    ensure!(
-        ir,
-        op,
-        (from == Type::INDEX) != (to == Type::INDEX),
-        "operand type '{from}' and result type '{to}' are cast incompatible"
-    );
+    let converts = (from == Type::INDEX) != (to == Type::INDEX);
+    ensure!(ir, op, converts, "operand type '{from}' and result type '{to}' are cast incompatible");
     Ok(())
 }
 

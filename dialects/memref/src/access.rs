@@ -3,7 +3,6 @@
 use xopt_ir::prelude::*;
 
 use crate::cast::more_static;
-use crate::layout::shape_of;
 use crate::properties::RankedOrNot;
 use crate::{Alignment, Locality, PrefetchHint, fold_cast, parse_memref_type};
 
@@ -26,7 +25,7 @@ pub struct Load {
 }
 
 fn verify_load(op: Load, ir: &Ir) -> Result {
-    let wanted = shape_of(ir, op.memref(ir)).len();
+    let wanted = ir.ty(op.memref(ir)).dims().len();
     let given = ir.operands(op).len() - 1;
     ensure!(
         ir,
@@ -56,7 +55,7 @@ pub struct Store {
 }
 
 fn verify_store(op: Store, ir: &Ir) -> Result {
-    let agrees = ir.operands(op).len() == 2 + shape_of(ir, op.memref(ir)).len();
+    let agrees = ir.operands(op).len() == 2 + ir.ty(op.memref(ir)).dims().len();
     ensure!(ir, op, agrees, "store index operand count not equal to memref rank");
     Ok(())
 }
@@ -100,7 +99,7 @@ fn print_prefetch(op: Prefetch, ir: &Ir, p: &mut Printer) {
 }
 
 fn verify_prefetch(op: Prefetch, ir: &Ir) -> Result {
-    ensure!(ir, op, op.indices(ir).len() == shape_of(ir, op.memref(ir)).len(), "too few indices");
+    ensure!(ir, op, op.indices(ir).len() == ir.ty(op.memref(ir)).dims().len(), "too few indices");
     Ok(())
 }
 
@@ -148,6 +147,6 @@ fn copy_through_cast(op: CopyOp, f: &Folder) -> Option<Fold> {
 /// A copy of nothing, or onto itself, does nothing.
 #[pattern(canonicalize)]
 fn idle_copy(op: CopyOp, ir: &mut Ir) -> Option<Rewritten> {
-    let is_empty = ir.operands(op).any(|memref| shape_of(ir, memref).contains(&0));
+    let is_empty = ir.operands(op).any(|memref| ir.ty(memref).dims().contains(&0));
     (is_empty || op.source(ir) == op.target(ir)).then(|| ir.erase_op(op))
 }

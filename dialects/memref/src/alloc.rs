@@ -41,13 +41,9 @@ allocations! {
 }
 
 pub(crate) fn verify_size_count(op: Op, ir: &Ir, given: usize) -> Result {
-    let wanted = Mixed::count_dynamic(ir.ty(ir.result(op, 0)).shape().unwrap_or_default());
-    ensure!(
-        ir,
-        op,
-        given == wanted,
-        "incorrect number of dynamic sizes, has {given}, expected {wanted}"
-    );
+    let wanted = Mixed::count_dynamic(ir.ty(ir.result(op, 0)).dims());
+    let agrees = given == wanted;
+    ensure!(ir, op, agrees, "incorrect number of dynamic sizes, has {given}, expected {wanted}");
     Ok(())
 }
 
@@ -156,12 +152,8 @@ fn verify_realloc(op: Realloc, ir: &Ir) -> Result {
     }
     let has_size = op.dynamic_result_size(ir).is_some();
     let fault = if has_size { "unnecessary" } else { "missing" };
-    require!(
-        ir,
-        op,
-        has_size != to.has_static_shape(),
-        "{fault} dimension operand for result type '{to}'"
-    );
+    let is_sized = has_size != to.has_static_shape();
+    require!(ir, op, is_sized, "{fault} dimension operand for result type '{to}'");
     Ok(())
 }
 

@@ -3,7 +3,6 @@
 use xopt_arith::AtomicRmwKind;
 use xopt_ir::prelude::*;
 
-use crate::layout::shape_of;
 use crate::properties::{plain_error, require};
 use crate::{fold_cast, parse_memref_type};
 
@@ -37,7 +36,7 @@ pub struct AtomicRmw {
 }
 
 fn verify_rmw(op: AtomicRmw, ir: &Ir) -> Result {
-    let agrees = op.indices(ir).len() == shape_of(ir, op.memref(ir)).len();
+    let agrees = op.indices(ir).len() == ir.ty(op.memref(ir)).dims().len();
     ensure!(ir, op, agrees, "expects the number of subscripts to be equal to memref rank");
     let kind = op.kind(ir);
     let is_float = ir.ty(op.value(ir)).is_float();
@@ -92,7 +91,7 @@ fn verify_generic(op: GenericAtomicRmw, ir: &Ir) -> Result {
     ensure!(ir, op, args.len() == 1, "expected single number of entry block arguments");
     let agrees = ir.ty(args[0]) == ir.ty(op.result(ir));
     ensure!(ir, op, agrees, "expected block argument of the same type result type");
-    let in_rank = op.indices(ir).len() == shape_of(ir, op.memref(ir)).len();
+    let in_rank = op.indices(ir).len() == ir.ty(op.memref(ir)).dims().len();
     let has_effects = |&inner: &Op| ir.own_effects(inner).is_none_or(|all| !all.is_empty());
     if let Some(culprit) = ir.walk(op).skip(1).find(has_effects) {
         let text = "body of 'memref.generic_atomic_rmw' should contain only operations with no side effects";

@@ -39,15 +39,19 @@ impl Cast {
     /// Whether its result's type says something that its source's does not. It asserts that.
     pub fn may_fail(self, ir: &Ir) -> bool {
         let (from, to) = (ir.ty(self.source(ir)), ir.ty(self.dest(ir)));
-        let forgets = |from, to| from == to || to == DYNAMIC;
-        let Some(wanted) = to.shape() else { return false };
-        let sizes_hold =
-            from.shape().is_some_and(|it| it.iter().zip(wanted).all(|(&a, &b)| forgets(a, b)));
         let is_packed = from.layout().is_none() || to.layout().is_some();
-        !(sizes_hold
-            && is_packed
-            && (from.layout() == to.layout() || layouts_agree(from, to, forgets)))
+        let layout_holds = from.layout() == to.layout() || layouts_agree(from, to, forgets);
+        to.rank().is_some() && !(forgets_sizes(from, to) && is_packed && layout_holds)
     }
+}
+
+/// Whether a size, an offset or a stride says no more than another does.
+fn forgets(from: i64, to: i64) -> bool {
+    from == to || to == DYNAMIC
+}
+
+fn forgets_sizes(from: Type, to: Type) -> bool {
+    from.rank().is_some() && from.dims().iter().zip(to.dims()).all(|(&a, &b)| forgets(a, b))
 }
 
 #[interface]
@@ -59,21 +63,17 @@ impl Speculation for Cast {
 
 fn verify_cast(op: Op, ir: &Ir, can_convert: fn(Type, Type) -> bool) -> Result {
     let (from, to) = (ir.ty(ir.operand(op, 0)), ir.ty(ir.result(op, 0)));
-    ensure!(
-        ir,
-        op,
-        can_convert(from, to),
-        "operand type '{from}' and result type '{to}' are cast incompatible"
-    );
+    let converts = can_convert(from, to);
+    ensure!(ir, op, converts, "operand type '{from}' and result type '{to}' are cast incompatible");
     Ok(())
 }
 
 /// The start of a chain of `step`s, unless there is no step, or so many that it may be a cycle.
 pub(crate) fn chain_start(value: Value, step: impl Fn(Value) -> Option<Value>) -> Option<Value> {
-    const LONGEST: usize = 16;
+    const MAX_LENGTH: usize = 16;
     let chain = std::iter::successors(step(value), |&value| step(value));
-    let (index, start) = chain.take(LONGEST + 1).enumerate().last()?;
-    (index < LONGEST).then_some(start)
+    let (index, start) = chain.take(MAX_LENGTH + 1).enumerate().last()?;
+    (index < MAX_LENGTH).then_some(start)
 }
 
 /// The ranked memref that a value is a [`Cast`] of, if it is one.
@@ -99,9 +99,7 @@ pub fn fold_cast(ir: &Ir, op: impl Into<Op>, operand: usize) -> Option<Fold> {
 pub(crate) fn more_static(ir: &Ir, memref: Value) -> Option<Value> {
     let source = uncast(ir, memref)?;
     let (from, to) = (ir.ty(source), ir.ty(memref));
-    let forgets = |from, to| from == to || to == DYNAMIC;
-    let sizes_agree = from.shape()?.iter().zip(to.shape()?).all(|(&a, &b)| forgets(a, b));
-    (sizes_agree && layouts_agree(from, to, forgets)).then_some(source)
+    (forgets_sizes(from, to) && layouts_agree(from, to, forgets)).then_some(source)
 }
 
 /// Replaces an op by what `build` gives, cast back to the op's type. Declines if a memref of type

@@ -3,7 +3,6 @@
 use xopt_ir::prelude::*;
 
 use crate::fold_cast;
-use crate::layout::shape_of;
 
 /// Starts a transfer of `%n` elements, perhaps with a stride and a count per stride:
 /// `memref.dma_start %a[%i], %b[%j], %n, %tag[%k] : memref<?xf32>, memref<?xf32, 1>, memref<1xi32>`.
@@ -63,35 +62,26 @@ fn print_start(op: DmaStart, ir: &Ir, p: &mut Printer) {
 fn verify_start(op: DmaStart, ir: &Ir) -> Result {
     let types = ir.operand_types(op);
     let are_indices = |types: &[Type]| types.iter().all(|&ty| ty == Type::INDEX);
-    let (mut least, mut next) = (4, 0);
-    ensure!(ir, op, types.len() >= least, "expected at least 4 operands");
+    let (mut min, mut next) = (4, 0);
+    ensure!(ir, op, types.len() >= min, "expected at least 4 operands");
     for role in ["source", "destination", "tag"] {
         if role == "tag" {
-            ensure!(
-                ir,
-                op,
-                types[next] == Type::INDEX,
-                "expected num elements to be of index type"
-            );
+            let is_index = types[next] == Type::INDEX;
+            ensure!(ir, op, is_index, "expected num elements to be of index type");
             next += 1;
         }
-        let Some(rank) = types[next].rank().filter(|_| types[next].is_memref()) else {
-            return Err(ir.error(op, format_args!("expected {role} to be of memref type")));
-        };
-        least += rank;
-        ensure!(ir, op, types.len() >= least, "expected at least {least} operands");
+        ensure!(ir, op, AnyMemRef::admits(types[next]), "expected {role} to be of memref type");
+        let rank = types[next].dims().len();
+        min += rank;
+        ensure!(ir, op, types.len() >= min, "expected at least {min} operands");
         let indices = &types[next + 1..][..rank];
         ensure!(ir, op, are_indices(indices), "expected {role} indices to be of index type");
         next += 1 + rank;
     }
     let stride = &types[next..];
     ensure!(ir, op, matches!(stride.len(), 0 | 2), "incorrect number of operands");
-    ensure!(
-        ir,
-        op,
-        are_indices(stride),
-        "expected stride and num elements per stride to be of type index"
-    );
+    let is_strided = are_indices(stride);
+    ensure!(ir, op, is_strided, "expected stride and num elements per stride to be of type index");
     Ok(())
 }
 
@@ -108,7 +98,7 @@ pub struct DmaWait {
 }
 
 fn verify_wait(op: DmaWait, ir: &Ir) -> Result {
-    let wanted = shape_of(ir, op.tag(ir)).len();
+    let wanted = ir.ty(op.tag(ir)).dims().len();
     let given = op.tag_indices(ir).len();
     ensure!(
         ir,

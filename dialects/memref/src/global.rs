@@ -51,7 +51,7 @@ fn elements_type(attr: Attr) -> Option<Type> {
         attr.kind(),
         Dense { .. } | DenseStrings { .. } | DenseResource { .. } | Sparse { .. }
     );
-    attr.ty().filter(|_| lists)
+    if lists { attr.ty() } else { None }
 }
 
 fn parse_global(p: &mut Parser, op: &mut OpState) -> Result {
@@ -64,10 +64,11 @@ fn parse_global(p: &mut Parser, op: &mut OpState) -> Result {
     op.attr("sym_name", Attr::string(p.symbol()?));
     let loc = p.loc();
     let ty = p.colon_type()?;
-    let Some(shape) = ty.shape().filter(|_| is_static_memref(ty)) else {
+    if !is_static_memref(ty) {
         let text = format!("type should be static shaped memref, but got '{ty}'");
         return Err(p.error_at(loc, text));
-    };
+    }
+    let shape = ty.dims();
     op.attr("type", ty);
     if p.eat("=") {
         let is_undefined = p.eat("uninitialized");
@@ -83,7 +84,7 @@ fn parse_global(p: &mut Parser, op: &mut OpState) -> Result {
 
 fn print_global(op: Global, ir: &Ir, p: &mut Printer) {
     let ty = op.memref_type(ir);
-    let implied = Type::tensor(ty.shape().unwrap_or_default(), ty.element());
+    let implied = Type::tensor(ty.dims(), ty.element());
     if op.initial_value(ir).and_then(Attr::ty).is_some_and(|it| it != implied) {
         p.use_generic_form(op);
     }
@@ -116,9 +117,7 @@ fn verify_global(op: Global, ir: &Ir) -> Result {
         ty.element(),
         given.element()
     );
-    let sizes = |ty: Type| {
-        Vec::from_iter(ty.shape().unwrap_or_default().iter().map(i64::to_string)).join(", ")
-    };
+    let sizes = |ty: Type| Vec::from_iter(ty.dims().iter().map(i64::to_string)).join(", ");
     ensure!(
         ir,
         op,

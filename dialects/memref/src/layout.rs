@@ -4,7 +4,7 @@ use xopt_ir::Strides;
 use xopt_ir::prelude::*;
 
 pub(crate) fn sum(a: i64, b: i64) -> i64 {
-    a.checked_add(b).filter(|_| a != DYNAMIC && b != DYNAMIC).unwrap_or(DYNAMIC)
+    if a == DYNAMIC || b == DYNAMIC { DYNAMIC } else { a.checked_add(b).unwrap_or(DYNAMIC) }
 }
 
 pub(crate) fn product(a: i64, b: i64) -> i64 {
@@ -15,12 +15,7 @@ pub(crate) fn product(a: i64, b: i64) -> i64 {
     }
 }
 
-/// The sizes of a memref value; none if it is unranked.
-pub(crate) fn shape_of(ir: &Ir, memref: Value) -> &'static [i64] {
-    ir.ty(memref).shape().unwrap_or_default()
-}
-
-/// Whether a memref has the identity layout, in any spelling.
+/// Whether a memref has the identity layout, however it is written.
 pub(crate) fn is_plain(ty: Type) -> bool {
     matches!(
         ty.layout().map(Attr::kind),

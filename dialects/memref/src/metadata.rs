@@ -4,7 +4,7 @@ use xopt_ir::prelude::*;
 use xopt_ir::{Mixed, Speculation};
 use xopt_pass::{InferRanges, IntRange};
 
-use crate::layout::{reshaped, shape_of};
+use crate::layout::reshaped;
 use crate::properties::{RankedOrNot, Strided};
 use crate::{
     Alloc, Alloca, ExpandShape, Load, ReinterpretCast, Reshape, SubView, View, fold_cast, uncast,
@@ -40,7 +40,7 @@ impl Dim {
 #[interface]
 impl Speculation for Dim {
     fn is_speculatable(&self, ir: &Ir) -> bool {
-        self.constant_index(ir).is_some_and(|dim| dim < shape_of(ir, self.source(ir)).len())
+        self.constant_index(ir).is_some_and(|dim| dim < ir.ty(self.source(ir)).dims().len())
     }
 }
 
@@ -51,11 +51,11 @@ impl InferRanges for Dim {
         let asked = operands.get(1)?.as_ref()?;
         let asked = end(asked.min(Sign::Signed))?..=end(asked.max(Sign::Signed))?;
         let sizes =
-            shape_of(ir, self.source(ir)).iter().enumerate().filter(|it| asked.contains(&it.0));
+            ir.ty(self.source(ir)).dims().iter().enumerate().filter(|it| asked.contains(&it.0));
         let any = (0, i64::MAX);
         let ends = sizes.map(|(_, &size)| if size == DYNAMIC { any } else { (size, size) });
-        let (least, most) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or(any);
-        Some(IntRange::new(Int::new(64, least), Int::new(64, most), Sign::Signed))
+        let (min, max) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or(any);
+        Some(IntRange::new(Int::new(64, min), Int::new(64, max), Sign::Signed))
     }
 }
 
@@ -94,9 +94,8 @@ fn known_size(op: Dim, f: &Folder) -> Option<Fold> {
     let dim = f.const_i64(op.index(f)).and_then(|dim| usize::try_from(dim).ok());
     match dim.and_then(|dim| size_of(f, op.source(f), dim)) {
         Some(size) => Some(size.into()),
-        None => uncast(f, op.source(f))
-            .filter(|&source| !shape_of(f, source).is_empty())
-            .and_then(|_| fold_cast(f, op, 0)),
+        None if f.ty(uncast(f, op.source(f))?).dims().is_empty() => None,
+        None => fold_cast(f, op, 0),
     }
 }
 
@@ -108,7 +107,7 @@ fn dim_of_reshape(op: Dim, ir: &mut Ir) -> Option<Rewritten> {
     let shape = reshape.shape(ir);
     let block = ir.parent_block(reshape);
     let constant = ir.const_i64(index);
-    let in_bounds = constant.is_some_and(|dim| (0..shape_of(ir, shape)[0]).contains(&dim));
+    let in_bounds = constant.is_some_and(|dim| (0..ir.ty(shape).dims()[0]).contains(&dim));
     let is_later = |source: Op| ir.parent_block(source) == block && !ir.is_before(source, reshape);
     let is_ready = constant.is_some() || !ir.defining_op(index).is_some_and(is_later);
     if !(in_bounds || is_ready && ir.parent_block(op) == block) {
@@ -116,10 +115,8 @@ fn dim_of_reshape(op: Dim, ir: &mut Ir) -> Option<Rewritten> {
     }
     ir.set_cursor(Point::after(reshape));
     let index = constant.map_or(index, |dim| xopt_arith::index(ir, dim));
-    let mut size = Load::build(ir, shape, &[index]).result(ir);
-    if ir.ty(size) != Type::INDEX {
-        size = xopt_arith::IndexCast::build(ir, size, Type::INDEX).into_value(ir);
-    }
+    let size = Load::build(ir, shape, &[index]).result(ir);
+    let size = xopt_arith::Builder::new(ir).cast(size, Type::INDEX, Sign::Signed);
     Some(ir.replace_op(op, size))
 }
 
@@ -178,7 +175,7 @@ fn name_metadata(op: ExtractStridedMetadata, ir: &Ir, index: usize) -> Option<St
 
 fn verify_metadata(op: ExtractStridedMetadata, ir: &Ir) -> Result {
     let source = op.source(ir);
-    let mut wanted: Types = smallvec![Type::INDEX; 2 + 2 * shape_of(ir, source).len()];
+    let mut wanted: Types = smallvec![Type::INDEX; 2 + 2 * ir.ty(source).dims().len()];
     wanted[0] = reshaped(ir.ty(source), &[], None);
     let list = |types: &[Type]| Vec::from_iter(types.iter().map(|ty| format!("'{ty}'"))).join(", ");
     let given = ir.result_types(op);

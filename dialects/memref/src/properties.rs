@@ -101,9 +101,9 @@ pub(crate) fn plain_error(ir: &Ir, op: impl Into<Op>, text: impl std::fmt::Displ
 /// As `ensure!`, with a [`plain_error`].
 macro_rules! require {
     ($ir:expr, $op:expr, $condition:expr, $($message:tt)+) => {
-        match $condition {
-            true => {}
-            false => return Err($crate::properties::plain_error($ir, $op, format_args!($($message)+))),
+        let holds = $condition;
+        if !holds {
+            return Err($crate::properties::plain_error($ir, $op, format_args!($($message)+)));
         }
     };
 }

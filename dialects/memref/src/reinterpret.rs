@@ -5,7 +5,7 @@ use xopt_ir::{Mixed, Strides};
 
 use crate::alloc::{absorb_constant_sizes, verify_size_count};
 use crate::cast::{chain_start, replace_through_cast};
-use crate::layout::{has_constant_operand, is_plain, shape_of, strided};
+use crate::layout::{has_constant_operand, is_plain, strided};
 use crate::metadata::static_metadata;
 use crate::properties::{RankedOrNot, Strided, require};
 use crate::{Cast, ExtractStridedMetadata, Slice, SubView, uncast};
@@ -42,7 +42,7 @@ impl ReinterpretCast {
 
 fn verify_reinterpretation(op: ReinterpretCast, ir: &Ir) -> Result {
     let (from, to) = (ir.ty(op.source(ir)), ir.ty(op.result(ir)));
-    let shape = shape_of(ir, op.result(ir));
+    let shape = ir.ty(op.result(ir)).dims();
     Slice::verify(ir, op.into(), [1, shape.len(), shape.len()])?;
     for (what, agree) in [
         ("memory spaces", from.memory_space() == to.memory_space()),
@@ -208,19 +208,15 @@ fn verify_reshape(op: Reshape, ir: &Ir) -> Result {
     for (side, ty) in [("source", from), ("result", to)] {
         ensure!(ir, op, is_plain(ty), "{side} memref type should have identity affine map");
     }
-    let (length, Some(rank)) = (shape_of(ir, op.shape(ir))[0], to.rank()) else { return Ok(()) };
+    let (length, Some(rank)) = (ir.ty(op.shape(ir)).dims()[0], to.rank()) else { return Ok(()) };
     ensure!(
         ir,
         op,
         length != DYNAMIC,
         "cannot use shape operand with dynamic length to reshape to statically-ranked memref type"
     );
-    ensure!(
-        ir,
-        op,
-        length == rank as i64,
-        "length of shape operand differs from the result's memref rank"
-    );
+    let is_rank = length == rank as i64;
+    ensure!(ir, op, is_rank, "length of shape operand differs from the result's memref rank");
     Ok(())
 }
 
@@ -261,13 +257,9 @@ fn verify_transpose(op: Transpose, ir: &Ir) -> Result {
         return Err(ir.error(op, "expected a permutation map"));
     };
     let (from, to) = (ir.ty(op.source(ir)), ir.ty(op.result(ir)));
-    let shape = shape_of(ir, op.source(ir));
-    ensure!(
-        ir,
-        op,
-        order.len() == shape.len(),
-        "expected a permutation map of same rank as the input"
-    );
+    let shape = ir.ty(op.source(ir)).dims();
+    let is_in_rank = order.len() == shape.len();
+    ensure!(ir, op, is_in_rank, "expected a permutation map of same rank as the input");
     let Some((Strides { offset, strides }, given)) = from.strides().zip(to.strides()) else {
         return Ok(());
     };
@@ -276,7 +268,7 @@ fn verify_transpose(op: Transpose, ir: &Ir) -> Result {
     ensure!(
         ir,
         op,
-        wanted == strided(to, shape_of(ir, op.result(ir)), &given),
+        wanted == strided(to, ir.ty(op.result(ir)).dims(), &given),
         "result type '{to}' is not equivalent to the canonical transposed input type '{wanted}'"
     );
     Ok(())

@@ -37,10 +37,7 @@ fn print_scope(op: AllocaScope, ir: &Ir, p: &mut Printer) {
 #[interface]
 impl RegionFlow for AllocaScope {
     fn edges(&self, ir: &Ir, from: Op, _: &dyn Fn(Value) -> Option<Attr>) -> SmallVec<[Edge; 2]> {
-        smallvec![match from == Op::from(*self) {
-            true => Edge::enter(ir.region(from, 0), 0..0, 0),
-            false => Edge::exit(0..ir.operands(from).len()),
-        }]
+        Edge::of_choice(ir, *self, from, ir.regions(*self))
     }
 }
 
@@ -61,7 +58,7 @@ fn parent_that_ends_with(ir: &Ir, op: Op) -> Option<Op> {
     (ir.next_op(op) == Some(ir.terminator(block)?)).then(|| ir.block_owner(block))
 }
 
-/// Loops are allocation scopes too, but their lowering does not release the stack at each turn.
+/// Loops are allocation scopes too, but their lowering does not release the stack in each iteration.
 fn releases_stack(ir: &Ir, op: Op) -> bool {
     ir.is::<AllocaScope>(op) || ir.name(op).implements::<dyn Function>()
 }
@@ -99,10 +96,13 @@ fn hoist_stack_buffers(op: AllocaScope, ir: &mut Ir) -> Option<Rewritten> {
         if releases_stack(ir, parent) {
             break;
         }
-        // The turns of a parallel loop must not share a buffer.
+        // The iterations of a parallel loop must not share a buffer.
         let is_sequential = ir.name(parent).implements::<dyn RegionFlow>()
             && !ir.has_trait(parent, Trait::AllocationScope);
-        outermost = is_sequential.then_some(parent)?;
+        if !is_sequential {
+            return None;
+        }
+        outermost = parent;
     }
     let is_fixed = |&it: &Op| ir.is::<Alloca>(it) && ir.operands(it).len() == 0;
     let buffers: Vec<Op> = ir.ops(op.body(ir)).filter(is_fixed).collect();

@@ -4,7 +4,7 @@ use xopt_ir::prelude::*;
 use xopt_ir::{Mixed, MixedList, Strides};
 
 use crate::cast::{more_static, replace_through_cast};
-use crate::layout::{has_constant_operand, product, shape_of, strided, sum};
+use crate::layout::{has_constant_operand, product, strided, sum};
 use crate::metadata::is_size_of;
 use crate::properties::{plain_error, require};
 
@@ -96,13 +96,8 @@ impl Slice {
             );
         }
         for ((name, list), wanted) in LISTS.iter().zip(lists).zip(lengths) {
-            require!(
-                ir,
-                op,
-                list.len() == wanted,
-                "expected {wanted} {name} values, got {}",
-                list.len()
-            );
+            let is_complete = list.len() == wanted;
+            require!(ir, op, is_complete, "expected {wanted} {name} values, got {}", list.len());
         }
         for (name, list) in LISTS.iter().zip(lists).take(2) {
             for &item in list.iter().filter(|&&it| it != DYNAMIC) {
@@ -137,11 +132,8 @@ impl Slice {
             if start >= limit {
                 return Some(format!("offset {dim} is out-of-bounds: {start} >= {limit}"));
             }
-            let (Mixed::Constant(size), Mixed::Constant(step)) =
-                (self.sizes[dim], self.strides[dim])
-            else {
-                return None;
-            };
+            let Mixed::Constant(size) = self.sizes[dim] else { return None };
+            let Mixed::Constant(step) = self.strides[dim] else { return None };
             let last = i128::from(start) + (i128::from(size) - 1) * i128::from(step);
             (last >= limit.into()).then(|| {
                 format!("slice along dimension {dim} runs out-of-bounds: {last} >= {limit}")
@@ -202,7 +194,7 @@ impl SubView {
     /// For each dimension of the result, the dimension of the source that it runs along.
     pub fn kept_dims(self, ir: &Ir) -> Option<Vec<usize>> {
         let (sizes, full) = self.slice(ir).apply(ir.ty(self.source(ir)))?;
-        let shape = shape_of(ir, self.result(ir));
+        let shape = ir.ty(self.result(ir)).dims();
         let layout = ir.ty(self.result(ir)).strides()?;
         match_dims(&sizes, shape.len(), |from, to| {
             sizes[from] == shape[to] && full.strides.get(from) == layout.strides.get(to)
@@ -212,7 +204,7 @@ impl SubView {
 
 fn verify_subview(op: SubView, ir: &Ir) -> Result {
     let (from, to) = (ir.ty(op.source(ir)), ir.ty(op.result(ir)));
-    let (limits, shape) = (shape_of(ir, op.source(ir)), shape_of(ir, op.result(ir)));
+    let (limits, shape) = (ir.ty(op.source(ir)).dims(), ir.ty(op.result(ir)).dims());
     Slice::verify(ir, op.into(), [limits.len(); 3])?;
     require!(
         ir,
@@ -241,12 +233,8 @@ fn verify_subview(op: SubView, ir: &Ir) -> Result {
     };
     require!(ir, op, reduces(&sizes, shape), "{}", mismatch("sizes"));
     let element = from.element();
-    require!(
-        ir,
-        op,
-        element == to.element(),
-        "expected result element type to be '{element}', but got '{to}'"
-    );
+    let is_alike = element == to.element();
+    require!(ir, op, is_alike, "expected result element type to be '{element}', but got '{to}'");
     // MLIR also lets the strides drop other dimensions of size one than the sizes do.
     let suits = |it: Strides| {
         it.offset == full.offset
@@ -259,7 +247,7 @@ fn verify_subview(op: SubView, ir: &Ir) -> Result {
 fn is_whole(op: SubView, ir: &Ir) -> bool {
     let source = op.source(ir);
     let slice = op.slice(ir).resolved(ir);
-    slice.sizes.len() == shape_of(ir, op.result(ir)).len()
+    slice.sizes.len() == ir.ty(op.result(ir)).dims().len()
         && slice.offsets.iter().all(|&it| it == Mixed::Constant(0))
         && slice.strides.iter().all(|&it| it == Mixed::Constant(1))
         && slice.sizes.iter().enumerate().all(|(dim, &size)| is_size_of(ir, size, source, dim))
@@ -289,7 +277,7 @@ fn more_static_subview(op: SubView, ir: &mut Ir) -> Option<Rewritten> {
     let kept = op.kept_dims(ir)?;
     let (source, slice) = [(old.0, old.1.resolved(ir)), (uncast.unwrap_or(old.0), old.1.clone())]
         .into_iter()
-        .find(|new| *new != old && new.1.overrun(shape_of(ir, new.0)).is_none())?;
+        .find(|new| *new != old && new.1.overrun(ir.ty(new.0).dims()).is_none())?;
     let ty = slice.result_type(ir.ty(source), &kept)?;
     slice.replace(ir, op.into(), source, ty)
 }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashSet;
 use xopt_ir::prelude::*;
 use xopt_ir::{Conditional, Edge, Guard, Guarded, RegionFlow};
 
-use crate::{Yield, all_operands, fill, yielded};
+use crate::{Yield, fill, yielded};
 
 /// Runs one of two regions. With no results, the second may be empty.
 ///
@@ -73,28 +73,9 @@ fn print_if(op: If, ir: &Ir, p: &mut Printer) {
 }
 
 fn verify_if(op: If, ir: &Ir) -> Result {
-    ensure!(
-        ir,
-        op,
-        ir.results(op).len() == 0 || op.else_block(ir).is_some(),
-        "must have an else block if defining values"
-    );
+    let is_complete = ir.results(op).len() == 0 || op.else_block(ir).is_some();
+    ensure!(ir, op, is_complete, "must have an else block if defining values");
     Ok(())
-}
-
-/// The edges of an op that runs one of `chosen`, or none if that one is empty.
-fn choice_edges(ir: &Ir, op: Op, from: Op, chosen: &[Region]) -> SmallVec<[Edge; 2]> {
-    if from != op {
-        return smallvec![Edge::exit(all_operands(ir, from))];
-    }
-    let edge = |&region| {
-        if ir.entry_block(region).is_some() {
-            Edge::enter(region, 0..0, 0)
-        } else {
-            Edge::exit(0..0)
-        }
-    };
-    chosen.iter().map(edge).collect()
 }
 
 #[interface]
@@ -108,12 +89,7 @@ impl RegionFlow for If {
         let taken =
             constant(self.condition(ir)).and_then(Attr::as_int).map(|it| usize::from(it.is_zero()));
         let regions = ir.regions(*self);
-        choice_edges(
-            ir,
-            (*self).into(),
-            from,
-            taken.map_or(regions, |index| &regions[index..=index]),
-        )
+        Edge::of_choice(ir, *self, from, taken.map_or(regions, |index| &regions[index..=index]))
     }
 }
 
@@ -188,41 +164,30 @@ fn verify_switch(op: IndexSwitch, ir: &Ir) -> Result {
     let cases = op.cases(ir);
     let blocks = op.case_blocks(ir);
     let results = ir.result_types(op);
-    ensure!(
-        ir,
-        op,
-        cases.len() == blocks.len(),
-        "has {} case regions but {} case values",
-        blocks.len(),
-        cases.len()
-    );
+    let agree = cases.len() == blocks.len();
+    ensure!(ir, op, agree, "has {} case regions but {} case values", blocks.len(), cases.len());
     let mut seen = FxHashSet::default();
     for case in cases {
         ensure!(ir, op, seen.insert(case), "has duplicate case value: {case}");
     }
     for (index, block) in [op.default_block(ir)].into_iter().chain(blocks).enumerate() {
         let name = || {
-            index
-                .checked_sub(1)
-                .map_or("default region".into(), |case| format!("case region #{case}"))
+            if index == 0 { "default region".into() } else { format!("case region #{}", index - 1) }
         };
         let given = ir.types_of(&yielded(ir, block));
         let end = ir.loc(crate::end_of(ir, block));
         if given.len() != results.len() {
+            let [wanted, given] = [results.len(), given.len()];
             let text = format!(
-                "expected each region to return {} values, but {} returns {}",
-                results.len(),
-                name(),
-                given.len()
+                "expected each region to return {wanted} values, but {} returns {given}",
+                name()
             );
             return Err(ir.error(op, text).note(end, "see yield operation here"));
         }
         if let Some(at) = given.iter().zip(&results).position(|(a, b)| a != b) {
-            let error = ir.error(
-                op,
-                format_args!("expected result #{at} of each region to be '{}'", results[at]),
-            );
-            return Err(error.note(end, format_args!("{} returns '{}' here", name(), given[at])));
+            let text = format!("expected result #{at} of each region to be '{}'", results[at]);
+            let note = format!("{} returns '{}' here", name(), given[at]);
+            return Err(ir.error(op, text).note(end, note));
         }
     }
     Ok(())
@@ -236,11 +201,11 @@ impl RegionFlow for IndexSwitch {
         from: Op,
         constant: &dyn Fn(Value) -> Option<Attr>,
     ) -> SmallVec<[Edge; 2]> {
-        let op = (*self).into();
         let regions = ir.regions(*self);
-        let known = constant(self.arg(ir)).and_then(Attr::as_i64).filter(|_| from == op);
-        let taken = known.map(|value| self.region_for(ir, value));
-        choice_edges(ir, op, from, taken.map_or(regions, |index| &regions[index..=index]))
+        // Finding the case takes time for each, and there is a terminator for each too.
+        let known = if from == (*self).into() { constant(self.arg(ir)) } else { None };
+        let taken = known.and_then(Attr::as_i64).map(|value| self.region_for(ir, value));
+        Edge::of_choice(ir, *self, from, taken.map_or(regions, |index| &regions[index..=index]))
     }
 }
 
@@ -274,13 +239,8 @@ fn print_execute(op: ExecuteRegion, ir: &Ir, p: &mut Printer) {
 
 fn verify_execute(op: ExecuteRegion, ir: &Ir) -> Result {
     let entry = ir.entry_block(op.region(ir));
-    ensure!(ir, op, entry.is_some(), "region needs to have at least one block");
-    ensure!(
-        ir,
-        op,
-        entry.is_some_and(|entry| ir.args(entry).is_empty()),
-        "region cannot have any arguments"
-    );
+    let entry = entry.ok_or_else(|| ir.error(op, "region needs to have at least one block"))?;
+    ensure!(ir, op, ir.args(entry).is_empty(), "region cannot have any arguments");
     Ok(())
 }
 
@@ -290,6 +250,6 @@ impl RegionFlow for ExecuteRegion {
         if from != (*self).into() && !ir.has_trait(from, Trait::ReturnLike) {
             return SmallVec::new();
         }
-        choice_edges(ir, (*self).into(), from, ir.regions(*self))
+        Edge::of_choice(ir, *self, from, ir.regions(*self))
     }
 }

@@ -34,7 +34,7 @@ impl Execute for For {
         let upper = m.int(self.upper_bound(ir))?;
         let sign = self.sign(ir);
         let body = self.body(ir);
-        let is_inside = |counter: &Int| counter.compare(&upper, sign).is_lt();
+        let is_inside = |iv: &Int| iv.compare(&upper, sign).is_lt();
         let mut next = Some(m.int(self.lower_bound(ir))?).filter(is_inside);
         let mut carried = m.get_all(&self.inits(ir));
         if next.is_none() {
@@ -44,10 +44,9 @@ impl Execute for For {
         if step.is_zero() || sign == Sign::Signed && step.is_negative() {
             return Err(Stop::undefined("the step is not positive"));
         }
-        while let Some(counter) = next {
-            next = counter.checked_add(&step, sign).filter(is_inside);
-            carried =
-                m.run(body, std::iter::once(Datum::from(counter)).chain(carried.drain(..)))?;
+        while let Some(iv) = next {
+            next = iv.checked_add(&step, sign).filter(is_inside);
+            carried = m.run(body, std::iter::once(Datum::from(iv)).chain(carried.drain(..)))?;
         }
         m.set_results(*self, carried)
     }
@@ -78,8 +77,8 @@ impl Execute for Parallel {
         let mut totals = m.get_all(&self.inits(ir));
         let body = self.body(ir);
         let reductions = self.reduce_op(ir).reductions(ir);
-        m.parallel_loop([&lower, &upper, &steps], |m, counters| {
-            let parts = m.run(body, counters)?;
+        m.parallel_loop([&lower, &upper, &steps], |m, ivs| {
+            let parts = m.run(body, ivs)?;
             for ((total, part), &reduction) in totals.iter_mut().zip(parts).zip(&reductions) {
                 *total = m.run(reduction, [total.clone(), part])?.remove(0);
             }
@@ -101,8 +100,8 @@ impl Execute for Forall {
             m.mixed_indices(self.static_upper_bounds(ir), &self.dynamic_upper_bounds(ir))?;
         let steps = m.mixed_indices(self.static_steps(ir), &self.dynamic_steps(ir))?;
         let outputs = m.get_all(&self.outputs(ir));
-        m.parallel_loop([&lower, &upper, &steps], |m, counters| {
-            m.run(self.body(ir), counters.into_iter().chain(outputs.clone())).map(drop)
+        m.parallel_loop([&lower, &upper, &steps], |m, ivs| {
+            m.run(self.body(ir), ivs.into_iter().chain(outputs.clone())).map(drop)
         })?;
         m.set_results(*self, outputs)
     }

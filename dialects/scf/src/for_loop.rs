@@ -3,10 +3,10 @@
 use xopt_ir::prelude::*;
 use xopt_ir::{Edge, Loop, LoopBounds, RegionFlow, Speculation};
 
-use crate::{Yield, all_operands, fill};
+use crate::{Yield, fill};
 
 /// Counts from a lower bound up to, but not including, an upper one, carrying values along.
-/// The counter never wraps.
+/// The induction variable never wraps.
 ///
 /// ```mlir
 /// %sum = scf.for %i = %c0 to %n step %c1 iter_args(%acc = %zero) -> (f32) { scf.yield %acc : f32 }
@@ -36,7 +36,7 @@ pub struct For {
 }
 
 impl For {
-    /// Builds one at the cursor. `body` gets the counter and the carried values, and gives the next.
+    /// Builds one at the cursor. `body` gets the induction variable and the carried values, and gives the next.
     pub fn build(
         ir: &mut Ir,
         lower_bound: Value,
@@ -52,7 +52,7 @@ impl For {
         op
     }
 
-    /// The counter.
+    /// The induction variable.
     pub fn induction_var(self, ir: &Ir) -> Value {
         ir.args(self.body(ir))[0]
     }
@@ -62,12 +62,12 @@ impl For {
         &ir.args(self.body(ir))[1..]
     }
 
-    /// What the body passes on to the next turn.
+    /// What the body passes on to the next iteration.
     pub fn yielded(self, ir: &Ir) -> Values {
         crate::yielded(ir, self.body(ir))
     }
 
-    /// How the counter is compared with the upper bound.
+    /// How the induction variable is compared with the upper bound.
     pub fn sign(self, ir: &Ir) -> Sign {
         if self.is_unsigned(ir) { Sign::Unsigned } else { Sign::Signed }
     }
@@ -77,7 +77,7 @@ fn parse(p: &mut Parser, op: &mut OpState) -> Result {
     if p.eat("unsigned") {
         op.attr("unsignedCmp", Attr::UNIT);
     }
-    let counter = p.new_value()?;
+    let iv = p.new_value()?;
     let mut bounds = Vec::new();
     for token in ["=", "to", "step"] {
         p.expect(token)?;
@@ -92,16 +92,16 @@ fn parse(p: &mut Parser, op: &mut OpState) -> Result {
     }
     let ty = if p.eat(":") { p.ty()? } else { Type::INDEX };
     let carried = names.iter().zip(&types).map(|(&name, &ty)| Argument::new(name, ty));
-    p.region(op, &Vec::from_iter([Argument::new(counter, ty)].into_iter().chain(carried)))?;
+    p.region(op, &Vec::from_iter([Argument::new(iv, ty)].into_iter().chain(carried)))?;
     bounds.into_iter().try_for_each(|bound| p.operands(op, &[bound], ty))?;
     p.typed_operands(op.results(&types), &inits, &types)?;
     p.attr_dict(op)
 }
 
 fn print(op: For, ir: &Ir, p: &mut Printer) {
-    let (counter, inits) = (op.induction_var(ir), op.inits(ir));
+    let (iv, inits) = (op.induction_var(ir), op.inits(ir));
     p.text(if op.is_unsigned(ir) { " unsigned " } else { " " })
-        .value(counter)
+        .value(iv)
         .text(" = ")
         .value(op.lower_bound(ir));
     p.text(" to ").value(op.upper_bound(ir)).text(" step ").value(op.step(ir));
@@ -112,8 +112,8 @@ fn print(op: For, ir: &Ir, p: &mut Printer) {
             .types_of(&inits)
             .text(")");
     }
-    if ir.ty(counter) != Type::INDEX {
-        p.text("  : ").ty(ir.ty(counter));
+    if ir.ty(iv) != Type::INDEX {
+        p.text("  : ").ty(ir.ty(iv));
     }
     p.text(" ").region(ir.region(op, 0), Show::Body).attr_dict(op, &["unsignedCmp"]);
 }
@@ -122,34 +122,18 @@ fn verify(op: For, ir: &Ir) -> Result {
     let inits = op.inits(ir);
     let results = op.results(ir);
     let args = ir.args(op.body(ir));
-    ensure!(
-        ir,
-        op,
-        inits.len() == results.len(),
-        "mismatch in number of loop-carried values and defined values"
-    );
-    let counter = args.first().map(|&counter| ir.ty(counter));
-    ensure!(
-        ir,
-        op,
-        counter == Some(ir.ty(op.step(ir))),
-        "expected induction variable to be same type as bounds and step"
-    );
-    ensure!(
-        ir,
-        op,
-        args.len() == results.len() + 1,
-        "mismatch in number of basic block args and defined values"
-    );
+    let has_inits = inits.len() == results.len();
+    ensure!(ir, op, has_inits, "mismatch in number of loop-carried values and defined values");
+    let iv = args.first().map(|&iv| ir.ty(iv));
+    let has_iv = iv == Some(ir.ty(op.step(ir)));
+    ensure!(ir, op, has_iv, "expected induction variable to be same type as bounds and step");
+    let has_args = args.len() == results.len() + 1;
+    ensure!(ir, op, has_args, "mismatch in number of basic block args and defined values");
     for (index, result) in results.into_iter().enumerate() {
         for (what, value) in [("iter operand", inits[index]), ("iter region arg", args[index + 1])]
         {
-            ensure!(
-                ir,
-                op,
-                ir.ty(value) == ir.ty(result),
-                "types mismatch between {index}th {what} and defined value"
-            );
+            let agree = ir.ty(value) == ir.ty(result);
+            ensure!(ir, op, agree, "types mismatch between {index}th {what} and defined value");
         }
     }
     let next = crate::yielded(ir, op.body(ir));
@@ -180,16 +164,7 @@ impl RegionFlow for For {
         from: Op,
         constant: &dyn Fn(Value) -> Option<Attr>,
     ) -> SmallVec<[Edge; 2]> {
-        let is_start = from == (*self).into();
-        let count = self.bounds(ir)[0].trip_count_with(ir, constant);
-        let operands = if is_start { ir.operand_group(from, 3) } else { all_operands(ir, from) };
-        let enter = Edge::enter(ir.region(*self, 0), operands.clone(), 1);
-        let exit = Edge::exit(operands);
-        match (is_start, count) {
-            (true, Some(0)) | (false, Some(1)) => smallvec![exit],
-            (true, Some(_)) => smallvec![enter],
-            _ => smallvec![enter, exit],
-        }
+        Edge::of_loop(ir, *self, from, self.bounds(ir)[0].trip_count_with(ir, constant))
     }
 }
 

@@ -64,8 +64,8 @@ impl Forall {
 }
 
 fn parse(p: &mut Parser, op: &mut OpState) -> Result {
-    let counters = p.list("(", ")", Parser::new_value)?;
-    let constant = |value| (Default::default(), vec![value; counters.len()]);
+    let ivs = p.list("(", ")", Parser::new_value)?;
+    let constant = |value| (Default::default(), vec![value; ivs.len()]);
     let list = |p: &mut Parser, token| p.expect(token).and_then(|()| p.index_list("(", ")"));
     let lists = if p.at("in") {
         [constant(0), list(p, "in")?, constant(1)]
@@ -85,16 +85,16 @@ fn parse(p: &mut Parser, op: &mut OpState) -> Result {
         return Err(p.error_at(loc, "mismatch between out operands and types"));
     }
     p.typed_operands(op.results(&types), &outputs, &types)?;
-    let counters = counters.into_iter().map(|name| Argument::new(name, Type::INDEX));
+    let ivs = ivs.into_iter().map(|name| Argument::new(name, Type::INDEX));
     let shared = names.into_iter().zip(types).map(|(name, ty)| Argument::new(name, ty));
-    p.region(op, &Vec::from_iter(counters.chain(shared)))?;
+    p.region(op, &Vec::from_iter(ivs.chain(shared)))?;
     p.attr_dict(op)
 }
 
 fn print(op: Forall, ir: &Ir, p: &mut Printer) {
     let ([lower, upper, steps], outputs) = (op.lists(ir), op.outputs(ir));
-    let (counters, shared) = ir.args(op.body(ir)).split_at(steps.1.len());
-    p.text(" (").values(counters);
+    let (ivs, shared) = ir.args(op.body(ir)).split_at(steps.1.len());
+    p.text(" (").values(ivs);
     if lower.1.iter().all(|&it| it == 0) && steps.1.iter().all(|&it| it == 1) {
         p.text(") in (").index_list(&upper.0, upper.1);
     } else {
@@ -137,12 +137,8 @@ fn verify(op: Forall, ir: &Ir) -> Result {
             *ty == args[rank + index],
             "type mismatch between {index}-th output and corresponding block argument"
         );
-        ensure!(
-            ir,
-            op,
-            *ty == results[index],
-            "type mismatch between {index}-th output and corresponding result"
-        );
+        let agree = *ty == results[index];
+        ensure!(ir, op, agree, "type mismatch between {index}-th output and corresponding result");
     }
     if let Some(mapping) = op.mapping(ir) {
         let is_foreign =
@@ -163,13 +159,8 @@ fn verify(op: Forall, ir: &Ir) -> Result {
     for (what, (values, constants)) in
         ["lower bound", "upper bound", "step"].into_iter().zip(op.lists(ir))
     {
-        ensure!(
-            ir,
-            op,
-            constants.len() == rank,
-            "expected {rank} {what} values, got {}",
-            constants.len()
-        );
+        let is_complete = constants.len() == rank;
+        ensure!(ir, op, is_complete, "expected {rank} {what} values, got {}", constants.len());
         let dynamic = Mixed::count_dynamic(constants);
         ensure!(ir, op, dynamic == values.len(), "expected {dynamic} dynamic {what} values");
     }

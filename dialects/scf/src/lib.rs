@@ -7,8 +7,8 @@
 //!
 //! let mut ir = Ir::new();
 //! let [zero, ten, three] = [0, 10, 3].map(|it| index(&mut ir, it));
-//! let sum = xopt_scf::For::build(&mut ir, zero, ten, three, &[zero], |ir, counter, carried| {
-//!     smallvec![AddI::build(ir, carried[0], counter).result(ir)]
+//! let sum = xopt_scf::For::build(&mut ir, zero, ten, three, &[zero], |ir, iv, carried| {
+//!     smallvec![AddI::build(ir, carried[0], iv).result(ir)]
 //! });
 //! ir.verify()?;
 //! assert_eq!(sum.trip_count(&ir), Some(4));
@@ -64,15 +64,9 @@ fn fill(
     args: &[Type],
     body: impl FnOnce(&mut Ir, &[Value]) -> Values,
 ) -> Block {
-    let block = ir.append_block(region, args);
-    ir.at(Point::End(block), |ir| {
-        let values = body(ir, &Values::from(ir.args(block)));
+    ir.build_block(region, args, |ir, args| {
+        let values = body(ir, args);
         Yield::build(ir, &values);
-    });
-    block
-}
-
-/// All of an op's operands.
-fn all_operands(ir: &Ir, op: Op) -> std::ops::Range<usize> {
-    0..ir.operands(op).len()
+        ir.point_block(ir.cursor())
+    })
 }

@@ -30,7 +30,7 @@ pub struct Parallel {
 }
 
 impl Parallel {
-    /// Builds one at the cursor. `body` gets the counters, and must end by building a [`Reduce`].
+    /// Builds one at the cursor. `body` gets the induction variables, and must end by building a [`Reduce`].
     pub fn build(
         ir: &mut Ir,
         lower_bounds: &[Value],
@@ -41,8 +41,7 @@ impl Parallel {
     ) -> Parallel {
         let op =
             Parallel::build_bare(ir, lower_bounds, upper_bounds, steps, inits, &ir.types_of(inits));
-        let block = ir.append_block(ir.region(op, 0), &ir.types_of(steps));
-        ir.at(Point::End(block), |ir| body(ir, &Values::from(ir.args(block))));
+        ir.build_block(ir.region(op, 0), &ir.types_of(steps), body);
         op
     }
 
@@ -50,25 +49,35 @@ impl Parallel {
     pub fn reduce_op(self, ir: &Ir) -> Reduce {
         ir.cast(end_of(ir, self.body(ir))).expect("a verified `scf.parallel` ends in `scf.reduce`")
     }
+
+    /// Moves the body and its reductions to the cursor, as one iteration that starts from the
+    /// `running` values, and returns the new ones. The op is left empty, to be erased.
+    pub(crate) fn inline_iteration(self, ir: &mut Ir, ivs: &[Value], running: &[Value]) -> Values {
+        let reduce = self.reduce_op(ir);
+        ir.inline_block(self.body(ir), ir.cursor(), ivs);
+        let parts = reduce.reductions(ir).into_iter().zip(running).zip(reduce.values(ir));
+        let inline =
+            |((block, &running), value)| ir.inline_body(block, ir.cursor(), &[running, value])[0];
+        let totals = parts.map(inline).collect();
+        ir.erase_op(reduce);
+        totals
+    }
 }
 
 fn parse(p: &mut Parser, op: &mut OpState) -> Result {
-    let counters = p.list("(", ")", Parser::new_value)?;
+    let ivs = p.list("(", ")", Parser::new_value)?;
     for token in ["=", "to", "step"] {
         p.expect(token)?;
         let loc = p.loc();
         let bounds = p.value_list("(", ")")?;
-        if bounds.len() != counters.len() {
-            return Err(p.error_at(loc, format_args!("expected {} operands", counters.len())));
+        if bounds.len() != ivs.len() {
+            return Err(p.error_at(loc, format_args!("expected {} operands", ivs.len())));
         }
         p.operands(op, &bounds, Type::INDEX)?;
     }
     let inits = if p.eat("init") { p.value_list("(", ")")? } else { Default::default() };
     let types = p.arrow_types()?;
-    p.region(
-        op,
-        &Vec::from_iter(counters.into_iter().map(|name| Argument::new(name, Type::INDEX))),
-    )?;
+    p.region(op, &Vec::from_iter(ivs.into_iter().map(|name| Argument::new(name, Type::INDEX))))?;
     p.attr_dict(op)?;
     p.typed_operands(op.results(&types), &inits, &types)
 }
@@ -87,7 +96,7 @@ fn print(op: Parallel, ir: &Ir, p: &mut Printer) {
 
 fn verify(op: Parallel, ir: &Ir) -> Result {
     let steps = op.steps(ir);
-    let counters = ir.args(op.body(ir));
+    let ivs = ir.args(op.body(ir));
     let rank = steps.len();
     ensure!(
         ir,
@@ -99,14 +108,14 @@ fn verify(op: Parallel, ir: &Ir) -> Result {
     ensure!(ir, op, ranks_agree, "expects as many lower bounds and upper bounds as steps");
     let ascends = steps.iter().all(|&step| ir.const_i64(step).is_none_or(|step| step > 0));
     ensure!(ir, op, ascends, "constant step operand must be positive");
-    let found = counters.len();
+    let found = ivs.len();
     ensure!(
         ir,
         op,
         found == rank,
         "expects the same number of induction variables: {found} as bound and step values: {rank}"
     );
-    let are_indices = counters.iter().all(|&counter| ir.ty(counter) == Type::INDEX);
+    let are_indices = ivs.iter().all(|&iv| ir.ty(iv) == Type::INDEX);
     ensure!(
         ir,
         op,
@@ -180,22 +189,12 @@ impl Reduce {
     ) -> Reduce {
         let op = Reduce::build_bare(ir, values, values.len());
         for (index, &value) in values.iter().enumerate() {
-            let block = ir.append_block(ir.region(op, index), &[ir.ty(value); 2]);
-            ir.at(Point::End(block), |ir| {
-                let combined = combine(ir, index, ir.args(block)[0], ir.args(block)[1]);
+            ir.build_block(ir.region(op, index), &[ir.ty(value); 2], |ir, args| {
+                let combined = combine(ir, index, args[0], args[1]);
                 ReduceReturn::build(ir, combined);
             });
         }
         op
-    }
-
-    /// Moves each reduction to the cursor, applied to a running value and this op's, and returns
-    /// the new running values. The op is left with empty regions, to be erased.
-    pub(crate) fn inline_reductions(self, ir: &mut Ir, running: &[Value]) -> Values {
-        let parts = self.reductions(ir).into_iter().zip(running).zip(self.values(ir));
-        let inline =
-            |((block, &running), value)| ir.inline_body(block, ir.cursor(), &[running, value])[0];
-        parts.map(inline).collect()
     }
 }
 
@@ -244,11 +243,7 @@ pub struct ReduceReturn {
 fn verify_return(op: ReduceReturn, ir: &Ir) -> Result {
     let input = ir.parent_block(op).and_then(|block| ir.args(block).first().map(|&arg| ir.ty(arg)));
     let Some(wanted) = input else { return Ok(()) };
-    ensure!(
-        ir,
-        op,
-        ir.ty(op.value(ir)) == wanted,
-        "must have type '{wanted}' (the type of the reduction inputs)"
-    );
+    let agrees = ir.ty(op.value(ir)) == wanted;
+    ensure!(ir, op, agrees, "must have type '{wanted}' (the type of the reduction inputs)");
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `--convert-scf-to-cf`
 
-use xopt_arith::{AddI, CmpI, IntPredicate, Select, SubI};
+use xopt_arith::{Builder, CmpI, IntPredicate};
 use xopt_cf::{Br, Case, CondBr, Switch};
 use xopt_ir::prelude::*;
 use xopt_pass::StackSlot;
@@ -30,22 +30,22 @@ fn convert_scf_to_cf(
     let branching =
         [For::name(), If::name(), While::name(), IndexSwitch::name(), ExecuteRegion::name()];
     Conversion::of(&["scf"])
-        .rule_for(&branching, |op, ir, _| check_room(ir, op).map(|()| to_branches(ir, op)))
-        .rule(|op: Parallel, ir, _| check_room(ir, op.into()).map(|()| op.lower_to_loops(ir)))
+        .rule_for(&branching, |op, ir, _| check_may_branch(ir, op).map(|()| to_branches(ir, op)))
+        .rule(|op: Parallel, ir, _| check_may_branch(ir, op.into()).map(|()| op.lower_to_loops(ir)))
         .rule(|op: Forall, ir, _| {
-            check_room(ir, op.into())?;
+            check_may_branch(ir, op.into())?;
             Ok(op.lower_to_parallel(ir).ok_or("it combines tensors, or has no dimension")?)
         })
         .backwards()
         .partial(ir, cx)
 }
 
-fn check_room(ir: &Ir, op: Op) -> Result<(), String> {
-    let has_room = ir.parent_block(op).is_some_and(|block| {
+fn check_may_branch(ir: &Ir, op: Op) -> Result<(), String> {
+    let may_branch = ir.parent_block(op).is_some_and(|block| {
         ir.allows_several_blocks(ir.block_region(block))
             && ir.terminator(block).is_some_and(|end| end != op)
     });
-    if has_room { Ok(()) } else { Err("the region around it must keep to one block".into()) }
+    if may_branch { Ok(()) } else { Err("the region around it must keep to one block".into()) }
 }
 
 impl Forall {
@@ -80,8 +80,7 @@ fn nest(ir: &mut Ir, op: Parallel) -> For {
     let lower = op.lower_bounds(ir);
     let upper = op.upper_bounds(ir);
     let steps = op.steps(ir);
-    let body = op.body(ir);
-    let mut counters = Values::new();
+    let mut ivs = Values::new();
     let mut carried = op.inits(ir);
     let mut loops = Vec::<For>::new();
     for ((lower, upper), step) in lower.into_iter().zip(upper).zip(steps) {
@@ -89,19 +88,14 @@ fn nest(ir: &mut Ir, op: Parallel) -> For {
         if let Some(outer) = loops.last() {
             ir.set_operands(end_of(ir, outer.body(ir)), &new.results(ir));
         }
-        counters.push(new.induction_var(ir));
+        ivs.push(new.induction_var(ir));
         carried = new.iter_args(ir).into();
         ir.set_cursor(Point::Start(new.body(ir)));
         loops.push(new);
     }
-    let end = end_of(ir, body);
     let innermost_end = end_of(ir, ir.point_block(ir.cursor()));
-    ir.inline_block(body, ir.cursor(), &counters);
-    if let Some(reduce) = ir.cast::<crate::Reduce>(end) {
-        let next = reduce.inline_reductions(ir, &carried);
-        ir.set_operands(innermost_end, &next);
-    }
-    ir.erase_op(end);
+    let next = op.inline_iteration(ir, &ivs, &carried);
+    ir.set_operands(innermost_end, &next);
     loops[0]
 }
 
@@ -153,13 +147,8 @@ fn lower_choice(ir: &mut Ir, op: Op, rest: Block) -> Values {
         let flag = xopt_arith::IndexCast::build(ir, choice.arg(ir), Type::I64).result(ir);
         let case =
             |(&value, &dest)| Case { value: Int::new(64, value), dest, operands: Values::new() };
-        Switch::build(
-            ir,
-            flag,
-            entries[0],
-            &[],
-            &Vec::from_iter(choice.cases(ir).iter().zip(&entries[1..]).map(case)),
-        );
+        let cases = Vec::from_iter(choice.cases(ir).iter().zip(&entries[1..]).map(case));
+        Switch::build(ir, flag, entries[0], &[], &cases);
     } else {
         Br::build(ir, entries[0], &[]);
     }
@@ -202,10 +191,10 @@ fn unscope_stack_buffers(ir: &mut Ir, op: For) {
             walk.skip_contents();
         }
     }
-    let entry = ir.parent_region(op).and_then(|region| ir.entry_block(region));
-    let Some(entry) = entry.filter(|_| !buffers.is_empty() && ir.releases_stack(op)) else {
+    if buffers.is_empty() || !ir.releases_stack(op) {
         return;
-    };
+    }
+    let Some(entry) = ir.parent_region(op).and_then(|it| ir.entry_block(it)) else { return };
     for (buffer, slot) in buffers.into_iter().rev() {
         let ty = ir.ty(ir.result(buffer, 0));
         let bytes = ty.element_count().and_then(|it| it.checked_mul(ty.element().element_bytes()?));
@@ -221,27 +210,28 @@ fn lower_for(ir: &mut Ir, op: For, rest: Block) -> Values {
     unscope_stack_buffers(ir, op);
     ir.focus(op);
     let header = op.body(ir);
-    let counter = op.induction_var(ir);
+    let iv = op.induction_var(ir);
     let carried = Values::from(op.iter_args(ir));
     Br::build(ir, header, &[&[op.lower_bound(ir)], &op.inits(ir)[..]].concat());
     let body = ir.split_block(Point::Start(header));
     ir.set_cursor(Point::End(header));
     let below = if op.is_unsigned(ir) { IntPredicate::Ult } else { IntPredicate::Slt };
-    let goes_on = CmpI::build(ir, below, counter, op.upper_bound(ir));
+    let goes_on = CmpI::build(ir, below, iv, op.upper_bound(ir));
     CondBr::build(ir, goes_on, body, &[], rest, &[]);
 
     let end = end_of(ir, body);
     ir.set_cursor(Point::Before(end));
-    let next = [&[next_counter(ir, op, counter)], &crate::yielded(ir, body)[..]].concat();
+    let next = [&[next_iv(ir, op, iv)], &crate::yielded(ir, body)[..]].concat();
     let latch = redirect(ir, end, header, &next);
     move_loop_hints(ir, op, latch);
     carried
 }
 
-/// The counter plus the step, or the upper bound where that sum could wrap around.
-fn next_counter(ir: &mut Ir, op: For, counter: Value) -> Value {
-    let (upper, step, sign) = (op.upper_bound(ir), op.step(ir), op.sign(ir));
-    let sum = AddI::build(ir, counter, step).result(ir);
+/// The induction variable plus the step, or the upper bound where that sum could wrap around.
+fn next_iv(ir: &mut Ir, op: For, iv: Value) -> Value {
+    let upper = op.upper_bound(ir);
+    let step = op.step(ir);
+    let sign = op.sign(ir);
     let fits = |step: Int| {
         let overshoot = step.wrapping_sub(&Int::new(step.width(), 1));
         step.is_one()
@@ -249,10 +239,11 @@ fn next_counter(ir: &mut Ir, op: For, counter: Value) -> Value {
                 upper.checked_add(&overshoot, sign).is_some() && !ir.depends_on_index_width(op)
             })
     };
-    if ir.const_int(step).is_some_and(fits) {
+    let cannot_wrap = ir.const_int(step).is_some_and(fits);
+    let b = Builder::new(ir);
+    let sum = b.add(iv, step);
+    if cannot_wrap {
         return sum;
     }
-    let left = SubI::build(ir, upper, counter);
-    let stays_below = CmpI::build(ir, IntPredicate::Ult, step, left);
-    Select::build(ir, stays_below, sum, upper).result(ir)
+    b.select(b.cmp(IntPredicate::Ult, step, b.sub(upper, iv)), sum, upper)
 }

@@ -3,7 +3,7 @@
 use xopt_ir::prelude::*;
 use xopt_ir::{Edge, Loop, RegionFlow};
 
-use crate::{Yield, all_operands, end_of};
+use crate::{Yield, end_of};
 
 /// Runs one region, which ends in a [`Condition`], and while that holds the other and then the
 /// first again.
@@ -81,13 +81,10 @@ fn verify(op: While, ir: &Ir) -> Result {
     {
         let last = ir.last_op(block);
         if last.map(|last| ir.name(last)) != Some(wanted) {
-            let error = ir.error(
-                op,
-                format_args!("expects the '{which}' region to terminate with '{wanted}'"),
-            );
-            return Err(last
-                .into_iter()
-                .fold(error, |error, last| error.note(ir.loc(last), "terminator here")));
+            let error =
+                ir.error(op, format!("expects the '{which}' region to terminate with '{wanted}'"));
+            let Some(last) = last else { return Err(error) };
+            return Err(error.note(ir.loc(last), "terminator here"));
         }
     }
     Ok(())
@@ -102,7 +99,7 @@ impl RegionFlow for While {
         constant: &dyn Fn(Value) -> Option<Attr>,
     ) -> SmallVec<[Edge; 2]> {
         let Some(test) = ir.cast::<Condition>(from) else {
-            return smallvec![Edge::enter(ir.region(*self, 0), all_operands(ir, from), 0)];
+            return smallvec![Edge::enter(ir.region(*self, 0), 0..ir.operands(from).len(), 0)];
         };
         let passed = ir.operand_group(test, 1);
         let enter = Edge::enter(ir.region(*self, 1), passed.clone(), 0);

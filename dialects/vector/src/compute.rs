@@ -1,9 +1,9 @@
 //! Ops that compute with the elements of vectors.
 
-use xopt_arith::{AtomicRmwKind, FastMath};
+use xopt_arith::FastMath;
 use xopt_ir::prelude::*;
 
-use crate::types::{FloatVector, IndexRow, dims, verify_same_element};
+use crate::types::{FloatVector, IndexRow, verify_same_element};
 
 /// How a [`Reduction`] combines elements.
 #[attribute(
@@ -42,26 +42,27 @@ pub enum CombiningKind {
 
 impl CombiningKind {
     /// The arithmetic that this stands for on elements of a type, if it applies to them.
-    pub fn on(self, element: Type) -> Option<AtomicRmwKind> {
-        use AtomicRmwKind as Arith;
-        let kind = match self {
-            CombiningKind::Add if element.is_float() => Arith::Addf,
-            CombiningKind::Mul if element.is_float() => Arith::Mulf,
-            CombiningKind::Add => Arith::Addi,
-            CombiningKind::Mul => Arith::Muli,
-            CombiningKind::Minui => Arith::Minu,
-            CombiningKind::Minsi => Arith::Mins,
-            CombiningKind::Minnumf => Arith::Minnumf,
-            CombiningKind::Maxui => Arith::Maxu,
-            CombiningKind::Maxsi => Arith::Maxs,
-            CombiningKind::Maxnumf => Arith::Maxnumf,
-            CombiningKind::And => Arith::Andi,
-            CombiningKind::Or => Arith::Ori,
-            CombiningKind::Xor => Arith::Xori,
-            CombiningKind::Minimumf => Arith::Minimumf,
-            CombiningKind::Maximumf => Arith::Maximumf,
+    pub fn operator(self, element: Type) -> Option<Operator> {
+        use CombiningKind::*;
+        let operator = match self {
+            Add if element.is_float() => Operator::FAdd,
+            Mul if element.is_float() => Operator::FMul,
+            Add => Operator::Add,
+            Mul => Operator::Mul,
+            Minui => Operator::Min(Sign::Unsigned),
+            Minsi => Operator::Min(Sign::Signed),
+            Minnumf => Operator::MinNum,
+            Maxui => Operator::Max(Sign::Unsigned),
+            Maxsi => Operator::Max(Sign::Signed),
+            Maxnumf => Operator::MaxNum,
+            And => Operator::And,
+            Or => Operator::Or,
+            Xor => Operator::Xor,
+            Minimumf => Operator::Minimum,
+            Maximumf => Operator::Maximum,
         };
-        (element.width().is_some() && kind.is_float() == element.is_float()).then_some(kind)
+        let applies = element.width().is_some() && operator.takes_floats() == element.is_float();
+        applies.then_some(operator)
     }
 }
 
@@ -85,12 +86,13 @@ pub struct Reduction {
 
 fn verify_reduction(op: Reduction, ir: &Ir) -> Result {
     verify_same_element(op, ir, op.vector(ir), "source operand")?;
-    let rank = dims(ir.ty(op.vector(ir))).len();
+    let rank = ir.ty(op.vector(ir)).dims().len();
     let ty = ir.ty(op.result(ir));
     let kind = op.kind(ir);
     ensure!(ir, op, rank <= 1, "unsupported reduction rank: {rank}");
     let word = kind.keyword();
-    ensure!(ir, op, kind.on(ty).is_some(), "unsupported reduction type ''{ty}'' for kind '{word}'");
+    let applies = kind.operator(ty).is_some();
+    ensure!(ir, op, applies, "unsupported reduction type ''{ty}'' for kind '{word}'");
     Ok(())
 }
 

@@ -2,7 +2,7 @@
 
 use xopt_ir::prelude::*;
 
-use crate::types::{BoolVector, dims};
+use crate::types::BoolVector;
 
 /// A mask that is set below constant bounds: `%m = vector.constant_mask [3] : vector<4xi1>`.
 #[op(
@@ -21,31 +21,19 @@ pub struct ConstantMask {
 fn verify_constant(op: ConstantMask, ir: &Ir) -> Result {
     let ty = ir.ty(op.result(ir));
     let bounds = op.bounds(ir);
-    if dims(ty).is_empty() {
+    if ty.dims().is_empty() {
         ensure!(ir, op, bounds.len() == 1, "array attr must have length 1 for 0-D vectors");
         let is_bit = matches!(bounds[0], 0 | 1);
         ensure!(ir, op, is_bit, "mask dim size must be either 0 or 1 for 0-D vectors");
         return Ok(());
     }
-    ensure!(
-        ir,
-        op,
-        bounds.len() == dims(ty).len(),
-        "must specify array attr of size equal vector result rank"
-    );
-    for ((&bound, &size), &scalable) in bounds.iter().zip(dims(ty)).zip(ty.scalable_dims()) {
-        ensure!(
-            ir,
-            op,
-            (0..=size).contains(&bound),
-            "array attr of size out of bounds of vector result dimension size"
-        );
-        ensure!(
-            ir,
-            op,
-            !scalable || bound == 0 || bound == size,
-            "only supports 'none set' or 'all set' scalable dimensions"
-        );
+    let has_bounds = bounds.len() == ty.dims().len();
+    ensure!(ir, op, has_bounds, "must specify array attr of size equal vector result rank");
+    for ((&bound, &size), &scalable) in bounds.iter().zip(ty.dims()).zip(ty.scalable_dims()) {
+        let fits = (0..=size).contains(&bound);
+        ensure!(ir, op, fits, "array attr of size out of bounds of vector result dimension size");
+        let is_uniform = !scalable || bound == 0 || bound == size;
+        ensure!(ir, op, is_uniform, "only supports 'none set' or 'all set' scalable dimensions");
     }
     ensure!(
         ir,
@@ -70,7 +58,7 @@ pub struct CreateMask {
 }
 
 fn verify_create(op: CreateMask, ir: &Ir) -> Result {
-    let rank = dims(ir.ty(op.result(ir))).len();
+    let rank = ir.ty(op.result(ir)).dims().len();
     let given = op.bounds(ir).len();
     let wanted = match rank {
         0 => "exactly one operand for 0-D create_mask",

@@ -3,7 +3,7 @@
 use xopt_ir::prelude::*;
 use xopt_memref::Alignment;
 
-use crate::types::{IntVector, Mask, RankedTensor, TensorOrMemRef, VectorWithDims, dims};
+use crate::types::{IntVector, Mask, RankedTensor, TensorOrMemRef, VectorWithDims};
 
 /// Reads a vector: `%v = vector.load %m[%i] : memref<?xf32>, vector<4xf32>`.
 #[op(
@@ -180,26 +180,22 @@ impl<'a> Access<'a> {
 
     fn elements(&self, indices: &[Value]) -> Result {
         let &Access { op, ir, base, vector, role } = self;
-        ensure!(
-            ir,
-            op,
-            base.rank().is_some(),
-            "requires base to be a memref or ranked tensor type"
-        );
+        let is_ranked = base.rank().is_some();
+        ensure!(ir, op, is_ranked, "requires base to be a memref or ranked tensor type");
         let agree = base.element() == vector.element();
         ensure!(ir, op, agree, "base and {role} element type should match");
         self.subscripts(indices)
     }
 
     fn subscripts(&self, indices: &[Value]) -> Result {
-        let rank = dims(self.base).len();
+        let rank = self.base.dims().len();
         ensure!(self.ir, self.op, indices.len() == rank, "requires {rank} indices");
         Ok(())
     }
 
     fn lanes(&self, other: Value, name: &str, noun: &str) -> Result {
         let &Access { op, ir, vector, role, .. } = self;
-        let agree = dims(ir.ty(other)) == dims(vector);
+        let agree = ir.ty(other).dims() == vector.dims();
         ensure!(ir, op, agree, "expected {role} {noun} to match {name} {noun}");
         Ok(())
     }

@@ -3,7 +3,6 @@
 use xopt_ir::prelude::*;
 use xopt_pass::{InferRanges, IntRange};
 
-use crate::types::dims;
 use crate::{Broadcast, Extract, Insert, Step};
 
 #[interface(ops(Broadcast, Extract))]
@@ -24,6 +23,6 @@ impl InferRanges for Insert {
 impl InferRanges for Step {
     fn result_range(&self, ir: &Ir, _: usize, _: &[Option<IntRange>]) -> Option<IntRange> {
         let ty = Some(ir.ty(self.result(ir))).filter(|ty| !ty.is_scalable())?;
-        Some(IntRange::new(Int::new(64, 0), Int::new(64, dims(ty)[0] - 1), Sign::Unsigned))
+        Some(IntRange::new(Int::new(64, 0), Int::new(64, ty.dims()[0] - 1), Sign::Unsigned))
     }
 }

@@ -1,8 +1,9 @@
 //! Ops that build vectors and take them apart.
 
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
 
-use crate::types::{FixedVector, VectorWithDims, dims, subscripted, verify_same_element};
+use crate::types::{FixedVector, VectorWithDims, subscripted, verify_same_element};
 
 /// The position, or entry of a shuffle's mask, that selects poison.
 pub const POISON_INDEX: i64 = -1;
@@ -33,10 +34,10 @@ pub(crate) fn broadcast_fault(from: Type, to: Type) -> Option<String> {
     if !from.is_vector() {
         return (from != to.element()).then(|| "source type is not a vector".into());
     }
-    let Some(added) = dims(to).len().checked_sub(dims(from).len()) else {
+    let Some(added) = to.dims().len().checked_sub(from.dims().len()) else {
         return Some("source rank higher than destination rank".into());
     };
-    let sizes = |ty: Type| dims(ty).iter().copied().zip(ty.scalable_dims().iter().copied());
+    let sizes = |ty: Type| ty.dims().iter().copied().zip(ty.scalable_dims().iter().copied());
     let (old, new) = sizes(from)
         .zip(sizes(to).skip(added))
         .find(|&(old, new)| old != new && old != (1, false))?;
@@ -65,22 +66,14 @@ fn verify_extract(op: Extract, ir: &Ir) -> Result {
     let (source, result) = (ir.ty(op.source(ir)), ir.ty(op.result(ir)));
     let position = op.static_position(ir);
     verify_same_element(op, ir, op.source(ir), "operand")?;
-    ensure!(
-        ir,
-        op,
-        result.rank() != Some(0),
-        "expected a scalar instead of a 0-d vector as the result type"
-    );
-    ensure!(
-        ir,
-        op,
-        position.len() <= dims(source).len(),
-        "expected position attribute of rank no greater than vector rank"
-    );
+    let is_allowed = result.rank() != Some(0);
+    ensure!(ir, op, is_allowed, "expected a scalar instead of a 0-d vector as the result type");
+    let is_in_rank = position.len() <= source.dims().len();
+    ensure!(ir, op, is_in_rank, "expected position attribute of rank no greater than vector rank");
     verify_position(op.into(), ir, position, 1, "vector dimension or poison (-1)")?;
     let inferred = subscripted(source, position.len());
     let is_boxed =
-        |one: Type, other: Type| one.is_vector() && dims(one) == [1] && one.element() == other;
+        |one: Type, other: Type| one.is_vector() && one.dims() == [1] && one.element() == other;
     ensure!(
         ir,
         op,
@@ -92,13 +85,9 @@ fn verify_extract(op: Extract, ir: &Ir) -> Result {
 
 /// The op's first `fixed` operands end with the vector, and the dynamic position follows them.
 fn verify_position(op: Op, ir: &Ir, position: &[i64], fixed: usize, limit: &str) -> Result {
-    ensure!(
-        ir,
-        op,
-        fixed + position.iter().filter(|&&it| it == DYNAMIC).count() == ir.operands(op).len(),
-        "mismatch between dynamic and static positions"
-    );
-    let sizes = dims(ir.ty(ir.operand(op, fixed - 1)));
+    let is_complete = fixed + Mixed::count_dynamic(position) == ir.operands(op).len();
+    ensure!(ir, op, is_complete, "mismatch between dynamic and static positions");
+    let sizes = ir.ty(ir.operand(op, fixed - 1)).dims();
     for (number, (&index, &size)) in (1..).zip(position.iter().zip(sizes)) {
         ensure!(
             ir,
@@ -132,10 +121,11 @@ pub struct Insert {
 
 fn verify_insert(op: Insert, ir: &Ir) -> Result {
     let value = ir.ty(op.value(ir));
-    let rank = dims(ir.ty(op.dest(ir))).len();
+    let rank = ir.ty(op.dest(ir)).dims().len();
     let position = op.static_position(ir);
     verify_same_element(op, ir, op.value(ir), "source operand")?;
-    let fault = match value.rank().filter(|_| value.is_vector()) {
+    let inner_rank = if value.is_vector() { value.rank() } else { None };
+    let fault = match inner_rank {
         Some(0) => "a scalar instead of a 0-d vector as the source operand",
         _ if position.len() > rank => "position attribute of rank no greater than dest vector rank",
         Some(inner) if inner + position.len() != rank => {
@@ -209,7 +199,7 @@ pub struct Shuffle {
 
 /// The number of rows that a shuffle can pick from a vector. One of rank 0 counts as a row.
 pub(crate) fn row_count(vector: Type) -> i64 {
-    dims(vector).first().copied().unwrap_or(1)
+    vector.dims().first().copied().unwrap_or(1)
 }
 
 fn parse_shuffle(p: &mut Parser, op: &mut OpState) -> Result {
@@ -223,7 +213,7 @@ fn parse_shuffle(p: &mut Parser, op: &mut OpState) -> Result {
         return Err(p.error_at(loc, "expected vector type"));
     };
     // The verifier rejects an empty mask, but no vector type has size 0.
-    let shape = [&[mask.len().max(1) as i64], dims(*first).get(1..).unwrap_or_default()].concat();
+    let shape = [&[mask.len().max(1) as i64], first.dims().get(1..).unwrap_or_default()].concat();
     op.results(&[Type::vector(&shape, first.element())]);
     Ok(())
 }
@@ -239,7 +229,7 @@ fn verify_shuffle(op: Shuffle, ir: &Ir) -> Result {
     verify_same_element(op, ir, op.v2(ir), "second operand v2")?;
     let types = [op.v1(ir), op.v2(ir), op.result(ir)].map(|it| ir.ty(it));
     let mask = op.mask(ir);
-    let [v1, v2, result] = types.map(dims);
+    let [v1, v2, result] = types.map(Type::dims);
     ensure!(ir, op, v1.len() == v2.len() && result.len() == v1.len().max(1), "rank mismatch");
     let rows_agree = v1.is_empty() || v1[1..] == result[1..] && v2[1..] == result[1..];
     ensure!(ir, op, rows_agree && !types[2].is_scalable(), "dimension mismatch");

@@ -25,18 +25,13 @@ constraint! {
 }
 
 fn has_dims(ty: Type) -> bool {
-    ty.is_vector() && !dims(ty).is_empty()
-}
-
-/// The sizes of a shaped type. A scalar has none.
-pub(crate) fn dims(ty: Type) -> &'static [i64] {
-    ty.shape().unwrap_or_default()
+    ty.is_vector() && !ty.dims().is_empty()
 }
 
 /// What is left of a vector after `depth` subscripts: a smaller vector, or an element.
 pub(crate) fn subscripted(vector: Type, depth: usize) -> Type {
     let element = vector.element();
-    match dims(vector).get(depth..) {
+    match vector.dims().get(depth..) {
         Some(shape) if !shape.is_empty() => {
             let scalable = &vector.scalable_dims()[depth..];
             Type::new(TypeKind::Vector { shape, scalable, element })
@@ -52,11 +47,7 @@ pub(crate) fn verify_same_element(
     what: &str,
 ) -> Result {
     let op = op.into();
-    ensure!(
-        ir,
-        op,
-        ir.ty(operand).element() == ir.ty(ir.result(op, 0)).element(),
-        "failed to verify that {what} and result have same element type"
-    );
+    let agree = ir.ty(operand).element() == ir.ty(ir.result(op, 0)).element();
+    ensure!(ir, op, agree, "failed to verify that {what} and result have same element type");
     Ok(())
 }

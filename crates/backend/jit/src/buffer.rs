@@ -57,9 +57,22 @@ pub(crate) struct Borrowed<'a> {
     lifetime: std::marker::PhantomData<&'a mut [u8]>,
 }
 
+/// A type that has no padding, and of which any bytes are a value.
+///
+/// # Safety
+///
+/// Compiled code may write anything to a slice of it.
+pub(crate) unsafe trait Number: Copy {}
+
+macro_rules! numbers {
+    // SAFETY: these are plain integers and floats.
+    ($($ty:ty),*) => {$(unsafe impl Number for $ty {})*};
+}
+
+numbers!(i8, u8, i16, i32, i64, f32, f64);
+
 impl<'a> Borrowed<'a> {
-    /// `T` must be a number, so that any bytes are a value of it.
-    pub(crate) fn new<T: Copy>(numbers: &'a mut [T]) -> Borrowed<'a> {
+    pub(crate) fn new<T: Number>(numbers: &'a mut [T]) -> Borrowed<'a> {
         let size = size_of_val(numbers);
         let address = numbers.as_mut_ptr().expose_provenance();
         Borrowed { address, size, lifetime: std::marker::PhantomData }

@@ -10,7 +10,7 @@ use xopt_native::{byte_size, descriptor_parts, lane_bytes, storage_bytes};
 
 use crate::Jit;
 use crate::buffer::Borrowed;
-use crate::heap::{Handle, Heap, Kind};
+use crate::heap::{BufferKind, Handle, Heap};
 use crate::machine_code::Slot;
 use crate::runtime::{Context, from_slot, to_slot};
 
@@ -31,10 +31,10 @@ enum Given<'a> {
 
 impl From<Attr> for Arg<'_> {
     fn from(constant: Attr) -> Self {
-        Arg(constant
-            .as_splat()
-            .filter(|_| constant.as_dense().is_none())
-            .map_or(Given::Constant(constant), Given::Number))
+        match constant.as_splat() {
+            Some(number) if constant.as_dense().is_none() => Arg(Given::Number(number)),
+            _ => Arg(Given::Constant(constant)),
+        }
     }
 }
 
@@ -78,14 +78,17 @@ fn slot_count(ty: Type) -> usize {
     if ty.is_memref() { descriptor_parts(ty).len() } else { ty.lane_count() }
 }
 
-pub(crate) fn call(
+/// # Safety
+///
+/// As for [`Jit::call`].
+#[allow(unsafe_code)]
+pub(crate) unsafe fn call(
     jit: &Jit,
     name: &str,
     args: Vec<Arg<'_>>,
     out: &mut (dyn Write + Send),
 ) -> Result<Vec<RunValue>> {
     let ir = &jit.ir;
-    let heap = || jit.heap.lock().unwrap_or_else(PoisonError::into_inner);
     // The search takes time for each function in the module.
     let named =
         ir.symbol_in(ir.root(), Ident::new(name)).filter(|&it| ir.is::<xopt_func::Func>(it));
@@ -97,14 +100,8 @@ pub(crate) fn call(
         .ok_or_else(|| ir.error(function, "is private, so it cannot be called from outside"))?;
     let [inputs, outputs] =
         [inputs, outputs].map(|types| Types::from_iter(types.iter().map(|ty| ty.repr())));
-    ensure!(
-        ir,
-        function,
-        inputs.len() == args.len(),
-        "takes {} argument(s), not {}",
-        inputs.len(),
-        args.len()
-    );
+    let given = args.len();
+    ensure!(ir, function, inputs.len() == given, "takes {} argument(s), not {given}", inputs.len());
     let lowered = OpKind::from_op_unchecked(function);
     let counts = |types: &[Type]| types.iter().map(|&ty| slot_count(ty)).sum::<usize>();
     let (lowered_inputs, lowered_outputs) = xopt_func::Func::signature(lowered, ir);
@@ -123,24 +120,28 @@ pub(crate) fn call(
     let mut handles = Vec::new();
     let release =
         |heap: &mut Heap, handles: &[Handle]| handles.iter().for_each(|&it| _ = heap.release(it));
-    let pass_one = |(index, (arg, &ty)): (usize, (&Arg<'_>, &Type))| {
-        let passed =
-            pass(&arg.0, ty, &mut heap(), &mut handles).map_err(|text| ir.error(function, text))?;
-        passed.ok_or_else(|| {
-            ir.error(function, format_args!("cannot take argument {index} as a '{ty}'"))
-        })
-    };
-    let passed = args.iter().zip(&inputs).enumerate().map(pass_one).collect::<Result<Vec<_>>>();
-    let mut slots = passed.inspect_err(|_| release(&mut heap(), &handles))?.concat();
+    let mut slots = Vec::new();
+    for (index, (arg, &ty)) in args.iter().zip(&inputs).enumerate() {
+        let mut heap = jit.heap();
+        let misfit = || format!("cannot take argument {index} as a '{ty}'");
+        match pass(&arg.0, ty, &mut heap, &mut handles).and_then(|it| it.ok_or_else(misfit)) {
+            Ok(passed) => slots.extend(passed),
+            Err(text) => {
+                release(&mut heap, &handles);
+                return Err(ir.error(function, text));
+            }
+        }
+    }
     slots.resize(slots.len().max(counts(&outputs)), 0);
 
     let out = Mutex::new(out);
     let print = |text: &[u8]| out.lock().unwrap_or_else(PoisonError::into_inner).write_all(text);
     let mut context = Context::new(jit, &print);
-    entry.enter(&mut context, &mut slots);
+    // SAFETY: `jit` owns the code, and the slots suit the signature. The caller rules out races.
+    unsafe { entry.enter(&mut context, &mut slots) };
 
     let outcome = context.finish();
-    let mut heap = heap();
+    let mut heap = jit.heap();
     let mut rest = &slots[..];
     let lent = |address, count| {
         args.iter().find_map(|arg| {
@@ -148,18 +149,14 @@ pub(crate) fn call(
         })
     };
     let read = |handle: Handle, address: usize, count: usize| match heap.find(handle)?.0 {
-        Kind::Lent => lent(address, count),
+        BufferKind::Lent => lent(address, count),
         _ => heap.read(handle, address, count),
     };
-    let results = |()| {
-        outputs
-            .iter()
-            .map(|&ty| receive(ty, rest.split_off(..slot_count(ty)).unwrap_or_default(), &read))
-            .collect()
-    };
-    let results = outcome.map(results).map_err(|failure| failure.report(ir));
+    let result =
+        |&ty: &Type| receive(ty, rest.split_off(..slot_count(ty)).unwrap_or_default(), &read);
+    let results = outcome.map(|()| outputs.iter().map(result).collect());
     release(&mut heap, &handles);
-    results
+    results.map_err(|failure| failure.report(ir))
 }
 
 /// The layout of a memref type for some sizes. What the type leaves open is packed.
@@ -176,13 +173,9 @@ fn lay_out(ty: Type, sizes: &[i64]) -> Option<Strides> {
 }
 
 fn position(layout: &Strides, point: &[i64]) -> Option<usize> {
-    let mut steps = point.iter().zip(&layout.strides);
-    steps
-        .try_fold(layout.offset, |sum, (index, &stride)| {
-            sum.checked_add(index.checked_mul(stride)?)
-        })?
-        .try_into()
-        .ok()
+    let step =
+        |sum: i64, (index, &stride): (&i64, &i64)| sum.checked_add(index.checked_mul(stride)?);
+    point.iter().zip(&layout.strides).try_fold(layout.offset, step)?.try_into().ok()
 }
 
 /// How many elements a buffer needs for this layout, unless it runs backwards.
@@ -190,12 +183,10 @@ fn span(layout: &Strides, sizes: &[i64]) -> Option<usize> {
     if sizes.contains(&0) {
         return Some(0);
     }
-    let is_forward = layout.offset >= 0 && layout.strides.iter().all(|&stride| stride >= 0);
-    Some(
-        position(layout, &Indices::from_iter(sizes.iter().map(|size| size - 1)))
-            .filter(|_| is_forward)?
-            + 1,
-    )
+    if layout.offset < 0 || layout.strides.iter().any(|&stride| stride < 0) {
+        return None;
+    }
+    Some(position(layout, &Indices::from_iter(sizes.iter().map(|size| size - 1)))? + 1)
 }
 
 fn descriptor(handle: Handle, address: usize, layout: &Strides, sizes: &[i64]) -> Vec<Slot> {
@@ -212,15 +203,14 @@ fn pass(
     handles: &mut Vec<Handle>,
 ) -> Result<Option<Vec<Slot>>, String> {
     let dense = match arg {
-        Given::Number(Scalar::Int(int)) => {
-            return Ok(
-                (ty.int_width() == Some(int.width())).then(|| vec![to_slot(&int.clone().into())])
-            );
+        Given::Number(number) => {
+            let fits = match number {
+                Scalar::Int(int) => ty.int_width() == Some(int.width()),
+                Scalar::Float(float) => ty.float_format() == Some(float.format()),
+                Scalar::Poison => false,
+            };
+            return Ok(fits.then(|| vec![to_slot(number)]));
         }
-        Given::Number(Scalar::Float(float)) => {
-            return Ok((ty.float_format() == Some(float.format())).then(|| vec![float.to_bits()]));
-        }
-        Given::Number(Scalar::Poison) => None,
         Given::Slice(element, slice) => {
             let Some((layout, sizes)) = slice_shape(*element, slice, ty) else { return Ok(None) };
             let handle = heap.lend(slice.address, slice.size as u64);
@@ -240,14 +230,14 @@ fn pass(
             .map(|lane| dense.get(lane).as_ref().map(to_slot))
             .collect());
     }
-    let sizes = dense.ty().shape().unwrap_or_default();
+    let sizes = dense.ty().dims();
     let size = byte_size(ty.element());
     let Some((span, layout)) = lay_out(ty, sizes).and_then(|it| Some((span(&it, sizes)?, it)))
     else {
         return Ok(None);
     };
     let (handle, buffer) =
-        heap.allocate((span as u64).saturating_mul(size as u64), 64, Kind::Heap)?;
+        heap.allocate((span as u64).saturating_mul(size as u64), 64, BufferKind::Heap)?;
     handles.push(handle);
     for (index, point) in points(sizes).enumerate() {
         if let Some((position, number)) = position(&layout, &point).zip(dense.get(index)) {
@@ -258,19 +248,17 @@ fn pass(
 }
 
 fn slice_shape(element: Type, slice: &Borrowed<'_>, ty: Type) -> Option<(Strides, Indices)> {
-    let mut sizes = Indices::from_slice(
-        ty.shape().filter(|_| ty.is_memref() && is_alike(element, ty.element()))?,
-    );
+    if !ty.is_memref() || !is_alike(element, ty.element()) {
+        return None;
+    }
+    let mut sizes = Indices::from_slice(ty.shape()?);
     let count = slice.size / byte_size(element);
-    let fixed = sizes
-        .iter()
-        .filter(|&&size| size != DYNAMIC)
-        .try_fold(1i64, |all, &size| all.checked_mul(size))?;
+    let fixed = sizes.iter().copied().filter(|&it| it != DYNAMIC).try_fold(1, i64::checked_mul)?;
     if let Some(open) = sizes.iter_mut().find(|size| **size == DYNAMIC) {
         *open = (count as i64).checked_div(fixed).unwrap_or(0);
     }
-    let layout = lay_out(ty, &sizes).filter(|_| !sizes.contains(&DYNAMIC))?;
-    (span(&layout, &sizes)? == count).then_some((layout, sizes))
+    let layout = lay_out(ty, &sizes)?;
+    (!sizes.contains(&DYNAMIC) && span(&layout, &sizes)? == count).then_some((layout, sizes))
 }
 
 type Read<'a> = dyn Fn(Handle, usize, usize) -> Option<Vec<u8>> + 'a;

@@ -2,7 +2,7 @@
 
 use std::sync::Mutex;
 
-use cranelift_codegen::ir::{AbiParam, Signature, types};
+use cranelift_codegen::ir::{Signature, types};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_jit::{JITBuilder, JITModule};
 use cranelift_module::{FuncId, Module};
@@ -11,11 +11,12 @@ use xopt_func::Func;
 use xopt_ir::Visibility;
 use xopt_ir::prelude::*;
 use xopt_native::ops::{Extent, Global, Parallel};
+use xopt_native::refusal;
 
-use crate::heap::{Heap, Kind};
+use crate::heap::{BufferKind, Heap};
 use crate::machine_code::{Entry, Pages};
 use crate::runtime::Request;
-use crate::translate::{self, Shape};
+use crate::translate::{self, Linker};
 
 const SETTINGS: &[(&str, &str)] = &[
     ("opt_level", "speed"),
@@ -36,42 +37,11 @@ pub(crate) struct Code {
     _pages: Pages,
 }
 
-/// What the translation of a function needs from the rest.
-pub(crate) struct Linker<'a> {
-    pub(crate) ir: &'a Ir,
-    pub(crate) module: JITModule,
-    pub(crate) functions: FxHashMap<Ident, FuncId>,
-    /// The handle and the address of each.
-    pub(crate) globals: FxHashMap<Ident, [usize; 2]>,
-    pub(crate) sites: Vec<(Op, Request)>,
-}
-
-pub(crate) fn unsupported(ir: &Ir, op: impl Into<Op>, why: impl std::fmt::Display) -> Diagnostic {
-    ir.error(op, format_args!("cannot be compiled: {why}"))
-}
-
 impl Linker<'_> {
-    /// That of a function of this type, which takes the context first.
-    pub(crate) fn signature(&self, function: Type) -> Signature {
-        let (inputs, results) = function.signature().unwrap_or_default();
-        let parts = |types: &'static [Type]| {
-            types.iter().flat_map(|&ty| Shape::of(ty).parts()).map(AbiParam::new)
-        };
-        let mut signature = self.words(1);
-        signature.params.extend(parts(inputs));
-        signature.returns.extend(parts(results));
-        signature
-    }
-
-    /// That of a function that takes some words and returns nothing.
-    pub(crate) fn words(&self, count: usize) -> Signature {
-        Signature { params: vec![AbiParam::new(types::I64); count], ..self.module.make_signature() }
-    }
-
     fn declare(&mut self, func: Func, signature: &Signature) -> Result<FuncId> {
         self.module
             .declare_anonymous_function(signature)
-            .map_err(|fault| unsupported(self.ir, func, fault))
+            .map_err(|fault| refusal(self.ir, func, fault))
     }
 
     fn define(&mut self, func: Func, id: FuncId, body: translate::Body) -> Result {
@@ -80,19 +50,16 @@ impl Linker<'_> {
         translate::function(self, &mut context.func, func, body)?;
         self.module
             .define_function(id, &mut context)
-            .map_err(|fault| unsupported(self.ir, func, format_args!("{fault:?}")))
+            .map_err(|fault| refusal(self.ir, func, format_args!("{fault:?}")))
     }
 }
 
-fn host() -> Result<JITModule, String> {
+fn host() -> Result<JITModule, Box<dyn std::error::Error>> {
     let mut flags = settings::builder();
-    SETTINGS
-        .iter()
-        .try_for_each(|(name, value)| flags.set(name, value))
-        .map_err(|fault| fault.to_string())?;
-    let isa = cranelift_native::builder()?
-        .finish(settings::Flags::new(flags))
-        .map_err(|fault| fault.to_string())?;
+    for (name, value) in SETTINGS {
+        flags.set(name, value)?;
+    }
+    let isa = cranelift_native::builder()?.finish(settings::Flags::new(flags))?;
     if isa.pointer_type() != types::I64 || cfg!(target_endian = "big") {
         return Err("it needs a little-endian machine with 64-bit addresses".into());
     }
@@ -100,25 +67,14 @@ fn host() -> Result<JITModule, String> {
 }
 
 fn check_types(ir: &Ir) -> Result {
-    for op in ir.walk(ir.root()) {
-        let (inputs, results) =
-            ir.cast::<Func>(op).map(|func| func.signature(ir)).unwrap_or_default();
-        let types = ir.results(op).map(|it| ir.ty(it)).chain(inputs.iter().chain(results).copied());
-        if let Some(ty) = { types }.find(|ty| ty.lane().width() > Some(128)) {
-            return Err(unsupported(
-                ir,
-                op,
-                format_args!("'{}' is wider than 128 bits", ty.lane()),
-            ));
-        }
-        if ir.is_approximate(op) {
-            let lane = ir.ty(ir.result(op, 0)).lane();
-            ensure!(
-                ir,
-                op,
-                lane.width() <= Some(64),
-                "cannot be compiled: no math library here has '{lane}'"
-            );
+    let is_wide = |ty: Type| ty.lane().width() > Some(128);
+    if let Some((op, ty)) = xopt_native::find_type(ir, ir.root(), is_wide) {
+        return Err(refusal(ir, op, format_args!("'{}' is wider than 128 bits", ty.lane())));
+    }
+    for op in ir.walk(ir.root()).filter(|&op| ir.is_approximate(op)) {
+        let lane = ir.ty(ir.result(op, 0)).lane();
+        if lane.width() > Some(64) {
+            return Err(refusal(ir, op, format_args!("no math library here has '{lane}'")));
         }
     }
     Ok(())
@@ -126,13 +82,13 @@ fn check_types(ir: &Ir) -> Result {
 
 fn create_global(ir: &Ir, global: Global, heap: &mut Heap) -> Result<[usize; 2]> {
     let fail = |text: &str| Diagnostic::error(ir.loc(global), format_args!("this global {text}"));
-    let contents = global.contents(ir).ok_or_else(|| fail("is only declared"))?.as_bytes();
+    let contents = global.contents(ir).ok_or_else(|| fail("is only declared"))?;
     let size = global.bytes(ir);
-    let kind = if global.is_constant(ir) { Kind::Constant } else { Kind::Global };
+    let kind = if global.is_constant(ir) { BufferKind::Constant } else { BufferKind::Global };
     let (handle, buffer) =
         heap.allocate(size as u64, global.alignment(ir), kind).map_err(|text| fail(&text))?;
     if contents.iter().any(|&byte| byte != 0) {
-        (0..size as usize).step_by(contents.len()).for_each(|start| buffer.write(start, contents));
+        (0..size as usize).step_by(contents.len()).for_each(|start| buffer.write(start, &contents));
     }
     Ok([handle as usize, buffer.address()])
 }
@@ -142,7 +98,7 @@ pub(crate) fn compile(ir: &Ir, memory: u64) -> Result<(Code, Heap)> {
     check_types(ir)?;
     let overruns = ir.walk(ir.root()).of_kind().map(|it: Extent| it.reach(ir) - it.bytes(ir));
     let mut heap = Heap::new(memory, overruns.max().unwrap_or(0) as u64);
-    let module = host().map_err(|why| unsupported(ir, ir.root(), why))?;
+    let module = host().map_err(|why| refusal(ir, ir.root(), why))?;
     let mut linker = Linker {
         ir,
         module,
@@ -166,12 +122,11 @@ fn link(linker: &mut Linker<'_>, heap: &mut Heap) -> Result<FxHashMap<Ident, Ent
             linker.functions.insert(func.sym_name(ir), id);
             functions.push((func, id));
         } else if !ir.is_dead(op) {
-            return Err(unsupported(ir, op, "it is outside any function"));
+            return Err(refusal(ir, op, "it is outside any function"));
         }
     }
-    let tasks = rustc_hash::FxHashSet::from_iter(
-        ir.walk(ir.root()).of_kind().map(|op: Parallel| op.task(ir)),
-    );
+    let loops = ir.walk(ir.root()).of_kind::<Parallel>();
+    let tasks = rustc_hash::FxHashSet::from_iter(loops.map(|op| op.task(ir)));
     let mut entries = Vec::new();
     for (func, id) in functions {
         linker.define(func, id, translate::Body::Own)?;
@@ -181,7 +136,7 @@ fn link(linker: &mut Linker<'_>, heap: &mut Heap) -> Result<FxHashMap<Ident, Ent
             entries.push((func.sym_name(ir), entry));
         }
     }
-    linker.module.finalize_definitions().map_err(|fault| unsupported(ir, ir.root(), fault))?;
+    linker.module.finalize_definitions().map_err(|fault| refusal(ir, ir.root(), fault))?;
     let address = |id| Entry(linker.module.get_finalized_function(id).expose_provenance());
     Ok(entries.into_iter().map(|(name, id)| (name, address(id))).collect())
 }

@@ -47,7 +47,7 @@ pub(crate) fn record_base() -> u64 {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum BufferKind {
     /// The program may free it.
     Heap,
     Stack,
@@ -60,9 +60,10 @@ pub(crate) enum Kind {
 struct Live {
     record: Box<Record>,
     buffer: Option<Buffer>,
-    kind: Kind,
+    kind: BufferKind,
 }
 
+#[derive(Default)]
 pub(crate) struct Heap {
     live: FxHashMap<Handle, Live>,
     /// Each with the next handle that it can have.
@@ -77,19 +78,12 @@ pub(crate) struct Heap {
 
 impl Heap {
     pub(crate) fn new(limit: u64, padding: u64) -> Heap {
-        Heap {
-            live: FxHashMap::default(),
-            vacant: Vec::new(),
-            retired: Vec::new(),
-            used: 0,
-            limit,
-            padding,
-        }
+        Heap { limit, padding, ..Heap::default() }
     }
 
-    fn cost(&self, size: u64, kind: Kind) -> u64 {
+    fn cost(&self, size: u64, kind: BufferKind) -> u64 {
         match kind {
-            Kind::Stack | Kind::Lent => 0,
+            BufferKind::Stack | BufferKind::Lent => 0,
             _ => size.saturating_add(BUFFER_OVERHEAD),
         }
     }
@@ -99,13 +93,11 @@ impl Heap {
         &mut self,
         size: u64,
         alignment: i64,
-        kind: Kind,
+        kind: BufferKind,
     ) -> Result<(Handle, &mut Buffer), String> {
         if self.cost(size, kind) > self.limit.saturating_sub(self.used) {
-            return Err(format!(
-                "passes the limit of {} bytes; --max-memory raises it",
-                self.limit
-            ));
+            let limit = self.limit;
+            return Err(format!("passes the limit of {limit} bytes; --max-memory raises it"));
         }
         let readable = size.saturating_add(self.padding);
         let buffer =
@@ -116,14 +108,14 @@ impl Heap {
 
     /// Lets the program use memory of the caller's, until the handle is released.
     pub(crate) fn lend(&mut self, address: usize, size: u64) -> Handle {
-        self.register(address, [size, size], Kind::Lent).0
+        self.register(address, [size, size], BufferKind::Lent).0
     }
 
     fn register(
         &mut self,
         address: usize,
         [size, readable]: [u64; 2],
-        kind: Kind,
+        kind: BufferKind,
     ) -> (Handle, &mut Live) {
         let (record, handle) = self.vacant.pop().unwrap_or_else(|| {
             let record = Box::new(Record::vacant());
@@ -133,7 +125,7 @@ impl Heap {
         });
         record.start.store(address as u64, Relaxed);
         record.size.store(size, Relaxed);
-        record.writable.store(if kind == Kind::Constant { 0 } else { size }, Relaxed);
+        record.writable.store(if kind == BufferKind::Constant { 0 } else { size }, Relaxed);
         record.readable.store(readable, Relaxed);
         record.key.store(handle, Relaxed);
         self.used += self.cost(size, kind);
@@ -141,7 +133,7 @@ impl Heap {
     }
 
     /// The kind, the address and the size of a buffer, unless it has ended.
-    pub(crate) fn find(&self, handle: Handle) -> Option<(Kind, u64, u64)> {
+    pub(crate) fn find(&self, handle: Handle) -> Option<(BufferKind, u64, u64)> {
         let Live { record, kind, .. } = self.live.get(&handle)?;
         Some((*kind, record.start.load(Relaxed), record.size.load(Relaxed)))
     }
@@ -163,8 +155,8 @@ impl Heap {
     pub(crate) fn read(&self, handle: Handle, address: usize, count: usize) -> Option<Vec<u8>> {
         let (_, start, size) = self.find(handle)?;
         let first = address.checked_sub(start as usize)?;
-        let is_inside = first.checked_add(count)? as u64 <= size;
-        self.live[&handle].buffer.as_ref().filter(|_| is_inside)?.read(first, count)
+        let buffer = self.live[&handle].buffer.as_ref()?;
+        if first.checked_add(count)? as u64 <= size { buffer.read(first, count) } else { None }
     }
 }
 
@@ -177,7 +169,7 @@ mod tests {
         let mut heap = Heap::new(1 << 10, 0);
         let mut seen = rustc_hash::FxHashSet::default();
         for _ in 0..70_000 {
-            let handle = heap.allocate(8, 8, Kind::Heap).unwrap().0;
+            let handle = heap.allocate(8, 8, BufferKind::Heap).unwrap().0;
             assert!(seen.insert(handle) && heap.find(handle).is_some());
             assert_eq!([heap.release(handle), heap.release(handle)], [8, 0]);
             assert!(heap.find(handle).is_none());

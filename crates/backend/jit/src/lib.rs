@@ -23,7 +23,7 @@ mod runtime;
 mod translate;
 
 use std::io::Write;
-use std::sync::Mutex;
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use call::Arg;
 use rustc_hash::FxHashMap;
@@ -52,6 +52,10 @@ impl std::fmt::Debug for Jit {
 }
 
 impl Jit {
+    fn heap(&self) -> MutexGuard<'_, heap::Heap> {
+        self.heap.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// Lowers and compiles a module, with the default [`Limits`].
     pub fn new(ir: Ir) -> Result<Jit> {
         Jit::with_limits(ir, Limits::default())
@@ -93,7 +97,8 @@ impl Jit {
         out: &mut (dyn Write + Send),
     ) -> Result<Vec<RunValue>> {
         let args = Vec::from_iter(args);
-        Workers::enter(|| call::call(self, name, args, out))
+        // SAFETY: the caller makes the same promise.
+        Workers::enter(|| unsafe { call::call(self, name, args, out) })
     }
 }
 
@@ -111,18 +116,14 @@ unsafe fn run(
     out: &mut (dyn Write + Send),
 ) -> Result<Vec<RunValue>> {
     let function = xopt_interp::find_function(&ir, name)?;
+    ensure!(ir, function, ir.function_body(function).is_some(), "is only declared");
     // What the function never reaches need not compile.
     let symbols =
         ir.regions(ir.root()).iter().flat_map(|&it| ir.blocks(it)).flat_map(|it| ir.ops(it));
     for symbol in Vec::from_iter(symbols.filter(|&op| ir.symbol_name(op).is_some())) {
-        let is_wanted = symbol == function && ir.function_body(function).is_some();
-        ir.set_attr(
-            symbol,
-            "sym_visibility",
-            Attr::string(if is_wanted { "public" } else { "private" }),
-        );
+        let visibility = if symbol == function { "public" } else { "private" };
+        ir.set_attr(symbol, "sym_visibility", Attr::string(visibility));
     }
-    ensure!(ir, function, ir.function_body(function).is_some(), "is only declared");
     if !ir.is::<Func>(ir.root()) {
         Pipeline::new().add("symbol-dce", "")?.run(&mut ir)?;
     }

@@ -1,14 +1,12 @@
 //! What compiled code asks Rust to do.
 
-use std::sync::PoisonError;
-
 use rayon::prelude::*;
 use xopt_ir::prelude::*;
 use xopt_native::ops::{Allocate, Check, CheckAddress, Parallel, Print, StackAllocate};
 
 use crate::Jit;
-use crate::heap::{Handle, Kind};
-use crate::machine_code::Slot;
+use crate::heap::{BufferKind, Handle};
+use crate::machine_code::{Runtime, Slot};
 
 /// What compiled frames may take of a worker's stack, which is several times as large.
 const FRAME_BYTES: usize = xopt_ir::Workers::STACK_BYTES / 4;
@@ -64,10 +62,7 @@ impl Failure {
     pub(crate) fn report(self, ir: &Ir) -> Diagnostic {
         let note = |error: Diagnostic, &call: &Op| {
             let caller = ir.enclosing_function(call).and_then(|it| ir.symbol_name(it));
-            error.note(
-                ir.loc(call),
-                format_args!("called from @{}", caller.unwrap_or(Ident::new(""))),
-            )
+            error.note(ir.loc(call), format_args!("called from @{}", caller.unwrap_or("".into())))
         };
         let error = self.calls.iter().take(CALLS_SHOWN).fold(self.error, note);
         match self.calls.get(CALLS_SHOWN..) {
@@ -97,6 +92,17 @@ pub(crate) fn from_slot(lane: Type, slot: Slot) -> Scalar {
     }
 }
 
+impl Runtime for Context<'_> {
+    fn serve(&mut self, site: usize, slots: &mut [Slot]) {
+        let (op, request) = self.jit.code.sites[site];
+        if let Err(text) = self.answer(op, request, slots) {
+            let error = xopt_native::error(&self.jit.ir, op, text);
+            self.failure = Some(Failure { error, calls: Vec::new() });
+        }
+        self.has_failed = self.failure.is_some().into();
+    }
+}
+
 impl<'a> Context<'a> {
     /// For calls from this frame, which must be on a worker thread.
     pub(crate) fn new(jit: &'a Jit, print: &'a Output<'a>) -> Context<'a> {
@@ -122,7 +128,7 @@ impl<'a> Context<'a> {
     /// Ends the stack buffers but the first `kept`.
     fn unwind(&mut self, kept: usize) {
         if kept < self.stack.len() {
-            let mut heap = self.jit.heap.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut heap = self.jit.heap();
             let sizes = self.stack.drain(kept..).map(|handle| heap.release(handle).max(1));
             self.stack_used -= sizes.sum::<u64>();
         }
@@ -133,25 +139,11 @@ impl<'a> Context<'a> {
         self.failure.map_or(Ok(()), Err)
     }
 
-    pub(crate) fn serve(&mut self, site: usize, slots: &mut [Slot]) {
-        let (op, request) = self.jit.code.sites[site];
-        if let Err(text) = self.answer(op, request, slots) {
-            let ir = &self.jit.ir;
-            // The user wrote no op of the lowered dialect.
-            let error = match ir.name(op).dialect_name() {
-                "xopt" => Diagnostic::error(ir.loc(op), format_args!("this op {text}")),
-                _ => ir.error(op, text),
-            };
-            self.failure = Some(Failure { error, calls: Vec::new() });
-        }
-        self.has_failed = self.failure.is_some().into();
-    }
-
     /// The error completes a sentence about the op.
     fn answer(&mut self, op: Op, request: Request, slots: &mut [Slot]) -> Result<(), String> {
         let ir = &self.jit.ir;
         let word = |index: usize| slots[index] as u64;
-        let heap = || self.jit.heap.lock().unwrap_or_else(PoisonError::into_inner);
+        let heap = || self.jit.heap();
         let undefined = |why: &dyn std::fmt::Display| format!("has undefined behavior: {why}");
         match request {
             Request::Evaluate => {
@@ -178,12 +170,12 @@ impl<'a> Context<'a> {
             Request::Allocate => {
                 let alignment = Allocate::from_op_unchecked(op).alignment(ir);
                 let mut heap = heap();
-                let (handle, buffer) = heap.allocate(word(0), alignment, Kind::Heap)?;
+                let (handle, buffer) = heap.allocate(word(0), alignment, BufferKind::Heap)?;
                 (slots[0], slots[1]) = (handle.into(), buffer.address() as Slot);
             }
             Request::Free => {
                 let mut heap = heap();
-                if !matches!(heap.find(word(0)), Some((Kind::Heap, ..))) {
+                if !matches!(heap.find(word(0)), Some((BufferKind::Heap, ..))) {
                     return Err(undefined(
                         &"it frees a buffer that is not on the heap, or no longer",
                     ));
@@ -200,7 +192,7 @@ impl<'a> Context<'a> {
                 }
                 let mut heap = heap();
                 let alignment = StackAllocate::from_op_unchecked(op).alignment(ir);
-                let (handle, buffer) = heap.allocate(size, alignment, Kind::Stack)?;
+                let (handle, buffer) = heap.allocate(size, alignment, BufferKind::Stack)?;
                 (slots[0], slots[1]) = (handle.into(), buffer.address() as Slot);
                 self.stack_used += size.max(1);
                 self.stack.push(handle);
@@ -213,7 +205,9 @@ impl<'a> Context<'a> {
                 return Err(match heap().find(word(1)) {
                     None if word(1) == 0 => undefined(&"it depends on poison"),
                     None => undefined(&"the buffer is used after it was freed"),
-                    Some((Kind::Constant, ..)) if is_write => undefined(&"it writes to a constant"),
+                    Some((BufferKind::Constant, ..)) if is_write => {
+                        undefined(&"it writes to a constant")
+                    }
                     Some((_, start, size)) => undefined(&format_args!(
                         "the access at byte {} is out of bounds for a buffer of {size} bytes",
                         word(0).wrapping_sub(start) as i64
@@ -233,20 +227,26 @@ impl<'a> Context<'a> {
                     "the subscript {index} is out of bounds for the size {size}"
                 )));
             }
-            Request::Unwind => self.failure.iter_mut().for_each(|failure| failure.calls.push(op)),
+            Request::Unwind => {
+                if let Some(failure) = &mut self.failure {
+                    failure.calls.push(op);
+                }
+            }
         }
         Ok(())
     }
 
     /// Of several failures, that of the earliest iteration is the one returned.
+    #[allow(unsafe_code)]
     fn spread(&self, op: Parallel, environment: Slot, count: u64) -> Result<(), Failure> {
-        let (jit, print) = (self.jit, self.print);
+        let &Context { jit, print, .. } = self;
         let task = jit.code.entries[&op.task(&jit.ir)];
         let parts = count.min(PARTS_PER_THREAD * rayon::current_num_threads() as u64);
-        let border = |part: u64| Slot::from(count) * Slot::from(part) / Slot::from(parts);
+        let start = |part: u64| Slot::from(count) * Slot::from(part) / Slot::from(parts);
         let run = |part: u64| {
             let mut context = Context::new(jit, print);
-            task.enter(&mut context, &mut [environment, border(part), border(part + 1)]);
+            // SAFETY: a task takes these three. The caller of `Jit::call` rules out races.
+            unsafe { task.enter(&mut context, &mut [environment, start(part), start(part + 1)]) };
             context.finish().err()
         };
         (0..parts).into_par_iter().find_map_first(run).map_or(Ok(()), Err)

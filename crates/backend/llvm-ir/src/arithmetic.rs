@@ -2,327 +2,158 @@
 
 use std::cmp::Ordering;
 
-use xopt_arith::{CmpF, CmpI, FastMath, Overflow, TruncF};
-use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
-use xopt_vector::{Extract, Insert, Shuffle};
+use xopt_math::{IsFinite, IsInf, IsNaN, IsNormal};
 
-use crate::function::Writer;
-use crate::module::unsupported;
-use crate::spell::{self, list};
+use crate::appendix::unsupported;
+use crate::function::{CallArg, Writer};
+use crate::library;
+use crate::syntax::{self, list};
 
-#[rustfmt::skip]
-const BINARY: &[(&str, &str)] = &[
-    ("addi", "add"), ("subi", "sub"), ("muli", "mul"), ("divsi", "sdiv"), ("divui", "udiv"),
-    ("remsi", "srem"), ("remui", "urem"), ("andi", "and"), ("ori", "or"), ("xori", "xor"),
-    ("shli", "shl"), ("shrsi", "ashr"), ("shrui", "lshr"),
-    ("addf", "fadd"), ("subf", "fsub"), ("mulf", "fmul"), ("divf", "fdiv"), ("remf", "frem"),
-];
-
-#[rustfmt::skip]
-const CASTS: &[(&str, &str)] = &[
-    ("extsi", "sext"), ("extui", "zext"), ("trunci", "trunc"), ("extf", "fpext"), ("truncf", "fptrunc"),
-    ("sitofp", "sitofp"), ("uitofp", "uitofp"), ("fptosi", "fptosi"), ("fptoui", "fptoui"),
-    ("bitcast", "bitcast"),
-];
-
-#[rustfmt::skip]
-const RENAMED_INTRINSICS: &[(&str, &str)] = &[
-    ("maxsi", "smax"), ("minsi", "smin"), ("maxui", "umax"), ("minui", "umin"),
-    ("maximumf", "maximum"), ("minimumf", "minimum"), ("maxnumf", "maxnum"), ("minnumf", "minnum"),
-    ("absf", "fabs"), ("absi", "abs"), ("powf", "pow"),
-];
-
-const INTRINSICS: &[&str] = &[
-    "acos",
-    "asin",
-    "atan",
-    "atan2",
-    "ceil",
-    "copysign",
-    "cos",
-    "cosh",
-    "ctlz",
-    "ctpop",
-    "cttz",
-    "exp",
-    "exp2",
-    "floor",
-    "fma",
-    "log",
-    "log10",
-    "log2",
-    "round",
-    "roundeven",
-    "sin",
-    "sinh",
-    "sqrt",
-    "tan",
-    "tanh",
-    "trunc",
-];
-
-/// Functions of the C library that LLVM has no intrinsic for.
-const LIBRARY: &[&str] = &["acosh", "asinh", "atanh", "cbrt", "erf", "erfc", "expm1", "log1p"];
-
-/// For an op, the functions of the C library that LLVM may call, beside one of the op's own name.
-#[rustfmt::skip]
-const HIDDEN_CALLS: &[(&str, &str)] = &[
-    ("remf", "fmod"), ("powf", "pow"), ("maxnumf", "fmax"), ("minnumf", "fmin"),
-    ("sin", "sincos"), ("cos", "sincos"),
-];
-
-/// Intrinsics on floats that need no library.
-const INLINE: &[&str] = &["copysign", "sqrt"];
-
-/// What else the optimizer may rewrite loops and calls to.
-#[rustfmt::skip]
-const SUBSTITUTES: &[&str] = &[
-    "bcmp", "calloc", "exp10", "ldexp", "memcmp", "memcpy", "memmove", "memset", "putchar", "puts",
-    "strlen", "wcslen",
-];
-
-/// The masks of `llvm.is.fpclass`.
-const CLASSES: &[(&str, &str)] =
-    &[("isnan", "3"), ("isinf", "516"), ("isfinite", "504"), ("isnormal", "264")];
-
-fn find(table: &[(&str, &'static str)], name: &str) -> Option<&'static str> {
-    table.iter().find(|entry| entry.0 == name).map(|entry| entry.1)
+/// How LLVM writes an operator.
+enum Instruction {
+    /// `add i32 %a, %b`
+    Binary(&'static str),
+    /// `sext i8 %a to i32`
+    Cast(&'static str),
+    /// `call float @llvm.sqrt.f32(float %a)`
+    Intrinsic(&'static str),
 }
 
-/// The endings of the C library's names for each size of float.
-const ENDINGS: [&str; 4] = ["f", "", "l", "f128"];
-
-/// Whether LLVM may call a function of this name where the module does not.
-pub(crate) fn is_library_name(name: &str) -> bool {
-    ENDINGS.iter().filter_map(|ending| name.strip_suffix(ending)).any(|stem| {
-        [INTRINSICS, LIBRARY, SUBSTITUTES].iter().any(|names| names.contains(&stem))
-            || HIDDEN_CALLS.iter().any(|entry| entry.1 == stem)
+/// `order` compares the width of the operand with that of the result.
+fn instruction(operator: Operator, order: Ordering) -> Option<Instruction> {
+    use {Instruction::*, Operator::*};
+    let by = |sign, signed, unsigned| if sign == Sign::Signed { signed } else { unsigned };
+    Some(match operator {
+        Add => Binary("add"),
+        Sub => Binary("sub"),
+        Mul => Binary("mul"),
+        Div(sign, Quotient::Truncated) => Binary(by(sign, "sdiv", "udiv")),
+        Rem(sign) => Binary(by(sign, "srem", "urem")),
+        And => Binary("and"),
+        Or => Binary("or"),
+        Xor => Binary("xor"),
+        Shl => Binary("shl"),
+        Shr(sign) => Binary(by(sign, "ashr", "lshr")),
+        FAdd => Binary("fadd"),
+        FSub => Binary("fsub"),
+        FMul => Binary("fmul"),
+        FDiv => Binary("fdiv"),
+        FRem => Binary("frem"),
+        Resize(sign) => Cast(if order.is_lt() { by(sign, "sext", "zext") } else { "trunc" }),
+        Convert(_) => Cast(if order.is_lt() { "fpext" } else { "fptrunc" }),
+        IntToFloat(sign) => Cast(by(sign, "sitofp", "uitofp")),
+        FloatToInt(sign) => Cast(by(sign, "fptosi", "fptoui")),
+        Bitcast => Cast("bitcast"),
+        Min(sign) => Intrinsic(by(sign, "smin", "umin")),
+        Max(sign) => Intrinsic(by(sign, "smax", "umax")),
+        Abs => Intrinsic("abs"),
+        LeadingZeros => Intrinsic("ctlz"),
+        TrailingZeros => Intrinsic("cttz"),
+        PopCount => Intrinsic("ctpop"),
+        Minimum => Intrinsic("minimum"),
+        Maximum => Intrinsic("maximum"),
+        MinNum => Intrinsic("minnum"),
+        MaxNum => Intrinsic("maxnum"),
+        FAbs => Intrinsic("fabs"),
+        CopySign => Intrinsic("copysign"),
+        Sqrt => Intrinsic("sqrt"),
+        // The rest are named as in C.
+        _ => Intrinsic(library::function_name(operator)?),
     })
 }
 
 /// The promises that an op makes, each after a space.
 fn flags(ir: &Ir, op: Op) -> String {
-    use FastMath::*;
-    let wraps =
-        ir.attr(op, "overflowFlags").and_then(Flags::<Overflow>::from_attr).unwrap_or_default();
-    let fast = ir.attr(op, "fastmath").and_then(Flags::<FastMath>::from_attr).unwrap_or_default();
-    // An attribute of the same name may have been put on an op that has no such flag.
-    let is_own = |name: &str| ir.discardable_attrs(op).iter().all(|it| it.0 != name);
-    let wraps = [Overflow::Nuw, Overflow::Nsw]
-        .into_iter()
-        .filter(|&it| wraps.contains(it) && is_own("overflowFlags"));
-    let fast = [Reassoc, Nnan, Ninf, Nsz, Arcp, Contract, Afn]
-        .into_iter()
-        .filter(|&it| fast.contains(it) && is_own("fastmath"));
-    let exact = ir.attr(op, "isExact").filter(|_| is_own("isExact")).map(|_| "exact");
-    let words = wraps.map(Enum::keyword).chain(fast.map(Enum::keyword)).chain(exact);
-    words.map(|word| format!(" {word}")).collect()
+    let words =
+        ["nuw", "nsw", "reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn", "exact"];
+    let flags = ir.arith_flags(op);
+    let set = words.into_iter().filter(|word| flags.contains(ArithFlags::of_keyword(word)));
+    set.map(|word| format!(" {word}")).collect()
 }
 
 impl Writer<'_, '_> {
     pub(crate) fn arithmetic(&mut self, op: Op) -> Result<String> {
         let ir = self.ir;
-        let name = ir.name(op).as_str().split_once('.').map_or("", |it| it.1);
+        let Some(operator) = ir.operator(op) else { return self.classification(op) };
         let operands = Values::from_iter(ir.operands(op));
         let flags = flags(ir, op);
-        let from = ir.ty(operands[0]);
         let to = ir.ty(ir.result(op, 0));
+        let order = ir.ty(operands[0]).lane().width().cmp(&to.lane().width());
         let first = self.typed(operands[0]);
-        let result = spell::ty(to);
-        let pair = |w: &Self| format!("{first}, {}", w.name(operands[1]));
-        let mut args = Vec::from_iter(operands.iter().map(|&it| self.arg(it)));
-        self.reserve_hidden_calls(op, name, to.lane())?;
-        let instruction = match name {
-            _ if ir
-                .cast::<TruncF>(op)
-                .and_then(|it| it.rounding(ir))
-                .is_some_and(|it| Rounding::from(it) != Rounding::NearestEven) =>
-            {
+        let last = self.name(operands[operands.len() - 1]).to_owned();
+        self.reserve_library_names(op, operator)?;
+        let text = match operator {
+            Operator::Convert(Some(rounding)) if rounding != Rounding::NearestEven => {
                 return Err(unsupported(ir, op, "it has a rounding mode"));
             }
-            // LLVM leaves the least integer over -1 undefined. Any remainder by 1 is the same zero.
-            "remsi" if ir.const_int(operands[1]).is_none_or(|it| it.is_all_ones()) => {
-                let [minus_one, one] = [-1, 1]
-                    .map(|it| spell::constant(Attr::from_i64(to, it), to).unwrap_or_default());
-                let divisor = self.typed(operands[1]);
-                let bits = spell::ty(to.with_element(Type::I1));
-                if to.lane() == Type::I1 {
-                    return Ok(spell::constant(Attr::from_i64(to, 0), to).unwrap_or_default());
+            Operator::Resize(_) if order.is_eq() => return Ok(last),
+            Operator::Rem(Sign::Signed)
+                if ir.const_int(operands[1]).is_none_or(|it| it.is_all_ones()) =>
+            {
+                return Ok(self.guarded_remainder(operands[0], operands[1]));
+            }
+            Operator::Math(function) if !library::has_intrinsic(function) => {
+                return self.library_call(op, function.name(), &flags);
+            }
+            Operator::Compare(predicate) => format!("icmp {} {first}, {last}", predicate.keyword()),
+            Operator::FCompare(predicate) => {
+                format!("fcmp{flags} {} {first}, {last}", predicate.keyword())
+            }
+            Operator::FNeg => format!("fneg{flags} {first}"),
+            Operator::Select => {
+                format!("select {}", list(operands.iter().map(|&it| self.typed(it))))
+            }
+            _ => match instruction(operator, order).ok_or_else(|| no_such_operation(ir, op))? {
+                Instruction::Binary(name) => format!("{name}{flags} {first}, {last}"),
+                Instruction::Cast(name) => format!("{name}{flags} {first} to {}", syntax::ty(to)),
+                Instruction::Intrinsic(name) => {
+                    let mut args = self.args(op);
+                    // These are defined on zero and on the least integer.
+                    if matches!(name, "abs" | "ctlz" | "cttz") {
+                        args.push(CallArg::new("i1", false));
+                    }
+                    let name = format!("llvm.{name}.{}", syntax::suffix(to));
+                    return self.call(op, &flags, &syntax::ty(to), &name, &args);
                 }
-                let overflows = self.compute(format_args!("icmp eq {divisor}, {minus_one}"));
-                let divisor = self
-                    .compute(format_args!("select {bits} {overflows}, {result} {one}, {divisor}"));
-                format!("srem {first}, {divisor}")
-            }
-            _ if let Some(binary) = find(BINARY, name) => format!("{binary}{flags} {}", pair(self)),
-            _ if let Some(cast) = find(CASTS, name) => format!("{cast}{flags} {first} to {result}"),
-            "index_cast" | "index_castui" => match from.lane().width().cmp(&to.lane().width()) {
-                Ordering::Equal => return Ok(self.name(operands[0]).into()),
-                Ordering::Greater => format!("trunc {first} to {result}"),
-                Ordering::Less if name == "index_cast" => format!("sext {first} to {result}"),
-                Ordering::Less => format!("zext {first} to {result}"),
             },
-            "cmpi" => format!(
-                "icmp {} {}",
-                CmpI::from_op_unchecked(op).predicate(ir).keyword(),
-                pair(self)
-            ),
-            "cmpf" => format!(
-                "fcmp{flags} {} {}",
-                CmpF::from_op_unchecked(op).predicate(ir).keyword(),
-                pair(self)
-            ),
-            "negf" => format!("fneg{flags} {first}"),
-            "select" => format!("select {}", list(operands.iter().map(|&it| self.typed(it)))),
-            _ if let Some(mask) = find(CLASSES, name) => {
-                args.push(("i32".into(), mask.into()));
-                return self.call(
-                    op,
-                    "",
-                    &result,
-                    &format!("llvm.is.fpclass.{}", spell::suffix(from)),
-                    &args,
-                );
-            }
-            _ if LIBRARY.contains(&name) => return self.library_call(op, name, &flags),
-            _ => {
-                let intrinsic =
-                    find(RENAMED_INTRINSICS, name).or(INTRINSICS.contains(&name).then_some(name));
-                let intrinsic =
-                    intrinsic.ok_or_else(|| unsupported(ir, op, "LLVM has no such operation"))?;
-                // These are defined on zero and on the least integer.
-                args.extend(
-                    ["abs", "ctlz", "cttz"]
-                        .contains(&intrinsic)
-                        .then(|| ("i1".into(), "false".into())),
-                );
-                return self.call(
-                    op,
-                    &flags,
-                    &result,
-                    &format!("llvm.{intrinsic}.{}", spell::suffix(to)),
-                    &args,
-                );
-            }
         };
-        Ok(self.compute(instruction))
+        Ok(self.compute(text))
     }
 
-    /// A target that has no instruction for an op calls the C library, by name.
-    fn reserve_hidden_calls(&self, op: Op, name: &str, lane: Type) -> Result {
-        let endings = match lane.width().filter(|_| lane.is_float()) {
-            None => return Ok(()),
-            Some(..=32) => &ENDINGS[..1],
-            Some(64) => &ENDINGS[1..2],
-            Some(_) => &ENDINGS[2..],
-        };
-        let own = Some(name).filter(|it| INTRINSICS.contains(it) && !INLINE.contains(it));
-        for stem in own.into_iter().chain(find(HIDDEN_CALLS, name)) {
-            endings
-                .iter()
-                .try_for_each(|end| self.appendix.reserve(op, &format!("{stem}{end}")))?;
+    /// LLVM leaves the least integer over -1 undefined. Any remainder by 1 is the same zero.
+    fn guarded_remainder(&mut self, dividend: Value, divisor: Value) -> String {
+        let ty = self.ir.ty(divisor);
+        let [minus_one, zero, one] =
+            [-1, 0, 1].map(|it| syntax::constant(Attr::from_i64(ty, it), ty).unwrap_or_default());
+        if ty.lane() == Type::I1 {
+            return zero;
         }
-        Ok(())
+        let [bits, ty] = [ty.with_element(Type::I1), ty].map(syntax::ty);
+        let divisor = self.typed(divisor);
+        let overflows = self.compute(format_args!("icmp eq {divisor}, {minus_one}"));
+        let safe = self.compute(format_args!("select {bits} {overflows}, {ty} {one}, {divisor}"));
+        self.compute(format!("srem {}, {safe}", self.typed(dividend)))
     }
 
-    fn library_call(&mut self, op: Op, name: &str, flags: &str) -> Result<String> {
-        let operand = self.ir.operand(op, 0);
-        let ty = self.ir.ty(operand);
-        let whole = self.typed(operand);
-        let lane = spell::ty(ty.lane());
-        let (wide, name) = match ty.lane().width() {
-            Some(..=32) => ("float", format!("{name}f")),
-            Some(64) => ("double", name.into()),
-            _ => return Err(unsupported(self.ir, op, "the C library takes no float that wide")),
-        };
-        let apply = |w: &mut Self, x: String| {
-            let x = if lane == wide {
-                x
-            } else {
-                w.compute(format_args!("fpext {lane} {x} to {wide}"))
-            };
-            let y = w.call(op, flags, wide, &name, &[(wide.into(), x)])?;
-            Ok(if lane == wide {
-                y
-            } else {
-                w.compute(format_args!("fptrunc {wide} {y} to {lane}"))
-            })
-        };
-        let Some(&[lanes]) = ty.shape() else { return apply(self, self.name(operand).into()) };
-        (0..lanes).try_fold("poison".into(), |done: String, index| {
-            let x = self.compute(format_args!("extractelement {whole}, i64 {index}"));
-            let y = apply(self, x)?;
-            Ok(self.compute(format_args!(
-                "insertelement {} {done}, {lane} {y}, i64 {index}",
-                spell::ty(ty)
-            )))
-        })
-    }
-
-    pub(crate) fn vector(&mut self, op: Op) -> Result<String> {
+    fn classification(&mut self, op: Op) -> Result<String> {
         let ir = self.ir;
-        let position =
-            |w: &Self, constants, values: Values| match Mixed::join(constants, &values)[0] {
-                Mixed::Constant(lane) => format!("i64 {lane}"),
-                Mixed::Value(lane) => w.typed(lane),
-            };
-        let instruction = if let Some(op) = ir.cast::<Extract>(op) {
-            let lane = position(self, op.static_position(ir), op.dynamic_position(ir));
-            format!("extractelement {}, {lane}", self.typed(op.source(ir)))
-        } else if let Some(op) = ir.cast::<Insert>(op) {
-            let lane = position(self, op.static_position(ir), op.dynamic_position(ir));
-            format!(
-                "insertelement {}, {}, {lane}",
-                self.typed(op.dest(ir)),
-                self.typed(op.value(ir))
-            )
-        } else if let Some(op) = ir.cast::<xopt_vector::Broadcast>(op) {
-            let ty = self.ty(op.result(ir));
-            let lanes = lanes(ir, op.result(ir));
-            let first = self.compute(format!(
-                "insertelement {ty} poison, {}, i64 0",
-                self.typed(op.source(ir))
-            ));
-            format!("shufflevector {ty} {first}, {ty} poison, <{lanes} x i32> zeroinitializer")
-        } else if let Some(op) = ir.cast::<Shuffle>(op) {
-            // LLVM wants two vectors of one length.
-            let first = lanes(ir, op.v1(ir));
-            let length = lanes(ir, op.v1(ir)).max(lanes(ir, op.v2(ir)));
-            let [a, b] = [op.v1(ir), op.v2(ir)].map(|it| self.lengthened(it, length));
-            let picks = op
-                .mask(ir)
-                .iter()
-                .map(|&lane| if lane < first { lane } else { lane - first + length });
-            format!("shufflevector {a}, {b}, {}", mask(picks))
-        } else {
-            return Err(unsupported(ir, op, "no lowering has replaced it"));
+        let masks = [
+            (IsNaN::name(), 3),
+            (IsInf::name(), 516),
+            (IsFinite::name(), 504),
+            (IsNormal::name(), 264),
+        ];
+        let Some((_, mask)) = masks.into_iter().find(|it| it.0 == ir.name(op)) else {
+            return Err(no_such_operation(ir, op));
         };
-        Ok(self.compute(instruction))
-    }
-
-    fn lengthened(&mut self, vector: Value, length: i64) -> String {
-        let own = lanes(self.ir, vector);
-        if own == length {
-            return self.typed(vector);
-        }
-        let picks = mask((0..length).map(|lane| if lane < own { lane } else { -1 }));
-        let longer = self.compute(format!(
-            "shufflevector {}, {} poison, {picks}",
-            self.typed(vector),
-            self.ty(vector)
-        ));
-        format!("{} {longer}", spell::ty(Type::vector(&[length], self.ir.ty(vector).element())))
+        let mut args = self.args(op);
+        args.push(CallArg::new("i32", mask));
+        let name = format!("llvm.is.fpclass.{}", syntax::suffix(ir.ty(ir.operand(op, 0))));
+        self.call(op, "", &self.ty(ir.result(op, 0)), &name, &args)
     }
 }
 
-fn lanes(ir: &Ir, vector: Value) -> i64 {
-    ir.ty(vector).shape().map_or(1, |shape| shape[0])
-}
-
-fn mask(picks: impl Iterator<Item = i64>) -> String {
-    let picks = Vec::from_iter(
-        picks.map(|lane| if lane < 0 { "i32 poison".into() } else { format!("i32 {lane}") }),
-    );
-    format!("<{} x i32> <{}>", picks.len(), picks.join(", "))
+fn no_such_operation(ir: &Ir, op: Op) -> Diagnostic {
+    unsupported(ir, op, "LLVM has no such operation")
 }

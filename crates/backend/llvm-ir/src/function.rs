@@ -3,13 +3,26 @@
 use std::fmt::{Display, Write};
 
 use rustc_hash::FxHashMap;
-use xopt_func::Func;
+use xopt_cf::{Assert, Br, CondBr, Switch};
+use xopt_func::{Func, Return};
 use xopt_ir::prelude::*;
 use xopt_ir::{Call, Callee, DominatorTree};
 use xopt_native::ops::pointer;
 
-use crate::module::{Appendix, linkage, unsupported};
-use crate::spell::{self, list};
+use crate::appendix::{Appendix, unsupported};
+use crate::syntax::{self, linkage, list};
+
+/// An argument of a function of LLVM or of a system library.
+pub(crate) struct CallArg {
+    ty: String,
+    pub(crate) value: String,
+}
+
+impl CallArg {
+    pub(crate) fn new(ty: &str, value: impl ToString) -> CallArg {
+        CallArg { ty: ty.into(), value: value.to_string() }
+    }
+}
 
 pub(crate) struct Writer<'a, 'm> {
     pub(crate) ir: &'a Ir,
@@ -26,14 +39,20 @@ pub(crate) struct Writer<'a, 'm> {
 }
 
 pub(crate) fn write(ir: &Ir, func: Func, appendix: &mut Appendix<'_>) -> Result<String> {
-    check_types(ir, func)?;
+    let is_unknown = |ty| syntax::try_type(ty).is_none();
+    if let Some((op, ty)) = xopt_native::find_type(ir, func.into(), is_unknown) {
+        return Err(unsupported(ir, op, format_args!("LLVM has no type '{ty}'")));
+    }
     let (inputs, results) = func.signature(ir);
-    let name = spell::global(func.sym_name(ir));
-    let head =
-        format!("{}{} {name}", result_extension(ir, func.into(), results), spell::results(results));
+    let name = syntax::global(func.sym_name(ir));
+    let head = format!(
+        "{}{} {name}",
+        result_extension(ir, func.into(), results),
+        syntax::results(results)
+    );
     let parameter = |(index, &ty): (usize, &Type)| {
         let is_alone = ty == pointer() && ir.arg_attr(func, index, "llvm.noalias").is_some();
-        spell::ty(ty)
+        syntax::ty(ty)
             + if is_alone { " noalias" } else { extension(ir, func.into(), "arg_attrs", index, ty) }
     };
     let parameters = inputs.iter().enumerate().map(parameter);
@@ -77,7 +96,9 @@ pub(crate) fn write(ir: &Ir, func: Func, appendix: &mut Appendix<'_>) -> Result<
     );
     for (number, (&block, (code, incoming))) in order.iter().zip(&w.blocks).enumerate() {
         _ = writeln!(text, "b{number}:");
-        for (&arg, sources) in ir.args(block).iter().zip(incoming).filter(|_| number > 0) {
+        // The arguments of the first block are the function's.
+        let phis = if number == 0 { &[] } else { ir.args(block) };
+        for (&arg, sources) in phis.iter().zip(incoming) {
             _ = writeln!(text, "  {} = phi {} {}", w.name(arg), w.ty(arg), sources.join(", "));
         }
         text += code;
@@ -106,19 +127,6 @@ fn result_extension(ir: &Ir, op: Op, results: &[Type]) -> String {
     }
 }
 
-fn check_types(ir: &Ir, func: Func) -> Result {
-    let mut known = rustc_hash::FxHashSet::default();
-    for op in ir.walk(func) {
-        let (inputs, results) =
-            if op == func.into() { func.signature(ir) } else { Default::default() };
-        let types = ir.results(op).map(|it| ir.ty(it)).chain(inputs.iter().chain(results).copied());
-        if let Some(ty) = { types }.find(|&ty| known.insert(ty) && spell::try_type(ty).is_none()) {
-            return Err(unsupported(ir, op, format_args!("LLVM has no type '{ty}'")));
-        }
-    }
-    Ok(())
-}
-
 impl Writer<'_, '_> {
     pub(crate) fn fresh(&mut self, prefix: &str) -> String {
         self.count += 1;
@@ -134,7 +142,7 @@ impl Writer<'_, '_> {
     }
 
     pub(crate) fn ty(&self, value: Value) -> String {
-        spell::ty(self.ir.ty(value))
+        syntax::ty(self.ir.ty(value))
     }
 
     /// A value after its type.
@@ -158,18 +166,18 @@ impl Writer<'_, '_> {
         self.label = label;
     }
 
-    /// Calls a function of LLVM or of a system library. Each argument is a type and a value.
+    /// Calls a function of LLVM or of a system library.
     pub(crate) fn call(
         &mut self,
         op: Op,
         flags: &str,
         result: &str,
         name: &str,
-        args: &[(String, String)],
+        args: &[CallArg],
     ) -> Result<String> {
-        let callee =
-            self.appendix.import(op, result, name, &list(args.iter().map(|arg| arg.0.clone())))?;
-        let args = list(args.iter().map(|(ty, value)| format!("{ty} {value}")));
+        let inputs = list(args.iter().map(|arg| arg.ty.clone()));
+        let callee = self.appendix.import(op, result, name, &inputs)?;
+        let args = list(args.iter().map(|CallArg { ty, value }| format!("{ty} {value}")));
         let call = format!("call{flags} {result} {callee}({args})");
         if result == "void" {
             self.line(call);
@@ -178,38 +186,39 @@ impl Writer<'_, '_> {
         Ok(self.compute(call))
     }
 
-    pub(crate) fn arg(&self, value: Value) -> (String, String) {
-        (self.ty(value), self.name(value).into())
+    /// The operands of an op.
+    pub(crate) fn args(&self, op: Op) -> Vec<CallArg> {
+        self.ir.operands(op).map(|it| CallArg::new(&self.ty(it), self.name(it))).collect()
     }
 
     fn op(&mut self, op: Op) -> Result {
         let ir = self.ir;
-        let result = match ir.name(op).as_str() {
-            _ if ir.has_trait(op, Trait::ConstantLike) => {
-                let result = ir.result(op, 0);
-                let text =
-                    ir.constant(result).and_then(|value| spell::constant(value, ir.ty(result)));
-                text.ok_or_else(|| unsupported(ir, op, "it is not dense numbers"))?
-            }
-            "func.call" | "func.call_indirect" => return self.user_call(op),
-            "cf.assert" => return self.assertion(OpKind::from_op_unchecked(op)),
-            _ if ir.has_trait(op, Trait::Terminator) => return self.terminator(op),
-            _ => match ir.name(op).dialect_name() {
-                "arith" | "math" => self.arithmetic(op)?,
-                "vector" => self.vector(op)?,
-                _ => self.memory(op)?,
-            },
+        let result = if ir.has_trait(op, Trait::ConstantLike) {
+            let result = ir.result(op, 0);
+            let text = ir.constant(result).and_then(|value| syntax::constant(value, ir.ty(result)));
+            text.ok_or_else(|| unsupported(ir, op, "it is not dense numbers"))?
+        } else if ir.name(op).can_evaluate() {
+            self.arithmetic(op)?
+        } else if ir.has_trait(op, Trait::Terminator) {
+            return self.terminator(op);
+        } else if let Some(call) = ir.interface::<dyn Call>(op) {
+            self.user_call(op, &*call);
+            return Ok(());
+        } else if let Some(assert) = ir.cast::<Assert>(op) {
+            return self.assertion(assert);
+        } else if let Some(result) = self.vector(op) {
+            result
+        } else {
+            self.memory(op)?
         };
         ir.results(op).for_each(|value| self.bind(value, result.clone()));
         Ok(())
     }
 
-    fn user_call(&mut self, op: Op) -> Result {
+    fn user_call(&mut self, op: Op, call: &dyn Call) {
         let ir = self.ir;
-        let call =
-            ir.interface::<dyn Call>(op).ok_or_else(|| unsupported(ir, op, "it is no call"))?;
         let callee = match call.callee(ir) {
-            Callee::Symbol(name) => spell::constant(name, pointer()).unwrap_or_default(),
+            Callee::Symbol(name) => syntax::constant(name, pointer()).unwrap_or_default(),
             Callee::Value(value) => self.name(value).into(),
         };
         // LLVM widens as the call says, so it has to repeat what its callee does.
@@ -217,19 +226,14 @@ impl Writer<'_, '_> {
         let arg = |(index, value): (usize, Value)| {
             let mut all =
                 sources.iter().map(|&it| extension(ir, it, "arg_attrs", index, ir.ty(value)));
-            format!(
-                "{}{} {}",
-                self.ty(value),
-                all.find(|it| !it.is_empty()).unwrap_or(""),
-                self.name(value)
-            )
+            let extension = all.find(|it| !it.is_empty()).unwrap_or("");
+            format!("{}{extension} {}", self.ty(value), self.name(value))
         };
         let args = list(ir.operand_slice(op, call.arguments(ir)).into_iter().enumerate().map(arg));
-        let returned = spell::results(&ir.result_types(op));
+        let returned = syntax::results(&ir.result_types(op));
         let call = format!("call {returned} {callee}({args})");
         if ir.results(op).len() == 0 {
-            self.line(call);
-            return Ok(());
+            return self.line(call);
         }
         let all = self.compute(call);
         for (index, result) in ir.results(op).enumerate() {
@@ -239,7 +243,6 @@ impl Writer<'_, '_> {
             };
             self.bind(result, register);
         }
-        Ok(())
     }
 
     fn terminator(&mut self, op: Op) -> Result {
@@ -255,39 +258,29 @@ impl Writer<'_, '_> {
             edges.push((w.fresh("e"), index));
             format!("label %{}", edges[edges.len() - 1].0)
         };
-        let text = match ir.name(op).as_str() {
-            "cf.br" => {
-                self.jump(&ways[0]);
-                return Ok(());
-            }
-            "cf.cond_br" => {
-                let (yes, no) = (target(self, 0), target(self, 1));
-                format!("br {}, {yes}, {no}", self.typed(ir.operand(op, 0)))
-            }
-            "cf.switch" => {
-                let flag = ir.operand(op, 0);
-                let mut seen = rustc_hash::FxHashSet::default();
-                let mut text = format!("switch {}, {} [", self.typed(flag), target(self, 0));
-                for (index, case) in
-                    xopt_cf::Switch::from_op_unchecked(op).cases(ir).into_iter().enumerate()
-                {
-                    // Of equal cases the first counts.
-                    if !seen.insert(case.value.clone()) {
-                        continue;
-                    }
-                    _ = write!(
-                        text,
-                        " {} {}, {}",
-                        self.ty(flag),
-                        case.value,
-                        target(self, index + 1)
-                    );
+        let text = if ir.is::<Br>(op) {
+            self.jump(&ways[0]);
+            return Ok(());
+        } else if let Some(branch) = ir.cast::<CondBr>(op) {
+            let [yes, no] = [0, 1].map(|index| target(self, index));
+            format!("br {}, {yes}, {no}", self.typed(branch.condition(ir)))
+        } else if let Some(switch) = ir.cast::<Switch>(op) {
+            let ty = self.ty(switch.flag(ir));
+            let mut seen = rustc_hash::FxHashSet::default();
+            let mut text = format!("switch {}, {} [", self.typed(switch.flag(ir)), target(self, 0));
+            for (successor, case) in (1..).zip(switch.cases(ir)) {
+                // Of equal cases the first counts.
+                if seen.insert(case.value.clone()) {
+                    _ = write!(text, " {ty} {}, {}", case.value, target(self, successor));
                 }
-                text + " ]"
             }
-            "func.return" => format!("ret {}", self.packed(op)),
-            "ub.unreachable" => "unreachable".into(),
-            _ => return Err(unsupported(ir, op, "no lowering has replaced it")),
+            text + " ]"
+        } else if ir.is::<Return>(op) {
+            format!("ret {}", self.packed(op))
+        } else if ir.is::<xopt_ub::Unreachable>(op) {
+            "unreachable".into()
+        } else {
+            return Err(unsupported(ir, op, "no lowering has replaced it"));
         };
         self.line(text);
         for (label, index) in edges {
@@ -309,15 +302,13 @@ impl Writer<'_, '_> {
     /// The operands of a return, as one typed value.
     fn packed(&mut self, op: Op) -> String {
         let ir = self.ir;
-        let ty = spell::results(&self.ir.operand_types(op));
+        let ty = syntax::results(&self.ir.operand_types(op));
         match ir.operands(op).len() {
             0 => ty,
             1 => self.typed(ir.operand(op, 0)),
             _ => ir.operands(op).enumerate().fold(format!("{ty} poison"), |all, (index, value)| {
-                format!(
-                    "{ty} {}",
-                    self.compute(format!("insertvalue {all}, {}, {index}", self.typed(value)))
-                )
+                let inserted = format!("insertvalue {all}, {}, {index}", self.typed(value));
+                format!("{ty} {}", self.compute(inserted))
             }),
         }
     }

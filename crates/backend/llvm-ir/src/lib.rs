@@ -6,12 +6,15 @@
 //! # Ok::<(), xopt_ir::Diagnostic>(())
 //! ```
 
+mod appendix;
 mod arithmetic;
 mod function;
+mod library;
 mod memory;
 mod module;
 mod runtime;
-mod spell;
+mod syntax;
+mod vectors;
 
 use xopt_ir::{Emitter, Ir, Result};
 use xopt_native::Bounds;

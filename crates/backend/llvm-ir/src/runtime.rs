@@ -4,10 +4,9 @@ use xopt_cf::Assert;
 use xopt_ir::prelude::*;
 use xopt_native::ops::{Parallel, Print};
 
-use crate::function::Writer;
-use crate::memory::literal;
-use crate::module::unsupported;
-use crate::spell;
+use crate::appendix::unsupported;
+use crate::function::{CallArg, Writer};
+use crate::syntax;
 
 /// `kmp_sch_guided_chunked`: large parts first and small ones last, which evens out triangular loops.
 const GUIDED: i32 = 36;
@@ -20,14 +19,10 @@ impl Writer<'_, '_> {
         self.start_block(failed);
         let message = [op.msg(ir).as_bytes(), b"\n"].concat();
         let text = self.appendix.string(&message);
-        self.call(op.into(), "", "i32", "fflush", &[literal("ptr", "null")])?;
-        self.call(
-            op.into(),
-            "",
-            "i64",
-            "write",
-            &[literal("i32", 2), literal("ptr", text), literal("i64", message.len())],
-        )?;
+        self.call(op.into(), "", "i32", "fflush", &[CallArg::new("ptr", "null")])?;
+        let length = CallArg::new("i64", message.len());
+        let args = [CallArg::new("i32", 2), CallArg::new("ptr", text), length];
+        self.call(op.into(), "", "i64", "write", &args)?;
         self.call(op.into(), "", "void", "abort", &[])?;
         self.line("unreachable");
         self.start_block(passed);
@@ -111,7 +106,7 @@ done:
 "
             )
         });
-        let task = spell::global(op.task(ir));
+        let task = syntax::global(op.task(ir));
         let environment = self.typed(op.environment(ir));
         let count = self.typed(op.count(ir));
         self.line(format_args!(

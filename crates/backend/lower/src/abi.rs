@@ -1,25 +1,28 @@
 //! How functions look from outside the module.
 //!
-//! A memref of static shape crosses the border as one bare pointer. Inside, that would lose track
+//! A memref of static shape enters and leaves a module as one bare pointer. Inside, that would lose track
 //! of what to free once a view has moved the pointer. So a module with such views holds all its
 //! memrefs as descriptors, and its public functions get wrappers. MLIR's C interface, where a memref
 //! is the address of its descriptor, is another kind of wrapper.
 
 use rustc_hash::FxHashMap;
 use xopt_func::{Call, Func};
-use xopt_ir::Mixed::Constant;
 use xopt_ir::Visibility;
 use xopt_ir::prelude::*;
 use xopt_pass::{Origin, Provenance};
 
-use crate::build::{load_words, offset, store_words};
+use crate::build::{field, load_words, stack_buffer, store_words};
 use crate::calls::{define, fresh_name};
 use crate::layout::{byte_size, descriptor_parts, is_bare};
-use crate::ops::{StackAllocate, pointer};
+use crate::ops::pointer;
+use crate::refusal;
 use crate::view::View;
 
 const C_INTERFACE: &str = "llvm.emit_c_interface";
 const NOALIAS: &str = "llvm.noalias";
+
+/// That of descriptors and results in memory, which is enough for any vector.
+const BUFFER_ALIGNMENT: i64 = 64;
 
 /// The attributes of an argument or a result that are written out.
 const HONOURED: &[&str] = &[NOALIAS, "llvm.signext", "llvm.zeroext"];
@@ -37,13 +40,9 @@ pub(crate) fn check_attributes(ir: &Ir) -> Result {
         let callee = ir.symbol_in(ir.root(), address.value(ir));
         let all = callee.and_then(|it| ir.attr(it, "arg_attrs")?.as_array()).unwrap_or_default();
         for name in ["llvm.signext", "llvm.zeroext"] {
-            let is_plain = all.iter().all(|it| it.get(name).is_none());
-            ensure!(
-                ir,
-                address,
-                is_plain,
-                "cannot be compiled: a call through it would lose '{name}'"
-            );
+            if all.iter().any(|it| it.get(name).is_some()) {
+                return Err(refusal(ir, address, format!("a call through it would lose '{name}'")));
+            }
         }
     }
     let is_outer =
@@ -63,12 +62,9 @@ pub(crate) fn check_attributes(ir: &Ir) -> Result {
                 || name == "dlti.dl_spec" && value.to_string().contains("\"big\"")
                 || matches!(value.kind(), AttrKind::Opaque { dialect, .. } if *dialect == "llvm");
             let is_harmless = PROMISES.iter().any(|it| name == *it) || is_default(name, value);
-            ensure!(
-                ir,
-                op,
-                !is_llvm || is_harmless,
-                "cannot be compiled: '{name}' is not supported"
-            );
+            if is_llvm && !is_harmless {
+                return Err(refusal(ir, op, format_args!("'{name}' is not supported")));
+            }
         }
     }
     Ok(())
@@ -166,9 +162,9 @@ impl Convention {
         match self {
             Convention::BarePointers if is_bare(ty) => smallvec![parts[1]],
             Convention::CInterface if ty.is_memref() => {
-                let room = stack_room(ir, byte_size(ty));
-                store_words(ir, parts, room);
-                smallvec![room]
+                let buffer = stack_buffer(ir, byte_size(ty), BUFFER_ALIGNMENT);
+                store_words(ir, parts, buffer);
+                smallvec![buffer]
             }
             _ => parts.into(),
         }
@@ -223,17 +219,12 @@ impl Convention {
     }
 }
 
-fn stack_room(ir: &mut Ir, bytes: usize) -> Value {
-    let bytes = xopt_arith::index(ir, bytes as i64);
-    StackAllocate::build(ir, bytes, 64, pointer(), pointer()).address(ir)
-}
-
-/// The place of each field of a C structure, and a size that it fits in.
+/// The offset of each field of a C structure, and a size that it fits in.
 fn fields(types: &[Type]) -> (Vec<i64>, usize) {
     let mut end = 0usize;
     let place = |&ty: &Type| {
-        let start =
-            end.next_multiple_of(ty.row_layout().filter(|_| !ty.is_memref()).map_or(8, |it| it.1));
+        let alignment = if ty.is_memref() { 8 } else { ty.row_layout().map_or(8, |it| it.1) };
+        let start = end.next_multiple_of(alignment);
         end = start + byte_size(ty);
         start as i64
     };
@@ -264,27 +255,25 @@ fn bridge(
 ) -> Func {
     let (places, size) = fields(of.results);
     let func = define(ir, of.func, name, &own.function_type(of).0, |ir, mut args| {
-        let own_room =
+        let own_buffer =
             own.returns_in_memory(of.results).then(|| *args.split_off_first().expect("it has one"));
-        let their_room = theirs.returns_in_memory(of.results).then(|| stack_room(ir, size));
+        let their_buffer =
+            theirs.returns_in_memory(of.results).then(|| stack_buffer(ir, size, BUFFER_ALIGNMENT));
         let mut passed = translate(ir, of.inputs, args, [own, theirs]);
-        passed.insert_many(0, their_room);
+        passed.insert_many(0, their_buffer);
         let mut results =
             Call::build(ir, callee, &passed, &theirs.function_type(of).1).into_values(ir);
         for (&ty, &place) in of.results.iter().zip(&places) {
-            if let Some(room) = their_room {
-                let field = offset(ir, room, Constant(place), 1, true);
-                results.extend(load_words(ir, field, &descriptor_parts(ty)));
-            } else if let Some(room) = own_room {
-                let field = offset(ir, room, Constant(place), 1, true);
-                store_words(
-                    ir,
-                    &Values::from_iter(results.drain(..descriptor_parts(ty).len())),
-                    field,
-                );
+            let parts = descriptor_parts(ty);
+            if let Some(buffer) = their_buffer {
+                let address = field(ir, buffer, place);
+                results.extend(load_words(ir, address, &parts));
+            } else if let Some(buffer) = own_buffer {
+                let address = field(ir, buffer, place);
+                store_words(ir, &Values::from_iter(results.drain(..parts.len())), address);
             }
         }
-        if own_room.is_some() {
+        if own_buffer.is_some() {
             return results;
         }
         translate(ir, of.results, &results, [theirs.for_results(), own.for_results()])
@@ -309,28 +298,17 @@ pub(crate) fn add_wrappers(ir: &mut Ir, signatures: &[Signature]) -> Result {
         let is_defined = ir.function_body(func).is_some();
         let has_c_interface = ir.attr(func, C_INTERFACE).is_some();
         let is_visible = !is_defined || ir.visibility(func) != Visibility::Private;
-        let fault = "cannot be compiled: it shares a function that takes memrefs of static shape with other modules";
-        ensure!(
-            ir,
-            func,
-            !(is_visible || has_c_interface) || !types().any(|&ty| takes_bare_pointers(ty)),
-            "{fault}"
-        );
+        if (is_visible || has_c_interface) && types().any(|&ty| takes_bare_pointers(ty)) {
+            let why = "it shares a function that takes memrefs of static shape with other modules";
+            return Err(refusal(ir, func, why));
+        }
         let c_name = Ident::new([b"_mlir_ciface_", name.as_bytes()].concat());
         if has_c_interface {
-            let is_plain = !types().any(|ty| ty.is_vector() && ty.rank() > Some(1));
-            ensure!(
-                ir,
-                func,
-                is_plain,
-                "cannot be compiled: '{C_INTERFACE}' takes only flat vectors"
-            );
-            ensure!(
-                ir,
-                func,
-                ir.lookup_symbol(func, c_name).is_none(),
-                "needs the name '{c_name}', which is taken"
-            );
+            if types().any(|ty| ty.is_vector() && ty.rank() > Some(1)) {
+                return Err(refusal(ir, func, format!("'{C_INTERFACE}' takes only flat vectors")));
+            }
+            let is_free = ir.lookup_symbol(func, c_name).is_none();
+            ensure!(ir, func, is_free, "needs the name '{c_name}', which is taken");
         }
         ir.set_cursor_loc(ir.loc(func));
         let needs_wrapper = is_visible && types().any(|&ty| is_bare(ty));
@@ -358,14 +336,11 @@ pub(crate) fn add_wrappers(ir: &mut Ir, signatures: &[Signature]) -> Result {
     // The bridges are not among these, and already call what they should.
     for of in signatures {
         for op in Vec::from_iter(ir.walk(of.func)) {
-            for key in ["callee", "value"] {
-                if let Some(inner) = ir
-                    .attr(op, key)
-                    .and_then(SymbolRef::from_attr)
-                    .and_then(|it| inner_names.get(&it))
-                {
-                    ir.set_attr(op, key, Attr::symbol(*inner));
-                }
+            let inner = |name| inner_names.get(&name).copied().unwrap_or(name);
+            if let Some(call) = ir.cast::<Call>(op) {
+                call.set_callee(ir, inner(call.callee(ir)));
+            } else if let Some(address) = ir.cast::<xopt_func::Constant>(op) {
+                address.set_value(ir, inner(address.value(ir)));
             }
         }
     }

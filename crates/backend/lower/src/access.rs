@@ -1,20 +1,17 @@
 //! Reading and writing single elements.
 
-use xopt_arith::{Bitcast, CmpI, IndexCast, IntPredicate, index, index_value};
+use xopt_arith::{Builder, IntPredicate, index, index_value};
 use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
-use xopt_memref::{self as memref};
+use xopt_memref as memref;
 use xopt_pass::prelude::*;
 
 use crate::Bounds;
-use crate::build::{
-    concatenate, do_while, from_storage, load, load_words, offset, shuffle, store, store_words,
-    to_storage,
-};
-use crate::checks::{equal, require};
-use crate::layout::{row, storage_type};
+use crate::build::{do_while, mixed};
+use crate::checks::require_equal;
+use crate::layout::storage_type;
 use crate::ops::{CompareExchange, Prefetch};
-use crate::view::{Access, View};
+use crate::view::{Access, View, read, write};
 
 pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
     conversion
@@ -31,23 +28,17 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
         .rule(|op: memref::Prefetch, ir, cx| {
             let address =
                 View::of(ir, cx, op.memref(ir)).loose_address(ir, &mixed(&op.indices(ir)));
-            Ok(Prefetch::build(
-                ir,
-                address,
-                op.is_write(ir),
-                op.locality_hint(ir),
-                op.is_data_cache(ir),
-            ))
+            let locality = op.locality_hint(ir);
+            Ok(Prefetch::build(ir, address, op.is_write(ir), locality, op.is_data_cache(ir)))
         })
         .rule(move |op: memref::CopyOp, ir, cx| {
             if ir.operand_types(op).iter().any(|ty| ty.rank().is_none()) {
                 return Err("its rank is not known".into());
             }
-            let (from, to) = (View::of(ir, cx, op.source(ir)), View::of(ir, cx, op.target(ir)));
+            let [from, to] = [op.source(ir), op.target(ir)].map(|it| View::of(ir, cx, it));
             for (&a, &b) in from.sizes.iter().zip(&to.sizes) {
-                if bounds == Bounds::Checked && a != b {
-                    let agree = equal(ir, a, b);
-                    require(ir, agree, "the sizes of the two memrefs differ");
+                if bounds == Bounds::Checked {
+                    require_equal(ir, a, b, "the sizes of the two memrefs differ");
                 }
             }
             copy(ir, cx, [&from, &to], bounds);
@@ -71,53 +62,6 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
         })
 }
 
-pub(crate) fn mixed(indices: &[Value]) -> Vec<Mixed> {
-    indices.iter().copied().map(Mixed::Value).collect()
-}
-
-pub(crate) fn to_index(ir: &mut Ir, int: Value) -> Value {
-    if ir.ty(int) == Type::INDEX { int } else { IndexCast::build(ir, int, Type::INDEX).result(ir) }
-}
-
-/// The parts of an element.
-pub(crate) fn read(
-    ir: &mut Ir,
-    cx: &Converter,
-    view: &View,
-    indices: &[Mixed],
-    bounds: Bounds,
-) -> Values {
-    let address = view.address(ir, indices, Access::Read(1), bounds);
-    let Some((lanes, rows)) = padded_rows(ir, view.element, address) else {
-        return load_words(ir, address, &cx.types(&[view.element]));
-    };
-    let ty = row(lanes, cx.ty(view.element).element());
-    let rows = rows.into_iter().map(|address| load(ir, address, ty)).collect();
-    smallvec![concatenate(ir, rows)]
-}
-
-/// For a vector element with gaps between its rows: their length, and where each is.
-fn padded_rows(ir: &mut Ir, element: Type, address: Value) -> Option<(usize, Values)> {
-    let (lanes, bytes) = element.row_layout()?;
-    let count = element.lane_count() / lanes;
-    if count == 1 || lanes.is_power_of_two() {
-        return None;
-    }
-    let start = |row| offset(ir, address, Mixed::Constant(row), bytes, true);
-    Some((lanes, (0..count as i64).map(start).collect()))
-}
-
-pub(crate) fn write(ir: &mut Ir, parts: &[Value], view: &View, indices: &[Mixed], bounds: Bounds) {
-    let address = view.address(ir, indices, Access::Write(1), bounds);
-    let Some((lanes, rows)) = padded_rows(ir, view.element, address) else {
-        return store_words(ir, parts, address);
-    };
-    for (first, address) in (0..).step_by(lanes).zip(rows) {
-        let row = shuffle(ir, parts[0], parts[0], first..first + lanes as i64);
-        store(ir, row, address);
-    }
-}
-
 /// Copies the elements that the first view has to the second.
 pub(crate) fn copy(ir: &mut Ir, cx: &Converter, [from, to]: [&View; 2], bounds: Bounds) {
     ir.at(ir.cursor(), |ir| {
@@ -136,10 +80,7 @@ pub(crate) fn copy(ir: &mut Ir, cx: &Converter, [from, to]: [&View; 2], bounds: 
 }
 
 fn check_atomic(ty: Type) -> Result<Type, String> {
-    ty.width()
-        .filter(|&width| width <= 64)
-        .map(|_| ty)
-        .ok_or(format!("'{ty}' is wider than 64 bits"))
+    if ty.width() <= Some(64) { Ok(ty) } else { Err(format!("'{ty}' is wider than 64 bits")) }
 }
 
 /// Replaces a number in memory by what `change` makes of it, in one step, and returns the old one.
@@ -150,12 +91,9 @@ fn update(
     change: impl FnOnce(&mut Ir, Value) -> Value,
 ) -> Value {
     let bits = Type::int(ty.width().unwrap_or(64));
-    let reinterpret = |ir: &mut Ir, value: Value, to: Type| {
-        if ir.ty(value) == to { value } else { Bitcast::build(ir, value, to).result(ir) }
-    };
     let decode = |ir: &mut Ir, word: Value| {
-        let narrow = from_storage(ir, word, bits);
-        reinterpret(ir, narrow, ty)
+        let b = Builder::new(ir);
+        b.bitcast(b.cast(word, bits, Sign::Unsigned), ty)
     };
     // Exchanging zero for zero is a read that cannot race.
     let zero = xopt_arith::constant(ir, storage_type(bits), 0);
@@ -163,10 +101,10 @@ fn update(
     let last = do_while(ir, &[first], |ir, seen| {
         let old = decode(ir, seen[0]);
         let new = change(ir, old);
-        let new = reinterpret(ir, new, bits);
-        let new = to_storage(ir, new);
+        let b = Builder::new(ir);
+        let new = b.cast(b.bitcast(new, bits), storage_type(bits), Sign::Unsigned);
         let found = CompareExchange::build(ir, address, seen[0], new).found(ir);
-        (CmpI::build(ir, IntPredicate::Ne, found, seen[0]).result(ir), smallvec![found])
+        (Builder::new(ir).cmp(IntPredicate::Ne, found, seen[0]), smallvec![found])
     });
     decode(ir, last[0])
 }

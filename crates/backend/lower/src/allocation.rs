@@ -1,7 +1,7 @@
 //! Making and ending buffers.
 
 use rustc_hash::FxHashSet;
-use xopt_arith::{CmpI, IntPredicate, MaxSI, MinSI, MulUIExtended, Select, index, index_value};
+use xopt_arith::{Builder, IntPredicate, MulUIExtended, index_value};
 use xopt_ir::Loop;
 use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
@@ -17,7 +17,7 @@ use crate::view::View;
 use crate::{Bounds, access};
 
 /// What `malloc` gives on 64-bit targets.
-const LEAST_ALIGNMENT: i64 = 16;
+const MIN_ALIGNMENT: i64 = 16;
 
 /// A stack buffer up to this size may be made even where the program would not have reached it.
 const SMALL_BYTES: usize = 4096;
@@ -66,8 +66,8 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
 /// That of a buffer: what it asks for, and no less than its elements need.
 fn alignment(wanted: Option<i64>, buffer: Type) -> i64 {
     let natural = buffer.element().row_layout().map_or(1, |(_, bytes)| bytes as i64);
-    let least = wanted.unwrap_or(1).max(natural).max(LEAST_ALIGNMENT);
-    (least.min(1 << 62) as u64).next_power_of_two() as i64
+    let bytes = wanted.unwrap_or(1).max(natural).max(MIN_ALIGNMENT);
+    (bytes.min(1 << 62) as u64).next_power_of_two() as i64
 }
 
 /// The layout of a buffer that is yet to be made.
@@ -91,7 +91,7 @@ impl Shape {
         if layout.strides.iter().chain([&layout.offset]).any(|&it| it < 0 && it != DYNAMIC) {
             return Err("its layout runs backwards".into());
         }
-        let sizes = Mixed::join(ty.shape().unwrap_or_default(), sizes).to_vec();
+        let sizes = Mixed::join(ty.dims(), sizes).to_vec();
         let mut symbols = symbols.into_iter().map(Mixed::Value);
         let mut given =
             |fixed: i64| if fixed == DYNAMIC { symbols.next() } else { Some(Constant(fixed)) };
@@ -107,15 +107,14 @@ impl Shape {
 
     /// Its view in the buffer that an op has made.
     fn at(&self, ir: &Ir, buffer: impl Into<Op> + Copy) -> View {
-        let (sizes, strides) = (self.sizes.clone(), self.strides.clone());
         View {
             element: self.ty.element(),
             allocated: ir.result(buffer, 0),
             base: ir.result(buffer, 1),
             is_safe: false,
             offset: self.offset,
-            sizes,
-            strides,
+            sizes: self.sizes.clone(),
+            strides: self.strides.clone(),
         }
     }
 
@@ -128,10 +127,8 @@ impl Shape {
             _ if bounds == Bounds::Trusted => mul(ir, bytes, factor),
             _ => Mixed::Value(saturating_product(ir, bytes, factor)),
         };
-        {
-            let total = factors.into_iter().fold(element, product);
-            index_value(ir, total)
-        }
+        let total = factors.into_iter().fold(element, product);
+        index_value(ir, total)
     }
 
     /// How many positions there are up to the last element.
@@ -140,25 +137,17 @@ impl Shape {
         let last = position(ir, self.offset, &last, &self.strides);
         match add(ir, last, Constant(1)) {
             Constant(span) => Constant(span.max(0)),
-            Mixed::Value(span) => {
-                let zero = index(ir, 0);
-                Mixed::Value(MaxSI::build(ir, span, zero).result(ir))
-            }
+            span => Builder::new(ir).max(span, 0, Sign::Signed).into(),
         }
     }
 }
 
 /// A size that wrapped around would make a buffer too small for the subscripts that are allowed.
-fn saturating_product(ir: &mut Ir, a: Mixed, b: Mixed) -> Value {
-    let [a, b] = [a, b].map(|it| {
-        let it = index_value(ir, it);
-        xopt_arith::IndexCast::build(ir, it, Type::I64)
-    });
-    let product = MulUIExtended::build(ir, a, b);
-    let [zero, most] = [0, -1].map(|it| xopt_arith::constant(ir, Type::I64, it));
-    let fits = CmpI::build(ir, IntPredicate::Eq, product.high(ir), zero);
-    let chosen = Select::build(ir, fits, product.low(ir), most).result(ir);
-    access::to_index(ir, chosen)
+fn saturating_product(ir: &mut Ir, x: Mixed, y: Mixed) -> Value {
+    let [x, y] = [x, y].map(|it| index_value(ir, it));
+    let product = MulUIExtended::build(ir, x, y).into_values(ir);
+    let b = Builder::new(ir);
+    b.select(b.cmp(IntPredicate::Eq, product[1], 0), product[0], -1)
 }
 
 fn realloc(
@@ -174,20 +163,22 @@ fn realloc(
     let buffer =
         Allocate::build(ir, bytes, alignment(op.alignment(ir), shape.ty), pointer(), pointer());
     let new = shape.at(ir, buffer);
-    let [before, after] = [&old, &new].map(|view| index_value(ir, view.sizes[0]));
-    old.sizes[0] = Mixed::Value(MinSI::build(ir, before, after).result(ir));
+    old.sizes[0] = Builder::new(ir).min(old.sizes[0], new.sizes[0], Sign::Signed).into();
     access::copy(ir, cx, [&old, &new], bounds);
     Free::build(ir, old.allocated);
     Ok(new.parts(ir, cx, shape.ty))
 }
 
 fn static_bytes(ty: Type) -> Option<usize> {
-    ty.element_count()?.checked_mul(byte_size(ty.element())).filter(|_| ty.layout().is_none())
+    if ty.layout().is_some() {
+        return None;
+    }
+    ty.element_count()?.checked_mul(byte_size(ty.element()))
 }
 
 fn global(op: memref::Global, ir: &mut Ir, _: &mut Converter) -> Result<ops::Global, String> {
     let ty = op.memref_type(ir);
-    let element = op.memref_type(ir).element();
+    let element = ty.element();
     let bytes = static_bytes(ty)
         .and_then(|it| i64::try_from(it).ok())
         .ok_or("it has a layout, or is too large")?;
@@ -200,19 +191,15 @@ fn global(op: memref::Global, ir: &mut Ir, _: &mut Converter) -> Result<ops::Glo
         let numbers = (0..count).map(|index| Some(storage_bytes(element, &dense.get(index)?)));
         Some(numbers.collect::<Option<Vec<_>>>()?.concat())
     };
-    let contents = op
-        .initial_value(ir)
-        .map(|it| encode(it).ok_or("its value is not dense numbers"))
-        .transpose()?;
-    Ok(ops::Global::build(
-        ir,
-        op.sym_name(ir),
-        bytes,
-        alignment(op.alignment(ir), ty),
-        op.constant(ir),
-    )
-    .set_sym_visibility(ir, op.sym_visibility(ir))
-    .set_contents(ir, contents.map(Ident::new)))
+    let contents = |initial| {
+        let bytes = encode(initial).ok_or("its value is not dense numbers")?;
+        let dense = Dense::from_bytes(Type::tensor(&[bytes.len() as i64], Type::I8), bytes);
+        Ok::<_, String>(ir.dense_attr(dense.expect("the type has as many bytes")))
+    };
+    let contents = op.initial_value(ir).map(contents).transpose()?;
+    let alignment = alignment(op.alignment(ir), ty);
+    let new = ops::Global::build(ir, op.sym_name(ir), bytes, alignment, op.constant(ir));
+    Ok(new.set_sym_visibility(ir, op.sym_visibility(ir)).set_initial_value(ir, contents))
 }
 
 /// Moves stack buffers to the start of their function, where back ends can keep them in registers.
@@ -232,11 +219,15 @@ pub(crate) fn scope_stack_buffers(ir: &mut Ir) {
                 && ir.parent_block(op).is_some_and(|it| ir.is_entry(it))
         });
         let may_escape = ir.results(scope).any(|result| ir.ty(result).is_memref());
-        let is_threaded = ir
-            .ancestors(alloca)
-            .any(|op| ir.is::<xopt_scf::Parallel>(op) || ir.is::<xopt_scf::Forall>(op));
+        let is_parallel = |op| ir.interface::<dyn Loop>(op).is_some_and(|it| it.is_parallel(ir));
+        let is_threaded = ir.ancestors(alloca).any(is_parallel);
         let entry = ir.function_body(function).and_then(|body| ir.entry_block(body));
-        if let Some(entry) = entry.filter(|_| fits && runs_once && !is_threaded && !may_escape) {
+        if let Some(entry) = entry
+            && fits
+            && runs_once
+            && !is_threaded
+            && !may_escape
+        {
             ir.move_op(alloca, Point::Start(entry));
         } else if ir.name(scope).implements::<dyn Loop>()
             && scoped.insert(scope)

@@ -1,44 +1,42 @@
 //! Small pieces of code, built at the cursor.
 
-use xopt_arith::{AddI, ExtUI, MulI, Overflow, TruncI, index_value};
+use xopt_arith::{Builder, index_value};
 use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
 use xopt_scf as scf;
 use xopt_vector::{Extract, Insert, Shuffle};
 
 use crate::layout::{lane_bytes, row, storage_type};
-use crate::ops::{Load, Offset, Store};
+use crate::ops::{Load, Offset, StackAllocate, Store, pointer};
 
 /// Positions in a buffer do not overflow, and saying so lets a back end reason about them.
 pub(crate) fn add(ir: &mut Ir, a: Mixed, b: Mixed) -> Mixed {
-    match (a, b) {
-        (Constant(0), other) | (other, Constant(0)) => other,
-        (Constant(a), Constant(b)) => Constant(a.wrapping_add(b)),
-        _ => {
-            let (a, b) = (index_value(ir, a), index_value(ir, b));
-            Mixed::Value(AddI::build(ir, a, b).set_overflow(ir, Overflow::Nsw.into()).result(ir))
-        }
-    }
+    Builder::with_flags(ir, ArithFlags::NSW).sum(a, b)
 }
 
 pub(crate) fn mul(ir: &mut Ir, a: Mixed, b: Mixed) -> Mixed {
-    match (a, b) {
-        (Constant(0), _) | (_, Constant(0)) => Constant(0),
-        (Constant(1), other) | (other, Constant(1)) => other,
-        (Constant(a), Constant(b)) => Constant(a.wrapping_mul(b)),
-        _ => {
-            let (a, b) = (index_value(ir, a), index_value(ir, b));
-            Mixed::Value(MulI::build(ir, a, b).set_overflow(ir, Overflow::Nsw.into()).result(ir))
-        }
-    }
+    Builder::with_flags(ir, ArithFlags::NSW).product(a, b)
 }
 
 /// `start` plus each of `counts` times its stride.
 pub(crate) fn position(ir: &mut Ir, start: Mixed, counts: &[Mixed], strides: &[Mixed]) -> Mixed {
-    counts.iter().zip(strides).fold(start, |sum, (&count, &stride)| {
-        let term = mul(ir, count, stride);
-        add(ir, sum, term)
-    })
+    let b = Builder::with_flags(ir, ArithFlags::NSW);
+    counts.iter().zip(strides).fold(start, |sum, (&count, &by)| b.sum(sum, b.product(count, by)))
+}
+
+pub(crate) fn to_index(ir: &mut Ir, int: Value) -> Value {
+    Builder::new(ir).cast(int, Type::INDEX, Sign::Signed)
+}
+
+/// The address of a new buffer on the stack.
+pub(crate) fn stack_buffer(ir: &mut Ir, bytes: usize, alignment: i64) -> Value {
+    let bytes = xopt_arith::index(ir, bytes as i64);
+    StackAllocate::build(ir, bytes, alignment, pointer(), pointer()).address(ir)
+}
+
+/// The address of a field of a structure.
+pub(crate) fn field(ir: &mut Ir, base: Value, bytes: i64) -> Value {
+    offset(ir, base, Constant(bytes), 1, true)
 }
 
 /// The strides of a shape whose elements are packed, row after row.
@@ -81,11 +79,11 @@ pub(crate) fn alignment(ty: Type) -> i64 {
 
 pub(crate) fn to_storage(ir: &mut Ir, value: Value) -> Value {
     let stored = storage_type(ir.ty(value));
-    if stored == ir.ty(value) { value } else { ExtUI::build(ir, value, stored).result(ir) }
+    from_storage(ir, value, stored)
 }
 
 pub(crate) fn from_storage(ir: &mut Ir, stored: Value, ty: Type) -> Value {
-    if ir.ty(stored) == ty { stored } else { TruncI::build(ir, stored, ty).result(ir) }
+    if ir.ty(stored) == ty { stored } else { Builder::new(ir).cast(stored, ty, Sign::Unsigned) }
 }
 
 /// Reads values that lie one word apart.
@@ -161,11 +159,14 @@ pub(crate) fn do_while(
 ) -> Values {
     let types = ir.types_of(inits);
     let repeat = scf::While::build(ir, inits, &types);
-    let [before, after] = [0, 1].map(|region| ir.append_block(ir.region(repeat, region), &types));
-    ir.at(Point::End(before), |ir| {
-        let (goes_on, next) = body(ir, &Values::from_slice(ir.args(before)));
+    ir.build_block(ir.region(repeat, 0), &types, |ir, args| {
+        let (goes_on, next) = body(ir, args);
         scf::Condition::build(ir, goes_on, &next);
     });
-    ir.at(Point::End(after), |ir| scf::Yield::build(ir, &Values::from_slice(ir.args(after))));
+    ir.build_block(ir.region(repeat, 1), &types, scf::Yield::build);
     repeat.results(ir)
+}
+
+pub(crate) fn mixed(indices: &[Value]) -> Vec<Mixed> {
+    indices.iter().copied().map(Mixed::Value).collect()
 }

@@ -9,39 +9,39 @@ use crate::ops::Parallel;
 
 /// What an op hands control to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(crate) enum Target {
+pub(crate) enum CallTarget {
     Function(Ident),
     /// Any function that is used as a value.
     Indirect,
 }
 
-impl Target {
-    pub(crate) fn of(ir: &Ir, op: Op) -> Option<Target> {
+impl CallTarget {
+    pub(crate) fn of(ir: &Ir, op: Op) -> Option<CallTarget> {
         if let Some(threads) = ir.cast::<Parallel>(op) {
-            return Some(Target::Function(threads.task(ir)));
+            return Some(CallTarget::Function(threads.task(ir)));
         }
         match ir.interface::<dyn xopt_ir::Call>(op)?.callee(ir) {
-            Callee::Symbol(name) => SymbolRef::from_attr(name).map(Target::Function),
-            Callee::Value(_) => Some(Target::Indirect),
+            Callee::Symbol(name) => SymbolRef::from_attr(name).map(CallTarget::Function),
+            Callee::Value(_) => Some(CallTarget::Indirect),
         }
     }
 }
 
 /// The targets that may run an op which passes `test`, themselves or through calls.
-pub(crate) fn reaching(ir: &Ir, test: impl Fn(Op) -> bool) -> FxHashSet<Target> {
-    let mut callers = FxHashMap::<Target, Vec<Target>>::default();
+pub(crate) fn reaching(ir: &Ir, test: impl Fn(Op) -> bool) -> FxHashSet<CallTarget> {
+    let mut callers = FxHashMap::<CallTarget, Vec<CallTarget>>::default();
     let mut open = Vec::new();
     for function in ir.walk(ir.root()).of_kind::<Func>() {
-        let own = Target::Function(function.sym_name(ir));
+        let own = CallTarget::Function(function.sym_name(ir));
         for op in ir.walk(function) {
             if test(op) {
                 open.push(own);
-            } else if let Some(target) = Target::of(ir, op) {
+            } else if let Some(target) = CallTarget::of(ir, op) {
                 callers.entry(target).or_default().push(own);
             } else if ir.is::<xopt_func::Constant>(op)
                 && let Some(name) = ir.constant(ir.result(op, 0)).and_then(SymbolRef::from_attr)
             {
-                callers.entry(Target::Function(name)).or_default().push(Target::Indirect);
+                callers.entry(CallTarget::Function(name)).or_default().push(CallTarget::Indirect);
             }
         }
     }

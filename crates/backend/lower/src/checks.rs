@@ -5,12 +5,12 @@
 //! `Free` can change the answer, so the reading moves out of each loop that has none.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use xopt_arith::{AndI, CmpI, IntPredicate, OrI, index_value};
+use xopt_arith::{Builder, IntPredicate};
 use xopt_func::Func;
-use xopt_ir::Mixed::{self, Constant};
+use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
 
-use crate::calls::{Target, reaching};
+use crate::calls::{CallTarget, reaching};
 use crate::ops::{AddressToIndex, Allocate, Check, Extent, Free, StackRestore};
 
 /// Ends the run unless a condition holds. `fault` says what is undefined.
@@ -20,28 +20,16 @@ pub(crate) fn require(ir: &mut Ir, condition: Value, fault: &str) {
 
 /// Poison of a type that is held as a pointer is null.
 pub(crate) fn require_pointer(ir: &mut Ir, pointer: Value) {
-    let address = AddressToIndex::build(ir, pointer);
-    let null = xopt_arith::index(ir, 0);
-    let is_set = CmpI::build(ir, IntPredicate::Ne, address, null).result(ir);
+    let address = AddressToIndex::build(ir, pointer).result(ir);
+    let is_set = Builder::new(ir).cmp(IntPredicate::Ne, address, 0);
     require(ir, is_set, "it depends on poison");
 }
 
-pub(crate) fn equal(ir: &mut Ir, a: Mixed, b: Mixed) -> Value {
-    if let (Constant(a), Constant(b)) = (a, b) {
-        return xopt_arith::constant(ir, Type::I1, (a == b).into());
+pub(crate) fn require_equal(ir: &mut Ir, a: Mixed, b: Mixed, fault: &str) {
+    if a != b {
+        let agree = Builder::new(ir).cmp(IntPredicate::Eq, a, b);
+        require(ir, agree, fault);
     }
-    let (a, b) = (index_value(ir, a), index_value(ir, b));
-    CmpI::build(ir, IntPredicate::Eq, a, b).result(ir)
-}
-
-pub(crate) fn all(ir: &mut Ir, conditions: Values) -> Value {
-    let yes = xopt_arith::constant(ir, Type::I1, 1);
-    conditions.into_iter().fold(yes, |all, next| AndI::build(ir, all, next).result(ir))
-}
-
-pub(crate) fn any(ir: &mut Ir, conditions: Values) -> Value {
-    let no = xopt_arith::constant(ir, Type::I1, 0);
-    conditions.into_iter().fold(no, |any, next| OrI::build(ir, any, next).result(ir))
 }
 
 /// The op that made the buffer which `op` frees, if that is plain to see.
@@ -57,12 +45,13 @@ pub(crate) fn hoist_extents(ir: &mut Ir) {
     }
 }
 
-fn hoist_in(ir: &mut Ir, function: Func, freeing: &FxHashSet<Target>) {
+fn hoist_in(ir: &mut Ir, function: Func, freeing: &FxHashSet<CallTarget>) {
     // The ops during which a buffer that is older than they are may end.
     let mut barriers = FxHashSet::default();
     let mut is_calm = true;
     for op in ir.walk(function) {
-        let frees = ir.is::<Free>(op) || Target::of(ir, op).is_some_and(|it| freeing.contains(&it));
+        let frees =
+            ir.is::<Free>(op) || CallTarget::of(ir, op).is_some_and(|it| freeing.contains(&it));
         is_calm &= !frees && !ir.is::<StackRestore>(op);
         if frees {
             let made = freed_allocation(ir, op);

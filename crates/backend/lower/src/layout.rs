@@ -1,12 +1,12 @@
-//! What each type becomes, and the room that it takes in memory.
+//! What each type becomes, and the space that it takes in memory.
 
 use xopt_ir::Function;
 use xopt_ir::prelude::*;
 
-use crate::Bounds;
 use crate::ops::{Ptr, pointer};
+use crate::{Bounds, refusal};
 
-/// Ops on vectors are spelled out lane by lane, so this bounds the code that one op becomes.
+/// Ops on vectors are written out lane by lane, so this bounds the code that one op becomes.
 const MAX_LANES: usize = 4096;
 
 /// Whether a type is a memref that one pointer can stand for.
@@ -28,12 +28,12 @@ pub(crate) fn row(lanes: usize, element: Type) -> Type {
 /// A ranked memref is what to free, the address of position zero, the offset, the sizes and the
 /// strides. An unranked one is its rank, and the address of those values.
 pub fn descriptor_parts(ty: Type) -> Types {
-    let signless = |lane: Type| lane.int_width().filter(|_| lane.is_int()).map_or(lane, Type::int);
+    let signless =
+        |lane: Type| if lane.is_int() { lane.width().map_or(lane, Type::int) } else { lane };
     match ty.rank() {
-        Some(rank) if ty.is_memref() => [pointer(); 2]
-            .into_iter()
-            .chain(std::iter::repeat_n(Type::INDEX, 1 + 2 * rank))
-            .collect(),
+        Some(rank) if ty.is_memref() => {
+            [vec![pointer(); 2], vec![Type::INDEX; 1 + 2 * rank]].concat().into()
+        }
         None if ty.is_memref() => smallvec![Type::INDEX, pointer()],
         _ if ty.is_vector() => smallvec![row(ty.lane_count(), signless(ty.element()))],
         _ => smallvec![signless(ty)],
@@ -114,19 +114,11 @@ fn forges_pointers(ir: &Ir, op: Op) -> bool {
 pub(crate) fn check_types(ir: &Ir, bounds: Bounds) -> Result {
     let mut known = rustc_hash::FxHashSet::default();
     for op in ir.walk(ir.root()).skip(1) {
-        ensure!(
-            ir,
-            op,
-            !ir.has_trait(op, Trait::SymbolTable),
-            "cannot be compiled inside another module"
-        );
-        let is_safe = bounds == Bounds::Trusted || !forges_pointers(ir, op);
-        ensure!(
-            ir,
-            op,
-            is_safe,
-            "cannot be compiled: the pointers that it makes cannot be checked"
-        );
+        let is_module = ir.has_trait(op, Trait::SymbolTable);
+        ensure!(ir, op, !is_module, "cannot be compiled inside another module");
+        if bounds == Bounds::Checked && forges_pointers(ir, op) {
+            return Err(refusal(ir, op, "the pointers that it makes cannot be checked"));
+        }
         let blocks = ir.regions(op).iter().flat_map(|&region| ir.blocks(region));
         let values = ir.results(op).chain(blocks.flat_map(|block| ir.args(block)).copied());
         let signature = ir.interface::<dyn Function>(op).map(|it| it.function_type(ir));

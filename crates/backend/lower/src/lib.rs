@@ -6,6 +6,8 @@
 //! - `vector.broadcast` of a scalar, `vector.extract` and `vector.insert` of one, `vector.shuffle`;
 //! - the ops in [`ops`], on plain pointers.
 //!
+//! Its conversion is named `lower-to-native`, so another crate can attach rules for its own ops.
+//!
 //! ```
 //! use xopt_ir::prelude::*;
 //! use xopt_native::{Bounds, ops};
@@ -33,15 +35,21 @@ mod threads;
 mod vector_access;
 mod vectors;
 mod view;
+mod view_ops;
 
+use std::fmt::Display;
+
+use xopt_func::Func;
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
-use xopt_pass::{Pipeline, lower_to};
+use xopt_pass::{AttachedRules, Pipeline, lower_to};
 
 pub use layout::{byte_size, descriptor_parts, lane_bytes, storage_bytes};
 
 /// The dialects that this crate starts from. Other lowerings lead to them.
 const SOURCES: &[&str] = &["arith", "cf", "func", "math", "memref", "scf", "ub", "vector"];
+
+const CONVERSION: &str = "lower-to-native";
 
 /// Whether accesses are held to their bounds and to live buffers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -59,18 +67,16 @@ pub fn lower(ir: &mut Ir, bounds: Bounds) -> Result {
     let root = ir.root();
     ensure!(ir, root, ir.is::<xopt_ir::Module>(root), "must be in a module to be compiled");
     let width = ir.index_width(root);
-    ensure!(
-        ir,
-        root,
-        width == 64,
-        "cannot be compiled: its data layout gives 'index' {width} bits"
-    );
+    if width != 64 {
+        return Err(refusal(ir, root, format_args!("its data layout gives 'index' {width} bits")));
+    }
     for region in Vec::from_iter(ir.walk(root).flat_map(|op| ir.regions(op)).copied()) {
         if ir.contains_region(region) {
             ir.erase_unreachable_blocks(region);
         }
     }
-    lower_to(ir, SOURCES)?;
+    let attached = AttachedRules::of(CONVERSION).into_iter().flat_map(|rules| rules.consumes);
+    lower_to(ir, &Vec::from_iter(SOURCES.iter().chain(attached).copied()))?;
     layout::check_types(ir, bounds)?;
     if bounds == Bounds::Trusted {
         abi::check_attributes(ir)?;
@@ -78,12 +84,13 @@ pub fn lower(ir: &mut Ir, bounds: Bounds) -> Result {
     allocation::scope_stack_buffers(ir);
     let signatures = abi::signatures(ir);
     let has_bare_pointers = bounds == Bounds::Trusted && abi::allows_bare_pointers(ir);
-    let conversion = Conversion::of(&["memref", "scf.forall", "vector.print"]).split_type(|ty| {
-        let is_bare = has_bare_pointers && layout::is_bare(ty);
-        Some(if is_bare { smallvec![ops::pointer()] } else { descriptor_parts(ty) })
-            .filter(|_| ty.signature().is_none())
+    let conversion = Conversion::of(&["memref", "scf.forall", "vector.print"]).named(CONVERSION);
+    let conversion = conversion.split_type(|ty| match ty.signature() {
+        Some(_) => None,
+        None if has_bare_pointers && layout::is_bare(ty) => Some(smallvec![ops::pointer()]),
+        None => Some(descriptor_parts(ty)),
     });
-    let conversion = view::add_rules(conversion, bounds);
+    let conversion = view_ops::add_rules(conversion, bounds);
     let conversion = allocation::add_rules(conversion, bounds);
     let conversion = access::add_rules(conversion, bounds);
     let conversion = vector_access::add_rules(conversion, bounds);
@@ -102,6 +109,30 @@ pub fn lower(ir: &mut Ir, bounds: Bounds) -> Result {
         abi::add_wrappers(ir, &signatures)?;
     }
     Pipeline::new().add("convert-scf-to-cf", "")?.run(ir)
+}
+
+/// An error about an op. `text` completes a sentence.
+pub fn error(ir: &Ir, op: Op, text: impl Display) -> Diagnostic {
+    // The user wrote no op of the lowered dialect.
+    if ir.name(op).dialect_name() == ops::Load::name().dialect_name() {
+        return Diagnostic::error(ir.loc(op), format_args!("this op {text}"));
+    }
+    ir.error(op, text)
+}
+
+/// The error for an op that cannot be compiled.
+pub fn refusal(ir: &Ir, op: impl Into<Op>, why: impl Display) -> Diagnostic {
+    ir.error(op, format_args!("cannot be compiled: {why}"))
+}
+
+/// The first type in `root` that passes a test, of a result or in a signature, and its op.
+pub fn find_type(ir: &Ir, root: Op, test: impl Fn(Type) -> bool) -> Option<(Op, Type)> {
+    let mut known = rustc_hash::FxHashSet::default();
+    ir.walk(root).find_map(|op| {
+        let (inputs, results) = ir.cast::<Func>(op).map(|it| it.signature(ir)).unwrap_or_default();
+        let mut types = ir.results(op).map(|it| ir.ty(it)).chain([inputs, results].concat());
+        Some((op, types.find(|&ty| known.insert(ty) && test(ty))?))
+    })
 }
 
 /// Where each edge of a terminator leads, and what it passes.

@@ -130,8 +130,15 @@ pub struct Global {
     bytes: i64,
     alignment: i64,
     is_constant: bool,
-    /// Repeated to fill it. Without this, the buffer is defined elsewhere.
-    contents: Option<Ident>,
+    /// A dense tensor of bytes. Without this, the buffer is defined elsewhere.
+    initial_value: Option<AnyAttr>,
+}
+
+impl Global {
+    /// The bytes that are repeated to fill it, unless it is defined elsewhere.
+    pub fn contents(self, ir: &Ir) -> Option<xopt_ir::Bytes> {
+        Some(self.initial_value(ir)?.as_dense()?.bytes().clone())
+    }
 }
 
 /// The address of a [`Global`].

@@ -4,16 +4,15 @@ use std::cell::LazyCell;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
-use xopt_arith::{AddI, CmpI, DivUI, IntPredicate, MulI, Select, SubI, index};
+use xopt_arith::{AddI, Builder, IntPredicate, MulI, index};
 use xopt_func::{Call, Func};
-use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 use xopt_scf::{Forall, Parallel};
 
 use crate::Bounds;
-use crate::build::{load, offset, store};
-use crate::calls::{Target, define, fresh_name, reaching};
+use crate::build::{field, load, stack_buffer, store};
+use crate::calls::{CallTarget, define, fresh_name, reaching};
 use crate::checks::freed_allocation;
 use crate::layout::byte_size;
 use crate::ops::{self, Allocate, StackAllocate, StackRestore, StackSave, pointer};
@@ -47,9 +46,11 @@ pub(crate) fn outline_parallel_loops(ir: &mut Ir, bounds: Bounds) {
             walk.skip_contents();
             let keeps_order = ir.walk(op).any(|inner| {
                 is_ordered(inner, Some(op))
-                    || Target::of(ir, inner).is_some_and(|it| ordered.contains(&it))
+                    || CallTarget::of(ir, inner).is_some_and(|it| ordered.contains(&it))
             });
-            if let Some(function) = ir.enclosing::<Func>(op).filter(|_| !keeps_order) {
+            if let Some(function) = ir.enclosing::<Func>(op)
+                && !keeps_order
+            {
                 loops.push((function, each));
             }
         }
@@ -67,60 +68,45 @@ fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
     let (constants, captured): (Vec<Value>, Vec<Value>) =
         outside.iter().partition(|&&it| ir.constant(it).is_some());
     let types = ir.types_of(&captured);
-    let range = [Type::INDEX; 2];
-
+    let constants = Vec::from_iter(constants.into_iter().filter_map(|it| ir.defining_op(it)));
     ir.focus(each);
-    let part = define(
-        ir,
-        function,
-        fresh_name(ir, function, &format!("loop{number}")),
-        &[&types[..], &range].concat(),
-        |ir, args| {
-            let mut mapping: Mapping = captured.iter().copied().zip(args.iter().copied()).collect();
-            for constant in
-                constants.iter().filter_map(|&it| ir.defining_op(it)).collect::<Vec<_>>()
-            {
-                ir.clone_op(constant, &mut mapping);
-            }
-            let copy = Parallel::from_op_unchecked(ir.clone_op(each, &mut mapping));
-            restrict(ir, copy, args[types.len()], args[types.len() + 1]);
-            Values::new()
-        },
-    );
-    let attrs = Vec::from_iter(unaliased(ir, function, each, &captured).chain([false; 2]).map(
-        |is_alone| Attr::dictionary(is_alone.then_some((Ident::new("llvm.noalias"), Attr::UNIT))),
-    ));
+
+    let name = fresh_name(ir, function, &format!("loop{number}"));
+    let part = define(ir, function, name, &[&types[..], &[Type::INDEX; 2]].concat(), |ir, args| {
+        let mut mapping: Mapping = captured.iter().copied().zip(args.iter().copied()).collect();
+        for constant in constants {
+            ir.clone_op(constant, &mut mapping);
+        }
+        let copy = Parallel::from_op_unchecked(ir.clone_op(each, &mut mapping));
+        restrict(ir, copy, args[types.len()], args[types.len() + 1]);
+        Values::new()
+    });
+    let noalias = (Ident::new("llvm.noalias"), Attr::UNIT);
+    let are_alone = unaliased(ir, function, each, &captured).chain([false; 2]);
+    let attrs =
+        Vec::from_iter(are_alone.map(|is_alone| Attr::dictionary(is_alone.then_some(noalias))));
     part.set_arg_attrs(ir, Some(&attrs));
 
     let mut size = 0;
-    let places = Vec::from_iter(types.iter().map(|&ty| {
-        let place = size;
-        size += byte_size(ty).next_multiple_of(8) as i64;
-        Mixed::Constant(place)
-    }));
-    let task = define(
-        ir,
-        function,
-        fresh_name(ir, function, &format!("task{number}")),
-        &[pointer(), Type::INDEX, Type::INDEX],
-        |ir, args| {
-            let unpack = |(&place, &ty)| {
-                let address = offset(ir, args[0], place, 1, true);
-                load(ir, address, ty)
-            };
-            let values: Values =
-                places.iter().zip(&types).map(unpack).chain(args[1..].iter().copied()).collect();
-            Call::build(ir, part.sym_name(ir), &values, &[]).into_values(ir)
-        },
-    );
+    let mut offsets = Vec::new();
+    for &ty in &types {
+        offsets.push(size as i64);
+        size += byte_size(ty).next_multiple_of(8);
+    }
+    let name = fresh_name(ir, function, &format!("task{number}"));
+    let task = define(ir, function, name, &[pointer(), Type::INDEX, Type::INDEX], |ir, args| {
+        let unpack = |(&offset, &ty)| {
+            let address = field(ir, args[0], offset);
+            load(ir, address, ty)
+        };
+        let values = Values::from_iter(offsets.iter().zip(&types).map(unpack));
+        Call::build(ir, part.sym_name(ir), &[&values, &args[1..]].concat(), &[]).into_values(ir)
+    });
 
     let entry = ir.entry_block(function.body(ir)).expect("the loop is in the body");
-    let environment = ir.at(Point::Start(entry), |ir| {
-        let bytes = index(ir, size);
-        StackAllocate::build(ir, bytes, 8, pointer(), pointer()).address(ir)
-    });
-    for (&value, &place) in captured.iter().zip(&places) {
-        let address = offset(ir, environment, place, 1, true);
+    let environment = ir.at(Point::Start(entry), |ir| stack_buffer(ir, size, 8));
+    for (&value, &offset) in captured.iter().zip(&offsets) {
+        let address = field(ir, environment, offset);
         store(ir, value, address);
     }
     let count = trip_count(ir, each);
@@ -132,14 +118,11 @@ fn trip_count(ir: &mut Ir, each: Parallel) -> Value {
     let lower = each.lower_bounds(ir)[0];
     let upper = each.upper_bounds(ir)[0];
     let step = each.steps(ir)[0];
-    let (zero, one) = (index(ir, 0), index(ir, 1));
-    let runs = CmpI::build(ir, IntPredicate::Slt, lower, upper);
-    let span = SubI::build(ir, upper, lower);
-    let step = Select::build(ir, runs, step, one);
-    let last = SubI::build(ir, span, one);
-    let further = DivUI::build(ir, last, step);
-    let count = AddI::build(ir, further, one);
-    Select::build(ir, runs, count, zero).result(ir)
+    let b = Builder::new(ir);
+    let runs = b.cmp(IntPredicate::Slt, lower, upper);
+    let span = b.sub(upper, lower);
+    let step = b.select(runs, step, 1);
+    b.select(runs, b.add(b.div(b.sub(span, 1), step, Sign::Unsigned), 1), 0)
 }
 
 /// Makes a loop run only the iterations from `start` to `end` of its first dimension.
@@ -151,14 +134,16 @@ fn restrict(ir: &mut Ir, each: Parallel, start: Value, end: Value) {
     let number = ir.args(each.body(ir))[0];
     ir.at(Point::Start(body), |ir| {
         let distance = MulI::build(ir, number, steps[0]);
-        let counter = AddI::build(ir, lower[0], distance).result(ir);
-        ir.replace_uses_if(number, counter, |_, it| it.op != distance.into());
+        let iv = AddI::build(ir, lower[0], distance).result(ir);
+        ir.replace_uses_if(number, iv, |_, it| it.op != distance.into());
         if ir.walk(each).of_kind::<StackAllocate>().next().is_some() {
             let mark = StackSave::build(ir, pointer());
             ir.at(Point::before(each.reduce_op(ir)), |ir| StackRestore::build(ir, mark));
         }
     });
-    (lower[0], upper[0], steps[0]) = (start, end, ir.at(Point::before(each), |ir| index(ir, 1)));
+    lower[0] = start;
+    upper[0] = end;
+    steps[0] = ir.at(Point::before(each), |ir| index(ir, 1));
     each.set_lower_bounds(ir, &lower).set_upper_bounds(ir, &upper).set_steps(ir, &steps);
 }
 

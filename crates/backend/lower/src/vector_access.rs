@@ -7,32 +7,34 @@ use xopt_scf as scf;
 use xopt_vector as vector;
 
 use crate::Bounds;
-use crate::access::{self, mixed, to_index};
 use crate::build::{
     add, alignment, concatenate, from_storage, gather, load, shuffle, split, store, to_storage,
 };
+use crate::build::{mixed, to_index};
 use crate::layout::row;
 use crate::ops::{MaskedLoad, MaskedStore};
-use crate::view::{Access, View};
+use crate::view::{self, Access, View};
 
 pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
     conversion
         .rule(move |op: vector::Load, ir, cx| {
-            let place = Place::new(ir, cx, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
-            Ok(place.load(ir, cx))
+            let at =
+                VectorAccess::new(ir, cx, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
+            Ok(at.load(ir, cx))
         })
         .rule(move |op: vector::Store, ir, cx| {
-            let place = Place::new(ir, cx, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
+            let at = VectorAccess::new(ir, cx, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
             let value = cx.value(ir, op.value(ir));
-            place.store(ir, value);
+            at.store(ir, value);
             Ok(())
         })
         .rule(move |op: vector::MaskedLoad, ir, cx| {
-            let place = Place::new(ir, cx, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
+            let at =
+                VectorAccess::new(ir, cx, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
             let (mask, others) = (cx.value(ir, op.mask(ir)), cx.value(ir, op.pass_thru(ir)));
-            let Some(address) = place.masked_address(ir) else {
-                let subscripts = place.lane_subscripts(ir);
-                return Ok(place.load_lanes(ir, cx, &subscripts, mask, others));
+            let Some(address) = at.masked_address(ir) else {
+                let subscripts = at.lane_subscripts(ir);
+                return Ok(at.load_lanes(ir, cx, &subscripts, mask, others));
             };
             let ty = ir.ty(others);
             let others = to_storage(ir, others);
@@ -40,38 +42,50 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             Ok(from_storage(ir, stored, ty))
         })
         .rule(move |op: vector::MaskedStore, ir, cx| {
-            let place = Place::new(ir, cx, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
+            let at = VectorAccess::new(ir, cx, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
             let (mask, value) = (cx.value(ir, op.mask(ir)), cx.value(ir, op.value(ir)));
-            if let Some(address) = place.masked_address(ir) {
+            if let Some(address) = at.masked_address(ir) {
                 let stored = to_storage(ir, value);
                 MaskedStore::build(ir, stored, address, mask, alignment(ir.ty(value)));
             } else {
-                let subscripts = place.lane_subscripts(ir);
-                place.store_lanes(ir, &subscripts, mask, value);
+                let subscripts = at.lane_subscripts(ir);
+                at.store_lanes(ir, &subscripts, mask, value);
             }
             Ok(())
         })
         .rule(move |op: vector::Gather, ir, cx| {
-            let place =
-                Place::scattered(ir, cx, op.base(ir), &op.offsets(ir), op.result(ir), bounds)?;
+            let at = VectorAccess::scattered(
+                ir,
+                cx,
+                op.base(ir),
+                &op.offsets(ir),
+                op.result(ir),
+                bounds,
+            )?;
             let [distances, mask, others] =
                 [op.indices(ir), op.mask(ir), op.pass_thru(ir)].map(|it| cx.value(ir, it));
-            let subscripts = place.subscripts_at(ir, distances);
-            Ok(place.load_lanes(ir, cx, &subscripts, mask, others))
+            let subscripts = at.subscripts_at(ir, distances);
+            Ok(at.load_lanes(ir, cx, &subscripts, mask, others))
         })
         .rule(move |op: vector::Scatter, ir, cx| {
-            let place =
-                Place::scattered(ir, cx, op.base(ir), &op.offsets(ir), op.value(ir), bounds)?;
+            let at = VectorAccess::scattered(
+                ir,
+                cx,
+                op.base(ir),
+                &op.offsets(ir),
+                op.value(ir),
+                bounds,
+            )?;
             let [distances, mask, value] =
                 [op.indices(ir), op.mask(ir), op.value(ir)].map(|it| cx.value(ir, it));
-            let subscripts = place.subscripts_at(ir, distances);
-            place.store_lanes(ir, &subscripts, mask, value);
+            let subscripts = at.subscripts_at(ir, distances);
+            at.store_lanes(ir, &subscripts, mask, value);
             Ok(())
         })
 }
 
 /// Where a vector lies: along the last dimensions of a memref, from `start`.
-struct Place {
+struct VectorAccess {
     view: View,
     start: Vec<Mixed>,
     /// Empty if the vector is one element of the memref.
@@ -80,7 +94,7 @@ struct Place {
     bounds: Bounds,
 }
 
-impl Place {
+impl VectorAccess {
     fn new(
         ir: &mut Ir,
         cx: &mut Converter,
@@ -88,17 +102,17 @@ impl Place {
         start: &[Value],
         vector: Value,
         bounds: Bounds,
-    ) -> Result<Place, String> {
+    ) -> Result<VectorAccess, String> {
         let element = ir.ty(base).element();
         let ty = ir.ty(vector);
-        let shape = ty.shape().filter(|_| element != ty).unwrap_or_default();
-        let beyond = &shape[..shape.len().saturating_sub(start.len())];
-        if element != ty && element != ty.element() || beyond.iter().any(|&size| size != 1) {
+        let shape = if element == ty { &[] } else { ty.dims() };
+        let outer = &shape[..shape.len().saturating_sub(start.len())];
+        if element != ty && element != ty.element() || outer.iter().any(|&size| size != 1) {
             return Err(format!("'{ty}' does not lie along the memref"));
         }
         let view = View::of(ir, cx, base);
-        let shape = &shape[beyond.len()..];
-        Ok(Place { view, start: mixed(start), shape, flat: cx.ty(ty), bounds })
+        let shape = &shape[outer.len()..];
+        Ok(VectorAccess { view, start: mixed(start), shape, flat: cx.ty(ty), bounds })
     }
 
     fn scattered(
@@ -108,13 +122,13 @@ impl Place {
         start: &[Value],
         vector: Value,
         bounds: Bounds,
-    ) -> Result<Place, String> {
+    ) -> Result<VectorAccess, String> {
         if ir.ty(base).element() != ir.ty(vector).element() {
             return Err("its elements are not those of the memref".into());
         }
         let view = View::of(ir, cx, base);
         let flat = cx.ty(ir.ty(vector));
-        Ok(Place { view, start: mixed(start), shape: &[], flat, bounds })
+        Ok(VectorAccess { view, start: mixed(start), shape: &[], flat, bounds })
     }
 
     /// `start`, with its last dimensions moved on by `steps`.
@@ -148,10 +162,10 @@ impl Place {
     /// The address of each run of lanes that lie side by side, and the type of a run.
     fn runs(&self, ir: &mut Ir, access: fn(i64) -> Access) -> (Values, Type) {
         let mut outer = self.shape.to_vec();
-        let length = outer
-            .last_mut()
-            .filter(|_| self.is_contiguous())
-            .map_or(1, |last| std::mem::replace(last, 1));
+        let length = match outer.last_mut() {
+            Some(last) if self.is_contiguous() => std::mem::replace(last, 1),
+            _ => 1,
+        };
         let address = |point: xopt_ir::Indices| {
             let subscripts = self.moved(ir, point.into_iter().map(Mixed::Constant));
             self.view.address(ir, &subscripts, access(length), self.bounds)
@@ -163,7 +177,7 @@ impl Place {
 
     fn load(&self, ir: &mut Ir, cx: &Converter) -> Value {
         if self.view.element.is_vector() {
-            return access::read(ir, cx, &self.view, &self.start, self.bounds)[0];
+            return view::read(ir, cx, &self.view, &self.start, self.bounds)[0];
         }
         let (addresses, run) = self.runs(ir, Access::Read);
         let parts = addresses.into_iter().map(|address| load(ir, address, run)).collect();
@@ -172,7 +186,7 @@ impl Place {
 
     fn store(&self, ir: &mut Ir, value: Value) {
         if self.view.element.is_vector() {
-            return access::write(ir, &[value], &self.view, &self.start, self.bounds);
+            return view::write(ir, &[value], &self.view, &self.start, self.bounds);
         }
         let (addresses, run) = self.runs(ir, Access::Write);
         let length = run.lane_count() as i64;
@@ -204,7 +218,7 @@ impl Place {
     ) -> Value {
         let (bits, others) = (split(ir, mask), split(ir, others));
         let lane = |((subscripts, bit), other): ((&Vec<Mixed>, Value), Value)| {
-            let read = |ir: &mut Ir| access::read(ir, cx, &self.view, subscripts, self.bounds);
+            let read = |ir: &mut Ir| view::read(ir, cx, &self.view, subscripts, self.bounds);
             scf::If::build(ir, bit, &[ir.ty(other)], read)
                 .otherwise(ir, |_| smallvec![other])
                 .into_value(ir)
@@ -218,7 +232,7 @@ impl Place {
             subscripts.iter().zip(split(ir, mask)).zip(split(ir, value))
         {
             scf::If::build(ir, bit, &[], |ir| {
-                access::write(ir, &[lane], &self.view, subscripts, self.bounds);
+                view::write(ir, &[lane], &self.view, subscripts, self.bounds);
                 Values::new()
             });
         }

@@ -1,6 +1,6 @@
 //! Vectors of any shape as flat ones.
 
-use xopt_arith::{AndI, CmpI, Constant, IntPredicate};
+use xopt_arith::{Builder, Constant, IntPredicate};
 use xopt_ir::prelude::*;
 use xopt_ir::{Mixed, points};
 use xopt_pass::prelude::*;
@@ -47,10 +47,6 @@ pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
         })
 }
 
-fn shape(ty: Type) -> &'static [i64] {
-    ty.shape().unwrap_or_default()
-}
-
 fn is_flat(ir: &Ir, cx: &Converter, op: impl Into<Op>) -> bool {
     let op = op.into();
     let types = [ir.operand_types(op), ir.result_types(op)].concat();
@@ -68,13 +64,12 @@ fn flatten(op: Op, ir: &mut Ir, cx: &mut Converter) -> Result<Op, String> {
 }
 
 fn flat_constant(op: Constant, ir: &mut Ir, cx: &mut Converter) -> Result<Constant, String> {
-    let dense = op
-        .value(ir)
-        .as_dense()
-        .filter(|_| !is_flat(ir, cx, op))
-        .ok_or("it is not dense numbers")?;
+    if is_flat(ir, cx, op) {
+        return Err(IS_SIMPLE.into());
+    }
+    let dense = op.value(ir).as_dense().ok_or("it is not dense numbers")?;
     let numbers = (0..dense.ty().lane_count()).filter_map(|lane| dense.get(lane));
-    Ok(Constant::build(ir, Dense::new(cx.ty(dense.ty()), numbers).into()))
+    Ok(Constant::build(ir, ir.dense_attr(Dense::new(cx.ty(dense.ty()), numbers))))
 }
 
 fn broadcast(op: Broadcast, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
@@ -87,19 +82,19 @@ fn broadcast(op: Broadcast, ir: &mut Ir, cx: &mut Converter) -> Result<Value, St
         return Ok(Broadcast::build(ir, source, cx.ty(to)).result(ir));
     }
     let lane_of = |point: xopt_ir::Indices| {
-        let own = &point[point.len() - shape(from).len()..];
-        own.iter().zip(shape(from)).fold(0, |lane, (index, size)| lane * size + index % size)
+        let own = &point[point.len() - from.dims().len()..];
+        own.iter().zip(from.dims()).fold(0, |lane, (index, size)| lane * size + index % size)
     };
-    Ok(shuffle(ir, source, source, points(shape(to)).map(lane_of)))
+    Ok(shuffle(ir, source, source, points(to.dims()).map(lane_of)))
 }
 
 /// The first lane of the part of a vector that some subscripts pick, unless one of them is poison.
 fn first_lane(ir: &mut Ir, vector: Type, constants: &[i64], values: &[Value]) -> Option<Mixed> {
-    let strides = xopt_ir::Strides::row_major(shape(vector)).strides;
-    let strides = Vec::from_iter(strides.iter().copied().map(Mixed::Constant));
-    let subscripts =
-        Some(Mixed::join(constants, values)).filter(|_| !constants.contains(&POISON_INDEX))?;
-    Some(position(ir, Mixed::Constant(0), &subscripts, &strides))
+    if constants.contains(&POISON_INDEX) {
+        return None;
+    }
+    let strides = Mixed::join(&xopt_ir::Strides::row_major(vector.dims()).strides, &[]);
+    Some(position(ir, Mixed::Constant(0), &Mixed::join(constants, values), &strides))
 }
 
 fn extract_part(op: Extract, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
@@ -162,18 +157,19 @@ fn shuffle_rows(op: Shuffle, ir: &mut Ir, cx: &mut Converter) -> Result<Value, S
 
 fn indices(ir: &mut Ir, numbers: impl Iterator<Item = i64>) -> Value {
     let numbers = Vec::from_iter(numbers.map(|it| Scalar::from(Int::new(64, it))));
-    Constant::build(ir, Dense::new(row(numbers.len(), Type::INDEX), numbers).into()).result(ir)
+    let dense = Dense::new(row(numbers.len(), Type::INDEX), numbers);
+    Constant::build(ir, ir.dense_attr(dense)).result(ir)
 }
 
 fn mask(ir: &mut Ir, ty: Type, bounds: &[Value]) -> Value {
     // A mask of no dimensions still has one bound.
-    let shape = Some(shape(ty)).filter(|shape| !shape.is_empty()).unwrap_or(&[1]);
+    let shape = if ty.dims().is_empty() { &[1] } else { ty.dims() };
     let mut all = xopt_arith::constant(ir, row(ty.lane_count(), Type::I1), 1);
     for (dim, &bound) in bounds.iter().enumerate() {
         let subscripts = indices(ir, points(shape).map(|point| point[dim]));
-        let bound = Broadcast::build(ir, bound, ir.ty(subscripts));
-        let is_inside = CmpI::build(ir, IntPredicate::Slt, subscripts, bound);
-        all = AndI::build(ir, all, is_inside).result(ir);
+        let bound = Broadcast::build(ir, bound, ir.ty(subscripts)).result(ir);
+        let b = Builder::new(ir);
+        all = b.and(all, b.cmp(IntPredicate::Slt, subscripts, bound));
     }
     all
 }
@@ -181,15 +177,11 @@ fn mask(ir: &mut Ir, ty: Type, bounds: &[Value]) -> Value {
 /// Lane after lane, since the order shows in a float.
 fn reduction(op: vector::Reduction, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
     let element = cx.ty(ir.ty(op.result(ir)));
-    let kind = op.kind(ir).on(element).ok_or_else(|| format!("it cannot combine '{element}'"))?;
+    let operator = op.kind(ir).operator(element).ok_or(format!("it cannot combine '{element}'"))?;
     let vector = cx.value(ir, op.vector(ir));
     let start = op.acc(ir).map(|acc| cx.value(ir, acc));
-    let total = start.into_iter().chain(split(ir, vector)).reduce(|total, next| {
-        let total = kind.combine(ir, total, next).expect("the kind suits the element");
-        ir.defining_op(total)
-            .into_iter()
-            .for_each(|step| crate::numbers::copy_fastmath(ir, op, step));
-        total
-    });
+    let lanes = start.into_iter().chain(split(ir, vector));
+    let b = Builder::like(ir, op);
+    let total = lanes.reduce(|total, next| b.apply(operator, &[total, next], element));
     Ok(total.expect("a vector has a lane"))
 }

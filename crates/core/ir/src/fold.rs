@@ -37,6 +37,7 @@ enum Change {
     Operands(Values),
     Group(&'static str, Values),
     Attr(&'static str, Option<Attr>),
+    Flags(crate::ArithFlags),
 }
 
 impl Update {
@@ -75,6 +76,11 @@ impl Update {
         self.with(Change::Attr(name, None))
     }
 
+    /// As [`Ir::set_arith_flags`].
+    pub fn arith_flags(self, flags: crate::ArithFlags) -> Update {
+        self.with(Change::Flags(flags))
+    }
+
     /// Makes the changes.
     #[track_caller]
     pub fn apply(self, ir: &mut Ir, op: Op) {
@@ -83,6 +89,7 @@ impl Update {
                 Change::Operand(index, value) => ir.set_operand(op, index, value),
                 Change::Operands(values) => ir.set_operands(op, &values),
                 Change::Attr(name, value) => ir.change_attr(op, name.as_bytes(), value),
+                Change::Flags(flags) => ir.set_arith_flags(op, flags),
                 Change::Group(field, values) => {
                     let name = ir.name(op);
                     match name.def().operands.iter().position(|it| it.name == field) {

@@ -23,7 +23,7 @@ mod manager;
 mod passes;
 mod rewrite;
 
-pub use convert::{Conversion, Converter, lower_to};
+pub use convert::{AttachedRules, Conversion, Converter, lower_to};
 pub use manager::{
     Analysis, Anchor, Applied, Observer, OptionValue, Outcome, Pass, PassCx, PassOption, Pipeline,
     RewriteLimit, RunOptions, Stage,

@@ -43,7 +43,7 @@ fn verify_basis(op: Op, ir: &Ir, constants: &[i64], values: usize) -> Result {
     ensure!(
         ir,
         op,
-        constants.iter().filter(|&&it| it == DYNAMIC).count() == values,
+        Mixed::count_dynamic(constants) == values,
         "mismatch between dynamic and static basis (kDynamic marker but no corresponding dynamic basis entry) -- this can only happen due to an incorrect fold/rewrite"
     );
     Ok(())

@@ -163,9 +163,7 @@ fn build_product(ir: &mut Ir, product: Product) -> Option<Mixed> {
     }
     let expr =
         (0..symbols.len()).map(AffineExpr::symbol).fold(constant.into(), |a: AffineExpr, b| a * b);
-    Some(Mixed::Value(
-        Apply::build(ir, AffineMap::new(0, symbols.len(), &[expr]), &symbols).result(ir),
-    ))
+    Some(Apply::build(ir, AffineMap::new(0, symbols.len(), &[expr]), &symbols).result(ir).into())
 }
 
 /// Neighbouring digits that are joined as they were split are one digit of a larger radix.
@@ -180,10 +178,10 @@ fn linearize_of_delinearize(op: LinearizeIndex, ir: &mut Ir) -> Option<Rewritten
         let theirs = results.iter().zip(&radices).skip(first + 1);
         let ours = digits.iter().zip(&basis).skip(start + 1);
         let count = 1 + theirs.zip(ours).take_while(|(a, b)| a == b).count();
-        let (split, joined) =
-            (count > 1).then_some((first..first + count, start..start + count))?;
+        let split = first..first + count;
+        let joined = start..start + count;
         let is_open = first == 0 && radices[0].is_none() && op.disjoint(ir);
-        if !(radices[first] == basis[start] || first + start == 0 || is_open) {
+        if count == 1 || !(radices[first] == basis[start] || first + start == 0 || is_open) {
             return None;
         }
         // The radix of a first digit is only a hint, which is dropped if it cannot be multiplied.

@@ -121,6 +121,12 @@ impl<'a> Builder<'a> {
         Builder { ir: RefCell::new(ir), flags }
     }
 
+    /// One whose ops get the flags of `op`.
+    pub fn like(ir: &'a mut Ir, op: impl Into<Op>) -> Builder<'a> {
+        let flags = ir.arith_flags(op);
+        Builder::with_flags(ir, flags)
+    }
+
     /// Lends the IR, to build something else in the midst of a formula.
     pub fn with_ir<T>(&self, work: impl FnOnce(&mut Ir) -> T) -> T {
         work(&mut self.ir.borrow_mut())
@@ -231,6 +237,13 @@ impl<'a> Builder<'a> {
             (true, true) => Operator::Convert(None),
         };
         self.apply(operator, &[value], from.with_element(to.lane()))
+    }
+
+    /// The same bits in another type, whose lanes are `to`.
+    #[track_caller]
+    pub fn bitcast(&self, value: Value, to: Type) -> Value {
+        let ty = self.ty(value).with_element(to.lane());
+        if ty == self.ty(value) { value } else { self.apply(Operator::Bitcast, &[value], ty) }
     }
 
     /// A sum of indices, with no op where constants decide it.

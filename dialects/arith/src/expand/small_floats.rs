@@ -1,155 +1,108 @@
 //! Conversions of the small float formats, done on their bits.
 
-use std::cmp::Ordering;
-
 use xopt_ir::prelude::*;
 
-use crate::*;
+use crate::{Builder, FloatPredicate, IntPredicate};
+
 use FloatFormat::{BF16, F4E2M1FN, F8E8M0FNU, F32};
+use Sign::Unsigned;
 
 /// The bits of the `f32` 0.5.
 const HALF: i64 = 0x3F00_0000;
 
-/// A scalar, vector or tensor type, whose element type is yet to be chosen.
+/// How to convert between a small format and wider ones.
 #[derive(Clone, Copy)]
-struct Lanes(Type);
-
-impl Lanes {
-    /// Those of a value, if it is in `format` and constants can have its shape.
-    fn of(ir: &Ir, value: Value, format: FloatFormat) -> Option<Lanes> {
-        let ty = ir.ty(value);
-        let is_static = !ty.is_shaped() || ty.has_static_shape();
-        (is_static && ty.lane() == Type::float(format)).then_some(Lanes(ty))
-    }
-
-    fn int(self, width: u32) -> Type {
-        self.0.with_element(Type::int(width))
-    }
-
-    fn float(self, format: FloatFormat) -> Type {
-        self.0.with_element(Type::float(format))
-    }
-
-    fn word(self, ir: &mut Ir, value: i64) -> Value {
-        constant(ir, self.int(32), value)
-    }
-
-    /// The bits of a narrow float, in the low end of an `i32`.
-    fn widened_bits(self, ir: &mut Ir, x: Value, width: u32) -> Value {
-        let bits = Bitcast::build(ir, x, self.int(width));
-        ExtUI::build(ir, bits, self.int(32)).result(ir)
-    }
-
-    /// The `f32` with these bits, converted to the result type of `op`.
-    fn widen_f32(self, ir: &mut Ir, op: ExtF, bits: Value) -> Value {
-        let single = Bitcast::build(ir, bits, self.float(F32)).result(ir);
-        convert(ir, single, ir.ty(op.result(ir)))
-    }
+pub(super) struct Expansion {
+    format: FloatFormat,
+    /// The bits of an `f32`, from those of the format in the low end of an `i32`.
+    widen: fn(&Builder, Value) -> Value,
+    /// The bits of the format, from a float.
+    narrow: fn(&Builder, Value) -> Value,
 }
 
-fn convert(ir: &mut Ir, x: Value, to: Type) -> Value {
-    match ir.ty(x).lane().width().cmp(&to.lane().width()) {
-        Ordering::Less => ExtF::build(ir, x, to).result(ir),
-        Ordering::Equal => x,
-        Ordering::Greater => TruncF::build(ir, x, to).result(ir),
+pub(super) const BFLOAT: Expansion = Expansion { format: BF16, widen: from_bf16, narrow: to_bf16 };
+pub(super) const SCALE: Expansion =
+    Expansion { format: F8E8M0FNU, widen: from_scale, narrow: to_scale };
+pub(super) const NIBBLE: Expansion = Expansion { format: F4E2M1FN, widen: from_f4, narrow: to_f4 };
+
+impl Expansion {
+    /// Builds what a conversion computes, if it is from or to the format and rounds as usual.
+    pub(super) fn apply(self, ir: &mut Ir, op: Op) -> Option<Value> {
+        let x = ir.operand(op, 0);
+        let to = ir.ty(ir.result(op, 0));
+        let widens = ir.ty(x).lane().width() < to.lane().width();
+        let [small, wide] = if widens { [ir.ty(x), to] } else { [to, ir.ty(x)] };
+        let applies = ir.operator(op)? == Operator::Convert(None)
+            && (!small.is_shaped() || small.has_static_shape())
+            && small.lane() == Type::float(self.format)
+            && (self.format != BF16 || wide.lane() == Type::F32);
+        if !applies {
+            return None;
+        }
+        let b = &Builder::new(ir);
+        if !widens {
+            return Some(b.bitcast((self.narrow)(b, x), to));
+        }
+        let bits = b.cast(b.bitcast(x, Type::int(self.format.width())), Type::I32, Unsigned);
+        Some(b.cast(b.bitcast((self.widen)(b, bits), Type::F32), to, Unsigned))
     }
 }
 
 /// A `bf16` is the high half of an `f32`.
-pub(super) fn from_bf16(op: ExtF, ir: &mut Ir) -> Option<Value> {
-    let lanes = Lanes::of(ir, op.input(ir), BF16).and(Lanes::of(ir, op.result(ir), F32))?;
-    let bits = lanes.widened_bits(ir, op.input(ir), 16);
-    let half = lanes.word(ir, 16);
-    let high = ShLI::build(ir, bits, half).result(ir);
-    Some(lanes.widen_f32(ir, op, high))
+fn from_bf16(b: &Builder, bits: Value) -> Value {
+    b.shl(bits, 16)
 }
 
 /// Adding just under half a unit, and one more to an odd number, rounds ties to even. A carry into
 /// the exponent is right too, up to infinity.
-pub(super) fn to_bf16(op: TruncF, ir: &mut Ir) -> Option<Value> {
-    let x = Some(op.input(ir)).filter(|_| op.rounding(ir).is_none())?;
-    let lanes = Lanes::of(ir, x, F32).and(Lanes::of(ir, op.result(ir), BF16))?;
-    let is_nan = CmpF::build(ir, FloatPredicate::Une, x, x);
-    let under_half = lanes.word(ir, 0x7FFF);
-    let nan = constant(ir, lanes.int(16), 0x7FC0);
-    let [half, one] = [16, 1].map(|it| lanes.word(ir, it));
-    let bits = Bitcast::build(ir, x, lanes.int(32));
-    let high = ShRUI::build(ir, bits, half);
-    let is_odd = AndI::build(ir, high, one);
-    let bias = AddI::build(ir, is_odd, under_half);
-    let biased = AddI::build(ir, bits, bias);
-    let rounded = ShRUI::build(ir, biased, half);
-    let narrow = TruncI::build(ir, rounded, lanes.int(16));
-    let chosen = Select::build(ir, is_nan, nan, narrow);
-    let result = Bitcast::build(ir, chosen, lanes.float(BF16));
-    Some(result.into_value(ir))
+fn to_bf16(b: &Builder, x: Value) -> Value {
+    let constant = |number: i64, lane| b.value(number, b.ty(x).with_element(lane));
+    let is_nan = b.fcmp(FloatPredicate::Une, x, x);
+    let under_half = constant(0x7FFF, Type::I32);
+    let nan = constant(0x7FC0, Type::I16);
+    let [half, one] = [16, 1].map(|it| constant(it, Type::I32));
+    let bits = b.bitcast(x, Type::I32);
+    let is_odd = b.and(b.shr(bits, half, Unsigned), one);
+    let rounded = b.shr(b.add(bits, b.add(is_odd, under_half)), half, Unsigned);
+    b.select(is_nan, nan, b.cast(rounded, Type::I16, Unsigned))
 }
 
 /// A scale is the exponent field of an `f32`, but for its two ends: 2^-127 and NaN.
-pub(super) fn from_scale(op: ExtF, ir: &mut Ir) -> Option<Value> {
-    let lanes = Lanes::of(ir, op.input(ir), F8E8M0FNU)?;
-    let exponent = lanes.widened_bits(ir, op.input(ir), 8);
-    let place = lanes.word(ir, 23);
-    let mut bits = ShLI::build(ir, exponent, place).result(ir);
-    for (end, meaning) in [(0, 1 << 22), (0xFF, -1)] {
-        let [end, meaning] = [end, meaning].map(|it| lanes.word(ir, it));
-        let is_end = CmpI::build(ir, IntPredicate::Eq, exponent, end);
-        bits = Select::build(ir, is_end, meaning, bits).result(ir);
-    }
-    Some(lanes.widen_f32(ir, op, bits))
+fn from_scale(b: &Builder, exponent: Value) -> Value {
+    [[0, 1 << 22], [0xFF, -1]].into_iter().fold(b.shl(exponent, 23), |bits, special| {
+        let [end, meaning] = special.map(|it| b.value(it, b.ty(bits)));
+        b.select(b.cmp(IntPredicate::Eq, exponent, end), meaning, bits)
+    })
 }
 
-pub(super) fn to_scale(op: TruncF, ir: &mut Ir) -> Option<Value> {
-    let lanes = Lanes::of(ir, op.result(ir), F8E8M0FNU).filter(|_| op.rounding(ir).is_none())?;
-    let single = convert(ir, op.input(ir), lanes.float(F32));
-    let bits = Bitcast::build(ir, single, lanes.int(32));
-    let place = lanes.word(ir, 23);
-    let shifted = ShRUI::build(ir, bits, place);
-    let exponent = TruncI::build(ir, shifted, lanes.int(8));
-    let result = Bitcast::build(ir, exponent, lanes.float(F8E8M0FNU));
-    Some(result.into_value(ir))
+fn to_scale(b: &Builder, x: Value) -> Value {
+    let bits = b.bitcast(b.cast(x, Type::F32, Unsigned), Type::I32);
+    b.cast(b.shr(bits, 23, Unsigned), Type::I8, Unsigned)
 }
 
 /// The magnitudes 0 and 1 stand for 0 and 0.5. Each further one is half a binade more.
-pub(super) fn from_f4(op: ExtF, ir: &mut Ir) -> Option<Value> {
-    let lanes = Lanes::of(ir, op.input(ir), F4E2M1FN)?;
-    let bits = lanes.widened_bits(ir, op.input(ir), 4);
+fn from_f4(b: &Builder, bits: Value) -> Value {
     let [low_bits, sign_bit, sign_place, place, two, half] =
-        [7, 8, 28, 22, 2, HALF].map(|it| lanes.word(ir, it));
-    let magnitude = AndI::build(ir, bits, low_bits);
-    let is_subnormal = CmpI::build(ir, IntPredicate::Ult, magnitude, two);
-    let subnormal = MulI::build(ir, magnitude, half);
-    let steps = ShLI::build(ir, magnitude, place);
-    let normal = AddI::build(ir, steps, half);
-    let unsigned = Select::build(ir, is_subnormal, subnormal, normal);
-    let sign = AndI::build(ir, bits, sign_bit);
-    let sign = ShLI::build(ir, sign, sign_place);
-    let signed = OrI::build(ir, unsigned, sign).result(ir);
-    Some(lanes.widen_f32(ir, op, signed))
+        [7, 8, 28, 22, 2, HALF].map(|it| b.value(it, b.ty(bits)));
+    let magnitude = b.and(bits, low_bits);
+    let is_subnormal = b.cmp(IntPredicate::Ult, magnitude, two);
+    let subnormal = b.mul(magnitude, half);
+    let normal = b.add(b.shl(magnitude, place), half);
+    b.or(b.select(is_subnormal, subnormal, normal), b.shl(b.and(bits, sign_bit), sign_place))
 }
 
 /// The magnitude is the number of midpoints that the value is past. Ties go to the even side.
-pub(super) fn to_f4(op: TruncF, ir: &mut Ir) -> Option<Value> {
-    let lanes = Lanes::of(ir, op.result(ir), F4E2M1FN).filter(|_| op.rounding(ir).is_none())?;
+fn to_f4(b: &Builder, x: Value) -> Value {
     // A wider type stays as it is, so that nothing is rounded twice.
-    let format = Some(ir.ty(op.input(ir)).lane().float_format()?).filter(|it| it.width() > 32);
-    let format = format.unwrap_or(F32);
-    let x = convert(ir, op.input(ir), lanes.float(format));
-    let bits = Bitcast::build(ir, x, lanes.int(format.width()));
-    let zero = constant(ir, lanes.int(format.width()), 0);
-    let is_negative = CmpI::build(ir, IntPredicate::Slt, bits, zero);
-    let negated = NegF::build(ir, x);
-    let size = Select::build(ir, is_negative, negated, x);
-    let [sign, plus] = [8, 0].map(|it| constant(ir, lanes.int(4), it));
-    let mut code = Select::build(ir, is_negative, sign, plus).result(ir);
+    let format = b.ty(x).lane().float_format().filter(|it| it.width() > 32).unwrap_or(F32);
+    let x = b.cast(x, Type::float(format), Unsigned);
+    let is_negative = b.cmp(IntPredicate::Slt, b.bitcast(x, Type::int(format.width())), 0);
+    let size = b.select(is_negative, b.apply(Operator::FNeg, &[x], b.ty(x)), x);
+    let nibble = b.ty(x).with_element(Type::int(4));
+    let mut code = b.select(is_negative, b.value(8, nibble), 0);
     for (below, midpoint) in [0.25, 0.75, 1.25, 1.75, 2.5, 3.5, 5.0].into_iter().enumerate() {
         let passes = if below % 2 == 0 { FloatPredicate::Ogt } else { FloatPredicate::Oge };
-        let midpoint = Attr::splat(lanes.float(format), Float::from_f64(format, midpoint));
-        let midpoint = Constant::build(ir, midpoint);
-        let is_past = CmpF::build(ir, passes, size, midpoint);
-        let step = ExtUI::build(ir, is_past, lanes.int(4));
-        code = AddI::build(ir, code, step).result(ir);
+        code = b.add(code, b.cast(b.fcmp(passes, size, midpoint), nibble, Unsigned));
     }
-    let result = Bitcast::build(ir, code, lanes.float(F4E2M1FN));
-    Some(result.into_value(ir))
+    code
 }

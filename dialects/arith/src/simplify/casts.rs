@@ -4,8 +4,8 @@ use xopt_ir::prelude::*;
 
 use super::build_named;
 use crate::{
-    Bitcast, ExtF, ExtSI, ExtUI, FastMath, IndexCast, IndexCastUI, SIToFP, ShRSI, ShRUI, TruncF,
-    TruncI, UIToFP,
+    Bitcast, ExtF, ExtSI, ExtUI, IndexCast, IndexCastUI, SIToFP, ShRSI, ShRUI, TruncF, TruncI,
+    UIToFP,
 };
 
 fn width(ir: &Ir, value: Value) -> u32 {
@@ -32,8 +32,9 @@ pub(super) fn extended(ir: &Ir, value: Value) -> Option<(OpName, Value)> {
 }
 
 /// The kind and the inputs of two extensions that are of one kind and from one type.
-pub(super) fn extended_alike(ir: &Ir, (lhs, rhs): (Value, Value)) -> Option<(OpName, [Value; 2])> {
-    let ((kind, a), (other_kind, b)) = (extended(ir, lhs)?, extended(ir, rhs)?);
+pub(super) fn extended_alike(ir: &Ir, [lhs, rhs]: [Value; 2]) -> Option<(OpName, [Value; 2])> {
+    let (kind, a) = extended(ir, lhs)?;
+    let (other_kind, b) = extended(ir, rhs)?;
     (kind == other_kind && ir.ty(a) == ir.ty(b)).then_some((kind, [a, b]))
 }
 
@@ -59,9 +60,8 @@ fn truncate(op: TruncI, f: &Folder) -> Option<Fold> {
     }
     let inner = f.defined_by::<TruncI>(op.input(f))?;
     let x = inner.input(f);
-    let flags = op.overflow(f) & inner.overflow(f);
-    let update = Update::new().operand(0, x).attr("overflowFlags", Flags::to_attr(flags));
-    extended(f, x).is_none().then(|| update.into())
+    let flags = f.arith_flags(op) & f.arith_flags(inner);
+    extended(f, x).is_none().then(|| Update::new().operand(0, x).arith_flags(flags).into())
 }
 
 fn same_type(ir: &Ir, x: Value, result: Value) -> Option<Fold> {
@@ -94,7 +94,7 @@ fn high_part_is_unsigned(op: TruncI, ir: &mut Ir) -> Option<Rewritten> {
 fn index_round_trip(op: Op, f: &Folder) -> Option<Fold> {
     let middle = f.operand(op, 0);
     let x = f.operand(f.defining_op(middle).filter(|&it| f.name(it) == f.name(op))?, 0);
-    same_type(f, x, f.result(op, 0)).filter(|_| width(f, middle) >= width(f, x))
+    (f.ty(x) == f.ty(f.result(op, 0)) && width(f, middle) >= width(f, x)).then(|| x.into())
 }
 
 /// A cast to `index` extends by itself.
@@ -118,8 +118,8 @@ fn bitcast(op: Bitcast, f: &Folder) -> Option<Fold> {
 #[fold]
 fn extend_contracted(op: ExtF, f: &Folder) -> Option<Fold> {
     let inner = f.defined_by::<TruncF>(op.input(f))?;
-    let shared = op.fastmath(f)? & inner.fastmath(f)?;
-    same_type(f, inner.input(f), op.result(f)).filter(|_| shared.contains(FastMath::Contract))
+    let contracts = (f.arith_flags(op) & f.arith_flags(inner)).contains(ArithFlags::CONTRACT);
+    if contracts { same_type(f, inner.input(f), op.result(f)) } else { None }
 }
 
 #[fold]

@@ -11,7 +11,7 @@ use crate::{CmpF, CmpI, Constant, IntPredicate};
 
 #[fold]
 fn compare_ints(op: CmpI, f: &Folder) -> Option<Fold> {
-    let (lhs, rhs) = operands(op, f);
+    let [lhs, rhs] = operands(op, f);
     if lhs == rhs {
         let holds = op.predicate(f).accepts(Ordering::Equal);
         return splat_like(f, op.result(f), holds.into()).map(Fold::from);
@@ -50,11 +50,12 @@ fn compare_with_nan(op: CmpF, f: &Folder) -> Option<Fold> {
 /// Comparing a converted integer with a constant needs no float.
 #[pattern(canonicalize)]
 fn compare_as_integers(op: CmpF, ir: &mut Ir) -> Option<Rewritten> {
+    use IntPredicate::*;
+    const ORDERS: [Ordering; 3] = [Ordering::Less, Ordering::Equal, Ordering::Greater];
     let (x, sign, _) = integer_source(ir, op.lhs(ir))?;
     let c = ir.const_float(op.rhs(ir)).filter(|c| c.format().is_ieee_like() && !c.is_nan())?;
     let width = ir.ty(x).lane().width().filter(|&bits| bits <= limits::CONSTANT_WIDTH)?;
-    let [below, at, above] = [Ordering::Less, Ordering::Equal, Ordering::Greater]
-        .map(|order| op.predicate(ir).accepts(Some(order)));
+    let [below, at, above] = ORDERS.map(|order| op.predicate(ir).accepts(Some(order)));
     let order_of = |limit: Int| Float::from_int(c.format(), &limit, sign).compare(c);
     let floor = c.round_to_integer(Rounding::Down);
     // Against a fraction, an integer that equals its floor is below it.
@@ -73,22 +74,19 @@ fn compare_as_integers(op: CmpF, ir: &mut Ir) -> Option<Rewritten> {
     }
     // Further out, several integers round to one float.
     let dense_up_to = 2f64.powi(c.format().precision() as i32);
-    let bound = floor.to_int(width, sign).filter(|_| c.to_f64().abs() < dense_up_to)?;
+    if c.to_f64().abs() >= dense_up_to {
+        return None;
+    }
+    let bound = floor.to_int(width, sign)?;
     // A negative fraction is put against its ceiling, so that the bound is the nearer to zero.
     let (bound, at) =
         if floor != c && c.is_negative() { (c.to_int(width, sign)?, above) } else { (bound, at) };
-    let predicate = match (below, at, above, sign) {
-        (false, true, false, _) => IntPredicate::Eq,
-        (true, false, true, _) => IntPredicate::Ne,
-        (true, false, _, Sign::Signed) => IntPredicate::Slt,
-        (true, true, _, Sign::Signed) => IntPredicate::Sle,
-        (false, false, _, Sign::Signed) => IntPredicate::Sgt,
-        (false, true, _, Sign::Signed) => IntPredicate::Sge,
-        (true, false, _, Sign::Unsigned) => IntPredicate::Ult,
-        (true, true, _, Sign::Unsigned) => IntPredicate::Ule,
-        (false, false, _, Sign::Unsigned) => IntPredicate::Ugt,
-        (false, true, _, Sign::Unsigned) => IntPredicate::Uge,
+    let answers = |it: &IntPredicate| ORDERS.map(|order| it.accepts(order)) == [below, at, above];
+    let predicates = match sign {
+        Sign::Signed => [Eq, Ne, Slt, Sle, Sgt, Sge],
+        Sign::Unsigned => [Eq, Ne, Ult, Ule, Ugt, Uge],
     };
+    let predicate = predicates.into_iter().find(answers)?;
     splat_like(ir, x, 0)?;
     let bound = build_int(ir, x, bound);
     let new = CmpI::build(ir, predicate, x, bound);

@@ -35,24 +35,24 @@ fn build_named(ir: &mut Ir, name: OpName, operands: &[Value], ty: Type) -> Op {
     ir.build(OpState::new(name).operands(operands).results(&[ty]))
 }
 
-fn operands(op: impl Into<Op>, ir: &Ir) -> (Value, Value) {
+pub(crate) fn operands(op: impl Into<Op>, ir: &Ir) -> [Value; 2] {
     let op = op.into();
-    (ir.operand(op, 0), ir.operand(op, 1))
+    [ir.operand(op, 0), ir.operand(op, 1)]
 }
 
 /// The operands of the `T` that defines a value.
-fn parts<T: OpKind>(ir: &Ir, value: Value) -> Option<(Value, Value)> {
+fn parts<T: OpKind>(ir: &Ir, value: Value) -> Option<[Value; 2]> {
     ir.defined_by::<T>(value).map(|op| operands(op, ir))
 }
 
 /// If `known` is one of a pair, the other.
-fn other((a, b): (Value, Value), known: Value) -> Option<Value> {
+fn other([a, b]: [Value; 2], known: Value) -> Option<Value> {
     if b == known { Some(a) } else { (a == known).then_some(b) }
 }
 
 /// What a value is the bitwise complement of.
 fn complemented(ir: &Ir, value: Value) -> Option<Value> {
-    let (x, mask) = parts::<XOrI>(ir, value)?;
+    let [x, mask] = parts::<XOrI>(ir, value)?;
     ir.const_int(mask)?.is_all_ones().then_some(x)
 }
 
@@ -109,22 +109,17 @@ fn poison_spreads(op: Op, f: &Folder) -> Option<Fold> {
 ))]
 fn drop_broken_promise(op: Op, f: &Folder) -> Option<Fold> {
     let ir: &Ir = f;
-    ir.constant(ir.operand(op, 0))?;
+    if ir.constant(ir.operand(op, 0)).is_none() || ir.arith_flags(op).is_empty() {
+        return None;
+    }
     let lane: SmallVec<[Scalar; 2]> =
         ir.operands(op).map(|it| ir.constant(it)?.as_splat()).collect::<Option<_>>()?;
-    let promises = |attr: Attr| {
-        attr == Attr::UNIT
-            || Flags::<Overflow>::from_attr(attr).is_some_and(|flags| !flags.is_empty())
-            || Flags::<FastMath>::from_attr(attr).is_some_and(|flags| !flags.is_empty())
-    };
-    let names = ["overflowFlags", "isExact", "fastmath"];
-    let name = names.into_iter().find(|name| ir.attr(op, name).is_some_and(promises))?;
-    (ir.evaluate(op, &lane)?.ok()?[0] == Scalar::Poison)
-        .then(|| Update::new().remove_attr(name).into())
+    let is_broken = ir.evaluate(op, &lane)?.ok()?[0] == Scalar::Poison;
+    is_broken.then(|| Update::new().arith_flags(ArithFlags::empty()).into())
 }
 
-/// Those of `flags` in whose reading of the bits `holds` is true.
-fn flags_where(flags: Flags<Overflow>, holds: impl Fn(Sign) -> bool) -> Flags<Overflow> {
-    let all = [(Sign::Signed, Overflow::Nsw), (Sign::Unsigned, Overflow::Nuw)].into_iter();
-    all.filter(|&(sign, _)| !holds(sign)).map(|(_, flag)| flag).fold(flags, Flags::without)
+/// The wrap flags that two ops share, in those signednesses for which `holds` is true.
+fn shared_flags(ir: &Ir, ops: [Op; 2], holds: impl Fn(Sign) -> bool) -> ArithFlags {
+    let signs = [Sign::Signed, Sign::Unsigned].into_iter().filter(|&sign| holds(sign));
+    ir.arith_flags(ops[0]) & ir.arith_flags(ops[1]) & signs.map(ArithFlags::no_wrap).collect()
 }

@@ -5,14 +5,14 @@ use xopt_ir::prelude::*;
 use super::{complemented, is_poison, operands, splat_like};
 use crate::{CmpI, Constant, ExtUI, IntPredicate, Select, XOrI};
 
-fn arms(op: Select, ir: &Ir) -> (Value, Value) {
-    (op.true_value(ir), op.false_value(ir))
+fn arms(op: Select, ir: &Ir) -> [Value; 2] {
+    [op.true_value(ir), op.false_value(ir)]
 }
 
 #[fold]
 fn select(op: Select, f: &Folder) -> Option<Fold> {
     let condition = op.condition(f);
-    let (yes, no) = arms(op, f);
+    let [yes, no] = arms(op, f);
     if let Some(bit) = f.const_int(condition) {
         return Some(if bit.is_zero() { no } else { yes }.into());
     }
@@ -32,9 +32,9 @@ fn select(op: Select, f: &Folder) -> Option<Fold> {
 #[fold]
 fn select_on_equality(op: Select, f: &Folder) -> Option<Fold> {
     let compare = f.defined_by::<CmpI>(op.condition(f))?;
-    let (yes, no) = arms(op, f);
+    let [yes, no] = arms(op, f);
     let compared = operands(compare, f);
-    if compared != (yes, no) && compared != (no, yes) {
+    if compared != [yes, no] && compared != [no, yes] {
         return None;
     }
     match compare.predicate(f) {
@@ -48,7 +48,7 @@ fn select_on_equality(op: Select, f: &Folder) -> Option<Fold> {
 #[pattern(canonicalize)]
 fn nested_select(op: Select, ir: &mut Ir) -> Option<Rewritten> {
     let condition = op.condition(ir);
-    let (yes, no) = arms(op, ir);
+    let [yes, no] = arms(op, ir);
     let nested = |arm| ir.defined_by::<Select>(arm).filter(|it| it.condition(ir) == condition);
     let through = |arm, pick: fn(Select, &Ir) -> Value| {
         Some(pick(nested(arm)?, ir)).filter(|&chosen| nested(chosen).is_none())
@@ -66,7 +66,7 @@ fn nested_select(op: Select, ir: &mut Ir) -> Option<Rewritten> {
 fn select_of_not(op: Select, ir: &mut Ir) -> Option<Rewritten> {
     let condition =
         complemented(ir, op.condition(ir)).filter(|&it| complemented(ir, it).is_none())?;
-    let (yes, no) = arms(op, ir);
+    let [yes, no] = arms(op, ir);
     let swapped = Select::build(ir, condition, no, yes);
     Some(ir.replace_op(op, swapped))
 }
@@ -75,7 +75,7 @@ fn select_of_not(op: Select, ir: &mut Ir) -> Option<Rewritten> {
 #[pattern(canonicalize)]
 fn select_of_bits(op: Select, ir: &mut Ir) -> Option<Rewritten> {
     let mut bit = op.condition(ir);
-    let (yes, no) = arms(op, ir);
+    let [yes, no] = arms(op, ir);
     let ty = ir.ty(op.result(ir));
     let is_inverted = match (ir.const_int(yes)?.to_u64()?, ir.const_int(no)?.to_u64()?) {
         (1, 0) => false,

@@ -66,9 +66,11 @@ impl<'a> Generator<'a> {
     }
 
     pub(crate) fn function(mut self) -> String {
-        let (ty, depth) = (self.any_type(), self.rng.u32(2..=3));
+        let ty = self.any_type();
+        let depth = self.rng.u32(2..=3);
         let result = self.computed(ty, depth);
-        let (args, body) = (self.args.join(", "), self.body);
+        let args = self.args.join(", ");
+        let body = self.body;
         format!("func.func @f({args}) -> {ty} {{\n{body}return {result} : {ty}\n}}")
     }
 
@@ -125,7 +127,8 @@ impl<'a> Generator<'a> {
     }
 
     fn computed(&mut self, ty: Type, depth: u32) -> String {
-        let (depth, from) = (depth - 1, self.any_type());
+        let depth = depth - 1;
+        let from = self.any_type();
         let text = match self.rng.u8(..20) {
             0..2 => {
                 format!(
@@ -166,7 +169,8 @@ impl<'a> Generator<'a> {
     }
 
     fn extended(&mut self, ty: Type, depth: u32) -> String {
-        let (operands, op) = (self.pair(ty, depth), self.pick(&["mulsi", "mului", "addui"]));
+        let operands = self.pair(ty, depth);
+        let op = self.pick(&["mulsi", "mului", "addui"]);
         let (second, suffix) = if op == "addui" { (Type::I1, ", i1") } else { (ty, "") };
         let (low, high) = (self.name(ty), self.name(second));
         writeln!(self.body, "{low}, {high} = arith.{op}_extended {operands} : {ty}{suffix}")
@@ -175,8 +179,8 @@ impl<'a> Generator<'a> {
     }
 
     fn cast(&mut self, from: Type, to: Type) -> Option<&'static str> {
-        let (has_index, widens) =
-            (from == Type::INDEX || to == Type::INDEX, from.width() < to.width());
+        let has_index = from == Type::INDEX || to == Type::INDEX;
+        let widens = from.width() < to.width();
         Some(self.pick(match (from.is_float(), to.is_float()) {
             _ if from == to => return None,
             (false, false) if has_index => &["index_cast", "index_castui"],

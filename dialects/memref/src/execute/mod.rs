@@ -6,7 +6,6 @@ use xopt_interp::{Datum, Execute, Lifetime, Machine, MemRef, Memory, Stop};
 use xopt_ir::prelude::*;
 use xopt_ir::{Strides, points};
 
-use crate::layout::shape_of;
 use crate::{
     Alloc, Alloca, AllocaScope, AtomicRmw, CopyOp, Dealloc, GenericAtomicRmw, GetGlobal, Global,
     Load, Prefetch, Realloc, Store,
@@ -37,7 +36,7 @@ impl Execute for _ {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let result = self.memref(ir);
         let ty = ir.ty(self.memref(ir));
-        let sizes = m.mixed_indices(shape_of(ir, result), &self.dynamic_sizes(ir))?;
+        let sizes = m.mixed_indices(ir.ty(result).dims(), &self.dynamic_sizes(ir))?;
         let layout = layout(ty, &sizes, &m.indices(&self.symbol_operands(ir))?);
         let lifetime = if ir.is::<Alloca>(*self) { Lifetime::Stack } else { Lifetime::Heap };
         let memref = m.memory_mut().allocate(ty.element(), &sizes, &layout, lifetime)?;
@@ -68,13 +67,9 @@ impl Execute for Realloc {
         let old = m.memref(self.source(ir))?;
         let result = self.result(ir);
         let sizes =
-            m.mixed_indices(shape_of(ir, result), self.dynamic_result_size(ir).as_slice())?;
-        let new = m.memory_mut().allocate(
-            old.element,
-            &sizes,
-            &Strides::row_major(&sizes),
-            Lifetime::Heap,
-        )?;
+            m.mixed_indices(ir.ty(result).dims(), self.dynamic_result_size(ir).as_slice())?;
+        let layout = Strides::row_major(&sizes);
+        let new = m.memory_mut().allocate(old.element, &sizes, &layout, Lifetime::Heap)?;
         copy(m, &old, &new, &[sizes[0].min(old.sizes[0])])?;
         m.memory_mut().free(&old)?;
         m.set(result, new)
@@ -86,10 +81,8 @@ impl Execute for CopyOp {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let (from, to) = (m.memref(self.source(ir))?, m.memref(self.target(ir))?);
         if from.sizes != to.sizes {
-            return Err(Stop::undefined(format_args!(
-                "the sizes {:?} and {:?} differ",
-                from.sizes, to.sizes
-            )));
+            let why = format!("the sizes {:?} and {:?} differ", from.sizes, to.sizes);
+            return Err(Stop::undefined(why));
         }
         copy(m, &from, &to, &from.sizes)
     }
@@ -156,9 +149,8 @@ impl Execute for AtomicRmw {
 #[interface]
 impl Execute for GenericAtomicRmw {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let body = ir
-            .entry_block(self.atomic_body(ir))
-            .ok_or_else(|| Stop::undefined("it has no body"))?;
+        let body = ir.entry_block(self.atomic_body(ir));
+        let body = body.ok_or_else(|| Stop::undefined("it has no body"))?;
         let old = exchange(m, self.memref(ir), &self.indices(ir), |m, old| {
             Ok(m.run(body, [old.clone()])?.remove(0))
         })?;
@@ -171,7 +163,7 @@ impl xopt_interp::Global for Global {
     fn create(&self, ir: &Ir, memory: &mut Memory) -> Result<MemRef, Stop> {
         let (ty, initial) = (self.memref_type(ir), self.initial_value(ir));
         let initial = initial.ok_or_else(|| Stop::unsupported("the global is only declared"))?;
-        let sizes = ty.shape().unwrap_or_default();
+        let sizes = ty.dims();
         let memref =
             memory.allocate(ty.element(), sizes, &layout(ty, sizes, &[]), Lifetime::Global)?;
         if initial != Attr::UNIT {

@@ -7,7 +7,6 @@ use xopt_interp::{Datum, Execute, Machine, MemRef, Stop};
 use xopt_ir::Indices;
 use xopt_ir::prelude::*;
 
-use crate::layout::shape_of;
 use crate::{
     AssumeAlignment, Cast, CollapseShape, Dim, DistinctObjects, ExpandShape,
     ExtractAlignedPointerAsIndex, ExtractStridedMetadata, MemorySpaceCast, Rank, ReinterpretCast,
@@ -104,7 +103,7 @@ impl Execute for View {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let source = m.memref(self.source(ir))?;
         let result = self.result(ir);
-        let mut view = source.reshaped(m.mixed_indices(shape_of(ir, result), &self.sizes(ir))?);
+        let mut view = source.reshaped(m.mixed_indices(ir.ty(result).dims(), &self.sizes(ir))?);
         view.base = view.base.wrapping_add(m.index(self.byte_shift(ir))?);
         view.element = ir.ty(result).element();
         set_view(*self, ir, m, view, true)
@@ -218,11 +217,8 @@ impl Execute for ExtractStridedMetadata {
         let source = m.memref(self.source(ir))?;
         // Where a stride leads nowhere, the one in the type may differ from the one computed.
         let fixed = ir.ty(self.source(ir)).strides().map(|it| it.strides).unwrap_or_default();
-        let strides = source
-            .strides
-            .iter()
-            .zip(fixed)
-            .map(|(&it, fixed)| if fixed == DYNAMIC { it } else { fixed });
+        let stated = |(&actual, fixed)| if fixed == DYNAMIC { actual } else { fixed };
+        let strides = source.strides.iter().zip(fixed).map(stated);
         let numbers =
             [source.offset].into_iter().chain(source.sizes.iter().copied()).chain(strides);
         let base = source.with_layout(0, Indices::new(), Indices::new());

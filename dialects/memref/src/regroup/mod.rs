@@ -7,7 +7,7 @@ use std::ops::Range;
 use xopt_ir::prelude::*;
 use xopt_ir::{Mixed, MixedList, Strides};
 
-use crate::layout::{is_plain, product, reshaped, shape_of, strided};
+use crate::layout::{is_plain, product, reshaped, strided};
 use crate::properties::Strided;
 
 /// For each dimension of the shape of lower rank, those of the other shape that make it up:
@@ -184,7 +184,7 @@ fn verify_groups(op: Op, ir: &Ir, groups: &[Vec<i64>], merged: &[i64], split: &[
 }
 
 fn verify_expansion(op: ExpandShape, ir: &Ir) -> Result {
-    let (merged, split) = (shape_of(ir, op.src(ir)), shape_of(ir, op.result(ir)));
+    let (merged, split) = (ir.ty(op.src(ir)).dims(), ir.ty(op.result(ir)).dims());
     let (from, to) = (merged.len(), split.len());
     ensure!(
         ir,
@@ -215,18 +215,14 @@ fn verify_expansion(op: ExpandShape, ir: &Ir) -> Result {
         "mismatch in dynamic dims in output_shape and static_output_shape: static_output_shape has {dynamic} dynamic dims while output_shape has {values} values"
     );
     for (dim, (&size, &stated)) in split.iter().zip(stated).enumerate() {
-        ensure!(
-            ir,
-            op,
-            size == DYNAMIC || size == stated,
-            "invalid output shape provided at pos {dim}"
-        );
+        let agrees = size == DYNAMIC || size == stated;
+        ensure!(ir, op, agrees, "invalid output shape provided at pos {dim}");
     }
     Ok(())
 }
 
 fn verify_collapse(op: CollapseShape, ir: &Ir) -> Result {
-    let (split, merged) = (shape_of(ir, op.src(ir)), shape_of(ir, op.result(ir)));
+    let (split, merged) = (ir.ty(op.src(ir)).dims(), ir.ty(op.result(ir)).dims());
     let (from, to) = (split.len(), merged.len());
     ensure!(
         ir,
@@ -239,11 +235,7 @@ fn verify_collapse(op: CollapseShape, ir: &Ir) -> Result {
         return Err(ir.error(op, "invalid source layout map or collapsing non-contiguous dims"));
     };
     let given = ir.ty(op.result(ir));
-    ensure!(
-        ir,
-        op,
-        given == wanted,
-        "expected collapsed type to be '{wanted}' but found '{given}'"
-    );
+    let agrees = given == wanted;
+    ensure!(ir, op, agrees, "expected collapsed type to be '{wanted}' but found '{given}'");
     Ok(())
 }

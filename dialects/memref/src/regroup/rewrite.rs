@@ -9,16 +9,16 @@ use super::{
     merged_shape, merged_size,
 };
 use crate::cast::{chain_start, more_static, replace_through_cast};
-use crate::layout::{is_plain, product, shape_of};
+use crate::layout::{is_plain, product};
 
-fn spelled(groups: &Groups) -> Vec<Vec<i64>> {
+fn to_reassociation(groups: &Groups) -> Vec<Vec<i64>> {
     groups.iter().map(|group| group.clone().map(|dim| dim as i64).collect()).collect()
 }
 
 fn collapse(ir: &mut Ir, op: Op, source: Value, groups: &Groups) -> Option<Rewritten> {
     let ty = collapsed_type(ir.ty(source), groups)?;
     replace_through_cast(ir, op, ty, |ir| {
-        CollapseShape::build(ir, source, spelled(groups), ty).result(ir)
+        CollapseShape::build(ir, source, to_reassociation(groups), ty).result(ir)
     })
 }
 
@@ -31,7 +31,7 @@ fn expand<'a>(
     shape: &[i64],
     factors: impl Iterator<Item = &'a [Mixed]>,
 ) -> Option<Rewritten> {
-    if merged_shape(shape, groups)? != shape_of(ir, source) {
+    if merged_shape(shape, groups)? != ir.ty(source).dims() {
         return None;
     }
     let ty = expanded_type(ir.ty(source), shape, groups)?;
@@ -46,7 +46,7 @@ fn expand<'a>(
             _ => Mixed::Constant(size),
         };
         let (constants, values) = Mixed::split(&Vec::from_iter(factors.zip(shape).map(size)));
-        ExpandShape::build(ir, source, spelled(groups), &values, &constants, ty).result(ir)
+        ExpandShape::build(ir, source, to_reassociation(groups), &values, &constants, ty).result(ir)
     })
 }
 
@@ -63,7 +63,7 @@ fn infer_group_lengths(split: &[i64], merged: &[i64]) -> Option<Vec<usize>> {
                 so_far = product(so_far, size);
                 so_far == total
             });
-            last.filter(|_| total > 0).map(|last| last + 1)
+            if total > 0 { Some(last? + 1) } else { None }
         };
         totals.map(length).collect()
     }
@@ -134,8 +134,8 @@ fn regrouping_undone(op: Op, f: &Folder) -> Option<Fold> {
 fn regrouping_of_regrouping(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     let inner = inner_regrouping(ir, op)?;
     let source = Some(ir.operand(inner, 0)).filter(|&it| is_plain(ir.ty(it)))?;
-    let from = shape_of(ir, source);
-    let to = shape_of(ir, ir.result(op, 0));
+    let from = ir.ty(source).dims();
+    let to = ir.ty(ir.result(op, 0)).dims();
     let (first, second) = (groups_of(ir, inner), groups_of(ir, op));
     if first.iter().chain(&second).any(|group| group.is_empty()) {
         return None;
@@ -179,8 +179,8 @@ fn expansion_of_cast(op: ExpandShape, ir: &mut Ir) -> Option<Rewritten> {
     let source = more_static(ir, op.src(ir))?;
     let groups = groups_of(ir, op);
     let sizes = Mixed::resolve_all(ir, &op.sizes(ir), 0);
-    let mut shape = shape_of(ir, op.result(ir)).to_vec();
-    for (group, &total) in groups.iter().zip(shape_of(ir, source)) {
+    let mut shape = ir.ty(op.result(ir)).dims().to_vec();
+    for (group, &total) in groups.iter().zip(ir.ty(source).dims()) {
         let known = Mixed::split(&sizes[group.clone()]).0;
         if merged_size(&known)? == total && known.iter().all(|&it| it >= 0 || it == DYNAMIC) {
             shape[group.clone()].copy_from_slice(&known);

@@ -62,7 +62,7 @@ fn switch_on_constant(op: IndexSwitch, ir: &mut Ir) -> Option<Rewritten> {
 /// The value that this one is the negation of.
 fn negated(ir: &Ir, condition: Value) -> Option<Value> {
     let not = ir.defined_by::<XOrI>(condition)?;
-    ir.const_int(not.rhs(ir)).filter(Int::is_one).map(|_| not.lhs(ir)).filter(|&it| it != condition)
+    (ir.const_int(not.rhs(ir))?.is_one() && not.lhs(ir) != condition).then(|| not.lhs(ir))
 }
 
 /// An `if` on a negation swaps its arms instead.
@@ -138,7 +138,7 @@ fn condition_known_inside(op: If, ir: &mut Ir) -> Option<Rewritten> {
 #[pattern(canonicalize)]
 fn adjacent_ifs(second: If, ir: &mut Ir) -> Option<Rewritten> {
     let first: If = ir.cast(ir.prev_op(second)?)?;
-    let (a, b) = (first.condition(ir), second.condition(ir));
+    let [a, b] = [first, second].map(|it| it.condition(ir));
     let flip = usize::from(a != b);
     if ir.results(first).len() > MANY_RESULTS {
         return None;
@@ -193,10 +193,11 @@ fn needless_execute_region(op: ExecuteRegion, ir: &mut Ir) -> Option<Rewritten> 
     let all: Vec<ExecuteRegion> = rest
         .filter(|&it: &ExecuteRegion| !it.no_inline(ir) && plain_block(ir, it).is_none())
         .collect();
-    all.into_iter().rev().fold(None, |_, it| {
+    for it in all.into_iter().rev() {
         let results = to_cf::to_branches(ir, it.into());
-        Some(ir.replace_op(it, results))
-    })
+        ir.replace_op(it, results);
+    }
+    Some(Rewritten)
 }
 
 fn plain_block(ir: &Ir, op: ExecuteRegion) -> Option<Block> {

@@ -11,12 +11,12 @@ use crate::{For, Forall, Parallel, end_of, yielded};
 /// A loop that runs at most once, or only hands on values from outside, needs no loop.
 #[pattern(canonicalize)]
 fn trivial_for(op: For, ir: &mut Ir) -> Option<Rewritten> {
-    let (body, mut inits) = (op.body(ir), op.inits(ir));
+    let body = op.body(ir);
+    let inits = op.inits(ir);
     match op.trip_count(ir)? {
         0 => Some(ir.replace_op(op, inits)),
         1 if may_unwrap(ir, op) => {
-            inits.insert(0, op.lower_bound(ir));
-            ir.unwrap_body(body, &inits)
+            ir.unwrap_body(body, &[&[op.lower_bound(ir)], &inits[..]].concat())
         }
         _ => {
             let last = yielded(ir, body);
@@ -81,25 +81,19 @@ fn trivial_parallel_dimensions(op: Parallel, ir: &mut Ir) -> Option<Rewritten> {
         return None;
     }
     if !keep.contains(&true) {
-        let reduce = op.reduce_op(ir);
-        ir.inline_block(body, Point::before(op), &lower);
-        let results = reduce.inline_reductions(ir, &op.inits(ir));
-        ir.erase_op(reduce);
+        let results = op.inline_iteration(ir, &lower, &op.inits(ir));
         return Some(ir.replace_op(op, results));
     }
-    fix_counters(ir, body, &keep, |_, dim| lower[dim]);
+    fix_ivs(ir, body, &keep, |_, dim| lower[dim]);
     for group in 0..3 {
-        ir.set_operand_group(
-            op,
-            group,
-            &kept(&ir.operand_slice(op, ir.operand_group(op, group)), &keep),
-        );
+        let bounds = ir.operand_slice(op, ir.operand_group(op, group));
+        ir.set_operand_group(op, group, &kept(&bounds, &keep));
     }
     Some(Rewritten)
 }
 
-/// Replaces the counters whose flag is clear by their one value.
-fn fix_counters(
+/// Replaces the induction variables whose flag is clear by their one value.
+fn fix_ivs(
     ir: &mut Ir,
     body: Block,
     keep: &[bool],
@@ -116,20 +110,19 @@ fn fix_counters(
 #[pattern(canonicalize)]
 fn nested_parallel(outer: Parallel, ir: &mut Ir) -> Option<Rewritten> {
     let body = outer.body(ir);
-    let inner = ir
-        .cast::<Parallel>(ir.first_op(body)?)
-        .filter(|&inner| ir.next_op(inner) == ir.last_op(body))?;
+    let inner = ir.cast::<Parallel>(ir.first_op(body)?)?;
+    let is_alone = ir.next_op(inner) == ir.last_op(body);
     let reduces = ir.results(outer).len() + ir.results(inner).len() > 0;
-    if reduces || ir.operands(inner).any(|bound| ir.value_block(bound) == Some(body)) {
+    if !is_alone || reduces || ir.operands(inner).any(|bound| ir.value_block(bound) == Some(body)) {
         return None;
     }
     for group in 0..3 {
         let bounds = [outer, inner].map(|op| ir.operand_slice(op, ir.operand_group(op, group)));
         ir.set_operand_group(outer, group, &bounds.concat());
     }
-    let counters: Values =
+    let ivs: Values =
         inner.steps(ir).iter().map(|_| ir.add_arg(body, Type::INDEX, ir.loc(inner))).collect();
-    ir.unwrap_body(inner.body(ir), &counters)
+    ir.unwrap_body(inner.body(ir), &ivs)
 }
 
 fn set_bounds(ir: &mut Ir, op: Forall, bounds: [MixedList; 3]) {
@@ -150,7 +143,7 @@ fn constant_forall_bounds(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
     Some(Rewritten)
 }
 
-/// As for `scf.parallel`. A dimension that is mapped to hardware stays, though its counter is known.
+/// As for `scf.parallel`. A dimension that is mapped to hardware stays, though its induction variable is known.
 #[pattern(canonicalize)]
 fn trivial_forall_dimensions(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
     let counts = trip_counts(ir, op);
@@ -175,7 +168,7 @@ fn trivial_forall_dimensions(op: Forall, ir: &mut Ir) -> Option<Rewritten> {
     if !can_shrink {
         return None;
     }
-    fix_counters(ir, body, &keep, |ir, dim| xopt_arith::index_value(ir, lower[dim]));
+    fix_ivs(ir, body, &keep, |ir, dim| xopt_arith::index_value(ir, lower[dim]));
     if vanishes {
         let outputs = op.outputs(ir);
         ir.inline_body(body, Point::before(op), &outputs);

@@ -84,7 +84,9 @@ fn condition_known_in_body(op: While, ir: &mut Ir) -> Option<Rewritten> {
         _ => value,
     };
     for (&arg, &value) in args.iter().zip(&passed) {
-        known.extend((value == condition).then_some((arg, true)));
+        if value == condition {
+            known.push((arg, true));
+        }
         let Some(first) = compared.filter(|it| value == it.lhs(ir) || value == it.rhs(ir)) else {
             continue;
         };

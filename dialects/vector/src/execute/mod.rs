@@ -5,7 +5,7 @@ pub(crate) mod print;
 use xopt_interp::{Datum, Execute, Machine, MemRef, Stop};
 use xopt_ir::prelude::*;
 
-use crate::types::{dims, subscripted};
+use crate::types::subscripted;
 use crate::{
     Broadcast, ConstantMask, CreateMask, Extract, FromElements, Gather, Insert, Load, MaskedLoad,
     MaskedStore, Reduction, Scatter, Shuffle, Step, Store,
@@ -13,10 +13,8 @@ use crate::{
 
 /// The subscripts of a lane, from the last dimension to the first.
 fn subscripts(shape: &[i64], lane: usize) -> impl Iterator<Item = i64> {
-    shape
-        .iter()
-        .rev()
-        .scan(lane as i64, |rest, size| Some(std::mem::replace(rest, *rest / size) % size))
+    let digit = |rest: &mut i64, size: &i64| Some(std::mem::replace(rest, *rest / size) % size);
+    shape.iter().rev().scan(lane as i64, digit)
 }
 
 #[interface]
@@ -27,8 +25,8 @@ impl Execute for Broadcast {
         if let Datum::Scalar(_) = source {
             return m.set(result, source);
         }
-        let from = dims(ir.ty(self.source(ir)));
-        let to = dims(ir.ty(result));
+        let from = ir.ty(self.source(ir)).dims();
+        let to = ir.ty(result).dims();
         m.set_lanes(result, |_, lane| {
             let steps = subscripts(to, lane).zip(from.iter().rev());
             let (at, _) = steps.fold((0, 1), |(at, stride), (index, size)| {
@@ -42,7 +40,7 @@ impl Execute for Broadcast {
 /// The lanes at a position. If it is out of bounds, the op's result is poison.
 fn lanes_at(vector: Type, position: &[i64]) -> Result<std::ops::Range<usize>, Stop> {
     let mut row = 0usize;
-    for (index, &size) in position.iter().zip(dims(vector)) {
+    for (index, &size) in position.iter().zip(vector.dims()) {
         if !(0..size).contains(index) {
             return Err(Stop::poison());
         }
@@ -107,25 +105,21 @@ impl Execute for Reduction {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let vector = m.get(self.vector(ir)).clone();
         let ty = ir.ty(self.vector(ir));
-        let kind =
-            self.kind(ir).on(ty.element()).ok_or_else(|| Stop::unsupported("this element type"))?;
-        let mut total = self.acc(ir).map(|acc| m.get(acc).lane(0)).transpose()?;
-        for lane in 0..m.charge_lanes(ty)? {
-            let next = vector.lane(lane)?;
-            total = total.map(|total| kind.apply(&total, &next)).or(Some(next));
-        }
-        m.set(self.result(ir), total.unwrap_or(Scalar::Poison))
+        let operator = self.kind(ir).operator(ty.element());
+        let operator = operator.ok_or_else(|| Stop::unsupported("this element type"))?;
+        let acc = self.acc(ir).map(|acc| m.get(acc).lane(0));
+        let lanes = acc.into_iter().chain((0..m.charge_lanes(ty)?).map(|lane| vector.lane(lane)));
+        let total = lanes.reduce(|total, next| Ok(operator.combine(total?, next?)));
+        m.set(self.result(ir), total.unwrap_or(Ok(Scalar::Poison))?)
     }
 }
 
 fn set_mask(m: &mut Machine, ir: &Ir, result: Value, bounds: &[i64]) -> Result<(), Stop> {
     // A mask of no dimensions still has one bound.
-    let shape = Some(dims(ir.ty(result))).filter(|shape| !shape.is_empty()).unwrap_or(&[1]);
+    let shape = Some(ir.ty(result).dims()).filter(|shape| !shape.is_empty()).unwrap_or(&[1]);
     m.set_lanes(result, |_, lane| {
-        Ok(subscripts(shape, lane)
-            .zip(bounds.iter().rev())
-            .all(|(index, &bound)| index < bound)
-            .into())
+        let mut pairs = subscripts(shape, lane).zip(bounds.iter().rev());
+        Ok(pairs.all(|(index, &bound)| index < bound).into())
     })
 }
 

@@ -87,7 +87,9 @@ impl Execute for Print {
         let mut line = Vec::new();
         for (lane, text) in self.texts(ir).into_iter().enumerate() {
             line.extend(text);
-            if let Some(source) = source.filter(|_| lane < lanes) {
+            if let Some(source) = source
+                && lane < lanes
+            {
                 let number = printed_number(ir.ty(source).lane(), m.get(source).lane(lane)?);
                 line.extend(number.ok_or_else(Stop::poison)?.bytes());
             }

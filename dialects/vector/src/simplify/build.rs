@@ -1,12 +1,11 @@
 //! Broadcasts, lists of elements, shuffles and reductions.
 
-use xopt_arith::FastMath;
+use xopt_arith::Builder;
 use xopt_ir::limits;
 use xopt_ir::prelude::*;
 
 use super::{covered, element, from_scalars, poison, read_at, repeated};
 use crate::shape::row_count;
-use crate::types::dims;
 use crate::{Broadcast, Extract, FromElements, POISON_INDEX, Reduction, Shuffle};
 
 #[fold]
@@ -31,7 +30,7 @@ fn constant_elements(op: FromElements, ir: &Ir, elements: &[Attr]) -> Option<[At
         return Some([Attr::poison()?]);
     };
     let lanes = elements.iter().map(|&it| if it.is_poison() { filler } else { it }.as_splat());
-    Some([Dense::new(ir.ty(op.result(ir)), lanes.collect::<Option<Vec<_>>>()?).into()])
+    Some([ir.dense_attr(Dense::new(ir.ty(op.result(ir)), lanes.collect::<Option<Vec<_>>>()?))])
 }
 
 /// The elements of a vector, in their order, are that vector.
@@ -80,21 +79,16 @@ fn shuffle(op: Shuffle, f: &Folder) -> Option<Fold> {
             element(constant, (picked as usize).saturating_mul(row).saturating_add(index % row))
         }
     };
-    from_scalars(ty, (0..row * mask.len()).map(pick))
+    from_scalars(f, ty, (0..row * mask.len()).map(pick))
 }
 
 /// A shuffle that can only pick one value is a broadcast of it.
 #[pattern(canonicalize)]
 fn shuffle_of_one_value(op: Shuffle, ir: &mut Ir) -> Option<Rewritten> {
-    let (v1, v2) = (op.v1(ir), op.v2(ir));
+    let [v1, v2] = [op.v1(ir), op.v2(ir)];
     let source = match op.mask(ir) {
-        &[only] if dims(ir.ty(v1)).is_empty() => {
-            if only == 0 {
-                v1
-            } else {
-                v2
-            }
-        }
+        [0] if ir.ty(v1).dims().is_empty() => v1,
+        [_] if ir.ty(v1).dims().is_empty() => v2,
         _ => repeated(ir, v1).filter(|&scalar| repeated(ir, v2) == Some(scalar))?,
     };
     let splat = Broadcast::build(ir, source, ir.ty(op.result(ir)));
@@ -106,16 +100,13 @@ fn reduction_of_one(op: Reduction, ir: &mut Ir) -> Option<Rewritten> {
     let vector = op.vector(ir);
     let ty = ir.ty(op.result(ir));
     let shape = ir.ty(vector);
-    let kind = op.kind(ir).on(ty)?;
+    let operator = op.kind(ir).operator(ty)?;
     if shape.is_scalable() || shape.element_count() != Some(1) || ty.is_int() && !ty.is_signless() {
         return None;
     }
-    let mut result = Extract::build(ir, vector, &[], &[0][..dims(shape).len()], ty).result(ir);
+    let mut result = Extract::build(ir, vector, &[], &[0][..shape.dims().len()], ty).result(ir);
     if let Some(acc) = op.acc(ir) {
-        result = kind.combine(ir, result, acc).unwrap_or(result);
-        if let Some(combined) = ir.defining_op(result).filter(|_| kind.is_float()) {
-            ir.set_attr(combined, "fastmath", Flags::<FastMath>::to_attr(op.fastmath(ir)));
-        }
+        result = Builder::like(ir, op).apply(operator, &[result, acc], ty);
     }
     Some(ir.replace_op(op, result))
 }

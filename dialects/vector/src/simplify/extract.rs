@@ -1,13 +1,14 @@
 //! Looks for the op that made what an extract reads.
 
 use xopt_ir::prelude::*;
+use xopt_ir::{Mixed, MixedList};
 
 use super::{
-    CHAIN_LIMIT, Position, Subscript, covered, element, fix_subscripts, from_scalars, moved_to,
-    poison, read_at, written_at,
+    MAX_CHAIN, covered, element, fix_subscripts, from_scalars, moved_to, poison, read_at,
+    written_at,
 };
 use crate::shape::broadcast_fault;
-use crate::types::{dims, subscripted};
+use crate::types::subscripted;
 use crate::{Broadcast, Extract, FromElements, Insert, POISON_INDEX, Shuffle};
 
 #[fold]
@@ -29,21 +30,22 @@ fn extract(op: Extract, f: &Folder) -> Option<Fold> {
         .or_else(|| {
             let constant = constant?;
             let range = covered(f.ty(source), &at)?;
-            from_scalars(ty, range.map(|index| element(constant, index)))
+            from_scalars(f, ty, range.map(|index| element(constant, index)))
         })
         .or_else(|| of_extract(f, source, &at))
         .or_else(|| of_inserts(f, source, &at))
         .or_else(|| of_broadcast(f, source, &at, ty))
         .or_else(|| of_shuffle(f, source, &at))
         .or_else(|| {
-            let built = f.defined_by::<FromElements>(source).filter(|_| !ty.is_vector())?;
-            Some(f.operand(built, covered(f.ty(source), &at)?.start).into())
+            let built = f.defined_by::<FromElements>(source)?;
+            let first = f.operand(built, covered(f.ty(source), &at)?.start);
+            (!ty.is_vector()).then(|| first.into())
         })
 }
 
 /// Reads from a vector that `source` was made of. In a graph region that may be defined later, and
 /// going there could lead round a cycle.
-fn read_from(ir: &Ir, source: Value, origin: Value, at: &[Subscript]) -> Option<Fold> {
+fn read_from(ir: &Ir, source: Value, origin: Value, at: &[Mixed]) -> Option<Fold> {
     let is_earlier = match ir.defining_op(origin).zip(ir.defining_op(source)) {
         Some((a, b)) if ir.parent_block(a) == ir.parent_block(b) => ir.is_before(a, b),
         _ => origin != source,
@@ -51,18 +53,18 @@ fn read_from(ir: &Ir, source: Value, origin: Value, at: &[Subscript]) -> Option<
     is_earlier.then(|| moved_to(&[origin], at))
 }
 
-fn of_extract(ir: &Ir, source: Value, at: &[Subscript]) -> Option<Fold> {
+fn of_extract(ir: &Ir, source: Value, at: &[Mixed]) -> Option<Fold> {
     let inner = ir.defined_by::<Extract>(source)?;
     read_from(ir, source, inner.source(ir), &[&read_at(inner, ir)?, at].concat())
 }
 
 /// Skips inserts that write elsewhere, and looks into those that cover what is read.
-fn of_inserts(ir: &Ir, source: Value, mut at: &[Subscript]) -> Option<Fold> {
+fn of_inserts(ir: &Ir, source: Value, mut at: &[Mixed]) -> Option<Fold> {
     let mut vector = source;
-    for _ in 0..CHAIN_LIMIT {
+    for _ in 0..MAX_CHAIN {
         let insert = ir.defined_by::<Insert>(vector);
         let written = insert.and_then(|insert| written_at(insert, ir));
-        let differ = |pair| matches!(pair, (&Subscript::Fixed(a), &Subscript::Fixed(b)) if a != b);
+        let differ = |pair| matches!(pair, (&Mixed::Constant(a), &Mixed::Constant(b)) if a != b);
         match insert.zip(written) {
             Some((insert, written)) if written.iter().zip(at).any(differ) => {
                 vector = insert.dest(ir)
@@ -77,7 +79,7 @@ fn of_inserts(ir: &Ir, source: Value, mut at: &[Subscript]) -> Option<Fold> {
     None
 }
 
-fn of_broadcast(ir: &Ir, source: Value, at: &[Subscript], ty: Type) -> Option<Fold> {
+fn of_broadcast(ir: &Ir, source: Value, at: &[Mixed], ty: Type) -> Option<Fold> {
     let input = ir.defined_by::<Broadcast>(source)?.source(ir);
     let from = ir.ty(input);
     if from == ty {
@@ -86,17 +88,17 @@ fn of_broadcast(ir: &Ir, source: Value, at: &[Subscript], ty: Type) -> Option<Fo
     if !from.is_vector() {
         return None;
     }
-    let added = dims(ir.ty(source)).len() - dims(from).len();
-    let sizes = dims(from).iter().zip(from.scalable_dims());
+    let added = ir.ty(source).dims().len() - from.dims().len();
+    let sizes = from.dims().iter().zip(from.scalable_dims());
     let unstretch =
-        |(&subscript, size)| if size == (&1, &false) { Subscript::Fixed(0) } else { subscript };
-    let inner: Position = at.get(added..)?.iter().zip(sizes).map(unstretch).collect();
-    read_from(ir, source, input, &inner).filter(|_| subscripted(from, inner.len()) == ty)
+        |(&subscript, size)| if size == (&1, &false) { Mixed::Constant(0) } else { subscript };
+    let inner: MixedList = at.get(added..)?.iter().zip(sizes).map(unstretch).collect();
+    if subscripted(from, inner.len()) == ty { read_from(ir, source, input, &inner) } else { None }
 }
 
-fn of_shuffle(ir: &Ir, source: Value, at: &[Subscript]) -> Option<Fold> {
+fn of_shuffle(ir: &Ir, source: Value, at: &[Mixed]) -> Option<Fold> {
     let shuffle = ir.defined_by::<Shuffle>(source)?;
-    let (&[Subscript::Fixed(index)], &[first]) = (at, dims(ir.ty(shuffle.v1(ir)))) else {
+    let (&[Mixed::Constant(index)], &[first]) = (at, ir.ty(shuffle.v1(ir)).dims()) else {
         return None;
     };
     let (origin, index) = match shuffle.mask(ir)[index as usize] {
@@ -104,7 +106,7 @@ fn of_shuffle(ir: &Ir, source: Value, at: &[Subscript]) -> Option<Fold> {
         picked if picked < first => (shuffle.v1(ir), picked),
         picked => (shuffle.v2(ir), picked - first),
     };
-    read_from(ir, source, origin, &[Subscript::Fixed(index)])
+    read_from(ir, source, origin, &[Mixed::Constant(index)])
 }
 
 /// Each row of a broadcast is a smaller broadcast.

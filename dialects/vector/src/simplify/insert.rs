@@ -3,7 +3,7 @@
 use xopt_ir::prelude::*;
 
 use super::{
-    CHAIN_LIMIT, covered, element, fix_subscripts, from_scalars, poison, repeated, written_at,
+    MAX_CHAIN, covered, element, fix_subscripts, from_scalars, poison, repeated, written_at,
 };
 use crate::{Broadcast, FromElements, Insert, POISON_INDEX};
 
@@ -46,11 +46,11 @@ fn insert(op: Insert, f: &Folder) -> Option<Fold> {
                     element(whole, index)
                 }
             };
-            from_scalars(ty, (0..ty.element_count().filter(|&count| count <= limit)?).map(pick))
+            from_scalars(f, ty, (0..ty.element_count().filter(|&count| count <= limit)?).map(pick))
         })
         .or_else(|| {
             let earlier = std::iter::successors(overwritten(dest), |&it| overwritten(it));
-            let before = earlier.take(CHAIN_LIMIT).last()?;
+            let before = earlier.take(MAX_CHAIN).last()?;
             overwritten(before).is_none().then(|| Update::new().operand(1, before).into())
         })
 }
@@ -60,8 +60,9 @@ fn insert(op: Insert, f: &Folder) -> Option<Fold> {
 fn insert_of_everything(op: Insert, ir: &mut Ir) -> Option<Rewritten> {
     let value = op.value(ir);
     let ty = ir.ty(op.dest(ir));
-    let depth = written_at(op, ir).filter(|_| ir.ty(value).is_vector())?.len();
-    if ty.shape()?[..depth].iter().any(|&size| size != 1)
+    let depth = written_at(op, ir)?.len();
+    if !ir.ty(value).is_vector()
+        || ty.dims()[..depth].iter().any(|&size| size != 1)
         || ty.scalable_dims()[..depth].contains(&true)
     {
         return None;
@@ -75,7 +76,7 @@ fn insert_of_everything(op: Insert, ir: &mut Ir) -> Option<Rewritten> {
 fn insert_of_each_element(op: Insert, ir: &mut Ir) -> Option<Rewritten> {
     let result = op.result(ir);
     let ty = ir.ty(op.result(ir));
-    let count = ty.element_count().filter(|&count| count <= CHAIN_LIMIT)?;
+    let count = ty.element_count().filter(|&count| count <= MAX_CHAIN)?;
     let continues = |user| ir.cast::<Insert>(user).is_some_and(|next| next.dest(ir) == result);
     if ir.has_one_use(result) && ir.users(result).any(continues) {
         return None;
@@ -83,7 +84,7 @@ fn insert_of_each_element(op: Insert, ir: &mut Ir) -> Option<Rewritten> {
     let mut elements = vec![None; count];
     let mut missing = count;
     let mut insert = op;
-    for _ in 0..CHAIN_LIMIT {
+    for _ in 0..MAX_CHAIN {
         let value = Some(insert.value(ir)).filter(|&it| !ir.ty(it).is_vector())?;
         let slot = &mut elements[covered(ty, &written_at(insert, ir)?)?.start];
         missing -= usize::from(slot.is_none());
@@ -93,7 +94,8 @@ fn insert_of_each_element(op: Insert, ir: &mut Ir) -> Option<Rewritten> {
             let listed = FromElements::build(ir, &elements, ty);
             return Some(ir.replace_op(op, listed));
         }
-        insert = ir.defined_by(insert.dest(ir)).filter(|_| ir.has_one_use(insert.dest(ir)))?;
+        insert =
+            ir.defined_by(insert.dest(ir)).filter(|it: &Insert| ir.has_one_use(it.result(ir)))?;
     }
     None
 }

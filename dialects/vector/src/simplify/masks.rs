@@ -3,8 +3,9 @@
 use xopt_arith::{CmpI, IntPredicate, constant};
 use xopt_ir::prelude::*;
 
-use super::{Subscript, read_at};
-use crate::types::dims;
+use xopt_ir::Mixed;
+
+use super::read_at;
 use crate::{ConstantMask, CreateMask, Extract, Step};
 
 #[fold]
@@ -12,7 +13,7 @@ fn uniform_mask(op: ConstantMask, f: &Folder) -> Option<Fold> {
     let ty = f.ty(op.result(f));
     let bounds = op.bounds(f);
     let is_set = !bounds.contains(&0);
-    (!is_set || dims(ty).is_empty() || bounds == dims(ty)).then(|| Attr::splat(ty, is_set).into())
+    (!is_set || ty.dims().is_empty() || bounds == ty.dims()).then(|| Attr::splat(ty, is_set).into())
 }
 
 #[pattern(canonicalize)]
@@ -24,25 +25,22 @@ fn constant_bounds(op: CreateMask, ir: &mut Ir) -> Option<Rewritten> {
     } else if ty.is_scalable() {
         return None;
     } else {
-        let sizes = dims(ty).iter().chain(&[1]);
-        given
-            .iter()
-            .zip(sizes)
-            .map(|(&bound, &size)| Some(bound?.min(size)))
-            .collect::<Option<_>>()?
+        let sizes = ty.dims().iter().chain(&[1]);
+        let clamped = given.iter().zip(sizes).map(|(&bound, &size)| Some(bound?.min(size)));
+        clamped.collect::<Option<_>>()?
     };
     let mask = ConstantMask::build(ir, &bounds, ty);
     Some(ir.replace_op(op, mask))
 }
 
 /// Whether a position is below its bounds in every dimension, if that is known.
-fn is_inside(at: &[Subscript], bounds: impl Iterator<Item = Option<i64>>) -> Option<bool> {
+fn is_inside(at: &[Mixed], bounds: impl Iterator<Item = Option<i64>>) -> Option<bool> {
     let mut known = true;
     for (&subscript, bound) in at.iter().zip(bounds) {
         match (subscript, bound) {
             (_, Some(i64::MAX)) => {}
-            (Subscript::Fixed(index), Some(bound)) if index >= bound => return Some(false),
-            (Subscript::Fixed(_), Some(_)) => {}
+            (Mixed::Constant(index), Some(bound)) if index >= bound => return Some(false),
+            (Mixed::Constant(_), Some(_)) => {}
             _ => known = false,
         }
     }
@@ -60,11 +58,10 @@ fn row_of_created_mask(op: Extract, ir: &mut Ir) -> Option<Rewritten> {
     let at = read_at(op, ir)?;
     let whole = ir.ty(op.source(ir));
     let ty = Some(ir.ty(op.result(ir))).filter(|ty| ty.is_vector())?;
-    let known = bounds.iter().zip(dims(whole)).zip(whole.scalable_dims()).map(
-        |((&bound, &size), &scalable)| {
-            ir.const_i64(bound).map(|bound| if scalable { bound } else { effective(bound, size) })
-        },
-    );
+    let known = bounds.iter().enumerate().map(|(dim, &bound)| {
+        let bound = ir.const_i64(bound)?;
+        Some(if whole.scalable_dims()[dim] { bound } else { effective(bound, whole.dims()[dim]) })
+    });
     let row = if is_inside(&at, known)? {
         CreateMask::build(ir, &bounds[at.len()..], ty).result(ir)
     } else {
@@ -78,11 +75,13 @@ fn part_of_constant_mask(op: Extract, ir: &mut Ir) -> Option<Rewritten> {
     let bounds = ir.defined_by::<ConstantMask>(op.source(ir))?.bounds(ir);
     let at = read_at(op, ir).filter(|at| !at.is_empty())?;
     let ty = ir.ty(op.result(ir));
-    let sizes = dims(ir.ty(op.source(ir)));
+    let sizes = ir.ty(op.source(ir)).dims();
     let known = bounds.iter().zip(sizes).map(|(&bound, &size)| Some(effective(bound, size)));
-    let part = match is_inside(&at, known)? {
-        true if ty.is_vector() => ConstantMask::build(ir, &bounds[at.len()..], ty).result(ir),
-        is_set => constant(ir, ty, is_set.into()),
+    let is_set = is_inside(&at, known)?;
+    let part = if is_set && ty.is_vector() {
+        ConstantMask::build(ir, &bounds[at.len()..], ty).result(ir)
+    } else {
+        constant(ir, ty, is_set.into())
     };
     Some(ir.replace_op(op, part))
 }
@@ -95,7 +94,7 @@ fn compare_lane_numbers(op: CmpI, f: &Folder) -> Option<Fold> {
     let predicate = op.predicate(f);
     let rhs = f.const_int(op.rhs(f))?;
     let [first, last] =
-        [0, dims(ty)[0] - 1].map(|lane| Int::new(64, lane).compare(&rhs, predicate.sign()));
+        [0, ty.dims()[0] - 1].map(|lane| Int::new(64, lane).compare(&rhs, predicate.sign()));
     let holds = predicate.accepts(first);
     let is_settled = match predicate {
         IntPredicate::Eq | IntPredicate::Ne => first == last,

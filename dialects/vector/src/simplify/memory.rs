@@ -5,7 +5,6 @@ use xopt_memref::uncast;
 
 use super::element;
 use crate::memory::has_unit_stride;
-use crate::types::dims;
 use crate::{Gather, Load, MaskedLoad, MaskedStore, Scatter, Step, Store};
 
 #[fold(ops(Load, Store, MaskedLoad, MaskedStore))]
@@ -37,7 +36,7 @@ fn counts_up(ir: &Ir, indices: Value) -> bool {
         element(constant, index as usize).and_then(|it| it.into_int()?.to_i64()) == Some(index)
     };
     let ty = ir.ty(indices);
-    !ty.is_scalable() && matches!(*dims(ty), [count] if (0..count).all(is_own_index))
+    !ty.is_scalable() && matches!(*ty.dims(), [count] if (0..count).all(is_own_index))
 }
 
 #[pattern(canonicalize)]

@@ -3,30 +3,37 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I8, I64, I128};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
-use xopt_arith::{CmpF, CmpI, FloatPredicate, IntPredicate, TruncF};
 use xopt_ir::prelude::*;
+use xopt_ir::{FloatPredicate, IntPredicate};
 
 use super::{Parts, Shape, Translator};
 use crate::machine_code::Slot;
 use crate::runtime::Request;
 
+use Operator::*;
+use Sign::{Signed, Unsigned};
+
+/// The registers of the operands, for one lane or one part.
+type Operands<'a> = &'a [clif::Value];
+
 impl Translator<'_, '_> {
     pub(super) fn arithmetic(&mut self, op: Op) -> Parts {
         let ir = self.ir;
-        let name = self.ir.name(op).as_str();
-        let (from, to) = (self.shape(ir.operand(op, 0)), self.shape(ir.result(op, 0)));
+        let operator = ir.operator(op);
+        let from = self.shape(ir.operand(op, 0));
+        let to = self.shape(ir.result(op, 0));
         let whole = Vec::from_iter(ir.operands(op).map(|it| self.parts_of([it])));
         let across = |lists: &[Parts], index: usize| {
             Parts::from_iter(lists.iter().map(|it| it[index % it.len()]))
         };
-        if name == "arith.select" && !ir.ty(ir.operand(op, 0)).is_vector() {
+        if operator == Some(Select) && !ir.ty(ir.operand(op, 0)).is_vector() {
             let parts = (0..to.parts().len()).map(|index| across(&whole, index));
             return parts.map(|x| self.select(x[0], x[1], x[2])).collect();
         }
         let is_native = to.lane.is_float() == ir.ty(ir.result(op, 0)).lane().is_float();
         if to.part.is_vector() && from == to && is_native {
             let parts = (0..to.parts().len())
-                .map(|index| self.on_any_register(name, &across(&whole, index)));
+                .map(|index| self.on_any_register(operator?, &across(&whole, index)));
             if let Some(parts) = parts.collect() {
                 return parts;
             }
@@ -49,50 +56,41 @@ impl Translator<'_, '_> {
     }
 
     /// The instructions that take a vector as they take a scalar.
-    fn on_any_register(&mut self, name: &str, x: &[clif::Value]) -> Option<clif::Value> {
+    fn on_any_register(&mut self, operator: Operator, x: Operands) -> Option<clif::Value> {
         let is_bytes = self.b.func.dfg.value_type(x[0]) == clif::types::I8X16;
         let build = self.b.ins();
-        Some(match name {
-            "arith.addi" => build.iadd(x[0], x[1]),
-            "arith.subi" => build.isub(x[0], x[1]),
-            "arith.muli" if !is_bytes => build.imul(x[0], x[1]),
-            "arith.andi" => build.band(x[0], x[1]),
-            "arith.ori" => build.bor(x[0], x[1]),
-            "arith.xori" => build.bxor(x[0], x[1]),
-            "arith.addf" => build.fadd(x[0], x[1]),
-            "arith.subf" => build.fsub(x[0], x[1]),
-            "arith.mulf" => build.fmul(x[0], x[1]),
-            "arith.divf" => build.fdiv(x[0], x[1]),
-            "arith.negf" => build.fneg(x[0]),
-            "arith.minimumf" => build.fmin(x[0], x[1]),
-            "arith.maximumf" => build.fmax(x[0], x[1]),
-            "math.absf" => build.fabs(x[0]),
-            "math.sqrt" => build.sqrt(x[0]),
-            "math.fma" => build.fma(x[0], x[1], x[2]),
+        Some(match operator {
+            Add => build.iadd(x[0], x[1]),
+            Sub => build.isub(x[0], x[1]),
+            Mul if !is_bytes => build.imul(x[0], x[1]),
+            And => build.band(x[0], x[1]),
+            Or => build.bor(x[0], x[1]),
+            Xor => build.bxor(x[0], x[1]),
+            FAdd => build.fadd(x[0], x[1]),
+            FSub => build.fsub(x[0], x[1]),
+            FMul => build.fmul(x[0], x[1]),
+            FDiv => build.fdiv(x[0], x[1]),
+            FNeg => build.fneg(x[0]),
+            Minimum => build.fmin(x[0], x[1]),
+            Maximum => build.fmax(x[0], x[1]),
+            FAbs => build.fabs(x[0]),
+            Sqrt => build.sqrt(x[0]),
+            Fma => build.fma(x[0], x[1], x[2]),
             _ => return None,
         })
     }
 
-    fn on_lane(
-        &mut self,
-        op: Op,
-        x: &[clif::Value],
-        from: Shape,
-        to: Shape,
-    ) -> Option<clif::Value> {
+    fn on_lane(&mut self, op: Op, x: Operands, from: Shape, to: Shape) -> Option<clif::Value> {
         let ir = self.ir;
-        let name = self.ir.name(op).as_str();
         let is_soft =
             |value: Value| ir.ty(value).lane().is_float() && !self.shape(value).lane.is_float();
-        let result = match name {
-            "arith.select" => return Some(self.select(x[0], x[1], x[2])),
-            "arith.bitcast" if from.lane == to.lane => return Some(x[0]),
-            "arith.bitcast" => {
-                return Some(self.b.ins().bitcast(to.lane, MemFlagsData::new(), x[0]));
-            }
+        let result = match ir.operator(op)? {
+            Select => return Some(self.select(x[0], x[1], x[2])),
+            Bitcast if from.lane == to.lane => return Some(x[0]),
+            Bitcast => return Some(self.b.ins().bitcast(to.lane, MemFlagsData::new(), x[0])),
             _ if ir.operands(op).chain(ir.results(op)).any(is_soft) => return None,
-            _ if let Some(result) = self.on_any_register(name, x) => result,
-            _ if from.lane.is_float() => self.on_floats(op, x, to)?,
+            operator if let Some(result) = self.on_any_register(operator, x) => result,
+            operator if from.lane.is_float() => self.on_floats(operator, x, from, to)?,
             _ => self.on_ints(op, x, from, to)?,
         };
         Some(self.wrap(to, result))
@@ -129,14 +127,9 @@ impl Translator<'_, '_> {
     }
 
     /// A lane in a register of any size, extended or cut.
-    fn resize(
-        &mut self,
-        from: Shape,
-        mut value: clif::Value,
-        to: clif::Type,
-        sign: Sign,
-    ) -> clif::Value {
-        if sign == Sign::Signed && from.width < from.lane.bits() {
+    fn resize(&mut self, from: Shape, x: clif::Value, to: clif::Type, sign: Sign) -> clif::Value {
+        let mut value = x;
+        if sign == Signed && from.width < from.lane.bits() {
             let spare = self.word((from.lane.bits() - from.width) as usize);
             let raised = self.b.ins().ishl(value, spare);
             value = self.b.ins().sshr(raised, spare);
@@ -144,112 +137,94 @@ impl Translator<'_, '_> {
         match sign {
             _ if to == from.lane => value,
             _ if to.bits() < from.lane.bits() => self.b.ins().ireduce(to, value),
-            Sign::Signed => self.b.ins().sextend(to, value),
-            Sign::Unsigned => self.b.ins().uextend(to, value),
+            Signed => self.b.ins().sextend(to, value),
+            Unsigned => self.b.ins().uextend(to, value),
         }
     }
 
-    fn compare(&mut self, predicate: IntPredicate, shape: Shape, x: &[clif::Value]) -> clif::Value {
-        use {IntCC::*, IntPredicate::*, Sign::*};
-        let (code, sign) = match predicate {
-            Eq => (Equal, Unsigned),
-            Ne => (NotEqual, Unsigned),
-            Slt => (SignedLessThan, Signed),
-            Sle => (SignedLessThanOrEqual, Signed),
-            Sgt => (SignedGreaterThan, Signed),
-            Sge => (SignedGreaterThanOrEqual, Signed),
-            Ult => (UnsignedLessThan, Unsigned),
-            Ule => (UnsignedLessThanOrEqual, Unsigned),
-            Ugt => (UnsignedGreaterThan, Unsigned),
-            Uge => (UnsignedGreaterThanOrEqual, Unsigned),
+    fn compare(&mut self, predicate: IntPredicate, shape: Shape, x: Operands) -> clif::Value {
+        use {IntCC::*, IntPredicate::*};
+        let code = match predicate {
+            Eq => Equal,
+            Ne => NotEqual,
+            Slt | Ult => SignedLessThan,
+            Sle | Ule => SignedLessThanOrEqual,
+            Sgt | Ugt => SignedGreaterThan,
+            Sge | Uge => SignedGreaterThanOrEqual,
         };
+        let sign = predicate.sign();
         let [a, b] = [x[0], x[1]].map(|it| self.resize(shape, it, shape.lane, sign));
-        self.b.ins().icmp(code, a, b)
+        self.b.ins().icmp(if sign == Signed { code } else { code.unsigned() }, a, b)
     }
 
-    fn on_ints(
-        &mut self,
-        op: Op,
-        x: &[clif::Value],
-        from: Shape,
-        to: Shape,
-    ) -> Option<clif::Value> {
-        use Sign::{Signed, Unsigned};
-        let name = self.ir.name(op).as_str();
-        let mut extreme = |predicate| {
-            let first_wins = self.compare(predicate, from, x);
-            self.select(first_wins, x[0], x[1])
-        };
-        Some(match name {
-            "arith.minsi" => extreme(IntPredicate::Slt),
-            "arith.maxsi" => extreme(IntPredicate::Sgt),
-            "arith.minui" => extreme(IntPredicate::Ult),
-            "arith.maxui" => extreme(IntPredicate::Ugt),
-            "arith.cmpi" => self.compare(CmpI::from_op_unchecked(op).predicate(self.ir), from, x),
-            "arith.extsi" | "arith.index_cast" => self.resize(from, x[0], to.lane, Signed),
-            "arith.extui" | "arith.index_castui" | "arith.trunci" => {
-                self.resize(from, x[0], to.lane, Unsigned)
+    fn on_ints(&mut self, op: Op, x: Operands, from: Shape, to: Shape) -> Option<clif::Value> {
+        let operator = self.ir.operator(op)?;
+        Some(match operator {
+            Min(sign) | Max(sign) => {
+                let less = if sign == Signed { IntPredicate::Slt } else { IntPredicate::Ult };
+                let wins = if operator == Min(sign) { less } else { less.swapped() };
+                let first_wins = self.compare(wins, from, x);
+                self.select(first_wins, x[0], x[1])
             }
-            "arith.shli" | "arith.shrui" | "arith.shrsi" => {
+            Compare(predicate) => self.compare(predicate, from, x),
+            Resize(_) if to.width <= from.width => self.resize(from, x[0], to.lane, Unsigned),
+            Resize(sign) => self.resize(from, x[0], to.lane, sign),
+            Shl | Shr(_) => {
                 let count = self.resize(from, x[1], I64, Unsigned);
-                let value = self.resize(
-                    from,
-                    x[0],
-                    from.lane,
-                    if name == "arith.shrsi" { Signed } else { Unsigned },
-                );
-                match name {
-                    "arith.shli" => self.b.ins().ishl(value, count),
-                    "arith.shrui" => self.b.ins().ushr(value, count),
-                    _ => self.b.ins().sshr(value, count),
+                match operator {
+                    Shl => self.b.ins().ishl(x[0], count),
+                    Shr(Unsigned) => self.b.ins().ushr(x[0], count),
+                    _ => {
+                        let value = self.resize(from, x[0], from.lane, Signed);
+                        self.b.ins().sshr(value, count)
+                    }
                 }
             }
             _ if from.lane == I128 => return None,
-            "arith.divsi" | "arith.remsi" => self.divide(op, x, from, Signed),
-            "arith.divui" | "arith.remui" => self.divide(op, x, from, Unsigned),
-            "arith.sitofp" => {
-                let wide = self.resize(from, x[0], I64, Signed);
-                self.b.ins().fcvt_from_sint(to.lane, wide)
+            Div(sign, Quotient::Truncated) | Rem(sign) => self.divide(op, x, from, sign),
+            IntToFloat(sign) => {
+                let wide = self.resize(from, x[0], I64, sign);
+                match sign {
+                    Signed => self.b.ins().fcvt_from_sint(to.lane, wide),
+                    Unsigned => self.b.ins().fcvt_from_uint(to.lane, wide),
+                }
             }
-            "arith.uitofp" => {
-                let wide = self.resize(from, x[0], I64, Unsigned);
-                self.b.ins().fcvt_from_uint(to.lane, wide)
-            }
-            "math.ctpop" => self.b.ins().popcnt(x[0]),
+            PopCount => self.b.ins().popcnt(x[0]),
             _ if from.width < from.lane.bits() => return None,
-            "math.ctlz" => self.b.ins().clz(x[0]),
-            "math.cttz" => self.b.ins().ctz(x[0]),
-            "math.absi" => self.b.ins().iabs(x[0]),
+            LeadingZeros => self.b.ins().clz(x[0]),
+            TrailingZeros => self.b.ins().ctz(x[0]),
+            Abs => self.b.ins().iabs(x[0]),
             _ => return None,
         })
     }
 
     /// The hardware would end the process where the op is undefined. Its `eval` says why instead.
-    fn divide(&mut self, op: Op, x: &[clif::Value], shape: Shape, sign: Sign) -> clif::Value {
+    fn divide(&mut self, op: Op, x: Operands, shape: Shape, sign: Sign) -> clif::Value {
+        let is_remainder = self.ir.operator(op) == Some(Rem(sign));
         let equals = |it: &mut Self, value, bits| {
             let constant = it.number(shape.lane, bits);
             it.b.ins().icmp(IntCC::Equal, value, constant)
         };
         let mut is_undefined = equals(self, x[1], 0);
         // Cranelift's signed remainder does not trap on overflow.
-        if self.ir.is::<xopt_arith::DivSI>(op) {
-            let is_least = equals(self, x[0], 1 << (shape.width - 1));
+        if sign == Signed && !is_remainder {
+            let is_min = equals(self, x[0], 1 << (shape.width - 1));
             let is_minus_one = equals(self, x[1], Slot::MAX >> (128 - shape.width));
-            let overflows = self.b.ins().band(is_least, is_minus_one);
+            let overflows = self.b.ins().band(is_min, is_minus_one);
             is_undefined = self.b.ins().bor(is_undefined, overflows);
         }
         self.fail_if(is_undefined, op, Request::Evaluate, x);
         let [a, b] = [x[0], x[1]].map(|it| self.resize(shape, it, shape.lane, sign));
-        match self.ir.name(op).as_str() {
-            "arith.divsi" => self.b.ins().sdiv(a, b),
-            "arith.remsi" => self.b.ins().srem(a, b),
-            "arith.divui" => self.b.ins().udiv(a, b),
-            _ => self.b.ins().urem(a, b),
+        match sign {
+            Signed if is_remainder => self.b.ins().srem(a, b),
+            Signed => self.b.ins().sdiv(a, b),
+            Unsigned if is_remainder => self.b.ins().urem(a, b),
+            Unsigned => self.b.ins().udiv(a, b),
         }
     }
 
     /// Not every machine has the unordered comparisons, so each is the opposite of an ordered one.
-    fn compare_floats(&mut self, predicate: FloatPredicate, x: &[clif::Value]) -> clif::Value {
+    fn compare_floats(&mut self, predicate: FloatPredicate, x: Operands) -> clif::Value {
         use {FloatCC::*, FloatPredicate::*};
         let codes: &[FloatCC] = match predicate {
             False | True => &[],
@@ -264,44 +239,39 @@ impl Translator<'_, '_> {
         let tests: Parts = codes.iter().map(|&code| self.b.ins().fcmp(code, x[0], x[1])).collect();
         let any = tests.into_iter().reduce(|a, b| self.b.ins().bor(a, b));
         let any = any.unwrap_or_else(|| self.number(I8, 0));
-        if matches!(predicate, True | Une | Ule | Ult | Uge | Ugt | Ueq | Uno) {
-            self.not(any)
-        } else {
-            any
-        }
+        if predicate.accepts(None) { self.not(any) } else { any }
     }
 
-    fn on_floats(&mut self, op: Op, x: &[clif::Value], to: Shape) -> Option<clif::Value> {
-        let ir = self.ir;
-        Some(match ir.name(op).as_str() {
-            "arith.cmpf" => self.compare_floats(CmpF::from_op_unchecked(op).predicate(ir), x),
-            "arith.extf" => self.b.ins().fpromote(to.lane, x[0]),
-            "arith.truncf" if TruncF::from_op_unchecked(op).rounding(ir).is_none() => {
-                self.b.ins().fdemote(to.lane, x[0])
-            }
-            name @ ("arith.fptosi" | "arith.fptoui") if to.lane != I128 => {
-                let wide = match name {
-                    "arith.fptosi" => self.b.ins().fcvt_to_sint_sat(I64, x[0]),
-                    _ => self.b.ins().fcvt_to_uint_sat(I64, x[0]),
+    fn on_floats(
+        &mut self,
+        operator: Operator,
+        x: Operands,
+        from: Shape,
+        to: Shape,
+    ) -> Option<clif::Value> {
+        Some(match operator {
+            FCompare(predicate) => self.compare_floats(predicate, x),
+            Convert(None) if to.width > from.width => self.b.ins().fpromote(to.lane, x[0]),
+            Convert(None) if to.width < from.width => self.b.ins().fdemote(to.lane, x[0]),
+            FloatToInt(sign) if to.lane != I128 => {
+                let wide = match sign {
+                    Signed => self.b.ins().fcvt_to_sint_sat(I64, x[0]),
+                    Unsigned => self.b.ins().fcvt_to_uint_sat(I64, x[0]),
                 };
-                self.resize(Shape::of(Type::I64), wide, to.lane, Sign::Unsigned)
+                self.resize(Shape::of(Type::I64), wide, to.lane, Unsigned)
             }
-            name @ ("arith.minnumf" | "arith.maxnumf") => {
+            MinNum | MaxNum => {
                 let [a, b] = [(x[0], x[1]), (x[1], x[0])].map(|(own, other)| {
                     let is_number = self.b.ins().fcmp(FloatCC::Ordered, own, own);
                     self.select(is_number, own, other)
                 });
-                if name == "arith.minnumf" {
-                    self.b.ins().fmin(a, b)
-                } else {
-                    self.b.ins().fmax(a, b)
-                }
+                if operator == MinNum { self.b.ins().fmin(a, b) } else { self.b.ins().fmax(a, b) }
             }
-            "math.ceil" => self.b.ins().ceil(x[0]),
-            "math.floor" => self.b.ins().floor(x[0]),
-            "math.trunc" => self.b.ins().trunc(x[0]),
-            "math.roundeven" => self.b.ins().nearest(x[0]),
-            "math.copysign" => self.b.ins().fcopysign(x[0], x[1]),
+            Round(Rounding::Up) => self.b.ins().ceil(x[0]),
+            Round(Rounding::Down) => self.b.ins().floor(x[0]),
+            Round(Rounding::TowardZero) => self.b.ins().trunc(x[0]),
+            Round(Rounding::NearestEven) => self.b.ins().nearest(x[0]),
+            CopySign => self.b.ins().fcopysign(x[0], x[1]),
             _ => return None,
         })
     }

@@ -10,7 +10,6 @@ use xopt_native::lane_bytes;
 use xopt_vector::{Broadcast, Extract, Insert, Shuffle};
 
 use super::{Parts, Translator};
-use crate::compile::unsupported;
 use crate::machine_code::Slot;
 
 const VECTOR_BYTES: usize = 16;
@@ -43,8 +42,14 @@ impl Shape {
             && width == lane.bits()
             && bytes < VECTOR_BYTES
             && (count * bytes).is_multiple_of(VECTOR_BYTES);
-        let part = lane.by((VECTOR_BYTES / bytes) as u32).filter(|_| is_packed).unwrap_or(lane);
+        let per_part = if is_packed { VECTOR_BYTES / bytes } else { 1 };
+        let part = lane.by(per_part as u32).unwrap_or(lane);
         Shape { lane, width, count, part }
+    }
+
+    /// A position that is out of bounds gives poison, for which any lane will do.
+    fn clamp(self, lane: i64) -> usize {
+        lane.clamp(0, self.count as i64 - 1) as usize
     }
 
     fn lanes_per_part(self) -> usize {
@@ -129,58 +134,54 @@ impl Translator<'_, '_> {
         self.select(is_it, chosen, other)
     }
 
-    pub(super) fn vector(&mut self, op: Op) -> Result<Parts> {
+    fn extract(&mut self, op: Extract) -> clif::Value {
+        let source = op.source(self.ir);
+        let shape = self.shape(source);
+        match Mixed::join(op.static_position(self.ir), &op.dynamic_position(self.ir))[0] {
+            Mixed::Constant(lane) => self.lane(shape, &self.parts_of([source]), shape.clamp(lane)),
+            Mixed::Value(at) => {
+                let lanes = self.lanes(source);
+                (1..shape.count)
+                    .fold(lanes[0], |other, lane| self.pick(at, lane, lanes[lane], other))
+            }
+        }
+    }
+
+    fn insert(&mut self, op: Insert) -> Parts {
+        let new = self.values[&op.value(self.ir)][0];
+        let dest = op.dest(self.ir);
+        let shape = self.shape(dest);
+        let lane = match Mixed::join(op.static_position(self.ir), &op.dynamic_position(self.ir))[0]
+        {
+            Mixed::Constant(lane) => shape.clamp(lane),
+            Mixed::Value(at) => {
+                let old = self.lanes(dest).into_iter().enumerate();
+                let lanes: Parts = old.map(|(lane, old)| self.pick(at, lane, new, old)).collect();
+                return self.pack(shape, &lanes);
+            }
+        };
+        let mut parts = self.parts_of([dest]);
+        let part = &mut parts[lane / shape.lanes_per_part()];
+        let index = (lane % shape.lanes_per_part()) as u8;
+        *part =
+            if shape.part.is_vector() { self.b.ins().insertlane(*part, new, index) } else { new };
+        parts
+    }
+
+    /// The ops that move lanes. `None` for any other.
+    pub(super) fn vector(&mut self, op: Op) -> Option<Parts> {
         let ir = self.ir;
-        let position =
-            |constants, values: Values, shape: Shape| match Mixed::join(constants, &values)[0] {
-                Mixed::Constant(lane) => Ok(lane.clamp(0, shape.count as i64 - 1) as usize),
-                Mixed::Value(lane) => Err(lane),
-            };
-        let lanes: Parts = if let Some(op) = ir.cast::<Extract>(op) {
-            let source = op.source(ir);
-            let shape = self.shape(op.source(ir));
-            match position(op.static_position(ir), op.dynamic_position(ir), shape) {
-                Ok(lane) => smallvec![self.lane(shape, &self.parts_of([source]), lane)],
-                Err(at) => {
-                    let lanes = self.lanes(source);
-                    smallvec![(1..shape.count).fold(lanes[0], |other, lane| self.pick(
-                        at,
-                        lane,
-                        lanes[lane],
-                        other
-                    ))]
-                }
-            }
-        } else if let Some(op) = ir.cast::<Insert>(op) {
-            let new = self.values[&op.value(ir)][0];
-            let shape = self.shape(op.dest(ir));
-            match position(op.static_position(ir), op.dynamic_position(ir), shape) {
-                Ok(lane) => {
-                    let mut parts = self.parts_of([op.dest(ir)]);
-                    let per_part = shape.lanes_per_part();
-                    let part = &mut parts[lane / per_part];
-                    *part = if per_part == 1 {
-                        new
-                    } else {
-                        self.b.ins().insertlane(*part, new, (lane % per_part) as u8)
-                    };
-                    return Ok(parts);
-                }
-                Err(at) => self
-                    .lanes(op.dest(ir))
-                    .into_iter()
-                    .enumerate()
-                    .map(|(lane, old)| self.pick(at, lane, new, old))
-                    .collect(),
-            }
+        let lanes: Parts = if let Some(op) = ir.cast(op) {
+            smallvec![self.extract(op)]
+        } else if let Some(op) = ir.cast(op) {
+            return Some(self.insert(op));
         } else if let Some(op) = ir.cast::<Broadcast>(op) {
             smallvec![self.values[&op.source(ir)][0]; self.shape(op.result(ir)).count]
-        } else if let Some(op) = ir.cast::<Shuffle>(op) {
+        } else {
+            let op = ir.cast::<Shuffle>(op)?;
             let all = [self.lanes(op.v1(ir)), self.lanes(op.v2(ir))].concat();
             op.mask(ir).iter().map(|&lane| all[lane.max(0) as usize]).collect()
-        } else {
-            return Err(unsupported(ir, op, "no lowering has replaced it"));
         };
-        Ok(self.pack(self.shape(ir.result(op, 0)), &lanes))
+        Some(self.pack(self.shape(ir.result(op, 0)), &lanes))
     }
 }

@@ -10,10 +10,9 @@ use cranelift_codegen::ir::{
 use cranelift_module::Module;
 use xopt_func::Func;
 use xopt_ir::prelude::*;
-use xopt_native::ops::{AddressOf, Extent, Offset, StackAllocate};
+use xopt_native::ops::*;
 
 use super::{Parts, Translator};
-use crate::compile::unsupported;
 use crate::heap::{ADDRESS_BITS, Record, record_base};
 use crate::runtime::Request;
 
@@ -36,11 +35,8 @@ impl Translator<'_, '_> {
             let may_frame = is_once && !ir.is_used(op.allocation(ir));
             if let Some(size) = size.filter(|&size| may_frame && size <= MAX_FRAMED_BYTES - used) {
                 used += size;
-                let slot = StackSlotData::new(
-                    StackSlotKind::ExplicitSlot,
-                    size as u32,
-                    FRAME_ALIGNMENT.ilog2() as u8,
-                );
+                let alignment = FRAME_ALIGNMENT.ilog2() as u8;
+                let slot = StackSlotData::new(StackSlotKind::ExplicitSlot, size as u32, alignment);
                 let slot = self.b.create_sized_stack_slot(slot);
                 self.framed.insert(op.into(), slot);
                 // What was never written must not pass for a memref, nor show what was there before.
@@ -61,18 +57,14 @@ impl Translator<'_, '_> {
         let base = self.word(record_base() as usize);
         let record = self.b.ins().band(handle, mask);
         let record = self.b.ins().bxor(record, base);
-        let size = if op.is_write(self.ir) {
-            offset_of!(Record, writable)
-        } else {
-            offset_of!(Record, size)
-        };
-        let [key, start, size, readable] = [
-            offset_of!(Record, key),
-            offset_of!(Record, start),
-            size,
-            offset_of!(Record, readable),
-        ]
-        .map(|field| self.b.ins().load(I64, MemFlagsData::trusted(), record, field as i32));
+        let mut load =
+            |at: usize| self.b.ins().load(I64, MemFlagsData::trusted(), record, at as i32);
+        let key = load(offset_of!(Record, key));
+        let start = load(offset_of!(Record, start));
+        let is_write = op.is_write(self.ir);
+        let size =
+            load(if is_write { offset_of!(Record, writable) } else { offset_of!(Record, size) });
+        let readable = load(offset_of!(Record, readable));
         let [inside, reachable] =
             [(size, op.bytes(self.ir)), (readable, op.reach(self.ir))].map(|(size, bytes)| {
                 let beyond = self.word(bytes as usize - 1);
@@ -85,82 +77,80 @@ impl Translator<'_, '_> {
         smallvec![start, self.b.ins().select(is_live, count, zero)]
     }
 
-    pub(super) fn memory(&mut self, op: Op) -> Result<Parts> {
+    /// `None` for any other op.
+    pub(super) fn memory(&mut self, op: Op) -> Option<Parts> {
         let ir = self.ir;
         let flags = MemFlagsData::new().with_notrap();
         let x = self.parts_of(ir.operands(op));
-        let request = match ir.name(op).as_str() {
-            "xopt.offset" => {
-                let stride = self.word(Offset::from_op_unchecked(op).stride(ir) as usize);
-                let distance = self.b.ins().imul(x[1], stride);
-                return Ok(smallvec![self.b.ins().iadd(x[0], distance)]);
+        let has_stack = self.stack_mark.is_some();
+        Some(if let Some(offset) = ir.cast::<Offset>(op) {
+            let stride = self.word(offset.stride(ir) as usize);
+            let distance = self.b.ins().imul(x[1], stride);
+            smallvec![self.b.ins().iadd(x[0], distance)]
+        } else if let Some(load) = ir.cast::<Load>(op) {
+            let shape = self.shape(load.result(ir));
+            let load = |(ty, offset)| {
+                let part = self.b.ins().load(ty, flags, x[0], offset);
+                self.wrap(shape, part)
+            };
+            shape.parts().zip((0..).step_by(shape.part.bytes() as usize)).map(load).collect()
+        } else if let Some(store) = ir.cast::<Store>(op) {
+            let step = self.shape(store.value(ir)).part.bytes() as usize;
+            let (&address, parts) = x.split_last()?;
+            for (&part, offset) in parts.iter().zip((0..).step_by(step)) {
+                self.b.ins().store(flags, part, address, offset);
             }
-            "xopt.load" => {
-                let shape = self.shape(ir.result(op, 0));
-                let load = |(ty, offset)| {
-                    let part = self.b.ins().load(ty, flags, x[0], offset);
-                    self.wrap(shape, part)
-                };
-                return Ok(shape
-                    .parts()
-                    .zip((0..).step_by(shape.part.bytes() as usize))
-                    .map(load)
-                    .collect());
-            }
-            "xopt.store" => {
-                let step = self.shape(ir.operand(op, 0)).part.bytes() as usize;
-                let address = x[x.len() - 1];
-                for (&part, offset) in x[..x.len() - 1].iter().zip((0..).step_by(step)) {
-                    self.b.ins().store(flags, part, address, offset);
-                }
-                return Ok(Parts::new());
-            }
-            "xopt.check_index" => {
-                let is_outside = self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, x[0], x[1]);
-                self.fail_if(is_outside, op, Request::FailIndex, &x);
-                return Ok(Parts::new());
-            }
-            "xopt.extent" => return Ok(self.extent(Extent::from_op_unchecked(op), x[0])),
-            "xopt.check_address" => {
-                let distance = self.b.ins().isub(x[0], x[1]);
-                let is_outside =
-                    self.b.ins().icmp(IntCC::UnsignedGreaterThanOrEqual, distance, x[2]);
-                self.fail_if(is_outside, op, Request::FailAddress, &[x[0], x[3]]);
-                return Ok(Parts::new());
-            }
-            "xopt.check" => {
-                let is_false = self.not(x[0]);
-                self.fail_if(is_false, op, Request::FailCheck, &[]);
-                return Ok(Parts::new());
-            }
-            "cf.assert" => {
-                let is_false = self.not(x[0]);
-                self.fail_if(is_false, op, Request::FailAssertion, &[]);
-                return Ok(Parts::new());
-            }
-            "xopt.compare_exchange" => {
-                return Ok(smallvec![self.b.ins().atomic_cas(flags, x[0], x[1], x[2])]);
-            }
-            "xopt.address_of" => {
-                let pointers = self.linker.globals[&AddressOf::from_op_unchecked(op).global(ir)];
-                return Ok(pointers.into_iter().map(|it| self.word(it)).collect());
-            }
-            "xopt.address_to_index" => return Ok(x),
-            "xopt.prefetch" => return Ok(Parts::new()),
-            "xopt.stack_allocate" if let Some(&slot) = self.framed.get(&op) => {
-                return Ok(smallvec![self.word(0), self.b.ins().stack_addr(I64, slot, 0)]);
-            }
-            "xopt.stack_save" if self.stack_mark.is_none() => return Ok(smallvec![self.word(0)]),
-            "xopt.stack_restore" if self.stack_mark.is_none() => return Ok(Parts::new()),
-            "xopt.stack_allocate" => Request::StackAllocate,
-            "xopt.stack_save" => Request::StackSave,
-            "xopt.stack_restore" => Request::StackRestore,
-            "xopt.allocate" => Request::Allocate,
-            "xopt.free" => Request::Free,
-            "xopt.print" => Request::Print,
-            "xopt.parallel" => Request::Parallel,
-            _ => return Err(unsupported(ir, op, "no lowering has replaced it")),
-        };
-        Ok(self.checked_request(op, request, &x, &[I64; 2][..ir.results(op).len()]))
+            Parts::new()
+        } else if let Some(extent) = ir.cast(op) {
+            self.extent(extent, x[0])
+        } else if ir.is::<CompareExchange>(op) {
+            smallvec![self.b.ins().atomic_cas(flags, x[0], x[1], x[2])]
+        } else if let Some(address) = ir.cast::<AddressOf>(op) {
+            self.linker.globals[&address.global(ir)].into_iter().map(|it| self.word(it)).collect()
+        } else if ir.is::<AddressToIndex>(op) {
+            x
+        } else if let Some(&slot) = self.framed.get(&op) {
+            smallvec![self.word(0), self.b.ins().stack_addr(I64, slot, 0)]
+        } else if ir.is::<StackSave>(op) && !has_stack {
+            smallvec![self.word(0)]
+        } else if ir.is::<StackRestore>(op) && !has_stack || ir.is::<Prefetch>(op) {
+            Parts::new()
+        } else if let Some((fails, request, args)) = self.check(op, &x) {
+            self.fail_if(fails, op, request, &args);
+            Parts::new()
+        } else {
+            let requests = [
+                (StackAllocate::name(), Request::StackAllocate),
+                (StackSave::name(), Request::StackSave),
+                (StackRestore::name(), Request::StackRestore),
+                (Allocate::name(), Request::Allocate),
+                (Free::name(), Request::Free),
+                (Print::name(), Request::Print),
+                (Parallel::name(), Request::Parallel),
+            ];
+            let (_, request) = requests.into_iter().find(|it| it.0 == ir.name(op))?;
+            self.checked_request(op, request, &x, &[I64; 2][..ir.results(op).len()])
+        })
+    }
+
+    /// For an op that tests its operands: whether they fail, and the request that then says why.
+    fn check(&mut self, op: Op, x: &[clif::Value]) -> Option<(clif::Value, Request, Parts)> {
+        let ir = self.ir;
+        let outside = IntCC::UnsignedGreaterThanOrEqual;
+        Some(if ir.is::<CheckIndex>(op) {
+            (self.b.ins().icmp(outside, x[0], x[1]), Request::FailIndex, x.into())
+        } else if ir.is::<CheckAddress>(op) {
+            let distance = self.b.ins().isub(x[0], x[1]);
+            (
+                self.b.ins().icmp(outside, distance, x[2]),
+                Request::FailAddress,
+                smallvec![x[0], x[3]],
+            )
+        } else if ir.is::<Check>(op) {
+            (self.not(x[0]), Request::FailCheck, Parts::new())
+        } else {
+            ir.cast::<xopt_cf::Assert>(op)?;
+            (self.not(x[0]), Request::FailAssertion, Parts::new())
+        })
     }
 }

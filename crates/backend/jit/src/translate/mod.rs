@@ -3,6 +3,7 @@
 mod arithmetic;
 mod control;
 mod lanes;
+mod linker;
 mod memory;
 
 use std::mem::offset_of;
@@ -17,11 +18,12 @@ use cranelift_module::Module;
 use rustc_hash::FxHashMap;
 use xopt_func::Func;
 use xopt_ir::prelude::*;
+use xopt_native::refusal;
 
-use crate::compile::{Linker, unsupported};
 use crate::machine_code::{Slot, service};
 use crate::runtime::{Context, Request};
-pub(crate) use lanes::Shape;
+use lanes::Shape;
+pub(crate) use linker::Linker;
 
 const SLOT_BYTES: usize = size_of::<Slot>();
 
@@ -61,23 +63,23 @@ pub(crate) fn function(
     let mut scratch = FunctionBuilderContext::new();
     let config = linker.module.target_config();
     let mut b = FunctionBuilder::new(code, &mut scratch);
-    let (start, escape) = (b.create_block(), b.create_block());
+    let start = b.create_block();
+    let escape = b.create_block();
     b.append_block_params_for_function_params(start);
     b.switch_to_block(start);
     let params = Parts::from_slice(b.block_params(start));
     let slots = b.create_sized_stack_slot(StackSlotData::new(StackSlotKind::ExplicitSlot, 0, 4));
-    let (values, blocks, framed) = Default::default();
     let mut it = Translator {
         ir: linker.ir,
         linker,
         b,
         context: params[0],
-        values,
-        blocks,
+        values: FxHashMap::default(),
+        blocks: FxHashMap::default(),
         slots,
         escape,
         stack_mark: None,
-        framed,
+        framed: FxHashMap::default(),
     };
     match body {
         Body::Own => it.own_body(func, &params[1..])?,
@@ -135,11 +137,8 @@ impl Translator<'_, '_> {
         for &block in &order {
             let new = self.b.create_block();
             for &arg in ir.args(block) {
-                let parts = Shape::of(ir.ty(arg))
-                    .parts()
-                    .map(|ty| self.b.append_block_param(new, ty))
-                    .collect();
-                self.values.insert(arg, parts);
+                let parts = self.shape(arg).parts().map(|ty| self.b.append_block_param(new, ty));
+                self.values.insert(arg, parts.collect());
             }
             self.blocks.insert(block, new);
         }
@@ -152,26 +151,32 @@ impl Translator<'_, '_> {
 
     fn op(&mut self, op: Op) -> Result {
         let ir = self.ir;
-        let parts = match ir.name(op).dialect_name() {
-            _ if ir.has_trait(op, Trait::Terminator) => return self.terminator(op),
-            _ if ir.has_trait(op, Trait::ConstantLike) => self.constant_op(op)?,
-            "arith" | "math" => self.arithmetic(op),
-            "vector" => self.vector(op)?,
-            "func" => self.call(op)?,
-            _ => self.memory(op)?,
+        let parts = if ir.has_trait(op, Trait::Terminator) {
+            return self.terminator(op);
+        } else if ir.has_trait(op, Trait::ConstantLike) {
+            self.constant_op(op)?
+        } else if ir.name(op).can_evaluate() {
+            self.arithmetic(op)
+        } else if let Some(call) = ir.interface::<dyn xopt_ir::Call>(op) {
+            self.call(op, &*call)
+        } else if let Some(parts) = self.vector(op).or_else(|| self.memory(op)) {
+            parts
+        } else if ir.is::<Func>(op) {
+            return Err(refusal(ir, op, "it is inside a function"));
+        } else {
+            return Err(refusal(ir, op, "no lowering has replaced it"));
         };
         let mut rest = &parts[..];
         for result in ir.results(op) {
-            let own = rest.split_off(..Shape::of(ir.ty(result)).parts().len());
-            self.values
-                .insert(result, own.expect("an op gives the parts of all its results").into());
+            let own = rest.split_off(..self.shape(result).parts().len());
+            self.values.insert(result, own.expect("each result has its parts").into());
         }
         Ok(())
     }
 
     fn constant_op(&mut self, op: Op) -> Result<Parts> {
         let ir = self.ir;
-        let ty = self.ir.ty(self.ir.result(op, 0));
+        let ty = ir.ty(ir.result(op, 0));
         let value = ir.constant(ir.result(op, 0)).unwrap_or(Attr::UNIT);
         let uniform = if value.is_poison() { Some(Scalar::Poison) } else { value.as_splat() };
         if let AttrKind::Symbol([name]) = value.kind() {
@@ -179,7 +184,7 @@ impl Translator<'_, '_> {
             return Ok(smallvec![self.b.ins().func_addr(I64, function)]);
         }
         if uniform.is_none() && value.as_dense().is_none() {
-            return Err(unsupported(ir, op, "it is not dense numbers"));
+            return Err(refusal(ir, op, "it is not dense numbers"));
         }
         let lane = |lane| uniform.clone().or_else(|| value.as_dense()?.get(lane));
         Ok(self.constant(ty, |index| lane(index).as_ref().map_or(0, crate::runtime::to_slot)))
@@ -211,24 +216,21 @@ impl Translator<'_, '_> {
         results: &[clif::Type],
     ) -> Parts {
         let count = args.len().max(results.len());
-        let room = &mut self.b.func.sized_stack_slots[self.slots].size;
-        *room = (*room).max((count * SLOT_BYTES) as u32);
+        let size = &mut self.b.func.sized_stack_slots[self.slots].size;
+        *size = (*size).max((count * SLOT_BYTES) as u32);
         let slots = self.b.ins().stack_addr(I64, self.slots, 0);
         let offsets = (0..).step_by(SLOT_BYTES);
         for (&arg, offset) in args.iter().zip(offsets.clone()) {
             self.b.ins().store(MemFlagsData::trusted(), arg, slots, offset);
         }
         self.linker.sites.push((op, request));
-        let callee = (service as *const ()).expose_provenance();
+        let callee = (service::<Context<'_>> as *const ()).expose_provenance();
         let [callee, site, count] =
             [callee, self.linker.sites.len() - 1, count].map(|it| self.word(it));
         let signature = self.b.import_signature(self.linker.words(4));
         self.b.ins().call_indirect(signature, callee, &[self.context, site, slots, count]);
-        results
-            .iter()
-            .zip(offsets)
-            .map(|(&ty, offset)| self.b.ins().load(ty, MemFlagsData::trusted(), slots, offset))
-            .collect()
+        let load = |(&ty, offset)| self.b.ins().load(ty, MemFlagsData::trusted(), slots, offset);
+        results.iter().zip(offsets).map(load).collect()
     }
 
     /// As [`Translator::request`], and returns from the function if that failed.
@@ -254,7 +256,8 @@ impl Translator<'_, '_> {
     }
 
     fn fail_if(&mut self, condition: clif::Value, op: Op, request: Request, args: &[clif::Value]) {
-        let (failure, next) = (self.b.create_block(), self.b.create_block());
+        let failure = self.b.create_block();
+        let next = self.b.create_block();
         self.b.ins().brif(condition, failure, &[], next, &[]);
         self.b.set_cold_block(failure);
         self.b.switch_to_block(failure);

@@ -175,6 +175,11 @@ impl Type {
         }
     }
 
+    /// As [`Type::shape`], with no sizes for a type that has no shape or no rank.
+    pub fn dims(self) -> &'static [i64] {
+        self.shape().unwrap_or_default()
+    }
+
     /// The number of dimensions of a ranked shaped type.
     pub fn rank(self) -> Option<usize> {
         self.shape().map(<[i64]>::len)

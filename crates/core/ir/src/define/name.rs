@@ -118,6 +118,11 @@ impl OpName {
         if let Some(Computes::Always(operator)) = self.0.computes { Some(operator) } else { None }
     }
 
+    /// Whether such ops work lane by lane, by an operator or an `eval`: see [`Ir::evaluate`].
+    pub fn can_evaluate(self) -> bool {
+        self.0.can_evaluate()
+    }
+
     /// Whether the op is declared with a trait.
     #[inline]
     pub fn has_trait(self, wanted: Trait) -> bool {

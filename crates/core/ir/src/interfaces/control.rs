@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use crate::{Attr, Block, Ir, Op, Point, Region, Rewritten, Value, Values};
 
@@ -40,6 +40,44 @@ impl Edge {
     /// An edge out of the op, to its results.
     pub fn exit(operands: Range<usize>) -> Edge {
         Edge { to: None, operands, first_input: 0 }
+    }
+
+    /// The [edges](RegionFlow::edges) from `from` of an op that runs one of the `chosen` regions once,
+    /// or none if that one is empty.
+    pub fn of_choice(
+        ir: &Ir,
+        op: impl Into<Op>,
+        from: Op,
+        chosen: &[Region],
+    ) -> SmallVec<[Edge; 2]> {
+        if from != op.into() {
+            return smallvec![Edge::exit(0..ir.operands(from).len())];
+        }
+        let edge = |&region| match ir.entry_block(region) {
+            Some(_) => Edge::enter(region, 0..0, 0),
+            None => Edge::exit(0..0),
+        };
+        chosen.iter().map(edge).collect()
+    }
+
+    /// The [edges](RegionFlow::edges) from `from` of a loop with one induction variable, whose last
+    /// operands are the first of the values that it carries.
+    pub fn of_loop(
+        ir: &Ir,
+        op: impl Into<Op>,
+        from: Op,
+        trip_count: Option<u64>,
+    ) -> SmallVec<[Edge; 2]> {
+        let op = op.into();
+        let count = ir.operands(from).len();
+        let passed = if from == op { count - ir.results(op).len()..count } else { 0..count };
+        let enter = Edge::enter(ir.region(op, 0), passed.clone(), 1);
+        match trip_count {
+            Some(0) if from == op => smallvec![Edge::exit(passed)],
+            Some(_) if from == op => smallvec![enter],
+            Some(1) => smallvec![Edge::exit(passed)],
+            _ => smallvec![enter, Edge::exit(passed)],
+        }
     }
 
     /// The values that receive the operands, on an edge of the op `owner`.

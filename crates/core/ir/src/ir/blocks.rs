@@ -168,6 +168,18 @@ impl Ir {
         block
     }
 
+    /// Adds a block to the end of a region, and calls `build` with the cursor in it and its arguments.
+    #[track_caller]
+    pub fn build_block<T>(
+        &mut self,
+        region: Region,
+        args: &[Type],
+        build: impl FnOnce(&mut Ir, &[Value]) -> T,
+    ) -> T {
+        let block = self.append_block(region, args);
+        self.at(Point::End(block), |ir| build(ir, &crate::Values::from(ir.args(block))))
+    }
+
     /// Adds a block right after another.
     #[track_caller]
     pub fn insert_block_after(&mut self, prev: Block, args: &[Type]) -> Block {

@@ -7,6 +7,14 @@ use super::Operator::*;
 use super::{ArithFlags, Computation};
 use crate::{Scalar, Scalars, Type, Undefined};
 
+impl super::Operator {
+    /// One step of a reduction: the result for two lanes, or poison if there is none.
+    pub fn combine(self, total: Scalar, next: Scalar) -> Scalar {
+        let results = Computation::from(self).evaluate(&[total, next], Type::NONE);
+        results.ok().and_then(|mut results| results.pop()).unwrap_or(Scalar::Poison)
+    }
+}
+
 impl Computation {
     /// The results, from one lane of each operand. Only a cast looks at `to`, the type of a lane of
     /// the result.

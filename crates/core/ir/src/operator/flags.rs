@@ -2,6 +2,7 @@
 
 use xopt_num::{Float, Sign};
 
+use crate::define::Presence;
 use crate::{Attr, Ir, Op, OpName};
 
 bitflags::bitflags! {
@@ -116,7 +117,9 @@ impl Ir {
                     number ^= bits;
                 }
             }
-            self.set_prop(op, slot, Some(def.attr(number)));
+            let may_omit =
+                number == 0 && prop.presence == Presence::Optional && prop.default.is_none();
+            self.set_prop(op, slot, (!may_omit).then(|| def.attr(number)));
         }
     }
 }

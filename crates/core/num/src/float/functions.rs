@@ -16,6 +16,9 @@ macro_rules! functions {
         }
 
         impl MathFunction {
+            /// Every one.
+            pub const ALL: &[MathFunction] = &[$(MathFunction::$function),*];
+
             /// The name in C of its form on `double`.
             pub fn name(self) -> &'static str {
                 match self {

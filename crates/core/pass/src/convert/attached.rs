@@ -16,8 +16,8 @@ pub struct AttachedRules {
 inventory::collect!(AttachedRules);
 
 impl AttachedRules {
-    /// In an order that does not depend on the linker.
-    pub(crate) fn of(conversion: &str) -> Vec<&'static AttachedRules> {
+    /// Those of one conversion, in an order that does not depend on the linker.
+    pub fn of(conversion: &str) -> Vec<&'static AttachedRules> {
         let all = inventory::iter::<AttachedRules>.into_iter();
         let mut found = Vec::from_iter(all.filter(|rules| rules.conversion == conversion));
         found.sort_by_key(|rules| rules.origin);

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use xopt_ir::prelude::*;
 use xopt_native::ops::Ptr;
 
-const WIDEST_INTEGER: u32 = 1 << 23;
+const MAX_INTEGER_WIDTH: u32 = 1 << 23;
 
 pub(crate) fn string(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len() + 2);
@@ -38,24 +38,20 @@ pub(crate) fn list(items: impl IntoIterator<Item = String>) -> String {
 pub(crate) fn try_type(ty: Type) -> Option<String> {
     use FloatFormat::{BF16, F16, F32, F64, F80, F128};
     Some(match *ty.kind() {
-        TypeKind::Int { width: width @ ..=WIDEST_INTEGER, .. } => format!("i{width}"),
+        TypeKind::Int { width: width @ ..=MAX_INTEGER_WIDTH, .. } => format!("i{width}"),
         TypeKind::Index => "i64".into(),
-        TypeKind::Float(format) => {
-            let names = [
-                (F16, "half"),
-                (BF16, "bfloat"),
-                (F32, "float"),
-                (F64, "double"),
-                (F80, "x86_fp80"),
-                (F128, "fp128"),
-            ];
-            names.into_iter().find(|it| it.0 == format)?.1.into()
-        }
+        TypeKind::Float(F16) => "half".into(),
+        TypeKind::Float(BF16) => "bfloat".into(),
+        TypeKind::Float(F32) => "float".into(),
+        TypeKind::Float(F64) => "double".into(),
+        TypeKind::Float(F80) => "x86_fp80".into(),
+        TypeKind::Float(F128) => "fp128".into(),
         TypeKind::Vector { shape: [lanes], element, .. } => {
             format!("<{lanes} x {}>", try_type(element)?)
         }
         TypeKind::Function { inputs, results } => {
-            inputs.iter().chain(results).all(|&it| try_type(it).is_some()).then_some("ptr")?.into()
+            inputs.iter().chain(results).try_for_each(|&it| try_type(it).map(drop))?;
+            "ptr".into()
         }
         _ => Ptr::of(ty).map(|_| "ptr")?.into(),
     })
@@ -121,4 +117,8 @@ pub(crate) fn constant(value: Attr, of: Type) -> Option<String> {
             format!("<{}>", list((0..of.element_count()?).filter_map(|at| dense.get(at)).map(lane)))
         }
     })
+}
+
+pub(crate) fn linkage(ir: &Ir, definition: impl Into<Op>) -> &'static str {
+    if ir.visibility(definition) == xopt_ir::Visibility::Private { "internal " } else { "" }
 }
