@@ -10,11 +10,13 @@
 //! ```
 
 mod alias;
+mod components;
 mod dataflow;
 mod ranges;
 mod symbol_uses;
 
 pub use alias::{Base, MemoryUse, Origin, Provenance, SideEffect};
+pub use components::strongly_connected_components;
 pub use dataflow::{Dataflow, Domain};
 pub use ranges::{InferRanges, IntRange, IntRanges};
 pub use symbol_uses::{erase_dead_symbols, referenced_symbols};
