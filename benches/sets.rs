@@ -29,8 +29,8 @@ fn scheduling_problem(statements: usize) -> Conjunction {
 fn main() {
     let mut criterion = Criterion::default().configure_from_args();
     let mut group = criterion.benchmark_group("sets");
-    let access = |cell: &str| {
-        format!("[n] -> {{ [i, j, k] -> [{cell}] : 0 <= k < j < i < n }}")
+    let access = |element: &str| {
+        format!("[n] -> {{ [i, j, k] -> [{element}] : 0 <= k < j < i < n }}")
             .parse::<Relation>()
             .unwrap()
     };
@@ -51,10 +51,10 @@ fn main() {
         flow.pairs().range(&(Linear::var(5) - Linear::var(2)), budget).is_ok()
     });
     bench("last writer", &|budget| flow.inverse().lexmax(budget).is_ok());
-    bench("farkas", &|budget| flow.pairs().pieces()[0].nonnegative_forms(budget).is_ok());
+    bench("farkas", &|budget| flow.pairs().disjuncts()[0].nonnegative_forms(budget).is_ok());
     bench("lexmin of 101 variables", &|budget| matches!(problem.lexmin(budget), Ok(Some(_))));
     bench("tile bounds", &|budget| {
-        tiled.pieces()[0].shadow(3..5, budget).and_then(|it| it.remove_redundant(budget)).is_ok()
+        tiled.disjuncts()[0].shadow(3..5, budget).and_then(|it| it.remove_redundant(budget)).is_ok()
     });
     bench("exact projection", &|budget| {
         tiled.project_out(2..4, budget).and_then(|it| it.coalesce(budget)).is_ok()

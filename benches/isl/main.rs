@@ -32,16 +32,16 @@ unsafe extern "C" {
 struct Access {
     buffer: String,
     writes: bool,
-    cells: Relation,
+    relation: Relation,
 }
 
 fn accesses(xopt: &str, file: &Path) -> Vec<Access> {
     let run = Command::new(xopt).arg(file).arg("--affine-print-dependences=relations").output();
     let remarks = String::from_utf8(run.expect("xopt should run").stderr).unwrap();
     let access = |line: &str| {
-        let (what, cells) = line.split_once(" touches ")?;
+        let (what, relation) = line.split_once(" touches ")?;
         let buffer = what.rsplit_once('%')?.1.split(' ').next()?.into();
-        Some(Access { buffer, writes: what.contains("the store"), cells: cells.parse().unwrap() })
+        Some(Access { buffer, writes: what.contains("the store"), relation: relation.parse().unwrap() })
     };
     remarks.lines().filter_map(access).collect()
 }
@@ -52,12 +52,12 @@ fn ours(source: &Relation, sink: &Relation, budget: &Budget) -> Vec<Relation> {
     let (params, inputs) = (conflicts.params(), conflicts.inputs());
     let rise = |dim| Linear::var(params + inputs + dim) - Linear::var(params + dim);
     let at_depth = |depth| {
-        let pieces = conflicts.pairs().pieces().iter().cloned().map(|mut piece| {
-            (0..depth).for_each(|outer| piece.add_equality(rise(outer)));
-            piece.add_inequality(rise(depth) - 1);
-            piece
+        let disjuncts = conflicts.pairs().disjuncts().iter().cloned().map(|mut disjunct| {
+            (0..depth).for_each(|outer| disjunct.add_equality(rise(outer)));
+            disjunct.add_inequality(rise(depth) - 1);
+            disjunct
         });
-        Relation::new(inputs, Set::new(params, conflicts.pairs().dims(), pieces))
+        Relation::new(inputs, Set::new(params, conflicts.pairs().dims(), disjuncts))
     };
     (0..inputs.min(conflicts.outputs())).map(at_depth).collect()
 }
@@ -104,7 +104,7 @@ fn main() {
     for file in files.filter(|path| path.extension().is_some_and(|it| it == "mlir")) {
         let all = accesses(xopt, &file);
         for (source, sink) in all.iter().flat_map(|a| all.iter().map(move |b| (a, b))) {
-            let (from, to) = (&source.cells, &sink.cells);
+            let (from, to) = (&source.relation, &sink.relation);
             let is_comparable = (from.params(), from.outputs()) == (to.params(), to.outputs());
             if source.buffer != sink.buffer || !(source.writes || sink.writes) || !is_comparable {
                 continue;

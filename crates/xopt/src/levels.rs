@@ -7,7 +7,7 @@ use xopt_pass::prelude::*;
 const LOCAL: &str = "mem2reg,canonicalize,cse";
 const SCALAR: &str =
     "inline,sccp,mem2reg,canonicalize,cse,loop-invariant-code-motion,scev-simplify";
-const TIDY: &str = "affine-scalrep,canonicalize,cse";
+const CLEANUP: &str = "affine-scalrep,canonicalize,cse";
 
 fn run(passes: &str, ir: &mut Ir, cx: &PassCx) -> Result {
     cx.run(&passes.parse::<Pipeline>()?, ir)
@@ -28,7 +28,7 @@ fn level_one(_: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
 /// Also inlines, propagates constants, and simplifies loops without reordering them.
 #[pass(name = "O2")]
 fn level_two(_: xopt_ir::Module, ir: &mut Ir, cx: &mut PassCx) -> Result {
-    run(&format!("{SCALAR},{TIDY}"), ir, cx)
+    run(&format!("{SCALAR},{CLEANUP}"), ir, cx)
 }
 
 /// Also tiles and vectorizes loops, keeping every bit of their results.
@@ -50,6 +50,6 @@ fn level_three(
         "parallel={parallel} vector-bits={vector_bits} l1-bytes={l1_bytes} l2-bytes={l2_bytes}"
     );
     let raise = "scev-raise-affine,canonicalize,loop-invariant-code-motion";
-    let tidy = "canonicalize,cse,loop-invariant-code-motion,mem2reg";
-    run(&format!("{SCALAR},{raise},polyhedral-optimize{{{options}}},{tidy}"), ir, cx)
+    let cleanup = "canonicalize,cse,loop-invariant-code-motion,mem2reg";
+    run(&format!("{SCALAR},{raise},polyhedral-optimize{{{options}}},{cleanup}"), ir, cx)
 }

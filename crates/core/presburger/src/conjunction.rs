@@ -5,9 +5,9 @@ use std::ops::Range;
 use crate::system::System;
 use crate::{Fraction, Integer, Linear};
 
-/// The integer points at which some forms are 0 and others are at least 0.
+/// The integer points at which some expressions are 0 and others are at least 0.
 ///
-/// Forms are over three kinds of variable, numbered in this order:
+/// Expressions are over three kinds of variable, numbered in this order:
 ///
 /// - the [`vars`](Conjunction::vars) coordinates of a point;
 /// - [`divisions`](Conjunction::divisions), each a rounded-down quotient of earlier variables;
@@ -47,31 +47,31 @@ impl Conjunction {
         self.hidden
     }
 
-    /// The forms that are 0.
+    /// The expressions that are 0.
     pub fn equalities(&self) -> &[Linear] {
         &self.system.equalities
     }
 
-    /// The forms that are at least 0.
+    /// The expressions that are at least 0.
     pub fn inequalities(&self) -> &[Linear] {
         &self.system.inequalities
     }
 
-    /// Requires `form == 0`.
+    /// Requires `expr == 0`.
     #[track_caller]
-    pub fn add_equality(&mut self, form: Linear) {
-        self.expect_own(&form);
-        self.system.equalities.push(form);
+    pub fn add_equality(&mut self, expr: Linear) {
+        self.expect_own(&expr);
+        self.system.equalities.push(expr);
     }
 
-    /// Requires `form >= 0`.
+    /// Requires `expr >= 0`.
     #[track_caller]
-    pub fn add_inequality(&mut self, form: Linear) {
-        self.expect_own(&form);
-        self.system.inequalities.push(form);
+    pub fn add_inequality(&mut self, expr: Linear) {
+        self.expect_own(&expr);
+        self.system.inequalities.push(expr);
     }
 
-    /// A form for `numerator / denominator`, rounded down. It may add a division, which renumbers
+    /// An expression for `numerator / denominator`, rounded down. It may add a division, which renumbers
     /// only the hidden variables.
     ///
     /// Panics unless `denominator` is positive and `numerator` has no hidden variable.
@@ -108,43 +108,19 @@ impl Conjunction {
     pub fn intersection(&self, other: &Conjunction) -> Conjunction {
         assert_eq!(self.vars, other.vars, "both sides must have as many coordinates");
         let mut both = self.clone();
-        both.constrain(other, |var| var);
+        let added = both.adopt(other);
+        both.system.append(added);
         both
-    }
-
-    /// Requires that the coordinates `place(0)`, `place(1)`, ... make a point of `other`.
-    ///
-    /// Returns what each variable of `other`, divisions included, has become.
-    pub fn constrain(
-        &mut self,
-        other: &Conjunction,
-        place: impl Fn(usize) -> usize,
-    ) -> Vec<Linear> {
-        let (added, images) = self.adopt(other, place);
-        self.system.append(added);
-        images
     }
 
     /// The same constraints on points with `vars` coordinates, among which coordinate `i` is now
     /// `place(i)`.
     pub fn embed(&self, vars: usize, place: impl Fn(usize) -> usize) -> Conjunction {
-        let rename = |form: &Linear| {
-            form.rename(|var| if var < self.vars { place(var) } else { var - self.vars + vars })
-        };
-        let divide = |it: &Fraction| Fraction {
-            numerator: rename(&it.numerator),
-            denominator: it.denominator.clone(),
-        };
-        let system = System {
-            equalities: self.equalities().iter().map(rename).collect(),
-            inequalities: self.inequalities().iter().map(rename).collect(),
-        };
-        Conjunction {
-            vars,
-            divisions: self.divisions.iter().map(divide).collect(),
-            hidden: self.hidden,
-            system,
-        }
+        let mut embedded = Conjunction { vars, ..self.clone() };
+        embedded.rename_everywhere(|var| {
+            if var < self.vars { place(var) } else { var - self.vars + vars }
+        });
+        embedded
     }
 
     /// Drops some coordinates, exactly, by making them hidden variables. So are the divisions that
@@ -173,27 +149,20 @@ impl Conjunction {
         result
     }
 
-    /// Takes on the divisions and hidden variables of `other`. Returns its constraints, and its
-    /// variables, in terms of ours.
-    pub(crate) fn adopt(
-        &mut self,
-        other: &Conjunction,
-        place: impl Fn(usize) -> usize,
-    ) -> (System, Vec<Linear>) {
-        let mut images: Vec<Linear> = (0..other.vars).map(|var| Linear::var(place(var))).collect();
+    /// Takes on the divisions and hidden variables of `other`. Returns its constraints, in terms of
+    /// our variables.
+    pub(crate) fn adopt(&mut self, other: &Conjunction) -> System {
+        let mut images: Vec<Linear> = (0..other.vars).map(Linear::var).collect();
         for Fraction { numerator, denominator } in &other.divisions {
             images.push(self.floor_div(numerator.compose(&images), denominator));
         }
         images.extend((self.width()..).take(other.hidden).map(Linear::var));
         self.hidden += other.hidden;
-        let translate = |row: &Linear| {
-            if row.width() <= other.vars { row.rename(&place) } else { row.compose(&images) }
-        };
-        let system = System {
-            equalities: other.equalities().iter().map(translate).collect(),
-            inequalities: other.inequalities().iter().map(translate).collect(),
-        };
-        (system, images)
+        let mut system = other.system.clone();
+        for row in system.rows_mut().filter(|row| row.width() > other.vars) {
+            *row = row.compose(&images);
+        }
+        system
     }
 
     pub(crate) fn first_hidden(&self) -> usize {
@@ -213,6 +182,14 @@ impl Conjunction {
         system
     }
 
+    /// The same constraints with every variable hidden, after `vars` new coordinates.
+    pub(crate) fn all_hidden(&self, vars: usize) -> Conjunction {
+        let system = self.full_system();
+        let mut hidden = Conjunction { vars, divisions: Vec::new(), hidden: self.width(), system };
+        hidden.rename_in_constraints(|var| var + vars);
+        hidden
+    }
+
     /// Appends the values of the divisions that `point` lacks.
     pub(crate) fn extend_point(&self, point: &mut Vec<Integer>) {
         for Fraction { numerator, denominator } in &self.divisions[point.len() - self.vars..] {
@@ -230,7 +207,7 @@ impl Conjunction {
     }
 
     #[track_caller]
-    fn expect_own(&self, form: &Linear) {
-        assert!(form.width() <= self.width(), "a constraint may only use variables that exist");
+    fn expect_own(&self, expr: &Linear) {
+        assert!(expr.width() <= self.width(), "a constraint may only use variables that exist");
     }
 }

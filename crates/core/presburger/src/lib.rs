@@ -12,7 +12,7 @@
 //! let read: Relation = "[n] -> { [i] -> [2i + 1] : 0 <= i < n }".parse()?;
 //! assert!(write.then(&read.inverse(), &budget)?.pairs().is_empty(&budget)?);
 //!
-//! let last_writer = "{ [cell] -> [i] : 4cell <= i < 4cell + 4 }".parse::<Relation>()?.lexmax(&budget)?;
+//! let last_writer = "{ [e] -> [i] : 4e <= i < 4e + 4 }".parse::<Relation>()?.lexmax(&budget)?;
 //! assert_eq!(last_writer.to_string(), "{ [i0] -> [o0] : o0 = 4i0 + 3 }");
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```

@@ -1,5 +1,6 @@
-//! Affine forms over numbered variables.
+//! Linear expressions over numbered variables.
 
+use std::iter::Sum;
 use std::ops::{Add, Mul, Neg, Range, Sub};
 
 use crate::Integer;
@@ -10,27 +11,27 @@ static ZERO: Integer = Integer::ZERO;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Linear {
     pub(crate) constant: Integer,
-    /// The last is not zero, so a form does not depend on how many variables there are.
+    /// The last is not zero, so an expression does not depend on how many variables there are.
     coefficients: Vec<Integer>,
 }
 
 impl Linear {
-    /// The form with these coefficients, for the variables from 0 on.
+    /// The expression with these coefficients, for the variables from 0 on.
     pub fn new<T: Into<Integer>>(
         coefficients: impl IntoIterator<Item = T>,
         constant: impl Into<Integer>,
     ) -> Linear {
         let coefficients = coefficients.into_iter().map(T::into).collect();
-        let mut form = Linear { constant: constant.into(), coefficients };
-        form.trim();
-        form
+        let mut expr = Linear { constant: constant.into(), coefficients };
+        expr.trim();
+        expr
     }
 
     /// One variable.
     pub fn var(var: usize) -> Linear {
-        let mut form = Linear::default();
-        form.set(var, Integer::ONE);
-        form
+        let mut expr = Linear::default();
+        expr.set(var, Integer::ONE);
+        expr
     }
 
     /// The constant term.
@@ -59,6 +60,11 @@ impl Linear {
         self.coefficients.is_empty()
     }
 
+    /// The value, if no variable occurs and it fits.
+    pub fn to_i64(&self) -> Option<i64> {
+        if self.is_constant() { self.constant.to_i64() } else { None }
+    }
+
     /// Whether `var` occurs.
     #[inline]
     pub fn has(&self, var: usize) -> bool {
@@ -77,23 +83,23 @@ impl Linear {
         sum
     }
 
-    /// The same form with each variable renumbered. Several may become one.
+    /// The same expression with each variable renumbered. Several may become one.
     pub fn rename(&self, new_number: impl Fn(usize) -> usize) -> Linear {
         let width = self.terms().map(|(var, _)| new_number(var) + 1).max().unwrap_or(0);
         let mut coefficients = vec![Integer::ZERO; width];
         for (var, factor) in self.terms() {
             coefficients[new_number(var)].add_product(factor, &Integer::ONE);
         }
-        let mut form = Linear { constant: self.constant.clone(), coefficients };
-        form.trim();
-        form
+        let mut expr = Linear { constant: self.constant.clone(), coefficients };
+        expr.trim();
+        expr
     }
 
-    /// The form with `values[i]` in the place of each variable `i`.
+    /// The expression with `values[i]` in the place of each variable `i`.
     pub fn compose(&self, values: &[Linear]) -> Linear {
-        let mut form = Linear::from(self.constant.clone());
-        self.terms().for_each(|(var, factor)| form.add_multiple(factor, &values[var]));
-        form
+        let mut expr = Linear::from(self.constant.clone());
+        self.terms().for_each(|(var, factor)| expr.add_multiple(factor, &values[var]));
+        expr
     }
 
     /// Changes the multiple of `var`.
@@ -110,6 +116,14 @@ impl Linear {
         let taken = self.coefficients.get_mut(var).map(std::mem::take).unwrap_or_default();
         self.trim();
         taken
+    }
+
+    /// Removes `var` from the equality `self = 0`, in which its coefficient is 1 or -1, and returns
+    /// its value.
+    pub fn solve_for(mut self, var: usize) -> Linear {
+        let factor = self.take(var);
+        debug_assert!(factor.is_unit(), "the value would be a fraction");
+        self * -factor
     }
 
     /// Puts `value`, in which `var` may occur again, in the place of `var`.
@@ -136,7 +150,7 @@ impl Linear {
         self.coefficients.len()
     }
 
-    /// What one sweep over it takes from a budget.
+    /// What one pass over it takes from a budget.
     pub(crate) fn cost(&self) -> usize {
         self.coefficients.iter().fold(self.constant.cost(), |sum, it| sum.saturating_add(it.cost()))
     }
@@ -192,9 +206,9 @@ impl Linear {
             && self.coefficients.iter().zip(&other.coefficients).all(|(a, b)| (a + b).is_zero())
     }
 
-    /// The form that is at least 0 just where this one is not.
-    pub(crate) fn violated(&self) -> Linear {
-        -self.clone() - 1
+    /// The negation of the inequality `self >= 0`, which over integers is `-self - 1 >= 0`.
+    pub fn negate(&self) -> Linear {
+        -self - 1
     }
 
     #[inline]
@@ -203,56 +217,64 @@ impl Linear {
     }
 }
 
-impl From<Integer> for Linear {
-    fn from(constant: Integer) -> Linear {
-        Linear { constant, coefficients: Vec::new() }
-    }
-}
-
-impl From<i64> for Linear {
-    fn from(constant: i64) -> Linear {
-        Integer::from(constant).into()
+impl<T: Into<Integer>> From<T> for Linear {
+    fn from(constant: T) -> Linear {
+        Linear { constant: constant.into(), coefficients: Vec::new() }
     }
 }
 
 impl From<&Linear> for Linear {
-    fn from(form: &Linear) -> Linear {
-        form.clone()
+    fn from(expr: &Linear) -> Linear {
+        expr.clone()
     }
 }
 
-impl<T: Into<Linear>> Add<T> for Linear {
-    type Output = Linear;
-    fn add(mut self, other: T) -> Linear {
-        self.add_multiple(&Integer::ONE, &other.into());
-        self
+macro_rules! arithmetic {
+    ($($lhs:ty),*) => {$(
+        impl<T: Into<Linear>> Add<T> for $lhs {
+            type Output = Linear;
+            fn add(self, other: T) -> Linear {
+                let mut sum = Linear::from(self);
+                sum.add_multiple(&Integer::ONE, &other.into());
+                sum
+            }
+        }
+
+        impl<T: Into<Linear>> Sub<T> for $lhs {
+            type Output = Linear;
+            fn sub(self, other: T) -> Linear {
+                let mut difference = Linear::from(self);
+                difference.add_multiple(&-Integer::ONE, &other.into());
+                difference
+            }
+        }
+
+        impl<T: Into<Integer>> Mul<T> for $lhs {
+            type Output = Linear;
+            fn mul(self, factor: T) -> Linear {
+                let mut product = Linear::from(self);
+                product.scale(&factor.into());
+                product
+            }
+        }
+
+        impl Neg for $lhs {
+            type Output = Linear;
+            fn neg(self) -> Linear {
+                self * -1
+            }
+        }
+    )*};
+}
+arithmetic!(Linear, &Linear);
+
+impl Sum for Linear {
+    fn sum<I: Iterator<Item = Linear>>(terms: I) -> Linear {
+        terms.fold(Linear::default(), Linear::add)
     }
 }
 
-impl<T: Into<Linear>> Sub<T> for Linear {
-    type Output = Linear;
-    fn sub(mut self, other: T) -> Linear {
-        self.add_multiple(&-Integer::ONE, &other.into());
-        self
-    }
-}
-
-impl<T: Into<Integer>> Mul<T> for Linear {
-    type Output = Linear;
-    fn mul(mut self, factor: T) -> Linear {
-        self.scale(&factor.into());
-        self
-    }
-}
-
-impl Neg for Linear {
-    type Output = Linear;
-    fn neg(self) -> Linear {
-        self * -1
-    }
-}
-
-/// A form over a positive constant.
+/// An expression over a positive constant.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Fraction {
     /// What is divided.
@@ -288,15 +310,15 @@ impl Fraction {
     /// Solves `y = self` for `var`. In the answer, `y` has the number that `var` had.
     pub(crate) fn solved_for(&self, var: usize) -> Fraction {
         let factor = self.numerator.coefficient(var);
-        let mut numerator = self.numerator.clone() * -factor.signum();
+        let mut numerator = &self.numerator * -factor.signum();
         numerator.set(var, self.denominator.clone() * factor.signum());
         Fraction { numerator, denominator: factor.abs() }
     }
 
-    /// The two forms that are at least 0 just where `var` is this, rounded down.
+    /// The two expressions that are at least 0 just where `var` is this, rounded down.
     pub(crate) fn floor_constraints(&self, var: usize) -> [Linear; 2] {
-        let remainder = self.numerator.clone() - Linear::var(var) * &self.denominator;
-        [remainder.violated() + self.denominator.clone(), remainder]
+        let remainder = &self.numerator - Linear::var(var) * &self.denominator;
+        [remainder.negate() + &self.denominator, remainder]
     }
 
     fn reduce(&mut self) {

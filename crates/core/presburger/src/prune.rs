@@ -33,7 +33,7 @@ impl Conjunction {
         let Some(mut gist) = self.clone().simplify(budget)? else {
             return Ok(Conjunction::empty(self.vars));
         };
-        let (given, _) = gist.adopt(context, |var| var);
+        let given = gist.adopt(context);
         let mut undecided = std::mem::take(&mut gist.system);
         let holds_anyway = |row: &Linear, kept: &Conjunction, undecided: &System| {
             let mut rest = kept.clone();
@@ -47,8 +47,7 @@ impl Conjunction {
             }
         }
         while let Some(row) = undecided.equalities.pop() {
-            if !holds_anyway(&row, &gist, &undecided)?
-                || !holds_anyway(&-row.clone(), &gist, &undecided)?
+            if !holds_anyway(&row, &gist, &undecided)? || !holds_anyway(&-&row, &gist, &undecided)?
             {
                 gist.system.equalities.insert(0, row);
             }
@@ -86,13 +85,12 @@ impl Conjunction {
                     continue;
                 }
                 let mut inside = part;
-                let (walls, _) = inside.adopt(other, |var| var);
-                for wall in walls.half_spaces() {
-                    if !inside.implies(&wall, budget)? {
-                        let mut beyond = inside.clone();
-                        beyond.add_inequality(wall.violated());
-                        parts.extend(beyond.simplify(budget)?);
-                        inside.add_inequality(wall);
+                for inequality in inside.adopt(other).half_spaces() {
+                    if !inside.implies(&inequality, budget)? {
+                        let mut outside = inside.clone();
+                        outside.add_inequality(inequality.negate());
+                        parts.extend(outside.simplify(budget)?);
+                        inside.add_inequality(inequality);
                     }
                 }
             }
@@ -108,13 +106,13 @@ impl Conjunction {
         budget: &Budget,
     ) -> Result<Option<Conjunction>> {
         let mut hull = Conjunction::universe(self.vars);
-        let walls = [self, other].map(|side| hull.adopt(side, |var| var).0);
-        let sides = walls.map(|system| Conjunction { system, ..hull.clone() });
+        let constraints = [self, other].map(|side| hull.adopt(side));
+        let sides = constraints.map(|system| Conjunction { system, ..hull.clone() });
         for (side, opposite) in [(&sides[0], &sides[1]), (&sides[1], &sides[0])] {
             let mut is_around = true;
-            for wall in side.system.half_spaces() {
-                if opposite.implies(&wall, budget)? {
-                    hull.add_inequality(wall)
+            for inequality in side.system.half_spaces() {
+                if opposite.implies(&inequality, budget)? {
+                    hull.add_inequality(inequality)
                 } else {
                     is_around = false
                 }
@@ -123,10 +121,7 @@ impl Conjunction {
                 return side.clone().simplify(budget);
             }
         }
-        if hull.outside(&sides, budget)?.is_empty() {
-            hull.remove_redundant(budget)
-        } else {
-            Ok(None)
-        }
+        let is_exact = hull.outside(&sides, budget)?.is_empty();
+        if is_exact { hull.remove_redundant(budget) } else { Ok(None) }
     }
 }

@@ -2,7 +2,7 @@
 
 use crate::solve::{Simplex, sample};
 use crate::system::System;
-use crate::{Budget, Conjunction, Integer, Linear, Result, Unknown};
+use crate::{Budget, Conjunction, Fraction, Integer, Linear, Result, Unknown};
 
 /// The least and the greatest value of something. `None` is for no bound.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -22,7 +22,7 @@ impl Interval {
 
     /// The value, if there is only one.
     pub fn as_constant(&self) -> Option<&Integer> {
-        self.min.as_ref().filter(|_| self.min == self.max)
+        if self.min == self.max { self.min.as_ref() } else { None }
     }
 
     /// The smallest interval around both.
@@ -58,26 +58,21 @@ impl Conjunction {
         Ok(sample(system, self.hidden, budget)?.is_some())
     }
 
-    /// Whether `form >= 0` at every point.
-    pub fn implies(&self, form: &Linear, budget: &Budget) -> Result<bool> {
-        let is_stated = |row: &Linear| row.is_parallel_to(form) && row.constant <= form.constant;
+    /// Whether `expr >= 0` at every point.
+    pub fn implies(&self, expr: &Linear, budget: &Budget) -> Result<bool> {
+        let is_stated = |row: &Linear| row.is_parallel_to(expr) && row.constant <= expr.constant;
         Ok(self.system.rows().any(is_stated)
-            || self.witness(Some(form.violated()), budget)?.is_none())
+            || self.witness(Some(expr.negate()), budget)?.is_none())
     }
 
-    /// The extremes of `form` over the points, or `None` if there are no points.
-    pub fn range(&self, form: &Linear, budget: &Budget) -> Result<Option<Interval>> {
+    /// The extremes of `expr` over the points, or `None` if there are no points.
+    pub fn range(&self, expr: &Linear, budget: &Budget) -> Result<Option<Interval>> {
         // With all else hidden, simplifying usually leaves just the two bounds.
-        let mut image = Conjunction {
-            hidden: self.width(),
-            system: self.full_system(),
-            ..Conjunction::universe(1)
-        };
-        image.rename_in_constraints(|var| var + 1);
-        image.add_equality(form.rename(|var| var + 1) - Linear::var(0));
+        let mut image = self.all_hidden(1);
+        image.add_equality(expr.rename(|var| var + 1) - Linear::var(0));
         let Some(image) = image.simplify(budget)? else { return Ok(None) };
-        let (system, width) = (image.full_system(), image.width());
-        let Some(point) = sample(system.clone(), width, budget)? else { return Ok(None) };
+        let system = image.full_system();
+        let Some(point) = sample(system.clone(), image.width(), budget)? else { return Ok(None) };
         let min = minimum(&system, &Linear::var(0), &point, budget)?;
         let max = minimum(&system, &-Linear::var(0), &point, budget)?.map(|it| -it);
         Ok(Some(Interval { min, max }))
@@ -85,39 +80,31 @@ impl Conjunction {
 
     /// The lexicographically least point, if there are any.
     pub fn lexmin(&self, budget: &Budget) -> Result<Option<Vec<Integer>>> {
-        let all_hidden = Conjunction {
-            hidden: self.width(),
-            system: self.full_system(),
-            ..Conjunction::universe(0)
-        };
         // Cuts are quickest, but may go on for ever if the set is empty and unbounded.
         let allowed = budget.left() / 2;
         let share = Budget::new(allowed);
-        let leaves = all_hidden.least_hidden(&share);
+        let leaves = self.all_hidden(0).lexmin_hidden(&share);
         budget.spend((allowed - share.left()) as usize)?;
         let Ok(leaves) = leaves else { return self.lexmin_by_coordinate(budget) };
         let Some(leaf) = leaves.first() else { return Ok(None) };
-        let values = leaf.values[..self.vars]
-            .iter()
-            .map(|value| value.as_ref().map(|it| it.numerator.constant.div_floor(&it.denominator)));
+        let number = |it: &Fraction| it.numerator.constant.div_floor(&it.denominator);
+        let values = leaf.values[..self.vars].iter().map(|value| value.as_ref().map(number));
         values.collect::<Option<_>>().ok_or(Unknown::Unbounded).map(Some)
     }
 
     fn lexmin_by_coordinate(&self, budget: &Budget) -> Result<Option<Vec<Integer>>> {
         let mut system = self.full_system();
-        let mut least = Vec::new();
-        loop {
-            let Some(point) = sample(system.clone(), self.width(), budget)? else {
-                return Ok(None);
-            };
-            if least.len() == self.vars {
-                return Ok(Some(least));
+        let mut prefix = Vec::new();
+        while let Some(point) = sample(system.clone(), self.width(), budget)? {
+            if prefix.len() == self.vars {
+                return Ok(Some(prefix));
             }
-            let next = Linear::var(least.len());
+            let next = Linear::var(prefix.len());
             let value = minimum(&system, &next, &point, budget)?.ok_or(Unknown::Unbounded)?;
-            system.equalities.push(next - value.clone());
-            least.push(value);
+            system.equalities.push(next - &value);
+            prefix.push(value);
         }
+        Ok(None)
     }
 
     /// Values for all variables, of every kind, at which also `extra >= 0`.
@@ -132,21 +119,21 @@ impl Conjunction {
     }
 }
 
-/// The least value of `form` in `system`, of which `point` is a solution.
+/// The least value of `expr` in `system`, of which `point` is a solution.
 fn minimum(
     system: &System,
-    form: &Linear,
+    expr: &Linear,
     point: &[Integer],
     budget: &Budget,
 ) -> Result<Option<Integer>> {
     let mut simplex = Simplex::new(system, point.len(), budget)?.expect("there is a solution");
-    let Some(mut low) = simplex.minimum(form, budget)? else { return Ok(None) };
+    let Some(mut low) = simplex.minimum(expr, budget)? else { return Ok(None) };
     // The rational minimum is tried first, since it is usually the answer.
-    let mut high = form.evaluate(point);
+    let mut high = expr.evaluate(point);
     let mut guess = low.clone();
     while low < high {
-        match sample(system.with(-form.clone() + guess.clone()), point.len(), budget)? {
-            Some(lower) => high = form.evaluate(&lower),
+        match sample(system.with(-expr + &guess), point.len(), budget)? {
+            Some(lower) => high = expr.evaluate(&lower),
             None => low = guess + 1,
         }
         guess = (&low + &high).div_floor(&2.into());

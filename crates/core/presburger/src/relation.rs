@@ -18,7 +18,17 @@ impl Relation {
         Relation { inputs, pairs }
     }
 
-    /// The function whose outputs are these forms over the parameters and inputs.
+    /// From each of `inputs` to each of `outputs`.
+    pub fn product(inputs: &Set, outputs: &Set, budget: &Budget) -> Result<Relation> {
+        let dims = inputs.dims() + outputs.dims();
+        let second = outputs.embed(dims, |dim| inputs.dims() + dim);
+        Ok(Relation::new(
+            inputs.dims(),
+            inputs.embed(dims, |dim| dim).intersection(&second, budget)?,
+        ))
+    }
+
+    /// The function whose outputs are these expressions over the parameters and inputs.
     pub fn function(params: usize, inputs: usize, outputs: &[Linear]) -> Relation {
         let mut graph = Conjunction::universe(params + inputs + outputs.len());
         for (var, output) in (params + inputs..).zip(outputs) {
@@ -31,10 +41,10 @@ impl Relation {
     pub fn lex_less(params: usize, dims: usize) -> Relation {
         let rise = |dim| Linear::var(params + dims + dim) - Linear::var(params + dim);
         let first_differs_at = |dim| {
-            let mut piece = Conjunction::universe(params + 2 * dims);
-            (0..dim).for_each(|outer| piece.add_equality(rise(outer)));
-            piece.add_inequality(rise(dim) - 1);
-            piece
+            let mut disjunct = Conjunction::universe(params + 2 * dims);
+            (0..dim).for_each(|outer| disjunct.add_equality(rise(outer)));
+            disjunct.add_inequality(rise(dim) - 1);
+            disjunct
         };
         Relation::new(dims, Set::new(params, 2 * dims, (0..dims).map(first_differs_at)))
     }
@@ -121,15 +131,9 @@ impl Relation {
         let first = self.pairs.embed(dims, |dim| dim);
         let second = next.pairs.embed(dims, |dim| self.inputs + dim);
         let middle = self.params() + self.inputs..self.params() + self.pairs.dims();
-        let joined =
-            first.pieces().iter().flat_map(|a| second.pieces().iter().map(|b| a.intersection(b)));
-        let pieces = joined.map(|piece| piece.project_out(middle.clone()));
-        Ok(self.with_pairs(Set::simplified(
-            self.params(),
-            self.inputs + next.outputs(),
-            pieces,
-            budget,
-        )?))
+        let joined = first.intersections(&second).map(|it| it.project_out(middle.clone()));
+        let pairs = Set::simplified(self.params(), self.inputs + next.outputs(), joined, budget)?;
+        Ok(self.with_pairs(pairs))
     }
 
     /// Each output less its input.
@@ -145,37 +149,30 @@ impl Relation {
 
     /// From each input to its lexicographically least output.
     pub fn lexmin(&self, budget: &Budget) -> Result<Relation> {
-        let least =
-            self.with_pairs(self.pairs.flat_map(|piece| self.least_outputs(piece, budget))?);
-        if self.pairs.pieces().len() < 2 {
-            return Ok(least);
+        let minima = self.with_pairs(self.pairs.flat_map(|it| self.lexmin_outputs(it, budget))?);
+        if self.pairs.disjuncts().len() < 2 {
+            return Ok(minima);
         }
-        least.subtract(
-            &least.then(&Relation::lex_less(self.params(), self.outputs()), budget)?,
-            budget,
-        )
+        let greater = minima.then(&Relation::lex_less(self.params(), self.outputs()), budget)?;
+        minima.subtract(&greater, budget)
     }
 
     /// From each input to its lexicographically greatest output.
     pub fn lexmax(&self, budget: &Budget) -> Result<Relation> {
-        self.mirrored()
-            .lexmin(budget)?
-            .mirrored()
-            .pairs
-            .flat_map(|piece| piece.clone().simplify(budget))
-            .map(|it| self.with_pairs(it))
+        let maxima = self.mirrored().lexmin(budget)?.mirrored();
+        Ok(self.with_pairs(maxima.pairs.flat_map(|it| it.clone().simplify(budget))?))
     }
 
-    fn least_outputs(&self, piece: &Conjunction, budget: &Budget) -> Result<Vec<Conjunction>> {
+    fn lexmin_outputs(&self, disjunct: &Conjunction, budget: &Budget) -> Result<Vec<Conjunction>> {
         let known = self.params() + self.inputs;
-        let vars = piece.vars;
-        let piece = match piece.clone().simplify(budget)? {
-            Some(piece) if !piece.is_empty(budget)? => piece,
+        let vars = disjunct.vars;
+        let disjunct = match disjunct.clone().simplify(budget)? {
+            Some(disjunct) if !disjunct.is_empty(budget)? => disjunct,
             _ => return Ok(Vec::new()),
         };
         let mut graphs = Vec::new();
         // The outputs become the first of the hidden variables.
-        for leaf in piece.project_out(known..vars).least_hidden(budget)? {
+        for leaf in disjunct.project_out(known..vars).lexmin_hidden(budget)? {
             let mut graph = leaf.context.embed(vars, |var| var);
             for (output, value) in (known..vars).zip(leaf.values) {
                 let Fraction { numerator, denominator } = value.ok_or(Unknown::Unbounded)?;
@@ -191,19 +188,16 @@ impl Relation {
     /// With each output negated.
     fn mirrored(&self) -> Relation {
         let first = self.params() + self.inputs;
-        let mirror = |piece: &Conjunction| {
-            let mut piece = piece.clone();
-            let numerators = piece.divisions.iter_mut().map(|it| &mut it.numerator);
-            for form in numerators.chain(piece.system.rows_mut()) {
-                (first..piece.vars).for_each(|var| form.set(var, -form.coefficient(var)));
+        let mirror = |disjunct: &Conjunction| {
+            let mut disjunct = disjunct.clone();
+            let numerators = disjunct.divisions.iter_mut().map(|it| &mut it.numerator);
+            for expr in numerators.chain(disjunct.system.rows_mut()) {
+                (first..disjunct.vars).for_each(|var| expr.set(var, -expr.coefficient(var)));
             }
-            piece
+            disjunct
         };
-        self.with_pairs(Set::new(
-            self.params(),
-            self.pairs.dims(),
-            self.pairs.pieces().iter().map(mirror),
-        ))
+        let disjuncts = self.pairs.disjuncts().iter().map(mirror).collect();
+        self.with_pairs(self.pairs.with_disjuncts(disjuncts))
     }
 
     fn with_pairs(&self, pairs: Set) -> Relation {

@@ -13,20 +13,21 @@ use crate::{Budget, Conjunction, Integer, Interval, Linear, Relation, Result};
 pub struct Set {
     params: usize,
     dims: usize,
-    pieces: Vec<Conjunction>,
+    disjuncts: Vec<Conjunction>,
 }
 
 impl Set {
-    /// The union of `pieces`, each of which must have `params + dims` coordinates.
+    /// The union of `disjuncts`, each of which must have `params + dims` coordinates.
     #[track_caller]
-    pub fn new(params: usize, dims: usize, pieces: impl IntoIterator<Item = Conjunction>) -> Set {
-        let pieces: Vec<Conjunction> = pieces.into_iter().collect();
-        let fits = |piece: &Conjunction| piece.vars == params + dims;
-        assert!(
-            pieces.iter().all(fits),
-            "a piece needs a coordinate for each parameter and dimension"
-        );
-        Set { params, dims, pieces }
+    pub fn new(
+        params: usize,
+        dims: usize,
+        disjuncts: impl IntoIterator<Item = Conjunction>,
+    ) -> Set {
+        let disjuncts: Vec<Conjunction> = disjuncts.into_iter().collect();
+        let fit = disjuncts.iter().all(|it| it.vars == params + dims);
+        assert!(fit, "a disjunct needs a coordinate for each parameter and dimension");
+        Set { params, dims, disjuncts }
     }
 
     /// All tuples.
@@ -50,31 +51,30 @@ impl Set {
     }
 
     /// What it is the union of. They may overlap, or be empty.
-    pub fn pieces(&self) -> &[Conjunction] {
-        &self.pieces
+    pub fn disjuncts(&self) -> &[Conjunction] {
+        &self.disjuncts
     }
 
     /// The tuples that are in either.
     #[track_caller]
     pub fn union(&self, other: &Set) -> Set {
         self.expect_same_space(other);
-        self.with_pieces([&self.pieces[..], &other.pieces].concat())
+        self.with_disjuncts([&self.disjuncts[..], &other.disjuncts].concat())
     }
 
     /// The tuples that are in both.
     #[track_caller]
     pub fn intersection(&self, other: &Set, budget: &Budget) -> Result<Set> {
         self.expect_same_space(other);
-        let pairs = self.pieces.iter().flat_map(|a| other.pieces.iter().map(|b| a.intersection(b)));
-        Set::simplified(self.params, self.dims, pairs, budget)
+        Set::simplified(self.params, self.dims, self.intersections(other), budget)
     }
 
-    /// The tuples that are not in `other`. No piece of the result is empty.
+    /// The tuples that are not in `other`. No disjunct of the result is empty.
     #[track_caller]
     pub fn subtract(&self, other: &Set, budget: &Budget) -> Result<Set> {
         self.expect_same_space(other);
         let removed = other.without_hidden(budget)?;
-        self.flat_map(|piece| piece.outside(&removed.pieces, budget))
+        self.flat_map(|disjunct| disjunct.outside(&removed.disjuncts, budget))
     }
 
     /// The tuples that are not in this set.
@@ -87,8 +87,8 @@ impl Set {
     pub fn project_out(&self, dims: Range<usize>, budget: &Budget) -> Result<Set> {
         assert!(dims.end <= self.dims, "only dimensions that exist can be projected out");
         let vars = self.params + dims.start..self.params + dims.end;
-        let pieces = self.pieces.iter().map(|piece| piece.project_out(vars.clone()));
-        Set::simplified(self.params, self.dims - dims.len(), pieces, budget)
+        let disjuncts = self.disjuncts.iter().map(|disjunct| disjunct.project_out(vars.clone()));
+        Set::simplified(self.params, self.dims - dims.len(), disjuncts, budget)
     }
 
     /// The same constraints on tuples of `dims` dimensions, among which dimension `i` is now
@@ -96,7 +96,11 @@ impl Set {
     pub fn embed(&self, dims: usize, place: impl Fn(usize) -> usize) -> Set {
         let params = self.params;
         let place = |var| if var < params { var } else { params + place(var - params) };
-        Set::new(params, dims, self.pieces.iter().map(|piece| piece.embed(params + dims, place)))
+        Set::new(
+            params,
+            dims,
+            self.disjuncts.iter().map(|disjunct| disjunct.embed(params + dims, place)),
+        )
     }
 
     /// Whether there is no tuple, whatever the parameters are.
@@ -106,19 +110,19 @@ impl Set {
 
     /// Some parameters, followed by a tuple that is in the set for them.
     pub fn sample(&self, budget: &Budget) -> Result<Option<Vec<Integer>>> {
-        self.pieces.iter().find_map(|piece| piece.sample(budget).transpose()).transpose()
+        self.disjuncts.iter().find_map(|disjunct| disjunct.sample(budget).transpose()).transpose()
     }
 
     /// Whether the set has a tuple, which `point` lists after the parameters.
     pub fn contains(&self, point: &[Integer], budget: &Budget) -> Result<bool> {
-        let mut answers = self.pieces.iter().map(|piece| piece.contains(point, budget));
+        let mut answers = self.disjuncts.iter().map(|disjunct| disjunct.contains(point, budget));
         answers.find(|answer| *answer != Ok(false)).unwrap_or(Ok(false))
     }
 
     /// Whether each tuple is also in `other`.
     #[track_caller]
     pub fn is_subset(&self, other: &Set, budget: &Budget) -> Result<bool> {
-        Ok(self.subtract(other, budget)?.pieces.is_empty())
+        Ok(self.subtract(other, budget)?.disjuncts.is_empty())
     }
 
     /// Whether both have the same tuples.
@@ -127,15 +131,13 @@ impl Set {
         Ok(self.is_subset(other, budget)? && other.is_subset(self, budget)?)
     }
 
-    /// The extremes of a form over the parameters and dimensions, or `None` if the set is empty.
+    /// The extremes of an expression over the parameters and dimensions, or `None` if the set is empty.
     #[track_caller]
-    pub fn range(&self, form: &Linear, budget: &Budget) -> Result<Option<Interval>> {
-        assert!(
-            form.width() <= self.params + self.dims,
-            "the form may only use parameters and dimensions"
-        );
-        let ranges: Vec<_> =
-            self.pieces.iter().map(|piece| piece.range(form, budget)).collect::<Result<_>>()?;
+    pub fn range(&self, expr: &Linear, budget: &Budget) -> Result<Option<Interval>> {
+        let fits = expr.width() <= self.params + self.dims;
+        assert!(fits, "the expression may only use parameters and dimensions");
+        let ranges = self.disjuncts.iter().map(|it| it.range(expr, budget));
+        let ranges = ranges.collect::<Result<Vec<_>>>()?;
         Ok(ranges.into_iter().flatten().reduce(Interval::union))
     }
 
@@ -151,23 +153,27 @@ impl Set {
 
     /// The same set with divisions in the place of hidden variables.
     pub fn without_hidden(&self, budget: &Budget) -> Result<Set> {
-        self.flat_map(|piece| piece.without_hidden(budget))
+        self.flat_map(|disjunct| disjunct.without_hidden(budget))
     }
 
-    /// The same set in pieces that do not overlap, are not empty and have no hidden variables.
+    /// The same set in disjuncts that do not overlap, are not empty and have no hidden variables.
     pub fn disjoint(&self, budget: &Budget) -> Result<Set> {
-        let pieces = self.without_hidden(budget)?.pieces;
+        let disjuncts = self.without_hidden(budget)?.disjuncts;
         let mut parts = Vec::new();
-        for (index, piece) in pieces.iter().enumerate() {
-            parts.extend(piece.outside(&pieces[..index], budget)?);
+        for (index, disjunct) in disjuncts.iter().enumerate() {
+            parts.extend(disjunct.outside(&disjuncts[..index], budget)?);
         }
-        Ok(self.with_pieces(parts))
+        Ok(self.with_disjuncts(parts))
     }
 
-    /// The same set without empty pieces and [redundant](Conjunction::remove_redundant) constraints.
+    /// The same set without empty disjuncts and [redundant](Conjunction::remove_redundant) constraints.
     pub fn remove_redundant(&self, budget: &Budget) -> Result<Set> {
-        self.flat_map(|piece| {
-            if piece.is_empty(budget)? { Ok(None) } else { piece.clone().remove_redundant(budget) }
+        self.flat_map(|disjunct| {
+            if disjunct.is_empty(budget)? {
+                Ok(None)
+            } else {
+                disjunct.clone().remove_redundant(budget)
+            }
         })
     }
 
@@ -176,78 +182,83 @@ impl Set {
     pub fn gist(&self, context: &Set, budget: &Budget) -> Result<Set> {
         self.expect_same_space(context);
         let around = context.simple_hull(budget)?;
-        self.flat_map(|piece| {
-            let is_apart = self
-                .with_pieces(vec![piece.clone()])
-                .intersection(context, budget)?
-                .is_empty(budget)?;
-            (!is_apart).then(|| piece.gist(&around, budget)).transpose()
+        self.flat_map(|disjunct| {
+            let within =
+                self.with_disjuncts(vec![disjunct.clone()]).intersection(context, budget)?;
+            if within.is_empty(budget)? {
+                Ok(None)
+            } else {
+                disjunct.gist(&around, budget).map(Some)
+            }
         })
     }
 
-    /// A conjunction around the set, made of the pieces' constraints that hold in all of them.
+    /// A conjunction around the set, made of the disjuncts' constraints that hold in all of them.
     pub fn simple_hull(&self, budget: &Budget) -> Result<Conjunction> {
         let vars = self.params + self.dims;
-        if let [only] = &self.pieces[..] {
-            return Ok(only.clone());
-        }
-        let mut hull = if self.pieces.is_empty() {
-            Conjunction::empty(vars)
-        } else {
-            Conjunction::universe(vars)
+        let mut hull = match &self.disjuncts[..] {
+            [] => return Ok(Conjunction::empty(vars)),
+            [only] => return Ok(only.clone()),
+            _ => Conjunction::universe(vars),
         };
-        let walls = self.pieces.iter().flat_map(|piece| piece.system.half_spaces());
-        for wall in walls.filter(|wall| wall.width() <= vars) {
-            let mut answers = self.pieces.iter().map(|piece| piece.implies(&wall, budget));
+        let constraints = self.disjuncts.iter().flat_map(|disjunct| disjunct.system.half_spaces());
+        for inequality in constraints.filter(|inequality| inequality.width() <= vars) {
+            let mut answers =
+                self.disjuncts.iter().map(|disjunct| disjunct.implies(&inequality, budget));
             if answers.find(|answer| *answer != Ok(true)).unwrap_or(Ok(true))? {
-                hull.add_inequality(wall);
+                hull.add_inequality(inequality);
             }
         }
         Ok(hull.simplify(budget)?.unwrap_or_else(|| Conjunction::empty(vars)))
     }
 
-    /// The same set in fewer pieces, without hidden variables. Two pieces become one if some of
+    /// The same set in fewer disjuncts, without hidden variables. Two disjuncts become one if some of
     /// their constraints describe just their union.
     pub fn coalesce(&self, budget: &Budget) -> Result<Set> {
         let mut done: Vec<Conjunction> = Vec::new();
-        for mut piece in self.without_hidden(budget)?.remove_redundant(budget)?.pieces {
+        for mut disjunct in self.without_hidden(budget)?.remove_redundant(budget)?.disjuncts {
             let mut index = 0;
             while index < done.len() {
-                if let Some(merged) = done[index].merge(&piece, budget)? {
+                if let Some(merged) = done[index].merge(&disjunct, budget)? {
                     done.remove(index);
-                    (piece, index) = (merged, 0);
+                    (disjunct, index) = (merged, 0);
                 } else {
                     index += 1;
                 }
             }
-            done.push(piece);
+            done.push(disjunct);
         }
-        Ok(self.with_pieces(done))
+        Ok(self.with_disjuncts(done))
+    }
+
+    /// Each disjunct with each of the other's.
+    pub(crate) fn intersections(&self, other: &Set) -> impl Iterator<Item = Conjunction> {
+        self.disjuncts.iter().flat_map(|a| other.disjuncts.iter().map(|b| a.intersection(b)))
     }
 
     pub(crate) fn simplified(
         params: usize,
         dims: usize,
-        pieces: impl Iterator<Item = Conjunction>,
+        disjuncts: impl Iterator<Item = Conjunction>,
         budget: &Budget,
     ) -> Result<Set> {
-        let pieces = pieces.filter_map(|piece| piece.simplify(budget).transpose());
-        Ok(Set { params, dims, pieces: pieces.collect::<Result<_>>()? })
+        let disjuncts = disjuncts.filter_map(|disjunct| disjunct.simplify(budget).transpose());
+        Ok(Set { params, dims, disjuncts: disjuncts.collect::<Result<_>>()? })
     }
 
     pub(crate) fn flat_map<I: IntoIterator<Item = Conjunction>>(
         &self,
         parts: impl Fn(&Conjunction) -> Result<I>,
     ) -> Result<Set> {
-        let mut pieces = Vec::new();
-        for piece in &self.pieces {
-            pieces.extend(parts(piece)?);
+        let mut disjuncts = Vec::new();
+        for disjunct in &self.disjuncts {
+            disjuncts.extend(parts(disjunct)?);
         }
-        Ok(self.with_pieces(pieces))
+        Ok(self.with_disjuncts(disjuncts))
     }
 
-    fn with_pieces(&self, pieces: Vec<Conjunction>) -> Set {
-        Set { params: self.params, dims: self.dims, pieces }
+    pub(crate) fn with_disjuncts(&self, disjuncts: Vec<Conjunction>) -> Set {
+        Set { params: self.params, dims: self.dims, disjuncts }
     }
 
     #[track_caller]

@@ -3,13 +3,13 @@
 use std::ops::Range;
 
 use crate::solve::lexmin;
-use crate::system::{System, euclid_step};
+use crate::system::{Shadow, System, euclid_step};
 use crate::{Budget, Conjunction, Fraction, Integer, Linear, Result};
 
 /// How many inequalities the removal of a hidden variable may add.
 const MAX_GROWTH: isize = 8;
 /// Above this many inequalities, a shadow drops the redundant ones after each step.
-const CROWDED: usize = 24;
+const MAX_UNPRUNED: usize = 24;
 
 impl Conjunction {
     /// The same points with fewer constraints and variables, by cheap means; or `None` if those show
@@ -42,13 +42,13 @@ impl Conjunction {
         if simple.hidden == 0 {
             return Ok(vec![simple]);
         }
-        let leaves = simple.least_hidden(budget)?;
+        let leaves = simple.lexmin_hidden(budget)?;
         leaves.into_iter().filter_map(|leaf| leaf.context.simplify(budget).transpose()).collect()
     }
 
     /// Drops some coordinates as if they were rational, and every division and hidden variable too.
     ///
-    /// The result contains the exact projection. It is what bounds an outer loop.
+    /// This is the real shadow, which contains the exact projection. It is what bounds an outer loop.
     pub fn shadow(&self, dropped: Range<usize>, budget: &Budget) -> Result<Conjunction> {
         let projected = self.project_out(dropped);
         let vars = projected.vars;
@@ -65,21 +65,20 @@ impl Conjunction {
                 system.rows_mut().for_each(|row| row.cancel(equality.width() - 1, &equality));
                 continue;
             }
-            let occurring = system.occurrences(width).into_iter().enumerate().skip(vars);
-            let best = occurring.filter(|(_, it)| it.any()).min_by_key(|(_, it)| it.growth());
+            let best = system.occurrences(vars..width).min_by_key(|(_, it)| it.growth());
             let Some((var, occurrences)) = best else { return Ok(Conjunction { vars, ..rest }) };
-            system.eliminate(var, false, budget)?;
-            let is_crowded = occurrences.growth() > 0 && system.inequalities.len() > CROWDED;
+            system.eliminate(var, Shadow::Real, budget)?;
+            let is_crowded = occurrences.growth() > 0 && system.inequalities.len() > MAX_UNPRUNED;
             if is_crowded && (!system.normalize(budget)? || !rest.drop_implied(budget)?) {
                 return Ok(Conjunction::empty(vars));
             }
         }
     }
 
-    /// The forms that are at least 0 on the whole rational polyhedron around these points, by Farkas'
-    /// lemma. A point of the result lists a form's coefficients and then its constant.
+    /// The expressions that are at least 0 on the whole rational polyhedron around these points, by Farkas'
+    /// lemma. A point of the result lists an expression's coefficients and then its constant.
     ///
-    /// If there are no points at all, it may list fewer than all forms.
+    /// If there are no points at all, it may list fewer than all expressions.
     pub fn nonnegative_forms(&self, budget: &Budget) -> Result<Conjunction> {
         let system = self.full_system();
         let first_multiplier = self.vars + 1;
@@ -95,16 +94,17 @@ impl Conjunction {
             dual.add_equality(wanted - combined(&|row| row.coefficient(var)));
         }
         dual.add_inequality(Linear::var(self.vars) - combined(&Linear::constant));
-        (first_multiplier + system.equalities.len()..end)
-            .for_each(|it| dual.add_inequality(Linear::var(it)));
+        for multiplier in first_multiplier + system.equalities.len()..end {
+            dual.add_inequality(Linear::var(multiplier));
+        }
         // The dual is a cone, so rounding constants for integers loses none of its rational points.
-        let mut forms = dual.shadow(first_multiplier..end, budget)?;
-        forms.drop_implied(budget)?;
-        Ok(forms)
+        let mut exprs = dual.shadow(first_multiplier..end, budget)?;
+        exprs.drop_implied(budget)?;
+        Ok(exprs)
     }
 
     /// The least values of the hidden variables, as functions of the others.
-    pub(crate) fn least_hidden(&self, budget: &Budget) -> Result<Vec<lexmin::Leaf>> {
+    pub(crate) fn lexmin_hidden(&self, budget: &Budget) -> Result<Vec<lexmin::Leaf>> {
         let mut context = Conjunction { hidden: 0, ..self.clone() };
         let has_hidden = |row: &mut Linear| row.width() > self.first_hidden();
         let system = System {
@@ -117,18 +117,18 @@ impl Conjunction {
     /// Removes each hidden variable that an equality fixes, or makes it a division.
     fn solve_for_hidden(&mut self, budget: &Budget) -> Result<bool> {
         let mut changed = false;
-        while let Some(index) =
-            self.equalities().iter().position(|row| row.width() > self.first_hidden())
-        {
-            changed = true;
+        loop {
             let first = self.first_hidden();
-            let mut row = self.equalities()[index].clone();
+            let Some(mut row) = self.equalities().iter().find(|row| row.width() > first).cloned()
+            else {
+                return Ok(changed);
+            };
+            changed = true;
             budget.spend(row.cost().saturating_mul(1 + self.system.rows().count() / 4))?;
             let hidden = || row.terms().filter(|&(var, _)| var >= first);
             let unit = hidden().rfind(|(_, factor)| factor.is_unit());
             if let Some((var, _)) = unit {
-                let factor = row.take(var);
-                self.system.substitute(var, &(row * -factor));
+                self.system.substitute(var, &row.solve_for(var));
             } else if hidden().count() == 1 {
                 let var = row.width() - 1;
                 let factor = row.take(var);
@@ -137,7 +137,6 @@ impl Conjunction {
                 self.system.substitute(var, &value);
             }
         }
-        Ok(changed)
     }
 
     /// Replaces a hidden variable by the quotient that the constraints force it to be.
@@ -171,16 +170,16 @@ impl Conjunction {
         if self.hidden == 0 {
             return Ok(false);
         }
-        let hidden =
-            self.system.occurrences(self.width()).into_iter().enumerate().skip(self.first_hidden());
-        let cheap = hidden.filter(|(_, it)| it.any() && it.is_exact() && it.growth() <= MAX_GROWTH);
+        let hidden = self.system.occurrences(self.first_hidden()..self.width());
+        let cheap = hidden.filter(|(_, it)| it.is_exact() && it.growth() <= MAX_GROWTH);
         let Some((var, _)) = cheap.min_by_key(|(_, it)| it.growth()) else { return Ok(false) };
-        self.system.eliminate(var, false, budget).map(|_| true)
+        self.system.eliminate(var, Shadow::Real, budget).map(|_| true)
     }
 
     /// Finds a hidden variable whose multiple lies in a window too narrow for two.
     fn recognize_division(&mut self) -> bool {
-        let (first, rows) = (self.first_hidden(), self.inequalities());
+        let first = self.first_hidden();
+        let rows = self.inequalities();
         let is_window = |upper: &&Linear| {
             let Some(var) = upper.last_var().filter(|&var| var >= first) else { return false };
             let denominator = -upper.coefficient(var);
@@ -196,17 +195,14 @@ impl Conjunction {
         true
     }
 
-    /// Replaces a division that an equality gives as a whole form of earlier variables.
+    /// Replaces a division that an equality gives as a whole expression of earlier variables.
     fn dissolve_division(&mut self) -> bool {
-        let is_definition = |row: &Linear| {
+        let is_definition = |row: &&Linear| {
             row.last_var().is_some_and(|var| var >= self.vars && row.coefficient(var).is_unit())
         };
-        let Some(mut row) = self.equalities().iter().find(|row| is_definition(row)).cloned() else {
-            return false;
-        };
+        let Some(row) = self.equalities().iter().find(is_definition) else { return false };
         let var = row.width() - 1;
-        let factor = row.take(var);
-        let value = row * -factor;
+        let value = row.clone().solve_for(var);
         let division = self.divisions.remove(var - self.vars);
         self.system.inequalities.extend(division.floor_constraints(var));
         self.system.substitute(var, &value);

@@ -1,5 +1,7 @@
 //! Bare lists of constraints on integers, and the elimination steps that all algorithms share.
 
+use std::ops::Range;
+
 use crate::{Budget, Integer, Linear, Result};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -8,6 +10,15 @@ pub(crate) struct System {
     pub(crate) equalities: Vec<Linear>,
     /// Each is at least 0.
     pub(crate) inequalities: Vec<Linear>,
+}
+
+/// The two projections of Pugh's Omega test.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Shadow {
+    /// Where a rational number lies between the bounds. It contains the exact projection.
+    Real,
+    /// Where they are so far apart that an integer surely does. The exact projection contains it.
+    Dark,
 }
 
 /// How the inequalities bound one variable.
@@ -20,10 +31,6 @@ pub(crate) struct Occurrences {
 }
 
 impl Occurrences {
-    pub(crate) fn any(self) -> bool {
-        self.lower + self.upper > 0
-    }
-
     /// Whether there is an integer between the bounds wherever there is a real number.
     pub(crate) fn is_exact(self) -> bool {
         !self.has_scaled_lower || !self.has_scaled_upper
@@ -77,7 +84,7 @@ impl System {
 
     /// The inequalities, and two for each equality.
     pub(crate) fn half_spaces(&self) -> impl Iterator<Item = Linear> {
-        self.rows().cloned().chain(self.equalities.iter().map(|row| -row.clone()))
+        self.rows().cloned().chain(self.equalities.iter().map(|row| -row))
     }
 
     pub(crate) fn cost(&self) -> usize {
@@ -124,8 +131,9 @@ impl System {
             }
             let direction = row.direction();
             let kept = directions.len();
-            match (0..kept).find(|&at| directions[at] == direction && rows[at].is_parallel_to(&row))
-            {
+            let is_twin =
+                |&at: &usize| directions[at] == direction && rows[at].is_parallel_to(&row);
+            match (0..kept).find(is_twin) {
                 Some(at) if row.constant < rows[at].constant => rows[at] = row,
                 Some(_) => {}
                 None => {
@@ -156,8 +164,12 @@ impl System {
         Ok(true)
     }
 
-    pub(crate) fn occurrences(&self, vars: usize) -> Vec<Occurrences> {
-        let mut all = vec![Occurrences::default(); vars];
+    /// Those of `vars` that occur in an inequality. No later variable may occur.
+    pub(crate) fn occurrences(
+        &self,
+        vars: Range<usize>,
+    ) -> impl Iterator<Item = (usize, Occurrences)> + use<> {
+        let mut all = vec![Occurrences::default(); vars.end];
         for (var, factor) in self.inequalities.iter().flat_map(Linear::terms) {
             let of_var = &mut all[var];
             if factor.signum() > 0 {
@@ -168,16 +180,15 @@ impl System {
                 of_var.has_scaled_upper |= !factor.is_unit();
             }
         }
-        all
+        all.into_iter().enumerate().skip(vars.start).filter(|(_, it)| it.lower + it.upper > 0)
     }
 
-    /// Replaces the bounds on `var`, which is in no equality, by the condition that each lower one
-    /// is below each upper one; and returns them. With `leave_room`, they must be so far apart that
-    /// an integer surely lies between.
+    /// Fourier-Motzkin elimination: replaces the bounds on `var`, which is in no equality, by the
+    /// condition that each lower one is below each upper one. Returns those bounds.
     pub(crate) fn eliminate(
         &mut self,
         var: usize,
-        leave_room: bool,
+        shadow: Shadow,
         budget: &Budget,
     ) -> Result<Vec<Linear>> {
         let bounds: Vec<Linear> = self.inequalities.extract_if(.., |row| row.has(var)).collect();
@@ -186,7 +197,7 @@ impl System {
             budget.spend(lower.cost().saturating_add(upper.cost()))?;
             let mut row = lower.clone();
             row.cancel(var, upper);
-            if leave_room {
+            if shadow == Shadow::Dark {
                 row = row - (lower.coefficient(var).abs() - 1) * (upper.coefficient(var).abs() - 1);
             }
             self.inequalities.push(row);

@@ -28,30 +28,30 @@ fn small(point: Vec<Integer>) -> Vec<i64> {
     point.iter().map(|x| x.to_i64().unwrap()).collect()
 }
 
-fn random_form(rng: &mut Rng, vars: usize) -> Linear {
+fn random_expr(rng: &mut Rng, vars: usize) -> Linear {
     let size = rng.choice([1, 1, 2, 3, 7]).unwrap();
     let coefficients: Vec<i64> =
         (0..vars).map(|_| if rng.u8(..4) == 0 { 0 } else { rng.i64(-size..=size) }).collect();
     Linear::new(coefficients, rng.i64(-3..=6))
 }
 
-/// A piece within the box, and its points as found without the solver.
-fn random_piece(rng: &mut Rng, vars: usize) -> (Conjunction, Points) {
+/// A disjunct within the box, and its points as found without the solver.
+fn random_disjunct(rng: &mut Rng, vars: usize) -> (Conjunction, Points) {
     let all = vars + usize::from(rng.u8(..4) == 0);
-    let (mut piece, mut points) = (Conjunction::universe(all), grid(all, REACH));
+    let (mut disjunct, mut points) = (Conjunction::universe(all), grid(all, REACH));
     for var in 0..all {
-        piece.add_inequality(Linear::var(var) + REACH);
-        piece.add_inequality(-Linear::var(var) + REACH);
+        disjunct.add_inequality(Linear::var(var) + REACH);
+        disjunct.add_inequality(-Linear::var(var) + REACH);
     }
     for _ in 0..rng.usize(1..4) {
-        let (plain, divided) = (random_form(rng, all), random_form(rng, all));
+        let (plain, divided) = (random_expr(rng, all), random_expr(rng, all));
         let (denominator, factor) = (rng.i64(2..5), rng.choice([0, 0, 0, 0, 1, -2]).unwrap());
-        let form = piece.floor_div(divided.clone(), denominator) * factor + &plain;
+        let expr = disjunct.floor_div(divided.clone(), denominator) * factor + &plain;
         let is_equality = rng.u8(..6) == 0;
         if is_equality {
-            piece.add_equality(form)
+            disjunct.add_equality(expr)
         } else {
-            piece.add_inequality(form)
+            disjunct.add_inequality(expr)
         }
         points.retain(|point| {
             let point = integers(point);
@@ -60,13 +60,13 @@ fn random_piece(rng: &mut Rng, vars: usize) -> (Conjunction, Points) {
             value.is_zero() || !is_equality && value.signum() > 0
         });
     }
-    (piece.project_out(vars..all), points.iter().map(|point| point[..vars].to_vec()).collect())
+    (disjunct.project_out(vars..all), points.iter().map(|point| point[..vars].to_vec()).collect())
 }
 
 fn random_set(rng: &mut Rng, params: usize, dims: usize) -> (Set, Points) {
-    let (pieces, points): (Vec<_>, Vec<_>) =
-        (0..rng.usize(1..3)).map(|_| random_piece(rng, params + dims)).unzip();
-    (Set::new(params, dims, pieces), points.into_iter().flatten().collect())
+    let (disjuncts, points): (Vec<_>, Vec<_>) =
+        (0..rng.usize(1..3)).map(|_| random_disjunct(rng, params + dims)).unzip();
+    (Set::new(params, dims, disjuncts), points.into_iter().flatten().collect())
 }
 
 fn points_of(set: &Set) -> Points {
@@ -89,13 +89,13 @@ fn set(text: &str) -> Set {
 #[test]
 fn samples_ranges_and_least_points() {
     for_random_cases(|rng, budget| {
-        let (piece, points) = random_piece(rng, 3);
-        let sample = piece.sample(budget)?.map(small);
+        let (disjunct, points) = random_disjunct(rng, 3);
+        let sample = disjunct.sample(budget)?.map(small);
         assert!(sample.map_or(points.is_empty(), |point| points.contains(&point)));
-        assert_eq!(piece.lexmin(budget)?.map(small).as_ref(), points.first());
-        let form = random_form(rng, 3);
-        let values = points.iter().map(|point| Interval::constant(form.evaluate(&integers(point))));
-        assert_eq!(piece.range(&form, budget)?, values.reduce(Interval::union));
+        assert_eq!(disjunct.lexmin(budget)?.map(small).as_ref(), points.first());
+        let expr = random_expr(rng, 3);
+        let values = points.iter().map(|point| Interval::constant(expr.evaluate(&integers(point))));
+        assert_eq!(disjunct.range(&expr, budget)?, values.reduce(Interval::union));
         Ok(())
     });
 }
@@ -121,8 +121,10 @@ fn other_descriptions_keep_the_points() {
         assert_eq!(points_of(&a.remove_redundant(budget)?), points, "{a}");
         assert_eq!(points_of(&a.coalesce(budget)?), points, "{a}");
         let parts = a.disjoint(budget)?;
-        let each =
-            parts.pieces().iter().flat_map(|piece| points_of(&Set::new(0, 2, [piece.clone()])));
+        let each = parts
+            .disjuncts()
+            .iter()
+            .flat_map(|disjunct| points_of(&Set::new(0, 2, [disjunct.clone()])));
         assert_eq!((points_of(&parts), each.count()), (points.clone(), points.len()), "{a}");
         assert!(points_of(&Set::new(0, 2, [a.simple_hull(budget)?])).is_superset(&points));
         Ok(())
@@ -132,10 +134,12 @@ fn other_descriptions_keep_the_points() {
 #[test]
 fn projections() {
     for_random_cases(|rng, budget| {
-        let (piece, points) = random_piece(rng, 3);
+        let (disjunct, points) = random_disjunct(rng, 3);
         let projected: Points = points.iter().map(|point| vec![point[0], point[2]]).collect();
-        assert!(points_of(&Set::new(0, 2, [piece.shadow(1..2, budget)?])).is_superset(&projected));
-        let exact = Set::new(0, 3, [piece]).project_out(1..2, budget)?;
+        assert!(
+            points_of(&Set::new(0, 2, [disjunct.shadow(1..2, budget)?])).is_superset(&projected)
+        );
+        let exact = Set::new(0, 3, [disjunct]).project_out(1..2, budget)?;
         assert_eq!(points_of(&exact), projected);
         assert_eq!(points_of(&exact.without_hidden(budget)?), projected);
         Ok(())
@@ -171,18 +175,18 @@ fn parametric_extremes() {
 #[test]
 fn forms_from_farkas_lemma_are_never_negative() {
     for_random_cases(|rng, budget| {
-        let (piece, points) = random_piece(rng, 2);
-        for form in points_of(&Set::new(0, 3, [piece.nonnegative_forms(budget)?])) {
+        let (disjunct, points) = random_disjunct(rng, 2);
+        for expr in points_of(&Set::new(0, 3, [disjunct.nonnegative_forms(budget)?])) {
             assert!(
-                points.iter().all(|point| form[0] * point[0] + form[1] * point[1] + form[2] >= 0)
+                points.iter().all(|point| expr[0] * point[0] + expr[1] * point[1] + expr[2] >= 0)
             );
         }
         Ok(())
     });
     let budget = Budget::default();
-    let forms = set("{ [i, n] : 0 <= i <= n }").pieces()[0].nonnegative_forms(&budget).unwrap();
+    let exprs = set("{ [i, n] : 0 <= i <= n }").disjuncts()[0].nonnegative_forms(&budget).unwrap();
     let expected = set("{ [a, b, c] : a + b >= 0 and b >= 0 and c >= 0 }");
-    assert_eq!(Set::new(0, 3, [forms]).is_equal(&expected, &budget), Ok(true));
+    assert_eq!(Set::new(0, 3, [exprs]).is_equal(&expected, &budget), Ok(true));
 }
 
 /// A change of basis hides a box in a tube that is unbounded along no axis.
@@ -195,14 +199,15 @@ fn emptiness_of_slanted_tubes() {
                 basis[(step + rng.usize(1..4)) % 4].clone() * rng.i64(-2..=2) + &basis[step % 4];
         }
         let (mut tube, mut points) = (Conjunction::universe(4), grid(2, REACH));
-        let walls = (0..2).flat_map(|var| [Linear::var(var) + REACH, -Linear::var(var) + REACH]);
+        let constraints =
+            (0..2).flat_map(|var| [Linear::var(var) + REACH, -Linear::var(var) + REACH]);
         let slabs = (0..2).flat_map(|_| {
-            let form = Linear::new([rng.i64(-13..=13), rng.i64(-13..=13)], rng.i64(-9..=9));
-            [form.clone(), -form + rng.i64(1..12)]
+            let expr = Linear::new([rng.i64(-13..=13), rng.i64(-13..=13)], rng.i64(-9..=9));
+            [expr.clone(), -expr + rng.i64(1..12)]
         });
-        for form in walls.chain(slabs) {
-            points.retain(|point| form.evaluate(&integers(point)).signum() >= 0);
-            tube.add_inequality(form.compose(&basis));
+        for expr in constraints.chain(slabs) {
+            points.retain(|point| expr.evaluate(&integers(point)).signum() >= 0);
+            tube.add_inequality(expr.compose(&basis));
         }
         let sample = tube.sample(budget)?;
         assert_eq!(sample.is_none(), points.is_empty());
@@ -232,8 +237,8 @@ fn unbounded_sets() -> Result {
 #[test]
 fn numbers_beyond_a_machine_word() -> Result {
     let huge = set("{ [x, y] : x >= 9223372036854775807 and y = 9223372036854775807x + 1 }");
-    let least = huge.pieces()[0].lexmin(&Budget::default())?.unwrap();
-    assert_eq!(least[1].to_string(), "85070591730234615847396907784232501250");
+    let min = huge.disjuncts()[0].lexmin(&Budget::default())?.unwrap();
+    assert_eq!(min[1].to_string(), "85070591730234615847396907784232501250");
     Ok(())
 }
 
@@ -266,7 +271,7 @@ fn bad_text_is_located() {
     assert_eq!(fault("{ [i] : i * i = 4 }"), "at byte 14: expected a constant factor");
     assert_eq!(
         fault("{ [i]; [i, j] }"),
-        "at byte 14: expected tuples as long as the first piece's"
+        "at byte 14: expected tuples as long as the first disjunct's"
     );
     assert!(fault(&format!("{{ [i] : {} }}", "-".repeat(9999))).ends_with("less nesting"));
 }

@@ -9,10 +9,19 @@ use xopt_presburger::Unknown;
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Declined(String);
 
+/// What a transformation gives, or why it did nothing.
+pub type Attempt<T = ()> = Result<T, Declined>;
+
 impl Declined {
     /// A reason, worded to follow "not tiled: ".
     pub fn new(reason: impl fmt::Display) -> Declined {
         Declined(reason.to_string())
+    }
+}
+
+impl From<&str> for Declined {
+    fn from(reason: &str) -> Declined {
+        Declined::new(reason)
     }
 }
 
@@ -30,16 +39,18 @@ impl fmt::Display for Declined {
 
 impl std::error::Error for Declined {}
 
-pub(crate) type Result<T = (), E = Declined> = std::result::Result<T, E>;
-
-/// Declines, from the enclosing function, unless a condition holds.
-macro_rules! require {
-    ($condition:expr, $($reason:tt)+) => {
-        match $condition {
-            true => {}
-            false => return Err($crate::Declined::new(format_args!($($reason)+))),
-        }
+/// Returns [`Declined`] from the enclosing function, with a formatted reason.
+#[macro_export]
+macro_rules! decline {
+    ($($reason:tt)+) => {
+        return Err($crate::Declined::new(format_args!($($reason)+)))
     };
 }
 
-pub(crate) use require;
+/// Returns [`Declined`] from the enclosing function, unless a condition holds.
+#[macro_export]
+macro_rules! require {
+    ($condition:expr, $($reason:tt)+) => {
+        let true = ($condition) else { $crate::decline!($($reason)+) };
+    };
+}

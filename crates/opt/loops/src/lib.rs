@@ -33,7 +33,8 @@ mod declined;
 mod transform;
 
 pub use analysis::{
-    Dependence, DependenceKind, Direction, Nest, Reference, Usage, footprint, trip_count_range,
+    Dependence, DependenceKind, Direction, Nest, Reference, Usage, address, footprint,
+    stored_value, trip_count_range, used_values,
 };
-pub use declined::Declined;
+pub use declined::{Attempt, Declined};
 pub use transform::*;

@@ -2,7 +2,7 @@
 //! bits: each number is made by the same operations, from the same operands, in the same order.
 //!
 //! A region of loops is copied, prepared and turned into a model. The scheduler plans new loops
-//! for it, and the generator builds them. The original stays beside them if they need a run-time test.
+//! for it, and the generator builds them. The original stays beside them if they need a run-time check.
 //!
 //! The crate has no items: linking it registers the passes.
 //!
@@ -24,26 +24,22 @@
 //! # Ok::<(), Diagnostic>(())
 //! ```
 
+mod checks;
 mod generate;
-mod guard;
+mod index;
 mod model;
 mod polyhedra;
 mod prepare;
 mod region;
 mod schedule;
-mod split;
+mod statement;
 mod target;
-mod witness;
 
 use xopt_ir::Function;
 use xopt_ir::prelude::*;
-use xopt_loops::Declined;
 use xopt_pass::prelude::*;
 
-use target::Target;
-
-/// What could not be done, and why.
-type Attempt<T = ()> = Result<T, Declined>;
+use crate::target::TargetMachine;
 
 /// Tiles, vectorizes and perhaps threads nests of affine loops.
 #[pass(name = "polyhedral-optimize", on = dyn Function)]
@@ -60,23 +56,13 @@ fn polyhedral_optimize(
     /// The bytes in the second-level cache, or 0 for this machine's.
     l2_bytes: usize,
 ) -> Result {
-    let target = Target::new(parallel, vector_bits, l1_bytes, l2_bytes)
-        .map_err(|why| ir.error(function, why))?;
-    // The tests that rule out overflow are made for 64 bits.
+    let Some(target) = TargetMachine::new(parallel, vector_bits, l1_bytes, l2_bytes) else {
+        let reason = "cannot be tuned: vector-bits must be a power of two from 64 to 1024";
+        return Err(ir.error(function, reason));
+    };
+    // The checks that rule out overflow are made for 64 bits.
     if ir.index_width(function) == 64 {
         region::optimize_all(ir, function, &target, cx);
     }
     Ok(())
 }
-
-/// Declines, from the enclosing function, unless a condition holds.
-macro_rules! require {
-    ($condition:expr, $($reason:tt)+) => {
-        match $condition {
-            true => {}
-            false => return Err(xopt_loops::Declined::new(format_args!($($reason)+))),
-        }
-    };
-}
-
-use require;

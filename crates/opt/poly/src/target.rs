@@ -2,7 +2,14 @@
 
 use std::sync::LazyLock;
 
-pub(crate) struct Target {
+pub(crate) const CACHE_LINE_BYTES: usize = 64;
+/// Larger caches count as this, so that tile sizes stay small constants.
+const MAX_CACHE_BYTES: usize = 1 << 26;
+
+static HOST_L1_BYTES: LazyLock<usize> = LazyLock::new(|| host_cache_bytes(0).unwrap_or(32 << 10));
+static HOST_L2_BYTES: LazyLock<usize> = LazyLock::new(|| host_cache_bytes(2).unwrap_or(512 << 10));
+
+pub(crate) struct TargetMachine {
     pub(crate) is_parallel: bool,
     pub(crate) vector_bytes: usize,
     pub(crate) l1_bytes: usize,
@@ -19,35 +26,19 @@ fn host_vector_bits() -> usize {
 
 /// As Linux lists it.
 fn host_cache_bytes(index: usize) -> Option<usize> {
-    let size =
-        std::fs::read_to_string(format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size"))
-            .ok()?;
+    let path = format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size");
+    let size = std::fs::read_to_string(path).ok()?;
     Some(size.trim().strip_suffix('K')?.parse::<usize>().ok()? << 10)
 }
 
-impl Target {
-    /// A zero stands for what this machine has. The error completes a sentence about a function.
-    pub(crate) fn new(
-        is_parallel: bool,
-        vector_bits: usize,
-        l1_bytes: usize,
-        l2_bytes: usize,
-    ) -> Result<Target, &'static str> {
-        static HOST: LazyLock<[usize; 3]> = LazyLock::new(|| {
-            [
-                host_vector_bits(),
-                host_cache_bytes(0).unwrap_or(32 << 10),
-                host_cache_bytes(2).unwrap_or(512 << 10),
-            ]
-        });
-        let given = [vector_bits, l1_bytes, l2_bytes];
-        let [vector_bits, l1_bytes, l2_bytes] =
-            [0, 1, 2].map(|it| if given[it] == 0 { HOST[it] } else { given[it] });
-        if !vector_bits.is_power_of_two() || !(64..=1024).contains(&vector_bits) {
-            return Err("cannot be tuned: vector-bits must be a power of two from 64 to 1024");
-        }
-        let [l1_bytes, l2_bytes] = [l1_bytes, l2_bytes].map(|bytes| bytes.min(1 << 26));
-        Ok(Target { is_parallel, vector_bytes: vector_bits / 8, l1_bytes, l2_bytes })
+impl TargetMachine {
+    /// A zero stands for what this machine has. `None` if no machine has such vectors.
+    pub(crate) fn new(is_parallel: bool, bits: usize, l1: usize, l2: usize) -> Option<Self> {
+        let bits = if bits == 0 { host_vector_bits() } else { bits };
+        let l1_bytes = if l1 == 0 { *HOST_L1_BYTES } else { l1 }.min(MAX_CACHE_BYTES);
+        let l2_bytes = if l2 == 0 { *HOST_L2_BYTES } else { l2 }.min(MAX_CACHE_BYTES);
+        let is_valid = bits.is_power_of_two() && (64..=1024).contains(&bits);
+        is_valid.then_some(Self { is_parallel, vector_bytes: bits / 8, l1_bytes, l2_bytes })
     }
 
     pub(crate) fn vector_registers(&self) -> usize {

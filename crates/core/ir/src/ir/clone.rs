@@ -23,6 +23,11 @@ impl Mapping {
         self.values.insert(old, new);
     }
 
+    /// Puts each of `new` in the place of the same number of `old`.
+    pub fn map_values(&mut self, old: &[Value], new: &[Value]) {
+        self.values.extend(old.iter().copied().zip(new.iter().copied()));
+    }
+
     /// Puts `new` in the place of `old`.
     pub fn map_block(&mut self, old: Block, new: Block) {
         self.blocks.insert(old, new);

@@ -1,5 +1,8 @@
 //! Parametric integer programming, after Feautrier: a lexicographic dual simplex method with Gomory
-//! cuts, which splits the parameters' space wherever a sign depends on them.
+//! cuts, which splits the parameters' space wherever a sign depends on them. The least `x` with
+//! `x >= 0` and `x >= n` has two leaves: `0` where `n <= 0`, and `n` where `n > 0`.
+//!
+//! Invariant: each column is lexicographically positive, so the unknowns only ever rise.
 
 use crate::system::System;
 use crate::{Budget, Conjunction, Fraction, Integer, Linear, Result};
@@ -56,12 +59,12 @@ impl Tableau {
         budget: &Budget,
     ) -> Result<Option<Tableau>> {
         let known = context.width();
-        let row = |form: &Linear| {
-            let mut form =
-                form.rename(|var| if var < known { unknowns + 1 + var } else { var - known });
-            let sum = (0..unknowns).fold(Integer::ZERO, |sum, var| sum + form.coefficient(var));
-            form.set(unknowns, -sum);
-            Row { value: form.into(), holds: false }
+        let row = |expr: &Linear| {
+            let mut expr =
+                expr.rename(|var| if var < known { unknowns + 1 + var } else { var - known });
+            let sum = (0..unknowns).fold(Integer::ZERO, |sum, var| sum + expr.coefficient(var));
+            expr.set(unknowns, -sum);
+            Row { value: expr.into(), holds: false }
         };
         budget.spend(system.cost().saturating_add(unknowns * unknowns))?;
         let columns = (0..unknowns).map(|var| Row { value: Linear::var(var).into(), holds: true });
@@ -87,7 +90,7 @@ impl Tableau {
     fn descend(mut self, open: &mut Vec<Tableau>, budget: &Budget) -> Result<Option<Leaf>> {
         loop {
             if let Some(row) = self.violated_row(open, budget)? {
-                let Some(column) = self.least_column(row) else { return Ok(None) };
+                let Some(column) = self.pivot_column(row) else { return Ok(None) };
                 let solved = self.rows[row].value.solved_for(column);
                 self.substitute(column, &solved, budget)?;
             } else if !self.cut(budget)? {
@@ -109,10 +112,10 @@ impl Tableau {
         budget.spend(self.rows.len())?;
         let big = self.unknowns;
         for (index, row) in self.rows.iter_mut().enumerate().filter(|(_, row)| !row.holds) {
-            let form = &row.value.numerator;
-            let sign = match form.coefficient(big).signum() {
-                0 if form.width() > big => continue,
-                0 => form.constant.signum(),
+            let expr = &row.value.numerator;
+            let sign = match expr.coefficient(big).signum() {
+                0 if expr.width() > big => continue,
+                0 => expr.constant.signum(),
                 sign => sign,
             };
             if sign < 0 {
@@ -123,33 +126,33 @@ impl Tableau {
         let mut undecided = None;
         for index in 0..self.rows.len() {
             if !self.rows[index].holds {
-                let form = self.parametric_part(&self.rows[index].value);
-                if !self.can_hold(&form.violated(), budget)? {
+                let expr = self.parametric_part(&self.rows[index].value);
+                if !self.can_hold(&expr.negate(), budget)? {
                     self.rows[index].holds = true;
-                } else if !self.can_hold(&form, budget)? {
+                } else if !self.can_hold(&expr, budget)? {
                     return Ok(Some(index));
                 } else {
-                    undecided.get_or_insert((index, form));
+                    undecided.get_or_insert((index, expr));
                 }
             }
         }
-        let Some((index, form)) = undecided else { return Ok(None) };
+        let Some((index, expr)) = undecided else { return Ok(None) };
         budget.spend(self.rows.iter().map(|row| row.value.numerator.width()).sum())?;
         let mut other = self.clone();
-        self.narrow(form.violated());
-        other.narrow(form);
+        self.narrow(expr.negate());
+        other.narrow(expr);
         other.rows[index].holds = true;
         open.push(other);
         Ok(Some(index))
     }
 
     /// Of the columns that raise `row`, the one that raises the unknowns least in doing so.
-    fn least_column(&self, row: usize) -> Option<usize> {
+    fn pivot_column(&self, row: usize) -> Option<usize> {
         let slope = |column| self.rows[row].value.numerator.coefficient(column);
         (0..self.unknowns).filter(|&column| slope(column).signum() > 0).min_by(|&a, &b| {
-            let forms = self.rows[..self.unknowns].iter().map(|row| &row.value.numerator);
+            let exprs = self.rows[..self.unknowns].iter().map(|row| &row.value.numerator);
             let mut orders =
-                forms.map(|it| (it.coefficient(a) * slope(b)).cmp(&(it.coefficient(b) * slope(a))));
+                exprs.map(|it| (it.coefficient(a) * slope(b)).cmp(&(it.coefficient(b) * slope(a))));
             orders.find(|order| order.is_ne()).unwrap_or(a.cmp(&b))
         })
     }
@@ -177,7 +180,7 @@ impl Tableau {
             let quotient = self.context.floor_div(shortfall.clone(), denominator.clone());
             self.witnesses.iter_mut().for_each(|point| self.context.extend_point(point));
             let shortfall = shortfall - quotient * denominator;
-            if self.can_hold(&(shortfall.clone() - 1), budget)? {
+            if self.can_hold(&(&shortfall - 1), budget)? {
                 let parts = (0..self.unknowns)
                     .map(|it| value.numerator.coefficient(it).mod_floor(denominator));
                 let numerator =
@@ -190,25 +193,26 @@ impl Tableau {
     }
 
     fn parametric_part(&self, value: &Fraction) -> Linear {
-        let form = &value.numerator;
-        Linear::new(
-            (self.unknowns + 1..form.width()).map(|var| form.coefficient(var)),
-            &form.constant,
-        )
+        let expr = &value.numerator;
+        let parameters = self.unknowns + 1..expr.width();
+        Linear::new(parameters.map(|var| expr.coefficient(var)), &expr.constant)
     }
 
-    /// Whether `form` is at least 0 somewhere in the context.
-    fn can_hold(&mut self, form: &Linear, budget: &Budget) -> Result<bool> {
-        budget.spend(self.witnesses.len() * form.width())?;
-        if self.witnesses.iter().any(|point| form.evaluate(point).signum() >= 0) {
+    /// Whether `expr` is at least 0 somewhere in the context.
+    fn can_hold(&mut self, expr: &Linear, budget: &Budget) -> Result<bool> {
+        budget.spend(self.witnesses.len() * expr.width())?;
+        if self.witnesses.iter().any(|point| expr.evaluate(point).signum() >= 0) {
             return Ok(true);
         }
-        let found = self.context.witness(Some(form.clone()), budget)?;
-        Ok(found.map(|point| self.witnesses.push(point)).is_some())
+        let Some(point) = self.context.witness(Some(expr.clone()), budget)? else {
+            return Ok(false);
+        };
+        self.witnesses.push(point);
+        Ok(true)
     }
 
-    fn narrow(&mut self, form: Linear) {
-        self.witnesses.retain(|point| form.evaluate(point).signum() >= 0);
-        self.context.add_inequality(form);
+    fn narrow(&mut self, expr: Linear) {
+        self.witnesses.retain(|point| expr.evaluate(point).signum() >= 0);
+        self.context.add_inequality(expr);
     }
 }

@@ -2,15 +2,18 @@
 //!
 //! Variables are eliminated while that is exact and cheap, which settles most systems that come from
 //! loops. What is left goes to a short branch-and-bound search, and then to the splitting step of
-//! Pugh's Omega test, which ends on unbounded sets too.
+//! Pugh's Omega test, which ends on unbounded sets too. For `x <= 3y <= x + 1`, the real shadow on `x`
+//! is everything and the dark one is empty, so the slices `3y = x` and `3y = x + 1` are tried.
+//!
+//! Invariant: each solution of the current system extends, through the trail, to one of the first.
 
 use super::Simplex;
-use crate::system::{System, euclid_step, reduce_equality};
+use crate::system::{Shadow, System, euclid_step, reduce_equality};
 use crate::{Budget, Integer, Linear, Result, Unknown};
 
 /// How many inequalities an elimination may add before the simplex method is tried.
-const CHEAP_GROWTH: isize = 4;
-const SEARCH_NODES: usize = 200;
+const MAX_CHEAP_GROWTH: isize = 4;
+const MAX_SEARCH_NODES: usize = 200;
 /// Each split takes a stack frame and removes a variable.
 const MAX_SPLITS: usize = 200;
 
@@ -50,14 +53,12 @@ impl Solver<'_> {
                 continue;
             }
             self.budget.spend(self.vars + system.inequalities.len())?;
-            let occurring = system.occurrences(self.vars).into_iter().enumerate();
-            let best = occurring
-                .filter(|(_, it)| it.any())
-                .min_by_key(|(_, it)| (!it.is_exact(), it.growth()));
+            let occurring = system.occurrences(0..self.vars);
+            let best = occurring.min_by_key(|(_, it)| (!it.is_exact(), it.growth()));
             let Some((var, occurrences)) = best else {
                 break Some(vec![Integer::ZERO; self.vars]);
             };
-            if !occurrences.is_exact() || occurrences.growth() > CHEAP_GROWTH {
+            if !occurrences.is_exact() || occurrences.growth() > MAX_CHEAP_GROWTH {
                 if let Some(verdict) = self.search(&system)? {
                     break verdict;
                 }
@@ -66,19 +67,18 @@ impl Solver<'_> {
                 }
             }
             let before = system.inequalities.len();
-            let bounds = system.eliminate(var, false, self.budget)?;
+            let bounds = system.eliminate(var, Shadow::Real, self.budget)?;
             is_normal = system.inequalities.len() + bounds.len() == before;
             trail.push(Eliminated::Between(var, bounds));
         };
-        Ok(found.map(|mut point| {
-            for step in trail.iter().rev() {
-                match step {
-                    Eliminated::Equal(var, value) => point[*var] = value.evaluate(&point),
-                    Eliminated::Between(var, bounds) => place_between(&mut point, *var, bounds),
-                }
+        let Some(mut point) = found else { return Ok(None) };
+        for step in trail.iter().rev() {
+            match step {
+                Eliminated::Equal(var, value) => point[*var] = value.evaluate(&point),
+                Eliminated::Between(var, bounds) => place_between(&mut point, *var, bounds),
             }
-            point
-        }))
+        }
+        Ok(Some(point))
     }
 
     /// Removes a variable through `equality`. False if that has no solution.
@@ -95,8 +95,7 @@ impl Solver<'_> {
             self.budget.spend(equality.cost().saturating_mul(1 + system.rows().count() / 4))?;
             let unit = equality.terms().rfind(|(_, factor)| factor.is_unit());
             if let Some((var, _)) = unit {
-                let factor = equality.take(var);
-                let value = equality * -factor;
+                let value = equality.solve_for(var);
                 system.substitute(var, &value);
                 trail.push(Eliminated::Equal(var, value));
                 return Ok(true);
@@ -111,7 +110,7 @@ impl Solver<'_> {
     /// Branch and bound. The outer `None` is for a search that was cut short.
     fn search(self, system: &System) -> Result<Option<Option<Point>>> {
         let mut open = Vec::from_iter(Simplex::new(system, self.vars, self.budget)?);
-        for _ in 0..SEARCH_NODES {
+        for _ in 0..MAX_SEARCH_NODES {
             let Some(simplex) = open.pop() else { return Ok(Some(None)) };
             let values = (0..self.vars).map(|var| simplex.value(var));
             let Some((var, (floor, _))) = values.clone().enumerate().find(|(_, value)| !value.1)
@@ -120,7 +119,7 @@ impl Solver<'_> {
             };
             self.budget.spend(system.cost())?;
             let below = Linear::from(floor) - Linear::var(var);
-            for (mut branch, side) in [(simplex.clone(), below.violated()), (simplex, below)] {
+            for (mut branch, side) in [(simplex.clone(), below.negate()), (simplex, below)] {
                 if branch.require(&side, self.budget)? {
                     open.push(branch);
                 }
@@ -129,20 +128,20 @@ impl Solver<'_> {
         Ok(None)
     }
 
-    /// Either the bounds on `var` leave ample room, or a solution lies close to one of them.
+    /// A solution lies in the dark shadow, or else close to a lower bound on `var`.
     fn split(mut self, system: &System, var: usize) -> Result<Option<Point>> {
         self.splits += 1;
         if self.splits > MAX_SPLITS {
             return Err(Unknown::OverBudget);
         }
-        let mut roomy = system.clone();
-        let bounds = roomy.eliminate(var, true, self.budget)?;
-        if let Some(mut point) = self.solve(roomy)? {
+        let mut dark = system.clone();
+        let bounds = dark.eliminate(var, Shadow::Dark, self.budget)?;
+        if let Some(mut point) = self.solve(dark)? {
             place_between(&mut point, var, &bounds);
             return Ok(Some(point));
         }
         let mut shadow = system.clone();
-        shadow.eliminate(var, false, self.budget)?;
+        shadow.eliminate(var, Shadow::Real, self.budget)?;
         if self.solve(shadow)?.is_none() {
             return Ok(None);
         }
@@ -153,7 +152,7 @@ impl Solver<'_> {
             let mut gap = Integer::ZERO;
             while gap <= reach {
                 let mut slice = system.clone();
-                slice.equalities.push(lower.clone() - gap.clone());
+                slice.equalities.push(lower - &gap);
                 if let Some(point) = self.solve(slice)? {
                     return Ok(Some(point));
                 }

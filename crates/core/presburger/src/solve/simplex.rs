@@ -1,10 +1,13 @@
-//! An incremental simplex tableau over the rationals, with a denominator for each row.
+//! An incremental simplex tableau over the rationals, with a denominator for each row and Bland's rule.
+//!
+//! To require `x - 2 >= 0`, it adds the row `s = x - 2`, which is negative at `x = 0`, and pivots to
+//! `x = s + 2`. Invariant: with every column at 0, no restricted row is negative.
 
 use crate::system::System;
 use crate::{Budget, Fraction, Integer, Linear, Result};
 
 #[derive(Clone, Copy)]
-enum Place {
+enum Position {
     Row(usize),
     Column(usize),
 }
@@ -16,7 +19,7 @@ pub(crate) struct Simplex {
     rows: Vec<Fraction>,
     in_row: Vec<usize>,
     in_column: Vec<usize>,
-    places: Vec<Place>,
+    positions: Vec<Position>,
     /// Which quantities must be at least 0.
     is_restricted: Vec<bool>,
 }
@@ -36,10 +39,10 @@ impl Simplex {
             rows: Vec::new(),
             in_row: Vec::new(),
             in_column: (0..vars).collect(),
-            places: (0..vars).map(Place::Column).collect(),
+            positions: (0..vars).map(Position::Column).collect(),
             is_restricted: vec![false; vars],
         };
-        let halves = system.equalities.iter().flat_map(|row| [row.clone(), -row.clone()]);
+        let halves = system.equalities.iter().flat_map(|row| [row.clone(), -row]);
         for row in system.inequalities.iter().cloned().chain(halves) {
             if !simplex.require(&row, budget)? {
                 return Ok(None);
@@ -48,23 +51,23 @@ impl Simplex {
         Ok(Some(simplex))
     }
 
-    /// Adds `form >= 0`. False if no solution is left, and then the tableau is of no further use.
-    pub(crate) fn require(&mut self, form: &Linear, budget: &Budget) -> Result<bool> {
-        let quantity = self.track(form, budget)?;
+    /// Adds `expr >= 0`. False if no solution is left, and then the tableau is of no further use.
+    pub(crate) fn require(&mut self, expr: &Linear, budget: &Budget) -> Result<bool> {
+        let quantity = self.track(expr, budget)?;
         self.restrict(quantity, budget)
     }
 
     /// The current value of a quantity, rounded down, and whether that is exact.
     pub(crate) fn value(&self, quantity: usize) -> (Integer, bool) {
-        let Place::Row(row) = self.places[quantity] else { return (Integer::ZERO, true) };
+        let Position::Row(row) = self.positions[quantity] else { return (Integer::ZERO, true) };
         let Fraction { numerator, denominator } = &self.rows[row];
         let constant = numerator.constant();
         (constant.div_floor(denominator), constant.mod_floor(denominator).is_zero())
     }
 
-    /// The least value of `form`, rounded up.
-    pub(crate) fn minimum(&mut self, form: &Linear, budget: &Budget) -> Result<Option<Integer>> {
-        let negated = self.track(&-form.clone(), budget)?;
+    /// The least value of `expr`, rounded up.
+    pub(crate) fn minimum(&mut self, expr: &Linear, budget: &Budget) -> Result<Option<Integer>> {
+        let negated = self.track(&-expr, budget)?;
         let halt = self.push(negated, 1, None, budget)?;
         Ok(matches!(halt, Halt::Optimal).then(|| -self.value(negated).0))
     }
@@ -84,20 +87,20 @@ impl Simplex {
         Ok(is_implied)
     }
 
-    fn track(&mut self, form: &Linear, budget: &Budget) -> Result<usize> {
-        let mut row = Fraction::from(Linear::from(form.constant.clone()));
-        for (var, factor) in form.terms() {
-            match self.places[var] {
-                Place::Row(at) => row.add_multiple(factor, &self.rows[at]),
-                Place::Column(at) => {
+    fn track(&mut self, expr: &Linear, budget: &Budget) -> Result<usize> {
+        let mut row = Fraction::from(Linear::from(&expr.constant));
+        for (var, factor) in expr.terms() {
+            match self.positions[var] {
+                Position::Row(at) => row.add_multiple(factor, &self.rows[at]),
+                Position::Column(at) => {
                     let sum = factor * &row.denominator + row.numerator.coefficient(at);
                     row.numerator.set(at, sum);
                 }
             }
             budget.spend(row.numerator.cost())?;
         }
-        let quantity = self.places.len();
-        self.places.push(Place::Row(self.rows.len()));
+        let quantity = self.positions.len();
+        self.positions.push(Position::Row(self.rows.len()));
         self.is_restricted.push(false);
         self.in_row.push(quantity);
         self.rows.push(row);
@@ -106,9 +109,9 @@ impl Simplex {
 
     fn restrict(&mut self, quantity: usize, budget: &Budget) -> Result<bool> {
         self.is_restricted[quantity] = true;
-        match (self.push(quantity, 1, Some(0), budget)?, self.places[quantity]) {
+        match (self.push(quantity, 1, Some(0), budget)?, self.positions[quantity]) {
             (Halt::Optimal, _) => return Ok(false),
-            (Halt::Unbounded(column), Place::Row(row)) => self.pivot(row, column, budget)?,
+            (Halt::Unbounded(column), Position::Row(row)) => self.pivot(row, column, budget)?,
             _ => {}
         }
         Ok(true)
@@ -124,10 +127,10 @@ impl Simplex {
         budget: &Budget,
     ) -> Result<Halt> {
         loop {
-            let (column, way) = match self.places[quantity] {
-                Place::Column(_) if goal == Some(0) => return Ok(Halt::Reached),
-                Place::Column(column) => (column, sign),
-                Place::Row(row) => {
+            let (column, way) = match self.positions[quantity] {
+                Position::Column(_) if goal == Some(0) => return Ok(Halt::Reached),
+                Position::Column(column) => (column, sign),
+                Position::Row(row) => {
                     let Fraction { numerator, denominator } = &self.rows[row];
                     let height = numerator.constant.clone() * sign;
                     if goal.is_some_and(|goal| height >= denominator.clone() * goal) {
@@ -175,8 +178,8 @@ impl Simplex {
         }
         self.rows[row] = solved;
         std::mem::swap(&mut self.in_row[row], &mut self.in_column[column]);
-        self.places[self.in_row[row]] = Place::Row(row);
-        self.places[self.in_column[column]] = Place::Column(column);
+        self.positions[self.in_row[row]] = Position::Row(row);
+        self.positions[self.in_column[column]] = Position::Column(column);
         Ok(())
     }
 }

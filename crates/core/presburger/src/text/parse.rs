@@ -7,7 +7,8 @@ use crate::system::System;
 use crate::{Budget, Conjunction, Fraction, Integer, Linear, Relation, Set};
 
 const MAX_DEPTH: usize = 100;
-const MAX_PIECES: usize = 10_000;
+const MAX_DISJUNCTS: usize = 10_000;
+const COMPARISONS: [&str; 6] = ["<=", ">=", "!=", "<", ">", "="];
 const KEYWORDS: [&str; 8] = ["and", "or", "mod", "exists", "floor", "ceil", "true", "false"];
 
 /// Text that is not a set or a relation.
@@ -30,18 +31,19 @@ type Result<T = ()> = std::result::Result<T, SyntaxError>;
 impl FromStr for Set {
     type Err = SyntaxError;
     fn from_str(text: &str) -> Result<Set> {
-        Parser::new(text).whole(1).map(Relation::into_pairs)
+        Parser::parse(text, 1).map(Relation::into_pairs)
     }
 }
 
 impl FromStr for Relation {
     type Err = SyntaxError;
     fn from_str(text: &str) -> Result<Relation> {
-        Parser::new(text).whole(2)
+        Parser::parse(text, 2)
     }
 }
 
-/// Variables are numbered as they are met, and sorted into their kinds at the end of a piece.
+/// Variables are numbered as they are met, and sorted into their kinds at the end of a disjunct.
+#[derive(Default)]
 struct Parser<'a> {
     text: &'a str,
     rest: &'a str,
@@ -53,15 +55,8 @@ struct Parser<'a> {
 }
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a str) -> Parser<'a> {
-        Parser {
-            text,
-            rest: text.trim_start(),
-            depth: 0,
-            names: Vec::new(),
-            vars: 0,
-            definitions: System::default(),
-        }
+    fn parse(text: &'a str, tuples: usize) -> Result<Relation> {
+        Parser { text, rest: text.trim_start(), ..Parser::default() }.whole(tuples)
     }
 
     fn whole(&mut self, tuples: usize) -> Result<Relation> {
@@ -72,10 +67,11 @@ impl<'a> Parser<'a> {
         self.expect("{")?;
         let params = self.vars;
         let mut shape = None;
-        let mut pieces = Vec::new();
-        let shape = loop {
+        let mut disjuncts = Vec::new();
+        let (inputs, dims) = loop {
             self.names.truncate(params);
-            (self.vars, self.definitions) = (params, System::default());
+            self.vars = params;
+            self.definitions = System::default();
             let mut dims = self.tuple()?;
             let inputs = dims.len();
             if tuples == 2 {
@@ -83,12 +79,12 @@ impl<'a> Parser<'a> {
                 dims.extend(self.tuple()?);
             }
             if *shape.get_or_insert((inputs, dims.len())) != (inputs, dims.len()) {
-                return self.fail("tuples as long as the first piece's");
+                return self.fail("tuples as long as the first disjunct's");
             }
             let has_condition = self.eat(":") && !self.rest.starts_with(['}', ';']);
-            for system in if has_condition { self.disjunction()? } else { vec![System::default()] }
-            {
-                pieces.extend(self.piece(system, params, &dims));
+            let systems = if has_condition { self.disjunction()? } else { vec![System::default()] };
+            for system in systems {
+                disjuncts.extend(self.disjunct(system, params, &dims));
             }
             if !self.eat(";") {
                 break (inputs, dims.len());
@@ -98,20 +94,20 @@ impl<'a> Parser<'a> {
         if !self.rest.is_empty() {
             return self.fail("the end");
         }
-        Ok(Relation::new(shape.0, Set::new(params, shape.1, pieces)))
+        Ok(Relation::new(inputs, Set::new(params, dims, disjuncts)))
     }
 
-    fn piece(&self, mut system: System, params: usize, dims: &[usize]) -> Option<Conjunction> {
+    fn disjunct(&self, mut system: System, params: usize, dims: &[usize]) -> Option<Conjunction> {
         system.append(self.definitions.clone());
         let vars = params + dims.len();
-        let mut piece =
+        let mut disjunct =
             Conjunction { hidden: self.vars - vars, system, ..Conjunction::universe(vars) };
-        piece.rename_in_constraints(|var| match dims.binary_search(&var) {
+        disjunct.rename_in_constraints(|var| match dims.binary_search(&var) {
             _ if var < params => var,
             Ok(dim) => params + dim,
             Err(dims_before) => var - dims_before + dims.len(),
         });
-        piece.clone().simplify(&Budget::default()).unwrap_or(Some(piece))
+        disjunct.clone().simplify(&Budget::default()).unwrap_or(Some(disjunct))
     }
 
     /// The variable of each entry. A name before the tuple is skipped.
@@ -158,7 +154,7 @@ impl<'a> Parser<'a> {
     }
 
     fn both(&self, left: &[System], right: &[System]) -> Result<Vec<System>> {
-        if left.len() * right.len() > MAX_PIECES {
+        if left.len() * right.len() > MAX_DISJUNCTS {
             return self.fail("fewer alternatives");
         }
         let join = |a: &System, b: &System| {
@@ -206,28 +202,25 @@ impl<'a> Parser<'a> {
     /// A chain such as `0 <= i, j < n`.
     fn comparisons(&mut self) -> Result<Vec<System>> {
         let mut left = self.sums()?;
-        let mut all = None;
-        while let Some(sign) =
-            ["<=", ">=", "!=", "<", ">", "="].into_iter().find(|sign| self.eat(sign))
-        {
+        let mut all = vec![System::default()];
+        let start = self.rest.len();
+        while let Some(sign) = COMPARISONS.into_iter().find(|sign| self.eat(sign)) {
             let right = self.sums()?;
-            for rise in left.iter().flat_map(|a| right.iter().map(move |b| b.clone() - a)) {
-                let at_least_zero = |form| System::default().with(form);
+            for rise in left.iter().flat_map(|a| right.iter().map(move |b| b - a)) {
+                let at_least_zero = |expr| System::default().with(expr);
                 let alternatives = match sign {
                     "<=" => vec![at_least_zero(rise)],
                     ">=" => vec![at_least_zero(-rise)],
                     "<" => vec![at_least_zero(rise - 1)],
-                    ">" => vec![at_least_zero(rise.violated())],
-                    "!=" => vec![at_least_zero(rise.violated()), at_least_zero(rise - 1)],
+                    ">" => vec![at_least_zero(rise.negate())],
+                    "!=" => vec![at_least_zero(rise.negate()), at_least_zero(rise - 1)],
                     _ => vec![System { equalities: vec![rise], inequalities: Vec::new() }],
                 };
-                all = Some(
-                    self.both(&all.unwrap_or_else(|| vec![System::default()]), &alternatives)?,
-                );
+                all = self.both(&all, &alternatives)?;
             }
             left = right;
         }
-        all.map_or_else(|| self.fail("a comparison"), Ok)
+        if self.rest.len() == start { self.fail("a comparison") } else { Ok(all) }
     }
 
     fn sums(&mut self) -> Result<Vec<Linear>> {
@@ -256,8 +249,7 @@ impl<'a> Parser<'a> {
         loop {
             if self.eat("mod") || self.eat("%") {
                 let denominator = self.denominator()?;
-                product =
-                    product.clone() - self.quotient(product, denominator.clone()) * denominator;
+                product = &product - self.quotient(product.clone(), &denominator) * denominator;
             } else if self.eat("*") || product.is_constant() && self.is_name() {
                 product = match self.nested(Parser::factor)? {
                     factor if factor.is_constant() => product * factor.constant,
@@ -285,7 +277,7 @@ impl<'a> Parser<'a> {
             self.expect("/")?;
             let denominator = self.denominator()?;
             self.expect(")")?;
-            return Ok(self.quotient(numerator * sign, denominator) * sign);
+            return Ok(self.quotient(numerator * sign, &denominator) * sign);
         }
         if let Some(var) = self.lookup(self.word()) {
             self.advance(self.word().len());
@@ -294,11 +286,10 @@ impl<'a> Parser<'a> {
         self.number().map_or_else(|| self.fail("a number or a known name"), |it| Ok(it.into()))
     }
 
-    fn quotient(&mut self, numerator: Linear, denominator: Integer) -> Linear {
+    fn quotient(&mut self, numerator: Linear, denominator: &Integer) -> Linear {
         let var = self.fresh();
-        self.definitions
-            .inequalities
-            .extend(Fraction { numerator, denominator }.floor_constraints(var));
+        let fraction = Fraction { numerator, denominator: denominator.clone() };
+        self.definitions.inequalities.extend(fraction.floor_constraints(var));
         Linear::var(var)
     }
 
@@ -317,7 +308,8 @@ impl<'a> Parser<'a> {
         if !self.is_name() {
             return self.fail("a name");
         }
-        let (name, var) = (self.word(), self.fresh());
+        let name = self.word();
+        let var = self.fresh();
         self.names.push((name, var));
         self.advance(name.len());
         Ok(var)
@@ -362,11 +354,8 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, token: &str) -> bool {
-        let is_next = if KEYWORDS.contains(&token) {
-            self.word() == token
-        } else {
-            self.rest.starts_with(token)
-        };
+        let is_word = KEYWORDS.contains(&token);
+        let is_next = if is_word { self.word() == token } else { self.rest.starts_with(token) };
         if is_next {
             self.advance(token.len());
         }

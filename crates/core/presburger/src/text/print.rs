@@ -2,29 +2,30 @@
 
 use std::fmt;
 
-use crate::{Conjunction, Integer, Linear, Relation, Set};
+use crate::{Conjunction, Fraction, Integer, Linear, Relation, Set};
 
 fn numbered(prefix: &str, count: usize) -> Vec<String> {
     (0..count).map(|index| format!("{prefix}{index}")).collect()
 }
 
-fn sum(form: &Linear, names: &[String]) -> String {
-    let term = |(var, factor): (usize, &Integer)| match &names[var] {
-        name if factor.is_unit() => (factor.signum(), name.clone()),
-        name if name.starts_with("floor") => (factor.signum(), format!("{}*{name}", factor.abs())),
-        name => (factor.signum(), format!("{}{name}", factor.abs())),
+fn sum(expr: &Linear, names: &[String]) -> String {
+    let mut text = String::new();
+    let mut append = |factor: &Integer, term: String| {
+        let signs = if text.is_empty() { ["", "-"] } else { [" + ", " - "] };
+        text += signs[usize::from(factor.signum() < 0)];
+        text += &term;
     };
-    let constant = form.constant();
-    let last = (!constant.is_zero() || form.is_constant())
-        .then(|| (constant.signum(), constant.abs().to_string()));
-    form.terms().map(term).chain(last).fold(String::new(), |text, (sign, term)| {
-        match (text.is_empty(), sign < 0) {
-            (true, false) => term,
-            (true, true) => format!("-{term}"),
-            (false, false) => format!("{text} + {term}"),
-            (false, true) => format!("{text} - {term}"),
+    for (var, factor) in expr.terms() {
+        match &names[var] {
+            name if factor.is_unit() => append(factor, name.clone()),
+            name if name.starts_with("floor") => append(factor, format!("{}*{name}", factor.abs())),
+            name => append(factor, format!("{}{name}", factor.abs())),
         }
-    })
+    }
+    if !expr.constant.is_zero() || expr.is_constant() {
+        append(&expr.constant, expr.constant.abs().to_string());
+    }
+    text
 }
 
 /// The constraint solved for its last variable. `signs` are for a positive and a negative one.
@@ -34,26 +35,19 @@ fn comparison(row: &Linear, signs: [&str; 2], names: &[String]) -> String {
     let factor = rest.take(var);
     let left = Linear::var(var) * factor.abs();
     let right = rest * -factor.signum();
-    format!(
-        "{} {} {}",
-        sum(&left, names),
-        signs[usize::from(factor.signum() < 0)],
-        sum(&right, names)
-    )
+    let sign = signs[usize::from(factor.signum() < 0)];
+    format!("{} {sign} {}", sum(&left, names), sum(&right, names))
 }
 
-fn condition(piece: &Conjunction, mut names: Vec<String>) -> String {
-    for division in piece.divisions() {
-        names.push(format!(
-            "floor(({})/{})",
-            sum(&division.numerator, &names),
-            division.denominator
-        ));
+fn condition(disjunct: &Conjunction, mut names: Vec<String>) -> String {
+    for Fraction { numerator, denominator } in disjunct.divisions() {
+        names.push(format!("floor(({})/{denominator})", sum(numerator, &names)));
     }
-    let hidden = numbered("e", piece.hidden());
+    let hidden = numbered("e", disjunct.hidden());
     names.extend_from_slice(&hidden);
-    let equalities = piece.equalities().iter().map(|row| comparison(row, ["=", "="], &names));
-    let inequalities = piece.inequalities().iter().map(|row| comparison(row, [">=", "<="], &names));
+    let equalities = disjunct.equalities().iter().map(|row| comparison(row, ["=", "="], &names));
+    let inequalities =
+        disjunct.inequalities().iter().map(|row| comparison(row, [">=", "<="], &names));
     match Vec::from_iter(equalities.chain(inequalities)).join(" and ") {
         all if all.is_empty() => all,
         all if hidden.is_empty() => format!(" : {all}"),
@@ -69,11 +63,13 @@ fn write(f: &mut fmt::Formatter<'_>, set: &Set, tuples: &[Vec<String>]) -> fmt::
     let head =
         Vec::from_iter(tuples.iter().map(|names| format!("[{}]", names.join(", ")))).join(" -> ");
     let names = [params, tuples.concat()].concat();
-    let pieces =
-        set.pieces().iter().map(|piece| format!("{head}{}", condition(piece, names.clone())));
-    match set.pieces() {
+    let disjuncts = set
+        .disjuncts()
+        .iter()
+        .map(|disjunct| format!("{head}{}", condition(disjunct, names.clone())));
+    match set.disjuncts() {
         [] => write!(f, "{{ {head} : false }}"),
-        _ => write!(f, "{{ {} }}", Vec::from_iter(pieces).join("; ")),
+        _ => write!(f, "{{ {} }}", Vec::from_iter(disjuncts).join("; ")),
     }
 }
 

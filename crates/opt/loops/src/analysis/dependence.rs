@@ -1,4 +1,10 @@
-//! The one dependence test.
+//! The one dependence test: exact and memory-based, level by level.
+//!
+//! Two references conflict at the pairs of iterations that touch one element. Those pairs are then
+//! split by the outermost loop in which they differ. For a store to `A[i][j]` and a load of
+//! `A[i - 1][j + 1]`, that leaves one flow dependence, at level 0, with the distance `(1, -1)`.
+//!
+//! Invariant: where subscripts cannot be compared, every pair of iterations conflicts.
 
 use std::fmt;
 use std::ops::{Range, RangeBounds};
@@ -6,10 +12,10 @@ use std::ops::{Range, RangeBounds};
 use xopt_affine::For;
 use xopt_ir::prelude::*;
 use xopt_pass::SideEffect;
-use xopt_presburger::{Conjunction, Interval, Linear, Relation, Set};
+use xopt_presburger::{Conjunction, Integer, Interval, Linear, Relation, Set};
 
 use super::{Nest, Reference, Usage};
-use crate::declined::{Declined, Result};
+use crate::{Attempt, decline};
 
 /// What a look at two references takes from the budget, before any set is made.
 const PAIR_COST: usize = 4;
@@ -24,8 +30,10 @@ pub struct Dependence {
     pub sink: usize,
     /// Why their order matters.
     pub kind: DependenceKind,
-    /// The outermost dimension in which the iterations differ. If that is the number of
-    /// [common loops](Reference::common_loops), no loop carries it.
+    /// How many dimensions the two share.
+    pub common_loops: usize,
+    /// The outermost dimension in which the iterations differ. If that is `common_loops`, no loop
+    /// carries it.
     pub level: usize,
     /// From iterations of the source to those of the sink. It is not empty. It is based on memory:
     /// a pair stays even if the element is overwritten in between.
@@ -51,7 +59,7 @@ pub enum DependenceKind {
 /// The signs that a distance may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Direction {
-    /// `<`: the sink is in a later turn.
+    /// `<`: the sink is in a later iteration.
     Forward,
     /// `<=`
     NotBackward,
@@ -59,7 +67,7 @@ pub enum Direction {
     Same,
     /// `>=`
     NotForward,
-    /// `>`: the sink is in an earlier turn.
+    /// `>`: the sink is in an earlier iteration.
     Backward,
     /// `*`
     Any,
@@ -68,10 +76,8 @@ pub enum Direction {
 impl Direction {
     /// The direction of a distance.
     pub fn of(distance: &Interval) -> Direction {
-        match (
-            distance.min.as_ref().map(|it| it.signum()),
-            distance.max.as_ref().map(|it| it.signum()),
-        ) {
+        let sign = |end: &Option<Integer>| end.as_ref().map(Integer::signum);
+        match (sign(&distance.min), sign(&distance.max)) {
             (Some(1), _) => Direction::Forward,
             (_, Some(-1)) => Direction::Backward,
             (Some(0), Some(0)) => Direction::Same,
@@ -89,36 +95,40 @@ impl fmt::Display for Direction {
 }
 
 impl Dependence {
-    /// The sink's counter less the source's, in one dimension, as a form over `pairs`.
-    pub(crate) fn distance_form(&self, dim: usize) -> Linear {
-        distance_form(&self.pairs, dim)
+    /// The sink's induction variable less the source's, in one dimension, as an expression over `pairs`.
+    pub(crate) fn distance(&self, dim: usize) -> Linear {
+        distance(&self.pairs, dim)
     }
 }
 
-fn distance_form(pairs: &Relation, dim: usize) -> Linear {
+fn distance(pairs: &Relation, dim: usize) -> Linear {
     Linear::var(pairs.params() + pairs.inputs() + dim) - Linear::var(pairs.params() + dim)
 }
 
 fn kind_of(source: &Reference, sink: &Reference) -> Option<DependenceKind> {
     let (Usage::SideEffect(first), Usage::SideEffect(second)) = (source.usage, sink.usage) else {
-        return (source.op == sink.op && source.usage == sink.usage)
-            .then_some(DependenceKind::Carried);
+        let is_same = source.op == sink.op && source.usage == sink.usage;
+        return is_same.then_some(DependenceKind::Carried);
     };
-    let may_alias = || source.place.zip(sink.place).is_some_and(|(a, b)| a.base.may_alias(b.base));
-    match (first, second) {
-        (SideEffect::Anything, _) | (_, SideEffect::Anything) => Some(DependenceKind::Opaque),
-        (SideEffect::Write(_), SideEffect::Read(_)) => may_alias().then_some(DependenceKind::Flow),
-        (SideEffect::Read(_), SideEffect::Write(_)) => may_alias().then_some(DependenceKind::Anti),
-        (SideEffect::Write(_), SideEffect::Write(_)) => {
-            may_alias().then_some(DependenceKind::Output)
+    let kind = match (first, second) {
+        (SideEffect::Anything, _) | (_, SideEffect::Anything) => {
+            return Some(DependenceKind::Opaque);
         }
-        _ => None,
-    }
+        (SideEffect::Write(_), SideEffect::Read(_)) => DependenceKind::Flow,
+        (SideEffect::Read(_), SideEffect::Write(_)) => DependenceKind::Anti,
+        (SideEffect::Write(_), SideEffect::Write(_)) => DependenceKind::Output,
+        _ => return None,
+    };
+    source.buffer?.base.may_alias(sink.buffer?.base).then_some(kind)
 }
 
 impl Nest {
     /// All dependences whose level is among `levels`, ordered by source, sink and level.
-    pub fn dependences(&self, ir: &Ir, levels: impl RangeBounds<usize>) -> Result<Vec<Dependence>> {
+    pub fn dependences(
+        &self,
+        ir: &Ir,
+        levels: impl RangeBounds<usize>,
+    ) -> Attempt<Vec<Dependence>> {
         let mut all = Vec::new();
         self.for_each_dependence(ir, levels, |dependence| {
             all.push(dependence);
@@ -132,8 +142,8 @@ impl Nest {
         &self,
         ir: &Ir,
         levels: impl RangeBounds<usize>,
-        mut visit: impl FnMut(Dependence) -> Result,
-    ) -> Result {
+        mut visit: impl FnMut(Dependence) -> Attempt,
+    ) -> Attempt {
         let count = self.references().len();
         for source in 0..count {
             for sink in 0..count {
@@ -150,102 +160,95 @@ impl Nest {
         source: usize,
         sink: usize,
         levels: &impl RangeBounds<usize>,
-    ) -> Result<Vec<Dependence>> {
+    ) -> Attempt<Vec<Dependence>> {
         let from = &self.references()[source];
         let to = &self.references()[sink];
         let mut found = Vec::new();
         self.budget().spend(PAIR_COST)?;
         let Some(kind) = kind_of(from, to) else { return Ok(found) };
-        let common = from.common_loops(to);
-        let (possible, by_cell) = levels_of(from, to, common + usize::from(source < sink));
-        let mut conflicts = [None, None];
+        let common_loops = from.loops.iter().zip(&to.loops).take_while(|(a, b)| a == b).count();
+        let (possible, first_exact) =
+            levels_of(from, to, common_loops + usize::from(source < sink));
+        let mut conflicts = None;
         for level in possible.filter(|level| levels.contains(level)) {
-            let is_by_cell = level >= by_cell;
-            let conflicts = match &mut conflicts[usize::from(is_by_cell)] {
-                Some(known) => known,
-                unknown => unknown.insert(self.conflicts(from, to, is_by_cell)?),
+            let conflicts = match &mut conflicts {
+                Some(known) if level != first_exact => known,
+                slot => slot.insert(match (&from.access_relation, &to.access_relation) {
+                    (Some(a), Some(b)) if level >= first_exact => {
+                        a.then(&b.inverse(), self.budget())?
+                    }
+                    _ => Relation::product(&from.domain, &to.domain, self.budget())?,
+                }),
             };
-            let ordered = self.restricted(conflicts, |piece| {
-                (0..level).for_each(|outer| piece.add_equality(distance_form(conflicts, outer)));
+            let ordered = self.restricted(conflicts, |disjunct| {
+                (0..level).for_each(|outer| disjunct.add_equality(distance(conflicts, outer)));
                 if kind == DependenceKind::Carried {
                     let step = ir.cast::<For>(from.loops[level]).map_or(1, |it| it.step(ir));
-                    piece.add_equality(distance_form(conflicts, level) - step);
-                } else if level < common {
-                    piece.add_inequality(distance_form(conflicts, level) - 1);
+                    disjunct.add_equality(distance(conflicts, level) - step);
+                } else if level < common_loops {
+                    disjunct.add_inequality(distance(conflicts, level) - 1);
                 }
             })?;
-            found.extend(ordered.map(|pairs| Dependence { source, sink, kind, level, pairs }));
+            if let Some(pairs) = ordered {
+                found.push(Dependence { source, sink, kind, common_loops, level, pairs });
+            }
         }
         Ok(found)
     }
 
-    /// The pairs of a dependence at which each of `forms` is at least 0, if there are any.
+    /// The pairs of a dependence that satisfy some inequalities, if there are any.
     pub fn narrowed(
         &self,
-        dependence: &Dependence,
-        forms: &[Linear],
-    ) -> Result<Option<Dependence>> {
-        let add_forms =
-            |piece: &mut Conjunction| forms.iter().for_each(|it| piece.add_inequality(it.clone()));
-        Ok(self
-            .restricted(&dependence.pairs, add_forms)?
-            .map(|pairs| Dependence { pairs, ..*dependence }))
+        of: &Dependence,
+        inequalities: &[Linear],
+    ) -> Attempt<Option<Dependence>> {
+        let pairs = self.restricted(&of.pairs, |disjunct| {
+            inequalities.iter().for_each(|it| disjunct.add_inequality(it.clone()))
+        })?;
+        Ok(pairs.map(|pairs| Dependence { pairs, ..*of }))
     }
 
-    /// The extremes of the sink's counter less the source's, in each common loop.
-    pub fn distances(&self, dependence: &Dependence) -> Result<Vec<Interval>> {
-        let common =
-            self.references()[dependence.source].common_loops(&self.references()[dependence.sink]);
-        (0..common).map(|dim| self.range(dependence, &dependence.distance_form(dim))).collect()
+    /// The extremes of the sink's induction variable less the source's, in each common loop.
+    pub fn distances(&self, dependence: &Dependence) -> Attempt<Vec<Interval>> {
+        let dims = 0..dependence.common_loops;
+        dims.map(|dim| self.range(dependence, &dependence.distance(dim))).collect()
     }
 
-    /// The extremes of a form over the pairs of a dependence.
-    pub(crate) fn range(&self, dependence: &Dependence, form: &Linear) -> Result<Interval> {
-        Ok(dependence.pairs.pairs().range(form, self.budget())?.unwrap_or_default())
+    /// The extremes of an expression over the pairs of a dependence.
+    pub(crate) fn range(&self, dependence: &Dependence, expr: &Linear) -> Attempt<Interval> {
+        Ok(dependence.pairs.pairs().range(expr, self.budget())?.unwrap_or_default())
     }
 
-    /// Declines if a dependence has pairs at which each of `forms` is at least 0.
-    pub(crate) fn forbid(&self, ir: &Ir, dependence: &Dependence, forms: &[Linear]) -> Result {
-        self.narrowed(dependence, forms)?
-            .map_or(Ok(()), |it| Err(Declined::new(self.describe(ir, &it))))
-    }
-
-    /// The iterations at which the two may touch the same memory, in either order.
-    fn conflicts(&self, from: &Reference, to: &Reference, is_by_cell: bool) -> Result<Relation> {
-        if is_by_cell && let Some((first, second)) = from.cells.as_ref().zip(to.cells.as_ref()) {
-            return Ok(first.then(&second.inverse(), self.budget())?);
-        }
-        let inputs = from.loops.len();
-        let dims = from.loops.len() + to.loops.len();
-        let first = from.domain.embed(dims, |dim| dim);
-        let second = to.domain.embed(dims, |dim| inputs + dim);
-        Ok(Relation::new(inputs, first.intersection(&second, self.budget())?))
+    /// Declines if some pairs of a dependence satisfy all of `inequalities`.
+    pub(crate) fn forbid(&self, ir: &Ir, of: &Dependence, inequalities: &[Linear]) -> Attempt {
+        let Some(found) = self.narrowed(of, inequalities)? else { return Ok(()) };
+        decline!("{}", self.describe(ir, &found))
     }
 
     fn restricted(
         &self,
         pairs: &Relation,
         constrain: impl Fn(&mut Conjunction),
-    ) -> Result<Option<Relation>> {
-        let mut pieces = Vec::new();
-        for mut piece in pairs.pairs().pieces().iter().cloned() {
-            constrain(&mut piece);
-            if !piece.is_empty(self.budget())? {
-                pieces.extend(piece.simplify(self.budget())?);
+    ) -> Attempt<Option<Relation>> {
+        let mut disjuncts = Vec::new();
+        for mut disjunct in pairs.pairs().disjuncts().iter().cloned() {
+            constrain(&mut disjunct);
+            if !disjunct.is_empty(self.budget())? {
+                disjuncts.extend(disjunct.simplify(self.budget())?);
             }
         }
-        let set = Set::new(pairs.params(), pairs.pairs().dims(), pieces);
-        Ok((!set.pieces().is_empty()).then(|| Relation::new(pairs.inputs(), set)))
+        let set = Set::new(pairs.params(), pairs.pairs().dims(), disjuncts);
+        Ok((!set.disjuncts().is_empty()).then(|| Relation::new(pairs.inputs(), set)))
     }
 }
 
 /// The levels below `end` at which there may be a dependence, and the first at which subscripts
 /// tell whether there is.
 fn levels_of(from: &Reference, to: &Reference, end: usize) -> (Range<usize>, usize) {
-    match from.place.zip(to.place) {
+    match from.buffer.zip(to.buffer) {
         None if from.usage == Usage::Carry => (end - 1..end, usize::MAX),
         Some((a, b)) if a.base == b.base => {
-            let is_comparable = a.buffer == b.buffer && (a.is_injective || b.is_injective);
+            let is_comparable = a.value == b.value && (a.is_injective || b.is_injective);
             (a.fresh_in..end, if is_comparable { a.varies_in } else { usize::MAX })
         }
         _ => (0..end, usize::MAX),

@@ -1,7 +1,6 @@
 //! What is known about index values at one place.
 
 use xopt_affine::{For, ValueMap, simplify};
-use xopt_arith::{IndexCast, IndexCastUI};
 use xopt_ir::prelude::*;
 use xopt_memref::Dim;
 use xopt_presburger::{Budget, Conjunction, Interval, Linear};
@@ -14,9 +13,10 @@ const BUDGET: u64 = 1_000_000;
 /// Answers questions about expressions over the inputs of one map, where an op runs.
 pub(crate) struct Facts<'a> {
     ir: &'a Ir,
+    op: Op,
     space: Space<'a>,
     inputs: ValueMap,
-    pieces: Vec<Conjunction>,
+    disjuncts: Vec<Conjunction>,
     /// Expressions that the program computes, and that therefore fit in an `index`.
     given: Vec<AffineExpr>,
     budget: Budget,
@@ -28,8 +28,8 @@ impl<'a> Facts<'a> {
         let mut space = Space::new(ir, &[]);
         space.note_context(op);
         space.note(&inputs.operands);
-        let pieces = space.context(op).pieces;
-        Facts { ir, space, inputs, pieces, given: Vec::new(), budget: Budget::new(BUDGET) }
+        let disjuncts = space.context(op).disjuncts;
+        Facts { ir, op, space, inputs, disjuncts, given: Vec::new(), budget: Budget::new(BUDGET) }
     }
 
     /// The values that facts about `values` are stated in: they, or those they are applied to.
@@ -39,39 +39,42 @@ impl<'a> Facts<'a> {
         space.params.into_iter()
     }
 
-    /// Takes it that each value fits the type that it came from. The facts must be those at `op`.
-    pub(crate) fn assume_machine_ranges(&mut self, op: Op) {
-        let ir = self.ir;
+    /// Takes it that each value fits the type that it came from.
+    pub(crate) fn with_machine_ranges(mut self) -> Facts<'a> {
         for (var, &value) in self.space.params.iter().enumerate() {
-            let source_bits =
-                |op: Op| ir.ty(ir.operand(op, 0)).width().filter(|bits| (1..63).contains(bits));
-            let (least, most) = match ir.defining_op(value) {
-                None if For::of_induction_var(ir, value)
-                    .is_some_and(|it| op != it.into() && ir.encloses(it, op)) =>
-                {
-                    (i64::MIN, i64::MAX - 1)
-                }
-                Some(op) if ir.is::<Dim>(op) => (0, i64::MAX),
-                Some(op)
-                    if (ir.is::<IndexCast>(op) || ir.is::<IndexCastUI>(op))
-                        && let Some(bits) = source_bits(op) =>
-                {
-                    (-1 << bits, 1 << bits)
-                }
-                _ => (i64::MIN, i64::MAX),
-            };
-            for piece in &mut self.pieces {
-                piece.add_inequality(Linear::var(var) - least);
-                piece.add_inequality(-Linear::var(var) + most);
+            let (min, max) = self.machine_range(value);
+            for disjunct in &mut self.disjuncts {
+                disjunct.add_inequality(Linear::var(var) - min);
+                disjunct.add_inequality(-Linear::var(var) + max);
             }
+        }
+        self
+    }
+
+    fn machine_range(&self, value: Value) -> (i64, i64) {
+        let ir = self.ir;
+        let is_around = |it: For| self.op != it.into() && ir.encloses(it, self.op);
+        if For::of_induction_var(ir, value).is_some_and(is_around) {
+            (i64::MIN, i64::MAX - 1)
+        } else if ir.defined_by::<Dim>(value).is_some() {
+            (0, i64::MAX)
+        } else if let Some(op) = ir.defining_op(value)
+            && let Some(Operator::Resize(_)) = ir.operator(op)
+            && let Some(bits @ 1..63) = ir.ty(ir.operand(op, 0)).width()
+        {
+            (-1 << bits, 1 << bits)
+        } else {
+            (i64::MIN, i64::MAX)
         }
     }
 
-    /// Takes it that an expression fits in an `index`.
-    pub(crate) fn assume_fits(&mut self, expr: AffineExpr) {
-        self.given.extend([expr, simplify(expr)]);
-        self.assume_ordered(i64::MIN.into(), expr);
-        self.assume_ordered(expr, i64::MAX.into());
+    /// Takes it that some expressions fit in an `index`.
+    pub(crate) fn assume_fit(&mut self, exprs: impl IntoIterator<Item = AffineExpr>) {
+        for expr in exprs {
+            self.given.extend([expr, simplify(expr)]);
+            self.assume_ordered(i64::MIN.into(), expr);
+            self.assume_ordered(expr, i64::MAX.into());
+        }
     }
 
     /// Whether an expression surely has its exact value. Sums and products may wrap on the way, so
@@ -82,73 +85,65 @@ impl<'a> Facts<'a> {
                 && self.is_ordered(min.into(), part)
                 && self.is_ordered(part, i64::MAX.into())
         };
-        let is_given = |part| self.given.contains(&part);
         let whole = simplify(expr);
-        if is_given(whole) {
+        if self.given.contains(&whole) {
             return true;
         }
         let mut fits = is_within(whole, i64::MIN);
-        whole.walk(&mut |part| match part.kind() {
-            // MLIR lowers it by negating the dividend.
-            AffineKind::Binary(AffineOp::CeilDiv, dividend, _) => {
-                fits = fits && (is_given(part) || is_within(dividend, -i64::MAX));
-            }
-            AffineKind::Binary(AffineOp::FloorDiv | AffineOp::Mod, dividend, _) => {
-                fits = fits && (is_given(part) || is_within(dividend, i64::MIN));
-            }
-            _ => {}
+        whole.walk(&mut |part| {
+            let (dividend, min) = match part.kind() {
+                // MLIR lowers it by negating the dividend.
+                AffineKind::Binary(AffineOp::CeilDiv, dividend, _) => (dividend, -i64::MAX),
+                AffineKind::Binary(AffineOp::FloorDiv | AffineOp::Mod, lhs, _) => (lhs, i64::MIN),
+                _ => return,
+            };
+            fits = fits && (self.given.contains(&part) || is_within(dividend, min));
         });
         fits
     }
 
     /// Takes it that `low <= high`, if that can be expressed.
     pub(crate) fn assume_ordered(&mut self, low: AffineExpr, high: AffineExpr) {
-        for piece in &mut self.pieces {
-            if let Some(gap) = gap(&self.space, &self.inputs, piece, low, high) {
-                piece.add_inequality(gap);
+        let mut disjuncts = std::mem::take(&mut self.disjuncts);
+        for disjunct in &mut disjuncts {
+            if let Some(gap) = self.gap(disjunct, low, high) {
+                disjunct.add_inequality(gap);
             }
         }
+        self.disjuncts = disjuncts;
     }
 
     /// Whether `low <= high` is sure.
     pub(crate) fn is_ordered(&self, low: AffineExpr, high: AffineExpr) -> bool {
-        self.pieces.iter().cloned().all(|mut piece| {
-            let gap = gap(&self.space, &self.inputs, &mut piece, low, high);
-            gap.is_some_and(|gap| piece.implies(&gap, &self.budget) == Ok(true))
-        })
+        self.has_gap(low, high, 0)
     }
 
-    /// Whether `low < high` is sure.
-    pub(crate) fn is_less(&self, low: AffineExpr, high: AffineExpr) -> bool {
-        self.pieces.iter().cloned().all(|mut piece| {
-            let gap = gap(&self.space, &self.inputs, &mut piece, low, high);
-            gap.is_some_and(|gap| piece.implies(&(gap - 1), &self.budget) == Ok(true))
+    /// Whether `high - low >= min` is sure.
+    pub(crate) fn has_gap(&self, low: AffineExpr, high: AffineExpr, min: i64) -> bool {
+        self.disjuncts.iter().cloned().all(|mut disjunct| {
+            let gap = self.gap(&mut disjunct, low, high);
+            gap.is_some_and(|gap| disjunct.implies(&(gap - min), &self.budget) == Ok(true))
         })
     }
 
     /// Whether what has been assumed surely cannot be.
     pub(crate) fn is_impossible(&self) -> bool {
-        self.pieces.iter().all(|piece| piece.is_empty(&self.budget) == Ok(true))
+        self.disjuncts.iter().all(|disjunct| disjunct.is_empty(&self.budget) == Ok(true))
     }
 
     /// Bounds on `high - low`. There are none if the place cannot be reached.
     pub(crate) fn range(&self, low: AffineExpr, high: AffineExpr) -> Interval {
-        let in_piece = |mut piece: Conjunction| {
-            let gap = gap(&self.space, &self.inputs, &mut piece, low, high);
-            gap.and_then(|gap| piece.range(&gap, &self.budget).ok())
-                .unwrap_or(Some(Interval::default()))
-        };
-        self.pieces.iter().cloned().filter_map(in_piece).reduce(Interval::union).unwrap_or_default()
+        let ranges = self.disjuncts.iter().cloned().filter_map(|mut disjunct| {
+            let gap = self.gap(&mut disjunct, low, high);
+            let range = gap.and_then(|gap| disjunct.range(&gap, &self.budget).ok());
+            range.unwrap_or(Some(Interval::default()))
+        });
+        ranges.reduce(Interval::union).unwrap_or_default()
     }
-}
 
-/// `high - low`, without the overflow that subtracting the expressions could have.
-fn gap(
-    space: &Space,
-    inputs: &ValueMap,
-    piece: &mut Conjunction,
-    low: AffineExpr,
-    high: AffineExpr,
-) -> Option<Linear> {
-    Some(space.lower(piece, &[], inputs, high)? - space.lower(piece, &[], inputs, low)?)
+    /// `high - low`, without the overflow that subtracting the expressions could have.
+    fn gap(&self, disjunct: &mut Conjunction, low: AffineExpr, high: AffineExpr) -> Option<Linear> {
+        let mut flat = self.space.flattener(disjunct, &[]);
+        Some(flat.flatten(&self.inputs, high)? - flat.flatten(&self.inputs, low)?)
+    }
 }

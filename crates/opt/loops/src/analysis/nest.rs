@@ -1,18 +1,21 @@
 //! Iteration domains and access relations.
 
 use rustc_hash::FxHashMap;
-use xopt_affine::{For, ValueMap};
+use xopt_affine::For;
 use xopt_ir::Loop;
 use xopt_ir::prelude::*;
-use xopt_memref::{Access, uncast};
+use xopt_memref::uncast;
 use xopt_pass::{Base, SideEffect};
 use xopt_presburger::{Budget, Conjunction, Linear, Relation, Set};
 
-use super::space::{Counter, Domain, Space};
-use crate::declined::{Result, require};
+use super::space::{Domain, Space, affine_bounds};
+use super::{accessed_type, address};
+use crate::{Attempt, require};
 
 /// The steps that all questions about one nest may take.
 const BUDGET: u64 = 20_000_000;
+/// What a look at one op takes from that.
+const OP_COST: usize = 100;
 const MAX_LOOPS: usize = 24;
 const MAX_REGIONS: usize = 64;
 const MAX_PARAMS: usize = 256;
@@ -35,7 +38,7 @@ pub struct Nest {
 pub enum Usage {
     /// It touches memory, or may trap.
     SideEffect(SideEffect),
-    /// It is the `affine.yield` that passes values to the next turn of its loop.
+    /// It is the `affine.yield` that passes values to the next iteration of its loop.
     Carry,
 }
 
@@ -48,28 +51,28 @@ pub struct Reference {
     /// What it does.
     pub usage: Usage,
     /// The loop of each dimension of `domain`, outermost first. An `affine.parallel` comes once for
-    /// each counter. A loop that is not affine has one dimension, which is free.
+    /// each induction variable. A loop that is not affine has one dimension, which is free.
     pub loops: Vec<Op>,
-    /// The values of the counters at which it runs.
+    /// The values of the induction variables at which it runs.
     pub domain: Set,
     /// From those to the subscripts of the elements that it touches, for a load or a store. A
     /// subscript that is not affine is free.
-    pub cells: Option<Relation>,
-    /// The subscripts as forms over the parameters and the counters, if it touches one element and
+    pub access_relation: Option<Relation>,
+    /// The subscripts as expressions over the parameters and the induction variables, if it touches one element and
     /// they need no division.
     pub element: Option<Vec<Linear>>,
-    /// Whether it touches all of `cells`, at all of `domain`, and not just some.
+    /// Whether it touches all of those elements, at all of `domain`, and not just some.
     pub is_exact: bool,
-    pub(super) place: Option<Place>,
+    pub(super) buffer: Option<BufferInfo>,
 }
 
 /// The buffer of a reference.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Place {
+pub(super) struct BufferInfo {
     /// Without casts.
-    pub(super) buffer: Value,
+    pub(super) value: Value,
     pub(super) base: Base,
-    /// In how many of the outer loops `buffer` may change from turn to turn.
+    /// In how many of the outer loops it may change from iteration to iteration.
     pub(super) varies_in: usize,
     /// In how many of those it is newly allocated.
     pub(super) fresh_in: usize,
@@ -78,33 +81,30 @@ pub(super) struct Place {
 }
 
 impl Reference {
-    /// The buffer that it reads or writes.
+    /// The buffer that it reads or writes, without casts.
     pub fn buffer(&self) -> Option<Value> {
-        match self.usage {
-            Usage::SideEffect(SideEffect::Read(buffer) | SideEffect::Write(buffer)) => Some(buffer),
-            _ => None,
-        }
+        self.buffer.map(|it| it.value)
+    }
+
+    /// Whether it may do [anything](SideEffect::Anything).
+    pub fn is_opaque(&self) -> bool {
+        self.usage == Usage::SideEffect(SideEffect::Anything)
     }
 
     /// Whether it writes a known buffer.
     pub fn writes(&self) -> bool {
         matches!(self.usage, Usage::SideEffect(SideEffect::Write(_)))
     }
-
-    /// How many dimensions it shares with `other`.
-    pub fn common_loops(&self, other: &Reference) -> usize {
-        self.loops.iter().zip(&other.loops).take_while(|(a, b)| a == b).count()
-    }
 }
 
 impl Nest {
     /// Models an op and all that it runs.
-    pub fn new(ir: &Ir, root: impl Into<Op>) -> Result<Nest> {
+    pub fn new(ir: &Ir, root: impl Into<Op>) -> Attempt<Nest> {
         Nest::of_all(ir, &[root.into()])
     }
 
     /// Models several ops, each of which has run, once, whenever the last one does.
-    pub fn of_all(ir: &Ir, roots: &[Op]) -> Result<Nest> {
+    pub fn of_all(ir: &Ir, roots: &[Op]) -> Attempt<Nest> {
         let &last = roots.last().expect("a nest needs an op");
         let mut space = Space::new(ir, roots);
         let mut has_opaque = false;
@@ -113,7 +113,7 @@ impl Nest {
         for &root in roots {
             let mut walk = ir.walk(root);
             while let Some(op) = walk.next() {
-                budget.spend(100)?;
+                budget.spend(OP_COST)?;
                 has_opaque |= SideEffect::all_of(ir, op).contains(&SideEffect::Anything);
                 space.note_control(op);
                 if let Some((_, subscripts)) = address(ir, op) {
@@ -126,21 +126,14 @@ impl Nest {
         }
         require!(space.params.len() <= MAX_PARAMS, "the nest has over {MAX_PARAMS} symbols");
         let context = space.context(last);
-        let mut builder = Builder {
-            ir,
-            space,
-            has_opaque,
-            budget,
-            loops: Vec::new(),
-            references: Vec::new(),
-            domains: FxHashMap::default(),
-        };
+        let params = space.params.iter().copied().collect();
+        let nest = Nest { params, references: Vec::new(), domains: FxHashMap::default(), budget };
+        let mut builder = NestBuilder { ir, space, has_opaque, loops: Vec::new(), nest };
         roots.iter().try_for_each(|&root| builder.visit(root, &context, 0))?;
-        let Builder { space, references, domains, budget, .. } = builder;
-        Ok(Nest { params: space.params.into_iter().collect(), references, domains, budget })
+        Ok(builder.nest)
     }
 
-    /// The values that stay the same while the ops run, the counters of outer loops among them.
+    /// The values that stay the same while the ops run, the induction variables of outer loops among them.
     pub fn params(&self) -> &[Value] {
         &self.params
     }
@@ -151,7 +144,7 @@ impl Nest {
         &self.references
     }
 
-    /// The values of the counters at which a block runs, if that is known exactly.
+    /// The values of the induction variables at which a block runs, if that is known exactly.
     pub fn domain(&self, block: Block) -> Option<&Set> {
         self.domains.get(&block)
     }
@@ -160,19 +153,6 @@ impl Nest {
     pub fn budget(&self) -> &Budget {
         &self.budget
     }
-}
-
-/// The buffer and the subscripts of a load or a store.
-pub(crate) fn address(ir: &Ir, op: Op) -> Option<(Value, ValueMap)> {
-    let access = ir.interface::<dyn Access>(op)?;
-    let (map, operands) = access.subscripts(ir);
-    Some((access.buffer(ir), ValueMap { map, operands }))
-}
-
-/// The type of what a load or a store moves.
-pub(crate) fn accessed_type(ir: &Ir, op: Op) -> Option<Type> {
-    let stored = ir.interface::<dyn Access>(op)?.stored(ir);
-    Some(ir.ty(stored.unwrap_or_else(|| ir.result(op, 0))))
 }
 
 /// Whether the layout of a memref shows that no two elements overlap.
@@ -185,64 +165,55 @@ fn is_injective(ty: Type) -> bool {
     let mut steps: Vec<(Option<i64>, i64)> =
         long.map(|(stride, &size)| (stride.checked_abs(), size)).collect();
     steps.sort_unstable();
-    // Each stride must clear all that the shorter ones reach. `DYNAMIC` has no magnitude.
+    // Each stride must clear all that the shorter ones reach. `DYNAMIC` fails the arithmetic.
     let mut reach = Some(0i64);
-    steps.into_iter().all(|(stride, size)| {
-        let Some((stride, so_far)) = stride.zip(reach) else { return false };
-        reach =
-            (size != DYNAMIC).then(|| stride.checked_mul(size - 1)?.checked_add(so_far)).flatten();
-        stride > so_far
-    })
+    for (stride, size) in steps {
+        let Some((stride, so_far)) = stride.zip(reach).filter(|(a, b)| a > b) else { return false };
+        let last = size.checked_sub(1);
+        reach = last.and_then(|last| stride.checked_mul(last)?.checked_add(so_far));
+    }
+    true
 }
 
-struct Builder<'a> {
+struct NestBuilder<'a> {
     ir: &'a Ir,
     space: Space<'a>,
     has_opaque: bool,
-    budget: Budget,
     loops: Vec<Op>,
-    references: Vec<Reference>,
-    domains: FxHashMap<Block, Set>,
+    nest: Nest,
 }
 
-impl Builder<'_> {
-    fn visit(&mut self, op: Op, domain: &Domain, depth: usize) -> Result {
+impl NestBuilder<'_> {
+    fn visit(&mut self, op: Op, domain: &Domain, depth: usize) -> Attempt {
         let ir = self.ir;
-        for touch in SideEffect::all_of(ir, op) {
-            if touch != SideEffect::Trap
-                || self.has_opaque && (depth > 0 || !SideEffect::runs_contents(ir, op))
-            {
-                self.add(op, Usage::SideEffect(touch), domain)?;
+        let runs_contents = SideEffect::runs_contents(ir, op);
+        for effect in SideEffect::all_of(ir, op) {
+            if effect != SideEffect::Trap || self.has_opaque && (depth > 0 || !runs_contents) {
+                self.add(op, Usage::SideEffect(effect), domain)?;
             }
         }
-        if !SideEffect::runs_contents(ir, op) {
+        if !runs_contents {
             return Ok(());
         }
-        let mut counters: Vec<_> =
-            Counter::all_of(ir, op).iter().map(|it| Some(it.value)).collect();
-        if counters.is_empty() && ir.name(op).implements::<dyn Loop>() {
-            counters.push(None);
+        let mut ivs = Vec::from_iter(affine_bounds(ir, op).iter().map(|it| Some(it.iv)));
+        if ivs.is_empty() && ir.name(op).implements::<dyn Loop>() {
+            ivs.push(None);
         }
         let outer = self.loops.len();
-        self.loops.resize(outer + counters.len(), op);
+        self.loops.resize(outer + ivs.len(), op);
         require!(self.loops.len() <= MAX_LOOPS && depth < MAX_REGIONS, "the nest is too deep");
         for &region in ir.regions(op) {
-            let mut inside = domain.clone();
-            inside.counters.extend(&counters);
-            inside
-                .pieces
-                .iter_mut()
-                .for_each(|piece| *piece = piece.embed(piece.vars() + counters.len(), |var| var));
+            let widen = |it: &Conjunction| it.embed(it.vars() + ivs.len(), |var| var);
+            let disjuncts = domain.disjuncts.iter().map(widen).collect();
+            let mut inside = Domain { disjuncts, ivs: [&domain.ivs[..], &ivs].concat(), ..*domain };
             self.space.restrict(&mut inside, region);
-            let simple = inside
-                .pieces
-                .drain(..)
-                .filter_map(|piece| piece.simplify(&self.budget).transpose());
-            inside.pieces = simple.collect::<Result<_, _>>()?;
-            if let Some(block) = ir.entry_block(region).filter(|_| inside.is_exact) {
-                let params = self.space.params.len();
-                let dims = self.loops.len();
-                self.domains.insert(block, Set::new(params, dims, inside.pieces.clone()));
+            for disjunct in std::mem::take(&mut inside.disjuncts) {
+                inside.disjuncts.extend(disjunct.simplify(&self.nest.budget)?);
+            }
+            if inside.is_exact
+                && let Some(block) = ir.entry_block(region)
+            {
+                self.nest.domains.insert(block, self.as_set(&inside));
             }
             for inner in ir.blocks(region).flat_map(|block| ir.ops(block)) {
                 self.visit(inner, &inside, depth + 1)?;
@@ -255,86 +226,88 @@ impl Builder<'_> {
         Ok(())
     }
 
-    fn add(&mut self, op: Op, usage: Usage, domain: &Domain) -> Result {
-        let size = |piece: &Conjunction| piece.vars() * (1 + piece.inequalities().len());
-        self.budget.spend(domain.pieces.iter().map(size).sum())?;
+    fn as_set(&self, domain: &Domain) -> Set {
+        Set::new(self.nest.params.len(), self.loops.len(), domain.disjuncts.clone())
+    }
+
+    fn add(&mut self, op: Op, usage: Usage, domain: &Domain) -> Attempt {
+        let size = |disjunct: &Conjunction| disjunct.vars() * (1 + disjunct.inequalities().len());
+        self.nest.budget.spend(domain.disjuncts.iter().map(size).sum())?;
         let mut is_exact = domain.is_exact;
-        let cells = self.cells(op, domain, &mut is_exact);
-        is_exact &= cells.is_some() || usage == Usage::Carry;
-        let element = self.element(op, domain);
-        let domain = Set::new(self.space.params.len(), self.loops.len(), domain.pieces.clone());
-        let reference = Reference {
+        let access_relation = self.access_relation(op, domain, &mut is_exact);
+        let buffer = match usage {
+            Usage::SideEffect(SideEffect::Read(it) | SideEffect::Write(it)) => Some(it),
+            _ => None,
+        };
+        self.nest.references.push(Reference {
             op,
             usage,
             loops: self.loops.clone(),
-            domain,
-            cells,
-            element,
-            is_exact,
-            place: None,
-        };
-        self.references
-            .push(Reference { place: reference.buffer().map(|it| self.place(it)), ..reference });
+            domain: self.as_set(domain),
+            is_exact: is_exact && (access_relation.is_some() || usage == Usage::Carry),
+            access_relation,
+            element: self.element(op, domain),
+            buffer: buffer.map(|it| self.buffer_info(it)),
+        });
         Ok(())
     }
 
     fn element(&self, op: Op, domain: &Domain) -> Option<Vec<Linear>> {
         let (buffer, subscripts) = address(self.ir, op)?;
-        let mut scratch = Conjunction::universe(self.space.params.len() + self.loops.len());
-        let form = |&expr| self.space.lower(&mut scratch, &domain.counters, &subscripts, expr);
-        let forms = subscripts.map.results().iter().map(form).collect::<Option<Vec<_>>>()?;
-        let is_one = accessed_type(self.ir, op)? == self.ir.ty(buffer).element();
-        (is_one && scratch.divisions().is_empty()).then_some(forms)
+        let mut scratch = Conjunction::universe(self.nest.params.len() + self.loops.len());
+        let mut flat = self.space.flattener(&mut scratch, &domain.ivs);
+        let exprs = subscripts.map.results().iter().map(|&expr| flat.flatten(&subscripts, expr));
+        let exprs = exprs.collect::<Option<_>>()?;
+        let is_one = accessed_type(self.ir, op) == self.ir.ty(buffer).element();
+        (is_one && scratch.divisions().is_empty()).then_some(exprs)
     }
 
-    fn cells(&self, op: Op, domain: &Domain, is_exact: &mut bool) -> Option<Relation> {
-        let ((buffer, subscripts), moved) = (address(self.ir, op)?, accessed_type(self.ir, op)?);
-        let params = self.space.params.len();
+    /// Clears `is_exact` if a subscript is not affine.
+    fn access_relation(&self, op: Op, domain: &Domain, is_exact: &mut bool) -> Option<Relation> {
+        let (buffer, subscripts) = address(self.ir, op)?;
+        let params = self.nest.params.len();
         let dims = self.loops.len();
         let rank = subscripts.map.results().len();
         // A vector covers a box in the last dimensions.
-        let lanes = if moved == self.ir.ty(buffer).element() {
-            &[]
-        } else {
-            moved.shape().filter(|_| !moved.is_scalable())?
+        let lanes = match accessed_type(self.ir, op) {
+            moved if moved == self.ir.ty(buffer).element() => &[],
+            moved if moved.is_scalable() => return None,
+            moved => moved.shape()?,
         };
         let first_wide = rank.checked_sub(lanes.len())?;
-        let mut touched = |piece: &Conjunction| {
-            let mut piece = piece.embed(params + dims + rank, |var| var);
+        let touched = domain.disjuncts.iter().map(|disjunct| {
+            let mut disjunct = disjunct.embed(params + dims + rank, |var| var);
             for (index, &expr) in subscripts.map.results().iter().enumerate() {
-                let Some(start) = self.space.lower(&mut piece, &domain.counters, &subscripts, expr)
-                else {
+                let mut flat = self.space.flattener(&mut disjunct, &domain.ivs);
+                let Some(start) = flat.flatten(&subscripts, expr) else {
                     *is_exact = false;
                     continue;
                 };
                 let lane = Linear::var(params + dims + index) - start;
                 if let Some(wide) = index.checked_sub(first_wide) {
-                    piece.add_inequality(-lane.clone() + lanes[wide] - 1);
-                    piece.add_inequality(lane);
+                    disjunct.add_inequality(lane.negate() + lanes[wide]);
+                    disjunct.add_inequality(lane);
                 } else {
-                    piece.add_equality(lane);
+                    disjunct.add_equality(lane);
                 }
             }
-            piece
-        };
-        Some(Relation::new(
-            dims,
-            Set::new(params, dims + rank, domain.pieces.iter().map(&mut touched)),
-        ))
+            disjunct
+        });
+        Some(Relation::new(dims, Set::new(params, dims + rank, touched)))
     }
 
-    fn place(&self, used: Value) -> Place {
+    fn buffer_info(&self, used: Value) -> BufferInfo {
         let ir = self.ir;
-        let buffer = uncast(ir, used).unwrap_or(used);
+        let value = uncast(ir, used).unwrap_or(used);
         let base = Base::of(ir, used);
         let loops_around =
             |value| self.loops.iter().take_while(|&&it| ir.is_defined_inside(value, it)).count();
-        Place {
-            buffer,
+        BufferInfo {
+            value,
             base,
-            varies_in: if self.space.is_invariant(buffer) { 0 } else { loops_around(buffer) },
+            varies_in: if self.space.is_invariant(value) { 0 } else { loops_around(value) },
             fresh_in: if let Base::Allocation(fresh) = base { loops_around(fresh) } else { 0 },
-            is_injective: is_injective(ir.ty(buffer)) || is_injective(ir.ty(used)),
+            is_injective: is_injective(ir.ty(value)) || is_injective(ir.ty(used)),
         }
     }
 }

@@ -6,8 +6,8 @@ use xopt_ir::{Function, Severity};
 use xopt_pass::prelude::*;
 
 use super::describe::{interval, reference};
-use super::{Direction, Nest, footprint, trip_count_range};
-use crate::declined::Result as Answer;
+use super::{Dependence, Direction, Nest, footprint, trip_count_range};
+use crate::Attempt;
 
 /// Reports each dependence in each affine loop nest, as a remark at its source.
 #[pass(name = "affine-print-dependences", on = dyn Function)]
@@ -22,19 +22,32 @@ fn print_dependences(
 ) -> Result {
     let mut notes = Vec::new();
     let mut walk = ir.walk(function).skip_isolated();
-    while let Some(op) = walk.next() {
-        if ir.is::<For>(op) || ir.is::<Parallel>(op) {
-            walk.skip_contents();
-            if let Err(reason) = note_nest(ir, op, relations, &mut notes) {
-                notes.push((op, format!("dependences unknown: {reason}")));
-            } else if sizes {
-                notes.extend(
-                    ir.walk(op)
-                        .skip_isolated()
-                        .of_kind()
-                        .map(|it: For| (it.into(), size_of(ir, it))),
-                );
+    while let Some(root) = walk.next() {
+        if !ir.is::<For>(root) && !ir.is::<Parallel>(root) {
+            continue;
+        }
+        walk.skip_contents();
+        let outcome = Nest::new(ir, root).and_then(|nest| {
+            for access in nest.references() {
+                if relations && let Some(relation) = &access.access_relation {
+                    let text = format!("{} touches {relation}", reference(ir, access, None));
+                    notes.push((access.op, text));
+                }
             }
+            nest.for_each_dependence(ir, .., |dependence| {
+                let mut text = summary(ir, &nest, &dependence)?;
+                if relations {
+                    text += &format!(": {}", dependence.pairs);
+                }
+                notes.push((nest.references()[dependence.source].op, text));
+                Ok(())
+            })
+        });
+        if let Err(reason) = outcome {
+            notes.push((root, format!("dependences unknown: {reason}")));
+        } else if sizes {
+            let loops = ir.walk(root).skip_isolated().of_kind::<For>();
+            notes.extend(loops.map(|it| (it.into(), size_of(ir, it))));
         }
     }
     for (op, text) in notes {
@@ -43,36 +56,17 @@ fn print_dependences(
     Ok(())
 }
 
-fn note_nest(ir: &Ir, root: Op, relations: bool, notes: &mut Vec<(Op, String)>) -> Answer {
-    let nest = Nest::new(ir, root)?;
-    for access in nest.references().iter().filter(|_| relations) {
-        notes.extend(
-            access.cells.iter().map(|cells| {
-                (access.op, format!("{} touches {cells}", reference(ir, access, None)))
-            }),
-        );
-    }
-    nest.for_each_dependence(ir, .., |dependence| {
-        let directions = Vec::from_iter(
-            nest.distances(&dependence)?.iter().map(|it| Direction::of(it).to_string()),
-        );
-        let kind = format!("{:?}", dependence.kind).to_lowercase();
-        let carrier = if dependence.level < directions.len() {
-            format!("at depth {}", dependence.level + 1)
-        } else {
-            "within one turn".into()
-        };
-        let mut text = format!(
-            "{kind} dependence {carrier}, direction ({}): {}",
-            directions.join(", "),
-            nest.describe(ir, &dependence)
-        );
-        if relations {
-            text += &format!(": {}", dependence.pairs);
-        }
-        notes.push((nest.references()[dependence.source].op, text));
-        Ok(())
-    })
+fn summary(ir: &Ir, nest: &Nest, dependence: &Dependence) -> Attempt<String> {
+    let distances = nest.distances(dependence)?;
+    let directions = Vec::from_iter(distances.iter().map(|it| Direction::of(it).to_string()));
+    let kind = format!("{:?}", dependence.kind).to_lowercase();
+    let carrier = if dependence.level < dependence.common_loops {
+        format!("at depth {}", dependence.level + 1)
+    } else {
+        "within one iteration".into()
+    };
+    let words = nest.describe(ir, dependence);
+    Ok(format!("{kind} dependence {carrier}, direction ({}): {words}", directions.join(", ")))
 }
 
 fn size_of(ir: &Ir, of: For) -> String {

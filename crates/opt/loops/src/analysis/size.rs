@@ -3,64 +3,50 @@
 use indexmap::IndexMap;
 use xopt_affine::For;
 use xopt_ir::prelude::*;
-use xopt_presburger::{Integer, Interval, Linear, Relation, Set};
+use xopt_presburger::{Budget, Integer, Interval, Linear, Relation, Set};
 
-use super::{Facts, Nest};
-use crate::transform::terms::Terms;
+use super::{Bounds, MapInputs, Nest, Usage, element_bytes};
 
-/// Bounds on how often the body of a loop runs each time, over all turns of the loops around it.
+/// Bounds on the trip count of a loop, over all iterations of the loops around it.
 pub fn trip_count_range(ir: &Ir, of: For) -> Interval {
-    let mut terms = Terms::new(of);
-    let lower = terms.import(ir, &of.lower_bound(ir));
-    let upper = terms.import(ir, &of.upper_bound(ir));
-    let facts = Facts::at(ir, of, terms.inputs());
-    let spans = lower.iter().flat_map(|&low| upper.iter().map(move |&high| (low, high)));
-    let narrower = |a: Interval, b: Interval| Interval {
-        min: a.min.min(b.min),
-        max: a.max.into_iter().chain(b.max).min(),
-    };
-    let span = spans.map(|(low, high)| facts.range(low, high)).reduce(narrower).unwrap_or_default();
-    let turns = |span: Integer| span.div_ceil(&of.step(ir).into()).max(Integer::ZERO);
-    Interval { min: Some(span.min.map_or(Integer::ZERO, turns)), max: span.max.map(turns) }
-}
-
-/// The size of a memref's elements, with 8 bytes for a lane of no known width.
-pub(crate) fn element_bytes(memref: Type) -> u64 {
-    let lanes = memref.element().element_count().unwrap_or(1) as u64;
-    lanes.saturating_mul(memref.element().lane().number_bytes().unwrap_or(8) as u64)
+    let mut inputs = MapInputs::new(of);
+    let [lower, upper] = [of.lower_bound(ir), of.upper_bound(ir)].map(|it| inputs.import(ir, &it));
+    let bounds = Bounds { lower, upper, step: of.step(ir) };
+    let facts = inputs.facts(ir);
+    let spans = Vec::from_iter(bounds.pairs().map(|(lower, upper)| facts.range(lower, upper)));
+    let min = spans.iter().map(|span| span.min.as_ref()).min().flatten();
+    let max = spans.iter().filter_map(|span| span.max.as_ref()).min();
+    let trip_count = |span: &Integer| span.div_ceil(&bounds.step.into()).max(Integer::ZERO);
+    Interval { min: Some(min.map_or(Integer::ZERO, trip_count)), max: max.map(trip_count) }
 }
 
 /// The most bytes that one run of an op touches, counting a box around what it touches of each
 /// buffer. `None` if that has no constant bound.
 pub fn footprint(ir: &Ir, op: impl Into<Op>) -> Option<u64> {
     let nest = Nest::new(ir, op).ok()?;
-    let params = nest.params().len();
-    let budget = nest.budget();
     let mut touched: IndexMap<Value, Set> = IndexMap::new();
-    for reference in nest.references().iter().filter(|it| it.usage != super::Usage::Carry) {
-        let buffer = reference.place?.buffer;
-        let cells = match &reference.cells {
-            Some(cells) => cells.range(budget).ok()?,
-            None => Set::universe(params, ir.ty(buffer).rank()?),
+    for reference in nest.references().iter().filter(|it| it.usage != Usage::Carry) {
+        let buffer = reference.buffer()?;
+        let elements = match &reference.access_relation {
+            Some(relation) => relation.range(nest.budget()).ok()?,
+            None => Set::universe(nest.params().len(), ir.ty(buffer).rank()?),
         };
-        touched.entry(buffer).and_modify(|all| *all = all.union(&cells)).or_insert(cells);
+        touched.entry(buffer).and_modify(|all| *all = all.union(&elements)).or_insert(elements);
     }
-    touched.iter().try_fold(0u64, |total, (&buffer, cells)| {
-        let ty = ir.ty(buffer);
-        let rank = cells.dims();
-        let both = cells
-            .embed(2 * rank, |dim| dim)
-            .intersection(&cells.embed(2 * rank, |dim| rank + dim), budget)
-            .ok()?;
-        let offsets = Relation::new(rank, both).deltas(budget).ok()?;
-        let bytes =
-            ty.shape()?.iter().enumerate().try_fold(element_bytes(ty), |bytes, (dim, &size)| {
-                let widest = offsets.range(&(Linear::var(params + dim) + 1), budget).ok()?;
-                let extent = widest.map_or(Some(0), |it| it.max?.to_i64());
-                let extent =
-                    extent.into_iter().chain(Some(size).filter(|&it| it != DYNAMIC)).min()?;
-                bytes.checked_mul(extent.try_into().ok()?)
-            })?;
-        total.checked_add(bytes)
+    touched.iter().try_fold(0u64, |total, (&buffer, elements)| {
+        total.checked_add(box_bytes(ir.ty(buffer), elements, nest.budget())?)
     })
+}
+
+/// The size of a box that holds some elements of a memref, whatever the parameters are.
+fn box_bytes(memref: Type, elements: &Set, budget: &Budget) -> Option<u64> {
+    let offsets = Relation::product(elements, elements, budget).ok()?.deltas(budget).ok()?;
+    let mut bytes = element_bytes(memref);
+    for (dim, &size) in memref.shape()?.iter().enumerate() {
+        let widest = offsets.range(&(Linear::var(elements.params() + dim) + 1), budget).ok()?;
+        let reached = widest.map_or(Some(0), |it| it.max?.to_i64());
+        let extent = if size == DYNAMIC { reached? } else { reached.unwrap_or(size).min(size) };
+        bytes = bytes.checked_mul(extent.try_into().ok()?)?;
+    }
+    Some(bytes)
 }

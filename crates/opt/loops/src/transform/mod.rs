@@ -14,7 +14,6 @@ mod peel;
 mod scalars;
 mod simplify;
 mod skew;
-pub(crate) mod terms;
 mod tile;
 mod unroll;
 mod walk;
@@ -34,3 +33,15 @@ pub use skew::skew;
 pub use tile::{separate_full_tiles, tile};
 pub use unroll::{unroll, unroll_fully};
 pub use walk::perfect_nest;
+
+/// What nearly every transformation needs.
+mod prelude {
+    pub(super) use xopt_affine::For;
+    pub(super) use xopt_ir::Function;
+    pub(super) use xopt_ir::prelude::*;
+    pub(super) use xopt_pass::prelude::*;
+
+    pub(super) use super::walk::attempt;
+    pub(super) use crate::analysis::{Bounds, MapInputs, Side};
+    pub(super) use crate::{Attempt, Nest, decline, require};
+}

@@ -1,16 +1,13 @@
-//! `--affine-parallelize`
+//! Parallelization: a loop that carries no dependence, but for reductions, becomes `affine.parallel`.
 
-use xopt_affine::{For, Parallel};
-use xopt_arith::{AddF, AddI, AndI, AtomicRmwKind, FastMath, MaximumF, MinimumF, MulF, MulI, OrI};
-use xopt_ir::Function;
-use xopt_ir::prelude::*;
-use xopt_pass::prelude::*;
+use xopt_affine::Parallel;
+use xopt_arith::AtomicRmwKind;
 
-use super::edit::move_turn;
-use super::walk::{attempt, loops_in};
+use super::edit::move_iteration;
+use super::prelude::*;
+use super::walk::loops_in;
+use crate::DependenceKind;
 use crate::analysis::position;
-use crate::declined::{Declined, Result, require};
-use crate::{DependenceKind, Nest};
 
 /// Turns each affine loop that carries no dependence into an `affine.parallel`.
 #[pass(name = "affine-parallelize", title = "AffineParallelize", on = dyn Function)]
@@ -23,15 +20,13 @@ fn parallelize_loops(
     max_nested: usize,
     /// Also take loops that carry reductions whose order does not matter.
     parallel_reductions: bool,
-) -> xopt_ir::Result {
+) -> Result {
     for it in loops_in(ir, function) {
         attempt(ir, cx, it, "parallelized", |ir| {
             let around = ir.ancestors(it).filter(|&op| ir.is::<Parallel>(op)).count();
             require!(around < max_nested, "it is inside {around} parallel loops already");
-            require!(
-                parallel_reductions || it.iter_args(ir).is_empty(),
-                "it carries values, and parallel-reductions is off"
-            );
+            let is_allowed = parallel_reductions || it.iter_args(ir).is_empty();
+            require!(is_allowed, "it carries values, and parallel-reductions is off");
             parallelize(ir, it)
         });
     }
@@ -40,71 +35,52 @@ fn parallelize_loops(
 
 /// Replaces a loop by an `affine.parallel`. What it carries must be reductions that give the same
 /// bits in any order, or whose `fastmath` flags allow other bits.
-pub fn parallelize(ir: &mut Ir, of: For) -> Result<Parallel> {
-    let (inits, yielded) = (of.inits(ir), of.yielded(ir));
-    let reductions =
-        of.iter_args(ir).iter().zip(&yielded).map(|(&carried, &next)| reduction(ir, carried, next));
-    let reductions: Vec<(AtomicRmwKind, Op)> = reductions.collect::<Result<_>>()?;
+pub fn parallelize(ir: &mut Ir, of: For) -> Attempt<Parallel> {
+    let mut kinds = Vec::new();
+    for (&carried, next) in of.iter_args(ir).iter().zip(of.yielded(ir)) {
+        kinds.push((reduction(ir, carried, next)?, ir.ty(carried)));
+    }
     let nest = Nest::new(ir, of)?;
     nest.for_each_dependence(ir, 0..1, |it| match it.kind {
         DependenceKind::Carried => Ok(()),
-        _ => nest.forbid(ir, &it, &[]),
+        _ => decline!("{}", nest.describe(ir, &it)),
     })?;
 
-    for (&(_, update), carried) in reductions.iter().zip(Values::from(of.iter_args(ir))) {
-        let part = ir.operand(update, usize::from(ir.operand(update, 0) == carried));
-        ir.replace_op(update, part);
+    for carried in Values::from(of.iter_args(ir)) {
+        let update = ir.uses(carried).next().expect("a reduction uses it");
+        ir.replace_op(update.op, ir.operand(update.op, 1 - update.index));
     }
-    let kinds: Vec<_> =
-        reductions.iter().zip(&inits).map(|(it, &init)| (it.0, ir.ty(init))).collect();
     ir.focus(of);
-    let (lower, upper, step) = (of.lower_bound(ir), of.upper_bound(ir), of.step(ir));
-    let parallel = Parallel::build(ir, &[lower], &[upper], &[step], &kinds, |ir, counters| {
-        move_turn(ir, of, counters[0], &[])
+    let [lower, upper] = [[of.lower_bound(ir)], [of.upper_bound(ir)]];
+    let parallel = Parallel::build(ir, &lower, &upper, &[of.step(ir)], &kinds, |ir, ivs| {
+        move_iteration(ir, of, ivs[0], &[])
     });
-    let totals = kinds.iter().zip(inits).zip(parallel.results(ir));
-    let totals: Values =
-        totals.filter_map(|((kind, init), total)| kind.0.combine(ir, init, total)).collect();
+    let mut totals = Values::new();
+    for (((kind, _), init), total) in kinds.iter().zip(of.inits(ir)).zip(parallel.results(ir)) {
+        totals.extend(kind.combine(ir, init, total));
+    }
     ir.replace_op(of, totals);
     Ok(parallel)
 }
 
-/// How `next` is made of `carried`, and by which op, if nothing else sees either.
-fn reduction(ir: &Ir, carried: Value, next: Value) -> Result<(AtomicRmwKind, Op)> {
-    let is_private = |&op: &Op| {
-        ir.has_one_use(carried) && ir.has_one_use(next) && ir.users(carried).all(|user| user == op)
+/// How `next` is made of `carried`, if nothing else sees either.
+fn reduction(ir: &Ir, carried: Value, next: Value) -> Attempt<AtomicRmwKind> {
+    use Operator::{Add, And, FAdd, FMul, Maximum, Minimum, Mul, Or};
+    let is_private = |&op: &Op| ir.uses(carried).map(|it| it.op).eq([op]) && ir.has_one_use(next);
+    let update = ir.defining_op(next).filter(is_private);
+    let update = update.ok_or("it carries a value that is not a reduction")?;
+    let may_reorder = ir.arith_flags(update).contains(ArithFlags::REASSOC | ArithFlags::NSZ);
+    let kind = match ir.operator(update) {
+        Some(operator @ (Add | Mul | And | Or | Minimum | Maximum)) => AtomicRmwKind::of(operator),
+        Some(operator @ (FAdd | FMul)) if may_reorder => AtomicRmwKind::of(operator),
+        _ => None,
     };
-    let Some(update) = ir.defining_op(next).filter(is_private) else {
-        return Err(Declined::new("it carries a value that is not a reduction"));
-    };
-    let may_reorder =
-        |flags: Flags<FastMath>| flags.contains(FastMath::Reassoc) && flags.contains(FastMath::Nsz);
-    let kinds = [
-        (ir.is::<AddI>(update), AtomicRmwKind::Addi),
-        (ir.is::<MulI>(update), AtomicRmwKind::Muli),
-        (ir.is::<AndI>(update), AtomicRmwKind::Andi),
-        (ir.is::<OrI>(update), AtomicRmwKind::Ori),
-        (ir.is::<MinimumF>(update), AtomicRmwKind::Minimumf),
-        (ir.is::<MaximumF>(update), AtomicRmwKind::Maximumf),
-        (
-            ir.cast::<AddF>(update).is_some_and(|it| may_reorder(it.fastmath(ir))),
-            AtomicRmwKind::Addf,
-        ),
-        (
-            ir.cast::<MulF>(update).is_some_and(|it| may_reorder(it.fastmath(ir))),
-            AtomicRmwKind::Mulf,
-        ),
-    ];
     let ty = ir.ty(next);
-    let kind = kinds.into_iter().find(|&(is_it, kind)| {
-        is_it && (ty.is_int() || ty.is_float()) && kind.identity(ty).is_some()
-    });
-    let reason = || {
-        Declined::new(format_args!(
-            "the '{}'{} is not an exact reduction",
-            ir.name(update),
-            position(ir, update)
-        ))
-    };
-    Ok((kind.ok_or_else(reason)?.1, update))
+    let is_plain = ir.has_no_effects(update) && (ty.is_int() || ty.is_float());
+    match kind {
+        Some(kind) if is_plain && kind.identity(ty).is_some() => Ok(kind),
+        _ => {
+            decline!("the '{}'{} is not an exact reduction", ir.name(update), position(ir, update))
+        }
+    }
 }

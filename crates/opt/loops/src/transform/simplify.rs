@@ -1,13 +1,11 @@
-//! `--affine-simplify-structures`
+//! Simplifies maps, bounds and conditions in the context of the loops and conditions around them.
 
-use xopt_affine::{Apply, For, If, ValueMap};
-use xopt_ir::Function;
-use xopt_ir::prelude::*;
-use xopt_pass::prelude::*;
+use xopt_affine::{Apply, If, ValueMap};
 
 use super::edit::{is_taken_as_symbol, simplify_maps};
+use super::prelude::*;
 use super::walk::ordinary_ops;
-use crate::analysis::Facts;
+use crate::analysis::{Facts, trip_count_range};
 
 /// Longer lists of bounds or constraints are left as they are.
 const MAX_RESULTS: usize = 32;
@@ -28,15 +26,16 @@ pub fn simplify_structures(ir: &mut Ir, root: impl Into<Op>) {
             continue;
         }
         simplify_maps(ir, op);
-        let may_go =
-            !ir.regions(op).is_empty() && !ir.results(op).any(|it| is_taken_as_symbol(ir, it));
+        let may_go = || !ir.results(op).any(|it| is_taken_as_symbol(ir, it));
         if let Some(it) = ir.cast::<For>(op) {
-            if may_go && never_runs(ir, it) {
+            if may_go() && trip_count_range(ir, it).max.is_some_and(|max| max.is_zero()) {
                 ir.replace_op(it, it.inits(ir));
             } else {
                 prune_bounds(ir, it);
             }
-        } else if let Some(choice) = ir.cast::<If>(op).filter(|_| may_go) {
+        } else if let Some(choice) = ir.cast::<If>(op)
+            && may_go()
+        {
             simplify_choice(ir, choice);
         }
     }
@@ -47,37 +46,32 @@ pub fn simplify_structures(ir: &mut Ir, root: impl Into<Op>) {
     }
 }
 
-fn never_runs(ir: &Ir, of: For) -> bool {
-    crate::trip_count_range(ir, of).max.is_some_and(|most| most.is_zero())
-}
-
 /// Drops each bound of a loop that another one is always at least as tight as.
 pub(super) fn prune_bounds(ir: &mut Ir, of: For) {
-    let pruned = |ir: &Ir, bound: ValueMap, is_lower: bool| {
-        let mut kept = bound.map.results().to_vec();
-        if !(2..=MAX_RESULTS).contains(&kept.len()) {
-            return None;
-        }
+    let old = [of.lower_bound(ir), of.upper_bound(ir)];
+    let new = [pruned(ir, of, &old[0], Side::Lower), pruned(ir, of, &old[1], Side::Upper)];
+    if new != old {
+        of.set_lower_bound(ir, &new[0]).set_upper_bound(ir, &new[1]);
+        simplify_maps(ir, of.into());
+    }
+}
+
+fn pruned(ir: &Ir, of: For, bound: &ValueMap, side: Side) -> ValueMap {
+    let mut kept = bound.map.results().to_vec();
+    if (2..=MAX_RESULTS).contains(&kept.len()) {
         let facts = Facts::at(ir, of, bound.clone());
         for index in (0..kept.len()).rev() {
             let expr = kept.remove(index);
-            if !kept.iter().any(|&other| {
-                if is_lower { facts.is_ordered(expr, other) } else { facts.is_ordered(other, expr) }
-            }) {
+            let is_as_tight = |&other: &AffineExpr| match side {
+                Side::Lower => facts.is_ordered(expr, other),
+                Side::Upper => facts.is_ordered(other, expr),
+            };
+            if !kept.iter().any(is_as_tight) {
                 kept.insert(index, expr);
             }
         }
-        (kept.len() < bound.map.results().len())
-            .then(|| ValueMap { map: bound.map.with_results(kept), ..bound })
-    };
-    let lower = pruned(ir, of.lower_bound(ir), true).map(|it| of.set_lower_bound(ir, &it));
-    if pruned(ir, of.upper_bound(ir), false)
-        .map(|it| of.set_upper_bound(ir, &it))
-        .or(lower)
-        .is_some()
-    {
-        simplify_maps(ir, of.into());
     }
+    ValueMap::new(bound.map.with_results(kept), &bound.operands)
 }
 
 fn simplify_choice(ir: &mut Ir, choice: If) {
@@ -98,21 +92,13 @@ fn simplify_choice(ir: &mut Ir, choice: If) {
         }
     }
     if needed.is_empty() || facts.is_impossible() {
-        let taken =
-            if needed.is_empty() { Some(choice.then_body(ir)) } else { choice.else_body(ir) };
-        let mut results = Values::new();
-        if let Some((block, end)) = taken.and_then(|block| Some((block, ir.last_op(block)?))) {
-            results.extend(ir.operands(end));
-            ir.erase_op(end);
-            ir.inline_block(block, Point::before(choice), &[]);
-        }
-        ir.replace_op(choice, results);
+        let taken = ir.entry_block(ir.region(choice, if needed.is_empty() { 0 } else { 1 }));
+        let results = taken.map(|block| ir.inline_body(block, Point::before(choice), &[]));
+        ir.replace_op(choice, results.unwrap_or_default());
     } else if needed.len() < condition.constraints().len() {
         let (exprs, equalities): (Vec<_>, Vec<_>) = needed.into_iter().unzip();
-        choice.set_condition(
-            ir,
-            IntegerSet::new(condition.expressions().with_results(exprs), &equalities),
-        );
+        let exprs = condition.expressions().with_results(exprs);
+        choice.set_condition(ir, IntegerSet::new(exprs, &equalities));
         simplify_maps(ir, choice.into());
     }
 }

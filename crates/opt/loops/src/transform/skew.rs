@@ -1,17 +1,11 @@
-//! `--affine-loop-skew`
+//! Loop skewing: adds a multiple of an outer induction variable to an inner one. The iterations keep
+//! their order, but the distance `(1, -1)` becomes `(1, 0)`, so that the loops can be tiled.
 
-use xopt_affine::For;
-use xopt_ir::Function;
-use xopt_ir::prelude::*;
-use xopt_pass::prelude::*;
+use super::prelude::*;
+use super::walk::perfect_nests;
+use crate::analysis::shifted;
 
-use super::edit::{reindex, set_bounds};
-use super::overflow::overflow_safe_bounds;
-use super::terms::{Bounds, Terms};
-use super::walk::{attempt, perfect_nests};
-use crate::Nest;
-use crate::declined::{Declined, Result, require};
-
+/// The largest factor that is searched for, and the largest that may be given.
 const MAX_NEEDED: i64 = 8;
 const MAX_FACTOR: u64 = 1 << 16;
 
@@ -23,7 +17,7 @@ fn skew_loops(
     cx: &mut PassCx,
     /// Instead, skew the second loop of each nest by this multiple of the first.
     factor: i64,
-) -> xopt_ir::Result {
+) -> Result {
     for band in perfect_nests(ir, function).into_iter().filter(|band| band.len() > 1) {
         if factor != 0 {
             attempt(ir, cx, band[1], "skewed", |ir| skew(ir, band[0], band[1], factor));
@@ -33,10 +27,8 @@ fn skew_loops(
             // A skew does not change the dependences that loops inside its outer one carry.
             for outer in (0..inner).rev() {
                 let needed = needed_factor(ir, band[outer], inner - outer);
-                if needed != Ok(0)
-                    && attempt(ir, cx, it, "skewed", |ir| skew(ir, band[outer], it, needed?))
-                        .is_none()
-                {
+                let skew = |ir: &mut Ir| skew(ir, band[outer], it, needed.clone()?);
+                if needed != Ok(0) && attempt(ir, cx, it, "skewed", skew).is_none() {
                     break;
                 }
             }
@@ -46,19 +38,15 @@ fn skew_loops(
 }
 
 /// The least factor with which no dependence that `outer` carries runs backward in dimension `dim`.
-fn needed_factor(ir: &Ir, outer: For, dim: usize) -> Result<i64> {
+fn needed_factor(ir: &Ir, outer: For, dim: usize) -> Attempt<i64> {
     let nest = Nest::new(ir, outer)?;
     let mut factor = 0;
     nest.for_each_dependence(ir, 0..1, |dependence| {
-        let [source, sink] = [dependence.source, dependence.sink].map(|it| &nest.references()[it]);
-        let backward =
-            |factor| -(dependence.distance_form(0) * factor + dependence.distance_form(dim)) - 1;
-        while dim < source.common_loops(sink)
-            && let Some(still) = nest.narrowed(&dependence, &[backward(factor)])?
+        let skewed = |factor| dependence.distance(0) * factor + dependence.distance(dim);
+        while dim < dependence.common_loops
+            && let Some(backward) = nest.narrowed(&dependence, &[skewed(factor).negate()])?
         {
-            if factor == MAX_NEEDED {
-                return Err(Declined::new(nest.describe(ir, &still)));
-            }
+            require!(factor < MAX_NEEDED, "{}", nest.describe(ir, &backward));
             factor += 1;
         }
         Ok(())
@@ -66,34 +54,23 @@ fn needed_factor(ir: &Ir, outer: For, dim: usize) -> Result<i64> {
     Ok(factor)
 }
 
-/// Adds `factor` times the counter of `outer` to that of `inner`. The order of the turns stays the same.
-pub fn skew(ir: &mut Ir, outer: For, inner: For, factor: i64) -> Result {
-    require!(
-        ir.ancestors(inner)
-            .take_while(|&op| !ir.has_trait(op, Trait::AffineScope))
-            .any(|op| op == outer.into()),
-        "the one loop is not in the other"
-    );
+/// Adds `factor` times the induction variable of `outer` to that of `inner`.
+pub fn skew(ir: &mut Ir, outer: For, inner: For, factor: i64) -> Attempt {
+    let mut scope = ir.ancestors(inner).take_while(|&op| !ir.has_trait(op, Trait::AffineScope));
+    require!(scope.any(|op| op == outer.into()), "the one loop is not in the other");
+    drop(scope);
     require!(factor.unsigned_abs() <= MAX_FACTOR, "the factor is over {MAX_FACTOR}");
-    let mut terms = Terms::new(inner);
-    terms.bounds(ir, outer)?;
-    let bounds = terms.bounds(ir, inner)?;
-    let shift = terms.dim(outer.induction_var(ir)) * factor;
+    let mut inputs = MapInputs::new(inner);
+    inputs.bounds(ir, outer)?;
+    let bounds = inputs.bounds(ir, inner)?;
+    let shift = inputs.dim(outer.induction_var(ir)) * factor;
     let start = |lower: AffineExpr, _| lower + shift;
     let end = |_, upper: AffineExpr| upper + shift;
     let overshoot = bounds.step - 1;
     let last_increment = |_, upper: AffineExpr| upper + shift + overshoot;
-    let Bounds { lower, upper, .. } = overflow_safe_bounds(
-        ir,
-        inner.into(),
-        &mut terms,
-        bounds,
-        &[&start, &end, &last_increment],
-    )?;
-    let shifted = |exprs: Vec<AffineExpr>| Vec::from_iter(exprs.into_iter().map(|it| it + shift));
-    set_bounds(ir, inner, &terms, &shifted(lower), &shifted(upper));
-    let counter = inner.induction_var(ir);
-    let old = terms.dim(counter) - shift;
-    reindex(ir, counter, &terms, old);
+    let bounds = inputs.overflow_safe_bounds(ir, bounds, &[&start, &end, &last_increment])?;
+    inputs.set_bounds(ir, inner, &shifted(&bounds.lower, shift), &shifted(&bounds.upper, shift));
+    let old = inputs.dim(inner.induction_var(ir)) - shift;
+    inputs.reindex(ir, inner.induction_var(ir), old);
     Ok(())
 }

@@ -1,15 +1,15 @@
-//! `--affine-loop-unroll`
+//! Loop unrolling. By 4, `i = 0 to n` becomes a loop to `n floordiv 4 * 4` in steps of 4, with four
+//! copies of the body, and a remainder loop from there to `n`. The iterations keep their order.
 
-use xopt_affine::{For, simplify};
-use xopt_ir::Function;
-use xopt_ir::prelude::*;
-use xopt_pass::prelude::*;
+use xopt_affine::simplify;
 
-use super::edit::{ResultUses, append_copy, check_copyable, copy_turn, set_bounds, version};
-use super::overflow::{from_one_start, rule_out_overflow};
-use super::terms::{Bounds, Terms};
-use super::walk::{attempt, is_innermost, loops_in};
-use crate::declined::{Declined, Result, require};
+use super::edit::{
+    append_copy, body_ops, build_like, check_copyable, clone_ops, fold_into_users, move_here,
+    version, wrap,
+};
+use super::prelude::*;
+use super::walk::{innermost_loops, loops_in};
+use crate::analysis::folded_bound;
 
 /// Unrolls the innermost affine loops.
 #[pass(name = "affine-loop-unroll", title = "AffineLoopUnroll", on = dyn Function)]
@@ -18,50 +18,41 @@ fn unroll_loops(
     function: Op,
     ir: &mut Ir,
     cx: &mut PassCx,
-    /// How many turns become one, or -1 for all.
+    /// How many iterations become one, or -1 for all.
     #[default(4)]
     unroll_factor: i64,
-    /// Unroll fully a loop that has fewer turns than the factor.
+    /// Unroll fully a loop that has fewer iterations than the factor.
     unroll_up_to_factor: bool,
-    /// With a factor of -1, unroll any loop, innermost or not, of at most this many turns.
+    /// With a factor of -1, unroll any loop, innermost or not, of at most this many iterations.
     unroll_full_threshold: usize,
     /// How many times to unroll the loops that are then innermost.
     #[default(1)]
     unroll_num_reps: usize,
-    /// Unroll fully the loop for the turns left over, if their number is constant.
+    /// Unroll the remainder loop fully, if its trip count is constant.
     cleanup_unroll: bool,
-) -> xopt_ir::Result {
-    let factor = usize::try_from(unroll_factor).ok();
-    ensure!(
-        ir,
-        function,
-        unroll_factor > 0 || unroll_factor == -1,
-        "needs an unroll factor above 0, or -1"
-    );
-    let has_at_most =
-        |ir: &Ir, it: For, most: usize| it.trip_count(ir).is_some_and(|turns| turns <= most as u64);
-    if factor.is_none() && unroll_full_threshold > 0 {
+) -> Result {
+    let is_full = unroll_factor == -1;
+    ensure!(ir, function, unroll_factor > 0 || is_full, "needs an unroll factor above 0, or -1");
+    let is_within = |ir: &Ir, of: For, max| of.trip_count(ir).is_some_and(|it| it <= max as u64);
+    if is_full && unroll_full_threshold > 0 {
         for it in loops_in(ir, function).into_iter().rev() {
-            if has_at_most(ir, it, unroll_full_threshold) {
+            if is_within(ir, it, unroll_full_threshold) {
                 attempt(ir, cx, it, "unrolled", |ir| unroll_fully(ir, it));
             }
         }
         return Ok(());
     }
+    let factor = unroll_factor as usize;
     for _ in 0..unroll_num_reps {
         let revision = ir.revision();
-        let mut loops = loops_in(ir, function);
-        loops.retain(|&it| is_innermost(ir, it));
-        for it in loops {
-            attempt(ir, cx, it, "unrolled", |ir| match factor {
-                Some(factor) if !(unroll_up_to_factor && has_at_most(ir, it, factor)) => {
-                    for rest in unroll(ir, it, factor)?.into_iter().filter(|_| cleanup_unroll) {
-                        _ = unroll_fully(ir, rest);
-                    }
-                    Ok(())
-                }
-                _ => unroll_fully(ir, it),
-            });
+        for it in innermost_loops(ir, function) {
+            if is_full || unroll_up_to_factor && is_within(ir, it, factor) {
+                attempt(ir, cx, it, "unrolled", |ir| unroll_fully(ir, it));
+            } else if let Some(rest) = attempt(ir, cx, it, "unrolled", |ir| unroll(ir, it, factor))
+                && cleanup_unroll
+            {
+                rest.into_iter().for_each(|remainder| _ = unroll_fully(ir, remainder));
+            }
         }
         if ir.revision() == revision {
             break;
@@ -70,149 +61,136 @@ fn unroll_loops(
     Ok(())
 }
 
-/// Replaces a loop, whose trip count is a constant, by a copy of its body for each turn.
-pub fn unroll_fully(ir: &mut Ir, of: For) -> Result {
-    let turns =
-        of.trip_count(ir).ok_or_else(|| Declined::new("its trip count is not a constant"))?;
-    let turns = usize::try_from(turns).unwrap_or(usize::MAX);
-    let mut terms = Terms::new(of);
-    check_copyable(ir, of, turns)?;
-    let bounds = terms.bounds(ir, of)?;
-    bounds.stride(turns)?;
-    let start = match bounds.lower[..] {
-        [only] => Some(only),
-        _ => bounds
-            .lower
-            .iter()
-            .map(|it| it.as_constant())
-            .collect::<Option<Vec<_>>>()
-            .and_then(|all| all.into_iter().max().map(AffineExpr::from)),
-    };
-    let start = start.ok_or_else(|| Declined::new("it has several lower bounds"))?;
+/// Replaces a loop, whose trip count is a constant, by a copy of its body for each iteration.
+pub fn unroll_fully(ir: &mut Ir, of: For) -> Attempt {
+    let trip_count = of.trip_count(ir).ok_or("its trip count is not a constant")?;
+    let trip_count = usize::try_from(trip_count).unwrap_or(usize::MAX);
+    check_copyable(ir, of, trip_count)?;
+    let mut inputs = MapInputs::new(of);
+    let bounds = inputs.bounds(ir, of)?;
+    bounds.stride(trip_count)?;
+    let start = folded_bound(&bounds.lower, Side::Lower).ok_or("it has several lower bounds")?;
     ir.focus(of);
-    let results = copy_turns(ir, of, &terms, start, turns, &of.inits(ir));
-    ir.replace_op(of, results);
+    let mut carried = of.inits(ir);
+    for iteration in 0..trip_count as i64 {
+        carried = clone_iteration(ir, of, &inputs, start + iteration * bounds.step, &carried);
+    }
+    ir.replace_op(of, carried);
     Ok(())
 }
 
-/// Makes each turn of a loop do the work of `factor`. The loop is replaced, and the loops that are
-/// returned do the turns left over.
-pub fn unroll(ir: &mut Ir, of: For, factor: usize) -> Result<Vec<For>> {
-    let (stride, rest) = split_off_remainder(ir, of, factor)?;
-    let wide = build_wide(ir, of, stride, |ir, counter, carried| {
-        let mut terms = Terms::new(of);
-        let start = terms.dim(counter);
-        copy_turns(ir, of, &terms, start, factor, carried)
+/// Makes each iteration of a loop do the work of `factor`. The loop is replaced, and the loops that are
+/// returned do the remainder.
+pub fn unroll(ir: &mut Ir, of: For, factor: usize) -> Attempt<Vec<For>> {
+    let (stride, remainder) = split_off_remainder(ir, of, factor)?;
+    let unrolled = build_like(ir, of, stride, &of.inits(ir), |ir, iv, carried| {
+        let mut inputs = MapInputs::new(of);
+        let start = inputs.dim(iv);
+        (0..factor as i64).fold(carried.into(), |carried: Values, iteration| {
+            clone_iteration(ir, of, &inputs, start + iteration * of.step(ir), &carried)
+        })
     });
-    replace_by_wide(ir, of, wide);
-    Ok(rest)
+    replace_by_unrolled(ir, of, unrolled);
+    Ok(remainder)
 }
 
-fn copy_turns(
+/// Copies one iteration of a loop to the cursor, and returns what it yields.
+fn clone_iteration(
     ir: &mut Ir,
     of: For,
-    terms: &Terms,
-    start: AffineExpr,
-    turns: usize,
-    inits: &[Value],
+    inputs: &MapInputs,
+    iv: AffineExpr,
+    carried: &[Value],
 ) -> Values {
-    let step = of.step(ir);
-    (0..turns as i64).fold(inits.into(), |carried: Values, turn| {
-        copy_turn(ir, of, terms, start + turn * step, &carried)
-    })
+    let iv = inputs.evaluate(ir, iv);
+    let mut mapping = Mapping::from_iter([(of.induction_var(ir), iv)]);
+    mapping.map_values(of.iter_args(ir), carried);
+    clone_ops(ir, &body_ops(ir, of), &mut mapping);
+    let yielded: Values = of.yielded(ir).into_iter().map(|it| mapping.value(it)).collect();
+    if !yielded.contains(&iv) && !inputs.has(iv) {
+        fold_into_users(ir, iv);
+    }
+    yielded
 }
 
-/// Builds, before a loop, one like it with another step and body.
-pub(super) fn build_wide(
-    ir: &mut Ir,
-    like: For,
-    step: i64,
-    body: impl FnOnce(&mut Ir, Value, &[Value]) -> Values,
-) -> For {
-    ir.focus(like);
-    For::build(ir, like.lower_bound(ir), like.upper_bound(ir), step, &like.inits(ir), body)
-}
-
-/// Puts a loop with a longer step in the place of `old`, or just its body if it has one turn.
-pub(super) fn replace_by_wide(ir: &mut Ir, old: For, wide: For) {
-    ir.copy_discardable_attrs(old, wide);
-    ir.replace_op(old, wide.results(ir));
-    promote_single_turn(ir, wide);
+/// Puts a loop with a longer step in the place of `old`, or just its body if that runs once.
+pub(super) fn replace_by_unrolled(ir: &mut Ir, old: For, new: For) {
+    ir.copy_discardable_attrs(old, new);
+    ir.replace_op(old, new.results(ir));
+    promote_single_iteration(ir, new);
 }
 
 /// Replaces a loop by its body, if that runs exactly once. Returns whether it did.
-pub(super) fn promote_single_turn(ir: &mut Ir, of: For) -> bool {
+pub(super) fn promote_single_iteration(ir: &mut Ir, of: For) -> bool {
     of.trip_count(ir) == Some(1) && unroll_fully(ir, of).is_ok()
 }
 
-/// Leaves a loop with a multiple of `factor` turns, and gives the others to new loops. Returns how
-/// far its counter moves in `factor` turns, and those loops.
-pub(super) fn split_off_remainder(ir: &mut Ir, of: For, factor: usize) -> Result<(i64, Vec<For>)> {
+/// Leaves a loop with a multiple of `factor` iterations, and gives the others to new loops. Returns
+/// the stride of `factor` iterations, and those loops.
+pub(super) fn split_off_remainder(ir: &mut Ir, of: For, factor: usize) -> Attempt<(i64, Vec<For>)> {
     require!(factor > 1, "the factor is {factor}");
-    let mut terms = Terms::new(of);
-    let bounds = terms.bounds(ir, of)?;
+    let mut inputs = MapInputs::new(of);
+    let bounds = inputs.bounds(ir, of)?;
     let stride = bounds.stride(factor)?;
-    let step = bounds.step;
-    let turns = of.trip_count(ir);
+    let trip_count = of.trip_count(ir);
     check_copyable(ir, of, factor + bounds.upper.len())?;
-    if let Some(turns) = turns {
-        require!(turns >= factor as u64, "it has only {turns} turns");
-        if turns % factor as u64 == 0 {
+    if let Some(count) = trip_count {
+        require!(count >= factor as u64, "it has only {count} iterations");
+        if count % factor as u64 == 0 {
             return Ok((stride, Vec::new()));
         }
     }
     let last_group_end = |lower: AffineExpr, upper: AffineExpr| {
-        simplify(lower + (upper - lower).ceil_div(step).floor_div(factor as i64) * stride)
+        simplify(lower + (upper - lower).ceil_div(bounds.step).floor_div(factor as i64) * stride)
     };
-    let Ok(Bounds { lower, upper, .. }) =
-        from_one_start(ir, of.into(), &mut terms, bounds, &[&last_group_end])
-    else {
-        return Ok((stride, vec![split_each_group(ir, of, stride)?]));
+    let Ok(safe) = inputs.with_one_start(ir, bounds.clone(), &[&last_group_end]) else {
+        return Ok((stride, vec![split_each_group(ir, of, inputs, &bounds, stride)?]));
     };
-    let ends: Vec<AffineExpr> = upper.iter().map(|&it| last_group_end(lower[0], it)).collect();
+    let Bounds { lower, upper, .. } = safe;
+    let ends = Vec::from_iter(upper.iter().map(|&it| last_group_end(lower[0], it)));
     // There is a loop for what each upper bound may leave over. All but the first of those whose
     // groups end soonest are empty.
     let mut rest = Vec::new();
     for index in (0..upper.len()).rev().filter(|&index| ends[index] != simplify(upper[index])) {
+        let is_known = trip_count.is_some() && upper.len() == 1;
+        let starts = if is_known { vec![ends[index]] } else { vec![lower[0], ends[index]] };
         let copy = append_copy(ir, of);
-        let starts = if turns.is_some() && upper.len() == 1 {
-            vec![ends[index]]
-        } else {
-            vec![lower[0], ends[index]]
-        };
-        set_bounds(ir, copy, &terms, &starts, &[&ends[..index], &upper[index..]].concat());
+        inputs.set_bounds(ir, copy, &starts, &[&ends[..index], &upper[index..]].concat());
         rest.insert(0, copy);
     }
-    set_bounds(ir, of, &terms, &lower, &ends);
-    rest.retain(|&it| !promote_single_turn(ir, it));
+    inputs.set_bounds(ir, of, &lower, &ends);
+    rest.retain(|&it| !promote_single_iteration(ir, it));
     Ok((stride, rest))
 }
 
-/// Puts a loop inside one over groups of its turns, where it does a whole group and a copy does a
-/// partial one. Unlike a loop for the remainder, this computes nothing if the loop is empty.
-fn split_each_group(ir: &mut Ir, of: For, stride: i64) -> Result<For> {
-    let mut terms = Terms::new(of);
-    let bounds = terms.bounds(ir, of)?;
-    let mut partial = of;
-    let Bounds { upper, step, .. } = bounds.clone();
-    let slacks = |start| Vec::from_iter(upper.iter().map(|&end| end - start - (stride - step + 1)));
-    let start = terms.dim(of.induction_var(ir));
-    rule_out_overflow(ir, of.into(), &terms, |mut facts| {
-        bounds.all().for_each(|bound| facts.assume_fits(bound));
+/// Puts a loop inside one over groups of its iterations, where it does a whole group and a copy does a
+/// partial one. Unlike a remainder loop, this computes nothing if the loop is empty.
+fn split_each_group(
+    ir: &mut Ir,
+    of: For,
+    mut inputs: MapInputs,
+    bounds: &Bounds,
+    stride: i64,
+) -> Attempt<For> {
+    let span = stride - bounds.step + 1;
+    let slacks = |start| Vec::from_iter(bounds.upper.iter().map(|&end| end - start - span));
+    let start = inputs.dim(of.induction_var(ir));
+    inputs.rule_out_overflow(ir, |mut facts| {
+        facts.assume_fit(bounds.all());
         bounds.assume_within(&mut facts, start);
         facts.fits(start + stride) && slacks(start).into_iter().all(|it| facts.fits(it))
     })?;
-    let users = ResultUses::of(ir, of);
-    let groups = build_wide(ir, of, stride, |ir, counter, carried| {
-        let start = terms.dim(counter);
+    let mut partial = of;
+    let group = |ir: &mut Ir, iv, carried: &[Value]| {
+        let start = inputs.dim(iv);
         of.set_inits(ir, carried);
-        ir.move_op(of, ir.cursor());
-        let (choice, copy) = version(ir, of.into(), &terms.map(&slacks(start)));
+        move_here(ir, of);
+        let (choice, copy) = version(ir, of.into(), &inputs.map(&slacks(start)));
         partial = For::from_op_unchecked(copy);
-        set_bounds(ir, partial, &terms, &[start], &upper);
-        set_bounds(ir, of, &terms, &[start], &[start + stride]);
-        choice.results(ir)
-    });
-    users.redirect(ir, &groups.results(ir));
+        inputs.set_bounds(ir, partial, &[start], &bounds.upper);
+        inputs.set_bounds(ir, of, &[start], &[start + stride]);
+        ir.results(choice).collect()
+    };
+    wrap(ir, of, |ir| build_like(ir, of, stride, &of.inits(ir), group).results(ir));
     Ok(partial)
 }

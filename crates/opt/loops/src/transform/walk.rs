@@ -5,7 +5,7 @@ use xopt_ir::Dominance;
 use xopt_ir::prelude::*;
 use xopt_pass::PassCx;
 
-use crate::declined::Result;
+use crate::Attempt;
 
 /// The ops in `root`, outer ones first, without those where a value may be used before it is
 /// defined: in unreachable blocks, graph regions and unregistered ops. There are none if an `index`
@@ -15,12 +15,12 @@ pub(super) fn ordinary_ops(ir: &Ir, root: Op) -> Vec<Op> {
         return Vec::new();
     }
     let dominance = Dominance::new();
+    let is_reached = |block| {
+        ir.is_entry(block) || dominance.tree(ir, ir.block_region(block)).is_reachable(block)
+    };
     let mut ops = Vec::new();
     let mut walk = ir.walk(root).skip_isolated();
     while let Some(op) = walk.next() {
-        let is_reached = |block| {
-            ir.is_entry(block) || dominance.tree(ir, ir.block_region(block)).is_reachable(block)
-        };
         let is_live = op == root || ir.parent_block(op).is_some_and(is_reached);
         if !is_live || ir.name(op).may_have_trait(Trait::GraphRegions) {
             walk.skip_contents();
@@ -44,6 +44,10 @@ pub(super) fn outermost_loops(ir: &Ir, root: impl Into<Op>) -> Vec<For> {
     loops
 }
 
+pub(super) fn innermost_loops(ir: &Ir, root: Op) -> Vec<For> {
+    loops_in(ir, root).into_iter().filter(|&it| is_innermost(ir, it)).collect()
+}
+
 pub(super) fn is_innermost(ir: &Ir, of: For) -> bool {
     ir.walk(of).of_kind::<For>().nth(1).is_none()
 }
@@ -51,7 +55,13 @@ pub(super) fn is_innermost(ir: &Ir, of: For) -> bool {
 /// The loop that is all of `outer`'s body.
 pub(super) fn only_child(ir: &Ir, outer: For) -> Option<For> {
     let first = ir.first_op(outer.body(ir))?;
-    ir.cast(first).filter(|_| ir.next_op(first) == ir.last_op(outer.body(ir)))
+    if ir.next_op(first) == ir.last_op(outer.body(ir)) { ir.cast(first) } else { None }
+}
+
+/// The loop whose body is just the loop `inner`.
+fn perfect_parent(ir: &Ir, inner: Op) -> Option<For> {
+    let parent = ir.cast(ir.parent_op(inner)?)?;
+    only_child(ir, parent).map(|_| parent)
 }
 
 /// `outer`, the loop that is all of its body, and so on.
@@ -61,27 +71,25 @@ pub fn perfect_nest(ir: &Ir, outer: For) -> Vec<For> {
 
 /// The outermost loop that has nothing in it but the way to `op`, and outside which all of `values`
 /// are defined; or else `op`.
-pub(super) fn top_of_nest(ir: &Ir, op: Op, values: &[Value]) -> Op {
-    let around = |&inner: &Op| {
-        let parent = ir.cast::<For>(ir.parent_op(inner)?)?;
-        let is_fixed = !values.iter().any(|&value| ir.is_defined_inside(value, parent));
-        (is_fixed
-            && only_child(ir, parent).map(Op::from) == Some(inner)
-            && parent.iter_args(ir).is_empty())
-        .then_some(parent.into())
-    };
-    std::iter::successors(Some(op), around).last().unwrap_or(op)
+pub(super) fn top_of_nest(ir: &Ir, mut op: Op, values: &[Value]) -> Op {
+    while let Some(parent) = perfect_parent(ir, op)
+        && parent.iter_args(ir).is_empty()
+        && !values.iter().any(|&value| ir.is_defined_inside(value, parent))
+    {
+        op = parent.into();
+    }
+    op
 }
 
 /// Every perfect nest in `root` that is not part of a deeper one.
 pub(super) fn perfect_nests(ir: &Ir, root: Op) -> Vec<Vec<For>> {
-    let continues =
-        |&it: &For| ir.parent_op(it).and_then(|op| only_child(ir, ir.cast(op)?)) == Some(it);
-    loops_in(ir, root)
-        .into_iter()
-        .filter(|it| !continues(it))
-        .map(|it| perfect_nest(ir, it))
-        .collect()
+    let tops = loops_in(ir, root).into_iter().filter(|&it| perfect_parent(ir, it.into()).is_none());
+    tops.map(|it| perfect_nest(ir, it)).collect()
+}
+
+/// The operands of both bounds.
+pub(super) fn bound_operands(ir: &Ir, of: For) -> impl Iterator<Item = Value> {
+    of.lower_bound_operands(ir).into_iter().chain(of.upper_bound_operands(ir))
 }
 
 /// Tries a transformation, counts it, and remarks `done` or why not.
@@ -90,16 +98,15 @@ pub(super) fn attempt<T>(
     cx: &mut PassCx,
     on: impl Into<Op>,
     done: &'static str,
-    transform: impl FnOnce(&mut Ir) -> Result<T>,
+    transform: impl FnOnce(&mut Ir) -> Attempt<T>,
 ) -> Option<T> {
     let loc = ir.loc(on);
     let outcome = transform(ir);
-    match &outcome {
-        Ok(_) => {
-            cx.count(done, 1);
-            cx.remark(ir, loc, done);
-        }
-        Err(reason) => cx.remark(ir, loc, format_args!("not {done}: {reason}")),
+    if let Err(reason) = &outcome {
+        cx.remark(ir, loc, format_args!("not {done}: {reason}"));
+    } else {
+        cx.count(done, 1);
+        cx.remark(ir, loc, done);
     }
     outcome.ok()
 }

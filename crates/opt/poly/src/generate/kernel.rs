@@ -1,184 +1,141 @@
-//! One register tile: unrolled code for the steps at which it is full, and plain loops for the rest.
+//! Full-tile separation: the first inner loop of a register tile is split into a prologue, a steady
+//! state and an epilogue. In the steady state one statement fills the tile, and runs unrolled. For
+//! `k < i` in a tile of rows `8 <= i < 12`, that is `k < 8`. The other two parts are plain loops.
+//!
+//! Invariant: the three parts cover each iteration once, in order.
 
-use xopt_arith::{AndI, OrI, Select, XOrI, constant, index};
+use xopt_arith::{Builder, constant, index};
+use xopt_ir::IntPredicate;
 use xopt_ir::prelude::*;
+use xopt_loops::Attempt;
 use xopt_presburger::{Conjunction, Linear};
 
-use super::index::{self, border, extreme, less};
-use super::{Generator, Scope, bounds, when};
-use crate::polyhedra::{beyond, needed, walls};
-use crate::schedule::{Kernel, Space, Tile};
-use crate::{Attempt, guard};
+use super::control::when;
+use super::unrolled::SteadyState;
+use super::{Clamp, Scope};
+use crate::index::{max, min};
+use crate::polyhedra::{gist, inequalities};
+use crate::schedule::{Kernel, Plan};
 
-/// A wall that holds if `wall` does at every point of some tiles.
-pub(super) fn at_worst_corner(
-    space: Space,
-    wall: &Linear,
-    tiles: impl IntoIterator<Item = Tile>,
-) -> Linear {
-    let mut wall = wall.clone();
-    for tile in tiles {
-        let var = space.coordinate(tile.dim);
-        let offset = if wall.coefficient(var).signum() < 0 { tile.size as i64 - 1 } else { 0 };
-        wall.substitute(var, &(space.start(tile) + offset));
-    }
-    wall
-}
+/// Another statement that ends within this many iterations of the start goes in the prologue.
+const MAX_PROLOGUE: i64 = 32;
 
-/// Whether `end` faces one of `walls` across a few steps.
-fn is_near(walls: &[Linear], end: &Linear) -> bool {
-    let gaps = walls.iter().map(|wall| wall.clone() + end).filter(Linear::is_constant);
-    { gaps }.any(|gap| gap.constant().to_i64().is_some_and(|it| it < 32))
-}
-
-impl Kernel {
-    pub(super) fn tiles(&self) -> impl Iterator<Item = Tile> + Clone {
-        self.unrolled.into_iter().chain(self.vectorized.map(|it| it.0))
-    }
-}
-
-/// The steps of the first inner loop at which one piece of a statement, and nothing else, fills the tile.
-pub(super) struct Stretch {
-    pub(super) statement: usize,
-    /// What holds at those steps, of the variables in scope and those of the inner loops.
-    pub(super) walls: Vec<Linear>,
-    runs: Value,
-    pub(super) range: [Value; 2],
-    /// Whether anything may come before it.
-    has_prologue: bool,
-}
-
-impl Generator<'_> {
-    pub(super) fn kernel(&self, ir: &mut Ir, scope: &Scope, kernel: &Kernel) -> Attempt {
-        let mut stretches = Vec::new();
-        let everything = self.pieces(&kernel.rest.statements());
+impl Scope<'_> {
+    pub(super) fn register_tile(&self, ir: &mut Ir, kernel: &Kernel, rest: &Plan) -> Attempt {
+        let mut states = Vec::new();
         for &statement in &kernel.statements {
-            for piece in &self.statements[statement].pieces {
-                let own = everything.iter().position(|it| it == piece);
-                let others =
-                    everything.iter().enumerate().filter(|it| Some(it.0) != own).map(|it| it.1);
-                stretches.extend(self.stretch(
-                    ir,
-                    scope,
-                    kernel,
-                    statement,
-                    piece,
-                    &Vec::from_iter(others.chain(&kernel.obstacles)),
-                )?);
+            for own in &self.statements[statement].disjuncts {
+                let mut others = self.domain(rest);
+                others.remove(others.iter().position(|it| it == own).expect("it is in the plan"));
+                others.extend_from_slice(&kernel.obstacles);
+                states.extend(self.steady_state(ir, kernel, statement, own, &others)?);
             }
         }
-        // At most one of them runs. If none does, it all counts as what comes after.
-        let [no, yes] = [0, 1].map(|it| constant(ir, Type::I1, it));
-        let least = index(ir, i64::MIN);
-        let mut any = no;
-        let mut range = [least; 2];
-        for stretch in &mut stretches {
-            let none_yet = XOrI::build(ir, any, yes);
-            stretch.runs = AndI::build(ir, stretch.runs, none_yet).result(ir);
-            any = OrI::build(ir, any, stretch.runs).result(ir);
-            range = [0, 1].map(|end| {
-                Select::build(ir, stretch.runs, stretch.range[end], range[end]).result(ir)
-            });
+        // At most one of them runs. If none does, it all counts as the epilogue.
+        let mut any = constant(ir, Type::I1, 0);
+        let mut range = [index(ir, i64::MIN); 2];
+        let b = Builder::new(ir);
+        for state in &mut states {
+            state.runs = b.and(state.runs, b.xor(any, 1));
+            any = b.or(any, state.runs);
+            range = [0, 1].map(|end| b.select(state.runs, state.range[end], range[end]));
         }
-        let first = kernel.inner.first().map(|&dim| self.space.coordinate(dim));
-        let rest = |ir: &mut Ir, start, end| {
-            let scope = Scope {
-                clamp: first.map(|var| (var, start, end)),
-                packed: Default::default(),
-                ..scope.clone()
-            };
-            self.plan(ir, &scope, &kernel.rest)
+        let first = kernel.inner.first().map(|&dim| self.space.var(dim));
+        let plain_loops = |ir: &mut Ir, start, end| {
+            let clamp = first.map(|var| Clamp { var, start, end });
+            Scope { clamp, packed: Default::default(), ..self.clone() }.plan(ir, rest)
         };
-        if stretches.iter().any(|it| it.has_prologue) {
-            when(ir, Some(any), |ir| rest(ir, None, Some(range[0])))?;
+        if states.iter().any(|it| it.has_prologue) {
+            when(ir, Some(any), |ir| plain_loops(ir, None, Some(range[0])))?;
         }
-        for stretch in &stretches {
-            when(ir, Some(stretch.runs), |ir| self.unrolled(ir, scope, kernel, stretch))?;
+        for state in &states {
+            when(ir, Some(state.runs), |ir| self.unrolled(ir, kernel, state))?;
         }
-        let is_left = first.is_none().then(|| XOrI::build(ir, any, yes).result(ir));
-        when(ir, is_left, |ir| rest(ir, Some(range[1]), None))
+        let is_left = first.is_none().then(|| Builder::new(ir).xor(any, 1));
+        when(ir, is_left, |ir| plain_loops(ir, Some(range[1]), None))
     }
 
-    fn stretch(
+    /// Where the disjunct `own` of a statement fills the tile, and none of `others` has a point.
+    fn steady_state(
         &self,
         ir: &mut Ir,
-        scope: &Scope,
         kernel: &Kernel,
         statement: usize,
-        piece: &Conjunction,
-        others: &[&Conjunction],
-    ) -> Attempt<Option<Stretch>> {
-        let inner = Vec::from_iter(kernel.inner.iter().map(|&dim| self.space.coordinate(dim)));
-        let value = |var| scope.value(var);
-        let all = Vec::from_iter(
-            walls(piece)
-                .iter()
-                .chain(&scope.tiling)
-                .map(|it| at_worst_corner(self.space, it, kernel.tiles())),
-        );
-        if self.is_empty(all.iter().chain(&scope.context))? {
+        own: &Conjunction,
+        others: &[Conjunction],
+    ) -> Attempt<Option<SteadyState>> {
+        let full = inequalities(own).into_iter().chain(self.tiling.clone());
+        let full = Vec::from_iter(full.map(|it| self.space.throughout(it, kernel.tiles())));
+        if self.narrowed(&full).is_empty(self.budget)? {
             return Ok(None);
         }
-        let mut full = needed(self.space.vars(), all, &scope.context, self.budget)?;
-        let outer = Vec::from_iter(
-            full.iter().filter(|wall| !inner.iter().any(|&var| wall.has(var))).cloned(),
-        );
-        let mut conditions = Values::from_iter(index::inside(ir, &outer, &value)?);
+        let full = gist(self.space.vars(), full, &self.context, self.budget)?;
+        let inner = Vec::from_iter(kernel.inner.iter().map(|&dim| self.space.var(dim)));
+        let mut outer = full.clone();
+        outer.retain(|it| !inner.iter().any(|&var| it.has(var)));
+        let mut conditions = Values::from_iter(self.values.satisfy(ir, &outer)?);
         let mut range = [0, 1].map(|it| index(ir, it));
         for &var in inner.iter().rev() {
-            range = bounds(ir, &full, var, &value)?;
-            conditions.push(less(ir, range[0], range[1]));
+            range = self.values.range(ir, &full, var)?;
+            conditions.push(Builder::new(ir).cmp(IntPredicate::Slt, range[0], range[1]));
         }
 
         let first = inner.first().copied();
         let mut has_prologue = false;
-        let starts = Vec::from_iter(
-            full.iter()
-                .filter(|wall| first.is_some_and(|var| wall.coefficient(var).signum() > 0))
-                .cloned(),
-        );
-        for other in others.iter().copied().chain([piece]) {
-            let Some(shadow) = self.shadow(scope, other, first.as_slice())? else { continue };
-            for start in &starts {
-                has_prologue |= !self.is_empty(
-                    shadow.iter().chain(&outer).chain(&scope.context).chain([&beyond(start)]),
-                )?;
+        let mut shadows = self.shadows(others, first)?;
+        for other in &shadows {
+            if !self.narrowed(other.iter().chain(&full)).is_empty(self.budget)? {
+                has_prologue |= self.exclude(ir, &mut range, first, own, other)?;
             }
-            if std::ptr::eq(other, piece)
-                || self.is_empty(shadow.iter().chain(&full).chain(&scope.context))?
-            {
-                continue;
-            }
-            let (own, present): (Vec<Linear>, Vec<Linear>) =
-                shadow.into_iter().partition(|wall| first.is_some_and(|var| wall.has(var)));
-            let present =
-                index::inside(ir, &present, &value)?.unwrap_or_else(|| constant(ir, Type::I1, 1));
-            // The stretch ends where the other begins, unless that is at the start of the piece.
-            let side =
-                |sign: i64| {
-                    Vec::from_iter(own.iter().filter(|wall| {
-                        first.is_some_and(|var| wall.coefficient(var).signum() == sign)
-                    }))
-                };
-            let is_cut_above = !side(-1).into_iter().any(|end| is_near(&walls(piece), end));
-            let facing = side(if is_cut_above { 1 } else { -1 });
-            let borders = facing
-                .iter()
-                .map(|wall| border(ir, wall, first.unwrap_or(0), &value))
-                .collect::<Attempt<Values>>()?;
-            let end = usize::from(is_cut_above);
-            let cut = if borders.is_empty() {
-                range[1 - end]
-            } else {
-                let edge = extreme(ir, borders, is_cut_above);
-                extreme(ir, [edge, range[end]], !is_cut_above)
-            };
-            range[end] = Select::build(ir, present, cut, range[end]).result(ir);
-            has_prologue |= first.is_some() && !is_cut_above;
         }
-        conditions.push(less(ir, range[0], range[1]));
-        let runs = guard::all(ir, conditions).expect("there is a condition");
-        full.extend(scope.context.iter().cloned());
-        Ok(Some(Stretch { statement, walls: full, runs, range, has_prologue }))
+        shadows.extend(self.shadows(std::slice::from_ref(own), first)?);
+        for start in full.iter().filter(|it| slope(it, first) > 0) {
+            let before = start.negate();
+            for shadow in &shadows {
+                let early = self.narrowed(shadow.iter().chain(&outer).chain([&before]));
+                has_prologue |= !early.is_empty(self.budget)?;
+            }
+        }
+        let b = Builder::new(ir);
+        conditions.push(b.cmp(IntPredicate::Slt, range[0], range[1]));
+        let runs = b.all(conditions).expect("there is a condition");
+        let context = [full, self.context.clone()].concat();
+        Ok(Some(SteadyState { statement, context, runs, range, has_prologue }))
     }
+
+    /// Cuts a range of `var` so that it misses the shadow `other`. It ends where that begins, unless that
+    /// lies at the start of `own`. Returns whether it was the start that moved.
+    fn exclude(
+        &self,
+        ir: &mut Ir,
+        range: &mut [Value; 2],
+        var: Option<usize>,
+        own: &Conjunction,
+        other: &[Linear],
+    ) -> Attempt<bool> {
+        let outer = Vec::from_iter(other.iter().filter(|it| slope(it, var) == 0).cloned());
+        let is_present =
+            self.values.satisfy(ir, &outer)?.unwrap_or_else(|| constant(ir, Type::I1, 1));
+        let own = inequalities(own);
+        let ends = other.iter().filter(|it| slope(it, var) < 0);
+        let mut gaps = ends.flat_map(|end| own.iter().filter_map(move |it| (it + end).to_i64()));
+        let is_at_start = gaps.any(|gap| gap < MAX_PROLOGUE);
+        let mut edge = None;
+        if let Some(var) = var {
+            edge = self.values.tightest(ir, other, var, if is_at_start { -1 } else { 1 })?;
+        }
+        let end = usize::from(!is_at_start);
+        let cut = match edge {
+            Some(edge) if is_at_start => max(ir, [edge, range[0]]),
+            Some(edge) => min(ir, [edge, range[1]]),
+            None => None,
+        };
+        range[end] = Builder::new(ir).select(is_present, cut.unwrap_or(range[1 - end]), range[end]);
+        Ok(is_at_start)
+    }
+}
+
+/// 1 if an inequality bounds a variable from below, and -1 if from above.
+fn slope(inequality: &Linear, var: Option<usize>) -> i64 {
+    var.map_or(0, |var| inequality.coefficient(var).signum())
 }

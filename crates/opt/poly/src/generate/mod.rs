@@ -1,26 +1,38 @@
-//! Builds the loops of a plan, by scanning the polyhedra of its statements.
+//! Builds the loops of a plan, by scanning the polyhedra of its statements (Ancourt and Irigoin).
+//!
+//! The bounds of a loop are the inequalities of the projection on its variable and those around it: for
+//! `0 <= j <= i < n` with `j` outermost, `0 <= j < n` and then `j <= i < n`. Statements that share a loop
+//! get the hull of their ranges, and a condition each.
+//!
+//! Invariant: the inequalities in a scope's context hold at the cursor, so none is tested again.
 
-mod index;
+mod access;
+mod control;
+mod instance;
 mod kernel;
+mod memory;
 mod pack;
-mod squares;
-mod statement;
+mod transpose;
 mod unrolled;
 
+use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
-use xopt_arith::{AddI, MulI, ShRSI, SubI, index};
 use xopt_ir::prelude::*;
+use xopt_loops::Attempt;
 use xopt_presburger::{Budget, Conjunction, Linear};
-use xopt_scf as scf;
 
-use crate::Attempt;
-use crate::model::{Model, Statement};
-use crate::polyhedra::{from_walls, needed, project, walls};
-use crate::schedule::{Plan, Schedule, Space, Tile};
-use index::extreme;
-pub(crate) use index::{bounds, inside};
-pub(crate) use statement::has_vector_form;
-use statement::{Instance, Memory};
+use crate::index::{Variables, max, min};
+use crate::model::Model;
+use crate::polyhedra::{gist, inequalities, polyhedron, project};
+use crate::schedule::{Loop, LoopOver, Plan, Schedule, Space};
+use crate::statement::{Access, Statement};
+use control::{BuildLoop, in_blocks, parallel_loop, serial_loop, when};
+use instance::Instance;
+use memory::Memory;
+
+/// The remainder of a vector loop first runs in vectors this many times narrower, unless they would
+/// have fewer lanes than this.
+const EPILOGUE_RATIO: usize = 4;
 
 /// Builds at the cursor.
 pub(crate) fn generate(
@@ -29,317 +41,216 @@ pub(crate) fn generate(
     schedule: &Schedule,
     budget: &Budget,
 ) -> Attempt {
-    let space = Space { params: model.params.len() };
-    let mut values = vec![None; space.vars()];
-    values.iter_mut().zip(&model.params).for_each(|(value, &param)| *value = Some(param));
     let scope = Scope {
-        values,
+        model,
+        statements: &schedule.statements,
+        space: Space { params: model.params.len() },
+        budget,
+        values: Variables::new(&model.params),
         context: Vec::new(),
         tiling: Vec::new(),
         clamp: None,
         packed: FxHashMap::default(),
     };
-    Generator { model, statements: &schedule.statements, space, budget }.plan(
-        ir,
-        &scope,
-        &schedule.plan,
-    )
+    scope.plan(ir, &schedule.plan)
 }
 
-struct Generator<'a> {
+/// The model, and what the loops and conditions around the cursor have fixed.
+#[derive(Clone)]
+struct Scope<'a> {
     model: &'a Model,
     statements: &'a [Statement],
     space: Space,
     budget: &'a Budget,
-}
-
-/// What the loops and conditions around the cursor have fixed.
-#[derive(Clone)]
-struct Scope {
-    values: Vec<Option<Value>>,
-    /// Walls that are known to hold.
+    values: Variables,
+    /// Inequalities that are known to hold.
     context: Vec<Linear>,
-    /// The walls of the current tiles.
+    /// The inequalities of the current tiles.
     tiling: Vec<Linear>,
-    /// A variable whose loops are cut short: they start no earlier, or end no later.
-    clamp: Option<(usize, Option<Value>, Option<Value>)>,
-    /// Where values have been packed.
-    packed: FxHashMap<Value, pack::Packed>,
+    clamp: Option<Clamp>,
+    /// For an op whose result has been packed, the load that takes its place.
+    packed: FxHashMap<Op, Access>,
 }
 
-impl Scope {
-    fn value(&self, var: usize) -> Value {
-        self.values[var].expect("a form only has variables that are in scope")
-    }
+/// Cuts short the loops over a variable: they start no earlier, or end no later.
+#[derive(Clone, Copy)]
+struct Clamp {
+    var: usize,
+    start: Option<Value>,
+    end: Option<Value>,
+}
 
-    fn linear(&self, ir: &mut Ir, form: &Linear) -> Attempt<Value> {
-        index::linear(ir, form, &|var| self.value(var))
-    }
+type Body<'a> = &'a dyn Fn(&mut Ir, &Scope) -> Attempt;
 
-    fn with(&self, var: usize, value: Value, facts: &[Linear]) -> Scope {
-        let mut inner = self.knowing(facts);
-        inner.values[var] = Some(value);
+impl<'a> Scope<'a> {
+    fn with(&self, var: usize, value: Value) -> Scope<'a> {
+        let mut inner = self.clone();
+        inner.values.0.insert(var, value);
         inner
     }
 
-    fn knowing(&self, facts: &[Linear]) -> Scope {
-        Scope { context: [&self.context, facts].concat(), ..self.clone() }
+    fn knowing(mut self, facts: &[Linear]) -> Scope<'a> {
+        self.context.extend_from_slice(facts);
+        self
     }
-}
 
-type Body<'a> = &'a mut dyn FnMut(&mut Ir, &Scope) -> Attempt;
-
-/// Runs `body` where a condition holds, or just runs it if there is none.
-fn when(ir: &mut Ir, condition: Option<Value>, body: impl FnOnce(&mut Ir) -> Attempt) -> Attempt {
-    let Some(condition) = condition else { return body(ir) };
-    let choice = scf::If::build(ir, condition, &[], |_| Values::new());
-    ir.at(Point::Start(choice.then_block(ir)), body)
-}
-
-/// A loop in steps of one that carries some values.
-fn count(
-    ir: &mut Ir,
-    [lower, upper]: [Value; 2],
-    inits: &[Value],
-    body: impl FnOnce(&mut Ir, Value, &[Value]) -> Attempt<Values>,
-) -> Attempt<Values> {
-    let one = index(ir, 1);
-    let mut outcome = Ok(());
-    let each = scf::For::build(ir, lower, upper, one, inits, |ir, counter, carried| {
-        body(ir, counter, carried)
-            .map_err(|why| outcome = Err(why))
-            .unwrap_or_else(|()| carried.into())
-    });
-    outcome.map(|()| each.results(ir))
-}
-
-/// A loop over whole blocks of each size in turn, and then one over the steps that are left. The sizes
-/// are powers of two. `body` gets its first step and how many to take.
-fn in_blocks(
-    ir: &mut Ir,
-    [mut lower, upper]: [Value; 2],
-    sizes: impl IntoIterator<Item = usize>,
-    inits: &[Value],
-    mut body: impl FnMut(&mut Ir, Value, usize, &[Value]) -> Attempt<Values>,
-) -> Attempt<Values> {
-    let mut values = Values::from_slice(inits);
-    for size in sizes {
-        let [zero, width, shift] = [0, size, size.ilog2() as usize].map(|it| index(ir, it as i64));
-        let length = SubI::build(ir, upper, lower).result(ir);
-        let length = extreme(ir, [length, zero], true);
-        let blocks = ShRSI::build(ir, length, shift).result(ir);
-        let start_of = |ir: &mut Ir, number: Value| {
-            let distance = MulI::build(ir, number, width);
-            AddI::build(ir, lower, distance).result(ir)
-        };
-        values = count(ir, [zero, blocks], &values, |ir, number, carried| {
-            let first = start_of(ir, number);
-            body(ir, first, size, carried)
-        })?;
-        lower = start_of(ir, blocks);
-    }
-    count(ir, [lower, upper], &values, |ir, counter, carried| body(ir, counter, 1, carried))
-}
-
-impl Generator<'_> {
-    fn plan(&self, ir: &mut Ir, scope: &Scope, plan: &Plan) -> Attempt {
-        match plan {
-            Plan::Sequence(parts) => parts.iter().try_for_each(|part| self.plan(ir, scope, part)),
-            Plan::Statement(statement) => self.pieces(&[*statement]).iter().try_for_each(|piece| {
-                let Some(shadow) = self.shadow(scope, piece, &[])? else { return Ok(()) };
-                self.guarded(ir, scope, &shadow, &mut |ir, scope| {
-                    self.instance(scope, *statement).run(ir, &mut Memory::default())
-                })
-            }),
-            Plan::Points { dim, is_parallel, body } => {
-                let var = self.space.coordinate(*dim);
-                let pieces = self.pieces(&body.statements());
-                self.scan(ir, scope, var, &pieces, *is_parallel, &mut |ir, scope| {
-                    self.plan(ir, scope, body)
-                })
+    fn plan(&self, ir: &mut Ir, plan: &Plan) -> Attempt {
+        match *plan {
+            Plan::Sequence(ref parts) => parts.iter().try_for_each(|part| self.plan(ir, part)),
+            Plan::Statement(statement) => {
+                let run = |ir: &mut Ir, scope: &Scope| {
+                    Instance::new(scope, statement).run(ir, &mut Memory::default())
+                };
+                let shadows = self.shadows(&self.statements[statement].disjuncts, None)?;
+                shadows.iter().try_for_each(|shadow| self.guarded(ir, shadow, &run))
             }
-            Plan::Tiles { tile, is_parallel, body } => {
-                let var = self.space.number(*tile);
-                let pieces = self.pieces(&body.statements());
-                self.scan(
-                    ir,
-                    &self.tiled(scope, *tile),
-                    var,
-                    &pieces,
-                    *is_parallel,
-                    &mut |ir, scope| self.plan(ir, scope, body),
-                )
+            Plan::Loop(Loop { over, is_parallel }, ref body) => {
+                let mut scope = self.clone();
+                let var = match over {
+                    LoopOver::Points(dim) => self.space.var(dim),
+                    LoopOver::Tiles(tile) => {
+                        scope.tiling.extend(self.space.within(tile, self.space.var(tile.dim)));
+                        self.space.tile_var(tile)
+                    }
+                };
+                let build = if is_parallel { parallel_loop } else { serial_loop };
+                scope.scan(ir, var, &self.domain(body), build, &|ir, scope| scope.plan(ir, body))
             }
-            Plan::Vector { dim, lanes, statement } => self
-                .pieces(&[*statement])
-                .iter()
-                .try_for_each(|piece| self.vector_loop(ir, scope, piece, *statement, *dim, *lanes)),
-            Plan::Pack(pack, body) => self.pack(ir, scope, pack, body),
-            Plan::Kernel(kernel) => self.kernel(ir, scope, kernel),
+            Plan::Vector { dim, lanes, statement } => {
+                let var = self.space.var(dim);
+                let shadows = self.shadows(&self.statements[statement].disjuncts, Some(var))?;
+                shadows
+                    .into_iter()
+                    .try_for_each(|it| self.vector_loop(ir, it, statement, var, lanes))
+            }
+            Plan::Pack(ref pack, ref body) => self.pack(ir, pack, body),
+            Plan::Kernel(ref kernel, ref rest) => self.register_tile(ir, kernel, rest),
         }
     }
 
-    fn pieces(&self, statements: &[usize]) -> Vec<Conjunction> {
-        statements.iter().flat_map(|&it| &self.statements[it].pieces).cloned().collect()
+    fn domain(&self, plan: &Plan) -> Vec<Conjunction> {
+        plan.statements().into_iter().flat_map(|it| self.statements[it].disjuncts.clone()).collect()
     }
 
-    fn instance<'s>(&'s self, scope: &'s Scope, statement: usize) -> Instance<'s> {
-        Instance::new(self.model, &self.statements[statement], scope)
+    /// The points that satisfy the context and some more inequalities.
+    fn narrowed<'i>(&'i self, more: impl IntoIterator<Item = &'i Linear>) -> Conjunction {
+        polyhedron(self.space.vars(), more.into_iter().chain(&self.context))
     }
 
-    fn tiled(&self, scope: &Scope, tile: Tile) -> Scope {
-        let offset = Linear::var(self.space.coordinate(tile.dim)) - self.space.start(tile);
-        let tiling =
-            [&scope.tiling[..], &[offset.clone(), -offset + (tile.size as i64 - 1)]].concat();
-        Scope { tiling, ..scope.clone() }
-    }
-
-    fn is_empty<'w>(&self, walls: impl IntoIterator<Item = &'w Linear>) -> Attempt<bool> {
-        Ok(from_walls(self.space.vars(), walls).is_empty(self.budget)?)
-    }
-
-    /// The walls that a piece in the current tiles sets to the variables in scope and to `more`,
-    /// less those that are known. `None` if it has no points here.
-    fn shadow(
-        &self,
-        scope: &Scope,
-        piece: &Conjunction,
-        more: &[usize],
-    ) -> Attempt<Option<Vec<Linear>>> {
-        let here = [walls(piece), scope.tiling.clone()].concat();
-        if self.is_empty(here.iter().chain(&scope.context))? {
-            return Ok(None);
+    /// For each disjunct that has points in the current tiles, its projection on the variables in scope
+    /// and on `next`, less what is known.
+    fn shadows(&self, disjuncts: &[Conjunction], next: Option<usize>) -> Attempt<Vec<Vec<Linear>>> {
+        let keeps = |var: usize| self.values.0.contains_key(&var) || next == Some(var);
+        let mut shadows = Vec::new();
+        for disjunct in disjuncts {
+            let here = [inequalities(disjunct), self.tiling.clone()].concat();
+            if !self.narrowed(&here).is_empty(self.budget)? {
+                let shadow = project(&polyhedron(self.space.vars(), &here), keeps, self.budget)?;
+                shadows.push(gist(self.space.vars(), shadow, &self.context, self.budget)?);
+            }
         }
-        let keeps = |var: usize| scope.values[var].is_some() || more.contains(&var);
-        let shadow = project(&from_walls(self.space.vars(), &here), keeps, self.budget)?;
-        needed(self.space.vars(), shadow, &scope.context, self.budget).map(Some)
+        Ok(shadows)
     }
 
-    fn guarded(&self, ir: &mut Ir, scope: &Scope, walls: &[Linear], body: Body<'_>) -> Attempt {
-        let condition = index::inside(ir, walls, &|var| scope.value(var))?;
-        when(ir, condition, |ir| body(ir, &scope.knowing(walls)))
+    fn guarded(&self, ir: &mut Ir, conditions: &[Linear], body: Body) -> Attempt {
+        let condition = self.values.satisfy(ir, conditions)?;
+        when(ir, condition, |ir| body(ir, &self.clone().knowing(conditions)))
     }
 
-    fn implies(&self, scope: &Scope, walls: &[Linear], wall: &Linear) -> Attempt<bool> {
-        Ok(walls.contains(wall)
-            || from_walls(self.space.vars(), walls.iter().chain(&scope.context))
-                .implies(wall, self.budget)?)
-    }
-
-    /// Those of `walls` that hold throughout `shadow`.
-    fn holding(&self, scope: &Scope, shadow: &[Linear], walls: &[Linear]) -> Attempt<Vec<Linear>> {
-        let holds = |wall: &Linear| {
-            self.implies(scope, shadow, wall).map(|it| it.then(|| wall.clone())).transpose()
-        };
-        walls.iter().filter_map(holds).collect()
-    }
-
-    /// A loop over the values that `var` has in any of the pieces.
-    fn scan(
-        &self,
-        ir: &mut Ir,
-        scope: &Scope,
-        var: usize,
-        pieces: &[Conjunction],
-        is_parallel: bool,
-        body: Body<'_>,
-    ) -> Attempt {
-        let mut shadows: Vec<Vec<Linear>> = Vec::new();
-        for piece in pieces {
-            shadows.extend(self.shadow(scope, piece, &[var])?);
+    /// Those of `candidates` that hold throughout `shadow`.
+    fn implied(&self, shadow: &[Linear], candidates: &[Linear]) -> Attempt<Vec<Linear>> {
+        let points = self.narrowed(shadow);
+        let mut implied = Vec::new();
+        for candidate in candidates {
+            if points.implies(candidate, self.budget)? {
+                implied.push(candidate.clone());
+            }
         }
+        Ok(implied)
+    }
+
+    /// Drops each shadow that lies within another. Returns the inequalities that hold in all.
+    fn simple_hull(&self, shadows: &mut Vec<Vec<Linear>>) -> Attempt<Vec<Linear>> {
         for index in (0..shadows.len()).rev() {
             let inner = shadows.remove(index);
-            let covers = |outer: &Vec<Linear>| {
-                self.holding(scope, &inner, outer).map(|it| it.len() == outer.len())
-            };
-            if !shadows.iter().map(covers).collect::<Attempt<Vec<bool>>>()?.contains(&true) {
+            let mut is_covered = false;
+            for outer in shadows.iter() {
+                is_covered |= self.implied(&inner, outer)?.len() == outer.len();
+            }
+            if !is_covered {
                 shadows.insert(index, inner);
             }
         }
+        shadows.iter().try_fold(distinct(shadows.concat()), |hull, it| self.implied(it, &hull))
+    }
+
+    /// A loop over the values that `var` has in any of the disjuncts.
+    fn scan(
+        &self,
+        ir: &mut Ir,
+        var: usize,
+        disjuncts: &[Conjunction],
+        build: BuildLoop,
+        body: Body,
+    ) -> Attempt {
+        let mut shadows = self.shadows(disjuncts, Some(var))?;
         if shadows.is_empty() {
             return Ok(());
         }
-        let mut common = Vec::from_iter(indexmap::IndexSet::<Linear>::from_iter(shadows.concat()));
-        for shadow in &shadows {
-            common = self.holding(scope, shadow, &common)?;
-        }
-        let (own, outer): (Vec<Linear>, Vec<Linear>) =
-            common.into_iter().partition(|wall| wall.has(var));
-        self.guarded(ir, scope, &outer, &mut |ir, scope| {
-            let value = |var| scope.value(var);
-            // The walls that all share are part of each one's bounds, so that they hold in the loop.
-            let ranges = shadows.iter().map(|it| {
-                bounds(
-                    ir,
-                    &Vec::from_iter(indexmap::IndexSet::<Linear>::from_iter(
-                        [&it[..], &own].concat(),
-                    )),
-                    var,
-                    &value,
-                )
-            });
-            let (lower, upper): (Values, Values) =
-                ranges.collect::<Attempt<Vec<_>>>()?.into_iter().map(|[a, b]| (a, b)).unzip();
-            let mut range = [extreme(ir, lower, false), extreme(ir, upper, true)];
-            match scope.clamp.filter(|clamp| clamp.0 == var) {
-                Some((_, start, end)) => {
-                    range = [
-                        extreme(ir, start.into_iter().chain([range[0]]), true),
-                        extreme(ir, end.into_iter().chain([range[1]]), false),
-                    ]
-                }
-                None if own
-                    .iter()
-                    .any(|it| it.coefficient(var).is_unit() && own.contains(&-it.clone()))
-                    && own.len() == 2
-                    && shadows.len() == 1 =>
-                {
-                    return body(ir, &scope.with(var, range[0], &own));
-                }
-                None => {}
+        let hull = self.simple_hull(&mut shadows)?;
+        let (own, outer): (Vec<_>, Vec<_>) = hull.into_iter().partition(|it| it.has(var));
+        let clamp = self.clamp.filter(|clamp| clamp.var == var);
+        let is_fixed = matches!(&own[..], [a, b] if *a == -b && a.coefficient(var).is_unit());
+        self.guarded(ir, &outer, &|ir, scope| {
+            let mut starts = Values::new();
+            let mut ends = Values::new();
+            for shadow in &shadows {
+                // The inequalities that all share are part of each one's bounds, so they hold in the loop.
+                let [start, end] =
+                    scope.values.range(ir, &distinct([&shadow[..], &own].concat()), var)?;
+                starts.push(start);
+                ends.push(end);
             }
-            let mut iteration =
-                |ir: &mut Ir, counter: Value| body(ir, &scope.with(var, counter, &own));
-            if !is_parallel {
-                return count(ir, range, &[], |ir, counter, _| {
-                    iteration(ir, counter).map(|()| Values::new())
-                })
-                .map(drop);
+            let mut range = [min(ir, starts), max(ir, ends)];
+            if let Some(Clamp { start, end, .. }) = clamp {
+                range = [
+                    max(ir, start.into_iter().chain(range[0])),
+                    min(ir, end.into_iter().chain(range[1])),
+                ];
             }
-            let one = index(ir, 1);
-            let mut outcome = Ok(());
-            scf::Parallel::build(ir, &range[..1], &range[1..], &[one], &[], |ir, counters| {
-                outcome = iteration(ir, counters[0]);
-                scf::Reduce::build(ir, &[], |_, _, total, _| total);
-            });
-            outcome
+            let range = range.map(|it| it.expect("there is a shadow"));
+            let iteration = |ir: &mut Ir, iv: Value| body(ir, &scope.with(var, iv).knowing(&own));
+            let runs_once = is_fixed && shadows.len() == 1 && clamp.is_none();
+            if runs_once { iteration(ir, range[0]) } else { build(ir, range, &iteration) }
         })
     }
 
-    /// Whole vectors, narrower ones if those are very wide, and then the iterations that are left, one by one.
+    /// Whole vectors, narrower ones if those are very wide, and then the remainder one by one.
     fn vector_loop(
         &self,
         ir: &mut Ir,
-        scope: &Scope,
-        piece: &Conjunction,
+        shadow: Vec<Linear>,
         statement: usize,
-        dim: usize,
+        var: usize,
         lanes: usize,
     ) -> Attempt {
-        let var = self.space.coordinate(dim);
-        let Some(shadow) = self.shadow(scope, piece, &[var])? else { return Ok(()) };
-        let (own, outer): (Vec<Linear>, Vec<Linear>) =
-            shadow.into_iter().partition(|wall| wall.has(var));
-        self.guarded(ir, scope, &outer, &mut |ir, scope| {
-            let range = bounds(ir, &own, var, &|var| scope.value(var))?;
-            let narrower = Some(lanes / 4).filter(|&it| it >= 4);
-            in_blocks(ir, range, [lanes].into_iter().chain(narrower), &[], |ir, first, lanes, _| {
-                let scope = scope.with(var, first, &[]);
-                let mut instance = self.instance(&scope, statement).across(var, lanes);
-                instance.run(ir, &mut Memory::default()).map(|()| Values::new())
-            })
-            .map(drop)
+        let (own, outer): (Vec<_>, Vec<_>) = shadow.into_iter().partition(|it| it.has(var));
+        let narrower = lanes / EPILOGUE_RATIO;
+        let widths = if narrower >= EPILOGUE_RATIO { &[lanes, narrower][..] } else { &[lanes] };
+        self.guarded(ir, &outer, &|ir, scope| {
+            let range = scope.values.range(ir, &own, var)?;
+            let vector = |ir: &mut Ir, first, lanes, _: &[Value]| {
+                let scope = scope.with(var, first);
+                Instance::new(&scope, statement)
+                    .across(var, lanes)
+                    .run(ir, &mut Memory::default())?;
+                Ok(Values::new())
+            };
+            in_blocks(ir, range, widths, &[], vector).map(drop)
         })
     }
+}
+
+fn distinct(exprs: Vec<Linear>) -> Vec<Linear> {
+    IndexSet::<Linear>::from_iter(exprs).into_iter().collect()
 }

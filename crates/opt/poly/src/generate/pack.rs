@@ -1,91 +1,74 @@
-//! Computes the operands of a kernel ahead, into buffers that it reads from start to end.
+//! Packing: computes the operands of a kernel ahead, into buffers that it reads from start to end.
+//! Their subscripts are the register tile, the iteration of the inner loop, and the place in the tile.
 
 use xopt_ir::prelude::*;
+use xopt_loops::Attempt;
 use xopt_memref::{Alloc, Dealloc};
-use xopt_presburger::{Conjunction, Linear};
+use xopt_presburger::Linear;
 
-use super::kernel::at_worst_corner;
-use super::statement::Memory;
-use super::{Generator, Scope};
-use crate::Attempt;
-use crate::model::Access;
-use crate::polyhedra::{from_walls, project, walls};
+use super::control::serial_loop;
+use super::{Instance, Memory, Scope};
+use crate::polyhedra::{inequalities, polyhedron, project};
 use crate::schedule::{Pack, Plan};
+use crate::statement::Access;
+use crate::target::CACHE_LINE_BYTES;
 
-const CACHE_LINE: i64 = 64;
-
-/// Where a value is: by register tile, by step of the inner loop, and by place in the tile.
-#[derive(Clone)]
-pub(super) struct Packed {
-    buffer: Value,
-    subscripts: Vec<Linear>,
-}
-
-impl Packed {
-    /// A load of it, in place of the op that would compute it.
-    pub(super) fn access(&self, op: Op) -> Access {
-        Access { op, buffer: self.buffer, subscripts: self.subscripts.clone(), is_write: false }
-    }
-}
-
-impl Generator<'_> {
-    pub(super) fn pack(&self, ir: &mut Ir, scope: &Scope, pack: &Pack, body: &Plan) -> Attempt {
-        let Pack { along, depth, block, .. } = *pack;
+impl Scope<'_> {
+    pub(super) fn pack(&self, ir: &mut Ir, pack: &Pack, body: &Plan) -> Attempt {
+        let space = self.space;
+        let Pack { statement, along, depth, block, .. } = *pack;
         let [along_var, depth_var, across_var] =
-            [along.dim, depth.dim, pack.across].map(|dim| self.space.coordinate(dim));
+            [along.dim, depth.dim, pack.across].map(|dim| space.var(dim));
         let tiles = block.map_or(1, |block| block.size / along.size) as i64;
-        let tile = block.map_or(Linear::default(), |block| {
-            Linear::var(self.space.number(along)) - Linear::var(self.space.number(block)) * tiles
-        });
+        let number = |tile| Linear::var(space.tile_var(tile));
         let subscripts = vec![
-            tile,
-            Linear::var(depth_var) - self.space.start(depth),
-            Linear::var(along_var) - self.space.start(along),
+            block.map_or(Linear::default(), |block| number(along) - number(block) * tiles),
+            Linear::var(depth_var) - space.start(depth),
+            Linear::var(along_var) - space.start(along),
         ];
-        let shape = [tiles, depth.size as i64, along.size as i64];
-        let places = Vec::from_iter(pack.values.iter().map(|&value| {
-            let buffer = Alloc::build(ir, &[], &[], Type::memref(&shape, ir.ty(value)))
-                .set_alignment(ir, Some(CACHE_LINE));
-            Packed { buffer: buffer.memref(ir), subscripts: subscripts.clone() }
-        }));
-
-        // Each of these points has an instance of the statement, so what it reads is in bounds.
-        let domain = [
-            walls(&self.statements[pack.statement].pieces[0]),
-            scope.tiling.iter().filter(|it| !it.has(across_var)).cloned().collect(),
-        ]
-        .concat();
-        let wanted =
-            project(&from_walls(self.space.vars(), &domain), |var| var != across_var, self.budget)?;
-        let full =
-            Vec::from_iter(wanted.iter().map(|wall| at_worst_corner(self.space, wall, [along])));
-        let pieces: [Conjunction; 1] = [from_walls(self.space.vars(), &full)];
-        let mut fill = |ir: &mut Ir, scope: &Scope| {
-            let mut instance = self
-                .instance(scope, pack.statement)
-                .at(along_var, self.space.start(along))
-                .across(along_var, along.size);
-            instance.run_for(ir, Some(&pack.values), &mut Memory::default())?;
-            pack.values.iter().zip(&places).try_for_each(|(&value, place)| {
-                let access =
-                    place.access(ir.defining_op(value).expect("a packed value is computed"));
-                let lanes = instance.vector(ir, value)?;
-                instance.store(ir, &access, &instance.cells(&access), lanes)
-            })
-        };
-        let mut steps =
-            |ir: &mut Ir, scope: &Scope| self.scan(ir, scope, depth_var, &pieces, false, &mut fill);
-        match block {
-            Some(_) => {
-                self.scan(ir, scope, self.space.number(along), &pieces, false, &mut steps)?
-            }
-            None => steps(ir, scope)?,
+        let mut loads = Vec::new();
+        for &value in &pack.values {
+            let ty = Type::memref(&[tiles, depth.size as i64, along.size as i64], ir.ty(value));
+            let alloc =
+                Alloc::build(ir, &[], &[], ty).set_alignment(ir, Some(CACHE_LINE_BYTES as i64));
+            let op = ir.defining_op(value).expect("a packed value is computed");
+            loads.push(Access {
+                op,
+                buffer: alloc.memref(ir),
+                subscripts: subscripts.clone(),
+                is_write: false,
+            });
         }
 
-        let mut inner = scope.clone();
-        inner.packed.extend(pack.values.iter().copied().zip(places.iter().cloned()));
-        self.plan(ir, &inner, body)?;
-        places.iter().for_each(|place| _ = Dealloc::build(ir, place.buffer));
+        // Each of these points has an instance of the statement, so what it reads is in bounds.
+        let mut domain = inequalities(&self.statements[statement].disjuncts[0]);
+        domain.extend(self.tiling.iter().filter(|it| !it.has(across_var)).cloned());
+        let wanted =
+            project(&polyhedron(space.vars(), &domain), |it| it != across_var, self.budget)?;
+        let full = Vec::from_iter(wanted.into_iter().map(|it| space.throughout(it, [along])));
+        let full = [polyhedron(space.vars(), &full)];
+        let fill = |ir: &mut Ir, scope: &Scope| {
+            let instance = Instance::new(scope, statement).at(along_var, space.start(along));
+            let mut instance = instance.across(along_var, along.size);
+            let ops = Vec::from_iter(loads.iter().map(|load| load.op));
+            instance.run_slice(ir, &ops, &mut Memory::default())?;
+            for (&value, load) in pack.values.iter().zip(&loads) {
+                let lanes = instance.vector(ir, value)?;
+                instance.widen(ir, load).store(ir, &scope.values, lanes)?;
+            }
+            Ok(())
+        };
+        let fill_tile =
+            |ir: &mut Ir, scope: &Scope| scope.scan(ir, depth_var, &full, serial_loop, &fill);
+        match block {
+            Some(_) => self.scan(ir, space.tile_var(along), &full, serial_loop, &fill_tile)?,
+            None => fill_tile(ir, self)?,
+        }
+
+        let mut inner = self.clone();
+        inner.packed.extend(loads.iter().map(|load| (load.op, load.clone())));
+        inner.plan(ir, body)?;
+        loads.iter().for_each(|load| _ = Dealloc::build(ir, load.buffer));
         Ok(())
     }
 }

@@ -1,112 +1,146 @@
-//! The unrolled code of a register tile, and what it keeps in registers.
+//! The unrolled code of a register tile, with scalar replacement across iterations.
+//!
+//! An element that stays the same through the inner loops, as `c[i][j]` does while `k` runs, is promoted
+//! to a register. One that an iteration stores and the next loads, as `a[i][j - 1]`, is forwarded in one.
 
 use xopt_ir::prelude::*;
+use xopt_loops::Attempt;
+use xopt_memref::Prefetch;
 use xopt_presburger::Linear;
 
-use super::kernel::Stretch;
-use super::squares::Square;
-use super::statement::{Cells, Instance, Memory};
-use super::{Generator, Scope, bounds, in_blocks};
-use crate::Attempt;
-use crate::model::Access;
-use crate::polyhedra::from_walls;
-use crate::schedule::{Kernel, MAX_SQUARE, Stride, Tile};
+use super::access::WidenedAccess;
+use super::control::in_blocks;
+use super::transpose::TransposedBlock;
+use super::{Instance, Memory, Scope};
+use crate::polyhedra::polyhedron;
+use crate::schedule::{Kernel, MAX_TRANSPOSED_LANES, Tile};
+use crate::statement::{Access, Stride};
 
-/// How far ahead of a load its prefetch is.
-const PREFETCH_STEPS: usize = 24;
+/// How many iterations ahead of a load its prefetch is.
+const PREFETCH_DISTANCE: usize = 24;
+/// The hint to keep a line in every cache.
+const PREFETCH_LOCALITY: i32 = 3;
 
-/// Cells whose values pass from step to step in registers.
-struct Carried<'a> {
-    /// The instance and the access that reach them.
-    instance: usize,
-    access: &'a Access,
-    cells: Cells,
+/// The iterations of the first inner loop in which one statement, and nothing else, fills the tile.
+pub(super) struct SteadyState {
+    pub(super) statement: usize,
+    /// What holds in them, of the variables in scope and those of the inner loops.
+    pub(super) context: Vec<Linear>,
+    pub(super) runs: Value,
+    pub(super) range: [Value; 2],
+    /// Whether anything may come before it.
+    pub(super) has_prologue: bool,
 }
 
-struct Unrolled<'a> {
+/// The inner loops carry the promoted elements and then the forwarded ones.
+struct KernelBody<'a> {
     kernel: &'a Kernel,
-    stretch: &'a Stretch,
-    held: &'a [Carried<'a>],
-    relayed: &'a [Carried<'a>],
-    squares: &'a [Square],
+    state: &'a SteadyState,
+    promoted: Vec<WidenedAccess>,
+    forwarded: Vec<WidenedAccess>,
+    blocks: Vec<TransposedBlock>,
 }
 
-impl Generator<'_> {
-    /// The instances that one step runs, in order.
-    fn instances<'s>(
-        &'s self,
-        scope: &'s Scope,
-        kernel: &Kernel,
-        statement: usize,
-    ) -> Vec<Instance<'s>> {
-        let columns = kernel.vectorized.map(|it| it.0);
-        let lanes = kernel.vectorized.map_or(1, |it| it.1);
-        let offsets = |tile: Option<Tile>, step: usize| {
-            (0..tile.map_or(1, |it| it.size) as i64)
-                .step_by(step)
-                .map(move |offset| tile.map(|tile| (tile, offset)))
+impl Scope<'_> {
+    pub(super) fn unrolled(&self, ir: &mut Ir, kernel: &Kernel, state: &SteadyState) -> Attempt {
+        let statement = &self.statements[state.statement];
+        let instances = self.instances(kernel, state.statement);
+        let mut body = KernelBody {
+            kernel,
+            state,
+            promoted: Vec::new(),
+            forwarded: Vec::new(),
+            blocks: Vec::new(),
         };
-        let instance = |row: Option<(Tile, i64)>, column: Option<(Tile, i64)>| {
-            let place = |it: Instance<'s>, (tile, offset): (Tile, i64)| {
-                it.at(self.space.coordinate(tile.dim), self.space.start(tile) + offset)
+        for store in statement.stores() {
+            let mut own = Vec::<WidenedAccess>::new();
+            for new in instances.iter().map(|it| it.widen(ir, store)) {
+                if own.iter().chain(&body.promoted).all(|it| it.elements != new.elements) {
+                    own.push(new);
+                }
+            }
+            let is_apart = |last: usize| {
+                own[..last].iter().all(|it| it.elements.misses(ir, &own[last].elements))
             };
-            let placed = row.into_iter().chain(column).fold(self.instance(scope, statement), place);
-            placed.across(columns.map_or(0, |tile| self.space.coordinate(tile.dim)), lanes)
-        };
-        offsets(kernel.unrolled, 1)
-            .flat_map(|row| offsets(columns, lanes).map(move |column| (row, column)))
-            .map(|(row, column)| instance(row, column))
-            .collect()
+            if (0..own.len()).all(is_apart) && self.can_promote(ir, &body, store)? {
+                body.promoted.extend(own);
+            }
+        }
+        if let [dim] = kernel.inner[..] {
+            let along = self.space.var(dim);
+            for instance in &instances {
+                for load in statement.loads().filter(|it| it.has(along)) {
+                    let load = instance.widen(ir, load);
+                    let next = load.elements.advanced(along, 1);
+                    let is_new = body.forwarded.iter().all(|it| it.elements != load.elements);
+                    if is_new && statement.stores().any(|it| instance.elements(it) == next) {
+                        body.forwarded.push(load);
+                    }
+                }
+            }
+            if let (None, Some(tile)) = (kernel.unrolled, kernel.vectorized)
+                && kernel.lanes <= MAX_TRANSPOSED_LANES
+            {
+                let vars = [self.space.var(tile.dim), along];
+                body.blocks = self.transposed_blocks(ir, statement, &instances, vars, kernel.lanes);
+            }
+        }
+
+        let mut start = self.values.clone();
+        start.0.extend(kernel.inner.first().map(|&dim| (self.space.var(dim), state.range[0])));
+        let carried = body.promoted.iter().chain(&body.forwarded);
+        let inits: Values = carried.map(|it| it.load(ir, &start)).collect::<Attempt<_>>()?;
+        let results = self.inner_loops(ir, &body, 0, 1, &inits)?;
+        body.promoted.iter().zip(results).try_for_each(|(it, value)| it.store(ir, &start, value))
     }
 
-    /// Whether the cells that a store reaches stay the same through the inner loops, and are only
+    /// The instances that one iteration runs, in order.
+    fn instances(&self, kernel: &Kernel, statement: usize) -> Vec<Instance<'_>> {
+        let offsets = |tile: Option<Tile>| 0..tile.map_or(1, |it| it.size) as i64;
+        let mut instances = Vec::new();
+        for row in offsets(kernel.unrolled) {
+            for column in offsets(kernel.vectorized).step_by(kernel.lanes.max(1)) {
+                let mut instance = Instance::new(self, statement);
+                if let Some(tile) = kernel.unrolled {
+                    instance = instance.at(self.space.var(tile.dim), self.space.start(tile) + row);
+                }
+                if let Some(tile) = kernel.vectorized {
+                    let var = self.space.var(tile.dim);
+                    instance =
+                        instance.at(var, self.space.start(tile) + column).across(var, kernel.lanes);
+                }
+                instances.push(instance);
+            }
+        }
+        instances
+    }
+
+    /// Whether the elements that a store reaches stay the same through the inner loops, and are only
     /// ever reached by its subscripts.
-    fn can_hold(
-        &self,
-        ir: &Ir,
-        kernel: &Kernel,
-        stretch: &Stretch,
-        store: &Access,
-    ) -> Attempt<bool> {
-        let statement = &self.statements[stretch.statement];
-        let is_still = !kernel.inner.is_empty()
-            && kernel.inner.iter().all(|&dim| !store.has(self.space.coordinate(dim)));
-        if !is_still
-            || statement
-                .other_buffers
-                .iter()
-                .any(|&it| self.model.may_overlap(ir, it, store.buffer))
-        {
+    fn can_promote(&self, ir: &Ir, body: &KernelBody, store: &Access) -> Attempt<bool> {
+        let statement = &self.statements[body.state.statement];
+        let inner = &body.kernel.inner;
+        let may_alias = |buffer: Value| self.model.may_alias(ir, buffer, store.buffer);
+        let is_invariant =
+            !inner.is_empty() && !inner.iter().any(|&dim| store.has(self.space.var(dim)));
+        if !is_invariant || statement.other_buffers.iter().copied().any(may_alias) {
             return Ok(false);
         }
         // The store's place in the tile takes variables of its own.
         let vars = self.space.vars();
-        let tiles = Vec::from_iter(kernel.tiles());
-        let twin = |var: usize| {
-            tiles
-                .iter()
-                .position(|it| self.space.coordinate(it.dim) == var)
-                .map_or(var, |it| vars + it)
-        };
-        let mut both = from_walls(vars + tiles.len(), &stretch.walls);
-        for &tile in &tiles {
-            for var in [self.space.coordinate(tile.dim), twin(self.space.coordinate(tile.dim))] {
-                let offset = Linear::var(var) - self.space.start(tile);
-                both.add_inequality(-offset.clone() + (tile.size as i64 - 1));
-                both.add_inequality(offset);
-            }
+        let tiles = Vec::from_iter(body.kernel.tiles());
+        let tile_of = |var: usize| tiles.iter().position(|it| self.space.var(it.dim) == var);
+        let twin = |var: usize| tile_of(var).map_or(var, |index| vars + index);
+        let mut both = body.state.context.clone();
+        for (index, &tile) in tiles.iter().enumerate() {
+            both.extend(self.space.within(tile, self.space.var(tile.dim)));
+            both.extend(self.space.within(tile, vars + index));
         }
-        for other in statement
-            .accesses
-            .iter()
-            .filter(|it| self.model.may_overlap(ir, it.buffer, store.buffer))
-        {
-            let mut meeting = both.clone();
-            store
-                .subscripts
-                .iter()
-                .zip(&other.subscripts)
-                .for_each(|(a, b)| meeting.add_equality(a.rename(twin) - b));
+        for other in statement.accesses.iter().filter(|it| may_alias(it.buffer)) {
+            let mut meeting = polyhedron(vars + tiles.len(), &both);
+            for (mine, theirs) in store.subscripts.iter().zip(&other.subscripts) {
+                meeting.add_equality(mine.rename(twin) - theirs);
+            }
             let is_plain = other.buffer == store.buffer && ir.ty(store.buffer).layout().is_none();
             if !is_plain
                 || other.subscripts != store.subscripts && !meeting.is_empty(self.budget)?
@@ -117,170 +151,70 @@ impl Generator<'_> {
         Ok(true)
     }
 
-    /// The cells that live in registers through the inner loops.
-    fn held(
-        &self,
-        ir: &Ir,
-        scope: &Scope,
-        kernel: &Kernel,
-        stretch: &Stretch,
-    ) -> Attempt<Vec<Carried<'_>>> {
-        let instances = self.instances(scope, kernel, stretch.statement);
-        let mut held = Vec::<Carried<'_>>::new();
-        for access in self.statements[stretch.statement].accesses.iter().filter(|it| it.is_write) {
-            let mut own: Vec<Carried<'_>> = Vec::new();
-            for (instance, cells) in instances.iter().map(|it| it.cells(access)).enumerate() {
-                if own.iter().chain(&held).all(|it| it.cells != cells) {
-                    own.push(Carried { instance, access, cells });
-                }
-            }
-            let are_apart = (0..own.len())
-                .all(|last| own[..last].iter().all(|it| it.cells.misses(ir, &own[last].cells)));
-            if are_apart && self.can_hold(ir, kernel, stretch, access)? {
-                held.extend(own);
-            }
-        }
-        Ok(held)
-    }
-
-    /// The cells that a step reads and the step before has written.
-    fn relayed(&self, scope: &Scope, kernel: &Kernel, statement: usize) -> Vec<Carried<'_>> {
-        let ([dim], mut relayed) = (&kernel.inner[..], Vec::<Carried<'_>>::new()) else {
-            return Vec::new();
-        };
-        let var = self.space.coordinate(*dim);
-        let accesses = &self.statements[statement].accesses;
-        for (instance, it) in self.instances(scope, kernel, statement).iter().enumerate() {
-            for access in accesses.iter().filter(|it| !it.is_write && it.has(var)) {
-                let cells = it.cells(access);
-                let is_written = accesses
-                    .iter()
-                    .any(|store| store.is_write && it.cells(store) == cells.next(var));
-                if is_written && relayed.iter().all(|it| it.cells != cells) {
-                    relayed.push(Carried { instance, access, cells });
-                }
-            }
-        }
-        relayed
-    }
-
-    fn load_all(
-        &self,
-        ir: &mut Ir,
-        instances: &[Instance<'_>],
-        all: &[Carried<'_>],
-    ) -> Attempt<Values> {
-        all.iter().map(|it| instances[it.instance].load(ir, it.access, &it.cells)).collect()
-    }
-
-    pub(super) fn unrolled(
-        &self,
-        ir: &mut Ir,
-        scope: &Scope,
-        kernel: &Kernel,
-        stretch: &Stretch,
-    ) -> Attempt {
-        let held = self.held(ir, scope, kernel, stretch)?;
-        let relayed = self.relayed(scope, kernel, stretch.statement);
-        let start = match kernel.inner.first() {
-            Some(&dim) => scope.with(self.space.coordinate(dim), stretch.range[0], &[]),
-            None => scope.clone(),
-        };
-        let instances = self.instances(&start, kernel, stretch.statement);
-        let first =
-            [self.load_all(ir, &instances, &held)?, self.load_all(ir, &instances, &relayed)?]
-                .concat();
-        let squares = match (&kernel.inner[..], kernel.unrolled, kernel.vectorized) {
-            (&[dim], None, Some((tile, lanes @ ..=MAX_SQUARE))) => {
-                let vars = [tile.dim, dim].map(|it| self.space.coordinate(it));
-                self.squares(ir, &self.statements[stretch.statement], &instances, vars, lanes)
-            }
-            _ => Vec::new(),
-        };
-        let code = Unrolled { kernel, stretch, held: &held, relayed: &relayed, squares: &squares };
-        let last = if kernel.inner.is_empty() {
-            self.steps(ir, scope, &code, 1, &first)?
-        } else {
-            self.inner_loops(ir, scope, &code, 0, &first)?
-        };
-        held.iter().zip(last).try_for_each(|(it, value)| {
-            instances[it.instance].store(ir, it.access, &it.cells, value)
-        })
-    }
-
-    /// The inner loops from number `depth` on. They carry the held cells and then the relayed ones.
+    /// The inner loops from number `depth` on; or if there are none, `count` iterations of the last.
     fn inner_loops(
         &self,
         ir: &mut Ir,
-        scope: &Scope,
-        code: &Unrolled<'_>,
+        body: &KernelBody,
         depth: usize,
-        values: &[Value],
+        count: usize,
+        carried: &[Value],
     ) -> Attempt<Values> {
-        let var = self.space.coordinate(code.kernel.inner[depth]);
-        let range = match depth {
-            0 => code.stretch.range,
-            _ => bounds(ir, &code.stretch.walls, var, &|var| scope.value(var))?,
+        let Some(&dim) = body.kernel.inner.get(depth) else {
+            return self.iterations(ir, body, count, carried);
         };
-        let side = code.squares.first().map(Square::side);
-        in_blocks(ir, range, side, values, |ir, first, count, carried| {
-            let scope = scope.with(var, first, &[]);
-            if depth + 1 < code.kernel.inner.len() {
-                self.inner_loops(ir, &scope, code, depth + 1, carried)
-            } else {
-                self.steps(ir, &scope, code, count, carried)
-            }
+        let var = self.space.var(dim);
+        let SteadyState { context, range, .. } = body.state;
+        let range = if depth == 0 { *range } else { self.values.range(ir, context, var)? };
+        let sizes = if body.blocks.is_empty() { &[][..] } else { &[body.kernel.lanes] };
+        in_blocks(ir, range, sizes, carried, |ir, first, count, carried| {
+            self.with(var, first).inner_loops(ir, body, depth + 1, count, carried)
         })
     }
 
-    /// One step, or as many as a square has columns.
-    fn steps(
+    /// One iteration, or as many as a transposed block has columns.
+    fn iterations(
         &self,
         ir: &mut Ir,
-        scope: &Scope,
-        code: &Unrolled<'_>,
+        body: &KernelBody,
         count: usize,
-        values: &[Value],
+        carried: &[Value],
     ) -> Attempt<Values> {
-        let mut memory = Memory::default();
-        let (held, relayed) = values.split_at(code.held.len());
-        memory.held.extend(code.held.iter().map(|it| it.cells.clone()).zip(held.iter().copied()));
-        memory
-            .known
-            .extend(code.relayed.iter().map(|it| it.cells.clone()).zip(relayed.iter().copied()));
-        let at_first = self.instances(scope, code.kernel, code.stretch.statement);
-        let along = code.kernel.inner.last().map_or(0, |&dim| self.space.coordinate(dim));
-        let squares = if count > 1 { code.squares } else { &[] };
-        squares.iter().try_for_each(|it| it.load(ir, &at_first[0], &mut memory))?;
-        for step in 0..count as i64 {
-            let instances = self.instances(scope, code.kernel, code.stretch.statement).into_iter();
+        let elements = |access: &WidenedAccess| access.elements.clone();
+        let (promoted, forwarded) = carried.split_at(body.promoted.len());
+        let mut memory = Memory {
+            promoted: body.promoted.iter().map(elements).zip(promoted.iter().copied()).collect(),
+            known: body.forwarded.iter().map(elements).zip(forwarded.iter().copied()).collect(),
+        };
+        let along = body.kernel.inner.last().map_or(0, |&dim| self.space.var(dim));
+        let blocks = if count > 1 { &body.blocks[..] } else { &[] };
+        blocks.iter().try_for_each(|it| it.load(ir, &self.values, &mut memory))?;
+        for iteration in 0..count as i64 {
+            let instances = self.instances(body.kernel, body.state.statement).into_iter();
             let mut instances =
-                Vec::from_iter(instances.map(|it| it.at(along, Linear::var(along) + step)));
+                Vec::from_iter(instances.map(|it| it.at(along, Linear::var(along) + iteration)));
             instances.iter_mut().try_for_each(|it| it.run(ir, &mut memory))?;
-            if code.held.is_empty() {
-                self.prefetch(ir, code, &instances)?;
+            if promoted.is_empty() && body.kernel.inner.len() == 1 {
+                self.prefetch(ir, body.state.statement, &instances[instances.len() - 1], along)?;
             }
         }
-        squares.iter().try_for_each(|it| it.store(ir, &at_first[0], &memory))?;
-        let mut next = Values::from_iter(memory.held.values().take(held.len()).copied());
-        for it in code.relayed {
-            let cells = (0..count).fold(it.cells.clone(), |cells, _| cells.next(along));
-            let known = memory.get(&cells);
-            next.push(known.map_or_else(|| at_first[it.instance].load(ir, it.access, &cells), Ok)?);
+        blocks.iter().try_for_each(|it| it.store(ir, &self.values, &memory))?;
+        let mut next = Values::from_iter(memory.promoted.values().take(promoted.len()).copied());
+        for load in &body.forwarded {
+            let load = WidenedAccess { elements: load.elements.advanced(along, count), ..*load };
+            next.push(memory.get(&load.elements).map_or_else(|| load.load(ir, &self.values), Ok)?);
         }
         Ok(next)
     }
 
     /// Hardware does not foresee a walk down a column, so each array that has one is asked for early.
-    fn prefetch(&self, ir: &mut Ir, code: &Unrolled<'_>, instances: &[Instance<'_>]) -> Attempt {
-        let ([dim], Some(last)) = (&code.kernel.inner[..], instances.last()) else { return Ok(()) };
-        let var = self.space.coordinate(*dim);
+    fn prefetch(&self, ir: &mut Ir, statement: usize, last: &Instance, along: usize) -> Attempt {
         let mut asked = Vec::new();
-        for access in self.statements[code.stretch.statement].accesses.iter().rev() {
-            if access.stride(ir, var) == Stride::Other && !asked.contains(&access.buffer) {
-                let ahead =
-                    (0..PREFETCH_STEPS).fold(last.cells(access), |cells, _| cells.next(var));
-                last.prefetch(ir, &ahead)?;
+        for access in self.statements[statement].accesses.iter().rev() {
+            if access.stride(ir, along) == Stride::Other && !asked.contains(&access.buffer) {
+                let ahead = last.elements(access).advanced(along, PREFETCH_DISTANCE);
+                let indices = ahead.indices(ir, &self.values, ahead.lanes - 1)?;
+                Prefetch::build(ir, access.buffer, &indices, false, PREFETCH_LOCALITY, true);
                 asked.push(access.buffer);
             }
         }

@@ -1,261 +1,216 @@
-//! Gives iterations their own copies of stack buffers, which would otherwise keep them in order.
+//! Privatization and array expansion of stack buffers, which would otherwise keep iterations in order.
+//!
+//! In `for i { t = 0; for k { t += a[i][k] }; b[i] = t }`, the scalar `t` is kept in `b[i]`. Where there
+//! is no such element, it is expanded to a heap array `t[i]`.
+
+use std::iter::successors;
 
 use indexmap::IndexSet;
 use xopt_affine::{For, Load, Store, ValueMap};
-use xopt_arith::{AddI, CmpI, IntPredicate, MaxSI, MinSI, MulI, SubI, index};
+use xopt_arith::{Builder, index};
+use xopt_ir::IntPredicate;
 use xopt_ir::prelude::*;
-use xopt_loops::Nest;
-use xopt_memref::{Alloc, Alloca, Dealloc, Dim};
+use xopt_loops::{Attempt, Nest, address, require, stored_value, used_values};
+use xopt_memref::{self as memref, Alloc, Alloca, Dealloc, Dim};
 use xopt_pass::SideEffect;
-use xopt_presburger::{Budget, Linear};
+use xopt_presburger::Budget;
 use xopt_scf as scf;
 
 use super::windows::last_subscript;
-use super::{Run, runs};
-use crate::model::pieces_of;
-use crate::polyhedra::project;
-use crate::{Attempt, generate, guard, require};
+use super::{Segment, first_user, nest_of, segments};
+use crate::checks::{can_check_alias, may_alias};
+use crate::index::{Variables, max, min};
+use crate::polyhedra::{disjuncts_of, project};
 
 /// A temporary gets a dimension for at most this many of the loops around it, the innermost.
 const MAX_DIMENSIONS: usize = 2;
-
 /// The expanded temporaries together may take this many bytes, or else as many as the largest
 /// buffer of the loops has. Past that, the original loops run.
 const FREE_BYTES: i64 = 1 << 20;
 /// Sizes are capped at this, so that their products and sums cannot overflow.
 const MAX_BYTES: i64 = 1 << 30;
+/// A scalar with more users than this is not privatized.
+const MAX_USERS: usize = 256;
 
-/// The subscripts of a plain load or store of `buffer`.
-fn subscripts(ir: &Ir, op: Op, buffer: Value) -> Option<ValueMap> {
-    let access =
-        ir.interface::<dyn xopt_memref::Access>(op).filter(|it| it.buffer(ir) == buffer)?;
-    let is_plain = ir.is::<Load>(op)
-        || ir.is::<Store>(op)
-        || ir.is::<xopt_memref::Load>(op)
-        || ir.is::<xopt_memref::Store>(op);
-    let (map, operands) = access.subscripts(ir);
-    (is_plain && access.stored(ir) != Some(buffer)).then_some(ValueMap { map, operands })
+/// Whether an op loads or stores one element of `buffer`, and does not let the buffer escape.
+fn is_plain_access(ir: &Ir, op: Op, buffer: Value) -> bool {
+    let is_load = ir.is::<Load>(op) || ir.is::<memref::Load>(op);
+    let is_store = ir.is::<Store>(op) || ir.is::<memref::Store>(op);
+    (is_load || is_store) && stored_value(ir, op) != Some(buffer)
 }
 
-fn stored(ir: &Ir, op: Op) -> Option<Value> {
-    ir.interface::<dyn xopt_memref::Access>(op)?.stored(ir)
+/// Whether a value is a stack buffer of a constant size that is only loaded and stored.
+fn is_private(ir: &Ir, buffer: Value) -> bool {
+    ir.defined_by::<Alloca>(buffer).is_some()
+        && ir.ty(buffer).layout().is_none()
+        && ir.ty(buffer).element_count().is_some()
+        && ir.users(buffer).all(|user| is_plain_access(ir, user, buffer))
 }
 
-/// The elements of a stack buffer that is only loaded and stored.
-fn private_size(ir: &Ir, buffer: Value) -> Option<usize> {
-    let is_plain = ir.defined_by::<Alloca>(buffer).is_some() && ir.ty(buffer).layout().is_none();
-    ir.ty(buffer)
-        .element_count()
-        .filter(|_| is_plain && ir.users(buffer).all(|user| subscripts(ir, user, buffer).is_some()))
+fn is_scalar(ir: &Ir, buffer: Value) -> bool {
+    ir.ty(buffer).element_count() == Some(1)
 }
 
-/// Returns the conditions under which the new buffers are small enough.
+/// Leaves no stack buffer in the loops. Returns whether any new buffers are small enough.
 pub(super) fn privatize(
     ir: &mut Ir,
     holder: scf::If,
     roots: &[Op],
-    slots: &mut Vec<Op>,
     budget: &Budget,
-) -> Attempt<Values> {
-    let used = IndexSet::<Value>::from_iter(ir.walk(holder).flat_map(|op| ir.operands(op)));
-    let cells = Vec::from_iter(
-        used.iter()
-            .copied()
-            .filter(|&it| !ir.is_defined_inside(it, holder) && private_size(ir, it) == Some(1)),
-    );
+) -> Attempt<Option<Value>> {
     let is_dense = |ty: Type| ty.is_memref() && ty.rank().is_some() && ty.layout().is_none();
-    let is_data = |&it: &Value| is_dense(ir.ty(it)) && !ir.is_defined_inside(it, holder);
-    let buffers = Values::from_iter(used.into_iter().filter(is_data));
-    cells.into_iter().for_each(|cell| sink(ir, holder.into(), cell));
-
+    let used = used_values(ir, holder.into());
+    let buffers = IndexSet::<Value>::from_iter(used.filter(|&it| is_dense(ir.ty(it))));
+    for &buffer in &buffers {
+        if is_scalar(ir, buffer) && is_private(ir, buffer) {
+            sink_into_loops(ir, holder.into(), buffer);
+        }
+    }
+    let segments = segments(ir, holder.then_block(ir));
     let mut temporaries = Vec::new();
-    for run in runs(ir, roots)? {
-        for alloca in run
-            .ops
-            .iter()
-            .filter_map(|&op| ir.contains(op).then(|| ir.cast::<Alloca>(op))?)
-            .collect::<Vec<_>>()
-        {
-            require!(
-                private_size(ir, alloca.memref(ir)).is_some(),
-                "a stack buffer in it is more than loaded and stored"
-            );
-            if !forward(ir, &run, alloca) && lodge(ir, holder.into(), &run, alloca).is_none() {
-                temporaries.push((alloca, run.block, run.counters.clone()));
+    for segment in &segments {
+        let live = segment.ops.iter().filter(|&&op| ir.contains(op));
+        for alloca in Vec::from_iter(live.filter_map(|&op| ir.cast::<Alloca>(op))) {
+            let buffer = alloca.memref(ir);
+            require!(is_private(ir, buffer), "a stack buffer in it is more than loaded and stored");
+            if is_scalar(ir, buffer) && forward(ir, segment, buffer) {
+                ir.erase_op(alloca);
+            } else if let Some(store) = destination(ir, holder.into(), segment, alloca) {
+                keep_in_destination(ir, alloca, store);
+            } else {
+                temporaries.push((alloca, segment));
             }
         }
     }
-    for slot in ir.ops(holder.then_block(ir)).filter(|&op| ir.is::<Alloca>(op)).collect::<Vec<_>>()
-    {
-        ir.move_op(slot, Point::before(holder));
-        slots.push(slot);
-    }
     if temporaries.is_empty() {
-        return Ok(Values::new());
+        return Ok(None);
     }
-    let nest = Nest::of_all(ir, roots)?;
-    require!(
-        !nest.params().iter().any(|&it| ir.is_defined_inside(it, holder)),
-        "a bound or a subscript is computed in the loops"
-    );
-    let each = |(alloca, block, counters): (Alloca, Block, Vec<Value>)| {
-        let dims = counters.len().saturating_sub(MAX_DIMENSIONS)..counters.len();
+    let nest = nest_of(ir, holder.into(), roots)?;
+    let mut sizes = Values::new();
+    for (alloca, segment) in temporaries {
         ir.focus(holder);
-        let ranges =
-            dims.map(|dim| Ok((counters[dim], counter_range(ir, &nest, block, dim, budget)?)));
-        let mut ranges = ranges.collect::<Attempt<Vec<_>>>()?;
-        // It is laid out as the arrays beside it are.
-        ranges.sort_by_cached_key(|(counter, _)| {
-            let beside = ir.ops(block).flat_map(|op| ir.walk(op));
-            beside.filter_map(|op| last_subscript(ir, op)).filter(|it| it.contains(counter)).count()
-        });
-        Ok(expand(ir, holder, alloca, &ranges))
-    };
-    let sizes: Values = temporaries.into_iter().map(each).collect::<Attempt<_>>()?;
+        let dims = new_dimensions(ir, &nest, segment, budget)?;
+        sizes.push(expand(ir, holder, alloca, &dims));
+    }
     ir.focus(holder);
-    let mut needed = index(ir, 0);
-    for size in sizes {
-        needed = AddI::build(ir, needed, size).result(ir);
-    }
-    let mut allowed = index(ir, FREE_BYTES);
+    Ok(Some(are_affordable(&Builder::new(ir), &sizes, buffers)))
+}
+
+/// Whether temporaries of these sizes are small, or no larger than one of `buffers`.
+fn are_affordable(b: &Builder, sizes: &[Value], buffers: IndexSet<Value>) -> Value {
+    let needed = sizes.iter().fold(b.value(0, Type::INDEX), |sum, &size| b.add(sum, size));
+    let mut allowed = b.value(FREE_BYTES, Type::INDEX);
     for buffer in buffers {
-        let rank = ir.ty(buffer).rank().unwrap_or(0);
-        let dims = Values::from_iter((0..rank as i64).map(|dim| {
-            let dim = index(ir, dim);
-            Dim::build(ir, buffer, dim).result(ir)
-        }));
-        let size = capped_bytes(ir, ir.ty(buffer).element(), &dims);
-        allowed = MaxSI::build(ir, allowed, size).result(ir);
+        let dims = (0..b.ty(buffer).rank().unwrap_or(0) as i64).map(|it| b.value(it, Type::INDEX));
+        let sizes = Values::from_iter(
+            dims.map(|dim| b.with_ir(|ir| Dim::build(ir, buffer, dim).result(ir))),
+        );
+        allowed = b.max(allowed, capped_bytes(b, b.ty(buffer).element(), &sizes), Sign::Signed);
     }
-    let cap = index(ir, MAX_BYTES - 1);
-    let allowed = MinSI::build(ir, allowed, cap);
-    Ok(smallvec![CmpI::build(ir, IntPredicate::Sle, needed, allowed).result(ir)])
+    b.cmp(IntPredicate::Sle, needed, b.min(allowed, MAX_BYTES - 1, Sign::Signed))
 }
 
 /// The bytes in a buffer of these sizes, or [`MAX_BYTES`] if that is less.
-fn capped_bytes(ir: &mut Ir, element: Type, sizes: &[Value]) -> Value {
+fn capped_bytes(b: &Builder, element: Type, sizes: &[Value]) -> Value {
     let each = element.element_bytes().and_then(|it| i64::try_from(it).ok()).unwrap_or(8);
-    let cap = index(ir, MAX_BYTES);
-    let mut bytes = index(ir, each.min(MAX_BYTES));
-    for &size in sizes {
-        let size = MinSI::build(ir, size, cap);
-        let product = MulI::build(ir, bytes, size);
-        bytes = MinSI::build(ir, product, cap).result(ir);
-    }
-    bytes
+    let capped = |value| b.min(value, MAX_BYTES, Sign::Signed);
+    let each = b.value(each.min(MAX_BYTES), Type::INDEX);
+    sizes.iter().fold(each, |bytes, &size| capped(b.mul(bytes, capped(size))))
 }
 
-/// Gives a loop its own cell if each iteration writes that first, and nothing reads what a loop has
-/// left in it.
-fn sink(ir: &mut Ir, holder: Op, cell: Value) {
-    let users = Vec::from_iter(ir.users(cell));
-    let writes_first = |each: For| {
-        let inside = users
-            .iter()
-            .filter_map(|&user| Some((user, ir.ancestor_in(ir.region(each, 0), user)?)));
-        let first = inside.reduce(|a, b| if b.1 != a.1 && ir.is_before(b.1, a.1) { b } else { a });
-        first.is_some_and(|(user, top)| user == top && stored(ir, user).is_some())
-    };
-    let owner = |user: Op| {
-        ir.ancestors(user)
-            .filter_map(|op| ir.cast::<For>(op))
-            .filter(|&each| writes_first(each))
-            .last()
-    };
-    let Some(owners) =
-        (users.len() <= 256).then(|| Vec::from_iter(users.iter().map(|&user| owner(user))))
-    else {
-        return;
-    };
-    if users.iter().zip(&owners).any(|(&user, owner)| owner.is_none() && stored(ir, user).is_none())
-    {
+/// Gives a loop its own copy of a scalar if each iteration writes that first, and nothing reads what a
+/// loop has left in it.
+fn sink_into_loops(ir: &mut Ir, holder: Op, scalar: Value) {
+    if ir.users(scalar).count() > MAX_USERS {
         return;
     }
-    let owners = IndexSet::<For>::from_iter(
-        owners.into_iter().flatten().filter(|&each| ir.encloses(holder, each)),
-    );
+    let is_store = |op: Op| stored_value(ir, op).is_some();
+    let mut owners = IndexSet::new();
+    for user in ir.users(scalar) {
+        let loops = ir.ancestors(user).filter_map(|op| ir.cast::<For>(op));
+        match loops.filter(|&each| first_user(ir, scalar, each).is_some_and(is_store)).last() {
+            Some(each) if ir.encloses(holder, each) => _ = owners.insert(each),
+            None if !is_store(user) => return,
+            _ => {}
+        }
+    }
     for each in owners {
-        let own = ir.at(Point::Start(each.body(ir)), |ir| {
-            Alloca::build(ir, &[], &[], ir.ty(cell)).memref(ir)
-        });
-        ir.replace_uses_if(cell, own, |ir, it| ir.encloses(each, it.op));
+        let own =
+            ir.at(Point::Start(each.body(ir)), |ir| Alloca::build(ir, &[], &[], ir.ty(scalar)));
+        ir.replace_uses_if(scalar, own.memref(ir), |ir, it| ir.encloses(each, it.op));
     }
 }
 
-/// Removes a cell that only one run touches, and returns whether it was one.
-fn forward(ir: &mut Ir, run: &Run, alloca: Alloca) -> bool {
-    let cell = alloca.memref(ir);
-    let users = Vec::from_iter(
-        run.ops
-            .iter()
-            .copied()
-            .filter(|&op| ir.contains(op) && ir.operands(op).any(|it| it == cell)),
-    );
-    let starts_written = users.first().is_none_or(|&first| stored(ir, first).is_some());
-    if ir.ty(cell).element_count() != Some(1)
-        || users.len() != ir.users(cell).count()
-        || !starts_written
-    {
+/// Forwards the stores of a scalar that only one segment touches, and returns whether it was one.
+fn forward(ir: &mut Ir, segment: &Segment, scalar: Value) -> bool {
+    let is_user = |&op: &Op| ir.contains(op) && ir.operands(op).any(|it| it == scalar);
+    let users = Vec::from_iter(segment.ops.iter().copied().filter(is_user));
+    let starts_written = users.first().is_none_or(|&first| stored_value(ir, first).is_some());
+    if users.len() != ir.users(scalar).count() || !starts_written {
         return false;
     }
     let mut current = None;
     for user in users {
-        let written = stored(ir, user);
-        current = written.or(current);
-        ir.replace_op(user, current.filter(|_| written.is_none()).as_slice());
+        if let Some(stored) = stored_value(ir, user) {
+            current = Some(stored);
+            ir.erase_op(user);
+        } else {
+            ir.replace_op(user, current.as_slice());
+        }
     }
-    ir.erase_op(alloca);
     true
 }
 
-/// Keeps a cell in the element of an array that is overwritten after the cell's last use, if nothing
-/// touches that array meanwhile. A sum is then made where it will end up.
-fn lodge(ir: &mut Ir, holder: Op, run: &Run, alloca: Alloca) -> Option<()> {
-    let cell = alloca.memref(ir);
-    let region = ir.block_region(run.block);
-    let tops = ir.users(cell).filter_map(|user| ir.ancestor_in(region, user));
-    let last = tops.reduce(|a, b| if ir.is_before(a, b) { b } else { a })?;
-    let target = std::iter::successors(ir.next_op(last), |&op| ir.next_op(op))
-        .find_map(|op| ir.cast::<Store>(op))?;
-    let (array, place) = (target.memref(ir), target.value_map(ir));
-    let is_early = |value: Value| ir.defining_op(value).is_none_or(|op| !ir.encloses(holder, op));
-    let suits = ir.ty(cell).element_count() == Some(1)
-        && ir.ty(array).element() == ir.ty(cell).element()
-        && is_early(array)
-        && place.operands.contains(run.counters.last()?)
-        && place.operands.iter().all(|&it| is_early(it));
-    let between = std::iter::successors(Some(alloca.into()), |&op| ir.next_op(op))
-        .take_while(|&op| op != target.into());
-    let mut touches = between.flat_map(|op| ir.walk(op)).flat_map(|op| SideEffect::all_of(ir, op));
-    // The model will have the two tested at run time.
-    let is_apart = |touch: SideEffect| match touch {
-        SideEffect::Read(other) | SideEffect::Write(other) => {
-            !guard::may_overlap(ir, other, array)
-                || guard::can_tell_apart(ir, holder, [other, array])
-        }
-        _ => true,
+/// The first store after the last use of a scalar, if nothing touches its array meanwhile. The scalar
+/// can then live in the element that this overwrites, so a sum is made where it will end up.
+fn destination(ir: &Ir, holder: Op, segment: &Segment, alloca: Alloca) -> Option<Store> {
+    let scalar = alloca.memref(ir);
+    let next = |&op: &Op| ir.next_op(op);
+    let last = last_user(ir, alloca)?;
+    let store = successors(next(&last), next).find_map(|op| ir.cast::<Store>(op))?;
+    let array = store.memref(ir);
+    let indices = store.indices(ir);
+    let is_early = |&it: &Value| ir.defining_op(it).is_none_or(|op| !ir.encloses(holder, op));
+    let between = successors(Some(alloca.into()), next).take_while(|&op| op != store.into());
+    let mut effects = between.flat_map(|op| ir.walk(op)).flat_map(|op| SideEffect::all_of(ir, op));
+    // The model will have the two checked at run time.
+    let misses_array = |effect: SideEffect| {
+        let (SideEffect::Read(other) | SideEffect::Write(other)) = effect else { return true };
+        !may_alias(ir, other, array) || can_check_alias(ir, holder, [other, array])
     };
-    if !suits || !touches.all(is_apart) {
-        return None;
-    }
-    drop(touches);
-    let is_copy =
-        ir.defining_op(target.value(ir)) == Some(last) && subscripts(ir, last, cell).is_some();
-    relocate(ir, alloca, array, |_| place.clone());
-    if is_copy {
-        ir.erase_op(target);
-    }
-    Some(())
+    let suits = is_scalar(ir, scalar)
+        && ir.ty(array).element() == ir.ty(scalar).element()
+        && indices.contains(segment.ivs.last()?)
+        && indices.iter().chain([&array]).all(is_early)
+        && effects.all(misses_array);
+    suits.then_some(store)
 }
 
-/// Turns the loads and stores of a stack buffer to another buffer, and erases it.
-fn relocate(ir: &mut Ir, alloca: Alloca, new: Value, place: impl Fn(ValueMap) -> ValueMap) {
-    let old = alloca.memref(ir);
-    for user in Vec::from_iter(ir.users(old)) {
-        let ValueMap { map, operands } =
-            place(subscripts(ir, user, old).expect("it is only loaded and stored"));
+/// The last op beside a stack buffer that uses it, or holds an op that does.
+fn last_user(ir: &Ir, alloca: Alloca) -> Option<Op> {
+    let region = ir.parent_region(alloca)?;
+    let users = ir.users(alloca.memref(ir)).filter_map(|user| ir.ancestor_in(region, user));
+    users.reduce(|a, b| if ir.is_before(a, b) { b } else { a })
+}
+
+fn keep_in_destination(ir: &mut Ir, alloca: Alloca, store: Store) {
+    let source = ir.defining_op(store.value(ir));
+    let is_copy =
+        source == last_user(ir, alloca) && source.is_some_and(|op| ir.regions(op).is_empty());
+    let subscripts = store.value_map(ir);
+    relocate(ir, alloca, store.memref(ir), |_| subscripts.clone());
+    if is_copy {
+        ir.erase_op(store);
+    }
+}
+
+/// Redirects the loads and stores of a stack buffer to another buffer, and erases it.
+fn relocate(ir: &mut Ir, alloca: Alloca, new: Value, remap: impl Fn(ValueMap) -> ValueMap) {
+    for user in Vec::from_iter(ir.users(alloca.memref(ir))) {
+        let (_, subscripts) = address(ir, user).expect("it is only loaded and stored");
+        let ValueMap { map, operands } = remap(subscripts);
         ir.focus(user);
-        let replacement: Op = match stored(ir, user) {
+        let replacement: Op = match stored_value(ir, user) {
             Some(value) => Store::build(ir, value, new, map, &operands).into(),
             None => Load::build(ir, new, map, &operands).into(),
         };
@@ -264,67 +219,68 @@ fn relocate(ir: &mut Ir, alloca: Alloca, new: Value, place: impl Fn(ValueMap) ->
     ir.erase_op(alloca);
 }
 
-/// A lower bound on a counter, and how many values it may have from there, built at the cursor.
-fn counter_range(
-    ir: &mut Ir,
-    nest: &Nest,
-    block: Block,
-    dim: usize,
-    budget: &Budget,
-) -> Attempt<(Value, Value)> {
-    let params = nest.params();
-    let var = nest.params().len() + dim;
-    let (mut lowest, mut end) = (None, None);
-    for piece in pieces_of(nest, block, budget)? {
-        let walls: Vec<Linear> = project(&piece, |it| it < params.len() || it == var, budget)?;
-        let [lower, upper] = generate::bounds(ir, &walls, var, &|var| params[var])?;
-        lowest = Some(lowest.map_or(lower, |it| MinSI::build(ir, it, lower).result(ir)));
-        end = Some(end.map_or(upper, |it| MaxSI::build(ir, it, upper).result(ir)));
-    }
-    let zero = index(ir, 0);
-    let (lowest, end) = (lowest.unwrap_or(zero), end.unwrap_or(zero));
-    let size = SubI::build(ir, end, lowest);
-    Ok((lowest, MaxSI::build(ir, size, zero).result(ir)))
+/// A dimension of an expanded temporary, whose subscript is `iv - min`.
+struct Dimension {
+    iv: Value,
+    min: Value,
+    size: Value,
 }
 
-/// Replaces a stack buffer by one on the heap, with a dimension for each counter and its range.
-/// Returns its [`capped_bytes`].
-fn expand(
+/// Builds, at the cursor, the dimensions for a temporary of a segment.
+fn new_dimensions(
     ir: &mut Ir,
-    holder: scf::If,
-    alloca: Alloca,
-    ranges: &[(Value, (Value, Value))],
-) -> Value {
-    let old = alloca.memref(ir);
-    let sizes = Values::from_iter(ranges.iter().map(|it| it.1.1));
-    // A cell needs no dimension of its own, so the last counter gets the unit stride.
-    let own =
-        ir.ty(old).shape().filter(|_| ir.ty(old).element_count() != Some(1)).unwrap_or_default();
-    let shape = [&vec![DYNAMIC; ranges.len()][..], own].concat();
-    let ty = Type::memref(&shape, ir.ty(old).element());
-    let new = ir
-        .at(Point::Start(holder.then_block(ir)), |ir| Alloc::build(ir, &sizes, &[], ty).memref(ir));
-    let end = ir.last_op(holder.then_block(ir)).expect("a branch ends in a yield");
-    ir.at(Point::Before(end), |ir| Dealloc::build(ir, new));
-
-    relocate(ir, alloca, new, |ValueMap { map, operands }| {
-        let (dims, symbols) = operands.split_at(map.dims());
-        let mut dims = Values::from(dims);
-        let mut symbols = Values::from(symbols);
-        let mut results = Vec::new();
-        for &(counter, (lowest, _)) in ranges {
-            results.push(AffineExpr::dim(dims.len()) - AffineExpr::symbol(symbols.len()));
-            dims.push(counter);
-            symbols.push(lowest);
+    nest: &Nest,
+    segment: &Segment,
+    budget: &Budget,
+) -> Attempt<Vec<Dimension>> {
+    let params = nest.params().len();
+    let values = Variables::new(nest.params());
+    let mut dims = Vec::new();
+    for (var, &iv) in
+        (params..).zip(&segment.ivs).skip(segment.ivs.len().saturating_sub(MAX_DIMENSIONS))
+    {
+        let mut start = None;
+        let mut end = None;
+        for disjunct in disjuncts_of(nest, segment.block, budget)? {
+            let shadow = project(&disjunct, |it| it < params || it == var, budget)?;
+            let [lower, upper] = values.range(ir, &shadow, var)?;
+            start = min(ir, start.into_iter().chain([lower]));
+            end = max(ir, end.into_iter().chain([upper]));
         }
-        results.extend(&map.results()[..own.len()]);
-        ValueMap::new(
-            AffineMap::new(dims.len(), symbols.len(), &results),
-            &[dims, symbols].concat(),
-        )
+        let [min, end] = [start, end].map(|it| it.unwrap_or_else(|| index(ir, 0)));
+        let b = Builder::new(ir);
+        dims.push(Dimension { iv, min, size: b.max(b.sub(end, min), 0, Sign::Signed) });
+    }
+    // It is laid out as the arrays beside it are.
+    dims.sort_by_cached_key(|dim| {
+        let beside = ir.ops(segment.block).flat_map(|op| ir.walk(op));
+        beside.filter_map(|op| last_subscript(ir, op)).filter(|it| it.contains(&dim.iv)).count()
     });
+    Ok(dims)
+}
 
+/// Replaces a stack buffer by one on the heap with more dimensions. Returns its [`capped_bytes`].
+fn expand(ir: &mut Ir, holder: scf::If, alloca: Alloca, added: &[Dimension]) -> Value {
+    let old = alloca.memref(ir);
+    let mut sizes = Values::from_iter(added.iter().map(|dim| dim.size));
+    // A scalar needs no dimension of its own, so the last induction variable gets the unit stride.
+    let own = if is_scalar(ir, old) { &[] } else { ir.ty(old).shape().unwrap_or_default() };
+    let ty = Type::memref(&[&vec![DYNAMIC; added.len()], own].concat(), ir.ty(old).element());
+    let body = holder.then_block(ir);
+    let new = ir.at(Point::Start(body), |ir| Alloc::build(ir, &sizes, &[], ty).memref(ir));
+    let end = ir.last_op(body).expect("a branch ends in a yield");
+    ir.at(Point::Before(end), |ir| Dealloc::build(ir, new));
+    relocate(ir, alloca, new, |ValueMap { map, mut operands }| {
+        let subscript =
+            |index| AffineExpr::dim(map.dims() + index) - AffineExpr::symbol(map.symbols() + index);
+        let mut results = Vec::from_iter((0..added.len()).map(subscript));
+        results.extend(&map.results()[..own.len()]);
+        operands.insert_many(map.dims(), added.iter().map(|dim| dim.iv));
+        operands.extend(added.iter().map(|dim| dim.min));
+        let map = AffineMap::new(map.dims() + added.len(), map.symbols() + added.len(), &results);
+        ValueMap { map, operands }
+    });
     ir.focus(holder);
-    let own = Values::from_iter(own.iter().map(|&size| index(ir, size)));
-    capped_bytes(ir, ty.element(), &[sizes, own].concat())
+    sizes.extend(own.iter().map(|&size| index(ir, size)));
+    capped_bytes(&Builder::new(ir), ty.element(), &sizes)
 }

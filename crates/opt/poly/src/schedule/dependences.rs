@@ -1,110 +1,124 @@
-//! Dependences as the rows see them.
+//! Dependences as the schedule sees them.
+//!
+//! A loop satisfies the pairs of instances whose distance along it is positive. Those at distance zero
+//! are left for the loops inside it, and a negative distance makes it illegal.
 
+use xopt_loops::{Attempt, require};
+use xopt_pass::strongly_connected_components;
 use xopt_presburger::Linear;
 
-use super::Scheduler;
+use super::{Loop, LoopOver, Scheduler, Tile};
 use crate::model::Dependence;
-use crate::{Attempt, require};
 
-pub(super) fn among(group: &[usize], all: &[Dependence]) -> Vec<Dependence> {
-    all.iter()
-        .filter(|it| group.contains(&it.source) && group.contains(&it.sink))
-        .cloned()
-        .collect()
+/// Statements that share the loops around them.
+#[derive(Clone)]
+pub(super) struct Group {
+    pub(super) statements: Vec<usize>,
+    /// The dependences among them that those loops leave unordered.
+    pub(super) unsatisfied: Vec<Dependence>,
+    /// Whether threads are wanted, and none of those loops has them.
+    pub(super) may_parallelize: bool,
 }
 
-/// The strongly connected components, in an order that the dependences allow and the text suggests.
-pub(super) fn components(group: &[usize], active: &[Dependence]) -> Vec<Vec<usize>> {
-    let mut leads_to = vec![0u64; group.iter().max().map_or(0, |last| last + 1)];
-    group.iter().for_each(|&it| leads_to[it] = 1 << it);
-    for dependence in
-        active.iter().filter(|it| group.contains(&it.source) && group.contains(&it.sink))
-    {
-        leads_to[dependence.source] |= 1 << dependence.sink;
+impl Group {
+    pub(super) fn subset(&self, statements: &[usize]) -> Group {
+        let is_within =
+            |it: &&Dependence| statements.contains(&it.source) && statements.contains(&it.sink);
+        let unsatisfied = self.unsatisfied.iter().filter(is_within).cloned().collect();
+        Group { statements: statements.into(), unsatisfied, ..*self }
     }
-    for &via in group {
-        for &from in group {
-            if leads_to[from] >> via & 1 == 1 {
-                leads_to[from] |= leads_to[via];
-            }
+
+    /// The strongly connected components. Of those that may come next, the first in the text does.
+    pub(super) fn components(&self) -> Vec<Group> {
+        let count = self.statements.iter().max().map_or(0, |last| last + 1);
+        let sources =
+            |sink| self.unsatisfied.iter().filter(move |it| it.sink == sink).map(|it| it.source);
+        let mut rest = strongly_connected_components(count, sources);
+        rest.retain(|part| self.statements.contains(&part[0]));
+        rest.sort();
+        let mut done = Vec::new();
+        let mut ordered = Vec::new();
+        while let Some(ready) = rest.iter().position(|part| {
+            part.iter()
+                .flat_map(|&it| sources(it))
+                .all(|it| part.contains(&it) || done.contains(&it))
+        }) {
+            ordered.push(self.subset(&rest[ready]));
+            done.extend(rest.remove(ready));
         }
+        ordered
     }
-    let leads = |from: usize, to: usize| leads_to[from] >> to & 1 == 1;
-    let mut rest = group.to_vec();
-    let mut all = Vec::new();
-    rest.sort_unstable();
-    while let Some(&next) =
-        rest.iter().find(|&&it| rest.iter().all(|&other| !leads(other, it) || leads(it, other)))
-    {
-        all.push(rest.extract_if(.., |&mut it| leads(it, next)).collect());
-    }
-    all
 }
 
 impl Scheduler<'_> {
-    /// The sink's coordinate less the source's, as a form over the pairs.
-    pub(super) fn distance(&self, dependence: &Dependence, dim: usize) -> Linear {
-        let params = self.space.params;
-        let shift = self.model.statements[dependence.source].counters.len();
-        let sink = self.rows[dependence.sink][dim]
-            .rename(|var| if var < params { var } else { var + shift });
-        sink - &self.rows[dependence.source][dim]
+    /// The sink's schedule dimension less the source's, as an expression over the pairs.
+    fn distance(&self, dependence: &Dependence, dim: usize) -> Linear {
+        let shift = self.model.statements[dependence.source].ivs.len();
+        let of_sink = |var| if var < self.space.params { var } else { var + shift };
+        self.hyperplanes[dependence.sink][dim].rename(of_sink)
+            - &self.hyperplanes[dependence.source][dim]
     }
 
-    /// Whether no dependence runs backwards along a coordinate.
-    pub(super) fn is_forward(&self, active: &[Dependence], dim: usize) -> Attempt<bool> {
-        self.always(active, |it| self.distance(it, dim))
+    /// Whether no dependence runs backward along a dimension.
+    pub(super) fn is_forward(&self, group: &Group, dim: usize) -> Attempt<bool> {
+        all(&group.unsatisfied, |it| Ok(it.pairs.implies(&self.distance(it, dim), self.budget)?))
     }
 
-    /// Whether no dependence moves along a coordinate at all.
-    pub(super) fn is_free(&self, active: &[Dependence], dim: usize) -> Attempt<bool> {
-        Ok(self.is_forward(active, dim)? && self.always(active, |it| -self.distance(it, dim))?)
+    /// Whether no dependence moves along a dimension at all.
+    pub(super) fn is_parallel(&self, group: &Group, dim: usize) -> Attempt<bool> {
+        let is_not_forward =
+            |it: &Dependence| Ok(it.pairs.implies(&-self.distance(it, dim), self.budget)?);
+        Ok(self.is_forward(group, dim)? && all(&group.unsatisfied, is_not_forward)?)
     }
 
-    fn always(&self, active: &[Dependence], wall: impl Fn(&Dependence) -> Linear) -> Attempt<bool> {
-        for dependence in active {
-            if !dependence.pairs.implies(&wall(dependence), self.budget)? {
-                return Ok(false);
-            }
-        }
-        Ok(true)
-    }
-
-    /// The pairs that have the same value of a coordinate.
-    pub(super) fn level_with(&self, active: &[Dependence], dim: usize) -> Attempt<Vec<Dependence>> {
-        let mut rest: Vec<Dependence> = Vec::new();
-        for dependence in active {
+    /// The group, with just the pairs that have the same value of a dimension.
+    pub(super) fn at_distance_zero(&self, group: &Group, dim: usize) -> Attempt<Group> {
+        let mut unsatisfied = Vec::new();
+        for dependence in &group.unsatisfied {
             let mut pairs = dependence.pairs.clone();
             pairs.add_equality(self.distance(dependence, dim));
             let Some(pairs) = pairs.simplify(self.budget)? else { continue };
             let narrowed = Dependence { pairs, ..*dependence };
-            if !rest.contains(&narrowed) && !narrowed.pairs.is_empty(self.budget)? {
-                rest.push(narrowed);
+            if !unsatisfied.contains(&narrowed) && !narrowed.pairs.is_empty(self.budget)? {
+                unsatisfied.push(narrowed);
             }
         }
-        Ok(rest)
+        Ok(Group { statements: group.statements.clone(), unsatisfied, ..*group })
     }
 
-    /// What is left to order inside a loop over a coordinate. Every loop of a plan passes through
-    /// here, so a plan is legal whatever led to it.
-    pub(super) fn inside(&self, active: &[Dependence], dim: usize) -> Attempt<Vec<Dependence>> {
-        require!(self.is_forward(active, dim)?, "a dependence would be reversed");
-        self.level_with(active, dim)
-    }
-
-    /// As [`Scheduler::inside`] for several loops, or `None` if they cannot be in that order.
-    pub(super) fn inside_all(
+    /// What is left to order inside loops over some dimensions, or `None` if they cannot be in that order.
+    pub(super) fn unsatisfied_inside(
         &self,
-        active: &[Dependence],
+        group: &Group,
         dims: &[usize],
-    ) -> Attempt<Option<Vec<Dependence>>> {
-        let mut rest = active.to_vec();
+    ) -> Attempt<Option<Group>> {
+        let mut rest = group.clone();
         for &dim in dims {
             if !self.is_forward(&rest, dim)? {
                 return Ok(None);
             }
-            rest = self.level_with(&rest, dim)?;
+            rest = self.at_distance_zero(&rest, dim)?;
         }
         Ok(Some(rest))
     }
+
+    /// The group inside one more loop. Every loop of a plan passes through here, so a plan is legal
+    /// whatever led to it.
+    pub(super) fn inside(&self, group: &Group, outer: Loop) -> Attempt<Group> {
+        let (LoopOver::Points(dim) | LoopOver::Tiles(Tile { dim, .. })) = outer.over;
+        require!(self.is_forward(group, dim)?, "a dependence would be reversed");
+        let rest = match outer.over {
+            LoopOver::Points(_) => self.at_distance_zero(group, dim)?,
+            LoopOver::Tiles(_) => group.clone(),
+        };
+        Ok(Group { may_parallelize: group.may_parallelize && !outer.is_parallel, ..rest })
+    }
+}
+
+/// As [`Iterator::all`], for a test that may run out of budget.
+pub(super) fn all<T>(
+    items: impl IntoIterator<Item = T>,
+    test: impl FnMut(T) -> Attempt<bool>,
+) -> Attempt<bool> {
+    items.into_iter().map(test).find(|answer| *answer != Ok(true)).unwrap_or(Ok(true))
 }

@@ -1,151 +1,102 @@
-//! What a register tile may hold, and the roles of the coordinates in it.
+//! Which micro-kernels are legal.
 
+use xopt_loops::Attempt;
 use xopt_presburger::{Conjunction, Linear};
 
-use super::{Kernel, Level, Plan, Scheduler, Tile, dependences};
-use crate::Attempt;
+use super::dependences::all;
+use super::nest::Vectors;
+use super::{Group, Kernel, LoopOver, Plan, Scheduler};
 use crate::model::Dependence;
-use crate::polyhedra::{from_walls, project, walls};
+use crate::polyhedra::{inequalities, polyhedron, project};
 
-/// The most ops in a statement that is unrolled.
+/// The most ops in a statement that is unrolled, and the most copies of a kernel.
 const MAX_UNROLLED_OPS: usize = 96;
-
-/// Independent chains of arithmetic that keep a core busy.
-pub(super) const CHAINS: usize = 8;
-
-/// The most lanes for which rows are transposed in registers.
-pub(crate) const MAX_SQUARE: usize = 16;
-
-pub(super) fn register_tile(dim: usize, size: usize) -> Tile {
-    Tile { dim, size, level: Level::Register }
-}
-
-/// The roles of the coordinates in a kernel.
-#[derive(Clone)]
-pub(super) struct Roles {
-    pub(super) outer: Vec<usize>,
-    pub(super) inner: Vec<usize>,
-    pub(super) unrolled: Option<Tile>,
-    pub(super) vectorized: Option<(Tile, usize)>,
-}
-
-impl Roles {
-    pub(super) fn tiles(&self) -> impl Iterator<Item = Tile> {
-        self.unrolled.into_iter().chain(self.vectorized.map(|it| it.0))
-    }
-
-    pub(super) fn order(&self) -> Vec<usize> {
-        self.inner.iter().copied().chain(self.tiles().map(|tile| tile.dim)).collect()
-    }
-}
+const MAX_DISJUNCTS: usize = 4;
 
 impl Scheduler<'_> {
-    /// A kernel holds one statement, so those with the most loops must not share points.
-    pub(super) fn kernel_statements(&self, group: &[usize]) -> Attempt<Option<Vec<usize>>> {
-        let main = self.deepest(group);
-        let pieces = Vec::from_iter(main.iter().flat_map(|&it| &self.placed[it].pieces));
-        let is_small = |&it: &usize| {
-            self.placed[it].ops.iter().flat_map(|&op| self.ir.walk(op)).count() <= MAX_UNROLLED_OPS
-        };
-        let mut suits = pieces.len() <= 4 && main.iter().all(is_small);
-        for (index, piece) in pieces.iter().enumerate() {
-            for other in &pieces[..index] {
-                suits = suits && piece.intersection(other).is_empty(self.budget)?;
+    /// The statements for a kernel. It runs one at a time, so they must not share points.
+    pub(super) fn kernel_statements(&self, group: &Group) -> Attempt<Option<Vec<usize>>> {
+        let deepest = self.deepest(group);
+        let disjuncts =
+            Vec::from_iter(deepest.iter().flat_map(|&it| &self.scheduled[it].disjuncts));
+        let size =
+            |it: usize| self.scheduled[it].ops.iter().flat_map(|&op| self.ir.walk(op)).count();
+        let mut suits = disjuncts.len() <= MAX_DISJUNCTS
+            && deepest.iter().all(|&it| size(it) <= MAX_UNROLLED_OPS);
+        for (index, disjunct) in disjuncts.iter().enumerate() {
+            for other in &disjuncts[..index] {
+                suits = suits && disjunct.intersection(other).is_empty(self.budget)?;
             }
         }
-        Ok(suits.then_some(main))
+        Ok(suits.then_some(deepest))
     }
 
-    /// `None` unless a kernel may have these roles. Otherwise, the points that it must stay clear of.
+    /// `None` unless a kernel is legal. Otherwise, the points that it must stay clear of.
     pub(super) fn obstacles(
         &self,
-        main: &[usize],
-        active: &[Dependence],
-        roles: &Roles,
+        group: &Group,
+        kernel: &Kernel,
     ) -> Attempt<Option<Vec<Conjunction>>> {
+        let order = kernel.order();
+        let vars = || order.iter().map(|&dim| self.space.var(dim));
         // Only the first inner loop can be cut to where the tile is full.
-        let coordinates =
-            Vec::from_iter(roles.order().into_iter().map(|dim| self.space.coordinate(dim)));
-        let is_plain = |wall: &Linear| {
-            let deeper =
-                coordinates[..roles.inner.len()].iter().skip(1).find(|&&var| wall.has(var));
-            deeper.is_none_or(|&var| {
-                wall.coefficient(var).is_unit()
-                    && coordinates.iter().filter(|&&it| wall.has(it)).count() == 1
-            })
+        let is_plain = |inequality: Linear| {
+            let deeper = vars().take(kernel.inner.len()).skip(1).find(|&var| inequality.has(var));
+            let is_alone = vars().filter(|&var| inequality.has(var)).count() == 1;
+            deeper.is_none_or(|var| inequality.coefficient(var).is_unit() && is_alone)
         };
-        let pieces = main.iter().flat_map(|&it| &self.placed[it].pieces);
-        let Some(rest) = self
-            .inside_all(active, &roles.outer)?
-            .filter(|_| pieces.flat_map(walls).all(|it| is_plain(&it)))
-        else {
-            return Ok(None);
-        };
-        for dim in
-            roles.inner.first().copied().into_iter().chain(roles.tiles().map(|tile| tile.dim))
+        let disjuncts = kernel.statements.iter().flat_map(|&it| &self.scheduled[it].disjuncts);
+        let cut = kernel.inner.iter().take(1).chain(&order[kernel.inner.len()..]);
+        if let Some(rest) = self.unsatisfied_inside(group, &kernel.outer)?
+            && disjuncts.flat_map(inequalities).all(is_plain)
+            && all(cut, |&dim| self.is_forward(&rest, dim))?
+            && let Some(lanes) = self.unsatisfied_inside(&rest, &order[..order.len() - 1])?
         {
-            if !self.is_forward(&rest, dim)? {
-                return Ok(None);
-            }
+            let between_lanes = lanes.unsatisfied.iter().filter(|it| {
+                kernel.vectorized.is_some()
+                    && it.source == it.sink
+                    && kernel.statements.contains(&it.source)
+            });
+            return between_lanes.map(|dependence| self.flat_end(dependence)).collect();
         }
-        let order = roles.order();
-        let Some(last) = self.inside_all(&rest, &order[..order.len() - 1])? else {
-            return Ok(None);
-        };
-        let own = last.iter().filter(|it| {
-            roles.vectorized.is_some() && it.source == it.sink && main.contains(&it.source)
-        });
-        own.map(|dependence| self.thin_end(dependence)).collect()
+        Ok(None)
     }
 
-    /// The source or the sink of a dependence, if that is a mere slice of its statement.
-    fn thin_end(&self, dependence: &Dependence) -> Attempt<Option<Conjunction>> {
+    /// The sources or the sinks of a dependence, if they lie in one hyperplane of their statement.
+    fn flat_end(&self, dependence: &Dependence) -> Attempt<Option<Conjunction>> {
         let params = self.space.params;
-        let depth = self.model.statements[dependence.source].counters.len();
-        let values = self.inverse(dependence.source)?.0;
-        for first in [params, params + depth] {
-            let keeps = |var: usize| {
-                var < params && self.model.is_tested(var) || (first..first + depth).contains(&var)
-            };
+        let depth = self.model.statements[dependence.source].ivs.len();
+        let (mut values, _) = self.inverse(dependence.source)?;
+        values.extend_from_within(params..);
+        for ivs in [params..params + depth, params + depth..params + 2 * depth] {
+            let keeps =
+                |var: usize| var < params && self.model.is_checked(var) || ivs.contains(&var);
             let end = project(&dependence.pairs, keeps, self.budget)?;
-            let placed = end.iter().map(|wall| {
-                wall.rename(|var| if var < params { var } else { var - first + params })
-                    .compose(&values)
-            });
-            let placed = Vec::from_iter(placed);
-            if placed.iter().any(|wall| {
-                wall.has_any(params..self.space.vars()) && placed.contains(&-wall.clone())
-            }) {
-                return Ok(Some(from_walls(self.space.vars(), &placed)));
+            let end = Vec::from_iter(end.iter().map(|it| it.compose(&values)));
+            if end.iter().any(|it| it.has_any(params..self.space.vars()) && end.contains(&-it)) {
+                return Ok(Some(polyhedron(self.space.vars(), &end)));
             }
         }
         Ok(None)
     }
 
-    pub(super) fn plan_kernel(
-        &mut self,
-        group: &[usize],
-        active: &[Dependence],
-        main: &[usize],
-        roles: &Roles,
-        obstacles: Vec<Conjunction>,
-    ) -> Attempt<Plan> {
-        let was_in_parallel = std::mem::replace(&mut self.is_in_parallel, true);
+    /// Plans a kernel with no cache tiles around it.
+    pub(super) fn plan_register_tiles(&mut self, group: &Group, kernel: Kernel) -> Attempt<Plan> {
+        let outer = kernel.outer.iter().copied().map(LoopOver::Points);
+        let nest = outer.chain(kernel.tiles().map(LoopOver::Tiles));
+        let (loops, group) = self.enter(group, nest, kernel.outer.len() + kernel.order().len())?;
+        Ok(self.plan_kernel(group, kernel)?.inside(&loops))
+    }
+
+    /// Adds to a kernel the plain loops for what it leaves of its tile.
+    pub(super) fn plan_kernel(&mut self, mut group: Group, kernel: Kernel) -> Attempt<Plan> {
+        group.may_parallelize = false;
         // Part of a tile that is several vectors wide may still fill some.
-        let is_wide = roles.vectorized.is_some_and(|(tile, lanes)| tile.size > 2 * lanes);
-        let active = dependences::among(group, active);
-        let noted = self.notes.len();
-        let rest = self.plan_points(group, &active, &roles.order(), is_wide);
-        self.notes.truncate(noted);
-        self.is_in_parallel = was_in_parallel;
-        let Roles { inner, unrolled, vectorized, .. } = roles.clone();
-        Ok(Plan::Kernel(Kernel {
-            statements: main.into(),
-            inner,
-            unrolled,
-            vectorized,
-            obstacles,
-            rest: Box::new(rest?),
-        }))
+        let is_wide = kernel.vectorized.is_some_and(|tile| tile.size > 2 * kernel.lanes);
+        let vectors = if is_wide { Vectors::Allowed } else { Vectors::Forbidden };
+        let remarked = self.remarks.len();
+        let rest = self.plan_points(&group, &kernel.order(), vectors)?;
+        self.remarks.truncate(remarked);
+        Ok(Plan::Kernel(kernel, Box::new(rest)))
     }
 }

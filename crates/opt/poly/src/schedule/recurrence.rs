@@ -1,114 +1,110 @@
-//! Register tiles for nests that would wait on one result after another, or cut across rows.
+//! Outer-loop vectorization and unroll-and-jam, for nests that would wait on one result after another,
+//! or cut across rows. In `s[i] += a[i][j]`, several `i` advance together while `j` runs, each in a lane
+//! or in a register of its own.
 
 use std::ops::Range;
 
-use super::kernel::{CHAINS, MAX_SQUARE, Roles, register_tile};
-use super::nest::{Step, without};
-use super::{Plan, Scheduler};
-use crate::Attempt;
-use crate::model::Dependence;
+use xopt_loops::Attempt;
+
+use super::cost::CHAINS;
+use super::nest::without;
+use super::{Group, Kernel, Plan, Scheduler, Tile};
+
+/// The most lanes for which rows are transposed in registers.
+pub(crate) const MAX_TRANSPOSED_LANES: usize = 16;
+/// The vectors in a tile of a loop that carries a dependence at only a few points.
+const VECTORS_PER_TILE: usize = 4;
+/// With more ops than this, half as many rows are enough to keep a core busy.
+const MAX_LIGHT_OPS: usize = 2;
 
 impl Scheduler<'_> {
-    /// Plans a nest whose best innermost loop carries a dependence. `stream` is the best that does not.
+    /// Plans a nest whose best innermost loop carries a dependence. `parallel` is the best that does not.
     pub(super) fn plan_recurrence(
         &mut self,
-        group: &[usize],
-        active: &[Dependence],
+        group: &Group,
         dims: &Range<usize>,
-        stream: Option<usize>,
+        parallel: Option<usize>,
     ) -> Attempt<Option<Plan>> {
-        let Some(main) = self.kernel_statements(group)? else { return Ok(None) };
-        let long = dims.clone().rev().filter(|&dim| self.extent(main[0], dim) >= CHAINS);
-        let Some(best) = long.min_by_key(|&dim| self.strided_accesses(group, dim)) else {
-            return Ok(None);
-        };
+        let Some(statements) = self.kernel_statements(group)? else { return Ok(None) };
+        let main = statements[0];
+        let strides = |dim: usize| self.strided_accesses(group, dim);
+        let long = dims.clone().rev().filter(|&dim| self.trip_count(main, dim) >= CHAINS);
+        let Some(best) = long.min_by_key(|&dim| strides(dim)) else { return Ok(None) };
         // A back end vectorizes a delay line along its row, which jamming rows would keep it from.
-        if self.placed[main[0]].only_delays(self.ir, self.space.coordinate(best)) {
+        if self.scheduled[main].only_delays(self.ir, self.space.var(best)) {
             return Ok(None);
         }
-        let streams_as_well =
-            |&dim: &usize| self.strided_accesses(group, dim) <= self.strided_accesses(group, best);
-        let candidates = match stream.filter(streams_as_well) {
-            None => self.recurrence_roles(group, main[0], dims, best),
+        let candidates = if parallel.is_none_or(|dim| strides(dim) > strides(best)) {
+            self.recurrence_kernels(group, main, dims, best)
+        } else if let [row] = without(dims, &[best])[..] {
             // It is a transposition, which gains only if that can be done in registers.
-            Some(_) if dims.len() == 2 => {
-                let row = without(dims, &[best])[0];
-                let roles = self.rows_in_lanes(group, main[0], dims, [row, best]);
-                Vec::from_iter(roles.filter(|it| it.1 == 0).map(|it| it.0))
-            }
-            Some(_) => Vec::new(),
+            Vec::from_iter(self.rows_in_lanes(group, main, [row, best], 0))
+        } else {
+            Vec::new()
         };
-        for roles in candidates {
-            let Some(obstacles) = self.obstacles(&main, active, &roles)? else { continue };
-            let tile = roles.tiles().next().expect("each candidate has one tile");
-            let how = if roles.vectorized.is_some() { "in vectors" } else { "unrolled and jammed" };
-            self.note(group, format!("{} iterations at a time, {how}", tile.size));
-            let mut steps = Vec::from_iter(roles.outer.iter().copied().map(Step::Points));
-            steps.push(Step::Tiles(tile));
-            return self
-                .plan_steps(group, active, &steps, dims.len(), &mut |it, rest| {
-                    it.plan_kernel(group, rest, &main, &roles, obstacles.clone())
-                })
-                .map(Some);
+        for mut kernel in candidates {
+            kernel.statements = statements.clone();
+            kernel.outer = without(dims, &kernel.order());
+            let Some(obstacles) = self.obstacles(group, &kernel)? else { continue };
+            let tile = kernel.tiles().next().expect("each candidate has one tile");
+            let how =
+                if kernel.vectorized.is_some() { "in vectors" } else { "unrolled and jammed" };
+            self.remark(group, format!("{} iterations at a time, {how}", tile.size));
+            return self.plan_register_tiles(group, Kernel { obstacles, ..kernel }).map(Some);
         }
         Ok(None)
     }
 
-    /// The ways to run several steps of a recurrence along `along` at once, the best first.
-    fn recurrence_roles(
+    /// The ways to run several iterations of a recurrence along `along` at once, the best first.
+    fn recurrence_kernels(
         &self,
-        group: &[usize],
-        statement: usize,
+        group: &Group,
+        main: usize,
         dims: &Range<usize>,
         along: usize,
-    ) -> Vec<Roles> {
+    ) -> Vec<Kernel> {
+        let mut candidates = Vec::new();
         // Vectors will do, if they can step around the few points that depend on one another.
-        let mut candidates = Vec::from_iter(self.lanes(statement, along).map(|lanes| Roles {
-            outer: without(dims, &[along]),
-            inner: Vec::new(),
-            unrolled: None,
-            vectorized: Some((register_tile(along, 4 * lanes), lanes)),
-        }));
-        let (wide, narrow) = self.placed[statement].work(self.ir);
-        let rows = without(dims, &[along]).into_iter().rev();
-        for row in rows.filter(|&dim| narrow == 0 && self.extent(statement, dim) >= CHAINS) {
-            let in_lanes = self.rows_in_lanes(group, statement, dims, [row, along]);
-            let pays = |&(_, gathered): &(Roles, usize)| gathered == 0 || wide > gathered + 1;
-            candidates.extend(in_lanes.filter(pays).map(|it| it.0));
-            let is_crowded = self.strided_accesses(group, row) > 1 || wide > 2;
-            candidates.push(Roles {
-                outer: without(dims, &[along, row]),
-                inner: vec![along],
-                unrolled: Some(register_tile(row, if is_crowded { CHAINS / 2 } else { CHAINS })),
-                vectorized: None,
-            });
+        if let Some(lanes) = self.lanes(main, along) {
+            let vectorized = Some(Tile::register(along, VECTORS_PER_TILE * lanes));
+            candidates.push(Kernel { vectorized, lanes, ..Kernel::default() });
+        }
+        let work = self.scheduled[main].work(self.ir);
+        for row in without(dims, &[along]).into_iter().rev() {
+            if work.scalarized == 0 && self.trip_count(main, row) >= CHAINS {
+                let max_gathers = work.vectorizable.saturating_sub(2);
+                candidates.extend(self.rows_in_lanes(group, main, [row, along], max_gathers));
+                let is_heavy =
+                    self.strided_accesses(group, row) > 1 || work.vectorizable > MAX_LIGHT_OPS;
+                let unrolled =
+                    Some(Tile::register(row, if is_heavy { CHAINS / 2 } else { CHAINS }));
+                candidates.push(Kernel { inner: vec![along], unrolled, ..Kernel::default() });
+            }
         }
         candidates
     }
 
-    /// A row in each lane of a vector, and how many accesses that leaves to go lane by lane.
+    /// A row in each lane of a vector, if at most `max_gathers` accesses then go lane by lane.
     fn rows_in_lanes(
         &self,
-        group: &[usize],
-        statement: usize,
-        dims: &Range<usize>,
+        group: &Group,
+        main: usize,
         [row, along]: [usize; 2],
-    ) -> Option<(Roles, usize)> {
-        let placed = &self.placed[statement];
-        let lanes = placed.max_lanes(self.ir, self.target);
-        if lanes < 2 || placed.work(self.ir).1 > 0 || self.extent(statement, row) < CHAINS {
+        max_gathers: usize,
+    ) -> Option<Kernel> {
+        let statement = &self.scheduled[main];
+        let lanes = self.max_lanes(main);
+        let mut gathers = self.strided_accesses(group, row);
+        if lanes <= MAX_TRANSPOSED_LANES {
+            let [across, step] = [row, along].map(|dim| self.space.var(dim));
+            let accesses = statement.distinct_accesses();
+            gathers -= accesses.iter().filter(|it| it.walks_rows(self.ir, across, step)).count();
+        }
+        let can_vectorize = lanes > 1 && statement.work(self.ir).scalarized == 0;
+        if !can_vectorize || gathers > max_gathers || self.trip_count(main, row) < CHAINS {
             return None;
         }
-        let [across, step] = [row, along].map(|dim| self.space.coordinate(dim));
-        let transposed = placed.distinct_accesses().into_iter();
-        let transposed =
-            transposed.filter(|it| lanes <= MAX_SQUARE && it.walks_rows(self.ir, across, step));
-        let roles = Roles {
-            outer: without(dims, &[along, row]),
-            inner: vec![along],
-            unrolled: None,
-            vectorized: Some((register_tile(row, CHAINS.next_multiple_of(lanes)), lanes)),
-        };
-        Some((roles, self.strided_accesses(group, row) - transposed.count()))
+        let vectorized = Some(Tile::register(row, CHAINS.next_multiple_of(lanes)));
+        Some(Kernel { inner: vec![along], vectorized, lanes, ..Kernel::default() })
     }
 }

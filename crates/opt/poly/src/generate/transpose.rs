@@ -1,0 +1,105 @@
+//! The in-register transpose. Where each lane of a vector walks along a row of its own, square blocks
+//! are loaded and stored by their rows, and shuffled into columns. Gathering is several times slower.
+
+use xopt_ir::prelude::*;
+use xopt_loops::Attempt;
+
+use super::access::shuffle;
+use super::memory::{AccessedElements, Memory};
+use super::{Instance, Scope};
+use crate::index::Variables;
+use crate::statement::{Access, Statement, Stride};
+
+/// What an access reaches in as many iterations as there are lanes.
+pub(super) struct TransposedBlock {
+    /// The elements of each iteration, leftmost first.
+    columns: Vec<AccessedElements>,
+    is_written: bool,
+}
+
+impl TransposedBlock {
+    /// Has `memory` know the columns, or promote them if they will be written.
+    pub(super) fn load(&self, ir: &mut Ir, at: &Variables, memory: &mut Memory) -> Attempt {
+        let rows = (0..self.columns.len()).map(|lane| self.columns[0].load_row(ir, at, lane));
+        let rows = rows.collect::<Attempt<Values>>()?;
+        let table = if self.is_written { &mut memory.promoted } else { &mut memory.known };
+        for (elements, column) in self.columns.iter().zip(transpose(ir, rows)) {
+            table.entry(elements.clone()).or_insert(column);
+        }
+        Ok(())
+    }
+
+    /// Writes back the columns that were promoted.
+    pub(super) fn store(&self, ir: &mut Ir, at: &Variables, memory: &Memory) -> Attempt {
+        if self.is_written {
+            let columns = self.columns.iter().map(|elements| memory.promoted[elements]).collect();
+            for (lane, row) in transpose(ir, columns).into_iter().enumerate() {
+                self.columns[0].store_row(ir, at, lane, row)?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Swaps the corners of ever larger blocks, which takes one machine shuffle for each vector and round.
+fn transpose(ir: &mut Ir, mut rows: Values) -> Values {
+    let side = rows.len();
+    for block in (0..side.ilog2()).map(|round| 1 << round) {
+        let pick = |lane: usize| if lane & block == 0 { lane } else { side + lane - block };
+        for upper in (0..side).filter(|row| row & block == 0) {
+            let [a, b] = [rows[upper], rows[upper + block]];
+            rows[upper] = shuffle(ir, a, b, pick);
+            rows[upper + block] = shuffle(ir, a, b, |lane| pick(lane) + block);
+        }
+    }
+    rows
+}
+
+impl Scope<'_> {
+    /// The blocks of the instances of one iteration, whose lanes go along `across`, and loop along `along`.
+    pub(super) fn transposed_blocks(
+        &self,
+        ir: &Ir,
+        statement: &Statement,
+        instances: &[Instance],
+        [across, along]: [usize; 2],
+        side: usize,
+    ) -> Vec<TransposedBlock> {
+        let columns_of = |instance: &Instance, access: &Access| {
+            let first = instance.elements(access);
+            Vec::from_iter((0..side).map(|iteration| first.advanced(along, iteration)))
+        };
+        // Registers can stand in for elements only if every access either names them exactly or misses them.
+        let can_promote = |columns: &[AccessedElements]| {
+            let buffer = columns[0].buffer;
+            let may_alias = |other: Value| self.model.may_alias(ir, other, buffer);
+            let is_plain = |it: &AccessedElements| {
+                it.buffer == buffer && columns.iter().all(|own| own == it || own.misses(ir, it))
+            };
+            let mut others = statement.accesses.iter().filter(|it| may_alias(it.buffer));
+            !statement.other_buffers.iter().copied().any(may_alias)
+                && others
+                    .all(|it| instances.iter().all(|at| columns_of(at, it).iter().all(is_plain)))
+        };
+        let mut blocks: Vec<TransposedBlock> = Vec::new();
+        let accesses = statement.stores().chain(statement.loads());
+        for access in accesses.filter(|it| it.walks_rows(ir, across, along)) {
+            for instance in instances {
+                let mut columns = columns_of(instance, access);
+                if access.stride(ir, along) == Stride::Reverse {
+                    columns.reverse();
+                }
+                let is_new = |column| blocks.iter().all(|it| !it.columns.contains(column));
+                let suits = if access.is_write {
+                    columns.iter().all(is_new) && can_promote(&columns)
+                } else {
+                    columns.iter().any(is_new)
+                };
+                if suits {
+                    blocks.push(TransposedBlock { columns, is_written: access.is_write });
+                }
+            }
+        }
+        blocks
+    }
+}
