@@ -4,7 +4,9 @@ use xopt_ir::Speculation;
 use xopt_ir::prelude::*;
 
 use crate::ValueMap;
-use crate::simplify::{COMPOSED_SIZE, Inputs, Sum, producer, simplified, simplified_extreme};
+use crate::simplify::{
+    COMPOSED_SIZE, Inputs, MinMax, flatten, producer, simplified, simplified_min_max,
+};
 use crate::validity::{Role, role};
 use crate::value_map::{is_total, parse_attribute, parse_inputs, print_applied};
 
@@ -148,7 +150,8 @@ fn symbol_became_dim(op: Apply, f: &Folder) -> Option<Fold> {
 #[pattern(canonicalize, ops(Min, Max))]
 fn simplify_extreme(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     let old = value_map(ir, op);
-    let new = simplified_extreme(&old, ir, op, ir.is::<Min>(op));
+    let new =
+        simplified_min_max(&old, ir, op, if ir.is::<Min>(op) { MinMax::Min } else { MinMax::Max });
     let new = new.or_else(|| merged(ir, op, &old)).or_else(|| sorted(&old))?;
     Some(set_value_map(ir, op, &new))
 }
@@ -163,9 +166,9 @@ fn merged(ir: &Ir, op: Op, outer: &ValueMap) -> Option<ValueMap> {
     };
     let (position, inner) = outer.map.results().iter().enumerate().find_map(inner)?;
     let mut inputs = Inputs::new(ir, op);
-    let mut results = inputs.import(outer, false);
+    let mut results = inputs.import(outer);
     results.remove(position);
-    results.extend(inputs.import(&inner, false));
+    results.extend(inputs.import(&inner));
     let size: usize = results.iter().map(|expr| expr.size()).sum();
     if size <= COMPOSED_SIZE { inputs.finish(&results) } else { None }
 }
@@ -175,10 +178,10 @@ fn sorted(inputs: &ValueMap) -> Option<ValueMap> {
     let map = inputs.map;
     let count = inputs.map.inputs();
     let coefficients = |&expr: &AffineExpr| {
-        let sum = Sum::of(expr)?;
+        let sum = flatten(expr)?;
         let mut row: SmallVec<[i64; 8]> = smallvec![0; count];
-        for (term, coefficient) in sum.terms {
-            row[map.input_position(term)?] = coefficient;
+        for &(term, coefficient) in sum.terms() {
+            row[map.input_position(term.0)?] = coefficient;
         }
         row.push(sum.constant);
         Some((row, expr))

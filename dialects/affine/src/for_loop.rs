@@ -3,7 +3,7 @@
 use xopt_ir::prelude::*;
 use xopt_ir::{Edge, Loop, LoopBounds, RegionFlow, Speculation, trip_count};
 
-use crate::simplify::{Inputs, Sum, simplified_extreme};
+use crate::simplify::{Inputs, MinMax, flatten, simplified_min_max};
 use crate::validity::verify_inputs;
 use crate::value_map::{is_total, parse_inputs_of, print_applied};
 use crate::{If, Parallel, ValueMap};
@@ -141,9 +141,9 @@ impl For {
         let bounds = self.loop_bounds(ir);
         bounds.constant_trip_count(&|value| ir.constant(value)).or_else(|| {
             let mut inputs = Inputs::new(ir, self.into());
-            let [start] = inputs.import(&bounds.lower, false)[..] else { return None };
-            let ends = inputs.import(&bounds.upper, false);
-            let span = ends.iter().map(|&end| Sum::of(end - start)?.as_constant()).min()??;
+            let [start] = inputs.import(&bounds.lower)[..] else { return None };
+            let ends = inputs.import(&bounds.upper);
+            let span = ends.iter().map(|&end| flatten(end - start)?.as_constant()).min()??;
             let [zero, span, step] = [0, span, self.step(ir)].map(|it| Int::new(64, it));
             trip_count(&zero, &span, &step, Sign::Signed)
         })
@@ -325,8 +325,8 @@ impl Speculation for _ {
 
 #[pattern(canonicalize)]
 fn simplify_bounds(op: For, ir: &mut Ir) -> Option<Rewritten> {
-    let lower = simplified_extreme(&op.lower_bound(ir), ir, op.into(), false);
-    let upper = simplified_extreme(&op.upper_bound(ir), ir, op.into(), true);
+    let lower = simplified_min_max(&op.lower_bound(ir), ir, op.into(), MinMax::Max);
+    let upper = simplified_min_max(&op.upper_bound(ir), ir, op.into(), MinMax::Min);
     let lower = lower.map(|bound| op.set_lower_bound(ir, &bound));
     upper.map(|bound| op.set_upper_bound(ir, &bound)).or(lower).map(|_| Rewritten)
 }

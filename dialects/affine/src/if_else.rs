@@ -4,10 +4,11 @@ use xopt_ir::prelude::*;
 use xopt_ir::{Edge, RegionFlow, Speculation};
 
 use crate::for_loop::fill_region;
-use crate::simplify::{interval, simplified};
+use crate::simplify::{bounds, simplified};
 use crate::validity::verify_inputs;
 use crate::value_map::{is_total, parse_attribute, parse_inputs_of, print_applied};
 use crate::{ValueMap, Yield};
+use xopt_pass::Bounds;
 
 /// Runs its first region if its operands are a point of a set, and else its second, if it has one:
 /// `%x = affine.if affine_set<(d0) : (d0 - 1 >= 0)>(%i) -> f32 { ... } else { ... }`.
@@ -55,25 +56,17 @@ impl If {
         ValueMap { map: self.condition(ir).expressions(), operands: self.operands(ir) }
     }
 
-    /// Whether the condition holds, given the least and greatest value of each left side.
-    fn decide(
-        self,
-        ir: &Ir,
-        range: impl Fn(AffineExpr) -> (Option<i64>, Option<i64>),
-    ) -> Option<bool> {
-        let mut holds = Some(true);
+    /// Whether the condition holds, given the bounds of each left side.
+    fn decide(self, ir: &Ir, bounds: impl Fn(AffineExpr) -> Bounds) -> Option<bool> {
+        let mut is_sure = true;
         for (expr, is_equality) in self.condition(ir).constraints() {
-            let (min, max) = range(expr);
-            let min = min.unwrap_or(i64::MIN);
-            let max = max.unwrap_or(i64::MAX);
-            if max < 0 || is_equality && min > 0 {
+            let side = bounds(expr);
+            if side.max() < 0 || is_equality && side.min() > 0 {
                 return Some(false);
             }
-            if min < 0 || is_equality && max != 0 {
-                holds = None;
-            }
+            is_sure &= side.min() >= 0 && (!is_equality || side.max() == 0);
         }
-        holds
+        is_sure.then_some(true)
     }
 }
 
@@ -119,7 +112,7 @@ impl RegionFlow for If {
         let inputs = self.value_map(ir);
         let known = |expr| {
             let value = inputs.evaluate_one(expr, &|it| constant(it)?.as_i64());
-            (value, value)
+            value.map_or(Bounds::ANY, |it| Bounds::point(it.into()))
         };
         // With no operands to know, both edges stay, so that the verifier checks both.
         let may_decide = !inputs.map.results().is_empty()
@@ -156,10 +149,7 @@ fn simplify_condition(op: If, ir: &mut Ir) -> Option<Rewritten> {
 #[pattern(canonicalize)]
 fn known_condition(op: If, ir: &mut Ir) -> Option<Rewritten> {
     let inputs = op.value_map(ir);
-    let holds = op.decide(ir, |expr| {
-        let range = interval(&inputs, ir, expr);
-        (range.least, range.most)
-    })?;
+    let holds = op.decide(ir, |expr| bounds(&inputs, ir, expr))?;
     let Some(taken) = (if holds { Some(op.then_body(ir)) } else { op.else_body(ir) }) else {
         return Some(ir.erase_op(op));
     };

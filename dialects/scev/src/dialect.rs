@@ -1,15 +1,14 @@
 //! `#scev.expr` and `scev.apply`: closed forms in the IR.
 
 use rustc_hash::FxHashMap;
-use xopt_arith::IntPredicate::*;
 use xopt_interp::{Datum, Execute, Machine, Stop};
+use xopt_ir::IntPredicate::*;
 use xopt_ir::Speculation;
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
-use crate::analysis::width_of;
-use crate::expand::{cast, emit, type_of};
-use crate::expr::{BitOp, Expr, Exprs, Extreme, Kind, List, MAX_DEPTH};
+use crate::emit::{cast, emit, type_of, word_for};
+use crate::expr::{BitOp, Expr, ExprKind, Exprs, List, MAX_DEPTH, MinMax, width_of};
 use Sign::{Signed, Unsigned};
 
 /// How many nodes a formula may have, as a tree.
@@ -19,28 +18,28 @@ const MAX_NODES: usize = 4096;
 const MAX_CHOICE: u32 = 32;
 
 /// The functions whose names are all there is to them.
-const FUNCTIONS: [(&str, Kind); 21] = [
-    ("add", Kind::Add),
-    ("mul", Kind::Mul),
-    ("udiv", Kind::Div(Unsigned)),
-    ("urem", Kind::Rem(Unsigned)),
-    ("floordiv", Kind::Div(Signed)),
-    ("mod", Kind::Rem(Signed)),
-    ("smin", Kind::Extreme(Extreme::Min(Signed))),
-    ("umin", Kind::Extreme(Extreme::Min(Unsigned))),
-    ("smax", Kind::Extreme(Extreme::Max(Signed))),
-    ("umax", Kind::Extreme(Extreme::Max(Unsigned))),
-    ("and", Kind::Bits(BitOp::And)),
-    ("or", Kind::Bits(BitOp::Or)),
-    ("xor", Kind::Bits(BitOp::Xor)),
-    ("shl", Kind::Bits(BitOp::Shl)),
-    ("lshr", Kind::Bits(BitOp::Shr(Unsigned))),
-    ("ashr", Kind::Bits(BitOp::Shr(Signed))),
-    ("select", Kind::Select),
-    ("series", Kind::Series),
-    ("trunc", Kind::Truncate),
-    ("zext", Kind::Extend(Unsigned)),
-    ("sext", Kind::Extend(Signed)),
+const FUNCTIONS: [(&str, ExprKind); 21] = [
+    ("add", ExprKind::Add),
+    ("mul", ExprKind::Mul),
+    ("udiv", ExprKind::Div(Unsigned)),
+    ("urem", ExprKind::Rem(Unsigned)),
+    ("floordiv", ExprKind::Div(Signed)),
+    ("mod", ExprKind::Rem(Signed)),
+    ("smin", ExprKind::MinMax(MinMax::Min(Signed))),
+    ("umin", ExprKind::MinMax(MinMax::Min(Unsigned))),
+    ("smax", ExprKind::MinMax(MinMax::Max(Signed))),
+    ("umax", ExprKind::MinMax(MinMax::Max(Unsigned))),
+    ("and", ExprKind::Bits(BitOp::And)),
+    ("or", ExprKind::Bits(BitOp::Or)),
+    ("xor", ExprKind::Bits(BitOp::Xor)),
+    ("shl", ExprKind::Bits(BitOp::Shl)),
+    ("lshr", ExprKind::Bits(BitOp::Shr(Unsigned))),
+    ("ashr", ExprKind::Bits(BitOp::Shr(Signed))),
+    ("select", ExprKind::Select),
+    ("series", ExprKind::Series),
+    ("trunc", ExprKind::Truncate),
+    ("zext", ExprKind::Extend(Unsigned)),
+    ("sext", ExprKind::Extend(Signed)),
 ];
 
 /// The syntax of a term. It is stored as a constant, a name, or an array of a name, perhaps a type,
@@ -90,7 +89,9 @@ impl Property for Term {
     fn print(term: Attr, p: &mut Printer<'_>) {
         if let Some((name, ty, arguments)) = as_call(term) {
             p.text(&name);
-            ty.into_iter().for_each(|ty| _ = p.text("<").ty(ty).text(">"));
+            if let Some(ty) = ty {
+                p.text("<").ty(ty).text(">");
+            }
             p.text("(").separated(arguments, |p, &it| Term::print(it, p)).text(")");
         } else if let Some(name) = term.as_string() {
             p.display(name);
@@ -107,7 +108,7 @@ pub struct Formula {
 }
 
 struct Reader<'a> {
-    exprs: &'a mut Exprs,
+    exprs: &'a Exprs,
     inputs: &'a [Expr],
     nodes: usize,
 }
@@ -128,67 +129,60 @@ impl Reader<'_> {
                 None => return Err(format!("has no operand '{name}'")),
             }
         } else {
-            let value = term.as_int().filter(|_| term.ty().and_then(width_of).is_some());
+            let value = term.ty().and_then(width_of).and(term.as_int());
             self.exprs.constant(value.ok_or("has a constant that is no signless integer or index")?)
         };
         expr.computed().ok_or_else(|| "has an expression that is too large".into())
     }
 
-    fn call(&mut self, name: &str, ty: Option<Type>, operands: &[Expr]) -> Result<Expr, String> {
-        let exprs = &mut *self.exprs;
+    fn call(&self, name: &str, ty: Option<Type>, operands: &[Expr]) -> Result<Expr, String> {
+        let exprs = self.exprs;
         let widths: Vec<u32> = operands.iter().map(|&it| exprs.width(it)).collect();
         let are_alike = |from: usize| {
             widths.len() > from && widths[from..].iter().all(|&it| it == widths[from])
         };
         let check = |holds: bool, wanted: &str| {
-            holds.then_some(()).ok_or_else(|| format!("expects '{name}' to have {wanted}"))
+            if holds { Ok(()) } else { Err(format!("expects '{name}' to have {wanted}")) }
         };
         let target = ty.and_then(width_of);
-        check(
-            ty.is_some() == matches!(name, "trunc" | "zext" | "sext" | "choose"),
-            if ty.is_some() { "no type" } else { "a type" },
-        )?;
+        let needs_type = matches!(name, "trunc" | "zext" | "sext" | "choose");
+        check(ty.is_some() == needs_type, if needs_type { "a type" } else { "no type" })?;
         check(ty.is_some() == target.is_some(), "a signless integer or index type")?;
+        let count = widths.len();
         if name == "rec" {
-            check(
-                are_alike(1) && widths.len() <= MAX_CHOICE as usize,
-                "an iteration number, then a few operands of one width",
-            )?;
-            let gains = match &operands[2..] {
-                [] => return Ok(operands[1]),
-                steps => exprs.sum_of_differences(steps, operands[0], &[]),
-            };
-            return Ok(exprs.add(&[operands[1], gains]));
+            let wanted = "an iteration number, then a few operands of one width";
+            check(are_alike(1) && count <= MAX_CHOICE as usize, wanted)?;
+            return Ok(match &operands[2..] {
+                [] => operands[1],
+                steps => {
+                    exprs.add(&[operands[1], exprs.sum_of_differences(steps, operands[0], &[])])
+                }
+            });
         } else if name == "choose" {
-            let k = operands
-                .get(1)
-                .and_then(|&it| exprs.as_constant(it)?.to_u64())
-                .filter(|&k| k <= MAX_CHOICE.into());
-            check(widths.len() == 2 && k.is_some(), "an operand and a constant of at most 32")?;
-            return Ok(exprs.choose(operands[0], k.unwrap_or(0) as u32, target.unwrap_or(1)));
+            let k =
+                operands.get(1).and_then(|&it| exprs.as_constant(it)?.to_u64()).unwrap_or(u64::MAX);
+            check(count == 2 && k <= MAX_CHOICE.into(), "an operand and a constant of at most 32")?;
+            return Ok(exprs.choose(operands[0], k as u32, target.unwrap_or(1)));
         }
         let predicates = [Eq, Ne, Slt, Sle, Sgt, Sge, Ult, Ule, Ugt, Uge]
-            .map(|it| (it.keyword(), Kind::Compare(it)));
+            .map(|it| (it.keyword(), ExprKind::Compare(it)));
         let kind = FUNCTIONS.into_iter().chain(predicates).find(|it| it.0 == name);
         let kind = kind.ok_or_else(|| format!("has an unknown function '{name}'"))?.1;
-        match kind {
-            Kind::Truncate => {
-                check(widths.len() == 1 && Some(widths[0]) > target, "one wider operand")
+        let (holds, wanted) = match kind {
+            ExprKind::Truncate => (count == 1 && Some(widths[0]) > target, "one wider operand"),
+            ExprKind::Extend(_) => (count == 1 && Some(widths[0]) < target, "one narrower operand"),
+            ExprKind::Add | ExprKind::Mul | ExprKind::MinMax(_) => {
+                (are_alike(0), "operands of one width")
             }
-            Kind::Extend(_) => {
-                check(widths.len() == 1 && Some(widths[0]) < target, "one narrower operand")
+            ExprKind::Select => {
+                let wanted = "a condition, then two operands of one width";
+                (count == 3 && widths[0] == 1 && are_alike(1), wanted)
             }
-            Kind::Add | Kind::Mul | Kind::Extreme(_) => {
-                check(are_alike(0), "operands of one width")
-            }
-            Kind::Select => check(
-                widths.len() == 3 && widths[0] == 1 && are_alike(1),
-                "a condition, then two operands of one width",
-            ),
-            Kind::Series => check(widths.len() == 2, "two operands"),
-            _ => check(widths.len() == 2 && are_alike(0), "two operands of one width"),
-        }?;
-        if matches!(kind, Kind::Div(Signed) | Kind::Rem(Signed)) {
+            ExprKind::Series => (count == 2, "two operands"),
+            _ => (count == 2 && are_alike(0), "two operands of one width"),
+        };
+        check(holds, wanted)?;
+        if matches!(kind, ExprKind::Div(Signed) | ExprKind::Rem(Signed)) {
             check(exprs.positive(operands[1], Signed).is_some(), "a positive constant divisor")?;
         }
         Ok(exprs.build(&kind, operands, target.unwrap_or(1)))
@@ -197,37 +191,38 @@ impl Reader<'_> {
 
 impl Formula {
     /// Its expression, with `inputs` for `s0`, `s1`, ... An error says what is wrong with it.
-    pub fn instantiate(self, exprs: &mut Exprs, inputs: &[Expr]) -> Result<Expr, String> {
+    pub fn instantiate(self, exprs: &Exprs, inputs: &[Expr]) -> Result<Expr, String> {
         Reader { exprs, inputs, nodes: 0 }.term(self.term())
     }
 
     /// The formula of an expression, and the unknowns or parameters that are its operands. `None`
     /// if the expression is too large or has a recurrence: put an iteration number in first.
     pub fn of_expr(exprs: &Exprs, expr: Expr) -> Option<(Formula, Vec<Expr>)> {
-        (exprs.size(expr) as usize <= MAX_NODES / 2).then_some(())?;
+        if exprs.size(expr) as usize > MAX_NODES / 2 {
+            return None;
+        }
         let mut terms = FxHashMap::<Expr, Attr>::default();
         let mut inputs = Vec::new();
         for node in exprs.post_order(expr) {
             let kind = exprs.kind(node);
             let ty = Type::int(exprs.width(node));
             let call = |name: &str, last: Option<Attr>| {
-                let is_typed = matches!(kind, Kind::Truncate | Kind::Extend(_) | Kind::Choose(_));
-                let head = [Attr::string(name)]
-                    .into_iter()
-                    .chain(is_typed.then(|| <Type as Property>::to_attr(ty)));
-                Attr::array(&Vec::from_iter(
-                    head.chain(exprs.operands(node).iter().map(|it| terms[it])).chain(last),
-                ))
+                let mut parts = vec![Attr::string(name)];
+                if matches!(kind, ExprKind::Truncate | ExprKind::Extend(_) | ExprKind::Choose(_)) {
+                    parts.push(<Type as Property>::to_attr(ty));
+                }
+                parts.extend(exprs.operands(node).iter().map(|it| terms[it]).chain(last));
+                Attr::array(&parts)
             };
             let term = match kind {
-                Kind::Constant(value) => Attr::int(ty, value),
-                Kind::IndexWidth => Attr::string("sizeof"),
-                Kind::Unknown(_) | Kind::Parameter(_) => {
+                ExprKind::Constant(value) => Attr::int(ty, value),
+                ExprKind::IndexWidth => Attr::string("sizeof"),
+                ExprKind::Unknown(_) | ExprKind::Parameter(_) => {
                     inputs.push(node);
                     Attr::string(format!("s{}", inputs.len() - 1))
                 }
-                Kind::Compare(predicate) => call(predicate.keyword(), None),
-                &Kind::Choose(k) => call("choose", Some(Attr::from_i64(Type::I32, k.into()))),
+                ExprKind::Compare(predicate) => call(predicate.keyword(), None),
+                &ExprKind::Choose(k) => call("choose", Some(Attr::from_i64(Type::I32, k.into()))),
                 _ => call(FUNCTIONS.iter().find(|it| it.1 == *kind)?.0, None),
             };
             terms.insert(node, term);
@@ -259,28 +254,25 @@ fn verify(op: Apply, ir: &Ir) -> Result {
     let (exprs, expr) = op.try_expression(ir, |_| None).map_err(|fault| ir.error(op, fault))?;
     let width = exprs.width(expr);
     let ty = ir.ty(op.result(ir));
-    ensure!(
-        ir,
-        op,
-        width_of(ty) == Some(width),
-        "has an expression of {width} bits, but a result of type '{ty}'"
-    );
+    let suits = width_of(ty) == Some(width);
+    ensure!(ir, op, suits, "has an expression of {width} bits, but a result of type '{ty}'");
     Ok(())
 }
 
 impl Apply {
+    /// Its expression, with a parameter for each operand that `constant` does not know.
     fn try_expression(
         self,
         ir: &Ir,
         constant: impl Fn(Value) -> Option<Int>,
     ) -> Result<(Exprs, Expr), String> {
-        let mut exprs = Exprs::new();
+        let exprs = Exprs::new();
         let input = |(number, value)| match constant(value) {
             Some(value) => exprs.constant(value),
             None => exprs.parameter(number, width_of(ir.ty(value)).unwrap_or(1)),
         };
         let inputs: Vec<Expr> = (0..).zip(self.inputs(ir)).map(input).collect();
-        let expr = self.formula(ir).instantiate(&mut exprs, &inputs)?;
+        let expr = self.formula(ir).instantiate(&exprs, &inputs)?;
         Ok((exprs, expr))
     }
 
@@ -291,77 +283,65 @@ impl Apply {
 
     /// Builds, at the cursor, `arith` ops that compute its result.
     pub fn expand(self, ir: &mut Ir) -> Value {
-        let ((mut exprs, expr), inputs) = (self.expression(ir), self.inputs(ir));
-        let ty = ir.ty(self.result(ir));
-        let is_indexed =
-            ty == Type::INDEX || ty != Type::I64 && ir.types_of(&inputs).contains(&Type::INDEX);
-        let word = if is_indexed { Type::INDEX } else { Type::I64 };
-        expand_node(ir, &mut exprs, expr, (&inputs, word), &mut FxHashMap::default())
+        let (exprs, expr) = self.expression(ir);
+        let inputs = self.inputs(ir);
+        let word = word_for(ir.ty(self.result(ir)), || ir.types_of(&inputs).contains(&Type::INDEX));
+        Expansion { exprs, inputs, word, built: FxHashMap::default() }.value(ir, expr)
     }
 }
 
-fn expand_node(
-    ir: &mut Ir,
-    exprs: &mut Exprs,
-    node: Expr,
-    (inputs, word): (&[Value], Type),
-    built: &mut FxHashMap<Expr, Value>,
-) -> Value {
-    let value = match *exprs.kind(node) {
-        _ if let Some(&value) = built.get(&node) => value,
-        Kind::Parameter(number) => {
-            cast(ir, inputs[number as usize], type_of(exprs.width(node), word), Signed)
-        }
-        _ => {
-            let operands = exprs.emitted_operands(node);
-            let values: Values = operands
-                .iter()
-                .map(|&it| expand_node(ir, exprs, it, (inputs, word), built))
-                .collect();
-            emit(ir, exprs, node, &values, word)
-        }
-    };
-    built.insert(node, value);
-    value
+struct Expansion {
+    exprs: Exprs,
+    inputs: Values,
+    word: Type,
+    built: FxHashMap<Expr, Value>,
+}
+
+impl Expansion {
+    fn value(&mut self, ir: &mut Ir, node: Expr) -> Value {
+        let value = if let Some(&value) = self.built.get(&node) {
+            value
+        } else if let Some(number) = self.exprs.as_parameter(node) {
+            cast(ir, self.inputs[number], type_of(self.exprs.width(node), self.word), Signed)
+        } else {
+            let operands = self.exprs.emitted_operands(node);
+            let values = Values::from_iter(operands.iter().map(|&it| self.value(ir, it)));
+            emit(ir, &self.exprs, node, &values, self.word)
+        };
+        self.built.insert(node, value);
+        value
+    }
 }
 
 #[fold]
 fn fold_apply(op: Apply, f: &Folder) -> Option<Fold> {
     let (exprs, expr) = op.try_expression(f, |it| f.const_int(it)).ok()?;
     let ty = f.ty(op.result(f));
-    let inputs = op.inputs(f);
-    match *exprs.kind(expr) {
-        Kind::Constant(ref value) => Some(Attr::int(ty, value).into()),
-        Kind::Parameter(number) => Some(inputs[number as usize])
-            .filter(|&it| f.ty(it) == ty && it != op.result(f))
-            .map(Fold::from),
-        _ => None,
+    if let Some(value) = exprs.as_constant(expr) {
+        return Some(Attr::int(ty, value).into());
     }
+    let input = op.inputs(f)[exprs.as_parameter(expr)?];
+    (f.ty(input) == ty && input != op.result(f)).then(|| input.into())
 }
 
 /// Operands that are constant, repeated or not used go, and the formula takes its folded form.
 #[pattern(canonicalize)]
 fn drop_operands(op: Apply, ir: &mut Ir) -> Option<Rewritten> {
     let values = op.inputs(ir);
-    let mut exprs = Exprs::new();
-    let mut parameters = FxHashMap::default();
-    let input = |(number, &value): (u32, &Value)| match ir.const_int(value) {
-        Some(value) => Some(exprs.constant(value)),
-        None => Some(
-            exprs.parameter(*parameters.entry(value).or_insert(number), width_of(ir.ty(value))?),
-        ),
+    let exprs = Exprs::new();
+    let mut first_uses = FxHashMap::default();
+    let input = |(number, &value): (u32, &Value)| {
+        let number = *first_uses.entry(value).or_insert(number);
+        Some(match ir.const_int(value) {
+            Some(value) => exprs.constant(value),
+            None => exprs.parameter(number, width_of(ir.ty(value))?),
+        })
     };
     let inputs: Vec<Expr> = (0..).zip(&values).map(input).collect::<Option<_>>()?;
-    let expr = op.formula(ir).instantiate(&mut exprs, &inputs).ok()?;
+    let expr = op.formula(ir).instantiate(&exprs, &inputs).ok()?;
     let (formula, used) = Formula::of_expr(&exprs, expr).filter(|it| it.1.len() < values.len())?;
-    let value = |&it| {
-        if let Kind::Parameter(number) = *exprs.kind(it) {
-            Some(values[number as usize])
-        } else {
-            None
-        }
-    };
-    op.set_formula(ir, formula).set_inputs(ir, &used.iter().filter_map(value).collect::<Values>());
+    let used = used.iter().filter_map(|&it| Some(values[exprs.as_parameter(it)?]));
+    op.set_formula(ir, formula).set_inputs(ir, &Values::from_iter(used));
     Some(Rewritten)
 }
 
@@ -375,12 +355,10 @@ impl Speculation for Apply {
 #[interface]
 impl Execute for Apply {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let ((exprs, expr), inputs) = (self.expression(ir), self.inputs(ir));
+        let (exprs, expr) = self.expression(ir);
+        let inputs = self.inputs(ir);
         m.charge(exprs.count() as u64)?;
-        let input = |it| match *exprs.kind(it) {
-            Kind::Parameter(number) => m.int(inputs[number as usize]).ok(),
-            _ => None,
-        };
+        let input = |it| m.int(inputs[exprs.as_parameter(it)?]).ok();
         let value = exprs.evaluate(expr, input).map_err(|Undefined(why)| Stop::undefined(why))?;
         m.set(self.result(ir), value.map_or(Datum::POISON, Datum::from))
     }

@@ -1,6 +1,6 @@
 //! Scalar evolution: how integers change from one iteration to the next.
 //!
-//! [`ScalarEvolution`] gives each integer an expression in an [`Exprs`], counts the trips of loops,
+//! [`ScalarEvolution`] gives each integer an expression in an [`Exprs`], finds the trip counts of loops,
 //! and turns expressions back into ops. The dialect's [`Apply`] carries one in the IR.
 //!
 //! ```
@@ -22,6 +22,7 @@
 
 mod analysis;
 mod dialect;
+mod emit;
 mod expand;
 mod expr;
 mod passes;
@@ -29,7 +30,7 @@ mod prove;
 
 pub use analysis::{CountedLoop, ScalarEvolution, Span, TripCount};
 pub use dialect::{Apply, Formula};
-pub use expr::{BitOp, Expr, Exprs, Extreme, Kind, LoopId, NoWrap, Rewriter, Visit};
+pub use expr::{BitOp, Expr, ExprKind, Exprs, LoopId, MinMax, NoWrap, Visit};
 
 use xopt_ir::prelude::*;
 

@@ -1,6 +1,6 @@
 //! What the ops do when they run. `stmt.if` runs through `RegionFlow`.
 
-use xopt_facts::{Class, Kind, Number};
+use xopt_facts::{Class, Number, TermKind};
 use xopt_interp::{Datum, Execute, Lifetime, Machine, MemRef, Stop};
 use xopt_ir::Strides;
 use xopt_ir::prelude::*;
@@ -21,23 +21,23 @@ fn holds(ir: &Ir, m: &Machine, mask: Option<Value>, lane: usize) -> Result<bool,
 }
 
 /// One lane of a pure op, before it is fitted to its type.
-fn compute(ir: &Ir, m: &Machine, op: Op, kind: Kind, lane: usize) -> Result<Number, Stop> {
+fn compute(ir: &Ir, m: &Machine, op: Op, kind: TermKind, lane: usize) -> Result<Number, Stop> {
     let ty = ir.ty(ir.result(op, 0));
     let width = |index| ir.ty(ir.operand(op, index)).lane_count();
     let arg = |index, lane| number(ir, m, ir.operand(op, index), lane);
     let unknown = || Stop::unsupported("nothing defines what it does");
     let apply =
-        |kind: Kind, a, b| kind.evaluate(ir.ty(ir.operand(op, 0)), a, b).ok_or_else(unknown);
+        |kind: TermKind, a, b| kind.evaluate(ir.ty(ir.operand(op, 0)), a, b).ok_or_else(unknown);
     match kind {
-        Kind::Cast => arg(0, lane),
-        Kind::Broadcast => arg(0, lane % width(0)),
-        Kind::Ramp => {
+        TermKind::Cast => arg(0, lane),
+        TermKind::Broadcast => arg(0, lane % width(0)),
+        TermKind::Ramp => {
             let steps = Number::Int((lane / width(0)) as i128);
             let lane = lane % width(0);
             let steps = if ty.lane().is_float() { steps.fit(ty) } else { steps };
-            apply(Kind::Add, arg(0, lane)?, apply(Kind::Mul, arg(1, lane)?, steps)?)
+            apply(TermKind::Add, arg(0, lane)?, apply(TermKind::Mul, arg(1, lane)?, steps)?)
         }
-        Kind::Shuffle(indices) => {
+        TermKind::Shuffle(indices) => {
             let mut source = 0;
             let mut lane = indices[lane] as usize;
             while lane >= width(source) {
@@ -45,36 +45,34 @@ fn compute(ir: &Ir, m: &Machine, op: Op, kind: Kind, lane: usize) -> Result<Numb
             }
             arg(source, lane)
         }
-        Kind::Reduce(&by) => {
+        TermKind::Reduce(&by) => {
             let run = width(0) / ty.lane_count();
             (1..run)
                 .try_fold(arg(0, lane * run)?, |sum, at| apply(by, sum, arg(0, lane * run + at)?))
         }
-        Kind::Apply(REINTERPRET, _) if width(0) == ty.lane_count() => {
+        TermKind::Apply(REINTERPRET, _) if width(0) == ty.lane_count() => {
             let bits = match m.get(ir.operand(op, 0)).lane(lane)? {
                 Scalar::Float(float) => float.to_bits() as i128,
                 _ => arg(0, lane)?.to_int(),
             };
-            let real = |format| Float::from_bits(format, bits as u128 & mask_of(ty)).to_f64();
-            Ok(ty
-                .lane()
-                .float_format()
-                .map_or(Number::Int(bits).fit(ty), |it| Number::Real(real(it))))
+            Ok(match ty.lane().float_format() {
+                Some(format) => {
+                    let bits = bits as u128 & ((1 << format.width()) - 1);
+                    Number::Real(Float::from_bits(format, bits).to_f64())
+                }
+                None => Number::Int(bits).fit(ty),
+            })
         }
-        Kind::Apply(INTRINSIC, name)
+        TermKind::Apply(INTRINSIC, name)
             if ir.operands(op).all(|it| intrinsics::is_lanewise(ir.ty(it), ty)) =>
         {
             let args = (0..ir.operands(op).len()).map(|index| arg(index, lane % width(index)));
             let args = args.collect::<Result<Vec<_>, _>>()?;
             intrinsics::evaluate(&name.to_string(), ty, &args).ok_or_else(unknown)
         }
-        Kind::Apply(..) => Err(unknown()),
+        TermKind::Apply(..) => Err(unknown()),
         _ => apply(kind, arg(0, lane)?, arg(1, lane)?),
     }
-}
-
-fn mask_of(ty: Type) -> u128 {
-    (1 << ty.lane().width().unwrap_or(64)) - 1
 }
 
 #[interface(ops(
@@ -113,7 +111,7 @@ impl Execute for _ {
             let fits = (min..=max).contains(&exact.to_int());
             overflows |= match exact {
                 Number::Real(real) => Class::of(ty).is_int() && (real.is_nan() || !fits),
-                Number::Int(_) => Class::of(ty) == Class::Exact && kind != Kind::Cast && !fits,
+                Number::Int(_) => Class::of(ty) == Class::Exact && kind != TermKind::Cast && !fits,
             };
             Ok(exact.to_scalar(ty))
         })?;
@@ -158,8 +156,10 @@ fn buffer(ir: &Ir, m: &Machine, value: Value) -> Result<std::rc::Rc<MemRef>, Sto
 /// The position of one lane's element. A realized array keeps the start of its box in the
 /// arguments of its op.
 fn position(ir: &Ir, m: &Machine, array: Value, at: &[Value], lane: usize) -> Result<i64, Stop> {
-    let owner = ir.value_block(array).filter(|_| ir.defining_op(array).is_none());
-    let realize = owner.and_then(|block| ir.cast::<Realize>(ir.block_owner(block)));
+    let realize = match ir.definition(array) {
+        Definition::Argument(block, _) => ir.cast::<Realize>(ir.block_owner(block)),
+        _ => None,
+    };
     let subscript = |(dim, &index): (usize, &Value)| {
         let start = realize.map_or(Ok(0), |it| int(ir, m, it.bounds(ir)[2 * dim], 0))?;
         Ok(int(ir, m, index, lane)?.saturating_sub(start))
@@ -169,7 +169,7 @@ fn position(ir: &Ir, m: &Machine, array: Value, at: &[Value], lane: usize) -> Re
 }
 
 fn check_alignment(ir: &Ir, m: &Machine, op: Op, index: Value) -> Result<(), Stop> {
-    let Some((modulus, remainder)) = alignment(ir, op) else { return Ok(()) };
+    let Some(Alignment { modulus, remainder }) = alignment(ir, op) else { return Ok(()) };
     let distance = number(ir, m, index, 0)?.to_int() - i128::from(remainder);
     match distance.checked_rem(modulus.into()).unwrap_or(distance) {
         0 => Ok(()),
@@ -177,46 +177,44 @@ fn check_alignment(ir: &Ir, m: &Machine, op: Op, index: Value) -> Result<(), Sto
     }
 }
 
-fn load(
-    ir: &Ir,
-    m: &mut Machine,
-    (array, at): (Value, &[Value]),
+/// The elements that an op reads or writes, in the lanes where a mask holds.
+struct Elements<'a> {
+    array: Value,
+    at: &'a [Value],
     mask: Option<Value>,
-    result: Value,
-) -> Result<(), Stop> {
-    m.set_lanes(result, |m, lane| {
-        if holds(ir, m, mask, lane)? {
-            m.memory().load(&*buffer(ir, m, array)?, position(ir, m, array, at, lane)?)?.lane(0)
-        } else {
-            Ok(Number::Int(0).to_scalar(ir.ty(result)))
-        }
-    })
 }
 
-fn store(
-    ir: &Ir,
-    m: &mut Machine,
-    (array, at): (Value, &[Value]),
-    mask: Option<Value>,
-    value: Value,
-) -> Result<(), Stop> {
-    let memref = buffer(ir, m, array)?;
-    let count = m.charge_lanes(ir.ty(value))?;
-    for lane in (0..count).filter(|_| ir.defined_by::<Undef>(value).is_none()) {
-        if holds(ir, m, mask, lane)? {
-            let position = position(ir, m, array, at, lane)?;
-            let element = m.get(value).lane(lane)?;
-            m.memory_mut().store(&memref, position, &element.into())?;
-        }
+impl Elements<'_> {
+    fn load(self, ir: &Ir, m: &mut Machine, result: Value) -> Result<(), Stop> {
+        m.set_lanes(result, |m, lane| {
+            if !holds(ir, m, self.mask, lane)? {
+                return Ok(Number::Int(0).to_scalar(ir.ty(result)));
+            }
+            let memref = buffer(ir, m, self.array)?;
+            m.memory().load(&memref, position(ir, m, self.array, self.at, lane)?)?.lane(0)
+        })
     }
-    Ok(())
+
+    fn store(self, ir: &Ir, m: &mut Machine, value: Value) -> Result<(), Stop> {
+        let memref = buffer(ir, m, self.array)?;
+        let is_undef = ir.defined_by::<Undef>(value).is_some();
+        for lane in 0..m.charge_lanes(ir.ty(value))? {
+            if !is_undef && holds(ir, m, self.mask, lane)? {
+                let position = position(ir, m, self.array, self.at, lane)?;
+                let element = m.get(value).lane(lane)?;
+                m.memory_mut().store(&memref, position, &element.into())?;
+            }
+        }
+        Ok(())
+    }
 }
 
 #[interface]
 impl Execute for Load {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         check_alignment(ir, m, (*self).into(), self.index(ir))?;
-        load(ir, m, (self.buffer(ir), &[self.index(ir)]), self.mask(ir), self.result(ir))
+        let at = &[self.index(ir)];
+        Elements { array: self.buffer(ir), at, mask: self.mask(ir) }.load(ir, m, self.result(ir))
     }
 }
 
@@ -224,14 +222,16 @@ impl Execute for Load {
 impl Execute for Store {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         check_alignment(ir, m, (*self).into(), self.index(ir))?;
-        store(ir, m, (self.buffer(ir), &[self.index(ir)]), self.mask(ir), self.value(ir))
+        let at = &[self.index(ir)];
+        Elements { array: self.buffer(ir), at, mask: self.mask(ir) }.store(ir, m, self.value(ir))
     }
 }
 
 #[interface]
 impl Execute for Read {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        load(ir, m, (self.array(ir), &self.indices(ir)), None, self.result(ir))
+        let at = &self.indices(ir);
+        Elements { array: self.array(ir), at, mask: None }.load(ir, m, self.result(ir))
     }
 }
 
@@ -239,8 +239,8 @@ impl Execute for Read {
 impl Execute for Provide {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let items = self.items(ir);
-        let rank = self.rank(ir) as usize;
-        store(ir, m, (self.array(ir), &items[..rank]), Some(self.mask(ir)), items[rank])
+        let (at, values) = items.split_at(self.rank(ir) as usize);
+        Elements { array: self.array(ir), at, mask: Some(self.mask(ir)) }.store(ir, m, values[0])
     }
 }
 
@@ -312,7 +312,8 @@ impl Execute for Assert {
 #[interface]
 impl Execute for For {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let (min, extent) = (int(ir, m, self.min(ir), 0)?, int(ir, m, self.extent(ir), 0)?);
+        let min = int(ir, m, self.min(ir), 0)?;
+        let extent = int(ir, m, self.extent(ir), 0)?;
         if min + extent - 1 > i32::MAX.into() {
             m.unspecified("a loop's variable overflows");
         }

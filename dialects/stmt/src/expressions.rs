@@ -1,12 +1,12 @@
 //! Ops that only compute.
 
-use xopt_facts::{Class, Kind, Number, with_lanes};
+use xopt_facts::{Class, Number, TermKind, bools_like};
 use xopt_ir::prelude::*;
 
 /// An address, with the C type that Halide gives it: `!stmt.handle<"void *">`.
 #[typedef(name = "stmt.handle", repr = |_| Type::I64)]
 pub struct Handle {
-    spelling: Ident,
+    c_type: Ident,
 }
 
 /// Whether a type is a handle or a buffer.
@@ -33,14 +33,15 @@ constraint! {
         |ty| Numbers::admits(ty) || is_pointer(ty);
 }
 
-pub(crate) fn bools_like(ty: Type) -> Type {
-    with_lanes(Type::I1, ty.lane_count())
+/// The types of an op's first operand and of its result.
+fn signature(ir: &Ir, op: impl Into<Op>) -> (Type, Type) {
+    let op = op.into();
+    (ir.ty(ir.operand(op, 0)), ir.ty(ir.result(op, 0)))
 }
 
-fn binary(kind: Kind, op: Op, ir: &Ir, a: &Scalar, b: &Scalar) -> Option<Scalar> {
-    let ty = ir.ty(ir.operand(op, 0));
-    let result = kind.evaluate(ty, Number::of(a, ty)?, Number::of(b, ty)?)?;
-    Some(result.to_scalar(ir.ty(ir.result(op, 0))))
+fn binary(kind: TermKind, op: Op, ir: &Ir, a: &Scalar, b: &Scalar) -> Option<Scalar> {
+    let (from, to) = signature(ir, op);
+    Some(kind.evaluate(from, Number::of(a, from)?, Number::of(b, from)?)?.to_scalar(to))
 }
 
 macro_rules! arithmetic {
@@ -50,7 +51,7 @@ macro_rules! arithmetic {
             name = $name,
             traits(Pure, SameOperandsAndResultType, Elementwise, $($trait)?),
             format = "$lhs `,` $rhs attr-dict `:` type($result)",
-            eval = |op: $op, ir: &Ir, a: &Scalar, b: &Scalar| binary(Kind::$op, op.into(), ir, a, b)
+            eval = |op: $op, ir: &Ir, a: &Scalar, b: &Scalar| binary(TermKind::$op, op.into(), ir, a, b)
         )]
         pub struct $op {
             lhs: Operand<$types>,
@@ -85,7 +86,7 @@ macro_rules! comparisons {
             traits(Pure),
             format = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs)",
             verify = |op: $op, ir: &Ir| verify_comparison(op.into(), ir),
-            eval = |op: $op, ir: &Ir, a: &Scalar, b: &Scalar| binary(Kind::$op, op.into(), ir, a, b)
+            eval = |op: $op, ir: &Ir, a: &Scalar, b: &Scalar| binary(TermKind::$op, op.into(), ir, a, b)
         )]
         pub struct $op {
             lhs: Operand<Data>,
@@ -108,7 +109,7 @@ comparisons! {
 }
 
 fn verify_comparison(op: Op, ir: &Ir) -> Result {
-    let (a, b) = (ir.ty(ir.operand(op, 0)), ir.ty(ir.operand(op, 1)));
+    let [a, b] = [0, 1].map(|it| ir.ty(ir.operand(op, it)));
     ensure!(ir, op, a == b || is_pointer(a) && is_pointer(b), "compares '{a}' with '{b}'");
     Ok(())
 }
@@ -186,7 +187,7 @@ pub struct Cast {
 }
 
 fn verify_cast(op: Cast, ir: &Ir) -> Result {
-    let (from, to) = (ir.ty(op.operand(ir)), ir.ty(op.result(ir)));
+    let (from, to) = signature(ir, op);
     let is_possible = from.lane_count() == to.lane_count() && is_pointer(from) == is_pointer(to);
     ensure!(ir, op, is_possible && !to.is_memref(), "cannot convert '{from}' to '{to}'");
     Ok(())
@@ -205,7 +206,7 @@ pub struct Reinterpret {
 }
 
 fn verify_reinterpret(op: Reinterpret, ir: &Ir) -> Result {
-    let (from, to) = (ir.ty(op.operand(ir)), ir.ty(op.result(ir)));
+    let (from, to) = signature(ir, op);
     let bits = |ty: Type| ty.lane_count().saturating_mul(ty.lane().width().unwrap_or(64) as usize);
     let is_possible = bits(from) == bits(to) && !to.is_memref();
     ensure!(ir, op, is_possible, "cannot read '{from}' as '{to}'");
@@ -243,7 +244,7 @@ fn divides(part: Type, whole: Type) -> bool {
 }
 
 fn verify_repeats(op: Op, ir: &Ir) -> Result {
-    let (part, whole) = (ir.ty(ir.operand(op, 0)), ir.ty(ir.result(op, 0)));
+    let (part, whole) = signature(ir, op);
     ensure!(ir, op, divides(part, whole), "cannot fill '{whole}' with copies of '{part}'");
     Ok(())
 }
@@ -305,7 +306,7 @@ pub struct Reduce {
 }
 
 fn verify_reduce(op: Reduce, ir: &Ir) -> Result {
-    let (from, to) = (ir.ty(op.operand(ir)), ir.ty(op.result(ir)));
+    let (from, to) = signature(ir, op);
     let is_logical = matches!(op.reduction(ir), Reduction::And | Reduction::Or);
     let is_possible = divides(to, from) && (!is_logical || to.lane() == Type::I1);
     ensure!(ir, op, is_possible, "cannot reduce '{from}' to '{to}'");

@@ -1,6 +1,6 @@
 //! Halide's functions that have no effects.
 
-use xopt_facts::{Class, Kind, Number};
+use xopt_facts::{Class, Number, TermKind};
 use xopt_ir::prelude::*;
 
 /// The name without a suffix such as `_f32`.
@@ -32,15 +32,15 @@ fn shift_left(value: i128, count: i128) -> i128 {
 }
 
 /// The operator that a widening or strict function applies, in the type of its result.
-pub(crate) fn operator(name: &str) -> Option<Kind> {
+pub(crate) fn operator(name: &str) -> Option<TermKind> {
     let families = ["widening_", "widen_right_", "strict_"];
     Some(match families.iter().find_map(|it| name.strip_prefix(it))? {
-        "add" => Kind::Add,
-        "sub" => Kind::Sub,
-        "mul" => Kind::Mul,
-        "div" => Kind::Div,
-        "min" => Kind::Min,
-        "max" => Kind::Max,
+        "add" => TermKind::Add,
+        "sub" => TermKind::Sub,
+        "mul" => TermKind::Mul,
+        "div" => TermKind::Div,
+        "min" => TermKind::Min,
+        "max" => TermKind::Max,
         _ => return None,
     })
 }
@@ -53,9 +53,9 @@ pub(crate) fn is_lanewise(operand: Type, result: Type) -> bool {
 /// One lane of a call with a result of type `ty`, if its meaning is known.
 pub(crate) fn evaluate(name: &str, ty: Type, args: &[Number]) -> Option<Number> {
     use Number::{Int, Real};
-    let (least, greatest) = Class::limits(ty);
+    let (min, max) = Class::limits(ty);
     let width = ty.lane().width()?;
-    let bits = |value: i128| (value & (greatest - least)) as u64;
+    let bits = |value: i128| (value & (max - min)) as u64;
     let result = match (stem(name), args) {
         (_, &[a, b]) if let Some(kind) = operator(name) => kind.evaluate(ty, a, b)?,
         ("promise_clamped" | "unsafe_promise_clamped", &[x, _, _]) | ("concat_bits", &[x]) => x,
@@ -76,18 +76,16 @@ pub(crate) fn evaluate(name: &str, ty: Type, args: &[Number]) -> Option<Number> 
         ("halving_add" | "sorted_avg", &[Int(a), Int(b)]) => Int((a + b) >> 1),
         ("halving_sub", &[Int(a), Int(b)]) => Int((a - b) >> 1),
         ("rounding_halving_add", &[Int(a), Int(b)]) => Int((a + b + 1) >> 1),
-        ("saturating_add", &[Int(a), Int(b)]) => Int((a + b).clamp(least, greatest)),
-        ("saturating_sub", &[Int(a), Int(b)]) => Int((a - b).clamp(least, greatest)),
-        ("saturating_cast", &[x]) if Class::of(ty).is_int() => {
-            Int(x.to_int().clamp(least, greatest))
-        }
+        ("saturating_add", &[Int(a), Int(b)]) => Int((a + b).clamp(min, max)),
+        ("saturating_sub", &[Int(a), Int(b)]) => Int((a - b).clamp(min, max)),
+        ("saturating_cast", &[x]) if Class::of(ty).is_int() => Int(x.to_int().clamp(min, max)),
         ("abs", &[Real(x)]) => Real(x.abs()),
         ("absd", &[Real(a), Real(b)]) => Real((a - b).abs()),
         ("lerp", &[a @ Real(_), b, weight]) => {
-            let rest = Kind::Sub.evaluate(ty, Real(1.0), weight)?;
-            let a = Kind::Mul.evaluate(ty, a, rest)?;
-            let b = Kind::Mul.evaluate(ty, b, weight)?;
-            Kind::Add.evaluate(ty, a, b)?
+            let rest = TermKind::Sub.evaluate(ty, Real(1.0), weight)?;
+            let a = TermKind::Mul.evaluate(ty, a, rest)?;
+            let b = TermKind::Mul.evaluate(ty, b, weight)?;
+            TermKind::Add.evaluate(ty, a, b)?
         }
         ("round", &[Real(x)]) => Real(x.round_ties_even()),
         ("floor", &[Real(x)]) => Real(x.floor()),

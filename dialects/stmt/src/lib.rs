@@ -23,6 +23,7 @@ mod expressions;
 mod intrinsics;
 mod lower;
 mod memory;
+mod scoped_map;
 mod simplify;
 mod statements;
 mod text;

@@ -11,9 +11,7 @@ use crate::{Bools, Data, Integers, Pointer, Yield};
 #[op(
     name = "stmt.load",
     format = "$buffer `[` $index `]` (`if` $mask^ `:` type($mask))? attr-dict `:` type($buffer) `,` type($index) `->` type($result)",
-    verify = |op: Load, ir: &Ir| {
-        verify_access(op.into(), ir, op.buffer(ir), op.index(ir), op.mask(ir), op.result(ir))
-    }
+    verify = |op: Load, ir: &Ir| verify_access(op.into(), ir, op.result(ir), 0)
 )]
 pub struct Load {
     #[reads]
@@ -29,9 +27,7 @@ pub struct Load {
 #[op(
     name = "stmt.store",
     format = "$value `,` $buffer `[` $index `]` (`if` $mask^ `:` type($mask))? attr-dict `:` type($value) `,` type($buffer) `,` type($index)",
-    verify = |op: Store, ir: &Ir| {
-        verify_access(op.into(), ir, op.buffer(ir), op.index(ir), op.mask(ir), op.value(ir))
-    }
+    verify = |op: Store, ir: &Ir| verify_access(op.into(), ir, op.value(ir), 1)
 )]
 pub struct Store {
     value: Operand<Data>,
@@ -43,16 +39,25 @@ pub struct Store {
     remainder: Option<i64>,
 }
 
-/// The modulus and remainder that a [`Load`] or a [`Store`] claims.
-pub(crate) fn alignment(ir: &Ir, op: Op) -> Option<(i64, i64)> {
+/// That an index is `remainder` modulo `modulus`.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Alignment {
+    pub(crate) modulus: i64,
+    pub(crate) remainder: i64,
+}
+
+/// What a [`Load`] or a [`Store`] claims.
+pub(crate) fn alignment(ir: &Ir, op: Op) -> Option<Alignment> {
     let (modulus, remainder) = match (ir.cast::<Load>(op), ir.cast::<Store>(op)) {
         (Some(load), _) => (load.modulus(ir), load.remainder(ir)),
         (_, store) => (store?.modulus(ir), store?.remainder(ir)),
     };
-    modulus.zip(remainder)
+    Some(Alignment { modulus: modulus?, remainder: remainder? })
 }
 
-pub(crate) fn set_alignment(ir: &mut Ir, op: Op, (modulus, remainder): (i64, i64)) {
+/// Makes one claim an alignment, if one is given.
+pub(crate) fn set_alignment(ir: &mut Ir, op: Op, alignment: Option<Alignment>) {
+    let Some(Alignment { modulus, remainder }) = alignment else { return };
     ir.set_attr(op, "modulus", Attr::from_i64(Type::I64, modulus));
     ir.set_attr(op, "remainder", Attr::from_i64(Type::I64, remainder));
 }
@@ -72,18 +77,12 @@ fn verify_lanes(op: Op, ir: &Ir, value: Value, others: impl IntoIterator<Item = 
     Ok(())
 }
 
-fn verify_access(
-    op: Op,
-    ir: &Ir,
-    buffer: Value,
-    index: Value,
-    mask: Option<Value>,
-    value: Value,
-) -> Result {
-    let is_sensible = alignment(ir, op).is_none_or(|(modulus, _)| modulus >= 0);
+/// The buffer is operand `at`, and the index and the mask follow it.
+fn verify_access(op: Op, ir: &Ir, value: Value, at: usize) -> Result {
+    let is_sensible = alignment(ir, op).is_none_or(|it| it.modulus >= 0);
     ensure!(ir, op, is_sensible, "has a negative modulus");
-    verify_elements(op, ir, buffer, 1, value)?;
-    verify_lanes(op, ir, value, mask.into_iter().chain([index]))
+    verify_elements(op, ir, ir.operand(op, at), 1, value)?;
+    verify_lanes(op, ir, value, ir.operands(op).skip(at + 1))
 }
 
 /// Reads one point of an array that is not flattened.
@@ -154,11 +153,10 @@ pub struct Allocate {
 #[interface]
 impl MemoryEffects for Allocate {
     fn effects(&self, ir: &Ir) -> Effects {
-        let mut effects = smallvec![Effect::on(EffectKind::Allocate, self.result(ir))];
         if self.custom_new(ir).is_some() || self.custom_delete(ir).is_some() {
-            effects = smallvec![Effect::anywhere(EffectKind::Write)];
+            return smallvec![Effect::anywhere(EffectKind::Write)];
         }
-        effects
+        smallvec![Effect::on(EffectKind::Allocate, self.result(ir))]
     }
 }
 

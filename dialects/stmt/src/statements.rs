@@ -100,15 +100,15 @@ pub enum Schedule {
     GpuLane,
 }
 
-/// Runs its body for `extent` values from `min` on. The counter is the body's argument.
+/// Runs its body for `extent` values from `min` on. The induction variable is the body's argument.
 #[op(
     name = "stmt.for",
     traits(RecursiveEffects, AllocationScope),
     terminator = Yield,
     format = "$schedule $label `from` $min `count` $extent attr-dict-with-keyword $body",
     verify = |op: For, ir: &Ir| {
-        let has_counter = ir.types_of(ir.args(op.body(ir)))[..] == [Type::I32];
-        ensure!(ir, op, has_counter, "needs one 'i32' as its body's argument");
+        let has_iv = ir.types_of(ir.args(op.body(ir)))[..] == [Type::I32];
+        ensure!(ir, op, has_iv, "needs one 'i32' as its body's argument");
         Ok(())
     }
 )]
@@ -121,12 +121,9 @@ pub struct For {
     body: Body,
 }
 
+/// It has no `bounds`: its end is a sum of two `i32`s, which is neither an operand nor an `index`.
 #[interface]
 impl Loop for For {
-    fn loop_regions(&self, ir: &Ir) -> SmallVec<[Region; 2]> {
-        ir.regions(*self).into()
-    }
-
     fn induction_vars(&self, ir: &Ir) -> Values {
         ir.args(self.body(ir)).into()
     }

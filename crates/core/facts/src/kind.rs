@@ -1,7 +1,6 @@
 //! The operators that terms are made of, and what they compute.
 
-use std::cmp::Ordering;
-
+use xopt_analysis::Bounds;
 use xopt_ir::prelude::*;
 
 /// How a type's arithmetic behaves, in each lane.
@@ -47,8 +46,14 @@ impl Class {
     /// The least and the greatest value of an integer type.
     pub fn limits(ty: Type) -> (i128, i128) {
         let count = 1i128 << ty.lane().int_width().unwrap_or(64).clamp(1, 64);
-        let least = if Class::sign(ty) == Sign::Signed { -count / 2 } else { 0 };
-        (least, least + count - 1)
+        let min = if Class::sign(ty) == Sign::Signed { -count / 2 } else { 0 };
+        (min, min + count - 1)
+    }
+
+    /// All values of an integer type.
+    pub fn bounds(ty: Type) -> Bounds {
+        let (min, max) = Class::limits(ty);
+        Bounds::between(min, max)
     }
 }
 
@@ -56,6 +61,12 @@ impl Class {
 #[doc(hidden)]
 pub fn with_lanes(ty: Type, lanes: usize) -> Type {
     if lanes == 1 { ty.lane() } else { Type::vector(&[lanes as i64], ty.lane()) }
+}
+
+/// The type of a comparison of two values of type `ty`.
+#[doc(hidden)]
+pub fn bools_like(ty: Type) -> Type {
+    with_lanes(Type::I1, ty.lane_count())
 }
 
 /// The value of one lane.
@@ -101,15 +112,15 @@ impl Number {
         if ty.lane().is_float() {
             return Number::of(&self.to_scalar(ty), ty).unwrap_or(self);
         }
-        let (least, greatest) = Class::limits(ty);
-        Number::Int((self.to_int().wrapping_sub(least) & (greatest - least)) + least)
+        let (min, max) = Class::limits(ty);
+        Number::Int((self.to_int().wrapping_sub(min) & (max - min)) + min)
     }
 
     /// The operator of the constant with this value.
-    pub fn kind(self) -> Kind {
+    pub fn kind(self) -> TermKind {
         match self {
-            Number::Int(int) => Kind::Int(int),
-            Number::Real(real) => Kind::Real(real.to_bits()),
+            Number::Int(int) => TermKind::Int(int),
+            Number::Real(real) => TermKind::Real(real.to_bits()),
         }
     }
 }
@@ -117,7 +128,7 @@ impl Number {
 /// An operator. All are total, have no effects, and work lane by lane unless they say otherwise.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Kind {
+pub enum TermKind {
     /// A value that is not looked into, by its number.
     Leaf(u32),
     /// An integer, the same in every lane.
@@ -168,21 +179,47 @@ pub enum Kind {
     /// The lanes with these numbers, among those of all operands side by side.
     Shuffle(&'static [i64]),
     /// Runs of adjacent lanes, each folded by `Add`, `Mul`, `Min`, `Max`, `And` or `Or`.
-    Reduce(&'static Kind),
+    Reduce(&'static TermKind),
     /// A function of which nothing is known, told from others by a number and a name.
     Apply(u8, Ident),
 }
 
-impl Kind {
+impl TermKind {
+    /// The operators that are written between their operands, as in C.
+    const INFIX: [(&str, TermKind); 11] = [
+        ("+", TermKind::Add),
+        ("-", TermKind::Sub),
+        ("*", TermKind::Mul),
+        ("/", TermKind::Div),
+        ("%", TermKind::Mod),
+        ("==", TermKind::Eq),
+        ("!=", TermKind::Ne),
+        ("<", TermKind::Lt),
+        ("<=", TermKind::Le),
+        ("&&", TermKind::And),
+        ("||", TermKind::Or),
+    ];
+
+    /// The operator that a symbol such as `+` or `<=` stands for.
+    #[inline]
+    pub fn of_infix(symbol: &str) -> Option<TermKind> {
+        TermKind::INFIX.iter().find(|it| it.0 == symbol).map(|it| it.1)
+    }
+
+    /// Its symbol, if it is written between its operands.
+    pub fn infix(self) -> Option<&'static str> {
+        TermKind::INFIX.iter().find(|it| it.1 == self).map(|it| it.0)
+    }
+
     /// Whether it is `Eq`, `Ne`, `Lt` or `Le`.
     pub fn is_comparison(self) -> bool {
-        matches!(self, Kind::Eq | Kind::Ne | Kind::Lt | Kind::Le)
+        matches!(self, TermKind::Eq | TermKind::Ne | TermKind::Lt | TermKind::Le)
     }
 
     /// Whether the order of its two operands does not matter.
     #[inline]
     pub(crate) fn is_commutative(self) -> bool {
-        use Kind::*;
+        use TermKind::*;
         matches!(self, Add | Mul | Min | Max | Eq | Ne | And | Or)
     }
 
@@ -190,8 +227,8 @@ impl Kind {
     #[inline]
     pub fn number(self) -> Option<Number> {
         match self {
-            Kind::Int(int) => Some(Number::Int(int)),
-            Kind::Real(bits) => Some(Number::Real(f64::from_bits(bits))),
+            TermKind::Int(int) => Some(Number::Int(int)),
+            TermKind::Real(bits) => Some(Number::Real(f64::from_bits(bits))),
             _ => None,
         }
     }
@@ -200,30 +237,29 @@ impl Kind {
     /// step, and an integer is still to be [fitted](Number::fit).
     pub fn evaluate(self, ty: Type, a: Number, b: Number) -> Option<Number> {
         use Number::{Int, Real};
-        let order = a.partial_cmp(&b);
+        use TermKind::{Add, And, Div, Eq, Le, Lt, Max, Min, Mod, Mul, Ne, Or, Sub};
         Some(match (self, a, b) {
-            (Kind::Eq, ..) => Int((a == b).into()),
-            (Kind::Ne, ..) => Int((a != b).into()),
-            (Kind::Lt, ..) => Int((a < b).into()),
-            (Kind::Le, ..) => Int((a <= b).into()),
-            (Kind::Min | Kind::Max, Real(a), Real(b)) if order.is_none() => Real(a + b),
-            (Kind::Min, Real(a), Real(b)) => Real(std::cmp::min_by(a, b, f64::total_cmp)),
-            (Kind::Max, Real(a), Real(b)) => Real(std::cmp::max_by(a, b, f64::total_cmp)),
-            (Kind::Min | Kind::And, ..) if order == Some(Ordering::Greater) => b,
-            (Kind::Max | Kind::Or, ..) if order == Some(Ordering::Less) => b,
-            (Kind::Min | Kind::Max | Kind::And | Kind::Or, ..) => a,
-            (Kind::Add, Int(a), Int(b)) => Int(a.wrapping_add(b)),
-            (Kind::Sub, Int(a), Int(b)) => Int(a.wrapping_sub(b)),
-            (Kind::Mul, Int(a), Int(b)) => Int(a.wrapping_mul(b)),
-            (Kind::Div, Int(a), Int(b)) => Int(a.checked_div_euclid(b).unwrap_or(0)),
-            (Kind::Mod, Int(a), Int(b)) => Int(a.checked_rem_euclid(b).unwrap_or(0)),
-            (Kind::Add, Real(a), Real(b)) => Real(a + b).fit(ty),
-            (Kind::Sub, Real(a), Real(b)) => Real(a - b).fit(ty),
-            (Kind::Mul, Real(a), Real(b)) => Real(a * b).fit(ty),
-            (Kind::Div, Real(a), Real(b)) => Real(a / b).fit(ty),
-            (Kind::Mod, Real(_), Real(_)) => {
-                let Real(ratio) = Kind::Div.evaluate(ty, a, b)? else { return None };
-                Kind::Sub.evaluate(ty, a, Kind::Mul.evaluate(ty, b, Real(ratio.floor()))?)?
+            (Eq, ..) => Int((a == b).into()),
+            (Ne, ..) => Int((a != b).into()),
+            (Lt, ..) => Int((a < b).into()),
+            (Le, ..) => Int((a <= b).into()),
+            (Min | And, Int(a), Int(b)) => Int(a.min(b)),
+            (Max | Or, Int(a), Int(b)) => Int(a.max(b)),
+            (Add, Int(a), Int(b)) => Int(a.wrapping_add(b)),
+            (Sub, Int(a), Int(b)) => Int(a.wrapping_sub(b)),
+            (Mul, Int(a), Int(b)) => Int(a.wrapping_mul(b)),
+            (Div, Int(a), Int(b)) => Int(a.checked_div_euclid(b).unwrap_or(0)),
+            (Mod, Int(a), Int(b)) => Int(a.checked_rem_euclid(b).unwrap_or(0)),
+            (Min | Max, Real(a), Real(b)) if a.is_nan() || b.is_nan() => Real(a + b),
+            (Min, Real(a), Real(b)) => Real(std::cmp::min_by(a, b, f64::total_cmp)),
+            (Max, Real(a), Real(b)) => Real(std::cmp::max_by(a, b, f64::total_cmp)),
+            (Add, Real(a), Real(b)) => Real(a + b).fit(ty),
+            (Sub, Real(a), Real(b)) => Real(a - b).fit(ty),
+            (Mul, Real(a), Real(b)) => Real(a * b).fit(ty),
+            (Div, Real(a), Real(b)) => Real(a / b).fit(ty),
+            (Mod, Real(_), Real(_)) => {
+                let Real(ratio) = Div.evaluate(ty, a, b)? else { return None };
+                Sub.evaluate(ty, a, Mul.evaluate(ty, b, Real(ratio.floor()))?)?
             }
             _ => return None,
         })

@@ -7,8 +7,9 @@
 
 use xopt_ir::prelude::*;
 
-use crate::form::Form;
-use crate::{Class, Facts, Kind, Term};
+use crate::TermKind::*;
+use crate::term::Linear;
+use crate::{Bounds, Class, Facts, Term, TermKind};
 
 /// How many operators deep a new term is checked.
 const MAX_DEPTH: u32 = 12;
@@ -26,7 +27,7 @@ enum Mark {
 impl Facts {
     /// As [`Facts::apply`], for an operator that the program runs and whose result will be
     /// computed as the term says. It gives the same value wherever the program does not overflow.
-    pub fn apply_safely(&mut self, kind: Kind, ty: Type, args: &[Term]) -> Term {
+    pub fn apply_safely(&mut self, kind: TermKind, ty: Type, args: &[Term]) -> Term {
         self.minds_overflow = true;
         let observes = self.observes(kind, args);
         for &arg in args {
@@ -44,7 +45,7 @@ impl Facts {
         self.mark(term, Mark::Safe);
         if self.node(term).class == Class::Exact && self.may_wrap(term) {
             self.mark(term, Mark::Fits);
-            if let Kind::Broadcast | Kind::Ramp | Kind::Likely { .. } = self.kind(term) {
+            if let Broadcast | Ramp | Likely { .. } = self.kind(term) {
                 self.assume_fits(self.args(term)[0]);
             }
         }
@@ -75,8 +76,7 @@ impl Facts {
         is_safe
     }
 
-    fn observes(&self, kind: Kind, args: &[Term]) -> bool {
-        use Kind::*;
+    fn observes(&self, kind: TermKind, args: &[Term]) -> bool {
         match kind {
             Add | Sub | Mul | Reduce(Add | Mul) => false,
             Select | Broadcast | Ramp | Likely { .. } | Shuffle(_) => false,
@@ -88,8 +88,8 @@ impl Facts {
     /// Whether a safe term can be outside its type at all.
     fn may_wrap(&self, term: Term) -> bool {
         match self.kind(term) {
-            Kind::Div => self.division(term, Kind::Div).is_none(),
-            Kind::Mod => false,
+            Div => self.division(term, Div).is_none(),
+            Mod => false,
             kind => !self.observes(kind, self.args(term)),
         }
     }
@@ -101,14 +101,14 @@ impl Facts {
         {
             return true;
         }
-        if let Kind::Select | Kind::Broadcast | Kind::Likely { .. } | Kind::Shuffle(_) =
-            self.kind(term)
+        if let Select | Broadcast | Likely { .. } | Shuffle(_) = self.kind(term)
             && depth > 0
             && self.node(term).args().iter().all(|&arg| self.fits(arg, depth - 1))
         {
             return true;
         }
-        let (ty, bounds) = (self.ty(term), self.bounds(term));
+        let ty = self.ty(term);
+        let bounds = self.bounds(term);
         let (min, max) = Class::limits(ty);
         if min <= bounds.min() && bounds.max() <= max {
             return true;
@@ -123,8 +123,8 @@ impl Facts {
             return true;
         }
         let proves = |facts: &mut Facts, sign: i64, limit: i128| {
-            let slack = i64::try_from(limit.abs()).ok().map(Form::constant);
-            slack.and_then(|it| it.plus(sign, facts.view(term))).is_some_and(|it| facts.proves(&it))
+            let Ok(slack) = i64::try_from(limit.abs()) else { return false };
+            Linear::constant(slack).plus(sign, facts.view(term)).is_some_and(|it| facts.proves(&it))
         };
         let is_below = bounds.max() <= max
             || witnesses.iter().any(|&it| self.is_at_most(term, it))
@@ -137,12 +137,11 @@ impl Facts {
 
     /// Whether `whole` is at least twice `part`, or minus that, give or take a quarter of the type.
     fn is_multiple(&mut self, whole: Term, part: Term) -> bool {
-        let Some(&(atom, times)) = self.view(part).atoms.first() else { return false };
-        let factor = self.form(whole).coefficient(atom) / times;
+        let Some(&(atom, times)) = self.view(part).terms().first() else { return false };
+        let factor = self.view(whole).coefficient(atom) / times;
         let Some(rest) = self.view(whole).plus(-factor, self.view(part)) else { return false };
-        let (min, max) = self.range_of(&rest);
         let reach = Class::limits(self.ty(part)).1 / 2;
-        factor.abs() > 1 && -reach <= min && max <= reach
+        self.interval(&rest).is_within(Bounds::between(-reach, reach)) && factor.abs() > 1
     }
 
     fn has_mark(&self, term: Term, mark: Mark) -> bool {

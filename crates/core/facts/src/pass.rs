@@ -1,17 +1,20 @@
-//! `--simplify-with-facts`: the analysis, applied to `arith`, `scf` and `cf`.
+//! `--simplify-with-facts`: the analysis, applied to any dialect through its interfaces.
 //!
 //! Integers are numbered by their signed value, as `i64` terms that never overflow. An op that may
-//! wrap is a leaf, with the range that its `InferRanges` gives.
+//! wrap is a leaf, with the range that `IntRanges` gives it.
 
 use rustc_hash::FxHashMap;
-use xopt_arith::{self as arith, IntPredicate, Overflow};
-use xopt_ir::EffectKind;
+use xopt_analysis::{Domain, IntRanges};
 use xopt_ir::prelude::*;
+use xopt_ir::{
+    Conditional, EffectKind, Guard, Guarded, IntPredicate, Loop, LoopBounds, Mixed, ValueMap,
+};
 use xopt_pass::prelude::*;
-use xopt_pass::{Domain, IntRanges};
-use {xopt_cf as cf, xopt_scf as scf};
 
-use crate::{Bounds, Facts, Kind, Term};
+use crate::{Bounds, Class, Facts, Term, TermKind};
+
+/// The size of the largest loop bound that is looked into.
+const MAX_BOUND_SIZE: usize = 64;
 
 /// Decides comparisons, branches, loops and assertions from the conditions and loops around them.
 #[pass(name = "simplify-with-facts", title = "SimplifyWithFacts", per_scope)]
@@ -26,9 +29,17 @@ fn simplify_with_facts(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
 struct Walk {
     facts: Facts,
     terms: FxHashMap<Value, Term>,
-    /// The leaf for each op that may wrap and has no flags, by its operands.
-    wrapping: FxHashMap<(OpName, Type, [Term; 2]), Term>,
+    /// The leaf for each sum, difference or product that may wrap and has no flags.
+    wrapping: FxHashMap<(Operator, Type, [Term; 2]), Term>,
     decided: usize,
+}
+
+/// The terms of a [`LoopBounds`].
+struct IvRange {
+    iv: Term,
+    lower: Term,
+    upper: Term,
+    step: Term,
 }
 
 fn width(ty: Type) -> Option<u32> {
@@ -40,11 +51,7 @@ fn term_type(ty: Type) -> Type {
 }
 
 fn limits(ty: Type) -> Bounds {
-    Bounds::of_type(Type::int(width(ty).unwrap_or(64)))
-}
-
-fn flags(ir: &Ir, op: Op) -> Flags<Overflow> {
-    ir.attr(op, "overflowFlags").and_then(<Flags<Overflow>>::from_attr).unwrap_or_default()
+    Class::bounds(Type::int(width(ty).unwrap_or(64)))
 }
 
 impl Walk {
@@ -55,20 +62,19 @@ impl Walk {
     }
 
     fn term(&mut self, ir: &Ir, value: Value) -> Option<Term> {
-        let ty = Some(ir.ty(value)).filter(|&it| width(it).is_some())?;
-        let term = match (self.terms.get(&value), ir.const_i64(value)) {
-            (Some(&term), _) => term,
-            (_, Some(constant)) => self.facts.int(term_type(ty), constant.into()),
-            _ => self.facts.leaf(term_type(ty)),
-        };
-        self.terms.insert(value, term);
-        if matches!(self.facts.kind(term), Kind::Leaf(_)) && ir.defining_op(value).is_none() {
+        let ty = ir.ty(value);
+        width(ty)?;
+        let term = *self.terms.entry(value).or_insert_with(|| match ir.const_i64(value) {
+            Some(constant) => self.facts.int(term_type(ty), constant.into()),
+            None => self.facts.leaf(term_type(ty)),
+        });
+        if matches!(self.facts.kind(term), TermKind::Leaf(_)) && ir.defining_op(value).is_none() {
             self.facts.narrow(term, limits(ty));
         }
         Some(self.facts.current(term))
     }
 
-    fn compare(&mut self, kind: Kind, a: Term, b: Term) -> Term {
+    fn compare(&mut self, kind: TermKind, a: Term, b: Term) -> Term {
         self.facts.apply(kind, Type::I1, &[a, b])
     }
 
@@ -79,74 +85,82 @@ impl Walk {
 
     fn comparison(&mut self, predicate: IntPredicate, a: Term, b: Term) -> Option<Term> {
         use IntPredicate::*;
-        let kind = match predicate {
-            Eq => return Some(self.compare(Kind::Eq, a, b)),
-            Ne => return Some(self.compare(Kind::Ne, a, b)),
+        let below = match predicate {
+            Eq => return Some(self.compare(TermKind::Eq, a, b)),
+            Ne => return Some(self.compare(TermKind::Ne, a, b)),
+            _ if self.facts.ty(a) == Type::I1 => return None,
             Sgt | Sge | Ugt | Uge => return self.comparison(predicate.swapped(), b, a),
-            Slt | Ult => Kind::Lt,
-            Sle | Ule => Kind::Le,
+            Slt | Ult => self.compare(TermKind::Lt, a, b),
+            Sle | Ule => self.compare(TermKind::Le, a, b),
         };
-        let below = (self.facts.ty(a) != Type::I1).then(|| self.compare(kind, a, b))?;
         if predicate.sign() == Sign::Signed {
             return Some(below);
         }
         let zero = self.facts.int(Type::I64, 0);
-        let is_natural = self.is_natural(b).then(|| self.compare(Kind::Le, zero, a))?;
-        Some(self.facts.binary(Kind::And, is_natural, below))
+        let is_natural = self.is_natural(b).then(|| self.compare(TermKind::Le, zero, a))?;
+        Some(self.facts.binary(TermKind::And, is_natural, below))
     }
 
-    /// The term for an op, if it is one that [`Kind`] has and it does not wrap.
+    /// The term for an op, if [`TermKind`] has its operator and it does not wrap.
     fn exact(&mut self, ir: &Ir, op: Op, args: &[Term]) -> Option<Term> {
+        use Operator::*;
+        let operator = ir.operator(op)?;
         let ty = ir.ty(ir.result(op, 0));
-        let name = ir.name(op).as_str().strip_prefix("arith.")?;
+        let from = ir.ty(ir.operand(op, 0));
         let constant = args.get(1).and_then(|&it| self.facts.as_int(it));
-        let term = match (name, args) {
-            ("select", _) => self.facts.apply(Kind::Select, term_type(ty), args),
-            ("cmpi", &[a, b]) => {
-                self.comparison(ir.cast::<arith::CmpI>(op)?.predicate(ir), a, b)?
+        let unless_wrapped = |facts: &mut Facts, term| {
+            let has_flag = ir.arith_flags(op).contains(ArithFlags::NSW);
+            (has_flag || facts.bounds(term).is_within(limits(ty))).then_some(term)
+        };
+        let kind = match (operator, args) {
+            _ if ir.depends_on_index_width(op) => return None,
+            (Select, _) => return Some(self.facts.apply(TermKind::Select, term_type(ty), args)),
+            (Compare(predicate), &[a, b]) => return self.comparison(predicate, a, b),
+            (And, _) if ty == Type::I1 => TermKind::And,
+            (Or, _) if ty == Type::I1 => TermKind::Or,
+            (Xor, _) if ty == Type::I1 => TermKind::Ne,
+            _ if ty == Type::I1 || from == Type::I1 => return None,
+            (Resize(_), &[a]) if width(ty) < width(from) => {
+                return unless_wrapped(&mut self.facts, a);
             }
-            ("andi", &[a, b]) if ty == Type::I1 => self.facts.binary(Kind::And, a, b),
-            ("ori", &[a, b]) if ty == Type::I1 => self.facts.binary(Kind::Or, a, b),
-            ("xori", &[a, b]) if ty == Type::I1 => self.compare(Kind::Ne, a, b),
-            _ if ty == Type::I1 || self.facts.ty(*args.first()?) == Type::I1 => return None,
-            ("extsi" | "trunci" | "index_cast", &[a]) => a,
-            ("extui" | "index_castui", &[a]) if self.is_natural(a) => a,
-            ("andi", &[a, _]) if let Some(mask @ 0..=0xffff_ffff) = constant => {
+            (Resize(sign), &[a]) => {
+                return (sign == Sign::Signed || self.is_natural(a)).then_some(a);
+            }
+            (And, &[a, _]) if let Some(mask @ 0..=0xffff_ffff) = constant => {
                 let modulus = self.facts.int(Type::I64, mask + 1);
-                (mask & (mask + 1) == 0).then(|| self.facts.binary(Kind::Mod, a, modulus))?
+                return (mask & (mask + 1) == 0)
+                    .then(|| self.facts.binary(TermKind::Mod, a, modulus));
             }
-            (_, &[a, b]) => {
-                let kind = match name {
-                    "addi" => Kind::Add,
-                    "subi" => Kind::Sub,
-                    "muli" => Kind::Mul,
-                    "minsi" => Kind::Min,
-                    "maxsi" => Kind::Max,
-                    "floordivsi" if constant > Some(0) => Kind::Div,
-                    "divsi" | "divui" if constant > Some(0) && self.is_natural(a) => Kind::Div,
-                    "remsi" | "remui" if constant > Some(0) && self.is_natural(a) => Kind::Mod,
-                    _ => return None,
-                };
-                self.facts.binary(kind, a, b)
-            }
+            (Add, _) => TermKind::Add,
+            (Sub, _) => TermKind::Sub,
+            (Mul, _) => TermKind::Mul,
+            (Min(Sign::Signed), _) => TermKind::Min,
+            (Max(Sign::Signed), _) => TermKind::Max,
+            _ if constant <= Some(0) => return None,
+            (Div(Sign::Signed, Quotient::Floor), _) => TermKind::Div,
+            (Div(_, Quotient::Truncated), &[a, _]) if self.is_natural(a) => TermKind::Div,
+            (Rem(_), &[a, _]) if self.is_natural(a) => TermKind::Mod,
             _ => return None,
         };
-        let may_wrap =
-            matches!(name, "addi" | "subi" | "muli" | "trunci" | "index_cast" | "index_castui");
-        let is_promised = flags(ir, op).contains(Overflow::Nsw);
-        (!may_wrap || is_promised || self.facts.bounds(term).is_within(limits(ty))).then_some(term)
+        let term = self.facts.binary(kind, args[0], args[1]);
+        if matches!(operator, Add | Sub | Mul) {
+            unless_wrapped(&mut self.facts, term)
+        } else {
+            Some(term)
+        }
     }
 
     fn opaque(&mut self, ir: &Ir, op: Op, args: &[Term]) -> Term {
+        use Operator::{Add, Mul, Sub};
         let ty = ir.ty(ir.result(op, 0));
-        let is_plain =
-            ir.is::<arith::AddI>(op) || ir.is::<arith::SubI>(op) || ir.is::<arith::MulI>(op);
-        let operands = <[Term; 2]>::try_from(args)
-            .ok()
-            .filter(|_| is_plain && flags(ir, op) == Flags::default());
-        let key = operands.map(|it| (ir.name(op), ty, it));
-        let leaf =
-            key.and_then(|it| self.wrapping.get(&it).copied()).unwrap_or_else(|| self.leaf(ty));
+        let key = match (ir.operator(op), args) {
+            (Some(operator @ (Add | Sub | Mul)), &[a, b]) if ir.arith_flags(op).is_empty() => {
+                Some((operator, ty, [a, b]))
+            }
+            _ => None,
+        };
+        let known = key.and_then(|it| self.wrapping.get(&it).copied());
+        let leaf = known.unwrap_or_else(|| self.leaf(ty));
         self.wrapping.extend(key.map(|it| (it, leaf)));
         let range = |(value, &term)| match width(ir.ty(value))? {
             1 => IntRanges.unknown(Type::I1),
@@ -156,16 +170,20 @@ impl Walk {
         if ty != Type::I1
             && let Some([Some(range)]) = IntRanges.transfer(ir, op, &ranges).as_deref()
         {
-            self.facts.narrow(leaf, Bounds::from_range(range));
+            self.facts.narrow(leaf, Bounds::of_range(range, Sign::Signed));
         }
         leaf
     }
 
     /// Numbers an op's result, and replaces it if it is decided.
-    fn value(&mut self, ir: &mut Ir, op: Op) -> Option<()> {
-        let result = ir.results(op).next().filter(|_| ir.results(op).len() == 1)?;
-        let ty = Some(ir.ty(result))
-            .filter(|&it| width(it).is_some() && ir.constant(result).is_none())?;
+    fn value(&mut self, ir: &mut Ir, op: Op) -> Option<Rewritten> {
+        let result = ir.results(op).next()?;
+        let ty = ir.ty(result);
+        // A value that is numbered already has been used before its definition.
+        let is_new = ir.constant(result).is_none() && !self.terms.contains_key(&result);
+        if !is_new || ir.results(op).len() > 1 || width(ty).is_none() {
+            return None;
+        }
         let Some(args) = ir.operands(op).map(|it| self.term(ir, it)).collect::<Option<Vec<_>>>()
         else {
             let leaf = self.leaf(ty);
@@ -175,132 +193,185 @@ impl Walk {
         let exact = self.exact(ir, op, &args);
         let term = exact.unwrap_or_else(|| self.opaque(ir, op, &args));
         self.terms.insert(result, term);
-        let simpler = if ir.is::<arith::Select>(op) {
-            ir.operand(op, if self.facts.truth(args[0])? { 1 } else { 2 })
-        } else if let Some(constant) = self.facts.as_int(exact?) {
-            ir.focus(op);
-            arith::constant(ir, ty, constant as i64)
-        } else if ir.is::<arith::MinSI>(op) || ir.is::<arith::MaxSI>(op) {
-            ir.operand(op, args.iter().position(|&it| it == term)?)
-        } else {
-            return None;
+        let simpler = match (ir.operator(op)?, self.facts.as_int(exact?)) {
+            (Operator::Select, _) => ir.operand(op, if self.facts.truth(args[0])? { 1 } else { 2 }),
+            (_, Some(constant)) => {
+                ir.focus(op);
+                ir.materialize(ir.name(op), Attr::from_i64(ty, constant as i64), ty)?
+            }
+            (Operator::Min(_) | Operator::Max(_), _) => {
+                ir.operand(op, args.iter().position(|&it| it == term)?)
+            }
+            _ => return None,
         };
-        self.replace(ir, op, &[simpler]);
-        Some(())
+        self.forget(ir, op);
+        Some(ir.replace_op(op, simpler))
     }
 
-    fn replace(&mut self, ir: &mut Ir, op: Op, values: &[Value]) {
-        // The handle of an erased value may be used again.
-        for inner in ir.walk(op) {
-            let blocks = ir.regions(inner).iter().flat_map(|&it| ir.blocks(it));
-            let args = blocks.flat_map(|it| ir.args(it).iter().copied());
-            ir.results(inner).chain(args).for_each(|value| _ = self.terms.remove(&value));
+    /// Drops the terms of an op that is about to go, since its handles may be used again.
+    fn forget(&mut self, ir: &Ir, op: Op) {
+        let entries = ir.regions(op).iter().filter_map(|&it| ir.entry_block(it));
+        for value in ir.results(op).chain(entries.flat_map(|it| ir.args(it).iter().copied())) {
+            self.terms.remove(&value);
         }
-        ir.replace_op(op, Values::from(values));
-        self.decided += 1;
-    }
-
-    /// Puts a body in the place of its op.
-    fn unwrap(&mut self, ir: &mut Ir, op: Op, body: Block, args: &[Value]) {
-        let end = ir.last_op(body).expect("a body has a terminator");
-        ir.inline_block(body, Point::Before(op), args);
-        let results: Values = ir.operands(end).collect();
-        ir.erase_op(end);
-        self.replace(ir, op, &results);
     }
 
     fn regions(&mut self, ir: &mut Ir, op: Op) {
-        let regions = ir.regions(op).iter().filter(|&&it| !ir.is_graph(it));
-        for block in Vec::from_iter(regions.flat_map(|&it| ir.blocks(it))) {
-            self.block(ir, block, None);
+        for region in ir.regions(op).to_vec() {
+            self.region(ir, region);
         }
     }
 
-    fn block(&mut self, ir: &mut Ir, block: Block, given: Option<(Term, bool)>) {
-        let scope = self.facts.scope();
-        let mut last = None;
-        given.into_iter().for_each(|(condition, value)| self.facts.assume(condition, value));
-        // What is put in the place of an op is visited in its turn.
-        while let Some(op) = last.map_or(ir.first_op(block), |it| ir.next_op(it)) {
-            let is_replaced = if let Some(branch) = ir.cast(op) {
-                self.branch(ir, branch)
-            } else if let Some(counted) = ir.cast(op) {
-                self.counted(ir, counted)
-            } else if let Some(assert) = ir.cast::<cf::Assert>(op) {
-                self.assertion(ir, assert)
-            } else if ir.regions(op).is_empty() {
-                let uses_itself = ir.results(op).any(|it| self.terms.contains_key(&it));
-                if uses_itself { None } else { self.value(ir, op) }
-            } else {
-                if ir.name(op).is_registered() && !ir.has_trait(op, Trait::Isolated) {
-                    self.regions(ir, op);
+    fn region(&mut self, ir: &mut Ir, region: Region) {
+        if ir.is_graph(region) {
+            return;
+        }
+        for block in Vec::from_iter(ir.blocks(region)) {
+            let scope = self.facts.scope();
+            let mut last = None;
+            // What is put in the place of an op is visited next.
+            while let Some(op) = last.map_or(ir.first_op(block), |it| ir.next_op(it)) {
+                match self.op(ir, op) {
+                    Some(Rewritten) => self.decided += 1,
+                    None => last = Some(op),
                 }
-                None
-            };
-            last = if is_replaced.is_some() { last } else { Some(op) };
+            }
+            self.facts.leave(scope);
         }
-        self.facts.leave(scope);
     }
 
-    fn assertion(&mut self, ir: &mut Ir, op: cf::Assert) -> Option<()> {
-        let condition = self.term(ir, op.condition(ir))?;
-        let holds = self.facts.truth(condition) == Some(true);
-        self.facts.assume(condition, true);
-        holds.then(|| self.replace(ir, op.into(), &[]))
-    }
-
-    fn branch(&mut self, ir: &mut Ir, op: scf::If) -> Option<()> {
-        let condition = self.term(ir, op.condition(ir))?;
-        let arms = [Some(op.then_block(ir)), op.else_block(ir)];
-        let Some(value) = self.facts.truth(condition) else {
-            for (arm, value) in arms.into_iter().zip([true, false]) {
-                arm.into_iter().for_each(|arm| self.block(ir, arm, Some((condition, value))));
-            }
+    fn op(&mut self, ir: &mut Ir, op: Op) -> Option<Rewritten> {
+        if let Some(conditional) = ir.interface::<dyn Conditional>(op) {
+            return self.conditional(ir, op, &conditional.guards(ir));
+        } else if ir.regions(op).is_empty() {
+            return self.value(ir, op);
+        } else if !ir.name(op).is_registered() || ir.has_trait(op, Trait::Isolated) {
             return None;
-        };
-        match arms[usize::from(!value)] {
-            Some(arm) => self.unwrap(ir, op.into(), arm, &[]),
-            None => self.replace(ir, op.into(), &[]),
         }
-        Some(())
-    }
-
-    fn counted(&mut self, ir: &mut Ir, op: scf::For) -> Option<()> {
-        let values = [op.lower_bound(ir), op.upper_bound(ir), op.step(ir), op.induction_var(ir)];
-        let is_plain = op.sign(ir) == Sign::Signed && ir.ty(values[0]) != Type::I1;
-        let [Some(lower), Some(upper), Some(step), Some(counter)] =
-            values.map(|it| self.term(ir, it).filter(|_| is_plain))
-        else {
-            self.regions(ir, op.into());
-            return None;
-        };
-        let runs = self.compare(Kind::Lt, lower, upper);
-        let second = self.facts.binary(Kind::Add, lower, step);
-        let allocates = |ir: &Ir| !ir.all_effects(op, |_, it| it.kind != EffectKind::Allocate);
-        match self.facts.truth(runs) {
-            Some(false) => {
-                self.replace(ir, op.into(), &op.inits(ir));
-                return Some(());
-            }
-            Some(true) if self.facts.is_at_most(upper, second) && !allocates(ir) => {
-                let args = [&values[..1], &op.inits(ir)].concat();
-                ir.args(op.body(ir)).iter().for_each(|arg| _ = self.terms.remove(arg));
-                self.unwrap(ir, op.into(), op.body(ir), &args);
-                return Some(());
-            }
-            _ => {}
+        let mut bounds = ir.interface::<dyn Loop>(op).map(|it| it.bounds(ir)).unwrap_or_default();
+        if ir.regions(op).len() > 1 || ir.index_width(op) != 64 {
+            bounds.clear();
+        }
+        let ranges = Vec::from_iter(bounds.iter().filter_map(|it| self.iv_range(ir, it)));
+        if let ([bounds], [range]) = (&bounds[..], &ranges[..])
+            && let Some(done) = self.remove_loop(ir, op, bounds, range)
+        {
+            return Some(done);
         }
         let scope = self.facts.scope();
+        ranges.iter().for_each(|range| self.assume_inside(range));
+        self.regions(ir, op);
+        self.facts.leave(scope);
+        None
+    }
+
+    fn conditional(&mut self, ir: &mut Ir, op: Op, guards: &[Guard]) -> Option<Rewritten> {
+        let conditions = guards.iter().map(|guard| self.term(ir, guard.condition));
+        let conditions = conditions.collect::<Option<Vec<Term>>>()?;
+        for (guard, &condition) in guards.iter().zip(&conditions) {
+            let body = match guard.guarded {
+                Guarded::Successor(_) => return None,
+                _ if self.facts.truth(condition) != Some(guard.holds) => continue,
+                Guarded::Region(region) if ir.blocks(region).count() > 1 => continue,
+                Guarded::Region(region) => ir.entry_block(region),
+                Guarded::After if guards.len() > 1 => continue,
+                Guarded::After => None,
+            };
+            self.forget(ir, op);
+            return match body {
+                Some(body) => ir.unwrap_body(body, &[]),
+                None => Some(ir.erase_op(op)),
+            };
+        }
+        for (guard, condition) in guards.iter().zip(conditions) {
+            let scope = self.facts.scope();
+            self.facts.assume(condition, guard.holds);
+            if let Guarded::Region(region) = guard.guarded {
+                self.region(ir, region);
+                self.facts.leave(scope);
+            }
+        }
+        None
+    }
+
+    /// A result of a loop's bound. Affine arithmetic never wraps.
+    fn affine(&mut self, ir: &Ir, bound: &ValueMap, expr: AffineExpr) -> Option<Term> {
+        let (op, a, b) = match expr.kind() {
+            AffineKind::Constant(value) => return Some(self.facts.int(Type::I64, value.into())),
+            AffineKind::Binary(..) if expr.size() > MAX_BOUND_SIZE => return None,
+            AffineKind::Binary(op, a, b) => (op, a, b),
+            _ => return self.term(ir, bound.operand_of(expr)?),
+        };
+        let (kind, a) = match (op, b.as_constant()) {
+            (AffineOp::Add, _) => (TermKind::Add, a),
+            (AffineOp::Mul, _) => (TermKind::Mul, a),
+            (AffineOp::FloorDiv, Some(1..)) => (TermKind::Div, a),
+            (AffineOp::CeilDiv, Some(divisor @ 1..)) => (TermKind::Div, a + (divisor - 1)),
+            (AffineOp::Mod, Some(1..)) => (TermKind::Mod, a),
+            _ => return None,
+        };
+        let a = self.affine(ir, bound, a)?;
+        let b = self.affine(ir, bound, b)?;
+        Some(self.facts.binary(kind, a, b))
+    }
+
+    fn iv_range(&mut self, ir: &Ir, bounds: &LoopBounds) -> Option<IvRange> {
+        if bounds.sign != Sign::Signed || ir.ty(bounds.iv) == Type::I1 {
+            return None;
+        }
+        let mut min_max = |kind, bound: &ValueMap| {
+            let results = bound.map.results().iter().map(|&it| self.affine(ir, bound, it));
+            let results = results.collect::<Option<Vec<Term>>>()?;
+            results.into_iter().reduce(|a, b| self.facts.binary(kind, a, b))
+        };
+        let lower = min_max(TermKind::Max, &bounds.lower)?;
+        let upper = min_max(TermKind::Min, &bounds.upper)?;
+        let step = match bounds.step {
+            Mixed::Constant(step) => self.facts.int(Type::I64, step.into()),
+            Mixed::Value(step) => self.term(ir, step)?,
+        };
+        Some(IvRange { iv: self.term(ir, bounds.iv)?, lower, upper, step })
+    }
+
+    /// Removes a loop of no iterations, or of one.
+    fn remove_loop(
+        &mut self,
+        ir: &mut Ir,
+        op: Op,
+        bounds: &LoopBounds,
+        range: &IvRange,
+    ) -> Option<Rewritten> {
+        let looping = ir.interface::<dyn Loop>(op)?;
+        let runs = self.compare(TermKind::Lt, range.lower, range.upper);
+        let second = self.facts.binary(TermKind::Add, range.lower, range.step);
+        let runs = self.facts.truth(runs)?;
+        let mut inits = Values::from_iter(looping.carried_values(ir)?.iter().map(|it| it.init));
+        if !runs {
+            self.forget(ir, op);
+            return Some(ir.replace_op(op, inits));
+        } else if looping.is_parallel(ir)
+            || !self.facts.is_at_most(range.upper, second)
+            || !ir.all_effects(op, |_, it| it.kind != EffectKind::Allocate)
+        {
+            return None;
+        }
+        let ty = ir.ty(bounds.iv);
+        ir.focus(op);
+        let first = bounds.lower.as_value().or_else(|| {
+            let first = i64::try_from(self.facts.as_int(range.lower)?).ok()?;
+            ir.materialize(ir.name(op), Attr::from_i64(ty, first), ty)
+        });
+        inits.insert(0, first?);
+        self.forget(ir, op);
+        ir.unwrap_body(ir.value_block(bounds.iv)?, &inits)
+    }
+
+    fn assume_inside(&mut self, &IvRange { iv, lower, upper, step }: &IvRange) {
+        let runs = self.compare(TermKind::Lt, lower, upper);
         let steps = self.facts.bounds(step).times(Bounds::between(0, i128::MAX));
         let reached = self.facts.bounds(lower).plus(steps);
         self.facts.assume(runs, true);
-        self.facts.narrow(counter, reached);
-        for (kind, a, b) in [(Kind::Le, lower, counter), (Kind::Lt, counter, upper)] {
-            let fact = self.facts.intern(kind, Type::I1, &[a, b]);
-            self.facts.assume(fact, true);
-        }
-        self.block(ir, op.body(ir), None);
-        self.facts.leave(scope);
-        None
+        self.facts.narrow(iv, reached);
+        self.facts.assume_in_range(iv, lower, upper);
     }
 }

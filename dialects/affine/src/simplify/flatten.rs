@@ -1,7 +1,12 @@
 //! Simplifies an expression by writing it as a sum of multiples of terms that cannot be split.
+//!
+//! `e mod k` is `e - k * (e floordiv k)`, so `i mod 4 + i floordiv 4 * 4` flattens to `i`.
+
+use std::cmp::Ordering;
 
 use num_integer::Integer;
 use xopt_ir::prelude::*;
+use xopt_pass::LinearExpr;
 
 use AffineOp::{Add, CeilDiv, FloorDiv, Mod, Mul};
 
@@ -16,10 +21,10 @@ use AffineOp::{Add, CeilDiv, FloorDiv, Mod, Mul};
 /// assert_eq!(xopt_affine::simplify((i + j + 1) * 2 - i), i + j * 2 + 2);
 /// ```
 pub fn simplify(expr: AffineExpr) -> AffineExpr {
-    if is_tidy_sum(expr) {
+    if is_simplified_sum(expr) {
         return expr;
     }
-    Sum::of(expr).and_then(|sum| sum.to_expr()).unwrap_or(expr)
+    flatten(expr).and_then(|sum| to_expr(&sum)).unwrap_or(expr)
 }
 
 /// Where a term goes in a sum.
@@ -33,7 +38,7 @@ fn rank(term: AffineExpr) -> (u8, u32) {
 }
 
 /// Whether an expression is linear and already simplified. Builds nothing.
-pub(super) fn is_tidy_sum(mut expr: AffineExpr) -> bool {
+pub(super) fn is_simplified_sum(mut expr: AffineExpr) -> bool {
     let mut above = (u8::MAX, 0);
     loop {
         let (rest, last) = expr.as_binary(Add).map_or((None, expr), |(a, b)| (Some(a), b));
@@ -42,149 +47,119 @@ pub(super) fn is_tidy_sum(mut expr: AffineExpr) -> bool {
             return false;
         }
         let Some(rest) = rest else { return true };
-        (expr, above) = (rest, rank);
+        expr = rest;
+        above = rank;
     }
 }
 
-/// `constant + coefficient * term + ...`, with no coefficient zero and the terms sorted by [`rank`].
-#[derive(Clone, Default)]
-pub(crate) struct Sum {
-    pub(crate) terms: SmallVec<[(AffineExpr, i64); 4]>,
-    pub(crate) constant: i64,
+/// A term that cannot be split, ordered by [`rank`]. Quotients and products stay as they come.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Atom(pub(crate) AffineExpr);
+
+impl PartialOrd for Atom {
+    fn partial_cmp(&self, other: &Atom) -> Option<Ordering> {
+        let order = rank(self.0).cmp(&rank(other.0));
+        (order.is_ne() || self == other).then_some(order)
+    }
 }
 
-impl Sum {
-    pub(crate) fn of(expr: AffineExpr) -> Option<Sum> {
-        let mut sum = Sum::default();
-        sum.add(expr, 1).map(|()| sum)
-    }
+type Sum = LinearExpr<Atom, i64>;
 
-    pub(crate) fn as_constant(&self) -> Option<i64> {
-        self.terms.is_empty().then_some(self.constant)
-    }
+/// An expression as a sum, unless a coefficient overflows.
+pub(crate) fn flatten(expr: AffineExpr) -> Option<Sum> {
+    let mut sum = Sum::constant(0);
+    add(&mut sum, expr)?;
+    Some(sum)
+}
 
-    pub(crate) fn to_expr(&self) -> Option<AffineExpr> {
-        let mut sum = AffineExpr::constant(0);
-        for &(term, coefficient) in &self.terms {
-            sum = Some(sum + term * coefficient).filter(|it| it.is_within_limits())?;
+fn add(sum: &mut Sum, expr: AffineExpr) -> Option<()> {
+    match expr.kind() {
+        AffineKind::Binary(Add, lhs, rhs) => add(sum, lhs).and_then(|()| add(sum, rhs)),
+        AffineKind::Binary(op, lhs, rhs) => {
+            sum.add_multiple(1, &combine(op, flatten(lhs)?, flatten(rhs)?)?)
         }
-        Some(sum + self.constant).filter(|it| it.is_within_limits())
+        _ => sum.add_multiple(1, &opaque(expr)?),
     }
+}
 
-    fn add(&mut self, expr: AffineExpr, factor: i64) -> Option<()> {
-        match expr.kind() {
-            AffineKind::Constant(value) => {
-                self.constant = self.constant.checked_add(value.checked_mul(factor)?)?;
-                Some(())
-            }
-            AffineKind::Binary(Add, lhs, rhs) => {
-                self.add(lhs, factor).and_then(|()| self.add(rhs, factor))
-            }
-            AffineKind::Binary(op, lhs, rhs) => {
-                self.add_sum(&Sum::combine(op, Sum::of(lhs)?, Sum::of(rhs)?)?, factor)
-            }
-            _ => self.add_term(expr, factor),
+/// `expr`, whose operands are simplified, as one term. Its operator may have made a sum or a multiple
+/// of it, which is taken apart again.
+fn opaque(expr: AffineExpr) -> Option<Sum> {
+    match (expr.kind(), expr.with_constant(Mul)) {
+        (AffineKind::Constant(value), _) => Some(Sum::constant(value)),
+        (AffineKind::Binary(Add, lhs, rhs), _) => opaque(lhs)?.plus(1, &opaque(rhs)?),
+        (_, Some((rest, multiple))) => opaque(rest)?.times(multiple),
+        _ => Some(Sum::atom(Atom(expr))),
+    }
+}
+
+fn to_expr(sum: &Sum) -> Option<AffineExpr> {
+    let mut expr = AffineExpr::constant(0);
+    for &(Atom(term), coefficient) in sum.terms() {
+        expr = Some(expr + term * coefficient).filter(|it| it.is_within_limits())?;
+    }
+    Some(expr + sum.constant).filter(|it| it.is_within_limits())
+}
+
+/// A sum with each atom replaced.
+fn map_atoms(sum: &Sum, new: impl Fn(AffineExpr) -> Option<AffineExpr>) -> Option<Sum> {
+    let mut result = Sum::constant(sum.constant);
+    for &(Atom(term), coefficient) in sum.terms() {
+        result.add_multiple(coefficient, &opaque(new(term)?)?)?;
+    }
+    Some(result)
+}
+
+fn combine(op: AffineOp, lhs: Sum, rhs: Sum) -> Option<Sum> {
+    match (op, lhs.as_constant(), rhs.as_constant()) {
+        (Mul, _, Some(factor)) => lhs.times(factor),
+        (Mul, Some(factor), _) => rhs.times(factor),
+        (Mod, _, Some(modulus @ 1..)) => lhs.plus(-modulus, &divide(&lhs, FloorDiv, modulus)?),
+        (_, _, Some(divisor @ 1..)) => divide(&lhs, op, divisor),
+        (Mul, _, _) => {
+            let [(lhs, a), (rhs, b)] = [as_multiple(&lhs)?, as_multiple(&rhs)?];
+            opaque(lhs * rhs)?.times(a.checked_mul(b)?)
         }
-    }
-
-    fn add_sum(&mut self, other: &Sum, factor: i64) -> Option<()> {
-        self.constant = self.constant.checked_add(other.constant.checked_mul(factor)?)?;
-        other.terms.iter().try_for_each(|&(term, it)| self.add_term(term, it.checked_mul(factor)?))
-    }
-
-    fn add_term(&mut self, term: AffineExpr, coefficient: i64) -> Option<()> {
-        let start = self.terms.partition_point(|it| rank(it.0) < rank(term));
-        let end = self.terms.partition_point(|it| rank(it.0) <= rank(term));
-        match (start..end).find(|&index| self.terms[index].0 == term) {
-            Some(index) => match self.terms[index].1.checked_add(coefficient)? {
-                0 => _ = self.terms.remove(index),
-                total => self.terms[index].1 = total,
-            },
-            None if coefficient == 0 => {}
-            None => self.terms.insert(end, (term, coefficient)),
+        (Mod, _, None) if divide_exactly(&congruent(&lhs, to_expr(&rhs)?)?, &rhs).is_some() => {
+            Some(Sum::constant(0))
         }
-        Some(())
-    }
-
-    /// `expr`, whose operands are simplified, as one term. Its operator may have tidied it into a
-    /// sum or a multiple, which is taken apart again.
-    fn add_opaque(&mut self, expr: AffineExpr, factor: i64) -> Option<()> {
-        match (expr.kind(), expr.with_constant(Mul)) {
-            (AffineKind::Constant(_), _) => self.add(expr, factor),
-            (AffineKind::Binary(Add, lhs, rhs), _) => {
-                self.add_opaque(lhs, factor).and_then(|()| self.add_opaque(rhs, factor))
-            }
-            (_, Some((rest, multiple))) => self.add_opaque(rest, factor.checked_mul(multiple)?),
-            _ => self.add_term(expr, factor),
+        (FloorDiv | CeilDiv, _, None) if let Some(quotient) = divide_exactly(&lhs, &rhs) => {
+            Some(quotient)
         }
+        _ => opaque(AffineExpr::binary(op, to_expr(&lhs)?, to_expr(&rhs)?)),
     }
+}
 
-    fn combine(op: AffineOp, lhs: Sum, rhs: Sum) -> Option<Sum> {
-        let mut result = Sum::default();
-        match (op, lhs.as_constant(), rhs.as_constant()) {
-            (Mul, _, Some(factor)) => result.add_sum(&lhs, factor)?,
-            (Mul, Some(factor), _) => result.add_sum(&rhs, factor)?,
-            (Mod, _, Some(modulus @ 1..)) => {
-                result.add_sum(&lhs, 1)?;
-                result.add_sum(&lhs.divide(FloorDiv, modulus)?, -modulus)?;
-            }
-            (_, _, Some(divisor @ 1..)) => return lhs.divide(op, divisor),
-            (Mul, _, _) => {
-                let ((lhs, a), (rhs, b)) = (lhs.as_multiple()?, rhs.as_multiple()?);
-                result.add_opaque(lhs * rhs, a.checked_mul(b)?)?;
-            }
-            (Mod, _, None) if lhs.congruent(rhs.to_expr()?)?.divide_exactly(&rhs).is_some() => {}
-            (FloorDiv | CeilDiv, _, None) if let Some(quotient) = lhs.divide_exactly(&rhs) => {
-                return Some(quotient);
-            }
-            _ => result.add_opaque(AffineExpr::binary(op, lhs.to_expr()?, rhs.to_expr()?), 1)?,
-        }
-        Some(result)
+/// An expression and a constant whose product is a sum.
+fn as_multiple(sum: &Sum) -> Option<(AffineExpr, i64)> {
+    match (sum.terms(), sum.constant) {
+        (&[(Atom(only), times)], 0) => Some((only, times)),
+        _ => Some((to_expr(sum)?, 1)),
     }
+}
 
-    /// An expression and a constant whose product this is.
-    fn as_multiple(&self) -> Option<(AffineExpr, i64)> {
-        match (&self.terms[..], self.constant) {
-            (&[only], 0) => Some(only),
-            _ => Some((self.to_expr()?, 1)),
-        }
-    }
+/// A sum with the same remainder by `modulus`, in which each `e mod modulus` is just `e`.
+fn congruent(sum: &Sum, modulus: AffineExpr) -> Option<Sum> {
+    map_atoms(sum, |term| {
+        Some(term.as_binary(Mod).filter(|it| it.1 == modulus).map_or(term, |it| it.0))
+    })
+}
 
-    /// A sum with the same remainder by `modulus`, in which each `e mod modulus` is just `e`.
-    fn congruent(&self, modulus: AffineExpr) -> Option<Sum> {
-        let mut sum = Sum { terms: SmallVec::new(), constant: self.constant };
-        for &(term, coefficient) in &self.terms {
-            let dividend = term.as_binary(Mod).filter(|it| it.1 == modulus).map(|it| it.0);
-            sum.add_opaque(dividend.unwrap_or(term), coefficient)?;
-        }
-        Some(sum)
+fn divide(sum: &Sum, op: AffineOp, divisor: i64) -> Option<Sum> {
+    let common = divisor.gcd(&sum.content()).gcd(&sum.constant);
+    let reduced = sum.divided_by(common);
+    if common == divisor {
+        return Some(reduced);
     }
+    opaque(AffineExpr::binary(op, to_expr(&reduced)?, (divisor / common).into()))
+}
 
-    fn divide(mut self, op: AffineOp, divisor: i64) -> Option<Sum> {
-        let numbers = self.terms.iter().map(|it| it.1).chain([self.constant]);
-        let common =
-            numbers.fold(divisor.unsigned_abs(), |gcd, it| gcd.gcd(&it.unsigned_abs())) as i64;
-        self.terms.iter_mut().for_each(|term| term.1 /= common);
-        self.constant /= common;
-        if common == divisor {
-            return Some(self);
-        }
-        let quotient = AffineExpr::binary(op, self.to_expr()?, (divisor / common).into());
-        let mut result = Sum::default();
-        result.add_opaque(quotient, 1).map(|()| result)
-    }
-
-    /// The quotient by a symbolic divisor that is a factor of every term.
-    fn divide_exactly(&self, divisor: &Sum) -> Option<Sum> {
-        let (&[(divisor, 1)], 0, 0) = (&divisor.terms[..], divisor.constant, self.constant) else {
-            return None;
-        };
-        let mut quotient = Sum::default();
-        for &(term, coefficient) in &self.terms {
-            quotient.add_opaque(without_factor(term, divisor)?, coefficient)?;
-        }
-        Some(quotient)
-    }
+/// The quotient by a symbolic divisor that is a factor of every term.
+fn divide_exactly(sum: &Sum, divisor: &Sum) -> Option<Sum> {
+    let (&[(Atom(divisor), 1)], 0, 0) = (divisor.terms(), divisor.constant, sum.constant) else {
+        return None;
+    };
+    map_atoms(sum, |term| without_factor(term, divisor))
 }
 
 fn without_factor(product: AffineExpr, factor: AffineExpr) -> Option<AffineExpr> {

@@ -3,8 +3,8 @@
 mod bounds;
 mod flatten;
 
-pub(crate) use bounds::{Interval, interval};
-pub(crate) use flatten::Sum;
+pub(crate) use bounds::{MinMax, bounds, bounds_with};
+pub(crate) use flatten::flatten;
 pub use flatten::simplify;
 use rustc_hash::FxHashMap;
 use xopt_ir::Mixed;
@@ -24,6 +24,9 @@ const COMPOSED_DIVISIONS: usize = 6;
 /// Steps that take quadratic time look at no more operands than this.
 const MAX_OPERANDS: usize = 16;
 
+/// The map that gives an operand, where that is to take its place.
+type Producer<'a> = dyn Fn(Value) -> Option<ValueMap> + 'a;
+
 /// Gathers the operands of a new map, each once, as the dimension or symbol that it should be.
 pub(crate) struct Inputs<'a> {
     ir: &'a Ir,
@@ -35,53 +38,48 @@ pub(crate) struct Inputs<'a> {
 
 impl<'a> Inputs<'a> {
     pub(crate) fn new(ir: &'a Ir, user: Op) -> Inputs<'a> {
-        Inputs {
-            ir,
-            user,
-            known: FxHashMap::default(),
-            dims: Values::new(),
-            symbols: Values::new(),
-        }
+        let [dims, symbols] = [Values::new(), Values::new()];
+        Inputs { ir, user, known: FxHashMap::default(), dims, symbols }
     }
 
-    /// The expression for a value that has so far been a symbol, or else a dimension.
-    fn add(&mut self, value: Value, was_symbol: bool) -> AffineExpr {
+    /// The expression for a value that has so far had a role.
+    fn add(&mut self, value: Value, was: Role) -> AffineExpr {
         if let Some(constant) = self.ir.const_i64(value) {
             return constant.into();
         }
-        let is_symbol = should_be_symbol(self.ir, value, self.user, was_symbol);
+        let is_symbol = should_be_symbol(self.ir, value, self.user, was);
         *self.known.entry((value, is_symbol)).or_insert_with(|| {
             let list = if is_symbol { &mut self.symbols } else { &mut self.dims };
             list.push(value);
-            if is_symbol {
-                AffineExpr::symbol(list.len() - 1)
-            } else {
-                AffineExpr::dim(list.len() - 1)
-            }
+            let input = if is_symbol { AffineExpr::symbol } else { AffineExpr::dim };
+            input(list.len() - 1)
         })
     }
 
     /// The results of a map, over the new inputs.
-    pub(crate) fn import(&mut self, from: &ValueMap, as_symbols: bool) -> Vec<AffineExpr> {
-        self.import_except(from, as_symbols, |_| None)
+    pub(crate) fn import(&mut self, from: &ValueMap) -> Vec<AffineExpr> {
+        self.import_except(from, Role::Dim, &|_| None)
     }
 
-    /// As `import`, with the result of another map in place of each operand that has one.
+    /// As `import`, with the result of another map in place of each operand that has one. The dimensions
+    /// have so far had the role `was`.
     fn import_except(
         &mut self,
         from: &ValueMap,
-        as_symbols: bool,
-        producer: impl Fn(Value) -> Option<ValueMap>,
+        was: Role,
+        producer: &Producer,
     ) -> Vec<AffineExpr> {
         let dims = from.map.dims();
+        let was = |index| if index < dims { was } else { Role::Symbol };
         let mut new: Vec<Option<AffineExpr>> = vec![None; from.operands.len()];
         // As in MLIR, symbols keep their places, and the operands of producers come last.
         let order = (dims..new.len()).chain(0..dims);
         for index in order.filter(|&index| producer(from.operands[index]).is_none()) {
-            new[index] = Some(self.add(from.operands[index], as_symbols || index >= dims));
+            new[index] = Some(self.add(from.operands[index], was(index)));
         }
         let input = |(index, known): (usize, Option<AffineExpr>)| {
-            known.or_else(|| Some(self.import(&producer(from.operands[index])?, index >= dims)[0]))
+            let inner = || producer(from.operands[index]);
+            known.or_else(|| Some(self.import_except(&inner()?, was(index), &|_| None)[0]))
         };
         let new: Vec<AffineExpr> = new.into_iter().enumerate().filter_map(input).collect();
         let (dims, symbols) = new.split_at(dims);
@@ -113,12 +111,8 @@ fn division_depth(expr: AffineExpr) -> usize {
     division_depth(lhs).max(division_depth(rhs)) + usize::from(divides)
 }
 
-fn should_be_symbol(ir: &Ir, value: Value, user: Op, was_symbol: bool) -> bool {
-    match role(ir, value, user) {
-        Some(Role::Symbol) => true,
-        Some(Role::Dim) => false,
-        Some(Role::None) | None => was_symbol,
-    }
+fn should_be_symbol(ir: &Ir, value: Value, user: Op, was: Role) -> bool {
+    role(ir, value, user).filter(|&it| it != Role::None).unwrap_or(was) == Role::Symbol
 }
 
 /// The op of kind `T` that gives `user` a value, if it comes before `user` and after the ops that
@@ -157,20 +151,20 @@ pub fn simplified(given: &ValueMap, ir: &Ir, user: impl Into<Op>) -> Option<Valu
         let mut pairs = new.map.results().iter().zip(given.map.results());
         pairs.all(|(new, old)| new.size() <= COMPOSED_SIZE.max(old.size()))
     };
-    let new = rewritten(given, ir, user, applied).filter(is_small);
-    let new = new.or_else(|| rewritten(given, ir, user, |_| None))?;
+    let new = rewritten(given, ir, user, &applied).filter(is_small);
+    let new = new.or_else(|| rewritten(given, ir, user, &|_| None))?;
     Some(new).filter(|new| new != given).or_else(|| with_digits_joined(given, ir, user))
 }
 
-/// As [`simplified`], where only the least result counts, or else the greatest.
-pub(crate) fn simplified_extreme(
+/// As [`simplified`], where only the least result counts, or the greatest.
+pub(crate) fn simplified_min_max(
     given: &ValueMap,
     ir: &Ir,
     user: Op,
-    is_min: bool,
+    which: MinMax,
 ) -> Option<ValueMap> {
     simplified(given, ir, user).or_else(|| {
-        let map = Some(bounds::pruned(given, ir, is_min)).filter(|&map| map != given.map)?;
+        let map = Some(bounds::pruned(given, ir, which)).filter(|&map| map != given.map)?;
         Some(ValueMap { map, operands: given.operands.clone() })
     })
 }
@@ -178,17 +172,17 @@ pub(crate) fn simplified_extreme(
 /// The common case, which must be quick: it allocates and interns nothing.
 fn is_plainly_canonical(given: &ValueMap, ir: &Ir, user: Op) -> bool {
     let is_settled = |(index, &value): (usize, &Value)| {
-        let is_symbol = index >= given.map.dims();
+        let was = if index < given.map.dims() { Role::Dim } else { Role::Symbol };
         !given.operands[..index].contains(&value)
             && ir.defining_op(value).is_none_or(|op| {
                 !ir.is::<Apply>(op)
                     && !ir.is::<DelinearizeIndex>(op)
                     && !ir.has_trait(op, Trait::ConstantLike)
             })
-            && should_be_symbol(ir, value, user, is_symbol) == is_symbol
+            && should_be_symbol(ir, value, user, was) == (was == Role::Symbol)
     };
     given.operands.len() <= MAX_OPERANDS
-        && given.map.results().iter().all(|&expr| flatten::is_tidy_sum(expr))
+        && given.map.results().iter().all(|&expr| flatten::is_simplified_sum(expr))
         && given.operands.iter().enumerate().all(is_settled)
         && !usage(given).contains(&false)
 }
@@ -198,21 +192,18 @@ fn usage(given: &ValueMap) -> SmallVec<[bool; 16]> {
     let mut used: SmallVec<[bool; 16]> = smallvec![false; given.operands.len()];
     for expr in given.map.results() {
         expr.walk(&mut |part| {
-            given.map.input_position(part).into_iter().for_each(|it| used[it] = true)
+            if let Some(position) = given.map.input_position(part) {
+                used[position] = true;
+            }
         });
     }
     used
 }
 
 /// The canonical form, with each operand for which `producer` has a map replaced by its result.
-fn rewritten(
-    given: &ValueMap,
-    ir: &Ir,
-    user: Op,
-    producer: impl Fn(Value) -> Option<ValueMap>,
-) -> Option<ValueMap> {
+fn rewritten(given: &ValueMap, ir: &Ir, user: Op, producer: &Producer) -> Option<ValueMap> {
     let mut inputs = Inputs::new(ir, user);
-    let results = inputs.import_except(given, false, producer);
+    let results = inputs.import_except(given, Role::Dim, producer);
     let mut pairs = results.iter().zip(given.map.results());
     if pairs.any(|(new, old)| new.size() > 2 * COMPOSED_SIZE.max(old.size())) {
         return None;
@@ -222,8 +213,7 @@ fn rewritten(
     let bounded = |expr: AffineExpr| {
         if expr.size() > COMPOSED_SIZE { expr } else { bounds::bounded(&new, ir, expr) }
     };
-    let tidy = |&expr: &AffineExpr| bounded(simplify(bounded(expr)));
-    new.map = new.map.with_results(results.iter().map(tidy));
+    new.map = new.map.with_results(results.iter().map(|&it| bounded(simplify(bounded(it)))));
     new.map.results().iter().all(|it| it.is_within_limits()).then(|| without_unused_operands(new))
 }
 
@@ -233,20 +223,20 @@ fn rewritten(
 fn with_digits_joined(given: &ValueMap, ir: &Ir, user: Op) -> Option<ValueMap> {
     given.operands.iter().take(MAX_OPERANDS).find_map(|&last| {
         let source = producer::<DelinearizeIndex>(ir, last, user)?;
-        let (mut operands, basis) = (source.multi_index(ir), source.basis(ir));
+        let mut operands = source.multi_index(ir);
         if operands.len() > given.operands.len() || operands.pop() != Some(last) {
             return None;
         }
         let mut rest = AffineExpr::dim(operands.len());
         let mut weight = -1i64;
-        for (dim, radix) in basis[1..].iter().enumerate().rev() {
+        for (dim, radix) in source.basis(ir)[1..].iter().enumerate().rev() {
             let Some(Mixed::Constant(radix)) = *radix else { return None };
             weight = weight.checked_mul(radix)?;
             rest = rest + AffineExpr::dim(dim) * weight;
         }
         operands.push(source.linear_index(ir));
         let digit = ValueMap { map: AffineMap::new(operands.len(), 0, &[rest]), operands };
-        let new = rewritten(given, ir, user, |value| (value == last).then(|| digit.clone()))?;
+        let new = rewritten(given, ir, user, &|value| (value == last).then(|| digit.clone()))?;
         new.operands.iter().all(|&it| ir.defining_op(it) != Some(source.into())).then_some(new)
     })
 }

@@ -1,169 +1,112 @@
-//! The sweep over a region of several blocks, and its natural loops.
+//! The walk over a region of several blocks: in reverse post-order, and each natural loop as a whole.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use xopt_analysis::{NaturalLoops, post_order};
 use xopt_ir::prelude::*;
-use xopt_ir::{Branch, DominatorTree, Use};
+use xopt_ir::{Branch, DominatorTree};
 
-use super::{Carried, Form, MAX_NESTING, Place, ScalarEvolution, deciding_operand};
+use super::{Context, LoopInfo, ScalarEvolution, deciding_operand};
 use crate::expr::{Expr, LoopId};
 
 /// How many ways into a block are told apart by their guards.
-const MERGED_EDGES: usize = 8;
-
-fn successors(ir: &Ir, block: Block) -> impl Iterator<Item = Block> {
-    ir.last_op(block).into_iter().flat_map(move |op| ir.successors(op))
-}
-
-/// The reachable blocks, each after those that a depth-first search reaches from it.
-pub(crate) fn post_order(ir: &Ir, region: Region) -> Vec<Block> {
-    let mut order = Vec::new();
-    let mut seen = FxHashSet::default();
-    let mut pending = Vec::from_iter(ir.entry_block(region).map(|entry| (entry, false)));
-    while let Some((block, is_finished)) = pending.pop() {
-        if is_finished {
-            order.push(block);
-        } else if seen.insert(block) {
-            pending.push((block, true));
-            pending.extend(successors(ir, block).map(|next| (next, false)));
-        }
-    }
-    order
-}
+const MAX_MERGED_EDGES: usize = 8;
 
 /// The condition of a branch with two successors, and the number of the one that true leads to.
 pub(crate) fn branch_condition(ir: &Ir, op: Op) -> Option<(Value, usize)> {
-    let branch = ir.interface::<dyn Branch>(op).filter(|_| ir.successors(op).len() == 2)?;
+    if ir.successors(op).len() != 2 {
+        return None;
+    }
+    let branch = ir.interface::<dyn Branch>(op)?;
     let (test, [yes, _]) = deciding_operand(ir, op, |constant| branch.taken(ir, constant))?;
     Some((test, yes))
 }
 
-/// The natural loops of a region, by their headers.
-#[derive(Default)]
-struct Nest {
-    /// The innermost loop around each block. For a header, that is the one around its own.
-    outer: FxHashMap<Block, Block>,
-    latches: FxHashMap<Block, Vec<Block>>,
-}
-
-impl Nest {
-    /// `None` if a cycle has two ways in, or loops nest too deeply.
-    fn find(ir: &Ir, order: &[Block], tree: &DominatorTree) -> Option<Nest> {
-        let (mut nest, mut seen) = (Nest::default(), FxHashSet::default());
-        for &header in order {
-            seen.insert(header);
-            let latches: Vec<Block> =
-                ir.predecessors(header).filter(|it| seen.contains(it)).collect();
-            if !latches.iter().all(|&latch| tree.dominates(header, latch)) {
-                return None;
-            }
-            let mut pending = latches.clone();
-            while let Some(block) = pending.pop() {
-                let around = std::iter::successors(Some(block), |it| nest.outer.get(it).copied());
-                let (depth, top) = around.enumerate().last()?;
-                if depth >= MAX_NESTING {
-                    return None;
-                }
-                if top != header {
-                    nest.outer.insert(top, header);
-                    pending.extend(ir.predecessors(top).filter(|&it| tree.is_reachable(it)));
-                }
-            }
-            if !latches.is_empty() {
-                nest.latches.insert(header, latches);
-            }
-        }
-        Some(nest)
-    }
-
-    /// The headers of the loops that a block is in, the innermost first.
-    fn loops_of(&self, block: Block) -> impl Iterator<Item = Block> {
-        std::iter::successors(Some(block), |it| self.outer.get(it).copied())
-            .filter(|it| self.latches.contains_key(it))
-    }
-}
-
 struct Graph {
     tree: DominatorTree,
-    nest: Nest,
+    loops: NaturalLoops,
     /// For each loop, and for the region, the blocks and inner headers directly in it, in order.
     members: FxHashMap<Option<Block>, Vec<Block>>,
     ids: FxHashMap<Block, LoopId>,
     /// The guards on each edge that has been passed.
-    edges: FxHashMap<Use, Place>,
+    edges: FxHashMap<Use, Context>,
     visited: Vec<Block>,
-    outside: Place,
+    outside: Context,
 }
 
 /// A way into a block.
-type Incoming = (Place, Option<Values>);
+struct Incoming {
+    context: Context,
+    passed: Option<Values>,
+    /// Whether it comes round the block's loop.
+    is_back: bool,
+}
 
 impl Graph {
-    /// The ways into a block that have been passed, or only those that come round its loop.
-    fn incoming(&self, ir: &Ir, block: Block, only_back: bool) -> Vec<Incoming> {
-        let is_back =
-            |it: &Use| ir.parent_block(it.op).is_some_and(|it| self.tree.dominates(block, it));
-        let uses = ir.block_uses(block).filter(|it| !only_back || is_back(it));
-        uses.filter_map(|it| Some((*self.edges.get(&it)?, ir.successor_operands(it.op, it.index))))
-            .collect()
+    /// The ways into a block that have been passed.
+    fn incoming(&self, ir: &Ir, block: Block) -> Vec<Incoming> {
+        let way = |edge: Use| {
+            let context = *self.edges.get(&edge)?;
+            let is_back = self.tree.dominates(block, ir.parent_block(edge.op)?);
+            Some(Incoming { context, passed: ir.successor_operands(edge.op, edge.index), is_back })
+        };
+        ir.block_uses(block).filter_map(way).collect()
     }
 }
 
 fn only_value(incoming: &[Incoming], index: usize) -> Option<Value> {
-    let [(_, Some(values))] = incoming else { return None };
-    values.get(index).copied()
+    let [only] = incoming else { return None };
+    only.passed.as_ref()?.get(index).copied()
 }
 
 impl ScalarEvolution {
-    pub(super) fn visit_graph(&mut self, ir: &Ir, region: Region, outside: Place) {
+    pub(super) fn visit_graph(&mut self, ir: &Ir, region: Region, outside: Context) {
         let order = post_order(ir, region);
         let tree = DominatorTree::new(ir, region);
-        let nest = Nest::find(ir, &order, &tree).unwrap_or_else(|| {
+        let loops = NaturalLoops::find(ir, &order, &tree).unwrap_or_else(|| {
             self.may_diverge();
-            Nest::default()
+            NaturalLoops::default()
         });
         let mut members: FxHashMap<_, Vec<Block>> = FxHashMap::default();
         for &block in order.iter().rev() {
-            members.entry(nest.outer.get(&block).copied()).or_default().push(block);
+            members.entry(loops.outer(block)).or_default().push(block);
         }
         let (ids, edges, visited) = Default::default();
-        let mut graph = Graph { tree, nest, members, ids, edges, visited, outside };
-        self.visit_members(ir, &mut graph, None, outside.within);
+        let mut graph = Graph { tree, loops, members, ids, edges, visited, outside };
+        self.visit_members(ir, &mut graph, None);
     }
 
-    fn visit_members(
-        &mut self,
-        ir: &Ir,
-        graph: &mut Graph,
-        of: Option<Block>,
-        within: Option<LoopId>,
-    ) {
+    /// Visits what is directly in the loop of a header, or else in the region.
+    fn visit_members(&mut self, ir: &Ir, graph: &mut Graph, of: Option<Block>) {
+        let within = of.map(|header| graph.ids[&header]).or(graph.outside.within);
         for block in graph.members.remove(&of).unwrap_or_default() {
-            let incoming = graph.incoming(ir, block, false);
+            let incoming = graph.incoming(ir, block);
             let dominator = graph.tree.parent(block);
-            let is_header = graph.nest.latches.contains_key(&block);
+            let is_header = !graph.loops.latches(block).is_empty();
             let is_complete = is_header
                 || ir.predecessors(block).filter(|&it| graph.tree.is_reachable(it)).count()
                     == incoming.len();
             let guard = match &incoming[..] {
-                [(only, _)] if is_complete => only.guard,
-                _ => dominator.map_or(graph.outside, |it| self.known.places[&it]).guard,
+                [only] if is_complete => only.context.guard,
+                _ => dominator.map_or(graph.outside, |it| self.known.contexts[&it]).guard,
             };
-            let place = Place { within, guard };
-            if let Some(entry) = dominator.and_then(|it| ir.last_op(it)).filter(|_| is_header) {
-                self.visit_natural_loop(ir, graph, block, entry, place);
+            let context = Context { within, guard };
+            if is_header && let Some(entry) = dominator.and_then(|it| ir.last_op(it)) {
+                let (id, _) = self.open_loop(block, entry, context);
+                self.visit_natural_loop(ir, graph, id, &incoming);
                 continue;
             }
-            for (index, &arg) in ir.args(block).iter().enumerate().filter(|_| dominator.is_some()) {
-                match only_value(&incoming, index) {
-                    _ if !is_complete => _ = self.define(ir, arg, None, place),
-                    Some(source) => self.forward(ir, arg, source, place),
-                    None => {
-                        let merged = self.merge(ir, &incoming, index, place);
-                        self.define(ir, arg, merged, place);
-                    }
+            // The arguments of the entry block have been defined.
+            let args = if dominator.is_some() { ir.args(block) } else { &[] };
+            for (index, &arg) in args.iter().enumerate() {
+                if !is_complete {
+                    self.define(ir, arg, None, context);
+                } else if let Some(source) = only_value(&incoming, index) {
+                    self.forward(ir, arg, source, context);
+                } else {
+                    self.define(ir, arg, self.merge(ir, &incoming, index, context), context);
                 }
             }
-            self.visit_block(ir, graph, block, place);
+            self.visit_block(ir, graph, block, context);
         }
     }
 
@@ -171,88 +114,78 @@ impl ScalarEvolution {
         &mut self,
         ir: &Ir,
         graph: &mut Graph,
-        header: Block,
-        entry: Op,
-        outside: Place,
+        id: LoopId,
+        entering: &[Incoming],
     ) {
-        let entering = graph.incoming(ir, header, false);
+        let LoopInfo { header, outside, latch: inside, .. } = *self.known.info(id);
         let first = graph.visited.len();
-        let (id, inside) = self.open_loop(Form::Blocks(Vec::new()), header, entry, outside);
         graph.ids.insert(header, id);
         for (index, &arg) in ir.args(header).iter().enumerate() {
-            let init = self.merge(ir, &entering, index, outside).unwrap_or(Expr::COULD_NOT_COMPUTE);
-            let unknown = self.define(ir, arg, None, inside);
-            let carried = Carried::new(arg, unknown, init, only_value(&entering, index));
-            self.known.info_mut(id).carried.push(carried);
+            let init = self.merge(ir, entering, index, outside).into();
+            self.carry(ir, arg, init, only_value(entering, index), inside);
         }
         self.visit_block(ir, graph, header, inside);
-        self.visit_members(ir, graph, Some(header), Some(id));
+        self.visit_members(ir, graph, Some(header));
 
-        let returning = graph.incoming(ir, header, true);
+        let mut returning = graph.incoming(ir, header);
+        returning.retain(|way| way.is_back);
         for index in 0..ir.args(header).len() {
-            let next = self.merge(ir, &returning, index, inside).unwrap_or(Expr::COULD_NOT_COMPUTE);
+            let next = self.merge(ir, &returning, index, inside).into();
             let carried = &mut self.known.info_mut(id).carried[index];
-            (carried.next, carried.next_value) = (next, only_value(&returning, index));
+            carried.next = next;
+            carried.next_value = only_value(&returning, index);
         }
         let info = self.known.info_mut(id);
-        info.form = Form::Blocks(graph.visited[first..].to_vec());
-        if let [(latch, _)] = returning[..] {
-            info.latch.guard = latch.guard;
+        info.blocks = Some(graph.visited[first..].to_vec());
+        if let [latch] = &returning[..] {
+            info.latch.guard = latch.context.guard;
         }
         self.close_loop(ir, id);
     }
 
-    fn visit_block(&mut self, ir: &Ir, graph: &mut Graph, block: Block, place: Place) {
+    fn visit_block(&mut self, ir: &Ir, graph: &mut Graph, block: Block, context: Context) {
         graph.visited.push(block);
-        self.visit_ops(ir, block, place);
+        self.visit_ops(ir, block, context);
         let Some(end) = ir.last_op(block) else { return };
         let condition = branch_condition(ir, end);
-        let sides = condition.map(|(test, yes)| {
-            let holds = self.local(ir, test, place);
-            (self.fork(place, holds, Some(test)), yes)
-        });
+        let sides = condition
+            .map(|(test, _)| self.fork(context, self.local(ir, test, context), Some(test)));
         for (index, next) in ir.successors(end).enumerate() {
-            let edge = sides.map_or(place, |(sides, yes)| sides[usize::from(index != yes)]);
+            // The condition, and what it is unless this way is taken.
+            let test = condition.map(|(test, yes)| (test, index != yes));
+            let edge = sides.zip(test).map_or(context, |(sides, test)| sides[usize::from(test.1)]);
             graph.edges.insert(Use { op: end, index }, edge);
-            let is_left = |&header: &Block| graph.nest.loops_of(next).all(|it| it != header);
-            for (depth, header) in graph.nest.loops_of(block).take_while(is_left).enumerate() {
-                let latches = &graph.nest.latches[&header];
+            let is_left = |&header: &Block| graph.loops.around(next).all(|it| it != header);
+            for (depth, header) in graph.loops.around(block).take_while(is_left).enumerate() {
+                let latches = graph.loops.latches(header);
                 let is_always_tested = depth == 0
-                    && latches.len() <= MERGED_EDGES
+                    && latches.len() <= MAX_MERGED_EDGES
                     && latches.iter().all(|&it| graph.tree.dominates(block, it));
-                let test =
-                    condition.filter(|_| is_always_tested).map(|(test, yes)| (test, index != yes));
-                self.add_exit(graph.ids[&header], end, test);
+                self.add_exit(graph.ids[&header], end, if is_always_tested { test } else { None });
             }
         }
     }
 
-    /// What a block argument gets, as seen from `place`.
-    fn merge(
-        &mut self,
-        ir: &Ir,
-        incoming: &[Incoming],
-        index: usize,
-        place: Place,
-    ) -> Option<Expr> {
-        if incoming.len() > MERGED_EDGES {
+    /// What a block argument gets, as seen from `context`.
+    fn merge(&self, ir: &Ir, ways: &[Incoming], index: usize, context: Context) -> Option<Expr> {
+        if ways.len() > MAX_MERGED_EDGES {
             return None;
         }
-        let way = |(edge, values): &Incoming| {
-            Some((*edge, self.local(ir, *values.as_ref()?.get(index)?, place).computed()?))
+        let passed = |way: &Incoming| {
+            let value = *way.passed.as_ref()?.get(index)?;
+            Some((way.context, self.local(ir, value, context).computed()?))
         };
-        let ways: Vec<(Place, Expr)> = incoming.iter().map(way).collect::<Option<_>>()?;
-        self.choose_among(ir, &ways, place)
+        self.choose_among(ir, &ways.iter().map(passed).collect::<Option<Vec<_>>>()?, context)
     }
 
     /// Selects on a test that parts the ways.
-    fn choose_among(&mut self, ir: &Ir, ways: &[(Place, Expr)], place: Place) -> Option<Expr> {
+    fn choose_among(&self, ir: &Ir, ways: &[(Context, Expr)], context: Context) -> Option<Expr> {
         let &(first, value) = ways.first()?;
         if ways.iter().all(|way| way.1 == value) {
             return Some(value);
         }
         let is_under =
-            |way: &(Place, Expr), guard| self.known.guards_of(way.0).any(|it| it == guard);
+            |way: &(Context, Expr), guard| self.known.guards_of(way.0).any(|it| it == guard);
         let (guard, yes, no) = self.known.guards_of(first).find_map(|guard| {
             let (yes, no): (Vec<_>, Vec<_>) =
                 ways.iter().partition(|way| is_under(way, guard & !1));
@@ -261,10 +194,8 @@ impl ScalarEvolution {
             parts.then_some((&self.known.guards[guard], yes, no))
         })?;
         let test = guard.tested?;
-        let position = guard.position;
-        let (yes, no) = (self.choose_among(ir, &yes, place)?, self.choose_among(ir, &no, place)?);
-        let condition = self.local(ir, test, place);
-        let chosen = self.exprs.select(condition, yes, no);
-        self.if_usable(chosen, position)
+        let yes = self.choose_among(ir, &yes, context)?;
+        let no = self.choose_among(ir, &no, context)?;
+        self.if_usable(self.exprs.select(self.local(ir, test, context), yes, no), guard.position)
     }
 }

@@ -1,40 +1,49 @@
-//! The analysis: one sweep over a function in the order of dominance.
+//! The analysis: one walk over a function in the order of dominance.
 //!
 //! Each value first gets a *local* expression, in which the values that loops carry are unknowns.
-//! As the sweep leaves a loop, it solves for those, so that what follows sees closed forms. The
-//! *evolution* of a value is its local expression with the solutions put in.
+//! As the walk leaves a loop, it solves for those, so that what follows sees closed forms. The
+//! *evolution* of a value is its local expression with the solutions put in. In a loop of `i += 2`
+//! from 0, `3 * i + n` is local, and its evolution is `{n,+,6}`.
+//!
+//! Invariant: positions rise along the walk, so an expression that is used in a loop is invariant
+//! there if all in it comes before the loop's position.
 
 mod closed;
 mod counted;
 mod exits;
 mod graph;
+mod last_values;
 mod queries;
 mod read;
 mod regions;
+mod simulate;
 mod solve;
+mod split;
 mod sums;
 
+pub use counted::{CountedLoop, Span};
+pub(crate) use graph::branch_condition;
+pub use queries::TripCount;
+pub(crate) use read::Resizing;
+pub(crate) use regions::edges;
 use rustc_hash::{FxHashMap, FxHashSet};
-use xopt_arith::Overflow;
+use xopt_ir::Dominance;
 use xopt_ir::prelude::*;
 
-pub use counted::{CountedLoop, Span};
-pub(crate) use graph::{branch_condition, post_order};
-pub use queries::TripCount;
-pub(crate) use read::{Operator, operator, promises};
-pub(crate) use regions::edges;
+use crate::expr::{Expr, Exprs, LoopId, Rewriter, width_of};
 
-use crate::expand::Expansions;
-use crate::expr::{Expr, Exprs, Kind, LoopId, MAX_WIDTH, Rewriter};
-
-/// How many regions and loops deep the sweep goes.
-const MAX_NESTING: usize = 64;
+/// How deep the expression of a value may be.
+const MAX_LEVELS: u32 = 100;
+/// The highest degree of a recurrence. It is also how often the unsolved are tried again.
+const MAX_DEGREE: usize = 10;
+/// How many of an op's operands of width 1 are tried as its condition, which is among the first.
+const MAX_CONDITIONS: usize = 4;
 
 /// How many of the nearest guards a proof may use.
-const GUARDS_USED: usize = 12;
+const MAX_GUARDS: usize = 12;
 
 /// How many values are remembered for each expression, for the expander to reuse.
-const HOLDERS: usize = 4;
+const MAX_HOLDERS: usize = 4;
 
 /// The scalar evolution of one function, or other isolated op.
 ///
@@ -51,7 +60,7 @@ pub struct ScalarEvolution {
 #[derive(Default)]
 pub(crate) struct Snapshot {
     pub(crate) values: FxHashMap<Value, Known>,
-    pub(crate) places: FxHashMap<Block, Place>,
+    pub(crate) contexts: FxHashMap<Block, Context>,
     /// Outer loops before inner ones, in the order of the program.
     pub(crate) loops: Vec<LoopInfo>,
     guards: Vec<Guard>,
@@ -63,23 +72,30 @@ pub(crate) struct Snapshot {
     resolver: Rewriter,
     /// Divisors that are neither zero nor poison once a loop is reached.
     pub(crate) safe_divisors: FxHashSet<(Expr, LoopId)>,
-    pub(crate) expansions: Expansions,
-    /// How many ops so far may not be dropped, and how many may keep the next from running.
+    pub(crate) dominance: Dominance,
+    /// The latest value that the expander has built, for each expression and type of word.
+    pub(crate) built: FxHashMap<(Expr, Type), Value>,
+    so_far: Tally,
+    nesting: usize,
+}
+
+/// How many ops may not be dropped, and how many may keep the next from running.
+#[derive(Clone, Copy, Default)]
+struct Tally {
     effects: usize,
     interruptions: usize,
-    nesting: usize,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) struct Known {
     pub(crate) local: Expr,
     pub(crate) position: u32,
-    pub(crate) place: Place,
+    pub(crate) context: Context,
 }
 
 /// Where a block is: in which loop, and under which guard.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Place {
+pub(crate) struct Context {
     pub(crate) within: Option<LoopId>,
     guard: Option<usize>,
 }
@@ -98,17 +114,11 @@ struct Solution {
     id: LoopId,
     evolution: Expr,
     /// The value is poison if it wraps in these ways.
-    promised: Flags<Overflow>,
-}
-
-/// What a loop is made of.
-pub(crate) enum Form {
-    Op,
-    /// With those of inner loops. The header is first.
-    Blocks(Vec<Block>),
+    wrap_flags: ArithFlags,
 }
 
 /// An integer that a loop passes from one iteration to the next.
+#[derive(Clone, Copy)]
 pub(crate) struct Carried {
     pub(crate) arg: Value,
     pub(crate) unknown: Expr,
@@ -120,6 +130,7 @@ pub(crate) struct Carried {
     pub(crate) last: Expr,
 }
 
+#[derive(Clone, Copy)]
 pub(crate) struct Exit {
     pub(crate) terminator: Op,
     /// If every iteration makes this test: the value, and what it is when the loop goes on.
@@ -134,15 +145,16 @@ pub(crate) struct LoopInfo {
     pub(crate) id: LoopId,
     /// The position after all that is in it.
     pub(crate) end: u32,
-    pub(crate) form: Form,
+    /// Unless it is an op: its blocks, with those of inner loops. The header is first.
+    pub(crate) blocks: Option<Vec<Block>>,
     pub(crate) header: Block,
     /// The loop's op, or else the last op that dominates it.
     pub(crate) entry: Op,
-    pub(crate) outside: Place,
-    latch: Place,
+    pub(crate) outside: Context,
+    latch: Context,
     /// Whether it tests before each iteration, rather than at its exits.
     pub(crate) is_counted: bool,
-    pub(crate) counter: Option<Value>,
+    pub(crate) iv: Option<Value>,
     /// It goes round once for each step of this.
     pub(crate) span: Option<Span>,
     pub(crate) carried: Vec<Carried>,
@@ -151,14 +163,8 @@ pub(crate) struct LoopInfo {
     bound: Expr,
     /// Whether it ends, and leaves no trace but its values.
     pub(crate) is_removable: bool,
-    counts_at_entry: (usize, usize),
+    at_entry: Tally,
     leaving: Rewriter,
-}
-
-/// The width of a type that is modelled.
-pub(crate) fn width_of(ty: Type) -> Option<u32> {
-    let is_plain = ty.is_signless() || ty == Type::INDEX;
-    ty.int_width().filter(|width| is_plain && (1..=MAX_WIDTH).contains(width))
 }
 
 impl Snapshot {
@@ -183,18 +189,25 @@ impl Snapshot {
         outer.is_none_or(|id| inner.is_some_and(|it| (id.0..self.info(id).end).contains(&it.0)))
     }
 
-    pub(crate) fn place_of(&self, ir: &Ir, op: Op) -> Option<Place> {
-        self.places.get(&ir.parent_block(op)?).copied()
+    /// The loops that are left on the way from one loop to another, the innermost first.
+    fn loops_left(&self, from: Option<LoopId>, to: Option<LoopId>) -> impl Iterator<Item = LoopId> {
+        std::iter::successors(from, |&id| self.info(id).outside.within)
+            .take_while(move |&id| !self.encloses(Some(id), to))
     }
 
-    /// The guards of a place, the nearest first.
-    fn guards_of(&self, place: Place) -> impl Iterator<Item = usize> {
-        std::iter::successors(place.guard, |&it| self.guards[it].outer).take(GUARDS_USED)
+    pub(crate) fn context_of(&self, ir: &Ir, op: Op) -> Option<Context> {
+        self.contexts.get(&ir.parent_block(op)?).copied()
     }
 
-    /// The local conditions that hold at a place, the nearest last.
-    fn facts(&self, place: Place) -> Vec<Expr> {
-        let mut facts: Vec<Expr> = self.guards_of(place).map(|it| self.guards[it].holds).collect();
+    /// The guards of a context, the nearest first.
+    fn guards_of(&self, context: Context) -> impl Iterator<Item = usize> {
+        std::iter::successors(context.guard, |&it| self.guards[it].outer).take(MAX_GUARDS)
+    }
+
+    /// The local conditions that hold at a context, the nearest last.
+    fn facts(&self, context: Context) -> Vec<Expr> {
+        let mut facts: Vec<Expr> =
+            self.guards_of(context).map(|it| self.guards[it].holds).collect();
         facts.reverse();
         facts
     }
@@ -217,31 +230,30 @@ impl ScalarEvolution {
         let exprs = Exprs::new();
         let known = Snapshot::default();
         let mut scev = ScalarEvolution { exprs, root: root.into(), revision: 0, known };
-        scev.sweep(ir);
+        scev.walk(ir);
         scev
     }
 
-    fn sweep(&mut self, ir: &Ir) {
-        (self.known, self.revision) = (Snapshot::default(), ir.revision());
+    fn walk(&mut self, ir: &Ir) {
+        self.known = Snapshot::default();
+        self.revision = ir.revision();
         for &region in ir.regions(self.root) {
-            self.visit_region(ir, region, Place::default());
+            self.visit_region(ir, region, Context::default());
         }
-        for index in 0..self.known.loops.len() {
+        for info in &self.known.loops {
             // In this order, no chain of loops that start where the last one ended is followed at once.
-            let info = &self.known.loops[index];
-            let id = info.id;
-            let unknowns = Vec::from_iter(info.carried.iter().map(|it| it.unknown));
-            unknowns.into_iter().for_each(|it| _ = self.resolve(it));
-            if let Some(last) = self.exprs.last_iteration(id) {
-                let last = self.resolve(last);
-                self.exprs.set_last_iteration(id, last);
+            for carried in &info.carried {
+                self.resolve(carried.unknown);
+            }
+            if let Some(last) = self.exprs.last_iteration(info.id) {
+                self.exprs.set_last_iteration(info.id, self.resolve(last));
             }
         }
     }
 
     pub(crate) fn refresh(&mut self, ir: &Ir) {
         if self.revision != ir.revision() {
-            self.sweep(ir);
+            self.walk(ir);
         }
     }
 
@@ -252,110 +264,109 @@ impl ScalarEvolution {
     }
 
     /// A value as an unknown, whatever else is known of it.
-    pub(crate) fn leaf(&mut self, ir: &Ir, value: Value) -> Expr {
+    pub(crate) fn leaf(&self, ir: &Ir, value: Value) -> Expr {
         let position = self.known.values.get(&value).map_or(u32::MAX, |it| it.position);
-        let width = width_of(ir.ty(value));
-        width.map_or(Expr::COULD_NOT_COMPUTE, |width| self.exprs.unknown(value, width, position))
+        width_of(ir.ty(value)).map(|width| self.exprs.unknown(value, width, position)).into()
     }
 
     /// Records the local expression of a value. With none, the value is an unknown.
-    fn define(&mut self, ir: &Ir, value: Value, local: Option<Expr>, place: Place) -> Expr {
+    fn define(&mut self, ir: &Ir, value: Value, local: Option<Expr>, context: Context) -> Expr {
         let Some(width) = width_of(ir.ty(value)) else { return Expr::COULD_NOT_COMPUTE };
         let position = self.exprs.advance();
         let local = local.and_then(Expr::computed);
-        if let Some(local) = local.filter(|&it| !matches!(self.exprs.kind(it), Kind::Constant(_))) {
+        if let Some(local) = local.filter(|&it| self.exprs.as_constant(it).is_none()) {
             let holders = self.known.holders.entry(local).or_default();
-            holders.extend((holders.len() < HOLDERS).then_some(value));
+            if holders.len() < MAX_HOLDERS {
+                holders.push(value);
+            }
         }
         let local = local.unwrap_or_else(|| self.exprs.unknown(value, width, position));
-        self.known.values.insert(value, Known { local, position, place });
+        self.known.values.insert(value, Known { local, position, context });
         local
     }
 
     /// Defines a block argument that always gets one value.
-    fn forward(&mut self, ir: &Ir, arg: Value, source: Value, place: Place) {
-        let local = self.local(ir, source, place);
-        self.define(ir, arg, Some(local), place);
-        if self.known.values.get(&source).is_some_and(|it| it.place.within == place.within) {
+    fn forward(&mut self, ir: &Ir, arg: Value, source: Value, context: Context) {
+        self.define(ir, arg, Some(self.local(ir, source, context)), context);
+        if self.known.values.get(&source).is_some_and(|it| it.context.within == context.within) {
             self.known.forwarded.insert(arg, self.known.origin(source));
         }
     }
 
-    /// The local expression of a value, with closed forms for the loops that `place` is outside.
-    pub(crate) fn closed_form(&mut self, ir: &Ir, value: Value, place: Place) -> Option<Expr> {
-        let Known { mut local, place: Place { mut within, .. }, .. } =
-            *self.known.values.get(&value)?;
-        while let Some(id) = within.filter(|_| !self.known.encloses(within, place.within)) {
-            (local, within) = (self.on_leaving(ir, local, id), self.known.info(id).outside.within);
-        }
-        local.computed()
+    /// The local expression of a value, with closed forms for the loops that `context` is outside.
+    pub(crate) fn closed_form(&self, ir: &Ir, value: Value, context: Context) -> Option<Expr> {
+        let known = self.known.values.get(&value)?;
+        let left = self.known.loops_left(known.context.within, context.within);
+        left.fold(known.local, |local, id| self.on_leaving(ir, local, id)).computed()
     }
 
-    /// What a value is to an op at `place`.
-    pub(crate) fn local(&mut self, ir: &Ir, value: Value, place: Place) -> Expr {
-        self.closed_form(ir, value, place).unwrap_or_else(|| self.leaf(ir, value))
+    /// What a value is to an op at `context`.
+    pub(crate) fn local(&self, ir: &Ir, value: Value, context: Context) -> Expr {
+        self.closed_form(ir, value, context).unwrap_or_else(|| self.leaf(ir, value))
     }
 
-    /// The places where a condition is true, and where it is false.
-    fn fork(&mut self, place: Place, condition: Expr, tested: Option<Value>) -> [Place; 2] {
+    /// The contexts in which a condition is true, and where it is false.
+    fn fork(&mut self, context: Context, condition: Expr, tested: Option<Value>) -> [Context; 2] {
         let position = self.exprs.advance();
         [condition, self.exprs.not(condition)].map(|holds| {
-            self.known.guards.push(Guard { holds, outer: place.guard, tested, position });
-            Place { guard: Some(self.known.guards.len() - 1), ..place }
+            self.known.guards.push(Guard { holds, outer: context.guard, tested, position });
+            Context { guard: Some(self.known.guards.len() - 1), ..context }
         })
     }
 
-    /// Begins a loop, and gives the place inside it.
-    fn open_loop(
-        &mut self,
-        form: Form,
-        header: Block,
-        entry: Op,
-        outside: Place,
-    ) -> (LoopId, Place) {
+    /// Begins a loop, and gives the context inside it.
+    fn open_loop(&mut self, header: Block, entry: Op, outside: Context) -> (LoopId, Context) {
         let id = self.exprs.new_loop();
-        let inside = Place { within: Some(id), ..outside };
+        let inside = Context { within: Some(id), ..outside };
         self.known.loops.push(LoopInfo {
             id,
             end: u32::MAX,
-            form,
+            blocks: None,
             header,
             entry,
             outside,
             latch: inside,
             is_counted: false,
-            counter: None,
+            iv: None,
             span: None,
             carried: Vec::new(),
             exits: Vec::new(),
             count: Expr::COULD_NOT_COMPUTE,
             bound: Expr::COULD_NOT_COMPUTE,
             is_removable: false,
-            counts_at_entry: (self.known.effects, self.known.interruptions),
+            at_entry: self.known.so_far,
             leaving: Rewriter::default(),
         });
         (id, inside)
     }
 
     fn add_exit(&mut self, id: LoopId, terminator: Op, test: Option<(Value, bool)>) {
-        let interruptions = self.known.interruptions;
+        let interruptions = self.known.so_far.interruptions;
         let info = self.known.info_mut(id);
-        let is_prompt = info.exits.is_empty() && info.counts_at_entry.1 == interruptions;
-        let (count, bound) = (Expr::COULD_NOT_COMPUTE, Expr::COULD_NOT_COMPUTE);
+        let is_prompt = info.exits.is_empty() && info.at_entry.interruptions == interruptions;
+        let [count, bound] = [Expr::COULD_NOT_COMPUTE; 2];
         info.exits.push(Exit { terminator, test, is_prompt, count, bound });
+    }
+
+    /// Adds an argument of a loop's header to the values that it carries.
+    fn carry(
+        &mut self,
+        ir: &Ir,
+        arg: Value,
+        init: Expr,
+        init_value: Option<Value>,
+        inside: Context,
+    ) {
+        let unknown = self.define(ir, arg, None, inside);
+        let [next, last] = [Expr::COULD_NOT_COMPUTE; 2];
+        let carried = Carried { arg, unknown, init, next, init_value, next_value: None, last };
+        self.known.info_mut(inside.within.expect("it is in a loop")).carried.push(carried);
     }
 
     /// Notes something that might never end.
     fn may_diverge(&mut self) {
-        self.known.effects += 1;
-        self.known.interruptions += 1;
-    }
-}
-
-impl Carried {
-    fn new(arg: Value, unknown: Expr, init: Expr, init_value: Option<Value>) -> Carried {
-        let (next, last) = (Expr::COULD_NOT_COMPUTE, Expr::COULD_NOT_COMPUTE);
-        Carried { arg, unknown, init, next, init_value, next_value: None, last }
+        self.known.so_far.effects += 1;
+        self.known.so_far.interruptions += 1;
     }
 }
 
@@ -366,10 +377,10 @@ fn deciding_operand<T: PartialEq>(
     op: Op,
     way: impl Fn(&dyn Fn(Value) -> Option<Attr>) -> Option<T>,
 ) -> Option<(Value, [T; 2])> {
-    // An op may forward very many flags, but its condition is among the first.
-    ir.operands(op).filter(|&it| ir.ty(it) == Type::I1).take(4).find_map(|value| {
-        let [yes, no] = [true, false]
-            .map(|truth| way(&|it| (it == value).then(|| Attr::int(Type::I1, &truth.into()))));
+    ir.operands(op).filter(|&it| ir.ty(it) == Type::I1).take(MAX_CONDITIONS).find_map(|value| {
+        let given =
+            |truth: bool| way(&|it| (it == value).then(|| Attr::int(Type::I1, &truth.into())));
+        let [yes, no] = [true, false].map(given);
         (yes != no).then_some((value, [yes?, no?]))
     })
 }

@@ -1,12 +1,12 @@
 //! What can be asked of the analysis.
 
-use xopt_arith::IntPredicate;
+use xopt_analysis::IntRange;
+use xopt_ir::IntPredicate;
 use xopt_ir::prelude::*;
 use xopt_memref::Access;
-use xopt_pass::IntRange;
 
-use super::{Form, Place, ScalarEvolution};
-use crate::expr::{Expr, Exprs, Kind, LoopId};
+use super::{Context, ScalarEvolution};
+use crate::expr::{Expr, ExprKind, Exprs, LoopId};
 use crate::prove::Prover;
 
 /// How often a loop goes round, as unsigned numbers.
@@ -25,12 +25,12 @@ pub struct TripCount {
 }
 
 impl ScalarEvolution {
-    /// The arena of all answers.
+    /// The arena of all answers, in which more expressions can be built.
     pub fn exprs(&self) -> &Exprs {
         &self.exprs
     }
 
-    /// The arena, to build more expressions in.
+    /// The same, for [`Exprs::new_loop`] too.
     pub fn exprs_mut(&mut self) -> &mut Exprs {
         &mut self.exprs
     }
@@ -44,7 +44,7 @@ impl ScalarEvolution {
     /// The innermost loop that runs a block.
     pub fn loop_around(&mut self, ir: &Ir, block: Block) -> Option<LoopId> {
         self.refresh(ir);
-        self.known.places.get(&block)?.within
+        self.known.contexts.get(&block)?.within
     }
 
     /// The loop that an op is.
@@ -57,7 +57,7 @@ impl ScalarEvolution {
     /// The op of a loop, unless it is made of blocks.
     pub fn loop_op(&self, id: LoopId) -> Option<Op> {
         let info = self.known.info(id);
-        matches!(info.form, Form::Op).then_some(info.entry)
+        info.blocks.is_none().then_some(info.entry)
     }
 
     /// The block that each iteration of a loop starts in.
@@ -90,21 +90,12 @@ impl ScalarEvolution {
         self.refresh(ir);
         let Some(known) = self.known.values.get(&value) else { return Expr::COULD_NOT_COMPUTE };
         let mut local = known.local;
-        let mut within = known.place.within;
-        while let Some(id) = within.filter(|_| !self.known.encloses(within, scope)) {
+        for id in self.known.loops_left(known.context.within, scope) {
             let info = self.known.info(id);
-            within = info.outside.within;
             local = if info.is_counted {
                 let last = self.exprs.offset(info.count, -1);
                 let evolution = self.resolve_in(local, id);
-                let defined = self.defined_inputs(id);
-                let iteration = |it| (it == id).then_some(last);
-                let left = self.exprs.at_iterations(
-                    &mut Default::default(),
-                    evolution,
-                    &iteration,
-                    &defined,
-                );
+                let left = self.exprs.in_iteration(evolution, id, last, &self.defined_inputs(id));
                 if self.exprs.precedes(left, id.0) { left } else { Expr::COULD_NOT_COMPUTE }
             } else {
                 self.on_leaving(ir, local, id)
@@ -113,8 +104,8 @@ impl ScalarEvolution {
         self.resolve(local)
     }
 
-    fn trips(&mut self, exact: Expr, bound: Expr) -> TripCount {
-        let (exact, symbolic_max) = (self.resolve(exact), self.resolve(bound));
+    fn trips(&self, exact: Expr, bound: Expr) -> TripCount {
+        let [exact, symbolic_max] = [exact, bound].map(|it| self.resolve(it));
         let max =
             symbolic_max.computed().map(|it| self.exprs.range(it).max(Sign::Unsigned).clone());
         TripCount { exact, symbolic_max, max }
@@ -133,14 +124,13 @@ impl ScalarEvolution {
     #[track_caller]
     pub fn exit_counts(&mut self, ir: &Ir, id: LoopId) -> Vec<(Op, TripCount)> {
         self.refresh(ir);
-        let exits = self.known.info(id).exits.iter().map(|it| (it.terminator, it.count, it.bound));
-        let exits: Vec<_> = exits.collect();
-        exits.into_iter().map(|(op, count, bound)| (op, self.trips(count, bound))).collect()
+        let exits = &self.known.info(id).exits;
+        exits.iter().map(|it| (it.terminator, self.trips(it.count, it.bound))).collect()
     }
 
-    /// The conditions that hold at a place, as evolutions.
-    pub(crate) fn resolved_facts(&mut self, place: Place) -> Vec<Expr> {
-        let facts = self.known.facts(place);
+    /// The conditions that hold at a context, as evolutions.
+    pub(crate) fn resolved_facts(&self, context: Context) -> Vec<Expr> {
+        let facts = self.known.facts(context);
         facts.into_iter().filter_map(|fact| self.resolve(fact).computed()).collect()
     }
 
@@ -148,7 +138,7 @@ impl ScalarEvolution {
     pub fn range(&mut self, ir: &Ir, value: Value) -> Option<IntRange> {
         let evolution = self.evolution(ir, value).computed()?;
         self.exprs.bound_by_loop(evolution);
-        Some(self.exprs.range(evolution).clone())
+        Some(self.exprs.range(evolution))
     }
 
     /// Whether a comparison is true or false whenever `op` runs, if the loops and the conditions
@@ -163,12 +153,11 @@ impl ScalarEvolution {
     ) -> Option<bool> {
         self.refresh(ir);
         let condition = self.exprs.compare(predicate, a, b);
-        self.decide_at(condition, self.known.place_of(ir, op).unwrap_or_default())
+        self.decide_at(condition, self.known.context_of(ir, op).unwrap_or_default())
     }
 
-    pub(crate) fn decide_at(&mut self, condition: Expr, place: Place) -> Option<bool> {
-        let facts = self.resolved_facts(place);
-        Prover::new(&self.exprs, &facts).decide(condition.computed()?)
+    pub(crate) fn decide_at(&self, condition: Expr, context: Context) -> Option<bool> {
+        Prover::new(&self.exprs, &self.resolved_facts(context)).decide(condition.computed()?)
     }
 
     /// Whether an expression is the same throughout any one run of a loop.
@@ -176,8 +165,8 @@ impl ScalarEvolution {
     pub fn is_invariant(&self, expr: Expr, id: LoopId) -> bool {
         let inside = id.0..self.known.info(id).end;
         !self.exprs.contains(expr, |it| match *self.exprs.kind(it) {
-            Kind::Recurrence(own) => inside.contains(&own.0),
-            Kind::Unknown(value) => {
+            ExprKind::Recurrence(own) => inside.contains(&own.0),
+            ExprKind::Unknown(value) => {
                 self.known.values.get(&value).is_none_or(|it| inside.contains(&it.position))
             }
             _ => it == Expr::COULD_NOT_COMPUTE,
@@ -186,20 +175,21 @@ impl ScalarEvolution {
 
     /// What an expression gains from one iteration of a loop to the next, with inner loops at the
     /// same iterations. `None` unless that is invariant.
-    pub fn step_in(&mut self, expr: Expr, id: LoopId) -> Option<Expr> {
+    pub fn step_in(&self, expr: Expr, id: LoopId) -> Option<Expr> {
         if self.is_invariant(expr, id) {
             return Some(self.exprs.int_like(expr, 0));
         }
-        let operands = self.exprs.list(expr);
+        let operands = self.exprs.operands(expr);
         match *self.exprs.kind(expr) {
-            Kind::Recurrence(own) if own == id => (operands.len() == 2).then(|| operands[1]),
-            Kind::Recurrence(_) if operands[1..].iter().all(|&it| self.is_invariant(it, id)) => {
+            ExprKind::Recurrence(own) if own == id => (operands.len() == 2).then(|| operands[1]),
+            ExprKind::Recurrence(_)
+                if operands[1..].iter().all(|&it| self.is_invariant(it, id)) =>
+            {
                 self.step_in(operands[0], id)
             }
-            Kind::Add => {
-                let steps: Vec<Expr> =
-                    operands.iter().map(|&it| self.step_in(it, id)).collect::<Option<_>>()?;
-                Some(self.exprs.add(&steps))
+            ExprKind::Add => {
+                let steps = operands.iter().map(|&it| self.step_in(it, id));
+                Some(self.exprs.add(&steps.collect::<Option<Vec<_>>>()?))
             }
             _ => None,
         }
@@ -219,15 +209,16 @@ impl ScalarEvolution {
         let buffer = ir.interface::<dyn Access>(access)?.buffer(ir);
         let subscripts = self.subscripts(ir, access)?;
         let strides = ir.ty(buffer).strides()?.strides;
-        let made_in = self.known.places.get(&ir.value_block(buffer)?)?.within;
-        let mut total = (!self.known.encloses(Some(id), made_in)).then(|| self.exprs.int(64, 0))?;
+        let made_in = self.known.contexts.get(&ir.value_block(buffer)?)?.within;
+        if self.known.encloses(Some(id), made_in) {
+            return None;
+        }
+        let exprs = &self.exprs;
+        let mut total = exprs.int(64, 0);
         for (subscript, stride) in subscripts.into_iter().zip(strides) {
-            let step = self
-                .step_in(subscript, id)
-                .filter(|&it| stride != DYNAMIC || self.exprs.is_zero(it))?;
-            let factors = [step, self.exprs.int(64, stride.into())];
-            let moved = self.exprs.mul(&factors);
-            total = self.exprs.add(&[total, moved]);
+            let step =
+                self.step_in(subscript, id).filter(|&it| stride != DYNAMIC || exprs.is_zero(it))?;
+            total = exprs.add(&[total, exprs.mul(&[step, exprs.int(64, stride.into())])]);
         }
         total.computed()
     }

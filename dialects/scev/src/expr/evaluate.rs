@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
 
-use super::{BitOp, Expr, Exprs, Extreme, Kind};
+use super::{BitOp, Expr, ExprKind, Exprs, MinMax};
 use Sign::Unsigned;
 
 /// The inverse of an odd number, modulo its width.
@@ -54,30 +54,30 @@ pub(super) fn shift_count(count: &Int, width: u32) -> u32 {
 }
 
 /// `None` for a division by zero, and for a kind that is not a function of its operands.
-pub(super) fn apply(kind: &Kind, operands: &[Int], width: u32) -> Option<Int> {
+pub(super) fn apply(kind: &ExprKind, operands: &[Int], width: u32) -> Option<Int> {
     let reduce = |f: &dyn Fn(&Int, &Int) -> Int| operands.iter().cloned().reduce(|a, b| f(&a, &b));
     Some(match (kind, operands) {
-        (Kind::Constant(value), _) => value.clone(),
-        (Kind::Truncate, [x]) => x.resize(width, Unsigned),
-        (&Kind::Extend(sign), [x]) => x.resize(width, sign),
-        (Kind::Add, _) => reduce(&Int::wrapping_add)?,
-        (Kind::Mul, _) => reduce(&Int::wrapping_mul)?,
-        (&Kind::Div(sign), [a, b]) => a.checked_div(b, sign, Quotient::Floor)?,
-        (&Kind::Rem(sign), [a, b]) => {
+        (ExprKind::Constant(value), _) => value.clone(),
+        (ExprKind::Truncate, [x]) => x.resize(width, Unsigned),
+        (&ExprKind::Extend(sign), [x]) => x.resize(width, sign),
+        (ExprKind::Add, _) => reduce(&Int::wrapping_add)?,
+        (ExprKind::Mul, _) => reduce(&Int::wrapping_mul)?,
+        (&ExprKind::Div(sign), [a, b]) => a.checked_div(b, sign, Quotient::Floor)?,
+        (&ExprKind::Rem(sign), [a, b]) => {
             a.wrapping_sub(&a.checked_div(b, sign, Quotient::Floor)?.wrapping_mul(b))
         }
-        (&Kind::Extreme(Extreme::Min(sign)), _) => reduce(&|a, b| a.min(b, sign))?,
-        (&Kind::Extreme(Extreme::Max(sign)), _) => reduce(&|a, b| a.max(b, sign))?,
-        (Kind::Compare(predicate), [a, b]) => predicate.holds(a, b).into(),
-        (&Kind::Bits(op), [a, b]) => match op {
+        (&ExprKind::MinMax(MinMax::Min(sign)), _) => reduce(&|a, b| a.min(b, sign))?,
+        (&ExprKind::MinMax(MinMax::Max(sign)), _) => reduce(&|a, b| a.max(b, sign))?,
+        (ExprKind::Compare(predicate), [a, b]) => predicate.holds(a, b).into(),
+        (&ExprKind::Bits(op), [a, b]) => match op {
             BitOp::And => a.and(b),
             BitOp::Or => a.or(b),
             BitOp::Xor => a.xor(b),
             BitOp::Shl => a.shl(shift_count(b, width)),
             BitOp::Shr(sign) => a.shr(shift_count(b, width), sign),
         },
-        (&Kind::Choose(k), [n]) => choose(n, k, width),
-        (Kind::Series, [ratio, terms]) => series(ratio, terms),
+        (&ExprKind::Choose(k), [n]) => choose(n, k, width),
+        (ExprKind::Series, [ratio, terms]) => series(ratio, terms),
         _ => return None,
     })
 }
@@ -95,12 +95,14 @@ impl Exprs {
             let operands: SmallVec<[_; 3]> =
                 self.operands(node).iter().map(|it| values[it].clone()).collect();
             let value = match (self.kind(node), &operands[..]) {
-                (Kind::IndexWidth, _) => Some(Int::new(64, 64)),
-                (Kind::Unknown(_) | Kind::Parameter(_) | Kind::Recurrence(_), _) => input(node),
-                (Kind::Select, [Some(holds), yes, no]) => {
+                (ExprKind::IndexWidth, _) => Some(Int::new(64, 64)),
+                (ExprKind::Unknown(_) | ExprKind::Parameter(_) | ExprKind::Recurrence(_), _) => {
+                    input(node)
+                }
+                (ExprKind::Select, [Some(holds), yes, no]) => {
                     if holds.is_zero() { no } else { yes }.clone()
                 }
-                (Kind::Div(_), [_, divisor]) if divisor.as_ref().is_none_or(Int::is_zero) => {
+                (ExprKind::Div(_), [_, divisor]) if divisor.as_ref().is_none_or(Int::is_zero) => {
                     return Err(Undefined("division by zero"));
                 }
                 (kind, _) => Option::<SmallVec<[Int; 3]>>::from_iter(operands.iter().cloned())

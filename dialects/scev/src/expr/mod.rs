@@ -1,5 +1,9 @@
-//! Expressions: uniqued, immutable nodes in an arena.
+//! Expressions: uniqued nodes in an arena that only grows.
+//!
+//! Invariant: a node is younger than its operands, and is in normal form. So `x + x` and `2 * x`
+//! are one handle. Only what is known of a node, its range and its wrap flags, ever changes.
 
+mod affine;
 mod display;
 mod evaluate;
 mod operators;
@@ -8,20 +12,30 @@ mod recurrence;
 mod ring;
 mod traverse;
 
+use std::cell::{Cell, RefCell};
+
+use elsa::FrozenVec;
 use rustc_hash::FxHashMap;
-use xopt_arith::IntPredicate;
+use xopt_analysis::IntRange;
+use xopt_ir::IntPredicate;
 use xopt_ir::prelude::*;
-use xopt_pass::IntRange;
 
 pub(crate) use evaluate::{inverse, split_factorial};
 pub use range::NoWrap;
-pub use traverse::{Rewriter, Visit};
+pub(crate) use traverse::Rewriter;
+pub use traverse::Visit;
 
 /// How deep an expression may be. This bounds every recursion over one.
 pub(crate) const MAX_DEPTH: u32 = 200;
 
 /// The widest integer that is modelled.
-pub(crate) const MAX_WIDTH: u32 = 1024;
+const MAX_WIDTH: u32 = 1024;
+
+/// The width of a type that is modelled.
+pub(crate) fn width_of(ty: Type) -> Option<u32> {
+    let is_plain = ty.is_signless() || ty == Type::INDEX;
+    ty.int_width().filter(|width| is_plain && (1..=MAX_WIDTH).contains(width))
+}
 
 /// A handle to an expression in an [`Exprs`]. Equal handles are equal expressions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -37,49 +51,49 @@ impl Expr {
     }
 }
 
+impl From<Option<Expr>> for Expr {
+    fn from(computed: Option<Expr>) -> Expr {
+        computed.unwrap_or(Expr::COULD_NOT_COMPUTE)
+    }
+}
+
 /// A loop. One that is inside or after another is greater.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct LoopId(pub(crate) u32);
 
 /// The least or the greatest of some integers.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum Extreme {
+pub enum MinMax {
     /// The least.
     Min(Sign),
     /// The greatest.
     Max(Sign),
 }
 
-impl Extreme {
+impl MinMax {
     /// How it reads its operands.
     pub fn sign(self) -> Sign {
-        let (Extreme::Min(sign) | Extreme::Max(sign)) = self;
+        let (MinMax::Min(sign) | MinMax::Max(sign)) = self;
         sign
-    }
-
-    /// Its negated twin: `~min(a, b)` is `max(~a, ~b)`.
-    pub fn negated(self) -> Extreme {
-        match self {
-            Extreme::Min(sign) => Extreme::Max(sign),
-            Extreme::Max(sign) => Extreme::Min(sign),
-        }
     }
 
     /// The comparison under which its first operand is chosen.
     pub(crate) fn prefers(self) -> IntPredicate {
-        let at_most = less(self.sign()).swapped().inverse();
-        if matches!(self, Extreme::Min(_)) { at_most } else { at_most.swapped() }
+        match self {
+            MinMax::Min(sign) => at_most(sign),
+            MinMax::Max(sign) => at_most(sign).swapped(),
+        }
     }
 }
 
-/// `<` under a reading.
+/// `<` under a signedness.
 pub(crate) fn less(sign: Sign) -> IntPredicate {
     if sign == Sign::Signed { IntPredicate::Slt } else { IntPredicate::Ult }
 }
 
-/// `<=` under a reading.
+/// `<=` under a signedness.
 pub(crate) fn at_most(sign: Sign) -> IntPredicate {
-    Extreme::Min(sign).prefers()
+    if sign == Sign::Signed { IntPredicate::Sle } else { IntPredicate::Ule }
 }
 
 /// An operator on the bits of two integers of one width.
@@ -104,7 +118,7 @@ pub enum BitOp {
 /// a recurrence needs its operand number `k` only from iteration `k` on.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
-pub enum Kind {
+pub enum ExprKind {
     /// A number.
     Constant(Int),
     /// `index.sizeof`: the bits in an `index` on the target.
@@ -119,12 +133,12 @@ pub enum Kind {
     Mul,
     /// The quotient, rounded down. A signed one has a positive constant divisor.
     Div(Sign),
-    /// What [`Kind::Div`] by a positive constant leaves, which is never negative.
+    /// What [`ExprKind::Div`] by a positive constant leaves, which is never negative.
     Rem(Sign),
     /// `{start,+,step,+,...}<loop>`, whose operands are invariant in the loop.
     Recurrence(LoopId),
     /// The least or the greatest of its operands.
-    Extreme(Extreme),
+    MinMax(MinMax),
     /// A comparison, of width 1. It is never a "greater".
     Compare(IntPredicate),
     /// Its second operand if the first is true, and else its third.
@@ -143,16 +157,37 @@ pub enum Kind {
     CouldNotCompute,
 }
 
-impl Kind {
+impl ExprKind {
+    /// The IR's operator that computes the same, from two operands at a time if there are more.
+    pub(crate) fn operator(&self) -> Option<Operator> {
+        Some(match *self {
+            ExprKind::Truncate => Operator::Resize(Sign::Signed),
+            ExprKind::Extend(sign) => Operator::Resize(sign),
+            ExprKind::Add => Operator::Add,
+            ExprKind::Mul => Operator::Mul,
+            ExprKind::Div(Sign::Signed) => Operator::Div(Sign::Signed, Quotient::Floor),
+            ExprKind::Div(Sign::Unsigned) => Operator::Div(Sign::Unsigned, Quotient::Truncated),
+            ExprKind::Rem(Sign::Unsigned) => Operator::Rem(Sign::Unsigned),
+            ExprKind::MinMax(MinMax::Min(sign)) => Operator::Min(sign),
+            ExprKind::MinMax(MinMax::Max(sign)) => Operator::Max(sign),
+            ExprKind::Compare(predicate) => Operator::Compare(predicate),
+            ExprKind::Select => Operator::Select,
+            ExprKind::Bits(BitOp::And) => Operator::And,
+            ExprKind::Bits(BitOp::Or) => Operator::Or,
+            ExprKind::Bits(BitOp::Xor) => Operator::Xor,
+            _ => return None,
+        })
+    }
+
     /// Operands are ordered by this.
     fn complexity(&self) -> u8 {
         match self {
-            Kind::Constant(_) => 0,
-            Kind::IndexWidth => 1,
-            Kind::Truncate | Kind::Extend(_) => 2,
-            Kind::Add | Kind::Mul => 3,
-            Kind::Recurrence(_) => 5,
-            Kind::Parameter(_) | Kind::Unknown(_) => 6,
+            ExprKind::Constant(_) => 0,
+            ExprKind::IndexWidth => 1,
+            ExprKind::Truncate | ExprKind::Extend(_) => 2,
+            ExprKind::Add | ExprKind::Mul => 3,
+            ExprKind::Recurrence(_) => 5,
+            ExprKind::Parameter(_) | ExprKind::Unknown(_) => 6,
             _ => 4,
         }
     }
@@ -161,7 +196,7 @@ impl Kind {
 pub(crate) type List = SmallVec<[Expr; 4]>;
 
 struct Node {
-    kind: Kind,
+    kind: ExprKind,
     operands: List,
     width: u32,
     size: u32,
@@ -172,8 +207,8 @@ struct Node {
     has_recurrence: bool,
     may_trap: bool,
     zeros: u32,
-    range: IntRange,
-    no_wrap: NoWrap,
+    range: RefCell<IntRange>,
+    no_wrap: Cell<NoWrap>,
 }
 
 /// The arena of expressions. Its constructors fold, and order operands the same way on every run.
@@ -183,14 +218,15 @@ struct Node {
 /// ```
 /// use xopt_scev::Exprs;
 ///
-/// let mut exprs = Exprs::new();
-/// let (x, two) = (exprs.parameter(0, 8), exprs.int(8, 2));
-/// assert_eq!(exprs.add(&[x, x]), exprs.mul(&[x, two]));
+/// let exprs = Exprs::new();
+/// let x = exprs.parameter(0, 8);
+/// assert_eq!(exprs.add(&[x, x]), exprs.mul(&[x, exprs.int(8, 2)]));
 /// ```
 pub struct Exprs {
-    nodes: Vec<Node>,
-    unique: FxHashMap<(Kind, List, u32, u32), Expr>,
-    casts: FxHashMap<(Expr, u32, Sign), Expr>,
+    /// It grows behind a shared reference, so that calls of constructors can nest.
+    nodes: FrozenVec<Box<Node>>,
+    unique: RefCell<FxHashMap<(ExprKind, List, u32, u32), Expr>>,
+    casts: RefCell<FxHashMap<(Expr, u32, Sign), Expr>>,
     /// For each loop, an unsigned bound on the number of any iteration that starts.
     last_iterations: FxHashMap<LoopId, Expr>,
     position: u32,
@@ -211,14 +247,14 @@ impl std::fmt::Debug for Exprs {
 impl Exprs {
     /// An empty arena.
     pub fn new() -> Exprs {
-        let mut exprs = Exprs {
-            nodes: Vec::new(),
-            unique: FxHashMap::default(),
-            casts: FxHashMap::default(),
+        let exprs = Exprs {
+            nodes: FrozenVec::new(),
+            unique: RefCell::default(),
+            casts: RefCell::default(),
             last_iterations: FxHashMap::default(),
             position: 0,
         };
-        exprs.intern(Kind::CouldNotCompute, List::new(), 1, 0);
+        exprs.intern(ExprKind::CouldNotCompute, List::new(), 1, 0);
         exprs
     }
 
@@ -227,7 +263,7 @@ impl Exprs {
     }
 
     /// What an expression computes.
-    pub fn kind(&self, expr: Expr) -> &Kind {
+    pub fn kind(&self, expr: Expr) -> &ExprKind {
         &self.node(expr).kind
     }
 
@@ -236,8 +272,8 @@ impl Exprs {
         &self.node(expr).operands
     }
 
-    pub(crate) fn list(&self, expr: Expr) -> List {
-        self.node(expr).operands.clone()
+    pub(crate) fn map_operands(&self, expr: Expr, change: impl Fn(Expr) -> Expr) -> List {
+        self.operands(expr).iter().copied().map(change).collect()
     }
 
     /// Its number of bits.
@@ -261,7 +297,29 @@ impl Exprs {
 
     /// The number, if it is one.
     pub fn as_constant(&self, expr: Expr) -> Option<&Int> {
-        if let Kind::Constant(value) = self.kind(expr) { Some(value) } else { None }
+        if let ExprKind::Constant(value) = self.kind(expr) { Some(value) } else { None }
+    }
+
+    pub(crate) fn as_unknown(&self, expr: Expr) -> Option<Value> {
+        if let ExprKind::Unknown(value) = *self.kind(expr) { Some(value) } else { None }
+    }
+
+    pub(crate) fn as_parameter(&self, expr: Expr) -> Option<usize> {
+        if let ExprKind::Parameter(number) = *self.kind(expr) {
+            Some(number as usize)
+        } else {
+            None
+        }
+    }
+
+    /// The integer that a constant of at most 64 bits stands for.
+    pub(crate) fn as_number(&self, expr: Expr, sign: Sign) -> Option<i128> {
+        self.as_constant(expr).filter(|it| it.width() <= 64)?.to_i128(sign)
+    }
+
+    /// The exponent of a constant that is a power of two.
+    pub(crate) fn as_power_of_two(&self, expr: Expr) -> Option<u32> {
+        self.as_constant(expr).filter(|it| it.count_ones() == 1).map(Int::trailing_zeros)
     }
 
     pub(crate) fn is_zero(&self, expr: Expr) -> bool {
@@ -294,12 +352,12 @@ impl Exprs {
         LoopId(self.advance())
     }
 
-    fn intern(&mut self, kind: Kind, operands: List, width: u32, position: u32) -> Expr {
+    fn intern(&self, kind: ExprKind, operands: List, width: u32, position: u32) -> Expr {
         let key = (kind, operands, width, position);
-        if let Some(&known) = self.unique.get(&key) {
+        if let Some(&known) = self.unique.borrow().get(&key) {
             return known;
         }
-        let (kind, operands) = (key.0.clone(), key.1.clone());
+        let (kind, operands, ..) = key.clone();
         let parts = || operands.iter().map(|&it| self.node(it));
         let depth = 1 + parts().map(|it| it.depth).max().unwrap_or(0);
         if depth > MAX_DEPTH {
@@ -309,36 +367,36 @@ impl Exprs {
         let node = Node {
             size: parts().fold(1, |size, it| it.size.saturating_add(size)),
             latest: parts().map(|it| it.latest).fold(position, u32::max),
-            has_input: matches!(kind, Kind::Parameter(_) | Kind::Unknown(_))
+            has_input: matches!(kind, ExprKind::Parameter(_) | ExprKind::Unknown(_))
                 || parts().any(|it| it.has_input),
-            has_recurrence: matches!(kind, Kind::Recurrence(_))
+            has_recurrence: matches!(kind, ExprKind::Recurrence(_))
                 || parts().any(|it| it.has_recurrence),
-            may_trap: matches!(kind, Kind::Div(sign) if self.positive(operands[1], sign).is_none())
+            may_trap: matches!(kind, ExprKind::Div(sign) if self.positive(operands[1], sign).is_none())
                 || parts().any(|it| it.may_trap),
             zeros: self.infer_zeros(&kind, &operands, width),
             kind,
             operands,
             width,
             depth,
-            range,
-            no_wrap,
+            range: range.into(),
+            no_wrap: no_wrap.into(),
         };
         let expr = Expr(self.nodes.len() as u32);
-        self.nodes.push(node);
-        self.unique.insert(key, expr);
+        self.nodes.push(Box::new(node));
+        self.unique.borrow_mut().insert(key, expr);
         expr
     }
 
     /// A node as it is given, unless its operands are constants.
-    fn make(&mut self, kind: Kind, operands: &[Expr], width: u32) -> Expr {
+    fn make(&self, kind: ExprKind, operands: &[Expr], width: u32) -> Expr {
         self.folded(&kind, operands, width).unwrap_or_else(|| {
-            let position = if let Kind::Recurrence(id) = kind { id.0 } else { 0 };
+            let position = if let ExprKind::Recurrence(id) = kind { id.0 } else { 0 };
             self.intern(kind, operands.into(), width, position)
         })
     }
 
     /// The answer, if an operand is not known or all are constants.
-    fn folded(&mut self, kind: &Kind, operands: &[Expr], width: u32) -> Option<Expr> {
+    fn folded(&self, kind: &ExprKind, operands: &[Expr], width: u32) -> Option<Expr> {
         if operands.contains(&Expr::COULD_NOT_COMPUTE) {
             return Some(Expr::COULD_NOT_COMPUTE);
         }
@@ -352,52 +410,52 @@ impl Exprs {
     }
 
     /// A number.
-    pub fn constant(&mut self, value: Int) -> Expr {
+    pub fn constant(&self, value: Int) -> Expr {
         let width = value.width();
-        self.intern(Kind::Constant(value), List::new(), width, 0)
+        self.intern(ExprKind::Constant(value), List::new(), width, 0)
     }
 
     /// A number, modulo a width.
-    pub fn int(&mut self, width: u32, value: i128) -> Expr {
+    pub fn int(&self, width: u32, value: i128) -> Expr {
         self.constant(Int::from_i128(width, value))
     }
 
     /// A number of the same width as an expression.
-    pub(crate) fn int_like(&mut self, like: Expr, value: i128) -> Expr {
+    pub(crate) fn int_like(&self, like: Expr, value: i128) -> Expr {
         self.int(self.width(like), value)
     }
 
     /// The bits in an `index` on the target.
-    pub fn index_width(&mut self) -> Expr {
-        self.intern(Kind::IndexWidth, List::new(), 64, 0)
+    pub fn index_width(&self) -> Expr {
+        self.intern(ExprKind::IndexWidth, List::new(), 64, 0)
     }
 
     /// An input that is invariant in every loop.
-    pub fn parameter(&mut self, number: u32, width: u32) -> Expr {
-        self.intern(Kind::Parameter(number), List::new(), width, 0)
+    pub fn parameter(&self, number: u32, width: u32) -> Expr {
+        self.intern(ExprKind::Parameter(number), List::new(), width, 0)
     }
 
-    pub(crate) fn unknown(&mut self, value: Value, width: u32, position: u32) -> Expr {
-        self.intern(Kind::Unknown(value), List::new(), width, position)
+    pub(crate) fn unknown(&self, value: Value, width: u32, position: u32) -> Expr {
+        self.intern(ExprKind::Unknown(value), List::new(), width, position)
     }
 
     /// A node of a kind that has operands, through its constructor. `width` matters only to casts
     /// and binomial coefficients.
-    pub fn build(&mut self, kind: &Kind, operands: &[Expr], width: u32) -> Expr {
+    pub fn build(&self, kind: &ExprKind, operands: &[Expr], width: u32) -> Expr {
         match (kind, operands) {
-            (Kind::Truncate, &[x]) => self.resize(x, width, Sign::Unsigned),
-            (&Kind::Extend(sign), &[x]) => self.resize(x, width, sign),
-            (Kind::Add, [_, ..]) => self.add(operands),
-            (Kind::Mul, [_, ..]) => self.mul(operands),
-            (&Kind::Div(sign), &[a, b]) => self.div(a, b, sign),
-            (&Kind::Rem(sign), &[a, b]) => self.rem(a, b, sign),
-            (&Kind::Recurrence(id), [_, ..]) => self.recurrence(operands, id),
-            (&Kind::Extreme(which), [_, ..]) => self.extreme(which, operands),
-            (&Kind::Compare(predicate), &[a, b]) => self.compare(predicate, a, b),
-            (Kind::Select, &[condition, yes, no]) => self.select(condition, yes, no),
-            (&Kind::Bits(op), &[a, b]) => self.bits(op, a, b),
-            (&Kind::Choose(k), &[n]) => self.choose(n, k, width),
-            (Kind::Series, &[ratio, terms]) => self.series(ratio, terms),
+            (ExprKind::Truncate, &[x]) => self.resize(x, width, Sign::Unsigned),
+            (&ExprKind::Extend(sign), &[x]) => self.resize(x, width, sign),
+            (ExprKind::Add, [_, ..]) => self.add(operands),
+            (ExprKind::Mul, [_, ..]) => self.mul(operands),
+            (&ExprKind::Div(sign), &[a, b]) => self.div(a, b, sign),
+            (&ExprKind::Rem(sign), &[a, b]) => self.rem(a, b, sign),
+            (&ExprKind::Recurrence(id), [_, ..]) => self.recurrence(operands, id),
+            (&ExprKind::MinMax(which), [_, ..]) => self.min_max(which, operands),
+            (&ExprKind::Compare(predicate), &[a, b]) => self.compare(predicate, a, b),
+            (ExprKind::Select, &[condition, yes, no]) => self.select(condition, yes, no),
+            (&ExprKind::Bits(op), &[a, b]) => self.bits(op, a, b),
+            (&ExprKind::Choose(k), &[n]) => self.choose(n, k, width),
+            (ExprKind::Series, &[ratio, terms]) => self.series(ratio, terms),
             _ => Expr::COULD_NOT_COMPUTE,
         }
     }

@@ -1,68 +1,43 @@
 //! What holds of an expression wherever it appears: its range, its low zeros and its wrap flags.
 
-use xopt_arith::IntPredicate;
-use xopt_ir::prelude::*;
-use xopt_pass::IntRange;
-
-use super::{BitOp, Expr, Exprs, Extreme, Kind, LoopId, evaluate};
 use Sign::{Signed, Unsigned};
+use xopt_analysis::IntRange;
+use xopt_ir::IntPredicate;
+use xopt_ir::prelude::*;
 
-/// The readings under which a sum, a product or a recurrence does not wrap.
+use super::{BitOp, Expr, ExprKind, Exprs, LoopId};
+
+/// Whether a sum, a product or a recurrence is known not to wrap, as signed and as unsigned.
 ///
 /// These are facts about every use of a node. An op's `nsw` and `nuw` are not: they only make that
 /// op's result poison, so they never become flags by themselves.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct NoWrap {
-    unsigned: bool,
-    signed: bool,
+    flags: ArithFlags,
     itself: bool,
 }
 
 impl NoWrap {
-    /// Whether it does not wrap when it, and its operands, are read so.
+    /// Whether it does not wrap when it, and its operands, have this signedness.
     pub fn holds(self, sign: Sign) -> bool {
-        if sign == Signed { self.signed } else { self.unsigned }
+        self.flags.contains(ArithFlags::no_wrap(sign))
     }
 
-    /// Whether a recurrence never comes round past its start. Either reading implies this.
-    pub(crate) fn never_laps(self) -> bool {
-        self.itself || self.signed || self.unsigned
+    /// Whether a recurrence never comes round past its start. Either flag implies this.
+    pub(crate) fn no_self_wrap(self) -> bool {
+        self.itself || !self.flags.is_empty()
     }
-
-    fn set(&mut self, sign: Sign) {
-        *if sign == Signed { &mut self.signed } else { &mut self.unsigned } = true;
-    }
-}
-
-/// The range of a sum or a product, unless it may wrap.
-fn exact_range(is_sum: bool, operands: &[&IntRange], sign: Sign) -> Option<IntRange> {
-    let (mut min, mut max) = (operands[0].min(sign).clone(), operands[0].max(sign).clone());
-    for next in &operands[1..] {
-        let (low, high) = (next.min(sign), next.max(sign));
-        (min, max) = if is_sum {
-            (min.checked_add(low, sign)?, max.checked_add(high, sign)?)
-        } else {
-            let first = min.checked_mul(low, sign)?;
-            let mut hull = (first.clone(), first);
-            for (a, b) in [(&min, high), (&max, low), (&max, high)] {
-                let corner = a.checked_mul(b, sign)?;
-                hull = (hull.0.min(&corner, sign), hull.1.max(&corner, sign));
-            }
-            hull
-        };
-    }
-    Some(IntRange::new(min, max, sign))
 }
 
 impl Exprs {
     /// Signed and unsigned bounds on an expression. They hold unless it is poison.
-    pub fn range(&self, expr: Expr) -> &IntRange {
-        &self.node(expr).range
+    pub fn range(&self, expr: Expr) -> IntRange {
+        self.node(expr).range.borrow().clone()
     }
 
     /// The wrap flags of an expression.
     pub fn no_wrap(&self, expr: Expr) -> NoWrap {
-        self.node(expr).no_wrap
+        self.node(expr).no_wrap.get()
     }
 
     /// How many of its low bits are known to be zero.
@@ -70,15 +45,15 @@ impl Exprs {
         self.node(expr).zeros
     }
 
-    pub(super) fn infer_zeros(&self, kind: &Kind, operands: &[Expr], width: u32) -> u32 {
+    pub(super) fn infer_zeros(&self, kind: &ExprKind, operands: &[Expr], width: u32) -> u32 {
         let zeros = operands.iter().map(|&it| self.trailing_zeros(it));
         let zeros = match kind {
-            Kind::Constant(value) => Some(value.trailing_zeros()),
-            Kind::Mul => Some(zeros.sum()),
-            Kind::Bits(BitOp::And) => zeros.max(),
-            Kind::Select => zeros.skip(1).min(),
-            Kind::Truncate | Kind::Extend(_) | Kind::Add => zeros.min(),
-            Kind::Recurrence(_) | Kind::Extreme(_) => zeros.min(),
+            ExprKind::Constant(value) => Some(value.trailing_zeros()),
+            ExprKind::Mul => Some(zeros.sum()),
+            ExprKind::Bits(BitOp::And) => zeros.max(),
+            ExprKind::Select => zeros.skip(1).min(),
+            ExprKind::Truncate | ExprKind::Extend(_) | ExprKind::Add => zeros.min(),
+            ExprKind::Recurrence(_) | ExprKind::MinMax(_) => zeros.min(),
             _ => None,
         };
         zeros.unwrap_or(0).min(width)
@@ -86,52 +61,46 @@ impl Exprs {
 
     pub(super) fn infer_range(
         &self,
-        kind: &Kind,
-        operands: &[Expr],
+        kind: &ExprKind,
+        of: &[Expr],
         width: u32,
     ) -> (IntRange, NoWrap) {
-        let ranges: SmallVec<[&IntRange; 4]> = operands.iter().map(|&it| self.range(it)).collect();
+        let borrowed: SmallVec<[_; 4]> =
+            of.iter().map(|&it| self.node(it).range.borrow()).collect();
+        let ranges: SmallVec<[&IntRange; 4]> = borrowed.iter().map(|it| &**it).collect();
         let mut no_wrap = NoWrap::default();
-        let rising = |sign| {
-            let end = |pick: fn(&IntRange, Sign) -> &Int| {
-                let ends: SmallVec<[Int; 3]> =
-                    ranges.iter().map(|it| pick(it, sign).clone()).collect();
-                evaluate::apply(kind, &ends, width)
-            };
-            Some(IntRange::new(end(IntRange::min)?, end(IntRange::max)?, sign))
-        };
-        let up_to = |most: Int| Some(IntRange::new(Int::new(width, 0), most, Unsigned));
-        let range = match *kind {
-            Kind::Constant(ref value) => Some(IntRange::constant(value.clone())),
-            Kind::IndexWidth => Some(IntRange::new(Int::new(64, 1), Int::new(64, 64), Signed)),
-            Kind::Extend(sign) => rising(sign),
-            Kind::Extreme(which) => {
-                no_wrap = NoWrap { unsigned: true, signed: true, itself: true };
-                let operator =
-                    if let Extreme::Min(_) = which { Operator::Min } else { Operator::Max };
-                let pick = |a: &IntRange, b: &IntRange, sign| {
-                    IntRange::of(operator(sign).into(), &[a, b], a.width())
+        let up_to = |max: Int| IntRange::new(Int::new(width, 0), max, Unsigned);
+        let range = match (kind, kind.operator()) {
+            (ExprKind::Constant(value), _) => IntRange::constant(value.clone()),
+            (ExprKind::IndexWidth, _) => IntRange::new(Int::new(64, 1), Int::new(64, 64), Signed),
+            (ExprKind::Add | ExprKind::Mul, _) => {
+                let exact = if *kind == ExprKind::Add {
+                    IntRange::checked_add
+                } else {
+                    IntRange::checked_mul
                 };
-                Some(ranges[1..].iter().fold(ranges[0].clone(), |a, b| pick(&a, b, which.sign())))
+                let unwrapped = |sign| {
+                    let first = exact(ranges[0], ranges[1], sign)?;
+                    let range = ranges[2..].iter().try_fold(first, |a, b| exact(&a, b, sign))?;
+                    no_wrap.flags |= ArithFlags::no_wrap(sign);
+                    Some(range)
+                };
+                let known = [Signed, Unsigned].into_iter().filter_map(unwrapped);
+                known.reduce(|a, b| a.intersection(&b)).unwrap_or_else(|| IntRange::full(width))
             }
-            Kind::Add | Kind::Mul => [Signed, Unsigned]
-                .into_iter()
-                .filter_map(|sign| {
-                    exact_range(*kind == Kind::Add, &ranges, sign).inspect(|_| no_wrap.set(sign))
-                })
-                .reduce(|a, b| a.intersection(&b)),
-            Kind::Div(sign) if self.as_constant(operands[1]).is_some() => rising(sign),
-            Kind::Div(_) | Kind::Bits(BitOp::Shr(Unsigned)) => {
-                up_to(ranges[0].max(Unsigned).clone())
+            (ExprKind::MinMax(_), Some(operator)) => {
+                let pick =
+                    |a: IntRange, b: &&IntRange| IntRange::of(operator.into(), &[&a, b], width);
+                ranges[1..].iter().fold(ranges[0].clone(), pick)
             }
-            Kind::Rem(_) => up_to(ranges[1].max(Unsigned).wrapping_sub(&Int::new(width, 1))),
-            Kind::Bits(BitOp::And) => {
-                up_to(ranges[0].max(Unsigned).min(ranges[1].max(Unsigned), Unsigned))
+            (_, Some(operator)) => IntRange::of(operator.into(), &ranges, width),
+            (ExprKind::Bits(BitOp::Shr(Unsigned)), _) => up_to(ranges[0].max(Unsigned).clone()),
+            (ExprKind::Rem(_), _) => {
+                up_to(ranges[1].max(Unsigned).wrapping_sub(&Int::new(width, 1)))
             }
-            Kind::Select => Some(ranges[1].union(ranges[2])),
-            _ => None,
+            _ => IntRange::full(width),
         };
-        (range.unwrap_or_else(|| IntRange::full(width)), no_wrap)
+        (range, no_wrap)
     }
 
     /// Whether a comparison holds, if identity or the ranges of its sides tell.
@@ -139,37 +108,40 @@ impl Exprs {
         if a == b {
             return Some(predicate.accepts(std::cmp::Ordering::Equal));
         }
-        IntRange::of(Operator::Compare(predicate).into(), &[self.range(a), self.range(b)], 1)
+        let [a, b] = [a, b].map(|it| self.node(it).range.borrow());
+        IntRange::of(Operator::Compare(predicate).into(), &[&a, &b], 1)
             .as_constant()
             .map(Int::is_one)
     }
 
-    fn narrow(&mut self, expr: Expr, range: &IntRange) {
-        let node = &mut self.nodes[expr.0 as usize];
-        node.range = node.range.intersection(range);
+    fn narrow(&self, expr: Expr, min: Int, max: Int, sign: Sign) {
+        self.node(expr).range.replace_with(|old| old.intersection(&IntRange::new(min, max, sign)));
     }
 
     /// Records that an affine recurrence does not wrap in any iteration that its loop starts.
-    pub(crate) fn assume_no_wrap(&mut self, expr: Expr, sign: Sign) {
-        let (Kind::Recurrence(_), &[start, step]) = (self.kind(expr), self.operands(expr)) else {
+    pub(crate) fn assume_no_wrap(&self, expr: Expr, sign: Sign) {
+        let (ExprKind::Recurrence(_), &[start, step]) = (self.kind(expr), self.operands(expr))
+        else {
             return;
         };
-        let (start, step) = (self.range(start).clone(), self.range(step).clone());
+        let [start, step] = [start, step].map(|it| self.range(it));
         let width = self.width(expr);
         let rises = !step.min(Signed).is_negative();
         if sign == Unsigned || rises {
-            let most = Int::max_value(width, sign);
-            self.narrow(expr, &IntRange::new(start.min(sign).clone(), most, sign));
+            self.narrow(expr, start.min(sign).clone(), Int::max_value(width, sign), sign);
         } else if step.max(Signed).is_negative() {
-            let least = Int::min_value(width, sign);
-            self.narrow(expr, &IntRange::new(least, start.max(sign).clone(), sign));
+            self.narrow(expr, Int::min_value(width, sign), start.max(sign).clone(), sign);
         }
-        let flags = &mut self.nodes[expr.0 as usize].no_wrap;
-        flags.set(sign);
-        flags.unsigned |= rises && !start.min(Signed).is_negative();
+        let mut no_wrap = self.no_wrap(expr);
+        no_wrap.flags |= ArithFlags::no_wrap(sign);
+        if rises && !start.min(Signed).is_negative() {
+            no_wrap.flags |= ArithFlags::NUW;
+        }
+        self.node(expr).no_wrap.set(no_wrap);
+        // Its extensions can now be recurrences.
         for wider in [16, 32, 64, 128] {
-            self.casts.remove(&(expr, wider, Signed));
-            self.casts.remove(&(expr, wider, Unsigned));
+            self.casts.borrow_mut().remove(&(expr, wider, Signed));
+            self.casts.borrow_mut().remove(&(expr, wider, Unsigned));
         }
     }
 
@@ -183,22 +155,24 @@ impl Exprs {
     }
 
     /// Narrows the range of an affine recurrence, and sets its flags, by how long its loop runs.
-    pub(crate) fn bound_by_loop(&mut self, expr: Expr) -> Option<()> {
+    pub(crate) fn bound_by_loop(&self, expr: Expr) -> Option<()> {
         let last = self.last_iteration(self.loop_of(expr)?)?;
         let &[start, step] = self.operands(expr) else { return None };
         let step = self.as_constant(step)?.to_bigint(Signed);
         let width = self.width(expr);
         let travel = self.range(last).max(Unsigned).to_bigint(Unsigned) * &step;
-        self.nodes[expr.0 as usize].no_wrap.itself |= travel.bits() <= width.into();
+        if travel.bits() <= width.into() {
+            self.node(expr).no_wrap.set(NoWrap { itself: true, ..self.no_wrap(expr) });
+        }
         for sign in [Signed, Unsigned] {
             let from = self.range(start);
             let zero = xopt_ir::BigInt::ZERO;
-            let least = from.min(sign).to_bigint(sign) + (&travel).min(&zero);
-            let most = from.max(sign).to_bigint(sign) + (&travel).max(&zero);
-            if let [Some(least), Some(most)] =
-                [least, most].map(|it| Int::try_from_bigint(width, &it, sign))
+            let min = from.min(sign).to_bigint(sign) + (&travel).min(&zero);
+            let max = from.max(sign).to_bigint(sign) + (&travel).max(&zero);
+            if let [Some(min), Some(max)] =
+                [min, max].map(|it| Int::try_from_bigint(width, &it, sign))
             {
-                self.narrow(expr, &IntRange::new(least, most, sign));
+                self.narrow(expr, min, max, sign);
                 if sign == Signed || step >= zero {
                     self.assume_no_wrap(expr, sign);
                 }

@@ -5,25 +5,25 @@ use num_traits::Signed as _;
 use xopt_ir::BigInt;
 use xopt_ir::prelude::*;
 
-use super::{Expr, Exprs, Kind, List, LoopId};
+use super::{Expr, ExprKind, Exprs, List, LoopId};
 
 /// How often a recurrence is followed over a gap in a range that it has jumped.
-const LAPS: usize = 256;
+const MAX_WRAPS: usize = 256;
 
 impl Exprs {
     /// `{start,+,step,+,...}<id>`. The operands must have one width and be invariant in the loop.
-    pub fn recurrence(&mut self, operands: &[Expr], id: LoopId) -> Expr {
+    pub fn recurrence(&self, operands: &[Expr], id: LoopId) -> Expr {
         let Some(width) = self.common_width(operands) else { return Expr::COULD_NOT_COMPUTE };
         match operands.iter().rposition(|&it| !self.is_zero(it)) {
             _ if !operands.iter().all(|&it| self.precedes(it, id.0)) => Expr::COULD_NOT_COMPUTE,
             None | Some(0) => operands[0],
-            Some(last) => self.make(Kind::Recurrence(id), &operands[..=last], width),
+            Some(last) => self.make(ExprKind::Recurrence(id), &operands[..=last], width),
         }
     }
 
     /// The loop of a recurrence.
     pub fn loop_of(&self, expr: Expr) -> Option<LoopId> {
-        if let Kind::Recurrence(id) = *self.kind(expr) { Some(id) } else { None }
+        if let ExprKind::Recurrence(id) = *self.kind(expr) { Some(id) } else { None }
     }
 
     /// 1 for an affine recurrence, 2 for a quadratic one, and so on. 0 for any other expression.
@@ -37,44 +37,36 @@ impl Exprs {
     }
 
     /// What a recurrence gains in each iteration. Zero for any other expression.
-    pub fn step(&mut self, expr: Expr) -> Expr {
+    pub fn step(&self, expr: Expr) -> Expr {
         match self.loop_of(expr) {
-            Some(id) => self.recurrence(&self.list(expr)[1..], id),
+            Some(id) => self.recurrence(&self.operands(expr)[1..], id),
             None => self.int_like(expr, 0),
         }
     }
 
     /// What a recurrence will be one iteration later.
-    pub fn post_increment(&mut self, expr: Expr) -> Expr {
-        let step = self.step(expr);
-        self.add(&[expr, step])
+    pub fn post_increment(&self, expr: Expr) -> Expr {
+        self.add(&[expr, self.step(expr)])
     }
 
     /// The value of a recurrence in the iteration with an unsigned number, of any width.
-    pub fn at_iteration(&mut self, expr: Expr, number: Expr) -> Expr {
+    pub fn at_iteration(&self, expr: Expr, number: Expr) -> Expr {
         self.at_iteration_given(expr, number, &[])
     }
 
     /// The same, where the inputs in `defined` are known not to be poison.
-    pub(crate) fn at_iteration_given(
-        &mut self,
-        expr: Expr,
-        number: Expr,
-        defined: &[Expr],
-    ) -> Expr {
+    pub(crate) fn at_iteration_given(&self, expr: Expr, number: Expr, defined: &[Expr]) -> Expr {
         if self.loop_of(expr).is_none() {
             return expr;
         }
-        let operands = self.list(expr);
-        let mut defined = defined.to_vec();
-        defined.extend(self.strict_inputs(operands[0]));
-        let gains = self.sum_of_differences(&operands[1..], number, &defined);
-        self.add(&[operands[0], gains])
+        let (&start, steps) = self.operands(expr).split_first().expect("it has a start");
+        let defined = [defined, &self.strict_inputs(start)].concat();
+        self.add(&[start, self.sum_of_differences(steps, number, &defined)])
     }
 
     /// The sum of the first `count` values of the polynomial with these first differences.
     pub(crate) fn sum_of_differences(
-        &mut self,
+        &self,
         differences: &[Expr],
         count: Expr,
         defined: &[Expr],
@@ -83,8 +75,8 @@ impl Exprs {
         for (order, &difference) in differences.iter().enumerate() {
             // Zero times poison is poison, but a loop that is too short never reads the operand.
             let is_read = self.exceeds(count, order);
-            let zero = self.int_like(difference, 0);
-            let difference = self.shield(is_read, difference, zero, defined);
+            let difference =
+                self.shield(is_read, difference, self.int_like(difference, 0), defined);
             let times = self.choose(count, order as u32 + 1, self.width(difference));
             terms.push(self.mul(&[times, difference]));
         }
@@ -92,13 +84,7 @@ impl Exprs {
     }
 
     /// `x`, but `instead` where it is not needed, if it might be poison.
-    pub(crate) fn shield(
-        &mut self,
-        is_needed: Expr,
-        x: Expr,
-        instead: Expr,
-        defined: &[Expr],
-    ) -> Expr {
+    pub(crate) fn shield(&self, is_needed: Expr, x: Expr, instead: Expr, defined: &[Expr]) -> Expr {
         if self.may_be_poison(x, defined) { self.select(is_needed, x, instead) } else { x }
     }
 
@@ -108,28 +94,29 @@ impl Exprs {
     /// `None` if it is no such recurrence, or was not seen to leave.
     #[doc(hidden)]
     pub fn iterations_in_range(&self, expr: Expr, first: &Int, last: &Int) -> Option<BigInt> {
+        self.loop_of(expr)?;
         let constants = self.operands(expr).iter().map(|&it| self.as_constant(it));
-        let (start, step, bend) =
-            match (self.degree(expr), &Option::<Vec<_>>::from_iter(constants)?) {
-                (1, it) => (it[0], it[1], BigInt::ZERO),
-                (2, it) => (it[0], it[1], it[2].to_bigint(Sign::Signed)),
-                _ => return None,
-            };
+        let (start, step, bend) = match constants.collect::<Option<Vec<_>>>()?[..] {
+            [start, step] => (start, step, BigInt::ZERO),
+            [start, step, bend] => (start, step, bend.to_bigint(Sign::Signed)),
+            _ => return None,
+        };
         let modulus = BigInt::from(1) << start.width();
         let step = step.to_bigint(Sign::Signed);
         let [start, span] =
             [start, last].map(|it| it.wrapping_sub(first).to_bigint(Sign::Unsigned));
         let value = |k: &BigInt| -> BigInt { &start + &step * k + &bend * (k * (k - 1) / 2) };
         // It is monotone up to this iteration, and again from it on.
-        let turn = if (&step * &bend).is_negative() { (-&step).div_ceil(&bend) } else { 0.into() };
+        let vertex =
+            if (&step * &bend).is_negative() { (-&step).div_ceil(&bend) } else { 0.into() };
         let mut at = BigInt::ZERO;
-        for _ in 0..LAPS {
-            let (lap, place) = value(&at).div_mod_floor(&modulus);
-            if place > span {
+        for _ in 0..MAX_WRAPS {
+            let (wraps, offset) = value(&at).div_mod_floor(&modulus);
+            if offset > span {
                 return Some(at);
             }
-            let window = &lap * &modulus..=&lap * &modulus + &span;
-            let mut beyond = if at < turn { turn.clone() } else { &at + &modulus + 2 };
+            let window = &wraps * &modulus..=&wraps * &modulus + &span;
+            let mut beyond = if at < vertex { vertex.clone() } else { &at + &modulus + 2 };
             while &at + 1 < beyond {
                 let middle: BigInt = (&at + &beyond) / 2;
                 let end = if window.contains(&value(&middle)) { &mut at } else { &mut beyond };

@@ -2,18 +2,22 @@
 
 use xopt_ir::prelude::*;
 
-use super::{Expr, Exprs, Kind, List, LoopId};
+use super::{Expr, ExprKind, Exprs, List, LoopId};
 
 /// How many terms a product of sums may have for it to be multiplied out.
-const DISTRIBUTED_TERMS: usize = 8;
+const MAX_DISTRIBUTED_TERMS: usize = 8;
 
 /// The highest degree of a product of recurrences that is itself made a recurrence.
-const PRODUCT_DEGREE: usize = 8;
+const MAX_PRODUCT_DEGREE: usize = 8;
 
 impl Exprs {
     /// The operands of a node of this kind, or else the node alone.
-    pub(crate) fn parts(&self, expr: Expr, kind: &Kind) -> List {
-        if self.kind(expr) == kind { self.list(expr) } else { smallvec![expr] }
+    pub(crate) fn parts(&self, expr: Expr, kind: &ExprKind) -> List {
+        if self.kind(expr) == kind {
+            List::from_slice(self.operands(expr))
+        } else {
+            smallvec![expr]
+        }
     }
 
     /// The width that all of `operands` have. `None` if one is not known.
@@ -28,14 +32,14 @@ impl Exprs {
     }
 
     /// A term as a constant times the rest, if there is any.
-    pub(crate) fn split_factor(&mut self, term: Expr) -> (Int, Option<Expr>) {
-        let factors = self.parts(term, &Kind::Mul);
+    fn split_factor(&self, term: Expr) -> (Int, Option<Expr>) {
+        let factors = self.parts(term, &ExprKind::Mul);
         let width = self.width(term);
         match (self.as_constant(factors[0]).cloned(), &factors[1..]) {
             (None, _) => (Int::new(width, 1), Some(term)),
             (Some(factor), []) => (factor, None),
             (Some(factor), &[rest]) => (factor, Some(rest)),
-            (Some(factor), rest) => (factor, Some(self.make(Kind::Mul, rest, width))),
+            (Some(factor), rest) => (factor, Some(self.make(ExprKind::Mul, rest, width))),
         }
     }
 
@@ -44,9 +48,10 @@ impl Exprs {
     }
 
     /// The sum of one or more expressions of one width.
-    pub fn add(&mut self, operands: &[Expr]) -> Expr {
+    pub fn add(&self, operands: &[Expr]) -> Expr {
         let Some(width) = self.common_width(operands) else { return Expr::COULD_NOT_COMPUTE };
-        let mut terms: List = operands.iter().flat_map(|&it| self.parts(it, &Kind::Add)).collect();
+        let mut terms: List =
+            operands.iter().flat_map(|&it| self.parts(it, &ExprKind::Add)).collect();
         if let Some(id) = self.innermost_loop(&terms) {
             let mut columns: Vec<List> = Vec::new();
             for term in std::mem::take(&mut terms) {
@@ -54,7 +59,7 @@ impl Exprs {
                     terms.push(term);
                     continue;
                 }
-                let row = self.parts(term, &Kind::Recurrence(id));
+                let row = self.parts(term, &ExprKind::Recurrence(id));
                 columns.resize(columns.len().max(row.len()), List::new());
                 columns.iter_mut().zip(row).for_each(|(column, it)| column.push(it));
             }
@@ -76,16 +81,16 @@ impl Exprs {
                 None => terms.push(self.constant(factor)),
                 Some(rest) if factor.is_one() => terms.push(rest),
                 Some(rest) => {
-                    let mut factors = self.parts(rest, &Kind::Mul);
+                    let mut factors = self.parts(rest, &ExprKind::Mul);
                     factors.insert(0, self.constant(factor));
-                    terms.push(self.make(Kind::Mul, &factors, width));
+                    terms.push(self.make(ExprKind::Mul, &factors, width));
                 }
             }
         }
-        self.commutative(Kind::Add, terms, width, 0)
+        self.commutative(ExprKind::Add, terms, width, 0)
     }
 
-    fn commutative(&mut self, kind: Kind, mut operands: List, width: u32, identity: i128) -> Expr {
+    fn commutative(&self, kind: ExprKind, mut operands: List, width: u32, identity: i128) -> Expr {
         self.sort(&mut operands);
         match operands[..] {
             [] => self.int(width, identity),
@@ -95,11 +100,11 @@ impl Exprs {
     }
 
     /// The product of one or more expressions of one width.
-    pub fn mul(&mut self, operands: &[Expr]) -> Expr {
+    pub fn mul(&self, operands: &[Expr]) -> Expr {
         let Some(width) = self.common_width(operands) else { return Expr::COULD_NOT_COMPUTE };
         let mut scale = Int::new(width, 1);
         let mut factors = List::new();
-        for factor in operands.iter().flat_map(|&it| self.parts(it, &Kind::Mul)) {
+        for factor in operands.iter().flat_map(|&it| self.parts(it, &ExprKind::Mul)) {
             match self.as_constant(factor) {
                 Some(value) => scale = scale.wrapping_mul(value),
                 None => factors.push(factor),
@@ -115,12 +120,13 @@ impl Exprs {
         if let [only] = factors[..] {
             return only;
         }
-        let terms = |&it: &Expr| self.parts(it, &Kind::Add).len();
+        let terms = |&it: &Expr| self.parts(it, &ExprKind::Add).len();
         if let Some(sum) = factors.iter().position(|it| terms(it) > 1)
             && (is_scaled_sum
-                || factors.iter().map(terms).fold(1, usize::saturating_mul) <= DISTRIBUTED_TERMS)
+                || factors.iter().map(terms).fold(1, usize::saturating_mul)
+                    <= MAX_DISTRIBUTED_TERMS)
         {
-            let mut products = self.list(factors[sum]);
+            let mut products = List::from_slice(self.operands(factors[sum]));
             for term in &mut products {
                 factors[sum] = *term;
                 *term = self.mul(&factors);
@@ -132,38 +138,30 @@ impl Exprs {
         {
             return product;
         }
-        self.commutative(Kind::Mul, factors, width, 1)
+        self.commutative(ExprKind::Mul, factors, width, 1)
     }
 
     /// A product of recurrences and invariants of a loop, as one recurrence.
-    fn polynomial_product(&mut self, factors: &[Expr], id: LoopId) -> Option<Expr> {
-        let (varying, mut fixed): (Vec<Expr>, Vec<Expr>) =
+    fn polynomial_product(&self, factors: &[Expr], id: LoopId) -> Option<Expr> {
+        let (varying, fixed): (Vec<Expr>, Vec<Expr>) =
             factors.iter().partition(|&&it| !self.precedes(it, id.0));
         let degree = |&it: &Expr| (self.loop_of(it) == Some(id)).then(|| self.degree(it));
         let degree: usize = varying.iter().map(degree).sum::<Option<usize>>()?;
-        let mut operands = match varying[..] {
-            [only] => self.list(only),
-            _ if degree > PRODUCT_DEGREE => return None,
-            _ => {
-                let sample = |k| {
-                    let k = self.int(32, k as i128);
-                    let values: List = varying.iter().map(|&it| self.at_iteration(it, k)).collect();
-                    self.mul(&values)
-                };
-                let samples = (0..=degree).map(sample).collect();
-                self.differences(samples)
-            }
+        let sample = |number| {
+            let at = |&it: &Expr| self.at_iteration(it, self.int(32, number));
+            self.mul(&List::from_iter(varying.iter().map(at)))
         };
-        for operand in &mut operands {
-            fixed.push(*operand);
-            *operand = self.mul(&fixed);
-            fixed.pop();
-        }
-        Some(self.recurrence(&operands, id))
+        let operands = match varying[..] {
+            [only] => List::from_slice(self.operands(only)),
+            _ if degree > MAX_PRODUCT_DEGREE => return None,
+            _ => self.differences((0..=degree as i128).map(sample).collect()),
+        };
+        let scaled = |operand| self.mul(&[&fixed[..], &[operand]].concat());
+        Some(self.recurrence(&List::from_iter(operands.into_iter().map(scaled)), id))
     }
 
     /// From the first values of a sequence, the first of its differences of each order.
-    pub(crate) fn differences(&mut self, mut samples: List) -> List {
+    pub(crate) fn differences(&self, mut samples: List) -> List {
         for order in 1..samples.len() {
             for at in (order..samples.len()).rev() {
                 samples[at] = self.sub(samples[at], samples[at - 1]);
@@ -173,20 +171,17 @@ impl Exprs {
     }
 
     /// `-x`
-    pub fn neg(&mut self, x: Expr) -> Expr {
-        let minus_one = self.int_like(x, -1);
-        self.mul(&[minus_one, x])
+    pub fn neg(&self, x: Expr) -> Expr {
+        self.mul(&[self.int_like(x, -1), x])
     }
 
     /// `a - b`
-    pub fn sub(&mut self, a: Expr, b: Expr) -> Expr {
-        let negated = self.neg(b);
-        self.add(&[a, negated])
+    pub fn sub(&self, a: Expr, b: Expr) -> Expr {
+        self.add(&[a, self.neg(b)])
     }
 
     /// `x + amount`
-    pub(crate) fn offset(&mut self, x: Expr, amount: i128) -> Expr {
-        let amount = self.int_like(x, amount);
-        self.add(&[x, amount])
+    pub(crate) fn offset(&self, x: Expr, amount: i128) -> Expr {
+        self.add(&[x, self.int_like(x, amount)])
     }
 }

@@ -1,9 +1,11 @@
 //! Walking and rewriting expressions, in time linear in their distinct nodes.
 
+use std::cell::RefCell;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use xopt_ir::prelude::*;
 
-use super::{Expr, Exprs, Kind, List, LoopId};
+use super::{Expr, ExprKind, Exprs, LoopId};
 
 /// What a traversal does after it has seen a node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -19,33 +21,35 @@ pub enum Visit {
 /// Rebuilds expressions with some of their nodes replaced, and remembers each answer. Use one with
 /// only one rule.
 #[derive(Debug, Default)]
-pub struct Rewriter(FxHashMap<Expr, Expr>);
+pub(crate) struct Rewriter(RefCell<FxHashMap<Expr, Expr>>);
 
 impl Rewriter {
-    /// `rule` sees a node before its operands. If it gives nothing, the operands are rewritten,
-    /// and if none of them changes the node is returned as it is.
-    pub fn rewrite(
-        &mut self,
-        exprs: &mut Exprs,
+    /// As [`Exprs::rewrite`].
+    pub(crate) fn rewrite(
+        &self,
+        exprs: &Exprs,
         expr: Expr,
-        rule: &mut dyn FnMut(&mut Rewriter, &mut Exprs, Expr) -> Option<Expr>,
+        rule: &dyn Fn(Expr) -> Option<Expr>,
     ) -> Expr {
-        if let Some(&known) = self.0.get(&expr) {
+        if let Some(&known) = self.0.borrow().get(&expr) {
             return known;
         }
-        let new = rule(self, exprs, expr).unwrap_or_else(|| {
-            let old = exprs.list(expr);
-            let new: List = old.iter().map(|&it| self.rewrite(exprs, it, rule)).collect();
-            let kind = exprs.kind(expr).clone();
-            let width = exprs.width(expr);
-            if new == old { expr } else { exprs.build(&kind, &new, width) }
+        let new = rule(expr).unwrap_or_else(|| {
+            let new = exprs.map_operands(expr, |it| self.rewrite(exprs, it, rule));
+            let is_same = new[..] == *exprs.operands(expr);
+            if is_same { expr } else { exprs.build(exprs.kind(expr), &new, exprs.width(expr)) }
         });
-        self.0.insert(expr, new);
+        self.0.borrow_mut().insert(expr, new);
         new
     }
 }
 
 impl Exprs {
+    /// An expression with some nodes replaced. `rule` sees a node before its operands. If it gives
+    /// nothing, those are rewritten, and if none of them changes the node stays as it is.
+    pub fn rewrite(&self, expr: Expr, rule: impl Fn(Expr) -> Option<Expr>) -> Expr {
+        Rewriter::default().rewrite(self, expr, &rule)
+    }
     /// Shows each distinct node to `visitor` once, before its operands. Returns the node at which
     /// that said [`Visit::Done`].
     pub fn visit(&self, expr: Expr, mut visitor: impl FnMut(Expr) -> Visit) -> Option<Expr> {
@@ -79,7 +83,7 @@ impl Exprs {
     }
 
     pub(crate) fn is_input(&self, expr: Expr) -> bool {
-        matches!(self.kind(expr), Kind::Unknown(_) | Kind::Parameter(_))
+        matches!(self.kind(expr), ExprKind::Unknown(_) | ExprKind::Parameter(_))
     }
 
     /// Whether an expression has any input other than those that are `defined`.
@@ -96,8 +100,8 @@ impl Exprs {
         while let Some(node) = pending.pop() {
             match self.kind(node) {
                 _ if !self.node(node).has_input || !seen.insert(node) => {}
-                Kind::Unknown(_) | Kind::Parameter(_) => inputs.push(node),
-                Kind::Select | Kind::Recurrence(_) => pending.push(self.operands(node)[0]),
+                ExprKind::Unknown(_) | ExprKind::Parameter(_) => inputs.push(node),
+                ExprKind::Select | ExprKind::Recurrence(_) => pending.push(self.operands(node)[0]),
                 _ => pending.extend(self.operands(node)),
             }
         }
@@ -105,49 +109,50 @@ impl Exprs {
     }
 
     /// An expression with one node replaced by another.
-    pub fn replace(&mut self, expr: Expr, old: Expr, new: Expr) -> Expr {
+    pub fn replace(&self, expr: Expr, old: Expr, new: Expr) -> Expr {
         // A node is younger than its operands.
-        let mut rule = |_: &mut _, _: &mut _, it| {
-            if it == old { Some(new) } else { (it < old).then_some(it) }
-        };
-        Rewriter::default().rewrite(self, expr, &mut rule)
+        self.rewrite(expr, |it| if it == old { Some(new) } else { (it < old).then_some(it) })
     }
 
     /// An expression with values replaced by expressions of the same width.
-    pub fn substitute_values(&mut self, expr: Expr, new: impl Fn(Value) -> Option<Expr>) -> Expr {
-        Rewriter::default().rewrite(self, expr, &mut |_, exprs, it| match *exprs.kind(it) {
-            Kind::Unknown(value) => new(value),
+    pub fn substitute_values(&self, expr: Expr, new: impl Fn(Value) -> Option<Expr>) -> Expr {
+        self.rewrite(expr, |node| match *self.kind(node) {
+            ExprKind::Unknown(value) => new(value),
             _ => None,
         })
     }
 
     /// An expression with the recurrences of some loops taken at unsigned iteration numbers.
-    pub fn substitute_loops(
-        &mut self,
-        expr: Expr,
-        iteration: impl Fn(LoopId) -> Option<Expr>,
-    ) -> Expr {
-        self.at_iterations(&mut Rewriter::default(), expr, &iteration, &[])
+    pub fn substitute_loops(&self, expr: Expr, iteration: impl Fn(LoopId) -> Option<Expr>) -> Expr {
+        self.at_iterations(&Rewriter::default(), expr, &iteration, &[])
     }
 
-    pub(crate) fn at_iterations(
-        &mut self,
-        rewriter: &mut Rewriter,
+    /// An expression in one iteration of a loop. The inputs in `defined` are not poison.
+    pub(crate) fn in_iteration(
+        &self,
+        expr: Expr,
+        id: LoopId,
+        number: Expr,
+        defined: &[Expr],
+    ) -> Expr {
+        self.at_iterations(&Rewriter::default(), expr, &|it| (it == id).then_some(number), defined)
+    }
+
+    fn at_iterations(
+        &self,
+        rewriter: &Rewriter,
         expr: Expr,
         iteration: &dyn Fn(LoopId) -> Option<Expr>,
         defined: &[Expr],
     ) -> Expr {
-        rewriter.rewrite(self, expr, &mut |rewriter, exprs, node| {
-            if !exprs.has_recurrence(node) {
+        rewriter.rewrite(self, expr, &|node| {
+            if !self.has_recurrence(node) {
                 return Some(node);
             }
-            let number = iteration(exprs.loop_of(node)?)?;
-            let mut operands = exprs.list(node);
-            for operand in &mut operands {
-                *operand = exprs.at_iterations(rewriter, *operand, iteration, defined);
-            }
-            let gains = exprs.sum_of_differences(&operands[1..], number, defined);
-            Some(exprs.add(&[operands[0], gains]))
+            let number = iteration(self.loop_of(node)?)?;
+            let parts =
+                self.map_operands(node, |it| self.at_iterations(rewriter, it, iteration, defined));
+            Some(self.add(&[parts[0], self.sum_of_differences(&parts[1..], number, defined)]))
         })
     }
 }

@@ -6,9 +6,8 @@ mod simplify;
 mod strength;
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use xopt_affine::{For, Yield};
-use xopt_ir::Loop;
 use xopt_ir::prelude::*;
+use xopt_ir::{Loop, Repair};
 use xopt_memref::Access;
 
 use crate::ScalarEvolution;
@@ -46,6 +45,11 @@ impl Replaced {
     }
 }
 
+/// The arguments of a block, and the results of its ops.
+fn defined_in(ir: &Ir, block: Block) -> impl Iterator<Item = Value> {
+    ir.args(block).iter().copied().chain(ir.ops(block).flat_map(|op| ir.results(op)))
+}
+
 /// Erases the ops without regions that nothing needs.
 fn erase_dead_ops(ir: &mut Ir, root: Op) {
     let ops: Vec<Op> =
@@ -57,15 +61,21 @@ fn erase_dead_ops(ir: &mut Ir, root: Op) {
     }
 }
 
-/// The indices that affine ops are computed from. Not every equal value is a valid symbol.
+/// Whether an op has rules on where its operands come from, as affine ops do.
+fn restricts_operands(ir: &Ir, op: Op) -> bool {
+    ir.name(op).implements::<dyn Repair>()
+}
+
+/// The indices that such ops are computed from. Not every equal value is a valid symbol.
 fn affine_inputs(ir: &Ir, root: Op) -> FxHashSet<Value> {
-    let affine =
-        ir.walk(root).skip_isolated().filter(|&op| ir.name(op).as_str().starts_with("affine."));
-    let mapped = |op: Op| match (ir.interface::<dyn Access>(op), ir.cast::<For>(op)) {
-        (Some(access), _) => access.subscripts(ir).1,
-        (_, Some(op)) => [op.lower_bound_operands(ir), op.upper_bound_operands(ir)].concat().into(),
-        _ if ir.is::<Yield>(op) => Values::new(),
-        _ => ir.operands(op).collect(),
+    let affine = ir.walk(root).skip_isolated().filter(|&op| restricts_operands(ir, op));
+    let mapped = |op: Op| -> Values {
+        if let Some(access) = ir.interface::<dyn Access>(op) {
+            return access.subscripts(ir).1;
+        }
+        let Some(looping) = ir.interface::<dyn Loop>(op) else { return ir.operands(op).collect() };
+        let bounds = looping.bounds(ir).into_iter().flat_map(|it| [it.lower, it.upper]);
+        bounds.flat_map(|bound| bound.operands).collect()
     };
     let mut pending: Vec<Value> = affine.flat_map(mapped).collect();
     let mut inputs = FxHashSet::default();

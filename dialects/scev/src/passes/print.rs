@@ -6,7 +6,7 @@ use xopt_ir::Severity;
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
-use crate::{Expr, Kind, LoopId, ScalarEvolution};
+use crate::{Expr, LoopId, ScalarEvolution};
 
 /// Reports the expression, range and exit value of each integer, and the trip count of each loop.
 #[pass(name = "scev-print")]
@@ -42,20 +42,19 @@ fn report(ir: &Ir, function: Op) -> Vec<(Loc, String)> {
         let (evolution, Some(range)) = (scev.evolution(ir, value), scev.range(ir, value)) else {
             continue;
         };
-        if matches!(scev.exprs().kind(evolution), Kind::Constant(_)) && ir.constant(value).is_some()
-        {
+        if scev.exprs().as_constant(evolution).is_some() && ir.constant(value).is_some() {
             continue;
         }
         let mut out = format!("{} --> {}", name_of(value), show(&scev, evolution));
         for (letter, sign) in [('U', Sign::Unsigned), ('S', Sign::Signed)] {
-            let [least, most] = [range.min(sign), range.max(sign)].map(|it| it.to_bigint(sign));
-            _ = if (&most - &least + 1u8).bits() > range.width().into() {
+            let [min, max] = [range.min(sign), range.max(sign)].map(|it| it.to_bigint(sign));
+            _ = if (&max - &min + 1u8).bits() > range.width().into() {
                 write!(out, " {letter}: full-set")
             } else {
-                write!(out, " {letter}: [{least},{})", most + 1)
+                write!(out, " {letter}: [{min},{})", max + 1)
             };
         }
-        if let Some(id) = known.place.within {
+        if let Some(id) = known.context.within {
             let last = scev.evolution_from(ir, value, scev.outer_loop(id)).computed();
             _ = write!(out, " Exits: {}", last.map_or("<<Unknown>>".into(), |it| show(&scev, it)));
         }
@@ -66,29 +65,26 @@ fn report(ir: &Ir, function: Op) -> Vec<(Loc, String)> {
     for &id in &loops {
         let name = loop_name(id);
         let trips = scev.trip_count(ir, id);
-        let loc = ir.loc(
-            ir.first_op(scev.header(id))
-                .filter(|_| scev.loop_op(id).is_none())
-                .unwrap_or(scev.known.info(id).entry),
-        );
-        let noun =
-            if scev.known.info(id).is_counted { "trip count" } else { "backedge-taken count" };
-        let line = |scev: &ScalarEvolution, what: &str, count: Expr| match scev
-            .exprs()
-            .as_constant(count)
-        {
-            _ if count.computed().is_none() => format!("Loop {name}: Unpredictable {what}."),
-            Some(count) => format!("Loop {name}: {what} is {}", count.to_bigint(Sign::Unsigned)),
-            None => format!("Loop {name}: {what} is {}", show(scev, count)),
-        };
-        lines.push((loc, line(&scev, noun, trips.exact)));
         let exits = scev.exit_counts(ir, id);
-        for (number, (_, exit)) in exits.iter().enumerate().filter(|_| exits.len() > 1) {
-            lines.push((loc, line(&scev, &format!("count for exit {number}"), exit.exact)));
+        let info = scev.known.info(id);
+        let loc = ir.loc(scev.loop_op(id).or(ir.first_op(info.header)).unwrap_or(info.entry));
+        let mut say = |what: &str, count: Expr| {
+            let text = match scev.exprs().as_constant(count) {
+                _ if count.computed().is_none() => format!("Unpredictable {what}."),
+                Some(count) => format!("{what} is {}", count.to_bigint(Sign::Unsigned)),
+                None => format!("{what} is {}", show(&scev, count)),
+            };
+            lines.push((loc, format!("Loop {name}: {text}")));
+        };
+        let noun = if info.is_counted { "trip count" } else { "backedge-taken count" };
+        say(noun, trips.exact);
+        if exits.len() > 1 {
+            for (number, (_, exit)) in exits.iter().enumerate() {
+                say(&format!("count for exit {number}"), exit.exact);
+            }
         }
-        let max = trips.max.map_or(Expr::COULD_NOT_COMPUTE, |it| scev.exprs_mut().constant(it));
-        lines.push((loc, line(&scev, &format!("constant max {noun}"), max)));
-        lines.push((loc, line(&scev, &format!("symbolic max {noun}"), trips.symbolic_max)));
+        say(&format!("constant max {noun}"), trips.max.map(|it| scev.exprs().constant(it)).into());
+        say(&format!("symbolic max {noun}"), trips.symbolic_max);
     }
     lines
 }

@@ -5,7 +5,7 @@ use xopt_arith::IntPredicate::*;
 use xopt_ir::BigInt;
 use xopt_ir::prelude::*;
 use xopt_pass::Pipeline;
-use xopt_scev::{BitOp, Expr, Exprs, Extreme, Formula, Kind, LoopId};
+use xopt_scev::{BitOp, Expr, ExprKind, Exprs, Formula, LoopId, MinMax};
 
 use crate::seeds;
 
@@ -76,8 +76,8 @@ impl Builder {
             (6, Some(quotient)) => {
                 (exprs.rem(a, by, sign), x.wrapping_sub(&quotient.wrapping_mul(&divisor)))
             }
-            (7, _) => (exprs.extreme(Extreme::Min(sign), &[a, b]), x.min(&y, sign)),
-            (8, _) => (exprs.extreme(Extreme::Min(sign).negated(), &[a, b]), x.max(&y, sign)),
+            (7, _) => (exprs.min_max(MinMax::Min(sign), &[a, b]), x.min(&y, sign)),
+            (8, _) => (exprs.min_max(MinMax::Max(sign), &[a, b]), x.max(&y, sign)),
             (9, _) => (exprs.bits(BitOp::And, a, b), x.and(&y)),
             (10, _) => (exprs.bits(BitOp::Or, a, b), x.or(&y)),
             (11, _) => (exprs.bits(BitOp::Xor, a, b), x.xor(&y)),
@@ -114,7 +114,7 @@ impl Builder {
     }
 
     fn value_of(&self, parameter: Expr) -> Option<Int> {
-        let &Kind::Parameter(number) = self.exprs.kind(parameter) else { return None };
+        let &ExprKind::Parameter(number) = self.exprs.kind(parameter) else { return None };
         Some(self.parameters[number as usize].clone())
     }
 }
@@ -192,7 +192,7 @@ fn recurrences_leave_ranges_when_they_say() {
 
 #[test]
 fn shared_subexpressions_cost_no_more_than_their_nodes() {
-    let mut exprs = Exprs::new();
+    let exprs = Exprs::new();
     let [x, y, z] = [0, 1, 2].map(|number| exprs.parameter(number, 32));
     let tower = (0..60).fold(x, |below, _| {
         let other = exprs.bits(BitOp::Xor, below, y);

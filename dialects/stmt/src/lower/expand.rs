@@ -1,16 +1,17 @@
-//! Operators that are spelt by simpler ones of the dialect, while the types still have their signs.
+//! Operators that are written with simpler ones of the dialect, while the types still have their signs.
 
-use xopt_facts::{Class, Kind, Number, with_lanes};
+use xopt_facts::TermKind::*;
+use xopt_facts::{Class, Number, TermKind, bools_like, with_lanes};
 use xopt_ir::prelude::*;
 use {xopt_arith as arith, xopt_vector as vector};
 
+use crate::intrinsics;
 use crate::vocabulary::{INTRINSIC, build, materialize};
-use crate::{Shuffle, bools_like, intrinsics};
 
 /// 0, 1, 2 and so on, each for `run` lanes.
 fn steps(ty: Type, run: usize) -> Attr {
-    Dense::new(ty, (0..ty.lane_count()).map(|lane| Number::Int((lane / run) as i128).to_scalar(ty)))
-        .into()
+    let step = |lane| Number::Int((lane / run) as i128).to_scalar(ty);
+    Dense::new(ty, (0..ty.lane_count()).map(step)).into()
 }
 
 /// The first index of what a lowered `ramp(first, 1, n)` holds.
@@ -21,47 +22,43 @@ pub(super) fn row_start(ir: &Ir, index: Value) -> Option<Value> {
         .then_some(first)
 }
 
-fn binary(ir: &mut Ir, kind: Kind, a: Value, b: Value) -> Value {
+fn binary(ir: &mut Ir, kind: TermKind, a: Value, b: Value) -> Value {
     build(ir, kind, if kind.is_comparison() { bools_like(ir.ty(a)) } else { ir.ty(a) }, &[a, b])
 }
 
 fn pick(ir: &mut Ir, source: Value, count: usize, lane: impl Fn(usize) -> usize) -> Value {
     let indices = Vec::from_iter((0..count).map(|it| lane(it) as i64));
-    Shuffle::build(ir, &[source], &indices, with_lanes(ir.ty(source), count)).result(ir)
+    crate::Shuffle::build(ir, &[source], &indices, with_lanes(ir.ty(source), count)).result(ir)
 }
 
 fn repeat(ir: &mut Ir, part: Value, ty: Type) -> Value {
     match ir.ty(part).lane_count() {
-        1 if ty.is_vector() => build(ir, Kind::Broadcast, ty, &[part]),
+        1 if ty.is_vector() => build(ir, Broadcast, ty, &[part]),
         count => pick(ir, part, ty.lane_count(), |lane| lane % count),
     }
 }
 
 /// What an operator comes to, if it is one of these.
-pub(super) fn expand(ir: &mut Ir, kind: Kind, ty: Type, args: &[Value]) -> Option<Value> {
+pub(super) fn expand(ir: &mut Ir, kind: TermKind, ty: Type, args: &[Value]) -> Option<Value> {
     Some(match (kind, args) {
-        (Kind::Likely { .. }, &[value]) => value,
-        (Kind::Ramp, _) if ir.ty(args[0]) == ty => args[0],
-        (Kind::Broadcast, &[part]) if ir.ty(part).is_vector() || !ty.is_vector() => {
-            repeat(ir, part, ty)
-        }
-        (Kind::Ramp, &[base, stride]) => {
+        (Likely { .. }, &[value]) => value,
+        (Ramp, _) if ir.ty(args[0]) == ty => args[0],
+        (Broadcast, &[part]) if ir.ty(part).is_vector() || !ty.is_vector() => repeat(ir, part, ty),
+        (Ramp, &[base, stride]) => {
             let mut offsets = materialize(ir, steps(ty, ir.ty(base).lane_count()), ty)?;
             if ir.const_i64(stride) != Some(1) {
                 let strides = repeat(ir, stride, ty);
-                offsets = binary(ir, Kind::Mul, offsets, strides);
+                offsets = binary(ir, Mul, offsets, strides);
             }
             let bases = repeat(ir, base, ty);
-            binary(ir, Kind::Add, bases, offsets)
+            binary(ir, Add, bases, offsets)
         }
-        (Kind::Reduce(&by), &[whole]) => {
+        (Reduce(&by), &[whole]) => {
             let run = ir.ty(whole).lane_count() / ty.lane_count();
-            let parts = Vec::from_iter(
-                (0..run).map(|at| pick(ir, whole, ty.lane_count(), |lane| lane * run + at)),
-            );
-            parts.into_iter().reduce(|a, b| binary(ir, by, a, b))?
+            let part = |at| pick(ir, whole, ty.lane_count(), |lane| lane * run + at);
+            Vec::from_iter((0..run).map(part)).into_iter().reduce(|a, b| binary(ir, by, a, b))?
         }
-        (Kind::Apply(INTRINSIC, name), _)
+        (Apply(INTRINSIC, name), _)
             if args.iter().all(|&it| ir.ty(it).lane_count() == ty.lane_count()) =>
         {
             intrinsic(ir, &name.to_string(), ty, args)?
@@ -73,8 +70,15 @@ pub(super) fn expand(ir: &mut Ir, kind: Kind, ty: Type, args: &[Value]) -> Optio
 fn intrinsic(ir: &mut Ir, name: &str, ty: Type, args: &[Value]) -> Option<Value> {
     let types = ir.types_of(args);
     let are_numbers = types.iter().chain([&ty]).all(|&it| Class::of(it) != Class::Other);
-    let cast = |ir: &mut Ir, value| build(ir, Kind::Cast, ty, &[value]);
+    let is_int = Class::of(ty).is_int();
+    let is_narrow = is_int && types[..] == [ty; 2] && ty.lane().width() <= Some(32);
+    let cast = |ir: &mut Ir, value| build(ir, Cast, ty, &[value]);
     let constant = |ir: &mut Ir, ty, value| build(ir, Number::Int(value).fit(ty).kind(), ty, &[]);
+    let wide = with_lanes(Type::I64, ty.lane_count());
+    let widening = |ir: &mut Ir, a, b| {
+        let [a, b] = [a, b].map(|it| build(ir, Cast, wide, &[it]));
+        binary(ir, if name.ends_with("add") { Add } else { Sub }, a, b)
+    };
     Some(match (name, args) {
         _ if !are_numbers => return None,
         ("size_of_halide_buffer_t", []) => constant(ir, ty, super::DESCRIPTOR_BYTES.into()),
@@ -82,13 +86,10 @@ fn intrinsic(ir: &mut Ir, name: &str, ty: Type, args: &[Value]) -> Option<Value>
             cast(ir, x)
         }
         ("if_then_else", [_, _, _]) if types[..] == [bools_like(ty), ty, ty] => {
-            build(ir, Kind::Select, ty, args)
+            build(ir, Select, ty, args)
         }
-        (_, &[a, b])
-            if Class::of(ty).is_int()
-                && let Some(kind) = intrinsics::operator(name) =>
-        {
-            let (a, b) = (cast(ir, a), cast(ir, b));
+        (_, &[a, b]) if is_int && let Some(kind) = intrinsics::operator(name) => {
+            let [a, b] = [a, b].map(|it| cast(ir, it));
             binary(ir, kind, a, b)
         }
         ("abs", &[x]) => {
@@ -96,46 +97,37 @@ fn intrinsic(ir: &mut Ir, name: &str, ty: Type, args: &[Value]) -> Option<Value>
             return intrinsic(ir, "absd", ty, &[x, zero]);
         }
         ("absd", &[a, b]) if types[0] == types[1] => {
-            let [high, low] = [Kind::Max, Kind::Min].map(|kind| binary(ir, kind, a, b));
-            let (high, low) = (cast(ir, high), cast(ir, low));
-            binary(ir, Kind::Sub, high, low)
+            let [high, low] = [Max, Min].map(|kind| binary(ir, kind, a, b));
+            let [high, low] = [high, low].map(|it| cast(ir, it));
+            binary(ir, Sub, high, low)
         }
         ("lerp", &[a, b, weight]) if Class::of(ty) == Class::Real && types[..] == [ty; 3] => {
             let one = constant(ir, ty, 1);
-            let rest = binary(ir, Kind::Sub, one, weight);
-            let a = binary(ir, Kind::Mul, a, rest);
-            let b = binary(ir, Kind::Mul, b, weight);
-            binary(ir, Kind::Add, a, b)
+            let rest = binary(ir, Sub, one, weight);
+            let a = binary(ir, Mul, a, rest);
+            let b = binary(ir, Mul, b, weight);
+            binary(ir, Add, a, b)
         }
-        (
-            "saturating_add"
-            | "saturating_sub"
-            | "halving_add"
-            | "halving_sub"
-            | "rounding_halving_add",
-            &[a, b],
-        ) if Class::of(ty).is_int() && types[..] == [ty; 2] && ty.lane().width()? <= 32 => {
-            let wide = with_lanes(Type::I64, ty.lane_count());
-            let [a, b] = [a, b].map(|it| build(ir, Kind::Cast, wide, &[it]));
-            let mut exact =
-                binary(ir, if name.ends_with("add") { Kind::Add } else { Kind::Sub }, a, b);
-            if name.starts_with("saturating") {
-                return intrinsic(ir, "saturating_cast", ty, &[exact]);
-            }
+        ("saturating_add" | "saturating_sub", &[a, b]) if is_narrow => {
+            let exact = widening(ir, a, b);
+            return intrinsic(ir, "saturating_cast", ty, &[exact]);
+        }
+        ("halving_add" | "halving_sub" | "rounding_halving_add", &[a, b]) if is_narrow => {
+            let mut exact = widening(ir, a, b);
             let [one, two] = [1, 2].map(|it| constant(ir, wide, it));
             if name.starts_with("rounding") {
-                exact = binary(ir, Kind::Add, exact, one);
+                exact = binary(ir, Add, exact, one);
             }
-            let half = binary(ir, Kind::Div, exact, two);
+            let half = binary(ir, Div, exact, two);
             cast(ir, half)
         }
-        ("saturating_cast", &[x]) if Class::of(ty).is_int() && Class::of(types[0]).is_int() => {
+        ("saturating_cast", &[x]) if is_int && Class::of(types[0]).is_int() => {
             let from = Class::limits(types[0]);
             let to = Class::limits(ty);
-            let [least, greatest] =
+            let [min, max] =
                 [from.0.max(to.0), from.1.min(to.1)].map(|it| constant(ir, types[0], it));
-            let capped = binary(ir, Kind::Min, x, greatest);
-            let clamped = binary(ir, Kind::Max, capped, least);
+            let capped = binary(ir, Min, x, max);
+            let clamped = binary(ir, Max, capped, min);
             cast(ir, clamped)
         }
         _ => return None,

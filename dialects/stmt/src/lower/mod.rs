@@ -4,14 +4,12 @@ mod expand;
 mod numbers;
 mod runtime;
 
-use xopt_facts::{Class, Number};
+use xopt_arith::Builder;
+use xopt_facts::{Class, bools_like};
 use xopt_func::Func;
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
-use {
-    xopt_arith as arith, xopt_cf as cf, xopt_memref as memref, xopt_scf as scf,
-    xopt_vector as vector,
-};
+use {xopt_cf as cf, xopt_memref as memref, xopt_scf as scf, xopt_vector as vector};
 
 use crate::*;
 
@@ -32,27 +30,26 @@ fn convert(
     /// Makes each external function return the buffer arguments that it writes.
     return_outputs: bool,
 ) -> Result {
-    if !ir
-        .walk(root)
-        .any(|op| ir.name(op).dialect_name() == "stmt" || ir.attr(op, LINKAGE).is_some())
-    {
+    let is_halide = |op| ir.name(op).dialect_name() == "stmt" || ir.attr(op, LINKAGE).is_some();
+    if !ir.walk(root).any(is_halide) {
         return Ok(());
     }
-    for func in Vec::from_iter(ir.walk(root).of_kind::<Func>().filter(|_| return_outputs)) {
-        return_written(ir, func);
+    if return_outputs {
+        for func in Vec::from_iter(ir.walk(root).of_kind::<Func>()) {
+            return_written(ir, func);
+        }
     }
     runtime::prepare(ir, root);
     let bodies = [Produce::name(), Consume::name(), HoistedStorage::name(), Atomic::name()];
     let idle = [Let::name(), Prefetch::name(), Free::name()];
     let unflattened = [Realize::name(), Provide::name(), Read::name()];
+    let refuse = |why: &str| Err::<Values, _>(why.to_string());
     numbers::rules(Conversion::of(&["stmt"]).map_type(signless))
         .rule_for(&bodies, in_order)
         .rule_for(&[Fork::name()], in_order)
         .rule_for(&idle, |_, _, _| Ok(Values::new()))
-        .rule_for(&unflattened, |_, _, _| Err::<Values, _>("arrays must be flattened first".into()))
-        .rule(|_: Acquire, _, _| {
-            Err::<Values, _>("it must be made a task of the runtime first".into())
-        })
+        .rule_for(&unflattened, |_, _, _| refuse("arrays must be flattened first"))
+        .rule(|_: Acquire, _, _| refuse("it must be made a task of the runtime first"))
         .rule(lower_if)
         .rule(lower_assert)
         .rule(lower_for)
@@ -62,52 +59,39 @@ fn convert(
         .full(ir)
 }
 
-fn return_written(ir: &mut Ir, func: Func) -> Option<()> {
-    ir.attr(func, LINKAGE)?.as_string().filter(|it| *it != "internal")?;
-    let entry = ir.only_block(func.body(ir))?;
+fn return_written(ir: &mut Ir, func: Func) {
+    let linkage = ir.attr(func, LINKAGE).and_then(Attr::as_string);
     let (inputs, results) = func.signature(ir);
+    let Some(entry) = ir.only_block(func.body(ir)) else { return };
     let writes = |user: Op, arg| ir.cast::<Store>(user).is_some_and(|it| it.buffer(ir) == arg);
     let is_output =
         |&arg: &Value| ir.ty(arg).is_memref() && ir.users(arg).any(|it| writes(it, arg));
     let outputs = Values::from_iter(ir.args(entry).iter().copied().filter(is_output));
-    ir.set_operands(ir.terminator(entry).filter(|_| results.is_empty())?, &outputs);
-    func.set_function_type(ir, Type::function(inputs, &ir.types_of(&outputs)));
-    Some(())
+    if linkage.is_some_and(|it| it != "internal")
+        && results.is_empty()
+        && let Some(end) = ir.terminator(entry)
+    {
+        ir.set_operands(end, &outputs);
+        func.set_function_type(ir, Type::function(inputs, &ir.types_of(&outputs)));
+    }
 }
 
 fn signless(ty: Type) -> Option<Type> {
     match *ty.lane().kind() {
         _ if Handle::of(ty).is_some() => Some(Type::I64),
-        TypeKind::Int { width, sign: Some(_) } if ty.is_vector() => {
+        TypeKind::Int { width, sign: Some(_) } if ty.is_vector() || !ty.is_shaped() => {
             Some(ty.with_element(Type::int(width)))
         }
-        TypeKind::Int { width, sign: Some(_) } if !ty.is_shaped() => Some(Type::int(width)),
         _ => None,
     }
 }
 
 fn zero(ir: &mut Ir, ty: Type) -> Value {
-    arith::Constant::build(ir, Attr::splat(ty, Number::Int(0).to_scalar(ty))).result(ir)
-}
-
-/// Builds an op that has only operands and one result.
-fn emit<T: OpKind>(ir: &mut Ir, args: &[Value], ty: Type) -> Value {
-    let op = ir.build(OpState::new(T::name()).operands(args).results(&[ty]));
-    ir.result(op, 0)
-}
-
-/// The same, where the result has the type of the last operand.
-fn like<T: OpKind>(ir: &mut Ir, args: &[Value]) -> Value {
-    emit::<T>(ir, args, ir.ty(args[args.len() - 1]))
+    Builder::new(ir).value(0, ty)
 }
 
 fn to_index(ir: &mut Ir, value: Value, sign: Sign) -> Value {
-    let ty =
-        if ir.ty(value).is_vector() { ir.ty(value).with_element(Type::INDEX) } else { Type::INDEX };
-    match sign {
-        Sign::Signed => emit::<arith::IndexCast>(ir, &[value], ty),
-        Sign::Unsigned => emit::<arith::IndexCastUI>(ir, &[value], ty),
-    }
+    Builder::new(ir).cast(value, Type::INDEX, sign)
 }
 
 fn in_order(op: Op, ir: &mut Ir, cx: &mut Converter) -> Result<Values, String> {
@@ -135,20 +119,22 @@ fn lower_assert(op: Assert, ir: &mut Ir, cx: &mut Converter) -> Result<Values, S
 }
 
 fn lower_for(op: For, ir: &mut Ir, cx: &mut Converter) -> Result<Values, String> {
-    let [min, extent] = [op.min(ir), op.extent(ir)].map(|it| to_index(ir, it, Sign::Signed));
-    let end = like::<arith::AddI>(ir, &[min, extent]);
-    let step = arith::constant(ir, Type::INDEX, 1);
-    let mut body = |ir: &mut Ir, counter| {
-        let counter = emit::<arith::IndexCast>(ir, &[counter], Type::I32);
-        cx.inline(ir, op.body(ir), &[counter])
+    let operands = [op.min(ir), op.extent(ir)];
+    let b = Builder::new(ir);
+    let [min, extent] = operands.map(|it| b.cast(it, Type::INDEX, Sign::Signed));
+    let end = b.add(min, extent);
+    let step = b.value(1, Type::INDEX);
+    let mut body = |ir: &mut Ir, iv| {
+        let iv = Builder::new(ir).cast(iv, Type::I32, Sign::Signed);
+        cx.inline(ir, op.body(ir), &[iv])
     };
     if op.schedule(ir) == Schedule::Parallel {
-        scf::Parallel::build(ir, &[min], &[end], &[step], &[], |ir, counters| {
-            body(ir, counters[0]);
+        scf::Parallel::build(ir, &[min], &[end], &[step], &[], |ir, ivs| {
+            body(ir, ivs[0]);
             scf::Reduce::build(ir, &[], |_, _, value, _| value);
         });
     } else {
-        scf::For::build(ir, min, end, step, &[], |ir, counter, _| body(ir, counter));
+        scf::For::build(ir, min, end, step, &[], |ir, iv, _| body(ir, iv));
     }
     Ok(Values::new())
 }
@@ -159,13 +145,14 @@ fn lower_allocate(op: Allocate, ir: &mut Ir, cx: &mut Converter) -> Result<Value
     if op.custom_new(ir).is_some() || op.custom_delete(ir).is_some() {
         return Err("custom allocators are not supported".into());
     }
-    let none = zero(ir, Type::I32);
-    let count = like::<arith::MaxSI>(ir, &[op.count(ir), none]);
-    let count = like::<arith::Select>(ir, &[op.condition(ir), count, none]);
-    let size = to_index(ir, count, Sign::Signed);
+    let [count, is_wanted] = [op.count(ir), op.condition(ir)];
+    let b = Builder::new(ir);
+    let none = b.value(0, Type::I32);
+    let count = b.select(is_wanted, b.max(count, none, Sign::Signed), none);
+    let size = b.cast(count, Type::INDEX, Sign::Signed);
     let ty = cx.ty(ir.ty(op.result(ir)));
     let buffer = memref::Alloc::build(ir, &[size], &[], ty).into_value(ir);
-    let [start, step] = [0, 1].map(|it| arith::index(ir, it));
+    let [start, step] = [0, 1].map(|it| xopt_arith::index(ir, it));
     let initial = zero(ir, ty.element());
     scf::For::build(ir, start, size, step, &[], |ir, at, _| {
         memref::Store::build(ir, initial, buffer, &[at]).into_values(ir)
@@ -175,43 +162,42 @@ fn lower_allocate(op: Allocate, ir: &mut Ir, cx: &mut Converter) -> Result<Value
 }
 
 /// How an access reaches its elements.
-enum Reach {
+enum Lanes {
     Element(Value),
     /// Adjacent elements, from this one on.
     Row(Value),
     /// An index and a mask for each lane.
-    Lanes(Value, Value),
+    Gathered(Value, Value),
 }
 
-fn reach(ir: &mut Ir, cx: &mut Converter, index: Value, mask: Option<Value>) -> Reach {
-    let sign = Class::sign(ir.ty(index));
-    let count = ir.ty(index).lane_count();
-    let is_exact = Class::of(ir.ty(index)) == Class::Exact;
+fn lanes(ir: &mut Ir, cx: &mut Converter, index: Value, mask: Option<Value>) -> Lanes {
+    let ty = ir.ty(index);
+    let sign = Class::sign(ty);
+    let is_plain = mask.is_none() && Class::of(ty) == Class::Exact;
     let index = cx.value(ir, index);
-    if !ir.ty(index).is_vector() {
-        return Reach::Element(to_index(ir, index, sign));
-    } else if let Some(first) = expand::row_start(ir, index).filter(|_| mask.is_none() && is_exact)
-    {
-        return Reach::Row(to_index(ir, first, sign));
+    if !ty.is_vector() {
+        return Lanes::Element(to_index(ir, index, sign));
+    } else if is_plain && let Some(first) = expand::row_start(ir, index) {
+        return Lanes::Row(to_index(ir, first, sign));
     }
-    let all = |ir: &mut Ir| arith::constant(ir, Type::vector(&[count as i64], Type::I1), -1);
-    Reach::Lanes(to_index(ir, index, sign), mask.unwrap_or_else(|| all(ir)))
+    let indices = to_index(ir, index, sign);
+    Lanes::Gathered(indices, mask.unwrap_or_else(|| xopt_arith::constant(ir, bools_like(ty), -1)))
 }
 
 fn lower_load(op: Load, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
     let buffer = cx.value(ir, op.buffer(ir));
     let ty = cx.ty(ir.ty(op.result(ir)));
     let mask = op.mask(ir);
-    Ok(match (reach(ir, cx, op.index(ir), mask), mask) {
-        (Reach::Element(at), None) => memref::Load::build(ir, buffer, &[at]).into_value(ir),
-        (Reach::Element(at), Some(mask)) => {
+    Ok(match (lanes(ir, cx, op.index(ir), mask), mask) {
+        (Lanes::Element(at), None) => memref::Load::build(ir, buffer, &[at]).into_value(ir),
+        (Lanes::Element(at), Some(mask)) => {
             let load = |ir: &mut Ir| memref::Load::build(ir, buffer, &[at]).into_values(ir);
             let choice =
                 scf::If::build(ir, mask, &[ty], load).otherwise(ir, |ir| smallvec![zero(ir, ty)]);
             ir.result(choice, 0)
         }
-        (Reach::Row(at), _) => vector::Load::build(ir, buffer, &[at], ty).into_value(ir),
-        (Reach::Lanes(at, mask), _) => {
+        (Lanes::Row(at), _) => vector::Load::build(ir, buffer, &[at], ty).into_value(ir),
+        (Lanes::Gathered(at, mask), _) => {
             let start = zero(ir, Type::INDEX);
             let unread = zero(ir, ty);
             vector::Gather::build(ir, buffer, &[start], at, mask, unread, ty).into_value(ir)
@@ -223,17 +209,12 @@ fn lower_store(op: Store, ir: &mut Ir, cx: &mut Converter) -> Result<Values, Str
     let buffer = cx.value(ir, op.buffer(ir));
     let value = cx.value(ir, op.value(ir));
     let mask = op.mask(ir);
-    match reach(ir, cx, op.index(ir), mask) {
-        Reach::Element(at) => {
-            let store =
-                |ir: &mut Ir| memref::Store::build(ir, value, buffer, &[at]).into_values(ir);
-            match mask {
-                Some(mask) => _ = scf::If::build(ir, mask, &[], store),
-                None => _ = store(ir),
-            }
-        }
-        Reach::Row(at) => _ = vector::Store::build(ir, value, buffer, &[at]),
-        Reach::Lanes(at, mask) => {
+    let store = |ir: &mut Ir, at| memref::Store::build(ir, value, buffer, &[at]).into_values(ir);
+    match (lanes(ir, cx, op.index(ir), mask), mask) {
+        (Lanes::Element(at), None) => _ = store(ir, at),
+        (Lanes::Element(at), Some(mask)) => _ = scf::If::build(ir, mask, &[], |ir| store(ir, at)),
+        (Lanes::Row(at), _) => _ = vector::Store::build(ir, value, buffer, &[at]),
+        (Lanes::Gathered(at, mask), _) => {
             let start = zero(ir, Type::INDEX);
             vector::Scatter::build(ir, buffer, &[start], at, mask, value, None);
         }

@@ -1,17 +1,16 @@
 //! The rules for arithmetic. It wraps in every type, so sums and products of integers survive any
 //! regrouping.
 
-use std::cmp::Ordering;
-
-use xopt_arith::{self as arith, FloatPredicate, IntPredicate};
-use xopt_facts::{Class, Kind};
+use xopt_arith::{Builder, FloatPredicate, IntPredicate};
+use xopt_facts::{Class, TermKind, bools_like};
 use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 use {xopt_math as math, xopt_memref as memref, xopt_vector as vector};
 
-use super::{emit, like, zero};
+use super::zero;
 use crate::vocabulary::{REINTERPRET, describe};
 use crate::*;
+use Sign::{Signed, Unsigned};
 
 pub(super) fn rules(conversion: Conversion) -> Conversion {
     let arithmetic =
@@ -30,7 +29,7 @@ pub(super) fn rules(conversion: Conversion) -> Conversion {
             let ty = cx.ty(ir.ty(op.result(ir)));
             let each = || Some(Dense::from_bytes(ty, value.as_dense()?.bytes().clone())?.into());
             let value = value.as_splat().map(|lane| Attr::splat(ty, lane)).or_else(each);
-            Ok(arith::Constant::build(ir, value.ok_or("its value is not dense")?))
+            Ok(xopt_arith::Constant::build(ir, value.ok_or("its value is not dense")?))
         })
         .rule(|op: vector::Broadcast, ir, cx| {
             let ty = ir.ty(ir.result(op, 0));
@@ -38,13 +37,13 @@ pub(super) fn rules(conversion: Conversion) -> Conversion {
                 return Err("it has no sign".into());
             }
             let args = cx.operands::<1>(ir);
-            Ok(emit::<vector::Broadcast>(ir, &args, cx.ty(ty)))
+            Ok(emit::<vector::Broadcast>(&Builder::new(ir), &args, cx.ty(ty)))
         })
 }
 
-fn address(ir: &mut Ir, buffer: Value) -> Value {
-    let address = emit::<memref::ExtractAlignedPointerAsIndex>(ir, &[buffer], Type::INDEX);
-    emit::<arith::IndexCast>(ir, &[address], Type::I64)
+/// Builds an op of another dialect than `arith`, which has only operands and one result.
+fn emit<T: OpKind>(b: &Builder, args: &[Value], ty: Type) -> Value {
+    b.with_ir(|ir| ir.build(OpState::new(T::name()).operands(args).results(&[ty])).into_value(ir))
 }
 
 fn operator(op: Op, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
@@ -53,167 +52,131 @@ fn operator(op: Op, ir: &mut Ir, cx: &mut Converter) -> Result<Value, String> {
     let original = ir.ty(ir.result(op, 0));
     let from = *types.first().ok_or("it has no operands")?;
     let ty = cx.ty(original);
-    let is_signed = Class::sign(from) == Sign::Signed;
+    let sign = Class::sign(from);
     let mut args = cx.values(ir, &Values::from_iter(ir.operands(op)));
-    for arg in args.iter_mut() {
-        *arg = if ir.ty(*arg).is_memref() { address(ir, *arg) } else { *arg };
+    let is_by_positive = ir.const_i64(args[args.len() - 1]) > Some(0);
+    let b = &Builder::new(ir);
+    for arg in args.iter_mut().filter(|arg| b.ty(**arg).is_memref()) {
+        let address = emit::<memref::ExtractAlignedPointerAsIndex>(b, &[*arg], Type::INDEX);
+        *arg = b.cast(address, Type::I64, Signed);
     }
-    Ok(match (kind, is_signed) {
-        (Kind::Add, _) => like::<arith::AddI>(ir, &args),
-        (Kind::Sub, _) => like::<arith::SubI>(ir, &args),
-        (Kind::Mul, _) => like::<arith::MulI>(ir, &args),
-        (Kind::Min, true) => like::<arith::MinSI>(ir, &args),
-        (Kind::Min, false) => like::<arith::MinUI>(ir, &args),
-        (Kind::Max, true) => like::<arith::MaxSI>(ir, &args),
-        (Kind::Max, false) => like::<arith::MaxUI>(ir, &args),
-        (Kind::Mod, _) if ty.lane().is_float() => {
-            let ratio = like::<arith::DivF>(ir, &args);
-            let laps = like::<math::Floor>(ir, &[ratio]);
-            let whole = like::<arith::MulF>(ir, &[args[1], laps]);
-            like::<arith::SubF>(ir, &[args[0], whole])
+    let [x, y] = [args[0], args[args.len() - 1]];
+    Ok(match kind {
+        TermKind::Add => b.add(x, y),
+        TermKind::Sub => b.sub(x, y),
+        TermKind::Mul => b.mul(x, y),
+        TermKind::Min => b.min(x, y, sign),
+        TermKind::Max => b.max(x, y, sign),
+        TermKind::Mod if ty.lane().is_float() => {
+            b.sub(x, b.mul(y, emit::<math::Floor>(b, &[b.div(x, y, sign)], ty)))
         }
-        (Kind::Div | Kind::Mod, true) if ir.const_i64(args[1]).is_some_and(|it| it > 0) => {
-            by_positive(ir, kind, args[0], args[1])
+        TermKind::Div if sign == Signed && is_by_positive => b.floor_div(x, y),
+        TermKind::Mod if sign == Signed && is_by_positive => b.sub(x, b.mul(b.floor_div(x, y), y)),
+        TermKind::Div | TermKind::Mod => euclid(b, kind, sign, x, y),
+        TermKind::Not => b.xor(x, -1),
+        TermKind::Cast if !from.lane().is_float() => b.cast(x, ty, sign),
+        // No op goes between two formats of one width.
+        TermKind::Cast
+            if ty.lane().is_float() && ty != from && ty.lane().width() == from.lane().width() =>
+        {
+            b.cast(b.cast(x, Type::F32, sign), ty, sign)
         }
-        (Kind::Div | Kind::Mod, _) => euclid(ir, kind, is_signed, args[0], args[1]),
-        (Kind::Not, _) => {
-            let ones = arith::constant(ir, ty, -1);
-            like::<arith::XOrI>(ir, &[args[0], ones])
+        TermKind::Cast => b.cast(x, ty, Class::sign(original)),
+        TermKind::Shuffle(indices) => shuffle(b, &args, indices, ty),
+        TermKind::Apply(REINTERPRET, _) if from.lane_count() == ty.lane_count() => {
+            b.apply(Operator::Bitcast, &args, ty)
         }
-        (Kind::Cast, _) => convert(ir, args[0], Class::sign(from), ty, Class::sign(original)),
-        (Kind::Shuffle(indices), _) => shuffle(ir, &args, indices, ty),
-        (Kind::Apply(REINTERPRET, _), _) if from.lane_count() == ty.lane_count() => {
-            emit::<arith::Bitcast>(ir, &args, ty)
-        }
-        (Kind::Apply(REINTERPRET, _), _) => regroup(ir, args[0], ty),
-        (Kind::Apply(_, name), _) => bitwise(ir, &name.to_string(), &types, &args, ty),
-        _ => compare(ir, kind, is_signed, args[0], args[1]),
+        TermKind::Apply(REINTERPRET, _) => regroup(b, x, ty),
+        TermKind::Apply(_, name) => bitwise(b, &name.to_string(), &types, &args, ty),
+        _ => compare(b, kind, sign, x, y),
     })
 }
 
-fn compare(ir: &mut Ir, kind: Kind, is_signed: bool, a: Value, b: Value) -> Value {
+fn compare(b: &Builder, kind: TermKind, sign: Sign, x: Value, y: Value) -> Value {
     let (real, signed, unsigned) = match kind {
-        Kind::Eq => (FloatPredicate::Oeq, IntPredicate::Eq, IntPredicate::Eq),
-        Kind::Ne => (FloatPredicate::Une, IntPredicate::Ne, IntPredicate::Ne),
-        Kind::Lt => (FloatPredicate::Olt, IntPredicate::Slt, IntPredicate::Ult),
+        TermKind::Eq => (FloatPredicate::Oeq, IntPredicate::Eq, IntPredicate::Eq),
+        TermKind::Ne => (FloatPredicate::Une, IntPredicate::Ne, IntPredicate::Ne),
+        TermKind::Lt => (FloatPredicate::Olt, IntPredicate::Slt, IntPredicate::Ult),
         _ => (FloatPredicate::Ole, IntPredicate::Sle, IntPredicate::Ule),
     };
-    if ir.ty(a).lane().is_float() {
-        arith::CmpF::build(ir, real, a, b).result(ir)
-    } else {
-        arith::CmpI::build(ir, if is_signed { signed } else { unsigned }, a, b).result(ir)
+    if b.ty(x).lane().is_float() {
+        return b.fcmp(real, x, y);
     }
+    b.cmp(if sign == Signed { signed } else { unsigned }, x, y)
 }
 
-/// Signed division by a positive constant rounds down.
-fn by_positive(ir: &mut Ir, kind: Kind, a: Value, b: Value) -> Value {
-    let floor = like::<arith::FloorDivSI>(ir, &[a, b]);
-    if kind == Kind::Div {
-        return floor;
-    }
-    let whole = like::<arith::MulI>(ir, &[floor, b]);
-    like::<arith::SubI>(ir, &[a, whole])
+fn magnitude(b: &Builder, value: Value, sign: Sign) -> Value {
+    if sign == Signed { emit::<math::AbsI>(b, &[value], b.ty(value)) } else { value }
+}
+
+fn last_bit(ty: Type) -> i64 {
+    i64::from(ty.lane().width().unwrap_or(1)) - 1
 }
 
 /// Divides by the magnitude of the divisor, or by 1 in place of 0, so that nothing traps.
-fn euclid(ir: &mut Ir, kind: Kind, is_signed: bool, a: Value, b: Value) -> Value {
-    let ty = ir.ty(a);
-    let nought = zero(ir, ty);
-    let one = arith::constant(ir, ty, 1);
-    let magnitude = if is_signed { like::<math::AbsI>(ir, &[b]) } else { b };
-    let divisor = like::<arith::MaxUI>(ir, &[magnitude, one]);
+fn euclid(b: &Builder, kind: TermKind, sign: Sign, x: Value, y: Value) -> Value {
+    let zero = b.value(0, b.ty(x));
+    let divisor = b.max(magnitude(b, y, sign), 1, Unsigned);
     // The floor of a negative quotient is the complement of the quotient of the complement.
-    let shift = arith::constant(ir, ty, i64::from(ty.lane().width().unwrap_or(1)) - 1);
-    let flip = if is_signed { like::<arith::ShRSI>(ir, &[a, shift]) } else { nought };
-    let natural = like::<arith::XOrI>(ir, &[a, flip]);
-    let quotient = like::<arith::DivUI>(ir, &[natural, divisor]);
-    let floor = like::<arith::XOrI>(ir, &[quotient, flip]);
-    if kind == Kind::Mod {
-        let whole = like::<arith::MulI>(ir, &[floor, divisor]);
-        return like::<arith::SubI>(ir, &[a, whole]);
+    let flip = if sign == Signed { b.shr(x, last_bit(b.ty(x)), Signed) } else { zero };
+    let floor = b.xor(b.div(b.xor(x, flip), divisor, Unsigned), flip);
+    if kind == TermKind::Mod {
+        return b.sub(x, b.mul(floor, divisor));
     }
-    let is_negative = compare(ir, Kind::Lt, is_signed, b, nought);
-    let is_zero = compare(ir, Kind::Eq, false, b, nought);
-    let negated = like::<arith::SubI>(ir, &[nought, floor]);
-    let signed = like::<arith::Select>(ir, &[is_negative, negated, floor]);
-    like::<arith::Select>(ir, &[is_zero, nought, signed])
+    let is_negative = compare(b, TermKind::Lt, sign, y, zero);
+    b.select(
+        b.cmp(IntPredicate::Eq, y, zero),
+        zero,
+        b.select(is_negative, b.sub(zero, floor), floor),
+    )
 }
 
-fn convert(ir: &mut Ir, value: Value, from: Sign, ty: Type, to: Sign) -> Value {
-    let source = ir.ty(value);
-    let args = &[value];
-    let growth = ty.lane().width().cmp(&source.lane().width());
-    match (source.lane().is_float(), ty.lane().is_float(), growth) {
-        _ if source == ty => value,
-        (true, true, Ordering::Less) => emit::<arith::TruncF>(ir, args, ty),
-        (true, true, Ordering::Greater) => emit::<arith::ExtF>(ir, args, ty),
-        (true, true, Ordering::Equal) => {
-            let wide =
-                emit::<arith::ExtF>(ir, args, xopt_facts::with_lanes(Type::F32, ty.lane_count()));
-            emit::<arith::TruncF>(ir, &[wide], ty)
-        }
-        (true, false, _) if to == Sign::Signed => emit::<arith::FPToSI>(ir, args, ty),
-        (true, false, _) => emit::<arith::FPToUI>(ir, args, ty),
-        (false, true, _) if from == Sign::Signed => emit::<arith::SIToFP>(ir, args, ty),
-        (false, true, _) => emit::<arith::UIToFP>(ir, args, ty),
-        (.., Ordering::Less) => emit::<arith::TruncI>(ir, args, ty),
-        _ if from == Sign::Signed => emit::<arith::ExtSI>(ir, args, ty),
-        _ => emit::<arith::ExtUI>(ir, args, ty),
+fn element(b: &Builder, value: Value, lane: usize) -> Value {
+    let ty = b.ty(value);
+    if !ty.is_vector() {
+        return value;
     }
+    b.with_ir(|ir| vector::Extract::build(ir, value, &[], &[lane as i64], ty.lane()).into_value(ir))
 }
 
-fn element(ir: &mut Ir, value: Value, lane: usize) -> Value {
-    match ir.ty(value) {
-        ty if !ty.is_vector() => value,
-        ty => vector::Extract::build(ir, value, &[], &[lane as i64], ty.lane()).into_value(ir),
-    }
+fn of_elements(b: &Builder, elements: &[Value], ty: Type) -> Value {
+    if ty.is_vector() { emit::<vector::FromElements>(b, elements, ty) } else { elements[0] }
 }
 
-fn of_elements(ir: &mut Ir, elements: &[Value], ty: Type) -> Value {
-    if ty.is_vector() { emit::<vector::FromElements>(ir, elements, ty) } else { elements[0] }
-}
-
-fn shuffle(ir: &mut Ir, sources: &[Value], indices: &[i64], ty: Type) -> Value {
+fn shuffle(b: &Builder, sources: &[Value], indices: &[i64], ty: Type) -> Value {
     let first = sources[0];
     let last = sources[sources.len() - 1];
-    if sources.len() <= 2 && [ty, ir.ty(first), ir.ty(last)].iter().all(|it| it.is_vector()) {
-        return vector::Shuffle::build(ir, first, last, indices, ty).into_value(ir);
+    if sources.len() <= 2 && [ty, b.ty(first), b.ty(last)].iter().all(|it| it.is_vector()) {
+        return b.with_ir(|ir| vector::Shuffle::build(ir, first, last, indices, ty).into_value(ir));
     }
-    let mut ends = Vec::new();
-    for &source in sources {
-        ends.push(ends.last().unwrap_or(&0) + ir.ty(source).lane_count());
+    let mut starts = vec![0];
+    for (at, &source) in sources.iter().enumerate() {
+        starts.push(starts[at] + b.ty(source).lane_count());
     }
     let pick = |&index: &i64| {
-        let at = ends.partition_point(|&end| end <= index as usize);
-        let start = ends[at] - ir.ty(sources[at]).lane_count();
-        element(ir, sources[at], index as usize - start)
+        let at = starts.partition_point(|&start| start <= index as usize) - 1;
+        element(b, sources[at], index as usize - starts[at])
     };
-    let picked = Vec::from_iter(indices.iter().map(pick));
-    of_elements(ir, &picked, ty)
+    of_elements(b, &Vec::from_iter(indices.iter().map(pick)), ty)
 }
 
 /// The same bits in lanes of another width, with the first lane lowest.
-fn regroup(ir: &mut Ir, value: Value, ty: Type) -> Value {
-    let [old, new] = [ir.ty(value), ty].map(|it| it.lane().width().unwrap_or(64) as usize);
-    let piece = old.min(new);
-    let wide = Type::int(old.max(new) as u32);
-    let mut results = vec![zero(ir, wide); ty.lane_count()];
-    for lane in 0..ir.ty(value).lane_count() {
-        let element = element(ir, value, lane);
-        let bits = emit::<arith::Bitcast>(ir, &[element], Type::int(old as u32));
-        let bits = convert(ir, bits, Sign::Unsigned, wide, Sign::Unsigned);
-        for at in (lane * old..(lane + 1) * old).step_by(piece) {
-            let [down, up] = [at % old, at % new].map(|it| arith::constant(ir, wide, it as i64));
-            let low = like::<arith::ShRUI>(ir, &[bits, down]);
-            let placed = like::<arith::ShLI>(ir, &[low, up]);
-            results[at / new] = like::<arith::OrI>(ir, &[results[at / new], placed]);
+fn regroup(b: &Builder, value: Value, ty: Type) -> Value {
+    let [old, new] = [b.ty(value), ty].map(|it| it.lane().width().unwrap_or(64) as usize);
+    let [old_int, new_int, wide] = [old, new, old.max(new)].map(|it| Type::int(it as u32));
+    let mut results = vec![b.value(0, wide); ty.lane_count()];
+    for lane in 0..b.ty(value).lane_count() {
+        let bits = b.apply(Operator::Bitcast, &[element(b, value, lane)], old_int);
+        let bits = b.cast(bits, wide, Unsigned);
+        for at in (lane * old..(lane + 1) * old).step_by(old.min(new)) {
+            let placed = b.shl(b.shr(bits, (at % old) as i64, Unsigned), (at % new) as i64);
+            results[at / new] = b.or(results[at / new], placed);
         }
     }
     for result in &mut results {
-        let bits = convert(ir, *result, Sign::Unsigned, Type::int(new as u32), Sign::Unsigned);
-        *result = emit::<arith::Bitcast>(ir, &[bits], ty.lane());
+        *result = b.apply(Operator::Bitcast, &[b.cast(*result, new_int, Unsigned)], ty.lane());
     }
-    of_elements(ir, &results, ty)
+    of_elements(b, &results, ty)
 }
 
 /// Whether [`bitwise`] takes a call.
@@ -237,45 +200,34 @@ pub(super) fn is_native(name: &str, types: &[Type], ty: Type) -> bool {
 }
 
 /// `types` are those that the operands had, with their signs.
-fn bitwise(ir: &mut Ir, name: &str, types: &[Type], args: &[Value], ty: Type) -> Value {
+fn bitwise(b: &Builder, name: &str, types: &[Type], args: &[Value], ty: Type) -> Value {
     match intrinsics::stem(name) {
-        "bitwise_and" => like::<arith::AndI>(ir, args),
-        "bitwise_or" => like::<arith::OrI>(ir, args),
-        "bitwise_xor" => like::<arith::XOrI>(ir, args),
-        "bitwise_not" => {
-            let ones = arith::constant(ir, ty, -1);
-            like::<arith::XOrI>(ir, &[args[0], ones])
-        }
-        "popcount" => like::<math::CtPop>(ir, args),
-        "count_leading_zeros" => like::<math::CountLeadingZeros>(ir, args),
-        "count_trailing_zeros" => like::<math::CountTrailingZeros>(ir, args),
-        "round" => like::<math::RoundEven>(ir, args),
-        "is_nan" => emit::<math::IsNaN>(ir, args, ty),
-        "is_inf" => emit::<math::IsInf>(ir, args, ty),
-        "is_finite" => emit::<math::IsFinite>(ir, args, ty),
-        _ => shift(ir, name == "shift_left", types, args[0], args[1]),
+        "bitwise_and" => b.and(args[0], args[1]),
+        "bitwise_or" => b.or(args[0], args[1]),
+        "bitwise_xor" => b.xor(args[0], args[1]),
+        "bitwise_not" => b.xor(args[0], -1),
+        "popcount" => emit::<math::CtPop>(b, args, ty),
+        "count_leading_zeros" => emit::<math::CountLeadingZeros>(b, args, ty),
+        "count_trailing_zeros" => emit::<math::CountTrailingZeros>(b, args, ty),
+        "round" => emit::<math::RoundEven>(b, args, ty),
+        "is_nan" => emit::<math::IsNaN>(b, args, ty),
+        "is_inf" => emit::<math::IsInf>(b, args, ty),
+        "is_finite" => emit::<math::IsFinite>(b, args, ty),
+        _ => shift(b, name, types, args[0], args[1]),
     }
 }
 
 /// A negative count shifts the other way, and one past the width shifts everything out.
-fn shift(ir: &mut Ir, is_left: bool, types: &[Type], value: Value, count: Value) -> Value {
-    let ty = ir.ty(value);
-    let [is_signed, may_reverse] = [0, 1].map(|it| Class::sign(types[it]) == Sign::Signed);
-    let none = zero(ir, ir.ty(count));
-    let nought = zero(ir, ty);
-    let is_reversed = compare(ir, Kind::Lt, may_reverse, count, none);
-    let magnitude = if may_reverse { like::<math::AbsI>(ir, &[count]) } else { count };
-    let wide = xopt_facts::with_lanes(Type::I64, ty.lane_count());
-    let magnitude = convert(ir, magnitude, Sign::Unsigned, wide, Sign::Unsigned);
-    let most = arith::constant(ir, wide, i64::from(ty.lane().width().unwrap_or(1)) - 1);
-    let fits = compare(ir, Kind::Le, false, magnitude, most);
-    let capped = like::<arith::MinUI>(ir, &[magnitude, most]);
-    let args = [value, convert(ir, capped, Sign::Unsigned, ty, Sign::Unsigned)];
-    let [left, right] = [like::<arith::ShLI>(ir, &args), like::<arith::ShRUI>(ir, &args)];
-    let [left, right] = [left, right].map(|it| like::<arith::Select>(ir, &[fits, it, nought]));
-    let right = if is_signed { like::<arith::ShRSI>(ir, &args) } else { right };
-    like::<arith::Select>(
-        ir,
-        &if is_left { [is_reversed, right, left] } else { [is_reversed, left, right] },
-    )
+fn shift(b: &Builder, name: &str, types: &[Type], value: Value, count: Value) -> Value {
+    let ty = b.ty(value);
+    let [sign, count_sign] = [types[0], types[1]].map(Class::sign);
+    let is_reversed = compare(b, TermKind::Lt, count_sign, count, b.value(0, b.ty(count)));
+    let distance = b.cast(magnitude(b, count, count_sign), Type::I64, Unsigned);
+    let fits = b.cmp(IntPredicate::Ule, distance, last_bit(ty));
+    let capped = b.cast(b.min(distance, last_bit(ty), Unsigned), ty, Unsigned);
+    let left = b.select(fits, b.shl(value, capped), 0);
+    let right = b.shr(value, capped, sign);
+    let right = if sign == Signed { right } else { b.select(fits, right, 0) };
+    let [ahead, back] = if name == "shift_left" { [left, right] } else { [right, left] };
+    b.select(is_reversed, back, ahead)
 }

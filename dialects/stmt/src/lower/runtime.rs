@@ -1,17 +1,21 @@
 //! What needs a symbol or stack memory, and so comes before the conversion itself.
 
 use rustc_hash::FxHashMap;
-use xopt_facts::Kind;
+use xopt_facts::TermKind;
 use xopt_func::{Call, Func};
 use xopt_ir::prelude::*;
 use {xopt_arith as arith, xopt_memref as memref};
 
-use super::{expand::expand, numbers, to_index};
+use super::{DESCRIPTOR_BYTES, expand::expand, numbers, to_index};
 use crate::vocabulary::{ADDRESS, INTRINSIC, REINTERPRET, STRING, build, describe, nameless};
 use crate::*;
+use xopt_ir::Mixed;
 
 /// The alignment of stack memory, which suits any scalar.
 const ALIGNMENT: i64 = 16;
+
+/// Builds a symbol, given its name.
+type Definer = dyn Fn(&mut Ir, Ident) -> Op;
 
 struct Runtime {
     root: Op,
@@ -53,12 +57,14 @@ fn serialize_loops(ir: &mut Ir, op: Op) {
 /// Where each member of a C struct starts, and then its size.
 fn layout(types: &[Type]) -> Vec<i64> {
     let size = |ty: &Type| i64::from(ty.lane().width().unwrap_or(64).div_ceil(8));
-    let mut offsets = vec![0i64];
-    for ty in types {
-        let start = (offsets[offsets.len() - 1] + size(ty) - 1) / size(ty) * size(ty);
-        offsets.pop();
-        offsets.extend([start, start + size(ty)]);
+    let mut offsets = Vec::new();
+    let mut end = 0;
+    for size in types.iter().map(size) {
+        let start = (end + size - 1) / size * size;
+        offsets.push(start);
+        end = start + size;
     }
+    offsets.push(end);
     offsets
 }
 
@@ -86,32 +92,29 @@ fn unescape(text: &[u8]) -> Vec<u8> {
 
 /// The type in which a value is kept in a struct.
 fn stored(ty: Type) -> Type {
-    if ty == Type::I1 {
-        Type::I8
-    } else if is_pointer(ty) {
-        Type::I64
-    } else {
-        ty
+    match ty {
+        _ if ty == Type::I1 => Type::I8,
+        _ if is_pointer(ty) => Type::I64,
+        _ => ty,
     }
 }
 
 fn recast(ir: &mut Ir, value: Value, ty: Type) -> Value {
-    let kind =
-        if is_pointer(ty) == is_pointer(ir.ty(value)) { Kind::Cast } else { nameless(REINTERPRET) };
+    let kind = if is_pointer(ty) == is_pointer(ir.ty(value)) {
+        TermKind::Cast
+    } else {
+        nameless(REINTERPRET)
+    };
     if ir.ty(value) == ty { value } else { build(ir, kind, ty, &[value]) }
 }
 
 impl Runtime {
     /// Builds a symbol with a name like `wish`.
-    fn define(
-        &mut self,
-        ir: &mut Ir,
-        wish: &str,
-        build: impl FnOnce(&mut Ir, Ident) -> Op,
-    ) -> Option<Ident> {
-        let block = ir
-            .entry_block(ir.region(self.root, 0))
-            .filter(|_| ir.has_trait(self.root, Trait::SymbolTable))?;
+    fn define(&mut self, ir: &mut Ir, wish: &str, build: &Definer) -> Option<Ident> {
+        if !ir.has_trait(self.root, Trait::SymbolTable) {
+            return None;
+        }
+        let block = ir.entry_block(ir.region(self.root, 0))?;
         let mut name = Ident::new(wish);
         while ir.symbol_in(self.root, name).is_some() {
             self.suffix += 1;
@@ -130,7 +133,7 @@ impl Runtime {
         let key = (name.to_string(), Type::function(&ir.types_of(&args), &[ty]));
         let callee = match self.functions.get(&key) {
             Some(&callee) => callee,
-            None => self.define(ir, name, |ir, name| Func::build(ir, name, key.1).into())?,
+            None => self.define(ir, name, &move |ir, name| Func::build(ir, name, key.1).into())?,
         };
         self.functions.insert(key, callee);
         let call = Call::build(ir, callee, &args, &[ty]);
@@ -150,7 +153,8 @@ impl Runtime {
         let buffer = ir.operand(op, operand);
         let start = ir.value_block(buffer).map(Point::Start);
         let point = ir.defining_op(buffer).map(Point::After).or(start);
-        if let Some(point) = point.filter(|_| !ir.ty(buffer).is_memref())
+        if !ir.ty(buffer).is_memref()
+            && let Some(point) = point
             && let Some(view) = ir.at(point, |ir| self.view(ir, buffer, ir.ty(value)))
         {
             ir.set_operand(op, operand, view);
@@ -158,26 +162,25 @@ impl Runtime {
     }
 
     /// Stack memory. What has a constant size is taken once, so no loop around it is parallel.
-    fn stack(&mut self, ir: &mut Ir, op: Op, size: Result<i64, Value>) -> Option<Value> {
+    fn stack(&mut self, ir: &mut Ir, op: Op, size: Mixed) -> Option<Value> {
         let entry = ir.entry_block(ir.enclosing::<Func>(op)?.body(ir))?;
         serialize_loops(ir, op);
         let bytes = |size| Type::memref(&[size], Type::I8);
         let alloca = match size {
-            Ok(size) => ir.at(Point::Start(entry), |ir| {
+            Mixed::Constant(size) => ir.at(Point::Start(entry), |ir| {
                 memref::Alloca::build(ir, &[], &[], bytes(size.max(1)))
             }),
-            Err(size) => {
+            Mixed::Value(size) => {
                 let size = to_index(ir, size, Sign::Signed);
                 memref::Alloca::build(ir, &[size], &[], bytes(DYNAMIC))
             }
         };
-        ir.set_attr(alloca, "alignment", Attr::from_i64(Type::I64, ALIGNMENT));
-        Some(alloca.into_value(ir))
+        Some(alloca.set_alignment(ir, Some(ALIGNMENT)).into_value(ir))
     }
 
     fn make_struct(&mut self, ir: &mut Ir, op: Op, members: &[Value]) -> Option<Value> {
         let offsets = layout(&ir.types_of(members));
-        let bytes = self.stack(ir, op, Ok(offsets[members.len()]))?;
+        let bytes = self.stack(ir, op, Mixed::Constant(offsets[members.len()]))?;
         for (&member, &offset) in members.iter().zip(&offsets) {
             let value = recast(ir, member, stored(ir.ty(member)));
             let ty = super::signless(ir.ty(value)).unwrap_or(ir.ty(value));
@@ -195,8 +198,8 @@ impl Runtime {
         let &[pointer, prototype, index] = args else { return None };
         let prototype =
             ir.defined_by::<Intrinsic>(prototype).filter(|it| it.callee(ir) == "make_struct")?;
-        let offset = *layout(&ir.operand_types(prototype))
-            .get(usize::try_from(ir.const_i64(index)?).ok()?)?;
+        let index = usize::try_from(ir.const_i64(index)?).ok()?;
+        let offset = *layout(&ir.operand_types(prototype)).get(index)?;
         let size = layout(&[ty])[1];
         if !is_pointer(ir.ty(pointer)) || ty.is_vector() || offset % size != 0 {
             return None;
@@ -212,14 +215,13 @@ impl Runtime {
         let shape = [bytes.len() as i64];
         let known = self.strings.get(&text).copied();
         let ty = Type::memref(&shape, Type::I8);
-        let contents = Dense::from_bytes(Type::tensor(&shape, Type::I8), bytes.clone())?;
-        let global = |ir: &mut Ir, name| {
+        let contents = Attr::from(Dense::from_bytes(Type::tensor(&shape, Type::I8), bytes)?);
+        let global = move |ir: &mut Ir, name| {
             let global = memref::Global::build(ir, name, ty).set_constant(ir, true);
-            ir.set_attr(global, "initial_value", contents);
-            global.into()
+            global.set_initial_value(ir, Some(contents)).into()
         };
-        let name = known
-            .or_else(|| self.define(ir, &format!("stmt_string_{}", self.strings.len()), global))?;
+        let wish = format!("stmt_string_{}", self.strings.len());
+        let name = known.or_else(|| self.define(ir, &wish, &global))?;
         self.strings.insert(text, name);
         Some(memref::GetGlobal::build(ir, name, ty).into_value(ir))
     }
@@ -230,14 +232,12 @@ impl Runtime {
         let is_handle = Handle::of(ty).is_some();
         let memory = match describe(ir, op) {
             Some(kind) if let Some(value) = expand(ir, kind, ty, &args) => return Some(value),
-            Some(Kind::Apply(STRING, text)) if is_handle => self.string(ir, text)?,
-            Some(Kind::Apply(ADDRESS, name)) => {
+            Some(TermKind::Apply(STRING, text)) if is_handle => self.string(ir, text)?,
+            Some(TermKind::Apply(ADDRESS, name)) => {
                 return self.call(ir, &format!("stmt_address_{name}"), &[], ty);
             }
-            Some(Kind::Apply(INTRINSIC, name)) => match &*name.to_string() {
-                "make_struct"
-                    if is_handle && args.iter().all(|&it| ir.ty(it).lane_count() == 1) =>
-                {
+            Some(TermKind::Apply(INTRINSIC, name)) => match &*name.to_string() {
+                "make_struct" if is_handle && args.iter().all(|&it| !ir.ty(it).is_vector()) => {
                     self.make_struct(ir, op, &args)?
                 }
                 name if numbers::is_native(name, &ir.types_of(&args), ty) => return None,
@@ -245,17 +245,18 @@ impl Runtime {
             },
             None if let Some(query) = ir.cast::<Query>(op) => {
                 let name = query.callee(ir).to_string();
-                let member =
-                    (name == "load_typed_struct_member").then(|| self.member(ir, &args, ty));
-                return member.flatten().or_else(|| self.call(ir, &name, &args, ty));
+                if name == "load_typed_struct_member"
+                    && let Some(member) = self.member(ir, &args, ty)
+                {
+                    return Some(member);
+                }
+                return self.call(ir, &name, &args, ty);
             }
             None if ir.is::<Alloca>(op) && is_handle => {
                 let is_descriptor = |it: Intrinsic| it.callee(ir) == "size_of_halide_buffer_t";
-                let fixed = ir
-                    .defined_by(args[0])
-                    .filter(|&it| is_descriptor(it))
-                    .map(|_| super::DESCRIPTOR_BYTES);
-                self.stack(ir, op, fixed.or(ir.const_i64(args[0])).ok_or(args[0]))?
+                let is_fixed = ir.defined_by(args[0]).is_some_and(is_descriptor);
+                let size = if is_fixed { Some(DESCRIPTOR_BYTES) } else { ir.const_i64(args[0]) };
+                self.stack(ir, op, size.map_or(Mixed::Value(args[0]), Mixed::Constant))?
             }
             _ => return None,
         };

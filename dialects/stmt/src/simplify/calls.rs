@@ -1,39 +1,38 @@
 //! What is known of Halide's functions.
 
-use xopt_facts::{Class, Kind, Number, Term};
+use xopt_facts::{Class, Number, Term, TermKind};
 use xopt_ir::prelude::*;
 
 use super::Walk;
 use crate::vocabulary::{INTRINSIC, REINTERPRET};
 use crate::{Alloca, Query, intrinsics};
 
-fn rounds(kind: Kind) -> bool {
-    let Kind::Apply(INTRINSIC, name) = kind else { return false };
+fn rounds(kind: TermKind) -> bool {
+    let TermKind::Apply(INTRINSIC, name) = kind else { return false };
     let stem = str::from_utf8(name.as_bytes()).map(intrinsics::stem);
     matches!(stem, Ok("floor" | "ceil" | "trunc" | "round"))
 }
 
 impl Walk<'_> {
-    pub(super) fn expression(&mut self, kind: Kind, ty: Type, args: &[Term]) -> Term {
+    pub(super) fn expression(&mut self, kind: TermKind, ty: Type, args: &[Term]) -> Term {
         let simpler = match kind {
-            Kind::Apply(REINTERPRET, _) => Some(args[0]).filter(|&it| self.facts.ty(it) == ty),
-            Kind::Apply(INTRINSIC, name) if Class::of(ty) != Class::Other => {
-                str::from_utf8(name.as_bytes())
-                    .ok()
-                    .and_then(|name| self.intrinsic(kind, name, ty, args))
-            }
+            TermKind::Apply(REINTERPRET, _) => Some(args[0]).filter(|&it| self.facts.ty(it) == ty),
+            TermKind::Apply(INTRINSIC, name) => self.intrinsic(name, ty, args),
             _ => None,
         };
         simpler.unwrap_or_else(|| self.facts.apply_safely(kind, ty, args))
     }
 
-    fn intrinsic(&mut self, kind: Kind, name: &str, ty: Type, args: &[Term]) -> Option<Term> {
+    fn intrinsic(&mut self, name: Ident, ty: Type, args: &[Term]) -> Option<Term> {
         let facts = &mut self.facts;
-        if !args.iter().all(|&it| intrinsics::is_lanewise(facts.ty(it), ty)) {
+        let kind = TermKind::Apply(INTRINSIC, name);
+        let name = str::from_utf8(name.as_bytes()).ok()?;
+        let is_lanewise = args.iter().all(|&it| intrinsics::is_lanewise(facts.ty(it), ty));
+        if !is_lanewise || Class::of(ty) == Class::Other {
             return None;
-        } else if let Some(numbers) =
-            args.iter().map(|&it| facts.kind(it).number()).collect::<Option<Vec<_>>>()
-        {
+        }
+        let numbers: Option<Vec<Number>> = args.iter().map(|&it| facts.kind(it).number()).collect();
+        if let Some(numbers) = numbers {
             let result = intrinsics::evaluate(name, ty, &numbers)?;
             let is_ordinary = !matches!(result, Number::Real(real) if !real.is_finite());
             return is_ordinary.then(|| facts.intern(result.kind(), ty, &[]));
@@ -41,24 +40,25 @@ impl Walk<'_> {
         let first = args[0];
         let constant = args.get(1).and_then(|&it| facts.as_int(it));
         let from = facts.ty(first);
-        let greatest = Class::limits(ty).1;
+        let max = Class::limits(ty).1;
         let (kind, operand) = match (name, constant) {
             ("abs", _) if Class::of(from).is_int() && facts.bounds(first).min() >= 0 => {
                 let is_alike = from.lane_count() == ty.lane_count();
-                return is_alike.then(|| facts.apply_safely(Kind::Cast, ty, &[first]));
+                return is_alike.then(|| facts.apply_safely(TermKind::Cast, ty, &[first]));
             }
             _ if from != ty => return None,
             _ if rounds(kind) => return rounds(facts.kind(first)).then_some(first),
-            ("shift_right", Some(count @ 0..63)) => (Kind::Div, 1 << count),
+            ("shift_right", Some(count @ 0..63)) => (TermKind::Div, 1 << count),
             ("shift_left", Some(0)) => return Some(first),
             ("shift_left", Some(count @ 0..63)) if Class::of(ty) == Class::Wrapping => {
-                (Kind::Mul, 1 << count)
+                (TermKind::Mul, 1 << count)
             }
-            ("bitwise_and", Some(mask @ 0..)) if mask & (mask + 1) == 0 => (Kind::Mod, mask + 1),
+            ("bitwise_and", Some(mask @ 0..)) if mask & (mask + 1) == 0 => {
+                (TermKind::Mod, mask + 1)
+            }
             _ => return None,
         };
-        let operand =
-            (Class::of(ty).is_int() && operand <= greatest).then(|| facts.int(ty, operand))?;
+        let operand = (Class::of(ty).is_int() && operand <= max).then(|| facts.int(ty, operand))?;
         Some(facts.apply_safely(kind, ty, &[first, operand]))
     }
 

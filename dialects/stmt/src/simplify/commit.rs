@@ -3,7 +3,7 @@
 use xopt_facts::{Facts, Term};
 use xopt_ir::prelude::*;
 
-use super::plan::{Plan, Role, Step};
+use super::plan::{Plan, Role, Stmt};
 use crate::{Fork, If, Unreachable, Yield, set_alignment, vocabulary};
 
 /// Makes the entry block of a function hold what the plan says.
@@ -11,10 +11,10 @@ pub(super) fn commit(ir: &mut Ir, facts: &Facts, fast_math: ArithFlags, entry: B
     let end = ir.last_op(entry).expect("a function ends in a terminator");
     let loc = ir.loc(end);
     let old = vec![ir.split_block(Point::Start(entry))];
-    let places = vec![Place::default(); facts.term_count()];
+    let placements = vec![Placement::default(); facts.term_count()];
     let mut builder =
-        Builder { ir, facts, fast_math, places, levels: Vec::new(), old, passive: Vec::new() };
-    builder.block(entry, plan, loc, None);
+        Builder { ir, facts, fast_math, placements, levels: Vec::new(), old, passive: Vec::new() };
+    builder.fill(entry, plan, loc, None);
     let Builder { old, mut passive, .. } = builder;
     ir.set_cursor(Point::End(entry));
     xopt_func::Return::build(ir, &[]);
@@ -27,10 +27,18 @@ pub(super) fn commit(ir: &mut Ir, facts: &Facts, fast_math: ArithFlags, entry: B
     }
 }
 
+#[derive(Clone, Copy)]
+struct Built {
+    value: Value,
+    /// That of its block.
+    level: usize,
+}
+
+/// Where a term is, and where it is to be built.
 #[derive(Clone, Copy, Default)]
-struct Place {
-    /// The value that is in scope, and the level of its block.
-    value: Option<(Value, usize)>,
+struct Placement {
+    /// The value that is in scope.
+    value: Option<Built>,
     /// The outermost level at which the program computed it, and the location that it had.
     home: Option<(usize, Loc)>,
 }
@@ -40,14 +48,14 @@ struct Level {
     /// Where a value goes that its current statement is to see.
     point: Point,
     /// What each term that has been given a value here had before.
-    undo: Vec<(Term, Option<(Value, usize)>)>,
+    undo: Vec<(Term, Option<Built>)>,
 }
 
 struct Builder<'a> {
     ir: &'a mut Ir,
     facts: &'a Facts,
     fast_math: ArithFlags,
-    places: Vec<Place>,
+    placements: Vec<Placement>,
     levels: Vec<Level>,
     /// The blocks that hold all that is to go.
     old: Vec<Block>,
@@ -61,30 +69,30 @@ impl Builder<'_> {
     }
 
     fn bind(&mut self, term: Term, value: Value, level: usize) {
-        let place = &mut self.places[term.index()];
-        self.levels[level].undo.push((term, place.value.replace((value, level))));
+        let placement = &mut self.placements[term.index()];
+        self.levels[level].undo.push((term, placement.value.replace(Built { value, level })));
     }
 
     /// The value of a term, built where the program had it or else where it is needed.
     fn value(&mut self, term: Term, loc: Loc) -> Value {
-        if let Some((value, _)) = self.places[term.index()].value {
+        if let Some(Built { value, .. }) = self.placements[term.index()].value {
             return value;
         }
         let mut pending: SmallVec<[_; 16]> = smallvec![(term, self.level(), loc)];
         while let Some(&(term, wanted, loc)) = pending.last() {
-            let place = self.places[term.index()];
+            let placement = self.placements[term.index()];
             let args = self.facts.args(term);
             let (wanted, own) =
-                place.home.unwrap_or((if args.is_empty() { 0 } else { wanted }, loc));
-            let known = |arg: &Term| self.places[arg.index()].value;
-            if place.value.is_some() {
+                placement.home.unwrap_or((if args.is_empty() { 0 } else { wanted }, loc));
+            let known = |arg: &Term| self.placements[arg.index()].value;
+            if placement.value.is_some() {
                 pending.pop();
             } else if let Some(&missing) = args.iter().find(|it| known(it).is_none()) {
                 pending.push((missing, wanted, loc));
             } else {
                 let mut level = wanted;
                 let mut values = Values::new();
-                for (value, at) in args.iter().filter_map(known) {
+                for Built { value, level: at } in args.iter().filter_map(known) {
                     level = level.max(at);
                     values.push(value);
                 }
@@ -99,17 +107,11 @@ impl Builder<'_> {
                 pending.pop();
             }
         }
-        self.places[term.index()].value.expect("it has just been built").0
+        self.placements[term.index()].value.expect("it has just been built").value
     }
 
     /// Fills a block, and returns the value that it is to yield, which has the type `yielded`.
-    fn block(
-        &mut self,
-        block: Block,
-        plan: Plan,
-        loc: Loc,
-        yielded: Option<Type>,
-    ) -> Option<Value> {
+    fn fill(&mut self, block: Block, plan: Plan, loc: Loc, yielded: Option<Type>) -> Option<Value> {
         self.levels.push(Level { point: Point::End(block), undo: Vec::new() });
         let level = self.level();
         for (index, &arg) in plan.args.iter().enumerate() {
@@ -117,13 +119,13 @@ impl Builder<'_> {
         }
         let mut written = plan.written;
         written.retain(|&(term, loc)| {
-            let home = &mut self.places[term.index()].home;
+            let home = &mut self.placements[term.index()].home;
             let is_new = home.is_none() && !self.facts.args(term).is_empty();
             *home = if is_new { Some((level, loc)) } else { *home };
             is_new
         });
-        for step in plan.steps {
-            self.step(block, step);
+        for stmt in plan.stmts {
+            self.stmt(block, stmt);
         }
         let mut value = plan.value.map(|it| self.value(it, loc));
         self.ir.set_cursor(Point::End(block));
@@ -133,48 +135,50 @@ impl Builder<'_> {
             value = yielded.map(|_| end.result(self.ir));
         }
         for (term, before) in self.levels.pop().into_iter().flat_map(|it| it.undo).rev() {
-            self.places[term.index()].value = before;
+            self.placements[term.index()].value = before;
         }
-        written.iter().for_each(|it| self.places[it.0.index()].home = None);
+        written.iter().for_each(|it| self.placements[it.0.index()].home = None);
         value
     }
 
-    fn step(&mut self, block: Block, step: Step) {
-        let args: Values = step.args.iter().map(|&it| self.value(it, step.loc)).collect();
+    fn stmt(&mut self, block: Block, stmt: Stmt) {
+        let args: Values = stmt.args.iter().map(|&it| self.value(it, stmt.loc)).collect();
         let level = self.level();
         let ir = &mut *self.ir;
         ir.set_cursor(Point::End(block));
-        ir.set_cursor_loc(step.loc);
-        let op = match step.op {
+        ir.set_cursor_loc(stmt.loc);
+        let op = match stmt.op {
             Some(op) => {
                 ir.move_op(op, Point::End(block));
                 ir.set_operands(op, &args);
                 op
             }
-            None if step.role == Role::Fork => Fork::build(ir, step.bodies.len()).into(),
+            None if stmt.role == Role::Fork => Fork::build(ir, stmt.bodies.len()).into(),
             None => If::build(ir, args[0], None).into(),
         };
-        step.alignment.into_iter().for_each(|it| set_alignment(ir, op, it));
-        self.passive.extend(step.role.is_passive().then_some(op));
+        set_alignment(ir, op, stmt.alignment);
+        if stmt.role.is_passive() {
+            self.passive.push(op);
+        }
         let yielded = self.ir.result_types(op).first().copied();
-        let yielded = yielded.or((step.role == Role::Assert).then_some(Type::I32));
+        let yielded = yielded.or((stmt.role == Role::Assert).then_some(Type::I32));
         self.levels[level].point = Point::Before(op);
-        for (index, body) in step.bodies.into_iter().enumerate() {
+        for (index, body) in stmt.bodies.into_iter().enumerate() {
             let region = self.ir.region(op, index);
             let graveyard = self.ir.block_region(self.old[0]);
             if let Some(old) = self.ir.entry_block(region) {
                 self.ir.move_block(old, graveyard, None);
                 self.old.push(old);
             }
-            if step.role != Role::If || index == 0 || yielded.is_some() || !body.is_idle() {
+            if stmt.role != Role::If || index == 0 || yielded.is_some() || !body.is_idle() {
                 let types = Types::from_iter(body.args.iter().map(|&it| self.facts.ty(it)));
                 let inner = self.ir.append_block(region, &types);
-                let value = self.block(inner, body, step.loc, yielded);
+                let value = self.fill(inner, body, stmt.loc, yielded);
                 Yield::build(self.ir, value.as_slice());
             }
         }
         self.levels[level].point = Point::End(block);
-        for (index, &result) in step.results.iter().enumerate() {
+        for (index, &result) in stmt.results.iter().enumerate() {
             self.bind(result, self.ir.result(op, index), level);
         }
     }

@@ -1,16 +1,16 @@
-//! The rules for loads and stores: 31 to 37, and 44.
+//! The rules for loads and stores.
 
-use xopt_facts::{Kind, Term};
+use xopt_facts::{Term, TermKind};
 use xopt_ir::constraints::TypeConstraint;
 use xopt_ir::prelude::*;
 
-use super::plan::{Plan, Role, Step, Terms};
-use super::{State, Walk};
+use super::Walk;
+use super::plan::{Plan, Role, Stmt, Terms};
 use crate::vocabulary::UNDEF;
-use crate::{Provide, Query, alignment};
+use crate::{Alignment, Provide, Query, alignment};
 
 /// Reads that are looked past, from a store to the one before it.
-const READS_BETWEEN: usize = 16;
+const MAX_READS_BETWEEN: usize = 16;
 
 /// Counts that rise, along every path, wherever memory may change.
 #[derive(Clone, Copy, Default)]
@@ -54,32 +54,37 @@ impl Walk<'_> {
     }
 
     /// The alignment of a ramp's base, if it says more than the op does.
-    fn tighter_alignment(&mut self, op: Op, index: Term) -> Option<(i64, i64)> {
+    fn tighter_alignment(&mut self, op: Op, index: Term) -> Option<Alignment> {
         let count = self.facts.ty(index).lane_count() as i64;
-        let base = (self.facts.kind(index) == Kind::Ramp).then(|| self.facts.as_ramp(index))??.0;
+        if self.facts.kind(index) != TermKind::Ramp {
+            return None;
+        }
+        let (base, _) = self.facts.as_ramp(index)?;
         let (modulus, remainder) = match self.facts.bounds(base).alignment() {
             (0, constant) => (count, constant.rem_euclid(count)),
             found => found,
         };
-        (modulus > alignment(self.ir, op).map_or(1, |it| it.0)).then_some((modulus, remainder))
+        let claimed = alignment(self.ir, op).map_or(1, |it| it.modulus);
+        (modulus > claimed).then_some(Alignment { modulus, remainder })
     }
 
     /// Takes away the mask that is operand `at`, if all its lanes are one constant, and gives that.
-    fn unmask(&mut self, step: &mut Step, at: usize) -> Option<bool> {
-        let value = step.args.get(at).map_or(Some(true), |&mask| self.facts.truth(mask))?;
-        step.args.truncate(at);
+    fn unmask(&mut self, stmt: &mut Stmt, at: usize) -> Option<bool> {
+        let value = stmt.args.get(at).map_or(Some(true), |&mask| self.facts.truth(mask))?;
+        stmt.args.truncate(at);
         Some(value)
     }
 
-    pub(super) fn read(&mut self, mut step: Step, op: Op, plan: &mut Plan) {
+    /// Decides a load's mask, and gives equal reads with no write between them one value.
+    pub(super) fn read(&mut self, mut stmt: Stmt, op: Op, plan: &mut Plan) {
         let ir = self.ir;
-        let is_flat = step.role == Role::Load;
+        let is_flat = stmt.role == Role::Load;
         let result = ir.result(op, 0);
         let callee = ir.cast::<Query>(op).map(|it| it.callee(ir));
         let ty = ir.ty(result);
         if is_flat {
-            match self.unmask(&mut step, 2) {
-                Some(true) if self.is_outside(step.args[0], step.args[1]) => {
+            match self.unmask(&mut stmt, 2) {
+                Some(true) if self.is_outside(stmt.args[0], stmt.args[1]) => {
                     return plan.cut_short();
                 }
                 Some(false) if crate::Numbers::admits(ty) => {
@@ -87,60 +92,61 @@ impl Walk<'_> {
                     self.terms.insert(result, zero);
                     return;
                 }
-                Some(false) => step.args.push(self.facts.int(Type::I1, 0)),
-                _ => step.alignment = self.tighter_alignment(op, step.args[1]),
+                Some(false) => stmt.args.push(self.facts.int(Type::I1, 0)),
+                _ => stmt.alignment = self.tighter_alignment(op, stmt.args[1]),
             }
         }
-        let State { facts, reads, versions, available, order, terms, .. } = &mut self.state;
-        let version = if callee.is_some() { versions.descriptors } else { versions.buffers };
-        let access = Access { is_flat, callee, ty, args: step.args.clone(), version };
-        let leaf = *reads.entry(access).or_insert_with(|| facts.leaf(ty));
-        terms.insert(result, leaf);
-        if available.insert(leaf) {
-            order.push(leaf);
-            step.results.push(leaf);
-            self.keep(step, plan);
+        let Versions { buffers, descriptors } = self.versions;
+        let version = if callee.is_some() { descriptors } else { buffers };
+        let access = Access { is_flat, callee, ty, args: stmt.args.clone(), version };
+        let leaf = *self.reads.entry(access).or_insert_with(|| self.facts.leaf(ty));
+        self.terms.insert(result, leaf);
+        if !self.available.contains_key(&leaf) {
+            self.available.insert(leaf, ());
+            stmt.results.push(leaf);
+            self.keep(stmt, plan);
         }
     }
 
-    pub(super) fn write(&mut self, mut step: Step, op: Op, plan: &mut Plan) {
+    /// Drops a write that changes nothing, and makes an `if` of a mask that is alike in all lanes.
+    pub(super) fn write(&mut self, mut stmt: Stmt, op: Op, plan: &mut Plan) {
         if let Some(provide) = self.ir.cast::<Provide>(op) {
             self.versions.write();
-            let values = &step.args[2 + provide.rank(self.ir) as usize..];
-            if self.facts.as_int(step.args[1]) != Some(0)
+            let values = &stmt.args[2 + provide.rank(self.ir) as usize..];
+            if self.facts.as_int(stmt.args[1]) != Some(0)
                 && !values.iter().all(|&it| self.is_undef(it))
             {
-                self.keep(step, plan);
+                self.keep(stmt, plan);
             }
             return;
         }
-        let (value, buffer, index) = (step.args[0], step.args[1], step.args[2]);
-        match self.unmask(&mut step, 3) {
-            _ if self.is_undef(value) || self.stores_what_is_there(&step) => return,
+        let [value, buffer, index] = [0, 1, 2].map(|at| stmt.args[at]);
+        match self.unmask(&mut stmt, 3) {
+            _ if self.is_undef(value) || self.stores_what_is_there(&stmt) => return,
             Some(false) => return,
             Some(true) if self.is_outside(buffer, index) => return plan.cut_short(),
-            _ => step.alignment = self.tighter_alignment(op, index),
+            _ => stmt.alignment = self.tighter_alignment(op, index),
         }
         self.versions.write();
-        self.drop_overwritten(&step, plan);
-        let Some(condition) = step.args.get(3).and_then(|&mask| self.facts.as_splat(mask)) else {
-            return self.keep(step, plan);
+        self.drop_overwritten(&stmt, plan);
+        let Some(condition) = stmt.args.get(3).and_then(|&mask| self.facts.as_splat(mask)) else {
+            return self.keep(stmt, plan);
         };
-        step.args.truncate(3);
-        let mut branch = Step::new(Role::If, None, step.loc, smallvec![condition]);
+        stmt.args.truncate(3);
+        let mut branch = Stmt::new(Role::If, None, stmt.loc, smallvec![condition]);
         branch.bodies = vec![Plan::default(), Plan::default()];
-        self.keep(step, &mut branch.bodies[0]);
+        self.keep(stmt, &mut branch.bodies[0]);
         self.has_moved = true;
         self.keep(branch, plan);
     }
 
     fn is_undef(&self, term: Term) -> bool {
-        matches!(self.facts.kind(term), Kind::Apply(UNDEF, _))
+        matches!(self.facts.kind(term), TermKind::Apply(UNDEF, _))
     }
 
     /// Whether the value was loaded from the same place, with no mask or the same one, and nothing
     /// has been written since.
-    fn stores_what_is_there(&self, store: &Step) -> bool {
+    fn stores_what_is_there(&self, store: &Stmt) -> bool {
         let ty = self.facts.ty(store.args[0]);
         let version = self.versions.buffers;
         [&store.args[1..3], &store.args[1..]].into_iter().any(|args| {
@@ -149,11 +155,12 @@ impl Walk<'_> {
         })
     }
 
-    fn drop_overwritten(&self, store: &Step, plan: &mut Plan) {
+    /// Drops the last store, if this one overwrites it before anything can have read it.
+    fn drop_overwritten(&self, store: &Stmt, plan: &mut Plan) {
         let buffer = store.args[1];
-        let is_elsewhere = |step: &Step| match step.role {
+        let is_elsewhere = |stmt: &Stmt| match stmt.role {
             Role::Load | Role::Read => {
-                let both = [buffer, step.args[0]];
+                let both = [buffer, stmt.args[0]];
                 let is_whole =
                     |&it: &Term| self.facts.ty(it).is_memref() && self.facts.args(it).is_empty();
                 both[0] != both[1]
@@ -162,14 +169,14 @@ impl Walk<'_> {
             }
             role => role == Role::Query,
         };
-        let skipped =
-            plan.steps.iter().rev().take(READS_BETWEEN).take_while(|it| is_elsewhere(it)).count();
-        if let Some(at) = plan.steps.len().checked_sub(skipped + 1)
-            && plan.steps[at].role == Role::Store
-            && plan.steps[at].args[1..] == store.args[1..]
-            && self.facts.ty(plan.steps[at].args[0]) == self.facts.ty(store.args[0])
+        let latest = plan.stmts.iter().rev().take(MAX_READS_BETWEEN);
+        let skipped = latest.take_while(|it| is_elsewhere(it)).count();
+        if let Some(at) = plan.stmts.len().checked_sub(skipped + 1)
+            && plan.stmts[at].role == Role::Store
+            && plan.stmts[at].args[1..] == store.args[1..]
+            && self.facts.ty(plan.stmts[at].args[0]) == self.facts.ty(store.args[0])
         {
-            plan.steps.remove(at);
+            plan.stmts.remove(at);
         }
     }
 }

@@ -4,7 +4,6 @@ use rustc_hash::FxHashMap;
 use xopt_facts::Term;
 use xopt_ir::prelude::*;
 
-#[derive(Default)]
 pub(super) struct Numbering {
     /// The results of expressions, which nearly all values are, by the slot of their op.
     expressions: Vec<Option<Term>>,

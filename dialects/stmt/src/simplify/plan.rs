@@ -66,7 +66,7 @@ impl Role {
     }
 }
 
-pub(super) struct Step {
+pub(super) struct Stmt {
     pub(super) role: Role,
     /// The op that is kept for it. An `if` or a `fork` may be new.
     pub(super) op: Option<Op>,
@@ -75,12 +75,12 @@ pub(super) struct Step {
     pub(super) results: Terms,
     pub(super) bodies: Vec<Plan>,
     /// What a load or a store is to claim, if that is new.
-    pub(super) alignment: Option<(i64, i64)>,
+    pub(super) alignment: Option<Alignment>,
 }
 
-impl Step {
-    pub(super) fn new(role: Role, op: Option<Op>, loc: Loc, args: Terms) -> Step {
-        Step { role, op, loc, args, results: Terms::new(), bodies: Vec::new(), alignment: None }
+impl Stmt {
+    pub(super) fn new(role: Role, op: Option<Op>, loc: Loc, args: Terms) -> Stmt {
+        Stmt { role, op, loc, args, results: Terms::new(), bodies: Vec::new(), alignment: None }
     }
 
     /// Whether a run may end in it, or wait in it for ever.
@@ -90,21 +90,20 @@ impl Step {
     }
 
     /// Whether two statements are the same but for their bodies.
-    pub(super) fn has_head_of(&self, other: &Step, ir: &Ir) -> bool {
-        let signature =
-            |step: &Step| step.op.filter(|_| step.role != Role::If).map(|it| ir.fingerprint(it));
+    pub(super) fn has_head_of(&self, other: &Stmt, ir: &Ir) -> bool {
+        let signature = |stmt: &Stmt| stmt.op.map(|op| ir.fingerprint(op));
         (self.role, &self.args, self.alignment) == (other.role, &other.args, other.alignment)
-            && signature(self) == signature(other)
+            && (self.role == Role::If || signature(self) == signature(other))
     }
 
     /// Whether two statements do the same. Their results may differ only if neither is used.
-    pub(super) fn equals(&self, other: &Step, ir: &Ir) -> bool {
+    pub(super) fn equals(&self, other: &Stmt, ir: &Ir) -> bool {
         let is_unused =
-            |step: &Step| step.op.is_some_and(|op| !ir.results(op).any(|it| ir.is_used(it)));
+            |stmt: &Stmt| stmt.op.is_some_and(|op| !ir.results(op).any(|it| ir.is_used(it)));
         let same_bodies = |(a, b): (&Plan, &Plan)| {
-            (&a.args, a.value, a.is_cut_short, a.steps.len())
-                == (&b.args, b.value, b.is_cut_short, b.steps.len())
-                && a.steps.iter().zip(&b.steps).all(|(a, b)| a.equals(b, ir))
+            (&a.args, a.value, a.is_cut_short, a.stmts.len())
+                == (&b.args, b.value, b.is_cut_short, b.stmts.len())
+                && a.stmts.iter().zip(&b.stmts).all(|(a, b)| a.equals(b, ir))
         };
         self.has_head_of(other, ir)
             && (self.results == other.results || is_unused(self) && is_unused(other))
@@ -122,11 +121,11 @@ impl Step {
 #[derive(Default)]
 pub(super) struct Plan {
     pub(super) args: Terms,
-    pub(super) steps: Vec<Step>,
+    pub(super) stmts: Vec<Stmt>,
     pub(super) value: Option<Term>,
     /// The expressions that the program computes here. They stay here, and keep their names.
     pub(super) written: Vec<(Term, Loc)>,
-    /// What follows the steps is never reached.
+    /// What follows the statements is never reached.
     pub(super) is_cut_short: bool,
     pub(super) may_stop: bool,
     /// It has a `let` that is found by its name, so no statement may join or leave its end.
@@ -134,56 +133,53 @@ pub(super) struct Plan {
 }
 
 impl Plan {
-    pub(super) fn of(step: Step) -> Plan {
+    pub(super) fn of(stmt: Stmt) -> Plan {
         let mut plan = Plan::default();
-        plan.push(step);
+        plan.push(stmt);
         plan
     }
 
-    pub(super) fn push(&mut self, step: Step) {
+    pub(super) fn push(&mut self, stmt: Stmt) {
         if !self.is_cut_short {
-            self.may_stop |= step.may_stop();
-            self.binds_name |= step.role == Role::Let;
-            self.steps.push(step);
+            self.may_stop |= stmt.may_stop();
+            self.binds_name |= stmt.role == Role::Let;
+            self.stmts.push(stmt);
         }
     }
 
     pub(super) fn append(&mut self, other: Plan) {
         self.written.extend(other.written);
-        other.steps.into_iter().for_each(|step| self.push(step));
+        other.stmts.into_iter().for_each(|stmt| self.push(stmt));
         if other.is_cut_short {
             self.cut_short();
         }
     }
 
-    /// Notes that the end is never reached. Nor then is anything after the last step that may stop.
+    /// Notes that the end is never reached. Nor then is anything after the last statement that may stop.
     pub(super) fn cut_short(&mut self) {
-        while self.steps.pop_if(|step| !step.may_stop()).is_some() {}
-        (self.is_cut_short, self.value) = (true, None);
+        while self.stmts.pop_if(|stmt| !stmt.may_stop()).is_some() {}
+        self.is_cut_short = true;
+        self.value = None;
     }
 
     pub(super) fn is_unreachable(&self) -> bool {
-        self.is_cut_short && self.steps.is_empty()
+        self.is_cut_short && self.stmts.is_empty()
     }
 
     /// Whether it is a no-op.
     pub(super) fn is_idle(&self) -> bool {
         !self.is_cut_short
-            && self.steps.iter().rev().all(|it| it.role.is_passive() || it.role == Role::Let)
+            && self.stmts.iter().rev().all(|it| it.role.is_passive() || it.role == Role::Let)
     }
 
-    /// Its step, if it is nothing but one of this role.
-    pub(super) fn only(&self, role: Role) -> Option<&Step> {
-        match &self.steps[..] {
-            [step] if step.role == role && step.results.is_empty() && !self.is_cut_short => {
-                Some(step)
-            }
-            _ => None,
-        }
+    /// Its statement, if it is nothing but one of this role.
+    pub(super) fn only(&self, role: Role) -> Option<&Stmt> {
+        let [stmt] = &self.stmts[..] else { return None };
+        (stmt.role == role && stmt.results.is_empty() && !self.is_cut_short).then_some(stmt)
     }
 
     pub(super) fn may_mention(&self, facts: &Facts, leaves: &[Term]) -> bool {
         self.value.is_some_and(|it| facts.may_mention(it, leaves))
-            || self.steps.iter().any(|it| it.may_mention(facts, leaves))
+            || self.stmts.iter().any(|it| it.may_mention(facts, leaves))
     }
 }

@@ -1,6 +1,6 @@
 //! Reads all that looks like a call.
 
-use xopt_facts::{Kind, Number};
+use xopt_facts::{Number, TermKind};
 use xopt_func::{Call, Func};
 use xopt_ir::prelude::*;
 
@@ -24,12 +24,15 @@ impl<'a> Reader<'a> {
             }
         }
         args.extend(self.list(")", Self::expression)?);
-        if let Some(value) = self.built_in(name, stated, &args)? {
+        let ty = stated.unwrap_or(Type::I32);
+        if let Some(value) = self.built_in(name, ty, &args)? {
             return Ok(value);
         }
-        let ty = stated.unwrap_or(Type::I32);
         Ok(match (name.text, &args[..]) {
-            (array, _) if self.survey.arrays.contains(array) || self.names.is_argument(array) => {
+            (array, _)
+                if self.survey.arrays.contains(array)
+                    || self.names.arguments.contains_key(array) =>
+            {
                 let array = self.memory(name)?;
                 let element = stated.map_or_else(|| self.element(name, array), Ok)?;
                 let count = args.first().map_or(1, |&it| self.ir.ty(it).lane_count());
@@ -41,7 +44,7 @@ impl<'a> Reader<'a> {
             ("unreachable", []) => Unreachable::build(self.ir_at(name), ty).result(&self.ir),
             ("alloca", &[bytes]) => Alloca::build(self.ir_at(name), bytes, ty).result(&self.ir),
             (callee, _) if intrinsics::is_pure(callee) => {
-                self.make(name, Kind::Apply(INTRINSIC, callee.into()), ty, &args)
+                self.make(name, TermKind::Apply(INTRINSIC, callee.into()), ty, &args)
             }
             (callee, _) if intrinsics::is_query(callee) => {
                 Query::build(self.ir_at(name), callee.into(), &args, ty).result(&self.ir)
@@ -51,40 +54,31 @@ impl<'a> Reader<'a> {
     }
 
     /// An operator that is written as a call.
-    fn built_in(
-        &mut self,
-        name: Token,
-        stated: Option<Type>,
-        args: &[Value],
-    ) -> Result<Option<Value>> {
+    fn built_in(&mut self, name: Token, stated: Type, args: &[Value]) -> Result<Option<Value>> {
         let first = args.first().map_or(Type::I32, |&it| self.ir.ty(it));
         let repeated =
             |count: usize| self.vector(name, first, first.lane_count().saturating_mul(count));
         let reduction = name.text.strip_prefix("vector_reduce_");
         let reduction = REDUCTIONS.iter().find(|it| Some(it.0.keyword()) == reduction);
         let (kind, ty, args) = match (name.text, args) {
-            ("min", &[a, b]) => return self.binary(name, Kind::Min, [a, b]).map(Some),
-            ("max", &[a, b]) => return self.binary(name, Kind::Max, [a, b]).map(Some),
-            ("select", &[_, yes, _]) => (Kind::Select, self.ir.ty(yes), args),
-            ("likely", [_]) => (Kind::Likely { innermost: false }, first, args),
-            ("likely_if_innermost", [_]) => (Kind::Likely { innermost: true }, first, args),
+            ("min", &[a, b]) => return self.binary(name, TermKind::Min, [a, b]).map(Some),
+            ("max", &[a, b]) => return self.binary(name, TermKind::Max, [a, b]).map(Some),
+            ("select", &[_, yes, _]) => (TermKind::Select, self.ir.ty(yes), args),
+            ("likely", [_]) => (TermKind::Likely { innermost: false }, first, args),
+            ("likely_if_innermost", [_]) => (TermKind::Likely { innermost: true }, first, args),
             ("ramp", &[_, _, count]) => {
-                (Kind::Ramp, repeated(self.count(name, count)?)?, &args[..2])
+                (TermKind::Ramp, repeated(self.count(name, count)?)?, &args[..2])
             }
             ("min" | "max" | "select" | "likely" | "likely_if_innermost" | "ramp", _) => {
-                return self.error(
-                    name,
-                    format_args!("'{}' cannot take {} operands", name.text, args.len()),
-                );
+                let text = format_args!("'{}' cannot take {} operands", name.text, args.len());
+                return self.error(name, text);
             }
             ("concat_vectors" | "interleave_vectors" | "slice_vectors" | "extract_element", _)
             | ("shuffle", _) => return self.shuffle(name, args).map(Some),
-            (_, [_]) if let Some(&(_, by)) = reduction => {
-                (Kind::Reduce(by), stated.unwrap_or(Type::I32), args)
-            }
-            (text, [_]) if let Some(ty) = parse_type(text) => (Kind::Cast, ty, args),
+            (_, [_]) if let Some(&(_, by)) = reduction => (TermKind::Reduce(by), stated, args),
+            (text, [_]) if let Some(ty) = parse_type(text) => (TermKind::Cast, ty, args),
             (text, [_]) if let Some(Ok(count)) = text.strip_prefix('x').map(str::parse) => {
-                (Kind::Broadcast, repeated(count)?, args)
+                (TermKind::Broadcast, repeated(count)?, args)
             }
             _ => return Ok(None),
         };
@@ -133,32 +127,32 @@ impl<'a> Reader<'a> {
     /// Reads the message of an assertion, and the parenthesis after it.
     pub(super) fn message(&mut self, assert: Assert) -> Result {
         self.fill(self.ir.region(assert, 0), &[], |it, _| it.expression().map(Some))?;
-        self.expect(")")
+        self.expect(")").map(drop)
     }
 
     fn require(&mut self, name: Token, condition: Value) -> Result<Value> {
         let assert = Assert::build(self.ir_at(name), condition);
         let value = self.expression()?;
-        self.expect(",")?;
-        self.message(assert).map(|()| value)
+        self.expect(",")?.message(assert)?;
+        Ok(value)
     }
 
     fn if_then_else(&mut self, name: Token, condition: Value) -> Result<Value> {
         let op = If::build(self.ir_at(name), condition, Some(Type::I32));
         let result = self.ir.result(op, 0);
-        self.fill(self.ir.region(op, 0), &[], |it, _| {
-            let value = it.expression()?;
-            it.ir.set_type(result, it.ir.ty(value));
+        self.fill(self.ir.region(op, 0), &[], |reader, _| {
+            let value = reader.expression()?;
+            reader.ir.set_type(result, reader.ir.ty(value));
             Ok(Some(value))
         })?;
         let ty = self.ir.ty(result);
-        self.fill(self.ir.region(op, 1), &[], |it, _| match crate::Numbers::admits(ty) {
-            true if it.peek(0).text == ")" => {
-                Ok(Some(it.constant(Number::Int(0).fit(ty).kind(), ty)))
+        self.fill(self.ir.region(op, 1), &[], |reader, _| {
+            if crate::Numbers::admits(ty) && reader.peek(0).text == ")" {
+                return Ok(Some(reader.constant(Number::Int(0).fit(ty).kind(), ty)));
             }
-            _ => it.expect(",").and_then(|()| it.typed(ty)).map(Some),
+            reader.expect(",")?.typed(ty).map(Some)
         })?;
-        self.expect(")").map(|()| result)
+        self.expect(")").map(|_| result)
     }
 
     /// A call with effects. Each signature that a name is called with gets a declaration.
@@ -166,7 +160,7 @@ impl<'a> Reader<'a> {
         // The type of a buffer may still change, and a callee only gets its address.
         let args = Vec::from_iter(args.iter().map(|&arg| {
             if self.ir.ty(arg).is_memref() {
-                self.make(Token { text: "", ..name }, Kind::Cast, super::void_pointer(), &[arg])
+                self.make(Token { text: "", ..name }, TermKind::Cast, super::void_pointer(), &[arg])
             } else {
                 arg
             }

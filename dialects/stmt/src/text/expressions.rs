@@ -1,32 +1,30 @@
 //! Reads operators, literals and loads.
 
-use xopt_facts::{Class as Arithmetic, Kind, Number, with_lanes};
+use xopt_facts::{Class, Number, TermKind, bools_like, with_lanes};
 use xopt_ir::prelude::*;
 
-use super::lexer::{Class, Token};
+use super::lexer::{Token, TokenKind};
 use super::reader::Reader;
-use super::{parse_type, spell, void_pointer};
+use super::{parse_type, syntax, void_pointer};
 use crate::vocabulary::{self, ADDRESS, REINTERPRET, STRING, nameless};
-use crate::{Load, Numbers, bools_like, is_pointer, set_alignment};
+use crate::{Alignment, Load, Numbers, is_pointer, set_alignment};
 
-/// An index, with the alignment that is claimed for it.
-pub(super) type Subscript = (Value, Option<(i64, i64)>);
-
-fn operator(text: &str) -> Option<(u8, Kind)> {
-    Some(match text {
-        "||" => (0, Kind::Or),
-        "&&" => (1, Kind::And),
-        "==" => (2, Kind::Eq),
-        "!=" => (2, Kind::Ne),
-        "<" | ">" => (3, Kind::Lt),
-        "<=" | ">=" => (3, Kind::Le),
-        "+" => (4, Kind::Add),
-        "-" => (4, Kind::Sub),
-        "*" => (5, Kind::Mul),
-        "/" => (5, Kind::Div),
-        "%" => (5, Kind::Mod),
-        _ => return None,
-    })
+/// How tightly an infix operator binds, and what it is. `>` and `>=` take their operands reversed.
+fn operator(text: &str) -> Option<(u8, TermKind)> {
+    let kind = match text {
+        ">" => TermKind::Lt,
+        ">=" => TermKind::Le,
+        _ => TermKind::of_infix(text)?,
+    };
+    let level = match kind {
+        TermKind::Or => 0,
+        TermKind::And => 1,
+        TermKind::Eq | TermKind::Ne => 2,
+        TermKind::Lt | TermKind::Le => 3,
+        TermKind::Add | TermKind::Sub => 4,
+        _ => 5,
+    };
+    Some((level, kind))
 }
 
 /// The value and the type of a literal without its sign.
@@ -40,11 +38,11 @@ fn literal(text: &str) -> Option<(Number, Type)> {
         _ => (text, Type::F64),
     };
     let is_real = digits.contains('.') || matches!(digits, "nan" | "inf");
-    Some((Number::Real(digits.parse().ok().filter(|_| is_real)?), ty))
+    is_real.then_some((Number::Real(digits.parse().ok()?), ty))
 }
 
 impl<'a> Reader<'a> {
-    pub(super) fn make(&mut self, token: Token, kind: Kind, ty: Type, args: &[Value]) -> Value {
+    pub(super) fn make(&mut self, token: Token, kind: TermKind, ty: Type, args: &[Value]) -> Value {
         vocabulary::build(self.ir_at(token), kind, ty, args)
     }
 
@@ -57,12 +55,11 @@ impl<'a> Reader<'a> {
     pub(super) fn typed(&mut self, wanted: Type) -> Result<Value> {
         let start = self.peek(0);
         let value = self.expression()?;
-        match self.ir.ty(value) {
-            ty if ty == wanted => Ok(value),
-            ty => {
-                self.error(start, format_args!("expected {}, found {}", spell(wanted), spell(ty)))
-            }
+        if self.ir.ty(value) != wanted {
+            let [wanted, found] = [wanted, self.ir.ty(value)].map(syntax);
+            return self.error(start, format_args!("expected {wanted}, found {found}"));
         }
+        Ok(value)
     }
 
     fn operators(&mut self, mut left: Value, loosest: u8) -> Result<Value> {
@@ -77,15 +74,20 @@ impl<'a> Reader<'a> {
         Ok(left)
     }
 
-    pub(super) fn binary(&mut self, token: Token, kind: Kind, args: [Value; 2]) -> Result<Value> {
+    pub(super) fn binary(
+        &mut self,
+        token: Token,
+        kind: TermKind,
+        args: [Value; 2],
+    ) -> Result<Value> {
         let [a, b] = args.map(|it| self.ir.ty(it));
         let suits = match kind {
-            Kind::And | Kind::Or => a == b && a.lane() == Type::I1,
+            TermKind::And | TermKind::Or => a == b && a.lane() == Type::I1,
             _ if kind.is_comparison() && is_pointer(a) => is_pointer(b),
             _ => a == b && Numbers::admits(a),
         };
         if !suits {
-            let (a, b) = (spell(a), spell(b));
+            let [a, b] = [a, b].map(syntax);
             return self.error(token, format_args!("'{}' cannot take {a} and {b}", token.text));
         }
         Ok(self.make(token, kind, if kind.is_comparison() { bools_like(a) } else { a }, &args))
@@ -93,10 +95,8 @@ impl<'a> Reader<'a> {
 
     /// Reads `let NAME = VALUE`, and binds the name.
     pub(super) fn binding(&mut self) -> Result<(Token<'a>, Value)> {
-        self.expect("let")?;
-        let name = self.name()?;
-        self.expect("=")?;
-        let value = self.expression()?;
+        let name = self.expect("let")?.name()?;
+        let value = self.expect("=")?.expression()?;
         self.bind_let(name, value);
         Ok((name, value))
     }
@@ -105,11 +105,10 @@ impl<'a> Reader<'a> {
     pub(super) fn let_body(&mut self, scope: usize) -> Result<Value> {
         let mut open = Vec::new();
         loop {
-            self.expect("in")?;
-            self.skip_lines();
+            self.expect("in")?.skip_lines();
             if self.peek(0).text == "(" && self.peek(1).text == "let" {
                 self.at += 1;
-                open.push(self.names.scope());
+                open.push(self.names.bound.scope());
             } else if self.peek(0).text != "let" {
                 break;
             }
@@ -118,17 +117,16 @@ impl<'a> Reader<'a> {
         let mut value = self.expression()?;
         for inner in open.into_iter().rev() {
             self.expect(")")?;
-            self.names.leave(inner);
+            self.names.bound.leave(inner);
             value = self.operators(value, 0)?;
         }
-        self.names.leave(scope);
+        self.names.bound.leave(scope);
         Ok(value)
     }
 
     pub(super) fn parenthesized(&mut self) -> Result<Value> {
-        self.expect("(")?;
-        let value = self.expression()?;
-        self.expect(")").map(|()| value)
+        let value = self.expect("(")?.expression()?;
+        self.expect(")").map(|_| value)
     }
 
     fn primary(&mut self) -> Result<Value> {
@@ -142,10 +140,10 @@ impl<'a> Reader<'a> {
             ("!", _) => {
                 self.at += 1;
                 let value = self.primary()?;
-                return Ok(self.make(start, Kind::Not, self.ir.ty(value), &[value]));
+                return Ok(self.make(start, TermKind::Not, self.ir.ty(value), &[value]));
             }
-            ("let", next) if next.class == Class::Name => {
-                let scope = self.names.scope();
+            ("let", next) if next.kind == TokenKind::Name => {
+                let scope = self.names.bound.scope();
                 self.binding()?;
                 return self.let_body(scope);
             }
@@ -154,53 +152,56 @@ impl<'a> Reader<'a> {
                     return self.error(self.peek(2), "expected a type");
                 };
                 self.at += 3;
-                self.expect(">")?;
-                let value = self.parenthesized()?;
+                let value = self.expect(">")?.parenthesized()?;
                 return Ok(self.make(start, nameless(REINTERPRET), ty, &[value]));
             }
             _ => {}
         }
-        let stated = (start.class == Class::Type).then(|| parse_type(start.text)).flatten();
+        let stated = (start.kind == TokenKind::Type).then(|| parse_type(start.text)).flatten();
         self.at += usize::from(stated.is_some());
-        if let Some(ty) = stated.filter(|_| self.peek(0).text == "(") {
+        if self.peek(0).text == "("
+            && let Some(ty) = stated
+        {
             let value = self.parenthesized()?;
-            return Ok(self.make(start, Kind::Cast, ty, &[value]));
+            return Ok(self.make(start, TermKind::Cast, ty, &[value]));
         }
         let is_negative = self.eat("-");
         let token = self.peek(0);
         self.at += 1;
-        let is_word = token.class == Class::Name;
-        match (token.class, self.peek(0).text) {
-            (Class::Name, "(") if !is_negative => self.call(token, stated),
-            (Class::Name, "[") if !is_negative => self.load(token, stated),
-            (Class::Name | Class::Number, _) if let Some((number, ty)) = literal(token.text) => {
-                self.number(token, number, is_negative, stated.unwrap_or(ty))
+        let is_word = token.kind == TokenKind::Name;
+        match (token.kind, self.peek(0).text) {
+            (TokenKind::Name, "(") if !is_negative => self.call(token, stated),
+            (TokenKind::Name, "[") if !is_negative => self.load(token, stated),
+            (TokenKind::Name | TokenKind::Number, _)
+                if let Some((number, ty)) = literal(token.text) =>
+            {
+                let number = match number {
+                    Number::Int(int) if is_negative => Number::Int(-int),
+                    Number::Real(real) if is_negative => Number::Real(-real),
+                    _ => number,
+                };
+                self.number(token, number, stated.unwrap_or(ty))
             }
-            _ if is_negative || token.class == Class::Number => {
+            _ if is_negative || token.kind == TokenKind::Number => {
                 self.error(token, "expected a number")
             }
-            (Class::String, _) => {
+            (TokenKind::String, _) => {
                 let text = Ident::new(&token.text[1..token.text.len() - 1]);
-                Ok(self.make(token, Kind::Apply(STRING, text), void_pointer(), &[]))
+                Ok(self.make(token, TermKind::Apply(STRING, text), void_pointer(), &[]))
             }
             _ if let Some(function) = token.text.strip_prefix("::") => {
                 let ty = stated.unwrap_or_else(void_pointer);
-                Ok(self.make(token, Kind::Apply(ADDRESS, function.into()), ty, &[]))
+                Ok(self.make(token, TermKind::Apply(ADDRESS, function.into()), ty, &[]))
             }
             _ if is_word => self.variable(token, stated),
             _ => self.error(token, "expected an expression"),
         }
     }
 
-    fn number(&mut self, token: Token, number: Number, negate: bool, ty: Type) -> Result<Value> {
-        let number = match number {
-            Number::Int(int) if negate => Number::Int(-int),
-            Number::Real(real) if negate => Number::Real(-real),
-            _ => number,
-        };
-        let class = Arithmetic::of(ty);
-        if class != Arithmetic::Real && !(class.is_int() && number.fit(ty) == number) {
-            return self.error(token, format_args!("{} cannot hold this number", spell(ty)));
+    fn number(&mut self, token: Token, number: Number, ty: Type) -> Result<Value> {
+        let class = Class::of(ty);
+        if class != Class::Real && !(class.is_int() && number.fit(ty) == number) {
+            return self.error(token, format_args!("{} cannot hold this number", syntax(ty)));
         }
         self.ir_at(token);
         Ok(self.constant(number.fit(ty).kind(), ty))
@@ -215,18 +216,16 @@ impl<'a> Reader<'a> {
         parsed.or_else(|_| self.error(token, "expected an integer"))
     }
 
-    pub(super) fn subscript(&mut self) -> Result<Subscript> {
-        self.expect("[")?;
-        let index = self.expression()?;
+    /// An index, and the alignment that is claimed for it.
+    pub(super) fn subscript(&mut self) -> Result<(Value, Option<Alignment>)> {
+        let index = self.expect("[")?.expression()?;
         let mut alignment = None;
         if self.eat("aligned") {
-            self.expect("(")?;
-            let modulus = self.integer()?;
-            self.expect(",")?;
-            alignment = Some((modulus, self.integer()?));
+            let modulus = self.expect("(")?.integer()?;
+            alignment = Some(Alignment { modulus, remainder: self.expect(",")?.integer()? });
             self.expect(")")?;
         }
-        self.expect("]").map(|()| (index, alignment))
+        self.expect("]").map(|_| (index, alignment))
     }
 
     fn load(&mut self, name: Token<'a>, stated: Option<Type>) -> Result<Value> {
@@ -237,7 +236,7 @@ impl<'a> Reader<'a> {
         let ty = self.vector(name, element, self.ir.ty(index).lane_count())?;
         self.access(buffer, 1, Some(element));
         let load = Load::build(self.ir_at(name), buffer, index, mask, ty);
-        alignment.into_iter().for_each(|it| set_alignment(&mut self.ir, load.into(), it));
+        set_alignment(&mut self.ir, load.into(), alignment);
         Ok(load.result(&self.ir))
     }
 
@@ -246,6 +245,6 @@ impl<'a> Reader<'a> {
         if count == 1 || (2..=super::MAX_LANES).contains(&count) && Numbers::admits(ty) {
             return Ok(with_lanes(ty, count));
         }
-        self.error(token, format_args!("there is no vector of {count} {}", spell(ty.lane())))
+        self.error(token, format_args!("there is no vector of {count} {}", syntax(ty.lane())))
     }
 }

@@ -3,7 +3,7 @@
 use super::parse_type;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Class {
+pub(super) enum TokenKind {
     Name,
     Number,
     String,
@@ -18,7 +18,7 @@ pub(super) enum Class {
 
 #[derive(Clone, Copy)]
 pub(super) struct Token<'a> {
-    pub(super) class: Class,
+    pub(super) kind: TokenKind,
     pub(super) text: &'a str,
     pub(super) offset: usize,
 }
@@ -71,30 +71,30 @@ pub(super) fn tokens(text: &str) -> Vec<Token<'_>> {
                 && (rest.starts_with("module name=")
                     || rest.starts_with("buffer ") && line().ends_with("{...}"))
         };
-        let (class, length) = match first {
+        let (kind, length) = match first {
             '/' if rest.starts_with("//") => {
                 offset += line().len();
                 continue;
             }
             '\r' => {
-                tokens.push(Token { class: Class::Symbol, text: "\n", offset });
+                tokens.push(Token { kind: TokenKind::Symbol, text: "\n", offset });
                 offset += if rest.starts_with("\r\n") { 2 } else { 1 };
                 continue;
             }
-            'm' | 'b' if is_header() => (Class::Header, line().len()),
-            '"' if let Some(length) = string_length(rest) => (Class::String, length),
-            '(' if let Some(length) = type_length(rest) => (Class::Type, length),
-            '0'..='9' => (Class::Number, number_length(rest)),
-            'a'..='z' | 'A'..='Z' | '_' | '$' | ':' => (Class::Name, run(rest, is_name_byte)),
+            'm' | 'b' if is_header() => (TokenKind::Header, line().len()),
+            '"' if let Some(length) = string_length(rest) => (TokenKind::String, length),
+            '(' if let Some(length) = type_length(rest) => (TokenKind::Type, length),
+            '0'..='9' => (TokenKind::Number, number_length(rest)),
+            'a'..='z' | 'A'..='Z' | '_' | '$' | ':' => (TokenKind::Name, run(rest, is_name_byte)),
             _ if matches!(rest.get(..2), Some("&&" | "||" | "<=" | ">=" | "==" | "!=")) => {
-                (Class::Symbol, 2)
+                (TokenKind::Symbol, 2)
             }
-            _ => (Class::Symbol, first.len_utf8()),
+            _ => (TokenKind::Symbol, first.len_utf8()),
         };
-        tokens.push(Token { class, text: &rest[..length], offset });
+        tokens.push(Token { kind, text: &rest[..length], offset });
         offset += length;
     }
-    tokens.push(Token { class: Class::End, text: "", offset });
+    tokens.push(Token { kind: TokenKind::End, text: "", offset });
     tokens
 }
 

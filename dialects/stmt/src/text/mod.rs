@@ -66,10 +66,10 @@ fn parse_type(text: &str) -> Option<Type> {
 }
 
 /// The converse of [`parse_type`].
-fn spell(ty: Type) -> String {
+fn syntax(ty: Type) -> String {
     let code = match ty.lane().float_format() {
         _ if ty.is_memref() => return "(void *)".into(),
-        _ if let Some(handle) = Handle::of(ty) => return format!("({})", handle.spelling()),
+        _ if let Some(handle) = Handle::of(ty) => return format!("({})", handle.c_type()),
         Some(FloatFormat::BF16) => "bfloat",
         Some(_) => "float",
         None if Class::sign(ty) == Sign::Signed => "int",

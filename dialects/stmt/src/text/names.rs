@@ -1,67 +1,17 @@
 //! What names stand for, and the types that the text leaves to their uses.
 
-use rustc_hash::{FxHashMap, FxHashSet};
 use xopt_ir::LocKind;
 use xopt_ir::prelude::*;
 
 use super::lexer::Token;
 use super::reader::Reader;
-use super::{let_name, spell, void_pointer};
+use super::{let_name, syntax, void_pointer};
 use crate::is_pointer;
-
-#[derive(Default)]
-pub(super) struct Names<'a> {
-    entry: Option<Block>,
-    bound: FxHashMap<&'a str, Value>,
-    /// Each binding that is in force, with the one that it hides.
-    hidden: Vec<(&'a str, Option<Value>)>,
-    arguments: FxHashMap<&'a str, Value>,
-    order: Vec<&'a str>,
-    /// Arguments and arrays that have not been used.
-    pub(super) untyped: FxHashSet<Value>,
-    /// What was last stored in each buffer. `None` is a tuple.
-    pub(super) stored: FxHashMap<Value, Option<Type>>,
-}
-
-impl<'a> Names<'a> {
-    pub(super) fn new(entry: Block) -> Self {
-        Names { entry: Some(entry), ..Names::default() }
-    }
-
-    pub(super) fn entry(&self) -> Block {
-        self.entry.expect("a function is being read")
-    }
-
-    pub(super) fn arguments(&self) -> &[&'a str] {
-        &self.order
-    }
-
-    pub(super) fn is_argument(&self, name: &str) -> bool {
-        self.arguments.contains_key(name)
-    }
-
-    pub(super) fn scope(&self) -> usize {
-        self.hidden.len()
-    }
-
-    pub(super) fn bind(&mut self, name: &'a str, value: Value) {
-        self.hidden.push((name, self.bound.insert(name, value)));
-    }
-
-    pub(super) fn leave(&mut self, scope: usize) {
-        for (name, hidden) in self.hidden.drain(scope..).rev() {
-            match hidden {
-                Some(value) => self.bound.insert(name, value),
-                None => self.bound.remove(name),
-            };
-        }
-    }
-}
 
 impl<'a> Reader<'a> {
     pub(super) fn add_argument(&mut self, name: Token<'a>) -> Value {
         let loc = self.loc(name);
-        let value = self.ir.add_arg(self.names.entry(), Type::I32, loc);
+        let value = self.ir.add_arg(self.entry(), Type::I32, loc);
         self.names.arguments.insert(name.text, value);
         self.names.order.push(name.text);
         self.names.untyped.insert(value);
@@ -71,7 +21,7 @@ impl<'a> Reader<'a> {
     /// Puts the arguments after the declared ones in the order of their names. That of their first uses
     /// would change when the function is simplified.
     pub(super) fn sort_free_names(&mut self, declared: usize) {
-        let entry = self.names.entry();
+        let entry = self.entry();
         let count = self.names.order.len();
         self.names.order[declared..].sort_unstable();
         for name in &self.names.order[declared..] {
@@ -91,7 +41,7 @@ impl<'a> Reader<'a> {
             let named = LocKind::Name { name: name.text.into(), child: self.ir.loc(op) };
             self.ir.set_loc(op, Loc::new(named));
         }
-        self.names.bind(name.text, value);
+        self.names.bound.insert(name.text, value);
     }
 
     /// The value of a name. One that is free becomes an argument.
@@ -111,7 +61,7 @@ impl<'a> Reader<'a> {
         let ty = self.ir.ty(value);
         match stated.or((!is_bound && !is_pointer(ty)).then_some(Type::I32)) {
             Some(other) if other != ty && !(is_pointer(other) && is_pointer(ty)) => {
-                let (here, before) = (spell(other), spell(ty));
+                let [here, before] = [other, ty].map(syntax);
                 self.error(name, format_args!("'{}' is {here} here, but was {before}", name.text))
             }
             _ => Ok(value),
@@ -124,11 +74,10 @@ impl<'a> Reader<'a> {
         if self.names.untyped.contains(&value) {
             self.ir.set_type(value, void_pointer());
         }
-        if is_pointer(self.ir.ty(value)) {
-            Ok(value)
-        } else {
-            self.error(name, format_args!("'{}' is not a buffer", name.text))
+        if !is_pointer(self.ir.ty(value)) {
+            return self.error(name, format_args!("'{}' is not a buffer", name.text));
         }
+        Ok(value)
     }
 
     /// Notes an access. An argument or array is a memref while all accesses to it are alike.
@@ -153,12 +102,12 @@ impl<'a> Reader<'a> {
             return self.error(name, "the text does not say which part of the tuple is read");
         }
         let is_bound = self.names.bound.contains_key(name.text);
-        let element = (ty.is_memref().then(|| ty.element()))
+        let known = (ty.is_memref().then(|| ty.element()))
             .or(self.survey.elements.get(name.text).copied())
             .or(stored.flatten())
             .or((!is_bound).then_some(Type::I32));
         let text =
             format_args!("the text does not give the type of the elements of '{}'", name.text);
-        element.map_or_else(|| self.error(name, text), Ok)
+        known.map_or_else(|| self.error(name, text), Ok)
     }
 }

@@ -7,13 +7,15 @@ use xopt_func::Func;
 use xopt_ir::prelude::*;
 
 use super::lexer::is_name_byte;
-use super::print_expressions::is_atom;
-use super::{LOOPS, let_name, spell};
-use crate::vocabulary::describe;
+use super::{LOOPS, let_name, syntax};
+use crate::scoped_map::ScopedMap;
+use crate::vocabulary::{ADDRESS, STRING, UNDEF, describe};
 use crate::*;
+use xopt_facts::TermKind;
 
 /// Operators inside one another in one expression. Deeper ones get a `let`.
-const DEEPEST: usize = 48;
+const MAX_DEPTH: usize = 48;
+const MAX_INDENT: usize = 80;
 
 /// Writes a module as Halide's text. An op that Halide does not have is an error.
 pub fn emit(ir: Ir) -> Result<String> {
@@ -31,36 +33,33 @@ pub(super) fn foreign(ir: &Ir, op: Op) -> Diagnostic {
     ir.error(op, "cannot be written in Halide's text")
 }
 
+/// Whether an operator is a literal, which is written at each use.
+fn is_atom(kind: TermKind) -> bool {
+    kind.number().is_some() || matches!(kind, TermKind::Apply(STRING | ADDRESS | UNDEF, _))
+}
+
 /// The names of one function.
 #[derive(Default)]
 pub(super) struct Scope {
-    pub(super) names: FxHashMap<Value, String>,
+    pub(super) names: ScopedMap<Value, String>,
     /// Arguments, whose types are stated wherever they are used.
     pub(super) arguments: FxHashSet<Value>,
-    /// The ops that are written where they are used.
-    pub(super) inlined: FxHashSet<Op>,
     /// What each name in scope stands for.
-    owners: FxHashMap<String, Value>,
-    undo: Vec<Undo>,
+    owners: ScopedMap<String, Value>,
     fresh: usize,
-}
-
-enum Undo {
-    Owner(String, Option<Value>),
-    Name(Value, Option<String>),
 }
 
 impl Scope {
     fn bind(&mut self, value: Value, name: &str) {
-        self.undo.push(Undo::Owner(name.into(), self.owners.insert(name.into(), value)));
-        self.undo.push(Undo::Name(value, self.names.insert(value, name.into())));
+        self.owners.insert(name.into(), value);
+        self.names.insert(value, name.into());
     }
 
-    /// Names a value as is wished, unless that would hide another.
-    pub(super) fn declare(&mut self, value: Value, wish: Option<Ident>) -> String {
-        let is_name = |it: &String| {
-            it.bytes().all(is_name_byte)
-                && it.starts_with(|it: char| it.is_alphabetic() || it == '_')
+    /// The name that is wished for, unless that would hide another.
+    fn unused_name(&mut self, wish: Option<Ident>) -> String {
+        let is_name = |name: &String| {
+            let is_first = |it: char| it.is_alphabetic() || it == '_';
+            name.bytes().all(is_name_byte) && name.starts_with(is_first)
         };
         let wish = wish.map(|it| it.to_string()).filter(is_name);
         let mut name = wish.clone().unwrap_or_default();
@@ -69,23 +68,22 @@ impl Scope {
                 wish.as_ref().map_or("t".into(), |it| format!("{it}$")) + &self.fresh.to_string();
             self.fresh += 1;
         }
+        name
+    }
+
+    fn declare(&mut self, value: Value, wish: Option<Ident>) -> String {
+        let name = self.unused_name(wish);
         self.bind(value, &name);
         name
     }
 
-    pub(super) fn mark(&self) -> usize {
-        self.undo.len()
+    pub(super) fn mark(&self) -> [usize; 2] {
+        [self.names.scope(), self.owners.scope()]
     }
 
-    pub(super) fn leave(&mut self, mark: usize) {
-        for undo in self.undo.drain(mark..).rev() {
-            match undo {
-                Undo::Owner(name, Some(value)) => _ = self.owners.insert(name, value),
-                Undo::Owner(name, None) => _ = self.owners.remove(&name),
-                Undo::Name(value, Some(name)) => _ = self.names.insert(value, name),
-                Undo::Name(value, None) => _ = self.names.remove(&value),
-            }
-        }
+    pub(super) fn leave(&mut self, [names, owners]: [usize; 2]) {
+        self.names.leave(names);
+        self.owners.leave(owners);
     }
 }
 
@@ -103,7 +101,7 @@ impl Printer<'_> {
     }
 
     fn line(&mut self) -> &mut Self {
-        self.out.extend(std::iter::repeat_n(' ', self.indent.min(80)));
+        self.out.extend(std::iter::repeat_n(' ', self.indent.min(MAX_INDENT)));
         self
     }
 
@@ -137,9 +135,10 @@ impl Printer<'_> {
 
     /// The ops of a block that are written by themselves. The others go where they are used: those
     /// with one use, and with no write on the way if they read.
-    pub(super) fn roots(&mut self, block: Block) -> Vec<Op> {
+    pub(super) fn roots(&self, block: Block) -> Vec<Op> {
         let ir = self.ir;
         let mut roots = Vec::new();
+        // For each op, how many writes follow the statement that it is in, and how deep it is there.
         let mut places = FxHashMap::<Op, (usize, usize)>::default();
         let mut writes = 0;
         for op in std::iter::successors(ir.last_op(block), |&it| ir.prev_op(it)) {
@@ -150,22 +149,22 @@ impl Printer<'_> {
             let reads = ir.is::<Load>(op) || ir.is::<Read>(op) || ir.is::<Query>(op);
             let is_expression = kind.is_some() || reads || ir.is::<Alloca>(op);
             writes += usize::from(!is_expression);
-            let result = ir.results(op).next().filter(|&it| is_expression && ir.has_one_use(it));
-            let user = result.filter(|_| let_name(ir.loc(op)).is_none()).and_then(|it| {
-                let user = ir.users(it).next()?;
-                (buffer_of(ir, user) != Some(it)).then_some(user)
-            });
+            let can_inline = is_expression && let_name(ir.loc(op)).is_none();
+            let result = ir.results(op).next().filter(|&it| can_inline && ir.has_one_use(it));
+            let user = result.and_then(|it| ir.users(it).next());
+            let user = user.filter(|&user| buffer_of(ir, user) != result);
             // What only computes may also go into a body that runs once. No read can follow it there.
             let owner = |it| ir.parent_op(it).filter(|&it| kind.is_some() && !ir.is::<For>(it));
             let inside = |it| places.contains_key(&owner(it)?).then_some((usize::MAX, 0));
             match user.and_then(|it| places.get(&it).copied().or_else(|| inside(it))) {
-                Some((then, depth)) if depth < DEEPEST && (!reads || then == writes) => {
+                Some((then, depth)) if depth < MAX_DEPTH && (!reads || then == writes) => {
                     places.insert(op, (then, depth + 1));
-                    self.scope.inlined.insert(op);
                 }
                 _ => {
                     places.insert(op, (writes, 0));
-                    roots.extend((!ir.has_trait(op, Trait::Terminator)).then_some(op));
+                    if !ir.has_trait(op, Trait::Terminator) {
+                        roots.push(op);
+                    }
                 }
             }
         }
@@ -175,15 +174,11 @@ impl Printer<'_> {
 
     fn statements(&mut self, block: Block) -> Result {
         let roots = self.roots(block);
-        self.lines(&roots)
-    }
-
-    fn lines(&mut self, roots: &[Op]) -> Result {
         let mark = self.scope.mark();
         if roots.is_empty() {
             self.line().text("0\n");
         }
-        for &op in roots {
+        for op in roots {
             self.line().statement(op)?;
             self.text("\n");
         }
@@ -201,12 +196,9 @@ impl Printer<'_> {
 
     /// Writes `let NAME = VALUE`.
     pub(super) fn binding(&mut self, op: Op) -> Result {
-        let value = self.ir.result(op, 0);
-        let mark = self.scope.mark();
-        let name = self.scope.declare(value, let_name(self.ir.loc(op)));
-        self.scope.leave(mark);
-        self.text(format_args!("let {name} = ")).operator(op, false)?;
-        self.scope.bind(value, &name);
+        let name = self.scope.unused_name(let_name(self.ir.loc(op)));
+        self.text(format_args!("let {name} = ")).operator(op)?;
+        self.scope.bind(self.ir.result(op, 0), &name);
         Ok(())
     }
 
@@ -221,15 +213,12 @@ impl Printer<'_> {
                 self.out.truncate(self.out.trim_end().len());
                 return Ok(());
             }
-            let mark = self.scope.mark();
-            let alias = self.scope.declare(hidden, None);
-            self.scope.leave(mark);
+            let alias = self.scope.unused_name(None);
             self.text(format_args!("let {alias} = ")).value(hidden)?.text("\n").line();
             self.scope.bind(hidden, &alias);
         }
         self.text(format_args!("let {name} = ")).value(value)?;
-        let before = self.scope.owners.insert(name.clone(), value);
-        self.scope.undo.push(Undo::Owner(name, before));
+        self.scope.owners.insert(name, value);
         Ok(())
     }
 
@@ -266,14 +255,12 @@ impl Printer<'_> {
         let ir = self.ir;
         self.text("if (").value(op.condition(ir))?.text(")").braces(op.then(ir))?;
         let Some(otherwise) = op.otherwise(ir) else { return Ok(()) };
-        match self.roots(otherwise)[..] {
-            [only]
-                if let Some(inner) = ir.cast::<If>(only).filter(|it| it.result(ir).is_none()) =>
-            {
-                self.text(" else ").conditional(inner)
-            }
-            _ => self.text(" else").braces(otherwise),
+        if let [only] = self.roots(otherwise)[..]
+            && let Some(inner) = ir.cast::<If>(only).filter(|it| it.result(ir).is_none())
+        {
+            return self.text(" else ").conditional(inner);
         }
+        self.text(" else").braces(otherwise)
     }
 
     fn allocate(&mut self, op: Allocate) -> Result {
@@ -281,7 +268,7 @@ impl Printer<'_> {
         let buffer = op.result(self.ir);
         let name = self.scope.declare(buffer, Some(op.label(ir)));
         let element = ir.ty(buffer).element();
-        self.text(format_args!("allocate {name}[{} * ", spell(element))).operand(op.count(ir))?;
+        self.text(format_args!("allocate {name}[{} * ", syntax(element))).operand(op.count(ir))?;
         self.text("]").placement(op.placement(ir), op.condition(ir))?;
         if let Some(new) = op.custom_new(ir) {
             self.text("\n").line().text(" custom_new { ").value(new)?.text(" }");
@@ -292,30 +279,15 @@ impl Printer<'_> {
         Ok(())
     }
 
-    /// Writes a statement whose body has a named argument, which `head` is given the name of.
-    fn binder(
-        &mut self,
-        op: Op,
-        label: Ident,
-        head: impl FnOnce(&mut Self, &str) -> Result,
-    ) -> Result {
-        let body = self.ir.entry_block(self.ir.region(op, 0)).expect("it has a body");
-        let mark = self.scope.mark();
-        let name = self.scope.declare(self.ir.args(body)[0], Some(label));
-        head(self, &name)?;
-        self.braces(body)?;
-        self.scope.leave(mark);
-        Ok(())
-    }
-
     fn statement(&mut self, op: Op) -> Result {
         let ir = self.ir;
         let label = || ir.attr(op, "label").and_then(Attr::as_string).unwrap_or("".into());
+        let outside = self.scope.mark();
         if let Some(it) = ir.cast::<Allocate>(op) {
             return self.allocate(it);
         } else if let Some(result) = ir.results(op).next() {
             let is_named = ir.is_used(result) || let_name(ir.loc(op)).is_some();
-            return if is_named { self.binding(op) } else { self.operator(op, false) };
+            return if is_named { self.binding(op) } else { self.operator(op) };
         } else if let Some(it) = ir.cast::<Store>(op) {
             self.predicate(it.mask(ir))?.access(op, it.buffer(ir), it.index(ir))?;
             self.text(" = ").value(it.value(ir))?;
@@ -326,24 +298,20 @@ impl Printer<'_> {
             self.predicate(Some(it.mask(ir)))?.name(op, it.array(ir))?.text("(").values(indices)?;
             self.text(") = ").text(open).values(values)?.text(close);
         } else if let Some(it) = ir.cast::<Assert>(op) {
-            self.text("assert(")
-                .value(it.condition(ir))?
-                .text(", ")
-                .lazy(it.message(ir))?
-                .text(")");
+            self.text("assert(").value(it.condition(ir))?.text(", ").lazy(it.message(ir))?;
+            self.text(")");
+            return Ok(());
         } else if let Some(it) = ir.cast::<If>(op) {
             return self.conditional(it);
         } else if let Some(it) = ir.cast::<For>(op) {
             let device = it.device(ir).map_or(String::new(), |it| format!("<{it}>"));
-            return self.binder(op, label(), |p, name| {
-                p.text(format_args!("{}{device} ({name}, ", LOOPS[it.schedule(ir) as usize].0));
-                p.values(&[it.min(ir), it.extent(ir)]).map(|p| _ = p.text(")"))
-            });
+            let name = self.scope.declare(ir.args(it.body(ir))[0], Some(label()));
+            self.text(format_args!("{}{device} ({name}, ", LOOPS[it.schedule(ir) as usize].0));
+            self.values(&[it.min(ir), it.extent(ir)])?.text(")");
         } else if let Some(it) = ir.cast::<Realize>(op) {
-            return self.binder(op, label(), |p, name| {
-                p.text(format_args!("realize {name}")).bounds(&it.bounds(ir))?;
-                p.placement(it.placement(ir), it.condition(ir))
-            });
+            let name = self.scope.declare(ir.args(it.body(ir))[0], Some(label()));
+            self.text(format_args!("realize {name}")).bounds(&it.bounds(ir))?;
+            self.placement(it.placement(ir), it.condition(ir))?;
         } else if let Some(it) = ir.cast::<Prefetch>(op) {
             self.text(format_args!("prefetch {}, {}, {}, ", label(), it.at(ir), it.from(ir)));
             self.bounds(&it.bounds(ir))?;
@@ -356,18 +324,20 @@ impl Printer<'_> {
         } else if let Some(it) = ir.cast::<Atomic>(op) {
             let mutex = it.mutex(ir).map_or(String::new(), |it| format!(", {it}"));
             self.text(format_args!("atomic ({}{mutex})", label()));
+        } else if ir.is::<Fork>(op) {
+            self.text("fork");
+        } else if ir.is::<HoistedStorage>(op) {
+            self.text(format_args!("hoisted_storage ({})", label()));
+        } else if ir.is::<Produce>(op) || ir.is::<Consume>(op) {
+            self.text(if ir.is::<Produce>(op) { "produce " } else { "consume " }).text(label());
         } else {
-            match ir.name(op).as_str().strip_prefix("stmt.") {
-                Some("fork") => self.text("fork"),
-                Some("hoisted_storage") => self.text(format_args!("hoisted_storage ({})", label())),
-                Some(word @ ("produce" | "consume")) => {
-                    self.text(format_args!("{word} {}", label()))
-                }
-                _ => return Err(foreign(ir, op)),
-            };
+            return Err(foreign(ir, op));
         }
-        let mut bodies = ir.regions(op).iter().filter(|_| !ir.is::<Assert>(op));
-        bodies.try_for_each(|&it| ir.entry_block(it).map_or(Ok(()), |body| self.braces(body)))
+        for body in ir.regions(op).iter().filter_map(|&it| ir.entry_block(it)) {
+            self.braces(body)?;
+        }
+        self.scope.leave(outside);
+        Ok(())
     }
 }
 

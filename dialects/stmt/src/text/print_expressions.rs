@@ -1,39 +1,20 @@
 //! Writes expressions.
 
-use xopt_facts::{Kind, Number};
+use xopt_facts::{Number, TermKind};
 use xopt_func::Call;
 use xopt_ir::prelude::*;
 
 use super::print::{Printer, foreign};
-use super::{OVERLOAD, spell};
+use super::{OVERLOAD, syntax};
 use crate::vocabulary::{ADDRESS, REINTERPRET, STRING, UNDEF, describe};
 use crate::*;
 
-/// Whether an operator is a literal, which is written at each use.
-pub(super) fn is_atom(kind: Kind) -> bool {
-    matches!(kind, Kind::Int(_) | Kind::Real(_) | Kind::Apply(STRING | ADDRESS | UNDEF, _))
-}
-
-fn infix(kind: Kind) -> Option<&'static str> {
-    Some(match kind {
-        Kind::Add => " + ",
-        Kind::Sub => " - ",
-        Kind::Mul => "*",
-        Kind::Div => "/",
-        Kind::Mod => " % ",
-        Kind::Eq => " == ",
-        Kind::Ne => " != ",
-        Kind::Lt => " < ",
-        Kind::Le => " <= ",
-        Kind::And => " && ",
-        Kind::Or => " || ",
-        _ => return None,
-    })
-}
+/// More than any float needs.
+const MAX_DECIMALS: usize = 1100;
 
 /// A type as it is stated before a name.
 fn stated(ty: Type) -> String {
-    if is_pointer(ty) { spell(ty) } else { format!("({})", spell(ty)) }
+    if is_pointer(ty) { syntax(ty) } else { format!("({})", syntax(ty)) }
 }
 
 /// The same, or nothing for the type that is assumed.
@@ -45,8 +26,8 @@ fn prefix(ty: Type) -> String {
 fn literal(number: Number, ty: Type) -> String {
     let Number::Real(real) = number else { return format!("{}{}", prefix(ty), number.to_int()) };
     let keeps = |text: &String| text.parse().is_ok_and(|it| Number::Real(it).fit(ty) == number);
-    let digits = (6..1100).map(|decimals| format!("{real:.decimals$}")).find(keeps);
-    let digits = digits.filter(|_| !real.is_nan()).unwrap_or("nan".into());
+    let digits = (6..MAX_DECIMALS).map(|decimals| format!("{real:.decimals$}")).find(keeps);
+    let digits = digits.unwrap_or("nan".into());
     match ty.float_format() {
         Some(FloatFormat::F32) => digits + "f",
         Some(FloatFormat::F16) => digits + "h",
@@ -56,27 +37,29 @@ fn literal(number: Number, ty: Type) -> String {
 }
 
 impl Printer<'_> {
-    fn write(&mut self, value: Value, is_operand: bool) -> Result<&mut Self> {
+    pub(super) fn value(&mut self, value: Value) -> Result<&mut Self> {
         let ir = self.ir;
         match self.scope.names.get(&value) {
             Some(name) if self.scope.arguments.contains(&value) => {
                 self.out.extend([&prefix(ir.ty(value)), name].map(String::as_str));
             }
             Some(name) => self.out.push_str(name),
-            None => {
-                self.operator(ir.defining_op(value).expect("arguments have names"), is_operand)?
-            }
+            None => self.operator(ir.defining_op(value).expect("arguments have names"))?,
         }
         Ok(self)
     }
 
-    pub(super) fn value(&mut self, value: Value) -> Result<&mut Self> {
-        self.write(value, false)
-    }
-
     /// Writes a value, in parentheses if it has an infix operator.
     pub(super) fn operand(&mut self, value: Value) -> Result<&mut Self> {
-        self.write(value, true)
+        if self.scope.names.contains_key(&value) {
+            return self.value(value);
+        }
+        let op = self.ir.defining_op(value).expect("arguments have names");
+        let kind = describe(self.ir, op);
+        let [open, close] =
+            if kind.and_then(TermKind::infix).is_some() { ["(", ")"] } else { ["", ""] };
+        self.text(open).described(op, kind)?;
+        Ok(self.text(close))
     }
 
     pub(super) fn values(&mut self, values: &[Value]) -> Result<&mut Self> {
@@ -93,7 +76,7 @@ impl Printer<'_> {
 
     pub(super) fn access(&mut self, op: Op, buffer: Value, index: Value) -> Result<&mut Self> {
         self.name(op, buffer)?.text("[").value(index)?;
-        if let Some((modulus, remainder)) = alignment(self.ir, op) {
+        if let Some(Alignment { modulus, remainder }) = alignment(self.ir, op) {
             self.text(format_args!(" aligned({modulus}, {remainder})"));
         }
         Ok(self.text("]"))
@@ -119,7 +102,7 @@ impl Printer<'_> {
             self.text(" in ");
         }
         match last {
-            Some(op) => self.operator(op, false)?,
+            Some(op) => self.operator(op)?,
             None => _ = self.value(value)?,
         }
         self.scope.leave(mark);
@@ -158,60 +141,64 @@ impl Printer<'_> {
     }
 
     /// Writes what an op with one result computes.
-    pub(super) fn operator(&mut self, op: Op, is_operand: bool) -> Result {
+    pub(super) fn operator(&mut self, op: Op) -> Result {
+        self.described(op, describe(self.ir, op))
+    }
+
+    fn described(&mut self, op: Op, kind: Option<TermKind>) -> Result {
         let ir = self.ir;
         let ty = ir.ty(ir.result(op, 0));
         let args = Values::from_iter(ir.operands(op));
-        let Some(kind) = describe(ir, op) else { return self.effect(op, ty, &args) };
+        let Some(kind) = kind else { return self.effect(op, ty, &args) };
         let copies = || ty.lane_count() / ir.ty(args[0]).lane_count();
         let callee = match kind {
             _ if let Some(number) = kind.number() => {
-                match literal(number, ty.lane()) {
-                    lane if ty.is_vector() => {
-                        self.text(format_args!("x{}({lane})", ty.lane_count()))
-                    }
-                    lane => self.text(lane),
-                };
+                let lane = literal(number, ty.lane());
+                self.text(if ty.is_vector() {
+                    format!("x{}({lane})", ty.lane_count())
+                } else {
+                    lane
+                });
                 return Ok(());
             }
-            _ if let Some(symbol) = infix(kind) => {
-                let [open, close] = if is_operand { ["(", ")"] } else { ["", ""] };
-                self.text(open).operand(args[0])?.text(symbol).operand(args[1])?.text(close);
-                return Ok(());
+            _ if let Some(symbol) = kind.infix() => {
+                let space = if matches!(kind, TermKind::Mul | TermKind::Div) { "" } else { " " };
+                self.operand(args[0])?.out.extend([space, symbol, space]);
+                return self.operand(args[1]).map(drop);
             }
-            Kind::Not => return self.text("!").operand(args[0]).map(drop),
+            TermKind::Not => return self.text("!").operand(args[0]).map(drop),
             // A buffer is its address.
-            Kind::Cast if ir.ty(args[0]).is_memref() && spell(ty) == "(void *)" => {
+            TermKind::Cast if ir.ty(args[0]).is_memref() && syntax(ty) == "(void *)" => {
                 return self.value(args[0]).map(drop);
             }
-            Kind::Apply(STRING, text) => {
+            TermKind::Apply(STRING, text) => {
                 self.text(format_args!("\"{text}\""));
                 return Ok(());
             }
-            Kind::Apply(ADDRESS, name) => {
+            TermKind::Apply(ADDRESS, name) => {
                 self.text(stated(ty)).text("::").text(name);
                 return Ok(());
             }
-            Kind::Shuffle(indices) => {
+            TermKind::Shuffle(indices) => {
                 return self.shuffle(&args, indices).map(|it| _ = it.text(")"));
             }
-            Kind::Ramp => {
+            TermKind::Ramp => {
                 self.text("ramp(").values(&args)?.text(format_args!(", {})", copies()));
                 return Ok(());
             }
-            Kind::Min => "min".into(),
-            Kind::Max => "max".into(),
-            Kind::Select => "select".into(),
-            Kind::Cast => spell(ty),
-            Kind::Broadcast => format!("x{}", copies()),
-            Kind::Likely { innermost: true } => prefix(ty) + "likely_if_innermost",
-            Kind::Likely { .. } => prefix(ty) + "likely",
-            Kind::Reduce(by) => {
+            TermKind::Min => "min".into(),
+            TermKind::Max => "max".into(),
+            TermKind::Select => "select".into(),
+            TermKind::Cast => syntax(ty),
+            TermKind::Broadcast => format!("x{}", copies()),
+            TermKind::Likely { innermost: true } => prefix(ty) + "likely_if_innermost",
+            TermKind::Likely { .. } => prefix(ty) + "likely",
+            TermKind::Reduce(by) => {
                 format!("{}vector_reduce_{}", stated(ty), Reduction::of(by).keyword())
             }
-            Kind::Apply(REINTERPRET, _) => format!("reinterpret<{}>", spell(ty)),
-            Kind::Apply(UNDEF, _) => prefix(ty) + "undef",
-            Kind::Apply(_, name) => format!("{}{name}", prefix(ty)),
+            TermKind::Apply(REINTERPRET, _) => format!("reinterpret<{}>", syntax(ty)),
+            TermKind::Apply(UNDEF, _) => prefix(ty) + "undef",
+            TermKind::Apply(_, name) => format!("{}{name}", prefix(ty)),
             _ => return Err(foreign(ir, op)),
         };
         self.text(callee).text("(").values(&args)?.text(")");
@@ -222,9 +209,8 @@ impl Printer<'_> {
     fn effect(&mut self, op: Op, ty: Type, args: &[Value]) -> Result {
         let ir = self.ir;
         if let Some(load) = ir.cast::<Load>(op) {
-            self.text(load.mask(ir).map_or("", |_| "("))
-                .text(stated(ty))
-                .access(op, args[0], args[1])?;
+            let open = if load.mask(ir).is_some() { "(" } else { "" };
+            self.text(open).text(stated(ty)).access(op, args[0], args[1])?;
             if let Some(mask) = load.mask(ir) {
                 self.text(" if ").operand(mask)?.text(")");
             }
@@ -233,7 +219,7 @@ impl Printer<'_> {
             self.text(stated(ty)).name(op, args[0])?.text("(").values(&args[1..])?;
         } else if let Some(it) = ir.cast::<If>(op) {
             self.text(prefix(ty)).text("if_then_else(").value(args[0])?;
-            for arm in it.otherwise(ir).into_iter().chain([it.then(ir)]).rev() {
+            for arm in [it.then(ir)].into_iter().chain(it.otherwise(ir)) {
                 self.text(", ").lazy(arm)?;
             }
         } else {

@@ -1,14 +1,14 @@
 //! Reads a file: its functions, and the tokens that all else is read from.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use xopt_facts::Kind;
+use xopt_facts::TermKind;
 use xopt_func::{Func, Return};
 use xopt_ir::prelude::*;
 use xopt_ir::{Source, limits};
 
-use super::lexer::{Class, Token, ends, tokens};
-use super::names::Names;
+use super::lexer::{Token, TokenKind, ends, tokens};
 use super::{parse_type, scalar_type};
+use crate::scoped_map::ScopedMap;
 use crate::{FREE, HEADER, LINKAGE, NAMES, Yield, vocabulary};
 
 /// Reads the text that Halide 21 prints for a module or a statement.
@@ -27,6 +27,7 @@ pub fn read(source: &Source) -> Result<Ir> {
         ir: Ir::new(),
         survey: Survey::default(),
         names: Names::default(),
+        entry: None,
         constants: FxHashMap::default(),
         callees: FxHashMap::default(),
     };
@@ -50,6 +51,19 @@ pub(super) struct Survey<'a> {
     pub(super) symbols: FxHashMap<&'a str, usize>,
 }
 
+/// The names of the function that is being read.
+#[derive(Default)]
+pub(super) struct Names<'a> {
+    pub(super) bound: ScopedMap<&'a str, Value>,
+    pub(super) arguments: FxHashMap<&'a str, Value>,
+    /// The same, in order.
+    pub(super) order: Vec<&'a str>,
+    /// Arguments and arrays that have not been used.
+    pub(super) untyped: FxHashSet<Value>,
+    /// What was last stored in each buffer. `None` is a tuple.
+    pub(super) stored: FxHashMap<Value, Option<Type>>,
+}
+
 pub(super) struct Reader<'a> {
     source: &'a Source,
     tokens: Vec<Token<'a>>,
@@ -59,7 +73,9 @@ pub(super) struct Reader<'a> {
     pub(super) ir: Ir,
     pub(super) survey: Survey<'a>,
     pub(super) names: Names<'a>,
-    constants: FxHashMap<(Kind, Type), Value>,
+    /// The first block of the function that is being read.
+    entry: Option<Block>,
+    constants: FxHashMap<(TermKind, Type), Value>,
     /// The declaration for each name and signature that is called.
     pub(super) callees: FxHashMap<(&'a str, Type), Func>,
 }
@@ -96,18 +112,18 @@ impl<'a> Reader<'a> {
         is_next
     }
 
-    pub(super) fn expect(&mut self, text: &str) -> Result {
-        match self.eat(text) {
-            true => Ok(()),
-            false if text == "\n" => self.error(self.peek(0), "expected the end of the line"),
-            false => self.error(self.peek(0), format_args!("expected '{text}'")),
+    pub(super) fn expect(&mut self, text: &str) -> Result<&mut Self> {
+        if self.eat(text) {
+            return Ok(self);
         }
+        let wanted = if text == "\n" { "the end of the line".into() } else { format!("'{text}'") };
+        self.error(self.peek(0), format_args!("expected {wanted}"))
     }
 
     pub(super) fn name(&mut self) -> Result<Token<'a>> {
         let token = self.peek(0);
         self.at += 1;
-        if token.class == Class::Name { Ok(token) } else { self.error(token, "expected a name") }
+        if token.kind == TokenKind::Name { Ok(token) } else { self.error(token, "expected a name") }
     }
 
     pub(super) fn skip_lines(&mut self) {
@@ -156,19 +172,19 @@ impl<'a> Reader<'a> {
     ) -> Result {
         let block = self.ir.append_block(region, args);
         let outer = self.ir.cursor();
-        let scope = self.names.scope();
+        let scope = self.names.bound.scope();
         self.ir.set_cursor(Point::End(block));
         let value = self.nested(|it| read(it, block))?;
         Yield::build(&mut self.ir, value.as_slice());
-        self.names.leave(scope);
+        self.names.bound.leave(scope);
         self.ir.set_cursor(outer);
         Ok(())
     }
 
     /// A constant, of which each function has one copy.
-    pub(super) fn constant(&mut self, kind: Kind, ty: Type) -> Value {
+    pub(super) fn constant(&mut self, kind: TermKind, ty: Type) -> Value {
+        let start = Point::Start(self.entry());
         let ir = &mut self.ir;
-        let start = Point::Start(self.names.entry());
         let build = || ir.at(start, |ir| vocabulary::build(ir, kind, ty, &[]));
         *self.constants.entry((kind, ty)).or_insert_with(build)
     }
@@ -178,8 +194,8 @@ impl<'a> Reader<'a> {
             let [word, next, then, last] = [0, 1, 2, 3].map(|ahead| self.token(at + ahead));
             let starts_line = at == 0 || self.token(at - 1).text == "\n";
             match (word.text, next.text) {
-                _ if word.class != Class::Name => {}
-                ("func", name) if next.class == Class::Name => {
+                _ if word.kind != TokenKind::Name => {}
+                ("func", name) if next.kind == TokenKind::Name => {
                     self.survey.symbols.insert(name, 1);
                 }
                 ("realize", name) if starts_line => _ = self.survey.arrays.insert(name),
@@ -211,7 +227,7 @@ impl<'a> Reader<'a> {
     /// Whether `func NAME (` comes so many tokens ahead. Anywhere else `func` is a name.
     fn is_function(&self, ahead: usize) -> bool {
         let [word, name, open] = [0, 1, 2].map(|it| self.peek(ahead + it));
-        word.text == "func" && name.class == Class::Name && open.text == "("
+        word.text == "func" && name.kind == TokenKind::Name && open.text == "("
     }
 
     fn module(&mut self) -> Result {
@@ -221,20 +237,17 @@ impl<'a> Reader<'a> {
         loop {
             self.skip_lines();
             let first = self.peek(0);
-            if first.class == Class::Header {
+            if first.kind == TokenKind::Header {
                 header.push(first.text);
                 self.at += 1;
-            } else if self.is_function(0) || self.is_function(1) && first.class == Class::Name {
+            } else if self.is_function(0) || self.is_function(1) && first.kind == TokenKind::Name {
                 let linkage = if self.is_function(1) { self.name()?.text } else { "external" };
-                self.expect("func")?;
-                let name = self.name()?;
+                let name = self.expect("func")?.name()?;
                 if !defined.insert(name.text) {
                     return self.error(name, format_args!("'{}' is defined twice", name.text));
                 }
-                self.expect("(")?;
-                let parameters = self.list(")", Self::name)?;
-                self.expect("{")?;
-                self.function(name, linkage, &parameters)?;
+                let parameters = self.expect("(")?.list(")", Self::name)?;
+                self.expect("{")?.function(name, linkage, &parameters)?;
                 self.expect("}")?;
             } else {
                 break;
@@ -248,9 +261,13 @@ impl<'a> Reader<'a> {
             self.ir.set_attr(root, HEADER, Attr::string(header.join("\n")));
         }
         match self.peek(0) {
-            end if end.class == Class::End => Ok(()),
+            end if end.kind == TokenKind::End => Ok(()),
             other => self.error(other, "expected a function or the end of the file"),
         }
+    }
+
+    pub(super) fn entry(&self) -> Block {
+        self.entry.expect("a function is being read")
     }
 
     pub(super) fn top_block(&self) -> Block {
@@ -262,7 +279,8 @@ impl<'a> Reader<'a> {
         let func = Func::build(self.ir_at(name), name.text.into(), Type::function(&[], &[]));
         let entry = self.ir.append_block(func.body(&self.ir), &[]);
         self.ir.set_cursor(Point::End(entry));
-        self.names = Names::new(entry);
+        self.names = Names::default();
+        self.entry = Some(entry);
         self.constants.clear();
         for &parameter in parameters {
             self.add_argument(parameter);
@@ -270,17 +288,14 @@ impl<'a> Reader<'a> {
         self.statements()?;
         self.sort_free_names(parameters.len());
         let ir = &mut self.ir;
-        let names = self.names.arguments();
+        let names = &self.names.order;
         Return::build(ir, &[]);
         func.set_function_type(ir, Type::function(&ir.types_of(ir.args(entry)), &[]));
         ir.set_attr(func, LINKAGE, Attr::string(linkage));
         ir.set_attr(func, NAMES, Attr::array(&Vec::from_iter(names.iter().map(Attr::string))));
-        if names.len() > parameters.len() {
-            ir.set_attr(
-                func,
-                FREE,
-                Attr::from_i64(Type::I64, (names.len() - parameters.len()) as i64),
-            );
+        let free = names.len() - parameters.len();
+        if free > 0 {
+            ir.set_attr(func, FREE, Attr::from_i64(Type::I64, free as i64));
         }
         Ok(())
     }

@@ -1,9 +1,9 @@
 //! Reads statements.
 
-use xopt_facts::Kind;
+use xopt_facts::TermKind;
 use xopt_ir::prelude::*;
 
-use super::lexer::{Class, Token};
+use super::lexer::{Token, TokenKind};
 use super::reader::Reader;
 use super::{LOOPS, parse_type, void_pointer};
 use crate::*;
@@ -24,9 +24,8 @@ impl<'a> Reader<'a> {
     }
 
     fn braces(&mut self) -> Result<Option<Value>> {
-        self.expect("{")?;
-        self.statements()?;
-        self.expect("}").map(|()| None)
+        self.expect("{")?.statements()?;
+        self.expect("}").map(|_| None)
     }
 
     fn body(&mut self, op: impl Into<Op>, region: usize) -> Result {
@@ -40,7 +39,7 @@ impl<'a> Reader<'a> {
         if self.is_write() {
             return self.write(None);
         }
-        let is_named = next.class == Class::Name;
+        let is_named = next.kind == TokenKind::Name;
         self.at += 1;
         match (word.text, next.text) {
             ("let", _) if is_named => {
@@ -52,15 +51,15 @@ impl<'a> Reader<'a> {
                 self.for_loop(word, it.1)
             }
             ("assert", "(") => {
-                let condition = self.expect("(").and_then(|()| self.typed(Type::I1))?;
+                let condition = self.expect("(")?.typed(Type::I1)?;
                 let assert = Assert::build(self.ir_at(word), condition);
-                self.expect(",").and_then(|()| self.message(assert))
+                self.expect(",")?.message(assert)
             }
             ("acquire", "(") => {
-                let semaphore = self.expect("(").and_then(|()| self.expression())?;
-                let count = self.expect(",").and_then(|()| self.typed(Type::I32))?;
+                let semaphore = self.expect("(")?.expression()?;
+                let count = self.expect(",")?.typed(Type::I32)?;
                 let op = Acquire::build(self.ir_at(word), semaphore, count);
-                self.expect(")").and_then(|()| self.body(op, 0))
+                self.expect(")")?.body(op, 0)
             }
             ("produce" | "consume", _) if is_named => self.marker(word),
             ("atomic" | "hoisted_storage", "(" | "{") => self.marker(word),
@@ -73,21 +72,20 @@ impl<'a> Reader<'a> {
             ("allocate", _) if is_named => self.allocate(word),
             ("realize", _) if is_named => self.realize(word),
             ("prefetch", _) if is_named => {
-                let mut name =
-                    || self.name().and_then(|it| self.expect(",").map(|()| it.text.into()));
-                let (label, at, from) = (name()?, name()?, name()?);
-                let bounds = self.bounds()?;
+                let label = self.name()?.text.into();
+                let at = self.expect(",")?.name()?.text.into();
+                let from = self.expect(",")?.name()?.text.into();
+                let bounds = self.expect(",")?.bounds()?;
                 Prefetch::build(self.ir_at(word), &bounds, label, at, from);
                 Ok(())
             }
             ("predicate", "(") => {
                 self.at = self.after_brackets(start + 1);
                 self.skip_lines();
-                if self.is_write() {
-                    self.write(Some(start + 1))
-                } else {
-                    self.error(self.peek(0), "expected a store after the predicate")
+                if !self.is_write() {
+                    return self.error(self.peek(0), "expected a store after the predicate");
                 }
+                self.write(Some(start + 1))
             }
             _ => {
                 self.at = start;
@@ -97,7 +95,7 @@ impl<'a> Reader<'a> {
     }
 
     fn let_statement(&mut self) -> Result {
-        let scope = self.names.scope();
+        let scope = self.names.bound.scope();
         let (name, value) = self.binding()?;
         if self.peek(0).text == "in" {
             return self.let_body(scope).map(drop);
@@ -107,7 +105,7 @@ impl<'a> Reader<'a> {
         let array = shape.and_then(|it| it.strip_suffix(".min").or(it.strip_suffix(".stride")));
         let array = array.unwrap_or(name.text);
         if self.survey.arrays.contains(array)
-            || self.survey.called.contains(array) && self.names.is_argument(array)
+            || self.survey.called.contains(array) && self.names.arguments.contains_key(array)
         {
             Let::build(self.ir_at(name), name.text.into(), value);
         }
@@ -115,15 +113,15 @@ impl<'a> Reader<'a> {
     }
 
     fn conditional(&mut self, word: Token) -> Result {
-        let condition = self.expect("(").and_then(|()| self.typed(Type::I1))?;
+        let condition = self.expect("(")?.typed(Type::I1)?;
         let op = If::build(self.ir_at(word), condition, None);
-        self.expect(")")?;
-        self.body(op, 0)?;
-        match self.eat("else") {
-            false => Ok(()),
-            true if self.peek(0).text != "if" => self.body(op, 1),
-            true => self.fill(self.ir.region(op, 1), &[], |it, _| it.statement().map(|()| None)),
+        self.expect(")")?.body(op, 0)?;
+        if !self.eat("else") {
+            return Ok(());
+        } else if self.peek(0).text != "if" {
+            return self.body(op, 1);
         }
+        self.fill(self.ir.region(op, 1), &[], |it, _| it.statement().map(|()| None))
     }
 
     fn for_loop(&mut self, word: Token, schedule: Schedule) -> Result {
@@ -132,15 +130,15 @@ impl<'a> Reader<'a> {
             device = Some(self.name()?.text);
             self.expect(">")?;
         }
-        let name = self.expect("(").and_then(|()| self.name())?;
-        let min = self.expect(",").and_then(|()| self.typed(Type::I32))?;
-        let extent = self.expect(",").and_then(|()| self.typed(Type::I32))?;
+        let name = self.expect("(")?.name()?;
+        let min = self.expect(",")?.typed(Type::I32)?;
+        let extent = self.expect(",")?.typed(Type::I32)?;
         self.expect(")")?;
         let op = For::build(self.ir_at(word), min, extent, schedule, name.text.into());
         self.set_word(op, "device", device);
-        self.fill(self.ir.region(op, 0), &[Type::I32], |it, block| {
-            it.names.bind(name.text, it.ir.args(block)[0]);
-            it.braces()
+        self.fill(self.ir.region(op, 0), &[Type::I32], |reader, block| {
+            reader.names.bound.insert(name.text, reader.ir.args(block)[0]);
+            reader.braces()
         })
     }
 
@@ -188,24 +186,23 @@ impl<'a> Reader<'a> {
     }
 
     fn bounds(&mut self) -> Result<Vec<Value>> {
-        self.expect("(")?;
-        let pair = |it: &mut Self| {
-            let min = it.expect("[").and_then(|()| it.typed(Type::I32))?;
-            let extent = it.expect(",").and_then(|()| it.typed(Type::I32))?;
-            it.expect("]").map(|()| [min, extent])
+        let pair = |reader: &mut Self| {
+            let min = reader.expect("[")?.typed(Type::I32)?;
+            let extent = reader.expect(",")?.typed(Type::I32)?;
+            reader.expect("]").map(|_| [min, extent])
         };
-        Ok(self.list(")", pair)?.concat())
+        Ok(self.expect("(")?.list(")", pair)?.concat())
     }
 
     /// Reads `in Stack if c`, where both parts are optional.
     fn placement(&mut self) -> Result<(Option<&'a str>, Value)> {
         let place = if self.eat("in") { Some(self.name()?.text) } else { None };
-        let condition = if self.eat("if") {
-            self.typed(Type::I1)?
-        } else {
-            self.constant(Kind::Int(1), Type::I1)
-        };
-        Ok((place, condition))
+        Ok((place, self.one_unless("if", Type::I1)?))
+    }
+
+    /// The expression after a word, or 1 if the word is not there.
+    fn one_unless(&mut self, word: &str, ty: Type) -> Result<Value> {
+        if self.eat(word) { self.typed(ty) } else { Ok(self.constant(TermKind::Int(1), ty)) }
     }
 
     /// Moves past `NAME {` on the next line, if that is there.
@@ -222,13 +219,8 @@ impl<'a> Reader<'a> {
             return self.error(self.peek(0), "expected a scalar type");
         };
         self.at += 1;
-        let count = if self.eat("*") {
-            self.typed(Type::I32)?
-        } else {
-            self.constant(Kind::Int(1), Type::I32)
-        };
-        self.expect("]")?;
-        let (place, condition) = self.placement()?;
+        let count = self.one_unless("*", Type::I32)?;
+        let (place, condition) = self.expect("]")?.placement()?;
         let mut new = None;
         let mut delete = None;
         if self.eat_hook("custom_new") {
@@ -237,29 +229,31 @@ impl<'a> Reader<'a> {
         }
         if self.eat_hook("custom_delete") {
             delete = Some(self.name()?.text);
-            ["(", name.text, ")", ";", "}"].iter().try_for_each(|it| self.expect(it))?;
+            ["(", name.text, ")", ";", "}"].iter().try_for_each(|it| self.expect(it).map(drop))?;
         }
         let ty = Type::memref(&[DYNAMIC], element);
         let op = Allocate::build(self.ir_at(word), count, condition, new, name.text.into(), ty);
         self.set_word(op, "placement", place);
         self.set_word(op, "custom_delete", delete);
-        self.names.bind(name.text, op.result(&self.ir));
+        self.names.bound.insert(name.text, op.result(&self.ir));
         Ok(())
     }
 
     fn realize(&mut self, word: Token) -> Result {
-        let (name, bounds, (place, condition)) = (self.name()?, self.bounds()?, self.placement()?);
+        let name = self.name()?;
+        let bounds = self.bounds()?;
+        let (place, condition) = self.placement()?;
         let op = Realize::build(self.ir_at(word), condition, &bounds, name.text.into());
         self.set_word(op, "placement", place);
-        self.fill(self.ir.region(op, 0), &[void_pointer()], |it, block| {
-            it.names.bind(name.text, it.ir.args(block)[0]);
-            it.names.untyped.insert(it.ir.args(block)[0]);
-            it.braces()
+        self.fill(self.ir.region(op, 0), &[void_pointer()], |reader, block| {
+            reader.names.bound.insert(name.text, reader.ir.args(block)[0]);
+            reader.names.untyped.insert(reader.ir.args(block)[0]);
+            reader.braces()
         })
     }
 
     fn is_write(&self) -> bool {
-        self.peek(0).class == Class::Name
+        self.peek(0).kind == TokenKind::Name
             && matches!(self.peek(1).text, "(" | "[")
             && self.token(self.after_brackets(self.at + 1)).text == "="
     }
@@ -281,7 +275,7 @@ impl<'a> Reader<'a> {
         let (indices, alignment) = if is_store {
             self.subscript().map(|(index, alignment)| (vec![index], alignment))?
         } else {
-            (self.expect("(").and_then(|()| self.list(")", Self::expression))?, None)
+            (self.expect("(")?.list(")", Self::expression)?, None)
         };
         self.at = mask_at.unwrap_or(end);
         let mask = mask_at.map(|_| self.parenthesized()).transpose()?;
@@ -292,9 +286,9 @@ impl<'a> Reader<'a> {
         self.names.stored.insert(buffer, element);
         if is_store {
             let store = Store::build(self.ir_at(name), values[0], buffer, indices[0], mask);
-            alignment.into_iter().for_each(|it| set_alignment(&mut self.ir, store.into(), it));
+            set_alignment(&mut self.ir, store.into(), alignment);
         } else {
-            let mask = mask.unwrap_or_else(|| self.constant(Kind::Int(1), Type::I1));
+            let mask = mask.unwrap_or_else(|| self.constant(TermKind::Int(1), Type::I1));
             let rank = indices.len() as u32;
             let items = [indices, values].concat();
             Provide::build(self.ir_at(name), buffer, mask, &items, rank);

@@ -38,6 +38,22 @@ impl IntRange {
         }
     }
 
+    /// The range of a sum under a signedness, unless it may wrap.
+    pub fn checked_add(&self, other: &IntRange, sign: Sign) -> Option<IntRange> {
+        let min = self.min(sign).checked_add(other.min(sign), sign)?;
+        Some(IntRange::new(min, self.max(sign).checked_add(other.max(sign), sign)?, sign))
+    }
+
+    /// The range of a product under a signedness, unless it may wrap.
+    pub fn checked_mul(&self, other: &IntRange, sign: Sign) -> Option<IntRange> {
+        let by = |it| {
+            Some([self.min(sign).checked_mul(it, sign)?, self.max(sign).checked_mul(it, sign)?])
+        };
+        let [[a, b], [c, d]] = [by(other.min(sign))?, by(other.max(sign))?];
+        let min = a.min(&b, sign).min(&c.min(&d, sign), sign);
+        Some(IntRange::new(min, a.max(&b, sign).max(&c.max(&d, sign), sign), sign))
+    }
+
     /// The range after a truncation, or an extension according to `sign`.
     pub fn resize(&self, width: u32, sign: Sign) -> IntRange {
         if width > self.width() {

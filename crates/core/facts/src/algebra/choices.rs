@@ -1,20 +1,22 @@
 //! Minima, maxima and selections.
 
-use xopt_ir::prelude::{SmallVec, smallvec};
+use num_integer::gcd;
+use xopt_ir::prelude::*;
 
-use crate::bounds::gcd;
-use crate::form::Form;
-use crate::{Class, Facts, Kind, Term};
+use crate::TermKind::*;
+use crate::table::Binary;
+use crate::term::Linear;
+use crate::{Class, Facts, Term, TermKind};
 
 /// Levels of minima and maxima that are searched for operands which cannot win.
-const PRUNED: u32 = 3;
+const MAX_PRUNED_DEPTH: u32 = 3;
 
-impl Kind {
+impl TermKind {
     /// Exchanges `Min` and `Max`.
-    pub(super) fn opposite(self) -> Kind {
+    pub(super) fn opposite(self) -> TermKind {
         match self {
-            Kind::Min => Kind::Max,
-            Kind::Max => Kind::Min,
+            Min => Max,
+            Max => Min,
             other => other,
         }
     }
@@ -22,19 +24,19 @@ impl Kind {
 
 impl Facts {
     /// Whether `kind`, which is `Min` or `Max`, is sure to give `a` and not `b`.
-    pub(super) fn wins(&mut self, kind: Kind, a: Term, b: Term) -> bool {
-        if kind == Kind::Min { self.is_at_most(a, b) } else { self.is_at_most(b, a) }
+    pub(super) fn wins(&mut self, kind: TermKind, a: Term, b: Term) -> bool {
+        if kind == Min { self.is_at_most(a, b) } else { self.is_at_most(b, a) }
     }
 
-    pub(super) fn extreme(&mut self, term: Term) -> Option<Term> {
-        let (kind, (a, b)) = (self.kind(term), self.pair(term));
-        if let Some((winner, _)) =
-            [(a, b), (b, a)].into_iter().find(|it| self.wins(kind, it.0, it.1))
-        {
-            return Some(winner);
+    pub(super) fn min_max(&mut self, term: Term) -> Option<Term> {
+        let Binary { kind, a, b, .. } = self.as_binary(term);
+        if self.wins(kind, a, b) {
+            return Some(a);
+        } else if self.wins(kind, b, a) {
+            return Some(b);
         }
         for (tree, rival) in [(a, b), (b, a)] {
-            if let Some(pruned) = self.prune(kind, tree, rival, PRUNED) {
+            if let Some(pruned) = self.prune(kind, tree, rival, MAX_PRUNED_DEPTH) {
                 let result = self.binary(kind, pruned, rival);
                 return Some(self.cheaper(result, Some(term)));
             }
@@ -48,20 +50,20 @@ impl Facts {
     }
 
     /// `tree` without the operands that do not matter in `kind(tree, rival)`, if there are any.
-    fn prune(&mut self, kind: Kind, tree: Term, rival: Term, reach: u32) -> Option<Term> {
+    fn prune(&mut self, kind: TermKind, tree: Term, rival: Term, reach: u32) -> Option<Term> {
         let ty = self.ty(tree);
         let reach = reach.checked_sub(1)?;
         if self.is_sum(tree) && self.node(tree).class == Class::Exact {
-            let form = self.form(tree);
-            let [(atom, 1)] = form.atoms[..] else { return None };
-            if !matches!(self.kind(atom), Kind::Min | Kind::Max) {
+            let expr = self.linear(tree);
+            let [(atom, 1)] = expr.terms()[..] else { return None };
+            if !matches!(self.kind(atom), Min | Max) {
                 return None;
             }
-            let rival = self.plain(&self.form(rival).offset(-form.constant)?, ty)?;
+            let rival = self.plain(&self.linear(rival).offset(-expr.constant)?, ty)?;
             let pruned = self.prune(kind, atom, rival, reach + 1)?;
-            return self.of_form(&self.form(pruned).offset(form.constant)?, ty);
+            return self.of_linear(&self.linear(pruned).offset(expr.constant)?, ty);
         }
-        let inner = Some(self.kind(tree)).filter(|it| matches!(it, Kind::Min | Kind::Max))?;
+        let inner = Some(self.kind(tree)).filter(|it| matches!(it, Min | Max))?;
         let (p, q) = self.pair(tree);
         [(p, q), (q, p)].into_iter().find_map(|(this, other)| {
             if inner == kind && self.wins(kind, rival, this) {
@@ -75,15 +77,17 @@ impl Facts {
     /// Tries to take out of a choice between `a` and `b` what both have: atoms, a constant, a
     /// factor or a sign.
     fn factor(&mut self, best: &mut Term, term: Term, a: Term, b: Term) {
-        let (mut left, mut right) = (self.form(a), self.form(b));
+        let [mut left, mut right] = [a, b].map(|it| self.linear(it));
         let shared = left.filtered(|atom, times| right.coefficient(atom) == times);
-        for &(atom, _) in &shared.atoms {
+        for atom in shared.atoms() {
             (left, right) = (left.without(atom), right.without(atom));
         }
-        let (kind, ty) = (self.kind(term), self.ty(term));
+        let kind = self.kind(term);
+        let ty = self.ty(term);
         let mut offsets: SmallVec<[i64; 3]> = smallvec![0];
-        offsets
-            .extend([&left, &right].iter().filter(|it| !it.atoms.is_empty()).map(|it| it.constant));
+        offsets.extend(
+            [&left, &right].iter().filter(|it| !it.terms().is_empty()).map(|it| it.constant),
+        );
         offsets.sort_unstable();
         offsets.dedup();
         for offset in offsets {
@@ -92,12 +96,12 @@ impl Facts {
             };
             let content =
                 gcd(gcd(left.content(), right.content()), gcd(left.constant, right.constant));
-            let is_negative = left.is_negative() && right.is_negative();
+            let is_negative = left.is_decreasing() && right.is_decreasing();
             let factor = if is_negative { -content.max(1) } else { content.max(1) };
             let is_common = left.constant == 0 && right.constant == 0 && offset != 0;
             // A factor is only worth taking out if it leaves a side without one.
             let is_whole = [left.content(), right.content()].contains(&content.max(1));
-            if shared.atoms.is_empty() && (factor == 1 || !is_whole) && !is_common {
+            if shared.terms().is_empty() && (factor == 1 || !is_whole) && !is_common {
                 continue;
             }
             self.consider(best, |facts| {
@@ -112,23 +116,24 @@ impl Facts {
     }
 
     /// Tries `min(x, y + c * k) / k` for `min(x / k, y / k + c)`.
-    fn common_divisor(&mut self, best: &mut Term, kind: Kind, a: Term, b: Term) {
-        let dividend = |term| -> Option<(Form, Term)> {
-            let form = self.form(term);
-            let [(atom, 1)] = form.atoms[..] else { return None };
-            let (dividend, divisor) = (self.is(atom, Kind::Div)).then(|| self.pair(atom))?;
-            let offset = form.constant.checked_mul(self.as_factor(divisor)?)?;
-            Some((self.form(dividend).offset(offset)?, divisor))
+    fn common_divisor(&mut self, best: &mut Term, kind: TermKind, a: Term, b: Term) {
+        let dividend = |term| -> Option<(Linear, Term)> {
+            let expr = self.linear(term);
+            let [(atom, 1)] = expr.terms()[..] else { return None };
+            let (dividend, divisor) = self.as_pair(atom, Div)?;
+            let offset = expr.constant.checked_mul(self.as_factor(divisor)?)?;
+            Some((self.linear(dividend).offset(offset)?, divisor))
         };
-        let Some(((x, k), (y, other))) = dividend(a).and_then(|it| Some((it, dividend(b)?))) else {
-            return;
-        };
-        if k == other {
+        if let Some((x, k)) = dividend(a)
+            && let Some((y, other)) = dividend(b)
+            && k == other
+        {
             self.consider(best, |facts| {
                 let kind = if facts.as_int(k) < Some(0) { kind.opposite() } else { kind };
-                let (x, y) = (facts.plain(&x, facts.ty(a))?, facts.plain(&y, facts.ty(a))?);
+                let x = facts.plain(&x, facts.ty(a))?;
+                let y = facts.plain(&y, facts.ty(a))?;
                 let inner = facts.binary(kind, x, y);
-                Some(facts.binary(Kind::Div, inner, k))
+                Some(facts.binary(Div, inner, k))
             });
         }
     }
@@ -142,11 +147,10 @@ impl Facts {
         }
         self.given(condition, value, |facts| {
             arms.map(|arm| {
-                if is_related(facts, arm) {
-                    facts.attempt(|it| Some(it.refine_for(arm, condition))).unwrap_or(arm)
-                } else {
-                    arm
+                if !is_related(facts, arm) {
+                    return arm;
                 }
+                facts.attempt(|facts| Some(facts.refine_for(arm, condition))).unwrap_or(arm)
             })
         })
     }
@@ -169,15 +173,13 @@ impl Facts {
         }
         let mut best = term;
         if [a, b] != [yes, no] {
-            self.consider(&mut best, |facts| {
-                Some(facts.apply(Kind::Select, ty, &[condition, a, b]))
-            });
+            self.consider(&mut best, |facts| Some(facts.apply(Select, ty, &[condition, a, b])));
         }
         if ty == self.ty(condition) && (self.as_int(a).is_some() || self.as_int(b).is_some()) {
             let (constant, other) = if self.as_int(a).is_some() { (a, b) } else { (b, a) };
             let is_or = self.as_int(constant) == Some(1);
             let decides = if (constant == a) == is_or { condition } else { self.not(condition) };
-            let logic = self.binary(if is_or { Kind::Or } else { Kind::And }, decides, other);
+            let logic = self.binary(if is_or { Or } else { And }, decides, other);
             best = self.cheaper(logic, Some(best));
         } else if self.node(term).class == Class::Exact {
             self.factor(&mut best, term, yes, no);
@@ -187,19 +189,19 @@ impl Facts {
 
     /// An operator on a selection, as a selection between two uses of the operator.
     pub(super) fn over_select(&mut self, term: Term) -> Option<Term> {
-        let (kind, ty, (a, b)) = (self.kind(term), self.ty(term), self.pair(term));
-        let condition = self.args(if self.is(a, Kind::Select) { a } else { b })[0];
+        let Binary { kind, ty, a, b } = self.as_binary(term);
+        let condition = self.args(if self.is(a, Select) { a } else { b })[0];
         let is_lanewise = kind.is_commutative() || kind.is_comparison();
-        if !is_lanewise && !matches!(kind, Kind::Sub | Kind::Div | Kind::Mod) {
+        if !is_lanewise && !matches!(kind, Sub | Div | Mod) {
             return None;
         }
         let [yes, no] = [1, 2].map(|arm| {
             let args = [a, b].map(|it| match self.args(it) {
-                args if self.is(it, Kind::Select) && args[0] == condition => args[arm],
+                args if self.is(it, Select) && args[0] == condition => args[arm],
                 _ => it,
             });
             self.apply(kind, ty, &args)
         });
-        Some(self.apply(Kind::Select, ty, &[condition, yes, no]))
+        Some(self.apply(Select, ty, &[condition, yes, no]))
     }
 }

@@ -2,43 +2,37 @@
 
 use xopt_ir::prelude::*;
 
-use crate::form::Form;
-use crate::{Class, Facts, Kind, Term};
+use crate::TermKind::*;
+use crate::table::Binary;
+use crate::term::Linear;
+use crate::{Class, Facts, Term, TermKind, bools_like};
 
 impl Facts {
     pub(super) fn compare(&mut self, term: Term) -> Option<Term> {
-        let (kind, ty, (a, b)) = (self.kind(term), self.ty(term), self.pair(term));
-        let is_equality = matches!(kind, Kind::Eq | Kind::Ne);
+        let Binary { kind, ty, a, b } = self.as_binary(term);
+        let is_equality = matches!(kind, Eq | Ne);
         if a == b {
-            return Some(self.int(ty, matches!(kind, Kind::Eq | Kind::Le).into()));
+            return Some(self.int(ty, matches!(kind, Eq | Le).into()));
         } else if self.ty(a).lane() == Type::I1 {
-            let keeps = (self.as_int(b).filter(|_| is_equality)? == 1) == (kind == Kind::Eq);
-            return Some(if keeps { a } else { self.not(a) });
+            let keeps = (self.as_int(b)? == 1) == (kind == Eq);
+            return is_equality.then(|| if keeps { a } else { self.not(a) });
         } else if self.node(a).class != Class::Exact {
             return None;
         }
-        let (left, right) = (self.form(a), self.form(b));
-        let form = right.plus(-1, &left)?.offset(-i64::from(kind == Kind::Lt))?;
-        let best = if is_equality {
-            self.is_zero(kind, &form, self.ty(a), ty)?
-        } else {
-            self.is_natural(&form, self.ty(a), ty)?
-        };
+        let [left, right] = [a, b].map(|it| self.linear(it));
+        let expr = right.minus(&left)?.offset(-i64::from(kind == Lt))?;
+        let of = self.ty(a);
+        let best =
+            if is_equality { self.is_zero(kind, &expr, of)? } else { self.is_natural(&expr, of)? };
         let is_same =
-            form.content() == 1 && form.atoms.len() == left.atoms.len() + right.atoms.len();
+            expr.content() == 1 && expr.terms().len() == left.terms().len() + right.terms().len();
         if self.args(best).is_empty() {
             return Some(best);
         } else if !is_same {
             return Some(self.cheaper(best, Some(term)));
         }
-        let sides = self.sides(
-            kind,
-            left.variable_part(),
-            right.variable_part(),
-            form.constant,
-            self.ty(a),
-            ty,
-        );
+        let sides =
+            self.sides(kind, [left, right].map(|it| it.with_constant(0)), expr.constant, of);
         let best = self.cheaper(best, sides);
         Some(self.cheaper(term, Some(best)))
     }
@@ -46,63 +40,63 @@ impl Facts {
     /// Compares `right + constant - left` with zero: by `kind` if it is `Eq` or `Ne`, or else by `>=`.
     fn sides(
         &mut self,
-        kind: Kind,
-        left: Form,
-        right: Form,
+        kind: TermKind,
+        sides: [Linear; 2],
         constant: i64,
         of: Type,
-        ty: Type,
     ) -> Option<Term> {
+        let [left, right] = sides;
         let (kind, constant) = match kind {
-            Kind::Eq | Kind::Ne => (kind, constant),
-            _ if constant < 0 => (Kind::Lt, constant + 1),
-            _ => (Kind::Le, constant),
+            Eq | Ne => (kind, constant),
+            _ if constant < 0 => (Lt, constant + 1),
+            _ => (Le, constant),
         };
-        let (left, right) = if left.atoms.is_empty() || constant < 0 && !right.atoms.is_empty() {
+        let (left, right) = if left.terms().is_empty() || constant < 0 && !right.terms().is_empty()
+        {
             (left.offset(-constant)?, right)
         } else {
             (left, right.offset(constant)?)
         };
         let args = [self.plain(&left, of)?, self.plain(&right, of)?];
-        let comparison = self.intern(kind, ty, &args);
+        let comparison = self.intern(kind, bools_like(of), &args);
         Some(self.current(comparison))
     }
 
-    fn by_sign(&mut self, kind: Kind, form: &Form, of: Type, ty: Type) -> Option<Term> {
-        let left = form.filtered(|_, it| it < 0).negated();
-        let right = form.filtered(|_, it| it > 0);
-        self.sides(kind, left, right, form.constant, of, ty)
+    fn by_sign(&mut self, kind: TermKind, expr: &Linear, of: Type) -> Option<Term> {
+        let left = expr.filtered(|_, it| it < 0).negated();
+        let right = expr.filtered(|_, it| it > 0);
+        self.sides(kind, [left, right], expr.constant, of)
     }
 
-    /// `form >= 0`, where the form has the type `of`.
-    fn is_natural(&mut self, form: &Form, of: Type, ty: Type) -> Option<Term> {
-        if self.proves(form) {
-            return Some(self.int(ty, 1));
-        } else if self.refutes(form) {
-            return Some(self.int(ty, 0));
+    /// `expression >= 0`, where the expression has the type `of`.
+    fn is_natural(&mut self, expr: &Linear, of: Type) -> Option<Term> {
+        if self.proves(expr) {
+            return Some(self.int(bools_like(of), 1));
+        } else if self.refutes(expr) {
+            return Some(self.int(bools_like(of), 0));
         }
-        let form = &form.clone().primitive();
-        let mut best = self.by_sign(Kind::Le, form, of, ty)?;
-        for &(atom, times) in &form.atoms {
+        let expr = &expr.primitive();
+        let mut best = self.by_sign(Le, expr, of)?;
+        for &(atom, times) in expr.terms() {
             match self.kind(atom) {
-                Kind::Div if times.abs() == 1 && form.atoms.len() <= 2 => {
+                Div if times.abs() == 1 && expr.terms().len() <= 2 => {
                     self.consider(&mut best, |facts| {
-                        let undivided = facts.undivided(form, atom)?;
-                        facts.is_natural(&undivided, of, ty)
+                        let undivided = facts.undivided(expr, atom)?;
+                        facts.is_natural(&undivided, of)
                     });
                 }
-                Kind::Div if form.atoms.len() > 1 => self.consider(&mut best, |facts| {
-                    let sum = facts.of_form(form, of)?;
-                    let merged = facts.form(sum);
-                    (merged != *form).then(|| facts.by_sign(Kind::Le, &merged, of, ty))?
+                Div if expr.terms().len() > 1 => self.consider(&mut best, |facts| {
+                    let sum = facts.of_linear(expr, of)?;
+                    let merged = facts.linear(sum);
+                    (merged != *expr).then(|| facts.by_sign(Le, &merged, of))?
                 }),
-                Kind::Min | Kind::Max => self.consider(&mut best, |facts| {
-                    let cases = facts.cases(form, atom)?;
-                    let is_moot = |it: &Form| {
+                Min | Max => self.consider(&mut best, |facts| {
+                    let cases = facts.cases(expr, atom)?;
+                    let is_moot = |it: &Linear| {
                         if cases.needs_both { facts.proves(it) } else { facts.refutes(it) }
                     };
-                    let moot = cases.forms.iter().position(is_moot)?;
-                    facts.is_natural(&cases.forms[1 - moot], of, ty)
+                    let moot = cases.exprs.iter().position(is_moot)?;
+                    facts.is_natural(&cases.exprs[1 - moot], of)
                 }),
                 _ => {}
             }
@@ -110,36 +104,35 @@ impl Facts {
         Some(best)
     }
 
-    /// `form == 0` or `form != 0`.
-    fn is_zero(&mut self, kind: Kind, form: &Form, of: Type, ty: Type) -> Option<Term> {
-        let negated = form.negated();
-        if self.remainders_of(form, 0).0 != 0 || self.refutes(form) || self.refutes(&negated) {
-            return Some(self.int(ty, (kind == Kind::Ne).into()));
-        } else if self.proves(form) && self.proves(&negated) {
-            return Some(self.int(ty, (kind == Kind::Eq).into()));
+    /// `expression == 0` or `expression != 0`.
+    fn is_zero(&mut self, kind: TermKind, expr: &Linear, of: Type) -> Option<Term> {
+        let negated = expr.negated();
+        if self.aligned_interval(expr).alignment().1 != 0
+            || self.refutes(expr)
+            || self.refutes(&negated)
+        {
+            return Some(self.int(bools_like(of), (kind == Ne).into()));
+        } else if self.proves(expr) && self.proves(&negated) {
+            return Some(self.int(bools_like(of), (kind == Eq).into()));
         }
-        let content = form.content();
-        let form = &if content > 1 && form.constant % content == 0 {
-            form.divided_by(content)
-        } else {
-            form.clone()
-        };
-        let mut best = self.by_sign(kind, form, of, ty)?;
-        for &(atom, _) in &form.atoms {
-            if !matches!(self.kind(atom), Kind::Min | Kind::Max) {
+        let content = expr.content().max(1);
+        let expr = &expr.divided_by(if expr.constant % content == 0 { content } else { 1 });
+        let mut best = self.by_sign(kind, expr, of)?;
+        for atom in expr.atoms() {
+            if !matches!(self.kind(atom), Min | Max) {
                 continue;
             }
             self.consider(&mut best, |facts| {
-                // RunValue as a maximum, a case that is negative never matters.
-                let cases = facts.cases(form, atom)?;
-                let forms =
-                    if cases.needs_both { cases.forms.map(|it| it.negated()) } else { cases.forms };
-                if let Some(moot) = forms.iter().position(|it| facts.refutes(it)) {
-                    return facts.is_zero(kind, &forms[1 - moot], of, ty);
+                // Seen as a maximum, a case that is negative never matters.
+                let cases = facts.cases(expr, atom)?;
+                let exprs =
+                    if cases.needs_both { cases.exprs.map(|it| it.negated()) } else { cases.exprs };
+                if let Some(moot) = exprs.iter().position(|it| facts.refutes(it)) {
+                    return facts.is_zero(kind, &exprs[1 - moot], of);
                 }
-                let other = &forms[1 - forms.iter().position(|it| *it == Form::default())?];
-                let other = if kind == Kind::Eq { other.negated() } else { other.offset(-1)? };
-                facts.is_natural(&other, of, ty)
+                let other = &exprs[1 - exprs.iter().position(|it| *it == Linear::constant(0))?];
+                let other = if kind == Eq { other.negated() } else { other.offset(-1)? };
+                facts.is_natural(&other, of)
             });
         }
         Some(best)
@@ -147,8 +140,8 @@ impl Facts {
 
     /// Each side of `&&` only matters where the other holds, and of `||` where it does not.
     pub(super) fn connective(&mut self, term: Term) -> Option<Term> {
-        let (kind, (a, b)) = (self.kind(term), self.pair(term));
-        let neutral = kind == Kind::And;
+        let Binary { kind, a, b, .. } = self.as_binary(term);
+        let neutral = kind == And;
         if a == b || self.as_int(b) == Some(neutral.into()) {
             return Some(a);
         } else if self.inverse(a) == Some(b) {

@@ -1,6 +1,8 @@
 //! Simplifies one operator whose operands are simple already.
 //!
-//! Most steps offer a candidate, and the one that takes fewer operators is kept.
+//! Most steps offer a candidate, and the one that takes fewer operators is kept: `min(x + 1, y + 1)`
+//! is offered `min(x, y) + 1`, and takes it. Depth and trials are bounded, so each operator takes
+//! constant time.
 
 mod choices;
 mod compare;
@@ -11,19 +13,21 @@ mod vectors;
 
 use xopt_ir::prelude::*;
 
-use crate::{Bounds, Class, Facts, Kind, Number, Term};
+use crate::TermKind::*;
+use crate::table::Binary;
+use crate::{Class, Facts, Number, Term, TermKind};
 
 /// Simplifications inside one another.
-const DEEPEST: u32 = 16;
+const MAX_DEPTH: u32 = 16;
 /// The same, for those that may come to nothing, and how many of those one operator gets in all.
-const DEEPEST_TRIAL: u32 = 7;
-const TRIALS: u32 = 14;
+const MAX_TRIAL_DEPTH: u32 = 7;
+const MAX_TRIALS: u32 = 14;
 /// Operators through which a term is simplified again.
-const REFINED: u32 = 3;
+const MAX_REFINED_DEPTH: u32 = 3;
 
 impl Facts {
     /// The simplest term that equals an operator under the facts in scope. `ty` is its type.
-    pub fn apply(&mut self, kind: Kind, ty: Type, args: &[Term]) -> Term {
+    pub fn apply(&mut self, kind: TermKind, ty: Type, args: &[Term]) -> Term {
         if let Some(operand) = self.identity(kind, args) {
             return self.current(operand);
         }
@@ -33,7 +37,7 @@ impl Facts {
         match node.simplest {
             Some((then, simplest)) if then == epoch => simplest,
             _ if args.is_empty() => plain,
-            _ if self.depth >= DEEPEST => {
+            _ if self.depth >= MAX_DEPTH => {
                 self.refusals += 1;
                 plain
             }
@@ -43,11 +47,11 @@ impl Facts {
 
     /// The operand that an operator leaves as it is. This needs no term to be made.
     #[inline]
-    fn identity(&self, kind: Kind, args: &[Term]) -> Option<Term> {
+    fn identity(&self, kind: TermKind, args: &[Term]) -> Option<Term> {
         let (neutral, is_commutative) = match kind {
-            Kind::Add => (0, true),
-            Kind::Sub => (0, false),
-            Kind::Mul => (1, true),
+            Add => (0, true),
+            Sub => (0, false),
+            Mul => (1, true),
             _ => return None,
         };
         match *args {
@@ -60,13 +64,13 @@ impl Facts {
     #[inline(never)]
     fn work_out(&mut self, plain: Term, epoch: u32) -> Term {
         if self.depth == 0 {
-            self.trials = TRIALS;
+            self.trials = MAX_TRIALS;
         }
         let refusals = self.refusals;
         self.depth += 1;
         // A sum is likely to be regrouped, and is only a constant by a fact about all of it.
         let node = self.node(plain);
-        let is_unknown = self.is_sum(plain) && self.known.bounds_of(node).is_none();
+        let is_unknown = self.is_sum(plain) && self.known.bounds_of(node.learnt).is_none();
         let mut simplest = if is_unknown { plain } else { self.current(plain) };
         if simplest == plain {
             let simpler = self.simplify(plain).unwrap_or(plain);
@@ -80,17 +84,17 @@ impl Facts {
     }
 
     /// An operator whose result has the type of its first operand.
-    pub(crate) fn binary(&mut self, kind: Kind, a: Term, b: Term) -> Term {
+    pub(crate) fn binary(&mut self, kind: TermKind, a: Term, b: Term) -> Term {
         self.apply(kind, self.ty(a), &[a, b])
     }
 
     pub(crate) fn not(&mut self, condition: Term) -> Term {
-        self.apply(Kind::Not, self.ty(condition), &[condition])
+        self.apply(Not, self.ty(condition), &[condition])
     }
 
     /// Works out an alternative, unless too many have been.
     fn attempt(&mut self, work: impl FnOnce(&mut Facts) -> Option<Term>) -> Option<Term> {
-        if self.trials == 0 || self.depth >= DEEPEST_TRIAL {
+        if self.trials == 0 || self.depth >= MAX_TRIAL_DEPTH {
             self.refusals += 1;
             return None;
         }
@@ -109,17 +113,18 @@ impl Facts {
 
     /// Simplifies the top of a term again, for facts that have been learnt since it was made.
     pub fn refine(&mut self, term: Term) -> Term {
-        let refined = self.refine_within(term, self.known.constrained, REFINED);
+        let refined = self.refine_within(term, self.known.constrained, MAX_REFINED_DEPTH);
         if self.is_safe(refined) { refined } else { term }
     }
 
     /// The same, where all that is new is the value of a condition.
     fn refine_for(&mut self, term: Term, condition: Term) -> Term {
-        self.refine_within(term, self.node(condition).leaves, REFINED)
+        self.refine_within(term, self.node(condition).leaves, MAX_REFINED_DEPTH)
     }
 
     fn refine_within(&mut self, term: Term, leaves: u64, reach: u32) -> Term {
-        let (now, node) = (self.current(term), self.node(term));
+        let now = self.current(term);
+        let node = self.node(term);
         if now != term || reach == 0 || node.leaves & leaves == 0 || node.args.is_empty() {
             return now;
         }
@@ -136,9 +141,8 @@ impl Facts {
         let ty = self.ty(term);
         let args = self.node(term).args();
         if let [a, b] = args[..]
-            && let Some(a) = self.kind(a).number()
-            && let Some(result) =
-                self.kind(b).number().and_then(|b| kind.evaluate(self.ty(args[0]), a, b))
+            && let (Some(x), Some(y)) = (self.kind(a).number(), self.kind(b).number())
+            && let Some(result) = kind.evaluate(self.ty(a), x, y)
         {
             return self.number(ty, result);
         }
@@ -147,25 +151,23 @@ impl Facts {
         }
         let class = self.node(args[0]).class;
         let best = match kind {
-            Kind::Add | Kind::Sub | Kind::Mul | Kind::Div if class == Class::Real => {
-                self.real(term)
-            }
-            Kind::Add | Kind::Sub | Kind::Mul => self.sum(term),
-            Kind::Div | Kind::Mod if class.is_int() => self.divide(term),
-            Kind::Min | Kind::Max if class == Class::Real => (args[0] == args[1]).then(|| args[0]),
+            Add | Sub | Mul | Div if class == Class::Real => self.real(term),
+            Add | Sub | Mul => self.sum(term),
+            Div | Mod if class.is_int() => self.divide(term),
+            Min | Max if class == Class::Real => (args[0] == args[1]).then(|| args[0]),
             _ if kind.is_comparison() && class == Class::Real => None,
-            Kind::Min | Kind::Max => self.extreme(term),
-            Kind::Eq | Kind::Ne | Kind::Lt | Kind::Le => self.compare(term),
-            Kind::And | Kind::Or => self.connective(term),
-            Kind::Not => self.inverse(args[0]).filter(|&it| self.excess(it, term) <= 0),
-            Kind::Select => self.select(term),
-            Kind::Cast => self.cast(args[0], ty),
-            Kind::Likely { .. } => self.kind(args[0]).number().map(|_| args[0]),
+            Min | Max => self.min_max(term),
+            Eq | Ne | Lt | Le => self.compare(term),
+            And | Or => self.connective(term),
+            Not => self.inverse(args[0]).filter(|&it| self.excess(it, term) <= 0),
+            Select => self.select(term),
+            Cast => self.cast(args[0], ty),
+            Likely { .. } => self.kind(args[0]).number().map(|_| args[0]),
             _ => None,
         };
         let mut best = best.unwrap_or(term);
         self.apply_rules(&mut best);
-        if args.len() == 2 && args.iter().any(|&it| matches!(self.kind(it), Kind::Select)) {
+        if args.len() == 2 && args.iter().any(|&it| matches!(self.kind(it), Select)) {
             self.consider(&mut best, |facts| facts.over_select(term));
         }
         Some(best)
@@ -177,50 +179,52 @@ impl Facts {
         if from == ty {
             return Some(operand);
         } else if let Some(number) = self.kind(operand).number() {
-            let (least, greatest) = Class::limits(ty);
+            let (min, max) = Class::limits(ty);
             let is_defined = match number {
                 Number::Real(real) if class.is_int() => {
-                    real.is_finite() && (least..=greatest).contains(&number.to_int())
+                    real.is_finite() && (min..=max).contains(&number.to_int())
                 }
                 _ => class != Class::Other,
             };
             return is_defined.then(|| self.intern(number.fit(ty).kind(), ty, &[]));
         }
-        let (Kind::Cast, &[inner]) = (self.kind(operand), self.args(operand)) else { return None };
+        let (Cast, &[inner]) = (self.kind(operand), self.args(operand)) else { return None };
         let width = |ty: Type| ty.lane().width();
         let is_transparent = match (self.node(inner).class, Class::of(from)) {
             (Class::Real, Class::Real) => width(from) > width(self.ty(inner)),
             (source, middle) if source.is_int() && middle.is_int() => {
                 class.is_int() && width(ty) <= width(from)
-                    || self.bounds(inner).is_within(Bounds::of_type(from))
+                    || self.bounds(inner).is_within(Class::bounds(from))
             }
             _ => false,
         };
-        is_transparent.then(|| self.apply(Kind::Cast, ty, &[inner]))
+        is_transparent.then(|| self.apply(Cast, ty, &[inner]))
     }
 
     /// Floats only lose their identities, and have their constants gathered if that is allowed.
     fn real(&mut self, term: Term) -> Option<Term> {
-        let (kind, (a, b)) = (self.kind(term), self.pair(term));
+        let Binary { kind, a, b, .. } = self.as_binary(term);
         let Some(Number::Real(constant)) = self.kind(b).number() else { return None };
         let identity: f64 = match kind {
-            Kind::Add => -0.0,
-            Kind::Sub => 0.0,
+            Add => -0.0,
+            Sub => 0.0,
             _ => 1.0,
         };
         if constant.to_bits() == identity.to_bits() || self.reassociates && constant == identity {
             return Some(a);
         } else if !self.reassociates {
             return None;
-        } else if kind == Kind::Sub {
+        } else if kind == Sub {
             let negated = self.number(self.ty(a), Number::Real(-constant))?;
-            return Some(self.binary(Kind::Add, a, negated));
+            return Some(self.binary(Add, a, negated));
         }
-        let (rest, inner) = (kind == self.kind(a) && kind != Kind::Div).then(|| self.pair(a))?;
-        let gathered =
-            kind.evaluate(self.ty(a), self.kind(inner).number()?, Number::Real(constant))?;
-        let is_ordinary = matches!(gathered.fit(self.ty(a)), Number::Real(it) if it.is_finite());
-        let gathered = self.number(self.ty(a), gathered).filter(|_| is_ordinary)?;
+        let (rest, inner) = self.as_pair(a, kind)?;
+        let ty = self.ty(a);
+        let gathered = kind.evaluate(ty, self.kind(inner).number()?, Number::Real(constant))?;
+        if kind == Div || !matches!(gathered.fit(ty), Number::Real(it) if it.is_finite()) {
+            return None;
+        }
+        let gathered = self.number(ty, gathered)?;
         Some(self.binary(kind, rest, gathered))
     }
 }

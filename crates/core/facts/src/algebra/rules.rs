@@ -1,113 +1,125 @@
 //! Identities that no general step finds. All hold in every integer type.
 
+use std::iter::Peekable;
+use std::str::SplitAsciiWhitespace;
 use std::sync::LazyLock;
 
-use crate::terms::Args;
-use crate::{Class, Facts, Kind, Term, with_lanes};
+use xopt_ir::Type;
 
-/// In prefix notation. `x`, `y` and `z` are numbers, and `p`, `q` and `r` are conditions. Operands
-/// of a commutative operator match in either order. Each rule also holds with `min` and `max`, and
-/// `&` and `|`, exchanged.
+use crate::TermKind::*;
+use crate::term::Args;
+use crate::{Class, Facts, Term, TermKind, bools_like};
+
+/// `x`, `y` and `z` are numbers, and `p`, `q` and `r` are conditions. Operands of a commutative
+/// operator match in either order, and no operator binds tighter than another. Each rule also holds
+/// with `min` and `max`, and `&&` and `||`, exchanged.
 const SELF_DUAL: &str = "
-    min x max x y             = x
-    min max x y max x z       = max x min y z
-    min min x y min x z       = min x min y z
-    min min x y max x z       = min x y
-    + min x y max x y         = + x y
-    * min x y max x y         = * x y
-    & p | p q                 = p
-    & p & p q                 = & p q
-    & | p q | p r             = | p & q r
-    & & p q & p r             = & p & q r
-    & ! p ! q                 = ! | p q
-    & p | ! p q               = & p q
-    & < x y < x z             = < x min y z
-    & < y x < z x             = < max y z x
-    & <= x y <= x z           = <= x min y z
-    & <= y x <= z x           = <= max y z x
-    ? p min x y min x z       = min x ? p y z";
+    min(x, max(x, y))                => x
+    min(max(x, y), max(x, z))        => max(x, min(y, z))
+    min(min(x, y), min(x, z))        => min(x, min(y, z))
+    min(min(x, y), max(x, z))        => min(x, y)
+    min(x, y) + max(x, y)            => x + y
+    min(x, y) * max(x, y)            => x * y
+    p && (p || q)                    => p
+    p && (p && q)                    => p && q
+    (p || q) && (p || r)             => p || (q && r)
+    (p && q) && (p && r)             => p && (q && r)
+    !p && !q                         => !(p || q)
+    p && (!p || q)                   => p && q
+    (x < y) && (x < z)               => x < min(y, z)
+    (y < x) && (z < x)               => max(y, z) < x
+    (x <= y) && (x <= z)             => x <= min(y, z)
+    (y <= x) && (z <= x)             => max(y, z) <= x
+    select(p, min(x, y), min(x, z))  => min(x, select(p, y, z))";
 
 /// The same, for rules that have no dual.
 const OTHERS: &str = "
-    ! ! p                     = p
-    & p ! p                   = 0
-    | p ! p                   = 1
-    & <= x y <= y x           = == x y
-    | < x y < y x             = != x y
-    | < x y == x y            = <= x y
-    & <= x y != x y           = < x y
-    ? == x y x y              = y
-    ? != x y x y              = x
-    ? < x y x y               = min x y
-    ? < x y y x               = max x y
-    ? <= x y x y              = min x y
-    ? <= x y y x              = max x y
-    < x min x y               = 0
-    < max x y x               = 0
-    <= min x y x              = 1
-    <= x max x y              = 1
-    < min x y x               = < y x
-    < x max x y               = < x y
-    <= x min x y              = <= x y
-    <= max x y x              = <= y x
-    + * x y * x z             = * x + y z
-    - * x y * x z             = * x - y z
-    + - x y y                 = x
-    - + x y y                 = x
-    % % x y y                 = % x y
-    % x x                     = 0";
+    !!p                              => p
+    p && !p                          => 0
+    p || !p                          => 1
+    (x <= y) && (y <= x)             => x == y
+    (x < y) || (y < x)               => x != y
+    (x < y) || (x == y)              => x <= y
+    (x <= y) && (x != y)             => x < y
+    select(x == y, x, y)             => y
+    select(x != y, x, y)             => x
+    select(x < y, x, y)              => min(x, y)
+    select(x < y, y, x)              => max(x, y)
+    select(x <= y, x, y)             => min(x, y)
+    select(x <= y, y, x)             => max(x, y)
+    x < min(x, y)                    => 0
+    max(x, y) < x                    => 0
+    min(x, y) <= x                   => 1
+    x <= max(x, y)                   => 1
+    min(x, y) < x                    => y < x
+    x < max(x, y)                    => x < y
+    x <= min(x, y)                   => x <= y
+    max(x, y) <= x                   => y <= x
+    (x * y) + (x * z)                => x * (y + z)
+    (x * y) - (x * z)                => x * (y - z)
+    (x - y) + y                      => x
+    (x + y) - y                      => x
+    (x % y) % y                      => x % y
+    x % x                            => 0";
 
 /// Rules that only choose among values, and so hold for floats too.
 const SELECTIONS: &str = "
-    ? ! p x y                 = ? p y x
-    ? p ? p x y z             = ? p x z
-    ? p x ? p y z             = ? p x z
-    ? p + x y + x z           = + x ? p y z
-    ? p * x y * x z           = * x ? p y z
-    ? p - x y - x z           = - x ? p y z
-    ? p - y x - z x           = - ? p y z x
-    ? p / y x / z x           = / ? p y z x
-    ? p % y x % z x           = % ? p y z x";
+    select(!p, x, y)                 => select(p, y, x)
+    select(p, select(p, x, y), z)    => select(p, x, z)
+    select(p, x, select(p, y, z))    => select(p, x, z)
+    select(p, x + y, x + z)          => x + select(p, y, z)
+    select(p, x * y, x * z)          => x * select(p, y, z)
+    select(p, x - y, x - z)          => x - select(p, y, z)
+    select(p, y - x, z - x)          => select(p, y, z) - x
+    select(p, y / x, z / x)          => select(p, y, z) / x
+    select(p, y % x, z % x)          => select(p, y, z) % x";
 
-const VARIABLES: &str = "xyzpqr";
+const VARIABLES: [&str; 6] = ["x", "y", "z", "p", "q", "r"];
 
 enum Pattern {
     Variable(usize),
     Constant(i128),
-    Operator(Kind, Vec<Pattern>),
+    Operator(TermKind, Vec<Pattern>),
 }
 
 type Bindings = [Option<Term>; VARIABLES.len()];
 
+type Words<'a> = Peekable<SplitAsciiWhitespace<'a>>;
+
 impl Pattern {
-    fn parse<'a>(words: &mut impl Iterator<Item = &'a str>, is_dual: bool) -> Pattern {
-        use Kind::*;
+    fn parse(words: &mut Words) -> Pattern {
+        let left = Pattern::operand(words);
+        let Some(kind) = words.peek().and_then(|word| TermKind::of_infix(word)) else {
+            return left;
+        };
+        words.next();
+        Pattern::Operator(kind, vec![left, Pattern::operand(words)])
+    }
+
+    fn operand(words: &mut Words) -> Pattern {
         let word = words.next().expect("a rule is complete");
-        let either = |kind, dual| if is_dual { dual } else { kind };
         let kind = match word {
-            "+" => Add,
-            "-" => Sub,
-            "*" => Mul,
-            "/" => Div,
-            "%" => Mod,
-            "==" => Eq,
-            "!=" => Ne,
-            "<" => Lt,
-            "<=" => Le,
-            "!" => Not,
-            "?" => Select,
-            "min" => either(Min, Max),
-            "max" => either(Max, Min),
-            "&" => either(And, Or),
-            "|" => either(Or, And),
             "0" | "1" => return Pattern::Constant((word == "1").into()),
+            "!" => return Pattern::Operator(Not, vec![Pattern::operand(words)]),
+            "(" => return Pattern::arguments(words).remove(0),
+            "min(" => Min,
+            "max(" => Max,
+            "select(" => Select,
             _ => {
-                let index = VARIABLES.bytes().position(|it| word.as_bytes() == [it]);
+                let index = VARIABLES.iter().position(|&it| it == word);
                 return Pattern::Variable(index.expect("any other word is a variable"));
             }
         };
-        let count = 2 + usize::from(kind == Select) - usize::from(kind == Not);
-        Pattern::Operator(kind, (0..count).map(|_| Pattern::parse(words, is_dual)).collect())
+        Pattern::Operator(kind, Pattern::arguments(words))
+    }
+
+    /// Reads up to a closing parenthesis.
+    fn arguments(words: &mut Words) -> Vec<Pattern> {
+        let mut parts = vec![Pattern::parse(words)];
+        while words.next() == Some(",") {
+            parts.push(Pattern::parse(words));
+        }
+        parts
     }
 }
 
@@ -119,12 +131,11 @@ struct Rule {
     suits_floats: bool,
 }
 
-/// A place for each operator that rules have, and one for all others.
-const PLACES: usize = 16;
+/// A slot for each operator that rules have, and one for all others.
+const SLOTS: usize = 16;
 
 #[inline]
-fn place(kind: Kind) -> usize {
-    use Kind::*;
+fn slot(kind: TermKind) -> usize {
     match kind {
         Add => 1,
         Sub => 2,
@@ -146,19 +157,22 @@ fn place(kind: Kind) -> usize {
 }
 
 /// A bit for each operator that occurs, and another if it occurs twice.
-fn tally(kinds: impl Iterator<Item = Kind>) -> u64 {
-    kinds.map(|it| 1 << place(it)).fold(0, |all, bit| all | bit | (all & bit) << PLACES)
+fn tally(kinds: impl Iterator<Item = TermKind>) -> u64 {
+    kinds.map(|it| 1 << slot(it)).fold(0, |all, bit| all | bit | (all & bit) << SLOTS)
 }
 
-/// The rules, by the place of the operator that they start from.
-static RULES: LazyLock<[Vec<Rule>; PLACES]> = LazyLock::new(|| {
-    let mut rules = [const { Vec::new() }; PLACES];
-    for (table, is_dual) in
-        [(SELF_DUAL, false), (SELF_DUAL, true), (SELECTIONS, false), (OTHERS, false)]
-    {
-        let mut words = table.split_ascii_whitespace().filter(|&it| it != "=").peekable();
-        while words.peek().is_some() {
-            let [from, to] = [(); 2].map(|()| Pattern::parse(&mut words, is_dual));
+/// The rules, by the slot of the operator that they start from.
+static RULES: LazyLock<[Vec<Rule>; SLOTS]> = LazyLock::new(|| {
+    let mut rules = [const { Vec::new() }; SLOTS];
+    let exchanged = |text: &str, a, b| text.replace(a, "~").replace(b, a).replace('~', b);
+    let duals = exchanged(&exchanged(SELF_DUAL, "min", "max"), "&&", "||");
+    for table in [SELF_DUAL, &duals, SELECTIONS, OTHERS] {
+        let spaced = table.replace('(', "( ").replace(')', " )").replace(',', " ,");
+        let spaced = spaced.replace('!', "! ").replace("! =", "!=");
+        for line in spaced.lines().skip(1) {
+            let (from, to) = line.split_once("=>").expect("a rule has two sides");
+            let [from, to] = [from, to]
+                .map(|side| Pattern::parse(&mut side.split_ascii_whitespace().peekable()));
             let Pattern::Operator(kind, ref parts) = from else {
                 panic!("a rule starts from an operator")
             };
@@ -166,7 +180,7 @@ static RULES: LazyLock<[Vec<Rule>; PLACES]> = LazyLock::new(|| {
                 Pattern::Operator(kind, _) => Some(kind),
                 _ => None,
             }));
-            rules[place(kind)].push(Rule { from, to, needs, suits_floats: table == SELECTIONS });
+            rules[slot(kind)].push(Rule { from, to, needs, suits_floats: table == SELECTIONS });
         }
     }
     rules
@@ -177,7 +191,7 @@ impl Facts {
         let term = *best;
         let ty = self.ty(*best);
         let has = tally(self.args(term).iter().map(|&it| self.kind(it)));
-        for rule in RULES[place(self.kind(term))].iter().filter(|it| it.needs & !has == 0) {
+        for rule in RULES[slot(self.kind(term))].iter().filter(|it| it.needs & !has == 0) {
             let mut found = None;
             self.matches(&rule.from, term, Bindings::default(), &mut |it| {
                 found.replace(it).is_none()
@@ -201,7 +215,7 @@ impl Facts {
     ) -> bool {
         match *pattern {
             Pattern::Variable(it) => *bindings[it].get_or_insert(term) == term && accept(bindings),
-            Pattern::Operator(kind, ref parts) if place(kind) == place(self.kind(term)) => {
+            Pattern::Operator(kind, ref parts) if slot(kind) == slot(self.kind(term)) => {
                 let args = self.args(term);
                 self.all_match(parts, args, bindings, accept)
                     || kind.is_commutative()
@@ -224,7 +238,7 @@ impl Facts {
         })
     }
 
-    fn instantiate(&mut self, pattern: &Pattern, bindings: &Bindings, ty: xopt_ir::Type) -> Term {
+    fn instantiate(&mut self, pattern: &Pattern, bindings: &Bindings, ty: Type) -> Term {
         match *pattern {
             Pattern::Variable(it) => bindings[it].expect("both sides have the variable"),
             Pattern::Constant(value) => self.int(ty, value),
@@ -232,12 +246,7 @@ impl Facts {
                 let args: Args =
                     parts.iter().map(|it| self.instantiate(it, bindings, ty)).collect();
                 let last = self.ty(args[args.len() - 1]);
-                let ty = if kind.is_comparison() {
-                    with_lanes(xopt_ir::Type::I1, last.lane_count())
-                } else {
-                    last
-                };
-                self.apply(kind, ty, &args)
+                self.apply(kind, if kind.is_comparison() { bools_like(last) } else { last }, &args)
             }
         }
     }
@@ -245,12 +254,12 @@ impl Facts {
 
 #[cfg(test)]
 mod tests {
-    use xopt_ir::{Sign, Type, TypeKind};
+    use xopt_ir::{Sign, TypeKind};
 
     use super::*;
     use crate::Number;
 
-    /// Evaluates as the interpreter does: by `Kind::evaluate`.
+    /// Evaluates as the interpreter does: by `evaluate`.
     fn evaluate(pattern: &Pattern, values: &[i128], ty: Type) -> Number {
         let (kind, parts) = match pattern {
             Pattern::Variable(index) => return Number::Int(values[*index]).fit(ty),
@@ -269,7 +278,7 @@ mod tests {
     fn both_sides_of_every_rule_agree() {
         let mut rng = fastrand::Rng::with_seed(1);
         let unsigned = Type::new(TypeKind::Int { width: 8, sign: Some(Sign::Unsigned) });
-        for (place, rules) in RULES.iter().enumerate() {
+        for (slot, rules) in RULES.iter().enumerate() {
             for (index, rule) in rules.iter().enumerate() {
                 for round in 0..600 {
                     let ty = [Type::I8, unsigned, Type::I32][round % 3];
@@ -277,7 +286,7 @@ mod tests {
                     let draw = |at| if at < 3 { rng.i128(-reach..=reach) } else { rng.i128(0..2) };
                     let values = Vec::from_iter((0..VARIABLES.len()).map(draw));
                     let [from, to] = [&rule.from, &rule.to].map(|it| evaluate(it, &values, ty));
-                    assert_eq!(from, to, "rule {index} at {place} on {values:?} in {ty}");
+                    assert_eq!(from, to, "rule {index} at {slot} on {values:?} in {ty}");
                 }
             }
         }

@@ -2,22 +2,23 @@
 
 use xopt_ir::prelude::*;
 
-use crate::form::Form;
-use crate::terms::Args;
-use crate::{Class, Facts, Kind, Term};
+use crate::TermKind::*;
+use crate::term::Args;
+use crate::term::Linear;
+use crate::{Class, Facts, Term, TermKind};
 
 /// Lanes in a shuffle that is looked into lane by lane.
-const WIDEST: usize = 256;
+const MAX_LANES: usize = 256;
 
 impl Facts {
     fn broadcast(&mut self, part: Term, ty: Type) -> Term {
-        self.apply(Kind::Broadcast, ty, &[part])
+        self.apply(Broadcast, ty, &[part])
     }
 
     /// The scalar that is in all lanes.
     pub fn as_splat(&mut self, term: Term) -> Option<Term> {
         match self.kind(term) {
-            Kind::Broadcast => Some(self.args(term)[0]).filter(|&it| !self.ty(it).is_vector()),
+            Broadcast => Some(self.args(term)[0]).filter(|&it| !self.ty(it).is_vector()),
             kind => kind.number().map(|_| self.intern(kind, self.ty(term).lane(), &[])),
         }
     }
@@ -25,7 +26,7 @@ impl Facts {
     /// The scalar base and stride of a ramp, or of a splat.
     pub fn as_ramp(&mut self, term: Term) -> Option<(Term, Term)> {
         match self.kind(term) {
-            Kind::Ramp => Some(self.pair(term)).filter(|it| !self.ty(it.0).is_vector()),
+            Ramp => Some(self.pair(term)).filter(|it| !self.ty(it.0).is_vector()),
             _ => self.as_splat(term).map(|base| (base, self.int(self.ty(base), 0))),
         }
     }
@@ -35,19 +36,19 @@ impl Facts {
         let ty = self.ty(term);
         let first = self.args(term)[0];
         match kind {
-            Kind::Shuffle(indices) => self.shuffle(term, indices),
-            Kind::Broadcast | Kind::Ramp | Kind::Reduce(_) if self.ty(first) == ty => Some(first),
-            Kind::Reduce(by) => self.reduce(by, first, ty),
+            Shuffle(indices) => self.shuffle(term, indices),
+            Broadcast | Ramp | Reduce(_) if self.ty(first) == ty => Some(first),
+            Reduce(by) => self.reduce(by, first, ty),
             _ if !ty.is_vector() => None,
-            Kind::Broadcast => match self.kind(first) {
-                Kind::Broadcast => Some(self.broadcast(self.args(first)[0], ty)),
+            Broadcast => match self.kind(first) {
+                Broadcast => Some(self.broadcast(self.args(first)[0], ty)),
                 inner => inner.number().map(|_| self.intern(inner, ty, &[])),
             },
-            Kind::Ramp => {
+            Ramp => {
                 let stride = self.pair(term).1;
                 (self.as_int(stride) == Some(0)).then(|| self.broadcast(first, ty))
             }
-            Kind::Apply(..) => None,
+            Apply(..) => None,
             _ => (self.on_splats(term).or_else(|| self.on_ramps(term)))
                 .or_else(|| self.gather_splats(term))
                 .or_else(|| self.on_shuffles(term)),
@@ -74,35 +75,30 @@ impl Facts {
         if self.node(a).class == Class::Real && !self.reassociates {
             return None;
         }
-        let ((x, i), (y, j)) = (self.as_ramp(a)?, self.as_ramp(b)?);
+        let (x, i) = self.as_ramp(a)?;
+        let (y, j) = self.as_ramp(b)?;
         let (base, stride) = match kind {
-            Kind::Add | Kind::Sub => (self.binary(kind, x, y), self.binary(kind, i, j)),
-            Kind::Mul if self.kind(b) != Kind::Ramp => {
-                (self.binary(kind, x, y), self.binary(kind, i, y))
-            }
-            Kind::Mul if self.kind(a) != Kind::Ramp => {
-                (self.binary(kind, x, y), self.binary(kind, x, j))
-            }
+            Add | Sub => (self.binary(kind, x, y), self.binary(kind, i, j)),
+            Mul if self.kind(b) != Ramp => (self.binary(kind, x, y), self.binary(kind, i, y)),
+            Mul if self.kind(a) != Ramp => (self.binary(kind, x, y), self.binary(kind, x, j)),
             _ if self.node(a).class != Class::Exact => return None,
-            Kind::Div | Kind::Mod => {
+            Div | Mod => {
                 let stride = self.as_factor(i)?;
                 let k = self.as_factor(b).filter(|&it| it != 0)?;
-                let (least, step) = self.bounds(x).remainders(k);
-                let last = stride.checked_mul(ty.lane_count() as i64 - 1)?.checked_add(least)?;
+                let (min, step) = self.bounds(x).remainders(k);
+                let last = stride.checked_mul(ty.lane_count() as i64 - 1)?.checked_add(min)?;
                 let stride = match kind {
                     _ if stride % k == 0 => self.binary(kind, i, y),
                     _ if !(0..step).contains(&last) => return None,
-                    Kind::Div => j,
+                    Div => j,
                     _ => i,
                 };
                 (self.binary(kind, x, y), stride)
             }
-            Kind::Lt | Kind::Le | Kind::Min | Kind::Max => {
+            Lt | Le | Min | Max => {
                 // The difference is linear in the lane, so the two ends decide.
-                let ends = [
-                    (x, y),
-                    (self.lane(a, ty.lane_count() - 1)?, self.lane(b, ty.lane_count() - 1)?),
-                ];
+                let last = ty.lane_count() - 1;
+                let ends = [(x, y), (self.lane(a, last)?, self.lane(b, last)?)];
                 if kind.is_comparison() {
                     let [first, last] = ends.map(|(x, y)| self.apply(kind, Type::I1, &[x, y]));
                     return (first == last).then(|| self.broadcast(first, ty));
@@ -113,17 +109,17 @@ impl Facts {
             }
             _ => return None,
         };
-        Some(self.apply(Kind::Ramp, ty, &[base, stride]))
+        Some(self.apply(Ramp, ty, &[base, stride]))
     }
 
     /// `min(min(v, x4(a)), x4(b))` is `min(v, x4(min(a, b)))`, and so for the like of `min`.
     fn gather_splats(&mut self, term: Term) -> Option<Term> {
         let kind = self.kind(term);
-        if !matches!(kind, Kind::Min | Kind::Max | Kind::And | Kind::Or) {
+        if !matches!(kind, Min | Max | And | Or) {
             return None;
         }
         let mut split = |term| {
-            let (a, b) = (self.kind(term) == kind).then(|| self.pair(term))?;
+            let (a, b) = self.as_pair(term, kind)?;
             [(a, b), (b, a)].into_iter().find(|it| self.as_splat(it.0).is_some())
         };
         let (outer, nested) = split(term)?;
@@ -135,7 +131,7 @@ impl Facts {
     /// An operator on two like slices is a slice of the operator.
     fn on_shuffles(&mut self, term: Term) -> Option<Term> {
         let (kind, &[a, b]) = (self.kind(term), self.args(term)) else { return None };
-        let (Kind::Shuffle(_), &[x], &[y]) = (self.kind(a), self.args(a), self.args(b)) else {
+        let (Shuffle(_), &[x], &[y]) = (self.kind(a), self.args(a), self.args(b)) else {
             return None;
         };
         if self.kind(a) != self.kind(b) || self.ty(x) != self.ty(y) || kind.is_comparison() {
@@ -147,26 +143,25 @@ impl Facts {
     }
 
     /// A sum with its ramps and splats made one.
-    pub(super) fn merge_lanes(&mut self, form: &Form, ty: Type) -> Option<Term> {
-        let mut base = Form::constant(form.constant);
-        let mut stride = Form::default();
-        let mut rest = Form::default();
-        let mut merged = usize::from(form.constant != 0);
-        for &(atom, times) in &form.atoms {
-            match self.as_ramp(atom) {
-                Some((x, step)) => {
-                    (base, stride) =
-                        (base.plus(times, self.view(x))?, stride.plus(times, self.view(step))?);
-                    merged += 1;
-                }
-                None => rest.atoms.push((atom, times)),
+    pub(super) fn merge_lanes(&mut self, expr: &Linear, ty: Type) -> Option<Term> {
+        let mut base = Linear::constant(expr.constant);
+        let mut stride = Linear::constant(0);
+        let mut rest = Linear::constant(0);
+        let mut merged = usize::from(expr.constant != 0);
+        for &(atom, times) in expr.terms() {
+            if let Some((x, step)) = self.as_ramp(atom) {
+                base.add_multiple(times, self.view(x))?;
+                stride.add_multiple(times, self.view(step))?;
+                merged += 1;
+            } else {
+                rest.add_multiple(times, &Linear::atom(atom))?;
             }
         }
         if merged < 2 {
             return None;
         }
         let args = [self.plain(&base, ty.lane())?, self.plain(&stride, ty.lane())?];
-        let ramp = self.apply(Kind::Ramp, ty, &args);
+        let ramp = self.apply(Ramp, ty, &args);
         self.plain(&rest.plus(1, self.view(ramp))?, ty)
     }
 
@@ -193,11 +188,14 @@ impl Facts {
     }
 
     fn shuffle(&mut self, term: Term, indices: &[i64]) -> Option<Term> {
-        let ty = Some(self.ty(term)).filter(|_| indices.len() <= WIDEST)?;
+        if indices.len() > MAX_LANES {
+            return None;
+        }
+        let ty = self.ty(term);
         let mut sources = Args::new();
         let mut picks = Vec::from_iter(indices.iter().map(|&it| self.source(term, it as usize)));
         for (source, lane) in &mut picks {
-            if let Kind::Shuffle(inner) = self.kind(*source) {
+            if let Shuffle(inner) = self.kind(*source) {
                 (*source, *lane) = self.source(*source, inner[*lane] as usize);
             }
             if !sources.contains(source) {
@@ -213,7 +211,7 @@ impl Facts {
             return Some(sources[0]);
         }
         let indices = I64Array::from_attr(I64Array::to_attr(&indices))?;
-        let flat = self.intern(Kind::Shuffle(indices), ty, &sources);
+        let flat = self.intern(Shuffle(indices), ty, &sources);
         let progression = self.progression(&picks, ty);
         let best = self.cheaper(flat, Some(term));
         Some(progression.map_or(best, |it| self.cheaper(it, Some(best))))
@@ -226,26 +224,29 @@ impl Facts {
         if each.iter().all(|&it| it == each[0]) {
             return Some(self.broadcast(each[0], ty));
         }
-        let step = |pair: &[Term]| self.view(pair[1]).plus(-1, self.view(pair[0]));
-        let stride = step(&each).filter(|_| Class::of(ty) == Class::Exact)?;
-        each.windows(2).all(|pair| step(pair).as_ref() == Some(&stride)).then_some(())?;
+        let step = |pair: &[Term]| self.view(pair[1]).minus(self.view(pair[0]));
+        let stride = step(&each)?;
+        let is_even = each.windows(2).all(|pair| step(pair).as_ref() == Some(&stride));
+        if !is_even || Class::of(ty) != Class::Exact {
+            return None;
+        }
         let stride = self.plain(&stride, ty.lane())?;
-        Some(self.apply(Kind::Ramp, ty, &[each[0], stride]))
+        Some(self.apply(Ramp, ty, &[each[0], stride]))
     }
 
     /// Copies change nothing for a reduction that only chooses.
-    fn reduce(&mut self, by: &'static Kind, operand: Term, ty: Type) -> Option<Term> {
-        if matches!(by, Kind::Add | Kind::Mul) {
+    fn reduce(&mut self, by: &'static TermKind, operand: Term, ty: Type) -> Option<Term> {
+        if matches!(by, Add | Mul) {
             return None;
         } else if let Some(lane) = self.as_splat(operand) {
             return Some(self.broadcast(lane, ty));
         }
-        let (Kind::Broadcast, &[part]) = (self.kind(operand), self.args(operand)) else {
+        let (Broadcast, &[part]) = (self.kind(operand), self.args(operand)) else {
             return None;
         };
         let run = self.ty(operand).lane_count() / ty.lane_count();
         run.is_multiple_of(self.ty(part).lane_count()).then(|| {
-            let lane = self.apply(Kind::Reduce(by), ty.lane(), &[part]);
+            let lane = self.apply(Reduce(by), ty.lane(), &[part]);
             self.broadcast(lane, ty)
         })
     }

@@ -1,15 +1,16 @@
 //! Replaces ops by affine ones, outer ones first.
 
 use rustc_hash::FxHashMap;
-use xopt_affine::{self as affine, ValueMap};
+use xopt_affine as affine;
+use xopt_ir::ValueMap;
 use xopt_ir::prelude::*;
 use {xopt_memref as memref, xopt_scf as scf};
 
-use crate::expand::cast;
+use crate::emit::cast;
 use crate::passes::Replaced;
 use crate::{LoopId, ScalarEvolution};
 
-/// A map of the counters of some loops, which may not be affine yet, and of symbols.
+/// A map of the induction variables of some loops, which may not be affine yet, and of symbols.
 pub(super) struct Map {
     pub(super) map: AffineMap,
     pub(super) dims: Vec<LoopId>,
@@ -29,21 +30,34 @@ pub(super) struct Recomputed {
     pub(super) last: Value,
 }
 
+/// Where in an iteration an `scf.while` makes its test.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum TestOrder {
+    First,
+    Last,
+}
+
+pub(super) struct RaisedWhile {
+    pub(super) bounds: Bounds,
+    pub(super) args: Vec<Option<Recomputed>>,
+    pub(super) test: TestOrder,
+}
+
 pub(super) enum Edit {
     Access(Value, Map),
     If { sides: Map, equalities: Vec<bool>, truth: bool },
     For(Bounds),
-    While { bounds: Bounds, args: Vec<Option<Recomputed>>, tests_first: bool },
+    While(RaisedWhile),
 }
 
 struct Editor<'a> {
     scev: &'a ScalarEvolution,
-    counters: FxHashMap<LoopId, Value>,
+    ivs: FxHashMap<LoopId, Value>,
     replaced: Replaced,
 }
 
 pub(super) fn apply(ir: &mut Ir, scev: &ScalarEvolution, edits: Vec<(Op, Edit)>) {
-    let mut editor = Editor { scev, counters: FxHashMap::default(), replaced: Replaced::default() };
+    let mut editor = Editor { scev, ivs: FxHashMap::default(), replaced: Replaced::default() };
     for (op, edit) in edits {
         ir.focus(op);
         let (new, results) = editor.build(ir, op, &edit).expect("an edit suits its op");
@@ -54,26 +68,19 @@ pub(super) fn apply(ir: &mut Ir, scev: &ScalarEvolution, edits: Vec<(Op, Edit)>)
 
 impl Editor<'_> {
     fn value_map(&self, map: &Map) -> ValueMap {
-        let counter = |id| self.counters.get(id).copied().or(self.scev.known.info(*id).counter);
+        let iv = |id| self.ivs.get(id).copied().or(self.scev.known.info(*id).iv);
         let symbols = map.symbols.iter().map(|&it| self.replaced.current(it));
-        ValueMap::new(
-            map.map,
-            &map.dims.iter().filter_map(counter).chain(symbols).collect::<Values>(),
-        )
+        let operands = Values::from_iter(map.dims.iter().filter_map(iv).chain(symbols));
+        ValueMap { map: map.map, operands }
     }
 
     /// Moves the ops of a block to the cursor, and gives the operands of its terminator.
     fn adopt(&mut self, ir: &mut Ir, block: Option<Block>, args: &[Value]) -> Values {
-        let Some((block, end)) = block.and_then(|it| Some((it, ir.last_op(it)?))) else {
-            return Values::new();
-        };
+        let Some(block) = block else { return Values::new() };
         for (old, &new) in ir.args(block).to_vec().into_iter().zip(args) {
             self.replaced.replace(ir, old, new);
         }
-        ir.inline_block(block, ir.cursor(), args);
-        let passed = ir.operands(end).collect();
-        ir.erase_op(end);
-        passed
+        ir.inline_body(block, ir.cursor(), args)
     }
 
     fn counted(
@@ -83,10 +90,11 @@ impl Editor<'_> {
         inits: &[Value],
         body: impl FnOnce(&mut Self, &mut Ir, Value, &[Value]) -> Values,
     ) -> affine::For {
-        let (lower, upper) = (self.value_map(&bounds.lower), self.value_map(&bounds.upper));
-        affine::For::build(ir, lower, upper, bounds.step, inits, |ir, counter, carried| {
-            self.counters.insert(bounds.id, counter);
-            body(self, ir, counter, carried)
+        let lower = self.value_map(&bounds.lower);
+        let upper = self.value_map(&bounds.upper);
+        affine::For::build(ir, lower, upper, bounds.step, inits, |ir, iv, carried| {
+            self.ivs.insert(bounds.id, iv);
+            body(self, ir, iv, carried)
         })
     }
 
@@ -120,29 +128,22 @@ impl Editor<'_> {
                 let inits = old.inits(ir);
                 let body = old.body(ir);
                 let ty = ir.ty(old.step(ir));
-                let new = self.counted(ir, bounds, &inits, |this, ir, counter, carried| {
-                    let counter = cast(ir, counter, ty, Sign::Signed);
-                    this.adopt(ir, Some(body), &[&[counter], carried].concat())
+                let new = self.counted(ir, bounds, &inits, |this, ir, iv, carried| {
+                    let iv = cast(ir, iv, ty, Sign::Signed);
+                    this.adopt(ir, Some(body), &[&[iv], carried].concat())
                 });
                 new.into()
             }
-            Edit::While { bounds, args, tests_first } => {
-                let old = ir.cast(op)?;
-                return Some(self.build_while(ir, old, bounds, args, *tests_first));
-            }
+            Edit::While(raised) => return Some(self.build_while(ir, ir.cast(op)?, raised)),
         };
         Some((new, ir.results(new).collect()))
     }
 
-    fn build_while(
-        &mut self,
-        ir: &mut Ir,
-        old: scf::While,
-        bounds: &Bounds,
-        args: &[Option<Recomputed>],
-        tests_first: bool,
-    ) -> (Op, Values) {
-        let (before, after, test) = (old.before(ir), old.after(ir), old.condition_op(ir));
+    fn build_while(&mut self, ir: &mut Ir, old: scf::While, raised: &RaisedWhile) -> (Op, Values) {
+        let RaisedWhile { bounds, args, .. } = raised;
+        let tests_first = raised.test == TestOrder::First;
+        let [before, after] = [old.before(ir), old.after(ir)];
+        let test = old.condition_op(ir);
         let still_carried = |all: Values| -> Values {
             all.into_iter().zip(args).filter(|it| it.1.is_none()).map(|it| it.0).collect()
         };
@@ -172,10 +173,9 @@ impl Editor<'_> {
             let current: Values = args.iter().zip(&types).filter_map(current).collect();
             let passed: Values = if tests_first {
                 let mut copies = Mapping::new();
-                ir.args(before)
-                    .iter()
-                    .zip(current)
-                    .for_each(|(&old, new)| copies.map_value(old, new));
+                for (&old, new) in ir.args(before).iter().zip(current) {
+                    copies.map_value(old, new);
+                }
                 for op in ir.ops(before).filter(|&op| op != test.into()).collect::<Vec<_>>() {
                     ir.clone_op(op, &mut copies);
                 }
@@ -196,10 +196,9 @@ impl Editor<'_> {
             let last: Values = args.iter().filter_map(last).collect();
             results = self.adopt(ir, Some(before), &last)[1..].into();
         } else {
-            carried_out
-                .iter()
-                .zip(outputs.skip(kept))
-                .for_each(|(&at, output)| results[at] = output);
+            for (&at, output) in carried_out.iter().zip(outputs.skip(kept)) {
+                results[at] = output;
+            }
         }
         (new.into(), results)
     }

@@ -1,12 +1,17 @@
 //! Turns the branches of simple loops and conditionals into `scf.while` and `scf.if`.
+//!
+//! This is structural analysis by reduction. In post-order, a branch whose arms meet again becomes an
+//! `if`, and a branch that leads back to its chain's first block a `while`. Each leaves a plain jump,
+//! so the shape around it can be reduced next.
 
 use rustc_hash::FxHashMap;
-use xopt_arith::{AddI, CmpI, Constant, IntPredicate, Select, SubI, XOrI, constant};
+use xopt_analysis::post_order;
+use xopt_arith::{AddI, Builder, CmpI, Constant, IntPredicate, Select, SubI};
 use xopt_cf::{Br, CondBr};
 use xopt_ir::prelude::*;
 use xopt_scf::{Condition, For, If, While, Yield};
 
-use crate::analysis::post_order;
+use crate::passes::{defined_in, restricts_operands};
 
 /// Each early exit nests all that follows it, so a long row of them is left as blocks.
 const MAX_DEPTH: usize = 24;
@@ -46,7 +51,9 @@ impl Chains {
         while let Some(next) = self.0.get(&end).copied().or_else(|| sequel(ir, end)) {
             end = next;
         }
-        self.0.extend((start != end).then_some((start, end)));
+        if start != end {
+            self.0.insert(start, end);
+        }
         end
     }
 
@@ -72,11 +79,7 @@ impl Chains {
     fn adopt(&mut self, ir: &mut Ir, arm: &Arm, passed: &[Value]) -> Values {
         let Some(chain) = arm.chain else { return passed.into() };
         self.join(ir, chain);
-        let end = jump(ir, chain).expect("an arm ends in a branch");
-        ir.inline_block(chain, ir.cursor(), passed);
-        let passed = end.operands(ir);
-        ir.erase_op(end);
-        passed
+        ir.inline_body(chain, ir.cursor(), passed)
     }
 
     /// Replaces a branch whose two ways meet again.
@@ -108,13 +111,15 @@ impl Chains {
 
     /// Replaces a loop that has one test and runs straight otherwise.
     fn make_while(&mut self, ir: &mut Ir, header: Block) -> Option<()> {
-        ir.only_block_use(header).is_none().then_some(())?;
+        if ir.only_block_use(header).is_some() {
+            return None;
+        }
         let branch: CondBr = ir.cast(ir.last_op(self.end(ir, header))?)?;
         let arms = self.arms(ir, branch);
         let stay = arms.iter().position(|arm| arm.to == header)?;
-        self.join(ir, header);
-        arms[stay].chain.into_iter().for_each(|chain| self.join(ir, chain));
-        if !arms[stay].chain.into_iter().chain([header]).all(|it| is_shallow(ir, it, MAX_DEPTH)) {
+        let own = Vec::from_iter([header].into_iter().chain(arms[stay].chain));
+        own.iter().for_each(|&chain| self.join(ir, chain));
+        if !own.iter().all(|&chain| is_shallow(ir, chain, MAX_DEPTH)) {
             return None;
         }
 
@@ -124,8 +129,7 @@ impl Chains {
             |ir: &Ir, user: Op| ir.ancestor_in(region, user).and_then(|it| ir.parent_block(it));
         let escapes =
             |it: Use| block_of(ir, it.op) != Some(header) || it.op == branch.into() && it.index > 0;
-        let defined = args.iter().copied().chain(ir.ops(header).flat_map(|op| ir.results(op)));
-        let live: Values = defined.filter(|&it| ir.uses(it).any(escapes)).collect();
+        let live: Values = defined_in(ir, header).filter(|&it| ir.uses(it).any(escapes)).collect();
 
         let first = ir.first_op(header)?;
         let types = ir.types_of(&live);
@@ -134,7 +138,8 @@ impl Chains {
         let op = While::build(ir, &[], &types);
         let before = ir.append_block(ir.region(op, 0), &ir.types_of(&args));
         let after = ir.append_block(ir.region(op, 1), &types);
-        let (mut inside, mut outside) = (Mapping::new(), Mapping::new());
+        // The branch is still in the header, so what it passes on is mapped by hand.
+        let mut mappings = [Mapping::new(), Mapping::new()];
         for (index, &value) in live.iter().enumerate() {
             let arg = ir.args(after)[index];
             let result = ir.result(op, index);
@@ -142,14 +147,12 @@ impl Chains {
             ir.replace_uses_if(value, result, |ir, it| {
                 ![Some(header), arms[stay].chain].contains(&block_of(ir, it.op))
             });
-            inside.map_value(value, arg);
-            outside.map_value(value, result);
+            mappings[stay].map_value(value, arg);
+            mappings[1 - stay].map_value(value, result);
         }
         let mut passed = [branch.true_operands(ir), branch.false_operands(ir)];
-        for (way, values) in passed.iter_mut().enumerate() {
-            values
-                .iter_mut()
-                .for_each(|it| *it = if way == stay { &inside } else { &outside }.value(*it));
+        for (values, mapping) in passed.iter_mut().zip(&mappings) {
+            values.iter_mut().for_each(|it| *it = mapping.value(*it));
         }
         Br::build(ir, ir.successor(branch, 1 - stay), &passed[1 - stay]);
 
@@ -158,8 +161,7 @@ impl Chains {
         let mut goes_on = branch.condition(ir);
         ir.erase_op(branch);
         if stay == 1 {
-            let all_ones = constant(ir, Type::I1, -1);
-            goes_on = XOrI::build(ir, goes_on, all_ones).result(ir);
+            goes_on = Builder::new(ir).xor(goes_on, -1);
         }
         Condition::build(ir, goes_on, &live);
         ir.set_cursor(Point::End(after));
@@ -174,10 +176,11 @@ impl Chains {
     }
 }
 
-/// Recognizes how an `scf.for` with a long step is lowered: its counter stops at the bound rather
+/// Recognizes how an `scf.for` with a long step is lowered: its induction variable stops at the bound rather
 /// than wrap, and so is no recurrence.
 fn restore_for(ir: &mut Ir, op: While) -> Option<()> {
-    let (before, after, test) = (op.before(ir), op.after(ir), op.condition_op(ir));
+    let [before, after] = [op.before(ir), op.after(ir)];
+    let test = op.condition_op(ir);
     let below = ir.defined_by::<CmpI>(test.condition(ir))?;
     let end = ir.last_op(after)?;
     let args = Values::from(ir.args(before));
@@ -185,7 +188,7 @@ fn restore_for(ir: &mut Ir, op: While) -> Option<()> {
     let upper = below.rhs(ir);
     let own = args.iter().position(|&it| it == below.lhs(ir))?;
     let shown = passed.iter().position(|&it| it == args[own])?;
-    let counter = ir.args(after)[shown];
+    let iv = ir.args(after)[shown];
     let next = ir.defined_by::<Select>(ir.operand(end, own))?;
     let sum = ir.defined_by::<AddI>(next.true_value(ir))?;
     let fits = ir.defined_by::<CmpI>(next.condition(ir))?;
@@ -195,7 +198,7 @@ fn restore_for(ir: &mut Ir, op: While) -> Option<()> {
         && fits.predicate(ir) == IntPredicate::Ult
         && ir.const_int(fits.lhs(ir)).as_ref() == Some(&step)
         && [sum.lhs(ir), left.rhs(ir), left.lhs(ir), next.false_value(ir)]
-            == [counter, counter, upper, upper]
+            == [iv, iv, upper, upper]
         && !step.is_zero()
         && !step.is_negative();
     let is_plain = ir.ops(before).eq([below.into(), test.into()])
@@ -203,21 +206,21 @@ fn restore_for(ir: &mut Ir, op: While) -> Option<()> {
         && !ir.is_defined_inside(upper, op)
         && !ir.is_used(ir.result(op, shown))
         && !has_stack_buffers(ir, op);
-    (is_counted && is_plain).then_some(())?;
+    if !is_counted || !is_plain {
+        return None;
+    }
 
     ir.focus(op);
     let mut inits = op.inits(ir);
-    let ty = ir.ty(counter);
+    let ty = ir.ty(iv);
     let lower = inits.remove(own);
     let step = Constant::build(ir, Attr::int(ty, &step)).result(ir);
-    let pick = |counter: Value, carried: &[Value]| -> Values {
-        let all = [&carried[..own], &[counter], &carried[own..]].concat();
+    let pick = |iv: Value, carried: &[Value]| -> Values {
+        let all = [&carried[..own], &[iv], &carried[own..]].concat();
         passed.iter().filter_map(|it| Some(all[args.iter().position(|arg| arg == it)?])).collect()
     };
-    let new = For::build(ir, lower, upper, step, &inits, |ir, counter, carried| {
-        ir.inline_block(after, ir.cursor(), &pick(counter, carried));
-        let mut next: Values = ir.operands(end).collect();
-        ir.erase_op(end);
+    let new = For::build(ir, lower, upper, step, &inits, |ir, iv, carried| {
+        let mut next = ir.inline_body(after, ir.cursor(), &pick(iv, carried));
         next.remove(own);
         next
     });
@@ -234,11 +237,8 @@ pub(super) fn has_stack_buffers(ir: &Ir, op: While) -> bool {
 /// Structures what it can of a region.
 pub(super) fn structure(ir: &mut Ir, region: Region) {
     // The symbols of an affine op would no longer be at the top of their scope.
-    let has_affine = |block| {
-        ir.ops(block)
-            .flat_map(|op| ir.walk(op))
-            .any(|op| ir.name(op).as_str().starts_with("affine."))
-    };
+    let has_affine =
+        |block| ir.ops(block).flat_map(|op| ir.walk(op)).any(|op| restricts_operands(ir, op));
     let order = post_order(ir, region);
     if order.len() != ir.blocks(region).count() || ir.blocks(region).skip(1).any(has_affine) {
         return;

@@ -1,38 +1,15 @@
 //! The expander: from an expression back to ops.
-
-mod emit;
+//!
+//! A node that some value in scope already holds is reused. Any other is built before the outermost
+//! loop that it is invariant in, so for `{0,+,(2 * k)}` only the product with the iteration number is
+//! in the loop. Invariant: nothing that is built can trap, or be poison where its expression is not.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use xopt_ir::Dominance;
 use xopt_ir::prelude::*;
 
-pub(crate) use emit::{cast, emit, type_of};
-
-use crate::ScalarEvolution;
-use crate::analysis::{LoopInfo, width_of};
-use crate::expr::{Expr, Kind, LoopId};
-
-/// What has been built since the IR was analysed.
-#[derive(Default)]
-pub(crate) struct Expansions {
-    dominance: Dominance,
-    /// The latest value for each expression and type of word.
-    built: FxHashMap<(Expr, Type), Value>,
-}
-
-/// Where an expression is wanted.
-#[derive(Clone, Copy)]
-pub(crate) struct Site {
-    pub(crate) before: Op,
-    /// A loop that is sure to be reached, so that what its count divides by is safe.
-    pub(crate) reached: Option<LoopId>,
-}
-
-impl From<Op> for Site {
-    fn from(before: Op) -> Site {
-        Site { before, reached: None }
-    }
-}
+use crate::analysis::{LoopInfo, ScalarEvolution, Snapshot};
+use crate::emit::{cast, emit, type_of, word_for};
+use crate::expr::{Expr, ExprKind, LoopId, width_of};
 
 impl ScalarEvolution {
     /// Whether an expression can be computed inside `region` from nothing but what is defined
@@ -44,8 +21,7 @@ impl ScalarEvolution {
             ir.value_region(value) == Some(region)
                 || owner.is_some_and(|it| ir.ancestor_in(region, it).is_some())
         };
-        let is_local =
-            |it| matches!(*self.exprs.kind(it), Kind::Unknown(value) if is_inside(value));
+        let is_local = |it| self.exprs.as_unknown(it).is_some_and(is_inside);
         expr.computed().is_some()
             && !self.exprs.may_trap(expr)
             && !self.exprs.contains(expr, is_local)
@@ -54,14 +30,13 @@ impl ScalarEvolution {
     /// Whether [`ScalarEvolution::expand`] would succeed.
     pub fn can_expand(&mut self, ir: &Ir, expr: Expr, before: Op) -> bool {
         self.refresh(ir);
-        let expr = self.without_recurrences(ir, expr);
-        self.is_expandable(ir, expr, before.into())
+        self.is_expandable(ir, self.without_recurrences(ir, expr), before, None)
     }
 
     /// Computes an expression for an op to use, as a value of a type of its width.
     ///
     /// Values that exist are reused, and each new op goes before the outermost loop that it is
-    /// invariant in. A recurrence is computed from the counter of its loop; if that has none, put
+    /// invariant in. A recurrence is computed from the induction variable of its loop; if that has none, put
     /// an iteration number in first. `None`, with nothing built, if a value that it needs is not
     /// available, or if a division might trap. What is known of the IR is kept.
     #[track_caller]
@@ -69,18 +44,17 @@ impl ScalarEvolution {
         self.refresh(ir);
         let expr = self.without_recurrences(ir, expr).computed()?;
         assert_eq!(width_of(ty), Some(self.exprs.width(expr)), "'{ty}' is of another width");
-        self.is_expandable(ir, expr, before.into()).then(|| self.build(ir, expr, ty, before))
+        self.is_expandable(ir, expr, before, None).then(|| self.build(ir, expr, ty, before))
     }
 
-    fn without_recurrences(&mut self, ir: &Ir, expr: Expr) -> Expr {
+    fn without_recurrences(&self, ir: &Ir, expr: Expr) -> Expr {
         let mut numbers = FxHashMap::default();
         for node in self.exprs.post_order(expr) {
             if let Some(id) = self.exprs.loop_of(node)
                 && let info = self.known.info(id)
-                && let (Some(counter), Some(span)) = (info.counter, info.span)
+                && let (Some(iv), Some(span)) = (info.iv, info.span)
             {
-                let counter = self.leaf(ir, counter);
-                let travelled = self.exprs.sub(counter, span.from);
+                let travelled = self.exprs.sub(self.leaf(ir, iv), span.from);
                 numbers.insert(id, self.exprs.div(travelled, span.step, Sign::Unsigned));
             }
         }
@@ -89,32 +63,31 @@ impl ScalarEvolution {
 
     /// A value that equals an expression, and that `user` may take.
     fn existing(&self, ir: &Ir, expr: Expr, user: Op, word: Option<Type>) -> Option<Value> {
-        let Expansions { dominance, built } = &self.known.expansions;
+        let Snapshot { dominance, built, .. } = &self.known;
         let is_available = |&value: &Value| dominance.is_available(ir, value, user);
         let words =
             [Type::INDEX, Type::I64].into_iter().filter(|&it| word.is_none_or(|word| word == it));
-        let own =
-            if let Kind::Unknown(value) = *self.exprs.kind(expr) { Some(value) } else { None };
+        let own = self.exprs.as_unknown(expr);
         let fresh = words.filter_map(|word| built.get(&(expr, word)).copied());
         fresh.chain(own).find(is_available).or_else(|| {
             // One in a loop that has ended would keep that loop alive.
-            let within = self.known.place_of(ir, user)?.within;
+            let within = self.known.context_of(ir, user)?.within;
             let holders = self.known.holders.get(&expr)?.iter().copied().filter(is_available);
             holders
-                .filter(|it| self.known.encloses(self.known.values[it].place.within, within))
-                .find(|&it| self.is_faithful(ir, it))
+                .filter(|it| self.known.encloses(self.known.values[it].context.within, within))
+                .find(|&it| self.is_poison_safe(ir, it))
         })
     }
 
     /// The op before which an expression is best computed.
     fn hoisted(&self, ir: &Ir, expr: Expr, mut before: Op) -> Op {
-        let mut within = self.known.place_of(ir, before).and_then(|it| it.within);
+        let mut within = self.known.context_of(ir, before).and_then(|it| it.within);
         while let Some(id) =
             within.filter(|id| self.exprs.precedes(expr, id.0) && !self.exprs.may_trap(expr))
         {
             let LoopInfo { entry, outside, .. } = *self.known.info(id);
             // A loop of blocks may be entered straight from inside another.
-            if self.known.place_of(ir, entry).is_none_or(|it| it.within != outside.within) {
+            if self.known.context_of(ir, entry).is_none_or(|it| it.within != outside.within) {
                 break;
             }
             (before, within) = (entry, outside.within);
@@ -122,29 +95,32 @@ impl ScalarEvolution {
         before
     }
 
-    pub(crate) fn is_expandable(&mut self, ir: &Ir, expr: Expr, site: Site) -> bool {
-        let mut pending = vec![(expr, site.before)];
+    /// Whether an expression can be built before an op. If some loop is sure to be `reached`, what its
+    /// trip count divides by is safe.
+    pub(crate) fn is_expandable(
+        &self,
+        ir: &Ir,
+        expr: Expr,
+        before: Op,
+        reached: Option<LoopId>,
+    ) -> bool {
+        let mut pending = vec![(expr, before)];
         let mut seen = FxHashSet::default();
         while let Some((node, before)) = pending.pop() {
             if !seen.insert((node, before)) || self.existing(ir, node, before, None).is_some() {
                 continue;
             }
-            let operands = self.exprs.operands(node);
-            let is_safe = |divisor| {
-                site.reached.is_some_and(|id| self.known.safe_divisors.contains(&(divisor, id)))
-            };
-            match *self.exprs.kind(node) {
-                Kind::Unknown(_)
-                | Kind::Parameter(_)
-                | Kind::Recurrence(_)
-                | Kind::CouldNotCompute => return false,
-                Kind::Div(sign)
-                    if self.exprs.positive(operands[1], sign).is_none()
-                        && !is_safe(operands[1]) =>
-                {
-                    return false;
+            let is_possible = match (self.exprs.kind(node), self.exprs.operands(node)) {
+                (ExprKind::Recurrence(_) | ExprKind::CouldNotCompute, _) => false,
+                (&ExprKind::Div(sign), &[_, divisor]) => {
+                    self.exprs.positive(divisor, sign).is_some()
+                        || reached
+                            .is_some_and(|id| self.known.safe_divisors.contains(&(divisor, id)))
                 }
-                _ => {}
+                _ => !self.exprs.is_input(node),
+            };
+            if !is_possible {
+                return false;
             }
             let before = self.hoisted(ir, node, before);
             pending.extend(self.exprs.emitted_operands(node).into_iter().map(|it| (it, before)));
@@ -155,11 +131,9 @@ impl ScalarEvolution {
     /// Builds an expression that [is expandable](ScalarEvolution::is_expandable).
     pub(crate) fn build(&mut self, ir: &mut Ir, expr: Expr, ty: Type, before: Op) -> Value {
         let is_index =
-            |it| matches!(*self.exprs.kind(it), Kind::Unknown(it) if ir.ty(it) == Type::INDEX);
-        let is_indexed =
-            ty == Type::INDEX || ty != Type::I64 && self.exprs.contains(expr, is_index);
-        let value =
-            self.build_node(ir, expr, before, if is_indexed { Type::INDEX } else { Type::I64 });
+            |node| self.exprs.as_unknown(node).is_some_and(|it| ir.ty(it) == Type::INDEX);
+        let word = word_for(ty, || self.exprs.contains(expr, is_index));
+        let value = self.build_node(ir, expr, before, word);
         self.keep(ir);
         value
     }
@@ -190,7 +164,7 @@ impl ScalarEvolution {
                 emit(ir, &self.exprs, node, &values, word)
             }
         };
-        self.known.expansions.built.insert((node, word), value);
+        self.known.built.insert((node, word), value);
         value
     }
 }
