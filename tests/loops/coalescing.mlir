@@ -12,7 +12,7 @@ func.func @box(%A: memref<8x8xf32>, %x: f32) {
   return
 }
 
-// Two negative sizes make no turns, although their product is positive.
+// Two negative sizes make no iterations, although their product is positive.
 // CHECK-LABEL: @symbolic
 // CHECK-COUNT-2: affine.max
 // CHECK-NEXT: affine.for {{.*}} iter_args

@@ -42,7 +42,7 @@ func.func @remainders(%A: memref<4xf32>, %x: f32) {
 func.func @carried(%x: f32) -> f32 {
   %r = affine.for %i = 0 to 10 step 2 iter_args(%s = %x) -> f32 {
     %t = arith.addf %s, %x : f32
-    // expected-remark @+1 {{reaches the next turn with distance (2)}}
+    // expected-remark @+1 {{reaches the next iteration with distance (2)}}
     affine.yield %t : f32
   }
   return %r : f32
@@ -50,7 +50,7 @@ func.func @carried(%x: f32) -> f32 {
 
 func.func @aliases(%A: memref<2xf32>, %B: memref<2xf32>, %C: memref<2xf32> {llvm.noalias}) {
   affine.for %i = 0 to 1 {
-    // expected-remark @+1 {{anti dependence within one turn, direction (=): the load from %A at 54:10 may reach the store to %B}}
+    // expected-remark @+1 {{anti dependence within one iteration, direction (=): the load from %A at 54:10 may reach the store to %B}}
     %x = affine.load %A[0] : memref<2xf32>
     affine.store %x, %B[1] : memref<2xf32>
     affine.store %x, %C[0] : memref<2xf32>

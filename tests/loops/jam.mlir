@@ -31,7 +31,7 @@ func.func @backward(%A: memref<8x8xf32>) {
       affine.store %x, %A[%i, %j] : memref<8x8xf32>
     }
   }
-  // The turns of one group never meet.
+  // The iterations of one group never meet.
   // expected-remark @+1 {{jammed}}
   affine.for %i = 2 to 8 {
     affine.for %j = 0 to 7 {

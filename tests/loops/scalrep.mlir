@@ -51,10 +51,10 @@ func.func @an_earlier_turn_writes(%A: memref<f32>, %x: f32) {
   return
 }
 
-// A counter may not take the place of a symbol.
-// CHECK-LABEL: @stored_counter
+// An induction variable may not take the place of a symbol.
+// CHECK-LABEL: @stored_iv
 // CHECK: affine.load
-func.func @stored_counter(%A: memref<index>) {
+func.func @stored_iv(%A: memref<index>) {
   affine.for %i = 0 to 4 {
     affine.store %i, %A[] : memref<index>
     %j = affine.load %A[] : memref<index>

@@ -1,6 +1,14 @@
 // RUN: xopt %s --run=main --engine=interp | FileCheck %s
 // RUN: xopt %s --run=main | FileCheck %s
-// RUN: xopt %s --emit=llvm
+// RUN: xopt %s --emit=llvm | FileCheck %s --check-prefix=LLVM
+
+// LLVM: @table = internal constant [24 x i8]
+// LLVM: @halves = global [12 x i8]
+// LLVM-LABEL: define internal void @buffers(
+// LLVM: call void @free(
+// LLVM-LABEL: define internal void @scopes(
+// LLVM: call ptr @llvm.stacksave
+// LLVM: call void @llvm.stackrestore
 
 memref.global "private" constant @table : memref<2x3xi32> = dense<[[1, 2, 3], [4, 5, 6]]>
 memref.global @halves : memref<3xf32> = dense<0.5>

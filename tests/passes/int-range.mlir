@@ -1,6 +1,6 @@
 // RUN: xopt %s --allow-unregistered-dialect --int-range-optimizations | FileCheck %s
 
-// The counter is 0, 4 or 8; what is carried grows without a known bound.
+// The induction variable is 0, 4 or 8; what is carried grows without a known bound.
 // CHECK-LABEL: @loop
 // CHECK: scf.for
 // CHECK-NEXT: %[[A:.*]] = arith.cmpi ult

@@ -1,10 +1,12 @@
 // RUN: xopt %s -O1 | FileCheck %s --check-prefix=ONE
 // RUN: xopt %s -O2 | FileCheck %s --check-prefix=TWO
-// RUN: xopt %s -O0 | FileCheck %s --check-prefix=ONE
+// RUN: xopt %s -O0 | FileCheck %s --check-prefix=ZERO
 // RUN: not xopt %s --pass-pipeline='builtin.module(func.func(O2))' 2>&1 | FileCheck %s --check-prefix=NESTED
 // RUN: not xopt %s -O2 --parallel 2>&1 | FileCheck %s --check-prefix=UNUSED
 // RUN: not xopt %s -O3 --vector-bits=100 2>&1 | FileCheck %s --check-prefix=BITS
 
+// ZERO: arith.muli
+// ONE-NOT: arith.muli
 // ONE: call @count
 // TWO-NOT: scf.for
 // TWO: arith.constant 30 : index
@@ -24,6 +26,8 @@ func.func private @count(%n: index) -> index {
 
 func.func @main() -> index {
   %c10 = arith.constant 10 : index
-  %total = call @count(%c10) : (index) -> index
+  %c1 = arith.constant 1 : index
+  %n = arith.muli %c10, %c1 : index
+  %total = call @count(%n) : (index) -> index
   return %total : index
 }

@@ -59,8 +59,8 @@ func.func @relayed(%A: memref<9x9xi128>) {
   return
 }
 
-// With a row in each lane, squares are loaded and stored by rows, whichever way the steps go.
-// CHECK-LABEL: func.func @squares
+// With a row in each lane, elements are moved by rows and transposed in registers, whichever way the steps go.
+// CHECK-LABEL: func.func @transposed
 // CHECK: scf.for {{.*}} iter_args({{.*}}) -> (vector<4xi32>, vector<4xi32>) {
 // CHECK-NOT: memref.{{load|store}}
 // CHECK: vector.load %arg0
@@ -70,7 +70,7 @@ func.func @relayed(%A: memref<9x9xi128>) {
 // CHECK: vector.store {{.*}}, %arg1
 // CHECK-NOT: memref.{{load|store}}
 // CHECK: scf.yield
-func.func @squares(%A: memref<9x11xi32> {llvm.noalias}, %B: memref<9x12xi32> {llvm.noalias}) {
+func.func @transposed(%A: memref<9x11xi32> {llvm.noalias}, %B: memref<9x12xi32> {llvm.noalias}) {
   affine.for %i = 0 to 9 {
     affine.for %j = 0 to 11 {
       %a = affine.load %A[%i, %j] : memref<9x11xi32>

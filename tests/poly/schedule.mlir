@@ -99,7 +99,7 @@ func.func @rows_and_columns(%A: memref<10x9xi32>) {
 }
 
 // Sums along rows and down columns get loops of their own, and still read each row from memory once.
-// CHECK: remark: takes turns with its neighbours, every 8 rows
+// CHECK: remark: fused with its neighbours, in tiles of 8 rows
 // CHECK-NEXT: affine.for %both
 // CHECK: remark: vectorized, with 4 lanes
 // CHECK-NEXT: affine.for %both
@@ -121,7 +121,7 @@ func.func @both_sums(%A: memref<35x33xi32> {llvm.noalias}, %rows: memref<35xi32>
 }
 
 // The sums stay together if one reads the other.
-// CHECK-NOT: takes turns
+// CHECK-NOT: fused with its neighbours
 // CHECK: remark: {{.*}} unrolled and jammed
 // CHECK-NEXT: affine.for %tied
 func.func @tied_sums(%A: memref<35x33xi32> {llvm.noalias}, %rows: memref<35xi32> {llvm.noalias}, %columns: memref<33xi32> {llvm.noalias}) {
@@ -139,8 +139,8 @@ func.func @tied_sums(%A: memref<35x33xi32> {llvm.noalias}, %rows: memref<35xi32>
   return
 }
 
-// No turns are taken if the second nest needs all rows of the first.
-// CHECK-NOT: takes turns
+// No tiles are fused if the second nest needs all rows of the first.
+// CHECK-NOT: fused with its neighbours
 // CHECK: affine.for %second
 func.func @one_after_the_other(%A: memref<35x35xi32> {llvm.noalias}, %x: memref<35xi32> {llvm.noalias}, %y: memref<35xi32> {llvm.noalias}) {
   affine.for %i = 0 to 35 {
@@ -219,7 +219,7 @@ func.func @substitution(%B: memref<9x9xi32> {llvm.noalias}) {
   return
 }
 
-// CHECK: remark: takes turns with its neighbours, every plane
+// CHECK: remark: fused with its neighbours, plane by plane
 // CHECK-NEXT: affine.for %copied
 func.func @planes(%A: memref<33x2x4xi32> {llvm.noalias}, %B: memref<33x2x4xi32> {llvm.noalias}, %C: memref<33x2x4xi32> {llvm.noalias}) {
   affine.for %z = 0 to 33 {

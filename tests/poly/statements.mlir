@@ -54,7 +54,7 @@ func.func @vector_ops(%A: memref<8xf32> {llvm.noalias}, %B: memref<8x2xf32> {llv
   return
 }
 
-// A carried integer with a closed form is computed from the counter, so the loop can be vectorized.
+// A carried integer with a closed form is computed from the induction variable, so the loop can be vectorized.
 // CHECK-LABEL: func.func @synthesized
 // CHECK-NOT: iter_args
 // CHECK: vector.store

@@ -26,7 +26,7 @@ func.func @main() {
   %f = func.call @factorial(%five) : (i64) -> i64
   vector.print %f : i64
 
-  // The counter does not wrap, though 100 + 100 is no i8.
+  // The induction variable does not wrap, though 100 + 100 is no i8.
   // CHECK-NEXT: 2
   %zero = arith.constant 0 : i8
   %hundred = arith.constant 100 : i8

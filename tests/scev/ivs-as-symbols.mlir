@@ -1,6 +1,6 @@
 // RUN: xopt %s --scev-raise-affine --scev-simplify --check-passes | FileCheck %s
 
-// An affine.apply may take any value as a symbol, but for the counter of an affine loop.
+// An affine.apply may take any value as a symbol, but for the induction variable of an affine loop.
 
 // CHECK-LABEL: @raised
 // CHECK: affine.for %[[I:.*]] = 0 to

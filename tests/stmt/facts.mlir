@@ -1,4 +1,4 @@
-// RUN: xopt %s --simplify-with-facts --canonicalize --check-passes | FileCheck %s
+// RUN: xopt %s --allow-unregistered-dialect --simplify-with-facts --canonicalize --check-passes | FileCheck %s
 
 func.func private @use(i32)
 
@@ -87,9 +87,9 @@ func.func @affine_loop(%n: index) {
 
 // CHECK-LABEL: func.func @affine_loops_of_one_and_two
 // CHECK: scf.if
-// CHECK-NEXT: call @use(%c0_i32)
+// CHECK-NEXT: memref.store %c0_i32
 // CHECK-NEXT: affine.for
-func.func @affine_loops_of_one_and_two(%n: index) {
+func.func @affine_loops_of_one_and_two(%n: index, %m: memref<i32>) {
   %c4 = arith.constant 4 : index
   %c0 = arith.constant 0 : index
   %low = arith.cmpi sgt, %n, %c0 : index
@@ -98,11 +98,11 @@ func.func @affine_loops_of_one_and_two(%n: index) {
   scf.if %short {
     affine.for %i = 0 to affine_map<()[n] -> (n ceildiv 4)>()[%n] {
       %x = arith.index_cast %i : index to i32
-      func.call @use(%x) : (i32) -> ()
+      memref.store %x, %m[] : memref<i32>
     }
     affine.for %i = 0 to affine_map<()[n] -> (n ceildiv 3)>()[%n] {
       %x = arith.index_cast %i : index to i32
-      func.call @use(%x) : (i32) -> ()
+      memref.store %x, %m[] : memref<i32>
     }
   }
   return

@@ -67,6 +67,11 @@ impl For {
         crate::yielded(ir, self.body(ir))
     }
 
+    /// How often the body runs, if that is a known constant.
+    pub fn trip_count(self, ir: &Ir) -> Option<u64> {
+        Loop::trip_count(&self, ir)
+    }
+
     /// How the induction variable is compared with the upper bound.
     pub fn sign(self, ir: &Ir) -> Sign {
         if self.is_unsigned(ir) { Sign::Unsigned } else { Sign::Signed }

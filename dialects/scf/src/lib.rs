@@ -2,7 +2,6 @@
 //!
 //! ```
 //! use xopt_arith::{AddI, index};
-//! use xopt_ir::Loop;
 //! use xopt_ir::prelude::*;
 //!
 //! let mut ir = Ir::new();

@@ -117,7 +117,10 @@ mod tests {
             for (block, [a, b]) in edges.iter().enumerate() {
                 _ = writeln!(text, "^b{block}: \"test.branch\"()[^b{a}, ^b{b}] : () -> ()");
             }
-            let ir: Ir = (text + "}) : () -> ()").parse().unwrap();
+            let source = xopt_ir::Source::new("test", text + "}) : () -> ()");
+            let mut options = xopt_ir::ParseOptions::default();
+            options.allow_unregistered = true;
+            let ir = Ir::parse(&source, &options).unwrap();
             let region = ir.region(ir.walk(ir.root()).nth(1).unwrap(), 0);
             let blocks = Vec::from_iter(ir.blocks(region));
             let tree = DominatorTree::new(&ir, region);
@@ -130,8 +133,8 @@ mod tests {
                 let is_latch = |it: usize| edges[it].contains(&header) && is_dominated(it);
                 for &block in &live {
                     let closes = |&it: &usize| {
-                        is_latch(it)
-                            && (block == header || reaches(&edges, block, it, Some(header)))
+                        let avoids = it != header && reaches(&edges, block, it, Some(header));
+                        is_latch(it) && (block == header || avoids)
                     };
                     let is_inside = loops.around(blocks[block]).any(|it| it == blocks[header]);
                     assert_eq!(is_inside, live.iter().any(closes), "{edges:?}");

@@ -6,7 +6,7 @@ use xopt_ir::prelude::*;
 /// Atoms in a linear expression. A longer sum is an atom itself, which keeps each step's time constant.
 const MAX_ATOMS: usize = 12;
 
-/// The number of a value in one [`Facts`]. That of an operator is above those of its operands.
+/// The number of a value in one `Facts`. That of an operator is above those of its operands.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Term(pub(crate) u32);
 

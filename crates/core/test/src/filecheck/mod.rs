@@ -30,6 +30,13 @@ struct Check {
     origin: String,
 }
 
+fn check_name(name: &str) -> Result<&str, String> {
+    let bare = name.strip_prefix('$').unwrap_or(name);
+    let is_name = bare.starts_with(|c: char| !c.is_ascii_digit())
+        && bare.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    if is_name { Ok(name) } else { Err(format!("`{name}` cannot name a variable")) }
+}
+
 /// The outer error is a wrong command; the inner one is a check that failed.
 pub(crate) fn command(args: &[&str], input: &str) -> Result<Result<(), String>, String> {
     let mut file = None;

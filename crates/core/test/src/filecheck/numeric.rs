@@ -1,6 +1,11 @@
 //! Numeric blocks: `[[#%x,NAME: OTHER + 1]]`, of which each part may be left out.
 
-use super::pattern::{Variables, check_name};
+use std::collections::BTreeMap;
+
+use super::check_name;
+
+/// The value and the format of each numeric variable.
+pub(super) type Numbers = BTreeMap<String, (i128, Format)>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Format {
@@ -78,11 +83,11 @@ impl Numeric {
     }
 
     /// The regex that it matches now, and the format of that number.
-    pub(super) fn regex(&self, variables: &Variables) -> Result<(String, Format), String> {
+    pub(super) fn regex(&self, numbers: &Numbers) -> Result<(String, Format), String> {
         let mut sum = 0i128;
         let mut format = self.format;
         for (sign, operand) in &self.terms {
-            let value = match (literal(operand), variables.numbers.get(operand)) {
+            let value = match (literal(operand), numbers.get(operand)) {
                 (Some(value), _) => value,
                 (None, Some(&(value, own))) => {
                     format.get_or_insert(own);

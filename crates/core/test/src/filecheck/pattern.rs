@@ -5,13 +5,13 @@ use std::ops::Range;
 
 use regex_lite::{Captures, Regex, escape};
 
-use super::numeric::{Format, Numeric};
-use super::posix;
+use super::numeric::{Format, Numbers, Numeric};
+use super::{check_name, posix};
 
 #[derive(Default)]
 pub(super) struct Variables {
     texts: BTreeMap<String, String>,
-    pub(super) numbers: BTreeMap<String, (i128, Format)>,
+    numbers: Numbers,
 }
 
 #[derive(Clone)]
@@ -31,13 +31,6 @@ enum Group<'a> {
     /// It must hold the same text as this earlier group.
     Repeat(usize),
     Number(&'a str, Format),
-}
-
-pub(super) fn check_name(name: &str) -> Result<&str, String> {
-    let bare = name.strip_prefix('$').unwrap_or(name);
-    let is_name = bare.starts_with(|c: char| !c.is_ascii_digit())
-        && bare.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-    if is_name { Ok(name) } else { Err(format!("`{name}` cannot name a variable")) }
 }
 
 /// The length of what comes before the `]]` that closes a variable, whose regex may hold brackets.
@@ -124,7 +117,7 @@ impl Pattern {
                     {
                         return Err("a number cannot be used on the line that defines it".into());
                     }
-                    let (regex, format) = block.regex(variables)?;
+                    let (regex, format) = block.regex(&variables.numbers)?;
                     groups.extend(block.defines.as_deref().map(|it| Group::Number(it, format)));
                     source += &if block.defines.is_some() { format!("({regex})") } else { regex };
                 }
