@@ -6,10 +6,15 @@
 mod engines;
 #[path = "random_programs/kernels.rs"]
 mod kernels;
+#[path = "random_programs/kit.rs"]
+mod kit;
 #[path = "random_programs/nests.rs"]
 mod nests;
 
+use std::collections::BTreeSet;
+
 use fastrand::Rng;
+use kit::Generator;
 use xopt::interp::{CheckOptions, Checker};
 use xopt::pass::{Pass, RunOptions};
 use xopt::prelude::*;
@@ -17,50 +22,42 @@ use xopt::prelude::*;
 const INTS: [&str; 4] = ["i8", "i32", "i64", "index"];
 const TYPES: [&str; 6] = ["i1", "i8", "i32", "i64", "index", "f32"];
 const BUFFER: &str = "memref<16xi32>";
-const DEEPEST: usize = 3;
+const MAX_DEPTH: usize = 3;
+/// The passes that do nothing, only print, or work on ops which these programs lack.
+const IDLE: &[&str] = &[
+    "O0",
+    "affine-print-dependences",
+    "convert-stmt-to-scf",
+    "reconcile-unrealized-casts",
+    "scev-expand",
+    "scev-print",
+    "stmt-simplify",
+    "stmt-unify-lets",
+];
 
 /// Writes a function a line at a time. Most inputs leave it defined.
-struct Generator {
-    rng: Rng,
-    text: String,
+struct Scope {
     /// The values in scope, and their types.
     values: Vec<(String, &'static str)>,
-    /// The counters of the enclosing affine loops, each from 0 to 5.
-    counters: Vec<String>,
-    names: usize,
     depth: usize,
     may_call: bool,
 }
 
-impl Generator {
-    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
-        items[self.rng.usize(..items.len())]
-    }
-
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("%v{}", self.names)
-    }
-
-    fn line(&mut self, line: String) {
-        self.text += &format!("{}{line}\n", "  ".repeat(self.depth + 1));
-    }
-
-    fn define(&mut self, ty: &'static str, op: String) -> String {
-        let name = self.name();
-        self.line(format!("{name} = {op}"));
-        self.values.push((name.clone(), ty));
+impl Generator<Scope> {
+    fn typed(&mut self, ty: &'static str, op: String) -> String {
+        let name = self.define(op);
+        self.state.values.push((name.clone(), ty));
         name
     }
 
     fn number(&mut self, ty: &'static str, value: impl std::fmt::Display) -> String {
-        self.define(ty, format!("arith.constant {value} : {ty}"))
+        self.typed(ty, format!("arith.constant {value} : {ty}"))
     }
 
     /// A value in scope, most often a recent one, or now and then a new constant.
     fn value(&mut self, ty: &'static str) -> String {
         let known: Vec<&String> =
-            self.values.iter().filter(|it| it.1 == ty).map(|it| &it.0).collect();
+            self.state.values.iter().filter(|it| it.1 == ty).map(|it| &it.0).collect();
         if ty == BUFFER || !known.is_empty() && self.rng.u32(..5) > 0 {
             return known[self.rng.usize(..known.len()).max(self.rng.usize(..known.len()))].clone();
         }
@@ -74,7 +71,7 @@ impl Generator {
 
     fn masked(&mut self, ty: &'static str, mask: u32) -> String {
         let (value, mask) = (self.value(ty), self.number(ty, mask));
-        self.define(ty, format!("arith.andi {value}, {mask} : {ty}"))
+        self.typed(ty, format!("arith.andi {value}, {mask} : {ty}"))
     }
 
     fn integer_op(&mut self) {
@@ -109,17 +106,48 @@ impl Generator {
         } else if (op.contains("div") || op.contains("rem")) && self.rng.u32(..8) > 0 {
             let bit = self.pick(&[1, 2, 4]);
             let bit = self.number(ty, bit);
-            b = self.define(ty, format!("arith.ori {b}, {bit} : {ty}"));
+            b = self.typed(ty, format!("arith.ori {b}, {bit} : {ty}"));
         }
         let has_flags = matches!(op, "addi" | "subi" | "muli" | "shli") && self.rng.u32(..6) == 0;
         let flags = if has_flags { self.pick(&[" overflow<nsw>", " overflow<nuw>"]) } else { "" };
-        self.define(ty, format!("arith.{op} {a}, {b}{flags} : {ty}"));
+        self.typed(ty, format!("arith.{op} {a}, {b}{flags} : {ty}"));
     }
 
     fn float_op(&mut self) {
         let (a, b) = (self.value("f32"), self.value("f32"));
         let op = self.pick(&["addf", "subf", "mulf", "divf", "maximumf", "minimumf"]);
-        self.define("f32", format!("arith.{op} {a}, {b} : f32"));
+        self.typed("f32", format!("arith.{op} {a}, {b} : f32"));
+    }
+
+    /// An op of the `math`, `index` or `vector` dialect.
+    fn other_op(&mut self) {
+        let (ty, op) = self.pick(&[
+            ("f32", "math.absf"),
+            ("f32", "math.floor"),
+            ("i32", "math.ctpop"),
+            ("i8", "math.ctlz"),
+            ("index", "index.add"),
+            ("index", "index.mul"),
+            ("index", "index.maxs"),
+            ("i32", "vector"),
+            ("i64", "vector"),
+        ]);
+        let [a, b] = [(); 2].map(|()| self.value(ty));
+        let text = if op.starts_with("math") {
+            format!("{op} {a} : {ty}")
+        } else if op.starts_with("index") {
+            format!("{op} {a}, {b}")
+        } else {
+            let row = format!("vector<2x{ty}>");
+            let pair = self.define(format!("vector.from_elements {a}, {b} : {row}"));
+            let copies = self.define(format!("vector.broadcast {b} : {ty} to {row}"));
+            let product = self.define(format!("arith.muli {pair}, {copies} : {row}"));
+            self.pick(&[
+                format!("vector.reduction <add>, {product} : {row} into {ty}"),
+                format!("vector.extract {product}[0] : {ty} from {row}"),
+            ])
+        };
+        self.typed(ty, text);
     }
 
     fn comparison(&mut self) -> String {
@@ -129,13 +157,13 @@ impl Generator {
             "f32" => self.pick(&["f oeq", "f olt", "f uge", "f une", "f ord"]),
             _ => self.pick(&["i eq", "i ne", "i slt", "i sle", "i sgt", "i ult", "i uge"]),
         };
-        self.define("i1", format!("arith.cmp{test}, {a}, {b} : {ty}"))
+        self.typed("i1", format!("arith.cmp{test}, {a}, {b} : {ty}"))
     }
 
     fn select(&mut self) {
         let ty = if self.rng.u32(..8) == 0 { BUFFER } else { self.pick(&TYPES) };
         let (condition, a, b) = (self.comparison(), self.value(ty), self.value(ty));
-        self.define(ty, format!("arith.select {condition}, {a}, {b} : {ty}"));
+        self.typed(ty, format!("arith.select {condition}, {a}, {b} : {ty}"));
     }
 
     fn cast(&mut self) {
@@ -156,14 +184,14 @@ impl Generator {
             ("uitofp", "i8", "f32"),
         ]);
         let input = self.value(from);
-        self.define(to, format!("arith.{op} {input} : {from} to {to}"));
+        self.typed(to, format!("arith.{op} {input} : {from} to {to}"));
     }
 
-    /// An affine expression of the counters, from 0 to 15.
+    /// An affine expression of the induction variables, from 0 to 15.
     fn subscript(&mut self) -> String {
         let shift = self.rng.u32(..4);
-        let mut counter = || self.rng.choice(&self.counters).cloned().unwrap_or("1".into());
-        let (i, j) = (counter(), counter());
+        let mut iv = || self.rng.choice(&self.ivs).cloned().unwrap_or("1".into());
+        let (i, j) = (iv(), iv());
         match self.rng.u32(..8) {
             0 => format!("{i} + {j} + {shift}"),
             1 => format!("{i} * 2 + {shift}"),
@@ -188,7 +216,7 @@ impl Generator {
             _ => ("affine", format!("{}[{}] : {BUFFER}", self.value(BUFFER), self.subscript())),
         };
         if self.rng.bool() {
-            self.define("i32", format!("{dialect}.load {place}"));
+            self.typed("i32", format!("{dialect}.load {place}"));
         } else {
             let value = self.value("i32");
             self.line(format!("{dialect}.store {value}, {place}"));
@@ -197,13 +225,13 @@ impl Generator {
 
     /// Statements in a scope of their own, which sees `args`. Returns a value of type `ty`.
     fn scope(&mut self, args: &[(&String, &'static str)], ty: &'static str) -> String {
-        let outer = self.values.len();
-        self.values.extend(args.iter().map(|&(name, ty)| (name.clone(), ty)));
-        self.depth += 1;
+        let outer = self.state.values.len();
+        self.state.values.extend(args.iter().map(|&(name, ty)| (name.clone(), ty)));
+        self.state.depth += 1;
         (0..self.rng.u32(..5)).for_each(|_| self.statement());
         let result = self.value(ty);
-        self.depth -= 1;
-        self.values.truncate(outer);
+        self.state.depth -= 1;
+        self.state.values.truncate(outer);
         result
     }
 
@@ -214,24 +242,24 @@ impl Generator {
             let value = self.scope(&[], ty);
             self.line(format!("  scf.yield {value} : {ty} {end}"));
         }
-        self.values.push((result, ty));
+        self.state.values.push((result, ty));
     }
 
     fn counted_loop(&mut self) {
-        let (ty, counter_ty) = (self.pick(&TYPES), self.pick(&INTS));
+        let (ty, iv_ty) = (self.pick(&TYPES), self.pick(&INTS));
         let mut bound = |most: i32| match self.rng.i32(-3..most) {
-            -3 | -2 => self.masked(counter_ty, 7),
-            fixed => self.number(counter_ty, fixed),
+            -3 | -2 => self.masked(iv_ty, 7),
+            fixed => self.number(iv_ty, fixed),
         };
         let (lower, upper, step) = (bound(3), bound(7), self.rng.u32(1..4));
-        let (step, init) = (self.number(counter_ty, step), self.value(ty));
+        let (step, init) = (self.number(iv_ty, step), self.value(ty));
         let [result, i, carried] = [(); 3].map(|()| self.name());
         self.line(format!(
-            "{result} = scf.for {i} = {lower} to {upper} step {step} iter_args({carried} = {init}) -> {ty} : {counter_ty} {{"
+            "{result} = scf.for {i} = {lower} to {upper} step {step} iter_args({carried} = {init}) -> {ty} : {iv_ty} {{"
         ));
-        let next = self.scope(&[(&i, counter_ty), (&carried, ty)], ty);
+        let next = self.scope(&[(&i, iv_ty), (&carried, ty)], ty);
         self.line(format!("  scf.yield {next} : {ty} }}"));
-        self.values.push((result, ty));
+        self.state.values.push((result, ty));
     }
 
     fn while_loop(&mut self) {
@@ -248,7 +276,7 @@ impl Generator {
         let next = self.scope(&[(&i, "i32"), (&carried, ty)], ty);
         self.line(format!("  {stepped} = arith.addi {i}, {step} : i32"));
         self.line(format!("  scf.yield {stepped}, {next} : i32, {ty} }}"));
-        self.values.extend([(count, "i32"), (result, ty)]);
+        self.state.values.extend([(count, "i32"), (result, ty)]);
     }
 
     /// One or two in a row, with the same bounds.
@@ -258,24 +286,24 @@ impl Generator {
         for _ in 0..self.rng.u32(1..3) {
             let i = self.name();
             self.line(format!("affine.for {i} = {lower} to {upper} step {step} {{"));
-            let outer = self.values.len();
-            self.values.push((i.clone(), "index"));
-            self.counters.push(i);
-            self.depth += 1;
+            let outer = self.state.values.len();
+            self.state.values.push((i.clone(), "index"));
+            self.ivs.push(i);
+            self.state.depth += 1;
             for _ in 0..self.rng.u32(1..5) {
                 if self.rng.u32(..3) > 0 { self.access() } else { self.statement() }
             }
-            self.depth -= 1;
-            self.counters.pop();
-            self.values.truncate(outer);
-            self.line("}".into());
+            self.state.depth -= 1;
+            self.ivs.pop();
+            self.state.values.truncate(outer);
+            self.line("}");
         }
     }
 
     /// Two blocks that join again. Only the body of a function may have them.
     fn diamond(&mut self) {
         let (ty, condition, result) = (self.pick(&TYPES), self.comparison(), self.name());
-        let id = self.names;
+        let id = &result[1..];
         self.line(format!("cf.cond_br {condition}, ^yes{id}, ^no{id}"));
         for side in ["yes", "no"] {
             self.line(format!("^{side}{id}:"));
@@ -283,27 +311,28 @@ impl Generator {
             self.line(format!("cf.br ^join{id}({value} : {ty})"));
         }
         self.line(format!("^join{id}({result}: {ty}):"));
-        self.values.push((result, ty));
+        self.state.values.push((result, ty));
     }
 
     fn statement(&mut self) {
-        match self.rng.u32(..if self.depth < DEEPEST { 22 } else { 16 }) {
+        match self.rng.u32(..if self.state.depth < MAX_DEPTH { 22 } else { 16 }) {
             0 => self.float_op(),
             1 | 2 => self.select(),
             3 | 4 => self.cast(),
             5..9 => self.access(),
-            9 if self.may_call => {
+            9 if self.state.may_call => {
                 let (buffer, x) = (self.value(BUFFER), self.value("i32"));
-                self.define(
+                self.typed(
                     "i32",
                     format!("func.call @callee({buffer}, {x}) : ({BUFFER}, i32) -> i32"),
                 );
             }
+            10 | 11 => self.other_op(),
             16 => self.conditional(),
             17 => self.counted_loop(),
             18 => self.while_loop(),
             19 | 20 => self.affine_loops(),
-            21 if self.depth == 0 => self.diamond(),
+            21 if self.state.depth == 0 => self.diamond(),
             _ => self.integer_op(),
         }
     }
@@ -315,22 +344,23 @@ impl Generator {
         outputs: &[&'static str],
         size: u32,
     ) {
-        self.values = inputs.iter().map(|&ty| (self.name(), ty)).collect();
+        self.state.values = inputs.iter().map(|&ty| (self.name(), ty)).collect();
         let args =
-            Vec::from_iter(self.values.iter().map(|(name, ty)| format!("{name}: {ty}"))).join(", ");
+            Vec::from_iter(self.state.values.iter().map(|(name, ty)| format!("{name}: {ty}")))
+                .join(", ");
         self.text += &format!("func.func {name}({args}) -> ({}) {{\n", outputs.join(", "));
         let (seed, start) = (self.masked("i32", 5), self.value("i32"));
         self.line(format!("%n = arith.index_cast {seed} : i32 to index"));
-        self.line("%slot = memref.alloca() : memref<i32>".into());
+        self.line("%slot = memref.alloca() : memref<i32>");
         self.line(format!("memref.store {start}, %slot[] : memref<i32>"));
-        self.line("%table = memref.get_global @table : memref<17xi32>".into());
-        self.line("%window = memref.subview %table[1] [16] [1] : memref<17xi32> to memref<16xi32, strided<[1], offset: 1>>".into());
-        self.define(
+        self.line("%table = memref.get_global @table : memref<17xi32>");
+        self.line("%window = memref.subview %table[1] [16] [1] : memref<17xi32> to memref<16xi32, strided<[1], offset: 1>>");
+        self.typed(
             BUFFER,
             format!("memref.subview %table[0] [16] [1] : memref<17xi32> to {BUFFER}"),
         );
         // The arguments are the likelier choices if they come later.
-        self.values.reverse();
+        self.state.values.reverse();
         (0..size).for_each(|_| self.statement());
         let results = Vec::from_iter(outputs.iter().map(|ty| self.value(ty))).join(", ");
         self.text += &format!("  return {results} : {}\n}}\n", outputs.join(", "));
@@ -341,17 +371,9 @@ fn program(seed: u64) -> String {
     let table = Vec::from_iter(100..117);
     let text = format!("memref.global @table : memref<17xi32> = dense<{table:?}>\n");
     let rng = Rng::with_seed(seed);
-    let mut it = Generator {
-        rng,
-        text,
-        values: Vec::new(),
-        counters: Vec::new(),
-        names: 0,
-        depth: 0,
-        may_call: false,
-    };
+    let mut it = Generator::new(rng, text, Scope { values: Vec::new(), depth: 0, may_call: false });
     it.function("private @callee", &[BUFFER, "i32"], &["i32"], 2);
-    it.may_call = true;
+    it.state.may_call = true;
     it.function("@f", &[&[BUFFER, BUFFER], &TYPES[..]].concat(), &[&TYPES[..], &INTS].concat(), 12);
     it.text
 }
@@ -366,31 +388,49 @@ fn no_pass_changes_what_a_program_does() {
     let mut options = CheckOptions::default();
     options.inputs = 8;
     let mut checker = Checker::new(options);
+    let mut fired = BTreeSet::new();
     for seed in first..first + count {
         let text = program(seed);
         let mut passes = Pass::all().to_vec();
         Rng::with_seed(seed).shuffle(&mut passes);
         // Each pass sees the program as written, and as another pass leaves it.
         for pair in passes.iter().zip(passes.iter().cycle().skip(1)) {
-            let mut pipeline = Pipeline::new();
-            for name in [pair.0.name, pair.1.name] {
-                let options =
-                    if name == "lower-to" { "arith,cf,func,memref,ub,vector" } else { "" };
-                pipeline.add(name, options).unwrap();
-            }
             let mut ir: Ir =
                 text.parse().unwrap_or_else(|fault| panic!("seed {seed}: {fault}\n{text}"));
-            match checker.run_pipeline(&pipeline, &mut ir, RunOptions::default()) {
-                Ok(None) => {}
-                Ok(Some(it)) => {
-                    panic!("seed {seed}: {}\n{}", it.report, it.reproducer.unwrap_or_default())
+            for name in [pair.0.name, pair.1.name] {
+                let mut pipeline = Pipeline::new();
+                let revision = ir.revision();
+                let options = if name == "lower-to" {
+                    "arith,cf,func,index,math,memref,ub,vector"
+                } else {
+                    ""
+                };
+                pipeline.add(name, options).unwrap();
+                match checker.run_pipeline(&pipeline, &mut ir, RunOptions::default()) {
+                    Ok(None) => {}
+                    Ok(Some(it)) => {
+                        panic!("seed {seed}: {}\n{}", it.report, it.reproducer.unwrap_or_default())
+                    }
+                    Err(fault) => {
+                        panic!("seed {seed}, {} then {}: {fault}\n{text}", pair.0.name, pair.1.name)
+                    }
                 }
-                Err(fault) => panic!("seed {seed}, {pipeline}: {fault}\n{text}"),
+                if ir.revision() != revision {
+                    fired.insert(name);
+                }
             }
         }
     }
     println!("{checker}");
     assert!(checker.checked() as u64 >= count, "too little was checked: {checker}");
+    let is_tested = |name: &&str| {
+        fired.contains(name)
+            || IDLE.contains(name)
+            || nests::PASSES.iter().any(|pass| pass.0 == *name)
+    };
+    let idle = Vec::from_iter(Pass::all().iter().map(|pass| pass.name).filter(|it| !is_tested(it)));
+    // Another choice of seeds may miss a rare one.
+    assert!(idle.is_empty() || first != 0 || count < 10, "never changed anything: {idle:?}");
 }
 
 /// Each size is given in turn, so that none, one, and more than whole tiles are all tried.
@@ -417,7 +457,7 @@ fn optimized_kernels_give_the_same_bits() {
             if let Some(difference) = checker.compare(&before, &after) {
                 panic!("seed {seed}, {tuning}, sizes {sizes:?}: {}\n{text}", difference.report);
             }
-            assert!(!checker.to_string().contains("1 skipped"), "seed {seed}: {checker}\n{text}");
+            assert_eq!(checker.unchecked(), 0, "seed {seed}: {checker}\n{text}");
         }
     }
     println!("{rewritten} of {count} kernels were rewritten");

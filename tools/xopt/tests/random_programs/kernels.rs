@@ -4,56 +4,34 @@
 use fastrand::Rng;
 use xopt::prelude::*;
 
+use super::kit::Generator;
+
 const MATRIX: &str = "memref<34x34xT>";
 
 struct Kernel {
-    rng: Rng,
-    text: String,
-    counters: Vec<String>,
     /// Numbers that are in scope.
     values: Vec<String>,
-    names: usize,
     is_float: bool,
     /// The constant length of the next loop.
     window: Option<u8>,
 }
 
-impl Kernel {
-    fn line(&mut self, line: impl AsRef<str>) {
-        self.text += line.as_ref();
-        self.text.push('\n');
+impl Generator<Kernel> {
+    fn iv(&mut self) -> String {
+        self.pick(&self.ivs.clone())
     }
 
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("%v{}", self.names)
-    }
-
-    fn define(&mut self, op: String) -> String {
-        let name = self.name();
-        self.line(format!("{name} = {op}"));
-        name
-    }
-
-    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
-        items[self.rng.usize(..items.len())].clone()
-    }
-
-    fn counter(&mut self) -> String {
-        self.pick(&self.counters.clone())
-    }
-
-    /// A subscript that follows one counter, and now and then does something else.
-    fn along(&mut self, counter: &str) -> String {
-        let (other, shift) = (self.counter(), self.rng.u8(..3));
+    /// A subscript that follows one induction variable, and now and then does something else.
+    fn along(&mut self, iv: &str) -> String {
+        let (other, shift) = (self.iv(), self.rng.u8(..3));
         match self.rng.u8(..24) {
-            0 => format!("symbol(%n) - {counter} + 16"),
-            1 => format!("{counter} + {other}"),
-            2 => format!("{counter} * 2"),
+            0 => format!("symbol(%n) - {iv} + 16"),
+            1 => format!("{iv} + {other}"),
+            2 => format!("{iv} * 2"),
             3 => format!("{other} + {shift}"),
-            4 => format!("{counter} mod 3"),
-            5..=8 => format!("{counter} + {shift}"),
-            _ => format!("{counter} + 1"),
+            4 => format!("{iv} mod 3"),
+            5..=8 => format!("{iv} + {shift}"),
+            _ => format!("{iv} + 1"),
         }
     }
 
@@ -65,7 +43,7 @@ impl Kernel {
         if self.rng.u8(..5) == 0 { self.pick(&["%A", "%B", "%C"]) } else { usual }
     }
 
-    /// Reads along two counters, in either order.
+    /// Reads along two induction variables, in either order.
     fn read(&mut self, usual: &'static str, [a, b]: [&str; 2]) -> String {
         let (buffer, order) =
             (self.buffer(usual), if self.rng.u8(..4) == 0 { [b, a] } else { [a, b] });
@@ -74,16 +52,19 @@ impl Kernel {
     }
 
     fn arith(&mut self, op: &str, a: &str, b: &str) -> String {
-        self.define(format!("arith.{op}{} {a}, {b} : T", if self.is_float { "f" } else { "i" }))
+        self.define(format!(
+            "arith.{op}{} {a}, {b} : T",
+            if self.state.is_float { "f" } else { "i" }
+        ))
     }
 
     /// Depends on the order in which it is applied.
     fn update(&mut self, old: &str, term: &str) -> String {
         let new = match self.rng.u8(..12) {
             0 => {
-                let counter = self.counter();
-                let whole = self.define(format!("arith.index_cast {counter} : index to i32"));
-                let number = if self.is_float {
+                let iv = self.iv();
+                let whole = self.define(format!("arith.index_cast {iv} : index to i32"));
+                let number = if self.state.is_float {
                     self.define(format!("arith.sitofp {whole} : i32 to T"))
                 } else {
                     whole
@@ -91,14 +72,14 @@ impl Kernel {
                 self.arith("add", term, &number)
             }
             1 => {
-                let less = if self.is_float { "cmpf olt" } else { "cmpi slt" };
+                let less = if self.state.is_float { "cmpf olt" } else { "cmpi slt" };
                 let is_less = self.define(format!("arith.{less}, {old}, {term} : T"));
                 self.define(format!(
                     "scf.if {is_less} -> T {{ scf.yield {term} : T }} else {{ scf.yield %k : T }}"
                 ))
             }
             2 => {
-                let earlier = self.pick(&self.values.clone());
+                let earlier = self.pick(&self.state.values.clone());
                 self.arith("add", term, &earlier)
             }
             _ => term.into(),
@@ -107,11 +88,11 @@ impl Kernel {
     }
 
     fn bounds(&mut self) -> String {
-        if let Some(length) = self.window.take() {
+        if let Some(length) = self.state.window.take() {
             return format!("0 to {length}");
         }
-        let (size, outer) = (self.pick(&["%n", "%m", "%n", "13"]), self.counters.last().cloned());
-        match (self.rng.u8(..12), outer.map(|_| self.counter())) {
+        let (size, outer) = (self.pick(&["%n", "%m", "%n", "13"]), self.ivs.last().cloned());
+        match (self.rng.u8(..12), outer.map(|_| self.iv())) {
             (0, Some(outer)) => format!("0 to affine_map<(d) -> (d)>({outer})"),
             (1, Some(outer)) => format!("affine_map<(d) -> (d + 1)>({outer}) to {size}"),
             (2, Some(outer)) => format!("0 to min affine_map<(d)[s] -> (d + 5, s)>({outer})[%m]"),
@@ -125,29 +106,29 @@ impl Kernel {
     fn repeat(
         &mut self,
         start: Option<&str>,
-        body: impl FnOnce(&mut Kernel, &str, &str) -> Option<String>,
+        body: impl FnOnce(&mut Self, &str, &str) -> Option<String>,
     ) -> String {
-        let (bounds, [counter, carried, last]) = (self.bounds(), [(); 3].map(|()| self.name()));
+        let (bounds, [iv, carried, last]) = (self.bounds(), [(); 3].map(|()| self.name()));
         self.line(match start {
             Some(start) => format!(
-                "{last} = affine.for {counter} = {bounds} iter_args({carried} = {start}) -> T {{"
+                "{last} = affine.for {iv} = {bounds} iter_args({carried} = {start}) -> T {{"
             ),
-            None => format!("affine.for {counter} = {bounds} {{"),
+            None => format!("affine.for {iv} = {bounds} {{"),
         });
-        let known = self.values.len();
-        self.counters.push(counter.clone());
-        if let Some(next) = body(self, &counter, &carried) {
+        let known = self.state.values.len();
+        self.ivs.push(iv.clone());
+        if let Some(next) = body(self, &iv, &carried) {
             self.line(format!("affine.yield {next} : T"));
         }
-        self.counters.pop();
-        self.values.truncate(known);
+        self.ivs.pop();
+        self.state.values.truncate(known);
         self.line("}");
         last
     }
 
-    fn each(&mut self, body: impl FnOnce(&mut Kernel, &str)) {
-        self.repeat(None, |it, counter, _| {
-            body(it, counter);
+    fn each(&mut self, body: impl FnOnce(&mut Self, &str)) {
+        self.repeat(None, |it, iv, _| {
+            body(it, iv);
             None
         });
     }
@@ -157,11 +138,11 @@ impl Kernel {
         &mut self,
         buffer: &'static str,
         at: [&str; 2],
-        term: impl FnOnce(&mut Kernel) -> String,
+        term: impl FnOnce(&mut Self) -> String,
     ) {
         let is_guarded = self.rng.u8(..8) == 0;
         if is_guarded {
-            let (a, b) = (self.counter(), self.counter());
+            let (a, b) = (self.iv(), self.iv());
             let test = self.pick(&[
                 "a - b >= 0",
                 "a + b - 7 >= 0",
@@ -175,7 +156,7 @@ impl Kernel {
         let old = self.define(format!("affine.load {element}"));
         let new = self.update(&old, &term);
         self.line(format!("affine.store {new}, {element}"));
-        if is_guarded { self.line("}") } else { self.values.push(new) }
+        if is_guarded { self.line("}") } else { self.state.values.push(new) }
     }
 
     fn product(&mut self, [i, j, k]: [&str; 3]) -> String {
@@ -191,7 +172,7 @@ impl Kernel {
     }
 
     /// Sums over a loop, in a carried value or in a cell of the function.
-    fn sum(&mut self, term: impl FnOnce(&mut Kernel, &str) -> String) -> String {
+    fn sum(&mut self, term: impl FnOnce(&mut Self, &str) -> String) -> String {
         if self.rng.bool() {
             return self.repeat(Some("%k"), |it, k, old| {
                 let term = term(it, k);
@@ -209,7 +190,7 @@ impl Kernel {
         self.define("affine.load %cell[0] : memref<1xT>".into())
     }
 
-    fn sweep(&mut self, from: &'static str, to: &'static str) {
+    fn stencil_step(&mut self, from: &'static str, to: &'static str) {
         self.each(|it, i| {
             it.each(|it, j| {
                 it.accumulate(to, [i, j], |it| {
@@ -228,10 +209,10 @@ impl Kernel {
 
     /// Sums of a matrix along its rows and down its columns, in one loop or in two.
     fn both_sums(&mut self, i: &str) {
-        let along = |it: &mut Kernel, j: &str| {
+        let along = |it: &mut Self, j: &str| {
             it.accumulate("%C", ["0", i], |it| it.read("%A", [i, j]));
         };
-        let down = |it: &mut Kernel, j: &str| {
+        let down = |it: &mut Self, j: &str| {
             let buffer = it.pick(&["%B", "%B", "%B", "%C"]);
             it.accumulate(buffer, ["0", j], |it| it.read("%A", [i, j]));
         };
@@ -264,10 +245,10 @@ impl Kernel {
 
     fn nest(&mut self) {
         match self.rng.u8(..12) {
-            8 => self.each(Kernel::both_sums),
+            8 => self.each(Self::both_sums),
             11 => self.each(|it, i| {
                 it.each(|it, j| {
-                    it.window = Some(it.pick(&[0, 1, 3]));
+                    it.state.window = Some(it.pick(&[0, 1, 3]));
                     let sum = it.sum(|it, k| {
                         let buffer = it.buffer("%A");
                         it.define(format!("affine.load {buffer}[{i} + 1, {j} + {k}] : {MATRIX}"))
@@ -291,9 +272,9 @@ impl Kernel {
             }),
             3 => self.each(|it, _| {
                 let other = it.pick(&["%A", "%B"]);
-                it.sweep("%A", other);
+                it.stencil_step("%A", other);
                 if other == "%B" {
-                    it.sweep("%B", "%A");
+                    it.stencil_step("%B", "%A");
                 }
             }),
             4 => self.each(|it, i| {
@@ -327,7 +308,7 @@ impl Kernel {
             }),
             _ => {
                 let from = self.pick(&["%A", "%B"]);
-                self.sweep(from, "%B");
+                self.stencil_step(from, "%B");
             }
         }
     }
@@ -337,15 +318,8 @@ pub(crate) fn program(seed: u64) -> String {
     let mut rng = Rng::with_seed(seed);
     let (is_float, promise) =
         (rng.u8(..3) == 0, if rng.u8(..4) == 0 { "" } else { " {llvm.noalias}" });
-    let mut it = Kernel {
-        rng,
-        text: String::new(),
-        counters: Vec::new(),
-        values: vec!["%k".into()],
-        names: 0,
-        is_float,
-        window: None,
-    };
+    let state = Kernel { values: vec!["%k".into()], is_float, window: None };
+    let mut it = Generator::new(rng, String::new(), state);
     it.line(format!("func.func @f(%A: {MATRIX}{promise}, %B: {MATRIX}{promise}, %C: {MATRIX}, %k: T, %x: i4, %y: i4) {{"));
     it.line("%n = arith.index_castui %x : i4 to index\n%m = arith.index_castui %y : i4 to index");
     it.line("%cell = memref.alloca() : memref<1xT>\naffine.store %k, %cell[0] : memref<1xT>");

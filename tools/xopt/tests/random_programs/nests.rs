@@ -5,6 +5,7 @@ use xopt::interp::{CheckOptions, Checker};
 use xopt::pass::RunOptions;
 use xopt::prelude::*;
 
+use super::kit::Generator;
 use super::setting;
 
 pub(super) const PASSES: [(&str, &[&str]); 14] = [
@@ -34,53 +35,30 @@ pub(super) const PASSES: [(&str, &[&str]); 14] = [
 
 const GRID: &str = "memref<18x18xi32>";
 const WINDOW: &str = "memref<17x17xi32, strided<[18, 1], offset: 19>>";
-const DEEPEST: usize = 3;
+const MAX_DEPTH: usize = 3;
 
-/// Counters stay from 0 to 7, and subscripts from 0 to 16, unless `%x` or `%y` is a bound.
-struct Generator {
-    rng: Rng,
-    text: String,
-    counters: Vec<String>,
+/// Induction variables stay from 0 to 7, and subscripts from 0 to 16, unless `%x` or `%y` is a bound.
+struct Nest {
     /// The `i32` values in scope.
     values: Vec<String>,
     buffers: Vec<(&'static str, &'static str)>,
-    /// Out of 8, how often a subscript is not just the counter of its dimension.
+    /// Out of 8, how often a subscript is not just the induction variable of its dimension.
     wildness: u32,
-    names: usize,
 }
 
-impl Generator {
-    fn pick<T: Clone>(&mut self, items: &[T]) -> T {
-        items[self.rng.usize(..items.len())].clone()
-    }
-
+impl Generator<Nest> {
     fn one_in(&mut self, count: u32) -> bool {
         self.rng.u32(..count) == 0
     }
 
-    fn name(&mut self) -> String {
-        self.names += 1;
-        format!("%v{}", self.names)
-    }
-
-    fn line(&mut self, line: String) {
-        self.text += &format!("{}{line}\n", "  ".repeat(self.counters.len() + 1));
-    }
-
-    fn define(&mut self, op: String) -> String {
-        let name = self.name();
-        self.line(format!("{name} = {op}"));
-        name
-    }
-
-    fn counter(&mut self) -> String {
-        self.rng.choice(&self.counters).cloned().unwrap_or("%n".into())
+    fn iv(&mut self) -> String {
+        self.rng.choice(&self.ivs).cloned().unwrap_or("%n".into())
     }
 
     fn subscript(&mut self, dim: usize) -> String {
-        let (i, j, shift) = (self.counter(), self.counter(), self.rng.u32(..3));
-        let own = self.counters.iter().rev().nth(1 - dim).cloned().unwrap_or("0".into());
-        if self.rng.u32(..8) >= self.wildness {
+        let (i, j, shift) = (self.iv(), self.iv(), self.rng.u32(..3));
+        let own = self.ivs.iter().rev().nth(1 - dim).cloned().unwrap_or("0".into());
+        if self.rng.u32(..8) >= self.state.wildness {
             return format!("{own} + 1");
         }
         match self.rng.u32(..12) {
@@ -100,16 +78,16 @@ impl Generator {
     }
 
     fn place(&mut self) -> String {
-        let (buffer, ty) = self.pick(&self.buffers.clone());
+        let (buffer, ty) = self.pick(&self.state.buffers.clone());
         format!("{buffer}[{}, {}] : {ty}", self.subscript(0), self.subscript(1))
     }
 
     fn operand(&mut self) -> String {
         match self.rng.u32(..8) {
-            0 => self.pick(&self.values.clone()),
+            0 => self.pick(&self.state.values.clone()),
             1 => {
-                let counter = self.counter();
-                self.define(format!("arith.index_cast {counter} : index to i32"))
+                let iv = self.iv();
+                self.define(format!("arith.index_cast {iv} : index to i32"))
             }
             _ => {
                 let place = self.place();
@@ -124,7 +102,7 @@ impl Generator {
         let scaled = self.define(format!("arith.muli {a}, %three : i32"));
         let op = if self.one_in(40) { "divui" } else { "addi" };
         let sum = self.define(format!("arith.{op} {scaled}, {b} : i32"));
-        self.values.push(sum.clone());
+        self.state.values.push(sum.clone());
         sum
     }
 
@@ -136,7 +114,7 @@ impl Generator {
     /// What the analysis knows less about.
     fn oddity(&mut self) {
         let (value, (buffer, ty), i, j) =
-            (self.operand(), self.pick(&self.buffers.clone()), self.counter(), self.counter());
+            (self.operand(), self.pick(&self.state.buffers.clone()), self.iv(), self.iv());
         let (t, u) = (self.name(), self.name());
         let text = match self.rng.u32(..8) {
             0 => format!("vector.print {value} : i32"),
@@ -170,7 +148,7 @@ impl Generator {
 
     fn bounds(&mut self) -> String {
         let map = |results: &str, i: &str| format!("affine_map<(i)[n] -> ({results})>({i})[%m]");
-        let (i, j) = (self.counter(), self.counter());
+        let (i, j) = (self.iv(), self.iv());
         let lower = match self.rng.u32(..20) {
             0 => "%m".into(),
             1 | 2 => map("i", &i),
@@ -206,15 +184,15 @@ impl Generator {
     }
 
     fn affine_loop(&mut self, bounds: &str) {
-        let ([i, result, a, b], outer) = ([(); 4].map(|()| self.name()), self.values.len());
+        let ([i, result, a, b], outer) = ([(); 4].map(|()| self.name()), self.state.values.len());
         let carries = self.one_in(6);
         let init = if carries { self.operand() } else { String::new() };
         self.line(match carries {
             true => format!("{result}:2 = affine.for {i} = {bounds} iter_args({a} = {init}, {b} = %three) -> (i32, i32) {{"),
             false => format!("affine.for {i} = {bounds} {{"),
         });
-        self.counters.push(i);
-        if self.counters.len() < DEEPEST && self.rng.usize(..DEEPEST + 1) > self.counters.len() {
+        self.ivs.push(i);
+        if self.ivs.len() < MAX_DEPTH && self.rng.usize(..MAX_DEPTH + 1) > self.ivs.len() {
             let bounds = self.bounds();
             self.affine_loop(&bounds);
         } else {
@@ -230,9 +208,9 @@ impl Generator {
                 if self.one_in(3) { format!("{b}, {first}") } else { format!("{first}, {second}") };
             self.line(format!("affine.yield {yielded} : i32, i32"));
         }
-        self.counters.pop();
-        self.values.truncate(outer);
-        self.line("}".into());
+        self.ivs.pop();
+        self.state.values.truncate(outer);
+        self.line("}");
         if carries {
             let (sum, place) =
                 (self.define(format!("arith.subi {result}#0, {result}#1 : i32")), self.place());
@@ -249,12 +227,12 @@ impl Generator {
             "j >= 0",
             "i - 9 >= 0",
         ]);
-        let (i, j, outer) = (self.counter(), self.counter(), self.values.len());
+        let (i, j, outer) = (self.iv(), self.iv(), self.state.values.len());
         self.line(format!("affine.if affine_set<(i, j)[n] : ({set})>({i}, {j})[%n] {{"));
         for end in if self.one_in(2) { &["}"][..] } else { &["} else {", "}"] } {
             self.assignment();
-            self.values.truncate(outer);
-            self.line(end.to_string());
+            self.state.values.truncate(outer);
+            self.line(end);
         }
     }
 
@@ -262,7 +240,7 @@ impl Generator {
         match self.rng.u32(..16) {
             0 => self.oddity(),
             1 | 2 => self.conditional(),
-            3..7 if self.counters.len() < DEEPEST => self.loops(),
+            3..7 if self.ivs.len() < MAX_DEPTH => self.loops(),
             _ => self.assignment(),
         }
     }
@@ -292,7 +270,7 @@ func.func @f(%a: {GRID}, %b: {GRID}, %c: {GRID} {{llvm.noalias}}, %d: {GRID} {{l
   %window = memref.subview %d[1, 1] [17, 17] [1, 1] : {GRID} to {WINDOW}\n"
     );
     let (wildness, values) = (rng.u32(..7), vec!["%three".into()]);
-    let mut it = Generator { rng, text, counters: Vec::new(), values, buffers, wildness, names: 0 };
+    let mut it = Generator::new(rng, text, Nest { values, buffers, wildness });
     it.loops();
     it.text + "  return\n}\n"
 }

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::repository;
+use super::repository;
 
 const LABEL_WIDTH: f64 = 250.0;
 const BAR_WIDTH: f64 = 380.0;
@@ -18,7 +18,9 @@ fn rows(page: &str) -> Vec<(&str, Option<f64>)> {
             column = Some(found);
             rows.push((heading, None));
         }
-        column = column.filter(|_| line.starts_with('|'));
+        if !line.starts_with('|') {
+            column = None;
+        }
         let value = column.and_then(|at| cells[at].strip_suffix('x')?.parse().ok());
         rows.extend(value.map(|value| (cells[1], Some(value))));
     }

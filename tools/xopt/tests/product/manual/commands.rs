@@ -4,7 +4,7 @@ use std::path::Path;
 use std::process::Command;
 use std::{env, fs};
 
-use crate::{pages, repository};
+use super::{pages, repository};
 
 fn commands(page: &str) -> impl Iterator<Item = &str> {
     let blocks = page.split("\n```sh\n").skip(1).filter_map(|rest| rest.split("\n```").next());

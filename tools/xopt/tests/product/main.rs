@@ -1,0 +1,8 @@
+//! The command, the engines, the text and the manual, in one binary so that linking stays quick.
+//!
+//! `authoring` stays apart, since it registers wrong passes on purpose.
+
+mod command;
+mod engines;
+mod manual;
+mod text;
