@@ -12,7 +12,7 @@ constraint! {
 }
 
 /// Reads an element: `%x = affine.load %a[%i + 1, symbol(%n)] : memref<?x?xf32>`.
-#[op(name = "affine.load", parse = parse_load, print = print_load, verify = verify_load, custom_build)]
+#[op(name = "affine.load", parse = parse_load, print = print_access, verify = verify_load, custom_build)]
 pub struct Load {
     #[reads]
     memref: Operand<AnyMemRef>,
@@ -30,7 +30,7 @@ impl Load {
 }
 
 /// Writes an element: `affine.store %x, %a[%i + 1] : memref<?xf32>`.
-#[op(name = "affine.store", parse = parse_store, print = print_store, verify = verify_store)]
+#[op(name = "affine.store", parse = parse_store, print = print_access, verify = verify_store)]
 pub struct Store {
     value: Operand<AnyType>,
     #[writes]
@@ -41,12 +41,7 @@ pub struct Store {
 }
 
 /// Reads neighbouring elements: `%v = affine.vector_load %a[%i] : memref<?xf32>, vector<4xf32>`.
-#[op(
-    name = "affine.vector_load",
-    parse = parse_vector_load,
-    print = print_vector_load,
-    verify = |op: VectorLoad, ir| verify_vector(op.into(), ir, &op, op.result(ir))
-)]
+#[op(name = "affine.vector_load", parse = parse_vector_load, print = print_vector, verify = verify_vector)]
 pub struct VectorLoad {
     #[reads]
     memref: Operand<AnyMemRef>,
@@ -57,12 +52,7 @@ pub struct VectorLoad {
 }
 
 /// Writes neighbouring elements: `affine.vector_store %v, %a[%i] : memref<?xf32>, vector<4xf32>`.
-#[op(
-    name = "affine.vector_store",
-    parse = parse_vector_store,
-    print = print_vector_store,
-    verify = |op: VectorStore, ir| verify_vector(op.into(), ir, &op, op.value(ir))
-)]
+#[op(name = "affine.vector_store", parse = parse_vector_store, print = print_vector, verify = verify_vector)]
 pub struct VectorStore {
     value: Operand<RankedVector>,
     #[writes]
@@ -206,32 +196,26 @@ fn parse_prefetch(p: &mut Parser, op: &mut OpState) -> Result {
     access.resolve(p, op, ty)
 }
 
-fn print_access(op: impl Access + Into<Op>, ir: &Ir, p: &mut Printer) {
-    let (memref, (map, operands)) = (op.buffer(ir), op.subscripts(ir));
-    p.text(" ");
-    if let Some(value) = op.stored(ir) {
-        p.value(value).text(", ");
+/// What a load or a store reads or writes, and its memref and subscripts.
+pub(crate) fn parts(ir: &Ir, op: Op) -> (Value, Value, ValueMap) {
+    let access = ir.interface::<dyn Access>(op).expect("it is a load or a store");
+    let (map, operands) = access.subscripts(ir);
+    let value = access.stored(ir).unwrap_or_else(|| ir.result(op, 0));
+    (value, access.buffer(ir), ValueMap { map, operands })
+}
+
+fn print_access(op: Op, ir: &Ir, p: &mut Printer) {
+    let (value, memref, subscripts) = parts(ir, op);
+    if ir.results(op).len() == 0 {
+        p.text(" ").value(value).text(",");
     }
-    ParsedAccess::print(p, memref, &ValueMap { map, operands });
+    ParsedAccess::print(p.text(" "), memref, &subscripts);
     p.attr_dict(op, &["map"]).text(" : ").ty(ir.ty(memref));
 }
 
-fn print_load(op: Load, ir: &Ir, p: &mut Printer) {
+fn print_vector(op: Op, ir: &Ir, p: &mut Printer) {
     print_access(op, ir, p);
-}
-
-fn print_store(op: Store, ir: &Ir, p: &mut Printer) {
-    print_access(op, ir, p);
-}
-
-fn print_vector_load(op: VectorLoad, ir: &Ir, p: &mut Printer) {
-    print_access(op, ir, p);
-    p.text(", ").ty(ir.ty(op.result(ir)));
-}
-
-fn print_vector_store(op: VectorStore, ir: &Ir, p: &mut Printer) {
-    print_access(op, ir, p);
-    p.text(", ").ty(ir.ty(op.value(ir)));
+    p.text(", ").ty(ir.ty(parts(ir, op).0));
 }
 
 fn print_prefetch(op: Prefetch, ir: &Ir, p: &mut Printer) {
@@ -241,30 +225,30 @@ fn print_prefetch(op: Prefetch, ir: &Ir, p: &mut Printer) {
     p.attr_dict(op, &["map", is_write, locality, is_data]).text(" : ").ty(ir.ty(op.memref(ir)));
 }
 
-fn verify_access(op: Op, ir: &Ir, access: &impl Access) -> Result {
-    let (map, operands) = access.subscripts(ir);
-    let in_rank = Some(map.results().len()) == ir.ty(access.buffer(ir)).rank();
+fn verify_subscripts(op: Op, ir: &Ir, memref: Value, subscripts: &ValueMap) -> Result {
+    let in_rank = Some(subscripts.map.results().len()) == ir.ty(memref).rank();
     ensure!(ir, op, in_rank, "affine map num results must equal memref rank");
-    let has_inputs = map.inputs() == operands.len();
+    let has_inputs = subscripts.map.inputs() == subscripts.operands.len();
     ensure!(ir, op, has_inputs, "expects as many subscripts as affine map inputs");
-    verify_inputs(ir, op, &ValueMap { map, operands })
+    verify_inputs(ir, op, subscripts)
 }
 
 fn verify_load(op: Load, ir: &Ir) -> Result {
     let agrees = ir.ty(op.result(ir)) == ir.ty(op.memref(ir)).element();
     ensure!(ir, op, agrees, "result type must match element type of memref");
-    verify_access(op.into(), ir, &op)
+    verify_subscripts(op.into(), ir, op.memref(ir), &op.value_map(ir))
 }
 
 fn verify_store(op: Store, ir: &Ir) -> Result {
     let agrees = ir.ty(op.value(ir)) == ir.ty(op.memref(ir)).element();
     ensure!(ir, op, agrees, "value to store must have the same type as memref element type");
-    verify_access(op.into(), ir, &op)
+    verify_subscripts(op.into(), ir, op.memref(ir), &op.value_map(ir))
 }
 
-fn verify_vector(op: Op, ir: &Ir, access: &impl Access, vector: Value) -> Result {
-    verify_access(op, ir, access)?;
-    let agrees = ir.ty(vector).element() == ir.ty(access.buffer(ir)).element();
+fn verify_vector(op: Op, ir: &Ir) -> Result {
+    let (vector, memref, subscripts) = parts(ir, op);
+    verify_subscripts(op, ir, memref, &subscripts)?;
+    let agrees = ir.ty(vector).element() == ir.ty(memref).element();
     ensure!(ir, op, agrees, "requires memref and vector types of the same elemental type");
     Ok(())
 }
@@ -279,14 +263,9 @@ fn verify_prefetch(op: Prefetch, ir: &Ir) -> Result {
     Ok(())
 }
 
-#[fold(ops(Load, Prefetch))]
-fn read_through_cast(op: Op, f: &Folder) -> Option<Fold> {
-    fold_cast(f, op, 0)
-}
-
-#[fold]
-fn store_through_cast(op: Store, f: &Folder) -> Option<Fold> {
-    fold_cast(f, op, 1)
+#[fold(ops(Load, Store, Prefetch))]
+fn access_through_cast(op: Op, f: &Folder) -> Option<Fold> {
+    fold_cast(f, op, usize::from(f.is::<Store>(op)))
 }
 
 #[fold]

@@ -11,14 +11,14 @@ use crate::validity::{Role, role};
 use crate::value_map::{is_total, parse_attribute, parse_inputs, print_applied};
 
 macro_rules! map_ops {
-    ($($(#[$doc:meta])* $op:ident = $name:literal, $verify:ident;)*) => {$(
+    ($($(#[$doc:meta])* $op:ident = $name:literal, $verify:expr;)*) => {$(
         $(#[$doc])*
         #[op(
             name = $name,
             traits(NoMemoryEffect),
             parse = |p, op| parse_map_op(p, op, $op::name()),
-            print = |op: $op, ir, p| print_map_op(op.into(), ir, p),
-            verify = |op: $op, ir| $verify(op.into(), ir)
+            print = print_map_op,
+            verify = $verify
         )]
         pub struct $op {
             map: AffineMap,

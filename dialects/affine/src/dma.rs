@@ -9,14 +9,14 @@ use crate::validity::{Role, may_be};
 
 /// Starts a transfer of `%n` elements, perhaps with a stride and a count per stride:
 /// `affine.dma_start %a[%i], %b[0], %tag[0], %n : memref<?xf32>, memref<?xf32, 1>, memref<1xi32>`.
-#[op(name = "affine.dma_start", parse = parse_start, print = print_start, verify = verify_start)]
+#[op(name = "affine.dma_start", parse = parse_start, print = print_transfer, verify = verify_transfer)]
 pub struct DmaStart {
     /// The source, target and tag, each followed by the operands of its map; then the counts.
     operands: Operands<AnyType>,
 }
 
 /// Waits for the transfer with a tag: `affine.dma_wait %tag[0], %n : memref<1xi32>`.
-#[op(name = "affine.dma_wait", parse = parse_wait, print = print_wait, verify = verify_wait)]
+#[op(name = "affine.dma_wait", parse = parse_wait, print = print_transfer, verify = verify_transfer)]
 pub struct DmaWait {
     /// The tag, the operands of its map, and the number of elements.
     operands: Operands<AnyType>,
@@ -93,18 +93,14 @@ fn print_transfer(op: Op, ir: &Ir, p: &mut Printer) {
     p.no_attr_dict(op, if ir.is::<DmaStart>(op) { START_MAPS } else { WAIT_MAPS });
 }
 
-fn print_start(op: DmaStart, ir: &Ir, p: &mut Printer) {
-    print_transfer(op.into(), ir, p);
-}
-
-fn print_wait(op: DmaWait, ir: &Ir, p: &mut Printer) {
-    print_transfer(op.into(), ir, p);
-}
-
-/// `roles` has, for each memref, its name and what begins a message about one of its indices.
-fn verify_transfer(op: Op, ir: &Ir, roles: &[(&str, &str)]) -> Result {
+fn verify_transfer(op: Op, ir: &Ir) -> Result {
     let Transfer { accesses, counts } = Transfer::of(ir, op)?;
-    let mnemonic = if ir.is::<DmaStart>(op) { "dma_start" } else { "dma_wait" };
+    // For each memref, its name and what begins a message about one of its indices.
+    let (mnemonic, roles): (_, &[_]) = if ir.is::<DmaStart>(op) {
+        ("dma_start", &[("source", "src "), ("destination", "dst "), ("tag", "tag ")])
+    } else {
+        ("dma_wait", &[("tag", "")])
+    };
     for ((memref, subscripts), (role, prefix)) in accesses.iter().zip(roles) {
         let ty = ir.ty(*memref);
         let is_ranked = ty.is_memref() && ty.rank().is_some();
@@ -126,14 +122,6 @@ fn verify_transfer(op: Op, ir: &Ir, roles: &[(&str, &str)]) -> Result {
     let are_indices = counts.iter().all(|&count| ir.ty(count) == Type::INDEX);
     ensure!(ir, op, are_indices, "expected num elements and strides to be of index type");
     Ok(())
-}
-
-fn verify_start(op: DmaStart, ir: &Ir) -> Result {
-    verify_transfer(op.into(), ir, &[("source", "src "), ("destination", "dst "), ("tag", "tag ")])
-}
-
-fn verify_wait(op: DmaWait, ir: &Ir) -> Result {
-    verify_transfer(op.into(), ir, &[("tag", "")])
 }
 
 #[fold(ops(DmaStart, DmaWait))]

@@ -3,7 +3,6 @@
 use xopt_interp::{Data, Datum, Execute, Machine, Stop};
 use xopt_ir::prelude::*;
 use xopt_ir::{Indices, Mixed};
-use xopt_memref::Access;
 
 use crate::{
     Apply, DelinearizeIndex, For, If, LinearizeIndex, Load, Max, Min, Parallel, Prefetch, Store,
@@ -33,12 +32,12 @@ const MAX_BOUND: u64 = 1 << 48;
 fn value_of(m: &mut Machine, inputs: &ValueMap, expr: AffineExpr) -> Result<i64, Stop> {
     match expr.kind() {
         AffineKind::Constant(value) => Ok(value),
-        AffineKind::Dim(dim) => m.index(inputs.operands[dim as usize]),
-        AffineKind::Symbol(symbol) => m.index(inputs.operands[inputs.map.dims() + symbol as usize]),
         AffineKind::Binary(op, lhs, rhs) => {
-            let (lhs, rhs) = (value_of(m, inputs, lhs)?, value_of(m, inputs, rhs)?);
+            let lhs = value_of(m, inputs, lhs)?;
+            let rhs = value_of(m, inputs, rhs)?;
             operation(m, op, lhs, rhs)
         }
+        _ => m.index(inputs.operand_of(expr).expect("a map has an operand for each input")),
     }
 }
 
@@ -60,16 +59,11 @@ impl Execute for _ {
     }
 }
 
-fn subscripts(m: &mut Machine, ir: &Ir, access: &impl Access) -> Result<Indices, Stop> {
-    let (map, operands) = access.subscripts(ir);
-    results(m, &ValueMap { map, operands })
-}
-
 #[interface]
 impl Execute for Load {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let memref = m.memref(self.memref(ir))?;
-        let indices = subscripts(m, ir, self)?;
+        let indices = results(m, &self.value_map(ir))?;
         let element = m.memory().load(&memref, memref.position(&indices)?)?;
         m.set(self.result(ir), element)
     }
@@ -79,27 +73,23 @@ impl Execute for Load {
 impl Execute for Store {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let memref = m.memref(self.memref(ir))?;
-        let indices = subscripts(m, ir, self)?;
+        let indices = results(m, &self.value_map(ir))?;
         let element = m.get(self.value(ir)).clone();
         m.memory_mut().store(&memref, memref.position(&indices)?, &element)
     }
 }
 
-#[interface]
-impl Execute for VectorLoad {
+#[interface(ops(VectorLoad, VectorStore))]
+impl Execute for _ {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let memref = m.memref(self.memref(ir))?;
-        let start = subscripts(m, ir, self)?;
-        m.load_lanes(self.result(ir), &memref, &start)
-    }
-}
-
-#[interface]
-impl Execute for VectorStore {
-    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let memref = m.memref(self.memref(ir))?;
-        let start = subscripts(m, ir, self)?;
-        m.store_lanes(self.value(ir), &memref, &start)
+        let (vector, memref, subscripts) = crate::access::parts(ir, (*self).into());
+        let memref = m.memref(memref)?;
+        let start = results(m, &subscripts)?;
+        if ir.is::<VectorLoad>(*self) {
+            m.load_lanes(vector, &memref, &start)
+        } else {
+            m.store_lanes(vector, &memref, &start)
+        }
     }
 }
 

@@ -2,13 +2,13 @@
 
 use xopt_ir::prelude::*;
 use xopt_ir::{Edge, RegionFlow, Speculation};
+use xopt_pass::Bounds;
 
 use crate::for_loop::fill_region;
 use crate::simplify::{bounds, simplified};
 use crate::validity::verify_inputs;
 use crate::value_map::{is_total, parse_attribute, parse_inputs_of, print_applied};
 use crate::{ValueMap, Yield};
-use xopt_pass::Bounds;
 
 /// Runs its first region if its operands are a point of a set, and else its second, if it has one:
 /// `%x = affine.if affine_set<(d0) : (d0 - 1 >= 0)>(%i) -> f32 { ... } else { ... }`.

@@ -4,7 +4,7 @@ use xopt_ir::prelude::*;
 
 use crate::cast::more_static;
 use crate::properties::RankedOrNot;
-use crate::{Alignment, Locality, PrefetchHint, fold_cast, parse_memref_type};
+use crate::{Alignment, AtomicRmw, Dealloc, Locality, PrefetchHint, fold_cast, parse_memref_type};
 
 /// Reads an element: `%x = memref.load %a[%i, %j] : memref<4x?xf32>`.
 #[op(
@@ -103,14 +103,9 @@ fn verify_prefetch(op: Prefetch, ir: &Ir) -> Result {
     Ok(())
 }
 
-#[fold(ops(Load, Prefetch))]
-fn read_through_cast(op: Op, f: &Folder) -> Option<Fold> {
-    fold_cast(f, op, 0)
-}
-
-#[fold]
-fn store_through_cast(op: Store, f: &Folder) -> Option<Fold> {
-    fold_cast(f, op, 1)
+#[fold(ops(Load, Store, Prefetch, AtomicRmw, Dealloc))]
+fn access_through_cast(op: Op, f: &Folder) -> Option<Fold> {
+    fold_cast(f, op, usize::from(f.is::<Store>(op) || f.is::<AtomicRmw>(op)))
 }
 
 /// Copies all elements: `memref.copy %a, %b : memref<4xf32> to memref<?xf32>`.

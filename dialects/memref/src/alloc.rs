@@ -6,7 +6,7 @@ use xopt_ir::prelude::*;
 use crate::cast::replace_through_cast;
 use crate::layout::{has_constant_operand, is_plain, reshaped};
 use crate::properties::{RankedOrNot, require};
-use crate::{Alignment, Store, fold_cast};
+use crate::{Alignment, Store};
 
 macro_rules! allocations {
     ($($(#[$doc:meta])* $op:ident = $name:literal, $result:literal, $verify:expr;)*) => {$(
@@ -34,7 +34,7 @@ macro_rules! allocations {
 
 allocations! {
     /// A new buffer on the heap: `%a = memref.alloc(%n) : memref<4x?xf32>`.
-    Alloc = "memref.alloc", "alloc", |op: Alloc, ir| verify_allocation(op.into(), ir);
+    Alloc = "memref.alloc", "alloc", verify_allocation;
     /// A new buffer on the stack, which lasts as long as the nearest allocation scope:
     /// `%a = memref.alloca() : memref<4xf32>`.
     Alloca = "memref.alloca", "alloca", verify_alloca;
@@ -134,22 +134,23 @@ pub struct Realloc {
     result: Output<Flat>,
 }
 
+/// Checks that an op keeps the memory space and the element type of its `source`, as messages name it.
+pub(crate) fn verify_alike(op: Op, ir: &Ir, source: &str) -> Result {
+    let [from, to] = [ir.operand(op, 0), ir.result(op, 0)].map(|it| ir.ty(it));
+    let types = format_args!("{source} type '{from}' and result memref type '{to}'");
+    let is_same_space = from.memory_space() == to.memory_space();
+    require!(ir, op, is_same_space, "different memory spaces specified for {types}");
+    let is_same_element = from.element() == to.element();
+    require!(ir, op, is_same_element, "different element types specified for {types}");
+    Ok(())
+}
+
 fn verify_realloc(op: Realloc, ir: &Ir) -> Result {
     let (from, to) = (ir.ty(op.source(ir)), ir.ty(op.result(ir)));
     for (side, ty) in [("source", from), ("result", to)] {
         require!(ir, op, is_plain(ty), "unsupported layout for {side} memref type '{ty}'");
     }
-    for (what, agree) in [
-        ("memory spaces", from.memory_space() == to.memory_space()),
-        ("element types", from.element() == to.element()),
-    ] {
-        require!(
-            ir,
-            op,
-            agree,
-            "different {what} specified for source memref type '{from}' and result memref type '{to}'"
-        );
-    }
+    verify_alike(op.into(), ir, "source memref")?;
     let has_size = op.dynamic_result_size(ir).is_some();
     let fault = if has_size { "unnecessary" } else { "missing" };
     let is_sized = has_size != to.has_static_shape();
@@ -162,9 +163,4 @@ fn verify_realloc(op: Realloc, ir: &Ir) -> Result {
 pub struct Dealloc {
     #[frees]
     memref: Operand<RankedOrNot>,
-}
-
-#[fold]
-fn dealloc_through_cast(op: Dealloc, f: &Folder) -> Option<Fold> {
-    fold_cast(f, op, 0)
 }

@@ -3,8 +3,8 @@
 use xopt_arith::AtomicRmwKind;
 use xopt_ir::prelude::*;
 
+use crate::parse_memref_type;
 use crate::properties::{plain_error, require};
-use crate::{fold_cast, parse_memref_type};
 
 fn is_number(ty: Type) -> bool {
     ty.is_signless() || ty.is_float()
@@ -44,11 +44,6 @@ fn verify_rmw(op: AtomicRmw, ir: &Ir) -> Result {
     let suits = kind == AtomicRmwKind::Assign || kind.is_float() == is_float;
     ensure!(ir, op, suits, "with kind '{}' expects {wanted} type", kind.keyword());
     Ok(())
-}
-
-#[fold]
-fn update_through_cast(op: AtomicRmw, f: &Folder) -> Option<Fold> {
-    fold_cast(f, op, 1)
 }
 
 /// Replaces an element by what its body makes of it:

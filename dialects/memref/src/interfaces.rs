@@ -1,11 +1,11 @@
-//! What loads and stores have in common, and what views do.
+//! What loads and stores have in common, and where each memref comes from.
 
 use xopt_ir::prelude::*;
 use xopt_pass::{Origin, Provenance};
 
 use crate::{
-    AssumeAlignment, Cast, CollapseShape, ExpandShape, ExtractStridedMetadata, Load,
-    MemorySpaceCast, ReinterpretCast, Reshape, Store, SubView, Transpose, View,
+    AssumeAlignment, Cast, CollapseShape, DistinctObjects, ExpandShape, ExtractStridedMetadata,
+    GetGlobal, Load, MemorySpaceCast, ReinterpretCast, Reshape, Store, SubView, Transpose, View,
 };
 
 /// A load or a store, of the `memref` or the `affine` dialect. A load has one result.
@@ -41,32 +41,32 @@ impl Provenance for _ {
     }
 }
 
-fn plain_subscripts(indices: Values) -> (AffineMap, Values) {
-    (AffineMap::identity(indices.len()), indices)
+#[interface]
+impl Provenance for DistinctObjects {
+    fn origin(&self, ir: &Ir, result: usize) -> Option<Origin> {
+        Some(Origin::View(ir.operand(*self, result)))
+    }
 }
 
 #[interface]
-impl Access for Load {
+impl Provenance for GetGlobal {
+    fn origin(&self, ir: &Ir, _: usize) -> Option<Origin> {
+        Some(Origin::Global(self.symbol(ir)))
+    }
+}
+
+#[interface(ops(Load, Store))]
+impl Access for _ {
     fn buffer(&self, ir: &Ir) -> Value {
         self.memref(ir)
     }
 
     fn subscripts(&self, ir: &Ir) -> (AffineMap, Values) {
-        plain_subscripts(self.indices(ir))
-    }
-}
-
-#[interface]
-impl Access for Store {
-    fn buffer(&self, ir: &Ir) -> Value {
-        self.memref(ir)
-    }
-
-    fn subscripts(&self, ir: &Ir) -> (AffineMap, Values) {
-        plain_subscripts(self.indices(ir))
+        let indices = self.indices(ir);
+        (AffineMap::identity(indices.len()), indices)
     }
 
     fn stored(&self, ir: &Ir) -> Option<Value> {
-        Some(self.value(ir))
+        ir.is::<Store>(*self).then(|| ir.operand(*self, 0))
     }
 }

@@ -15,7 +15,6 @@
 //! ```
 
 mod access;
-mod alias;
 mod alloc;
 mod atomic;
 mod cast;

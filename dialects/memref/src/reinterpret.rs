@@ -3,7 +3,7 @@
 use xopt_ir::prelude::*;
 use xopt_ir::{Mixed, Strides};
 
-use crate::alloc::{absorb_constant_sizes, verify_size_count};
+use crate::alloc::{absorb_constant_sizes, verify_alike, verify_size_count};
 use crate::cast::{chain_start, replace_through_cast};
 use crate::layout::{has_constant_operand, is_plain, strided};
 use crate::metadata::static_metadata;
@@ -41,20 +41,10 @@ impl ReinterpretCast {
 }
 
 fn verify_reinterpretation(op: ReinterpretCast, ir: &Ir) -> Result {
-    let (from, to) = (ir.ty(op.source(ir)), ir.ty(op.result(ir)));
-    let shape = ir.ty(op.result(ir)).dims();
+    let to = ir.ty(op.result(ir));
+    let shape = to.dims();
     Slice::verify(ir, op.into(), [1, shape.len(), shape.len()])?;
-    for (what, agree) in [
-        ("memory spaces", from.memory_space() == to.memory_space()),
-        ("element types", from.element() == to.element()),
-    ] {
-        require!(
-            ir,
-            op,
-            agree,
-            "different {what} specified for source type '{from}' and result memref type '{to}'"
-        );
-    }
+    verify_alike(op.into(), ir, "source")?;
     let Some(layout) = to.strides() else { return Ok(()) };
     for (what, stated, given) in [
         ("size", shape, op.static_sizes(ir)),

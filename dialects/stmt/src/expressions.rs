@@ -85,7 +85,7 @@ macro_rules! comparisons {
             name = $name,
             traits(Pure),
             format = "$lhs `,` $rhs attr-dict `:` type($lhs) `,` type($rhs)",
-            verify = |op: $op, ir: &Ir| verify_comparison(op.into(), ir),
+            verify = verify_comparison,
             eval = |op: $op, ir: &Ir, a: &Scalar, b: &Scalar| binary(TermKind::$op, op.into(), ir, a, b)
         )]
         pub struct $op {
@@ -219,7 +219,7 @@ fn verify_reinterpret(op: Reinterpret, ir: &Ir) -> Result {
     traits(Pure),
     same_type(base, stride),
     format = "$base `,` $stride attr-dict `:` type($base) `to` type($result)",
-    verify = |op: Ramp, ir: &Ir| verify_repeats(op.into(), ir)
+    verify = verify_repeats
 )]
 pub struct Ramp {
     base: Operand<Numbers>,
@@ -232,7 +232,7 @@ pub struct Ramp {
     name = "stmt.broadcast",
     traits(Pure),
     format = "$operand attr-dict `:` type($operand) `to` type($result)",
-    verify = |op: Broadcast, ir: &Ir| verify_repeats(op.into(), ir)
+    verify = verify_repeats
 )]
 pub struct Broadcast {
     operand: Operand<Numbers>,

@@ -65,16 +65,10 @@ impl RegionFlow for If {
         from: Op,
         constant: &dyn Fn(Value) -> Option<Attr>,
     ) -> SmallVec<[Edge; 2]> {
-        if from != Op::from(*self) {
-            return smallvec![Edge::exit(0..ir.operands(from).len())];
-        }
-        let known = constant(self.condition(ir)).and_then(Attr::as_int);
-        let edge = |index| match ir.region(from, index) {
-            region if ir.entry_block(region).is_some() => Edge::enter(region, 0..0, 0),
-            _ => Edge::exit(0..0),
-        };
-        let may_run = |&index: &usize| known.as_ref().is_none_or(|it| it.is_zero() == (index == 1));
-        (0..2).filter(may_run).map(edge).collect()
+        let regions = ir.regions(*self);
+        let known = if from == Op::from(*self) { constant(self.condition(ir)) } else { None };
+        let taken = known.and_then(Attr::as_int).map(|it| usize::from(it.is_zero()));
+        Edge::of_choice(ir, *self, from, taken.map_or(regions, |at| &regions[at..=at]))
     }
 }
 

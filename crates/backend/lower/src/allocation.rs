@@ -24,21 +24,12 @@ const SMALL_BYTES: usize = 4096;
 
 pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
     conversion
-        .rule(move |op: Alloc, ir, cx| {
-            let shape =
-                Shape::new(ir, op.memref(ir), &op.dynamic_sizes(ir), op.symbol_operands(ir))?;
-            let bytes = shape.bytes(ir, bounds);
-            let alignment = alignment(op.alignment(ir), shape.ty);
-            let buffer = Allocate::build(ir, bytes, alignment, pointer(), pointer());
-            Ok(shape.at(ir, buffer).parts(ir, cx, shape.ty))
-        })
-        .rule(move |op: Alloca, ir, cx| {
-            let shape =
-                Shape::new(ir, op.memref(ir), &op.dynamic_sizes(ir), op.symbol_operands(ir))?;
-            let bytes = shape.bytes(ir, bounds);
-            let alignment = alignment(op.alignment(ir), shape.ty);
-            let buffer = StackAllocate::build(ir, bytes, alignment, pointer(), pointer());
-            Ok(shape.at(ir, buffer).parts(ir, cx, shape.ty))
+        .rule_for(&[Alloc::name(), Alloca::name()], move |op, ir, cx| {
+            let [sizes, symbols] = [0, 1].map(|it| ir.operand_slice(op, ir.operand_group(op, it)));
+            let shape = Shape::new(ir, ir.result(op, 0), &sizes, symbols)?;
+            // The two ops have the same fields.
+            let wanted = Alloc::from_op_unchecked(op).alignment(ir);
+            Ok(shape.allocate(ir, op, wanted, bounds).parts(ir, cx, shape.ty))
         })
         .rule(move |op: memref::Realloc, ir, cx| realloc(op, ir, cx, bounds))
         .rule(move |op: memref::Dealloc, ir, cx| {
@@ -105,8 +96,15 @@ impl Shape {
         Ok(Shape { ty, offset, sizes, strides })
     }
 
-    /// Its view in the buffer that an op has made.
-    fn at(&self, ir: &Ir, buffer: impl Into<Op> + Copy) -> View {
+    /// Makes the buffer that `op` asks for.
+    fn allocate(&self, ir: &mut Ir, op: Op, wanted: Option<i64>, bounds: Bounds) -> View {
+        let bytes = self.bytes(ir, bounds);
+        let alignment = alignment(wanted, self.ty);
+        let buffer: Op = if ir.is::<Alloca>(op) {
+            StackAllocate::build(ir, bytes, alignment, pointer(), pointer()).into()
+        } else {
+            Allocate::build(ir, bytes, alignment, pointer(), pointer()).into()
+        };
         View {
             element: self.ty.element(),
             allocated: ir.result(buffer, 0),
@@ -159,10 +157,7 @@ fn realloc(
     let shape =
         Shape::new(ir, op.result(ir), op.dynamic_result_size(ir).as_slice(), Values::new())?;
     let mut old = View::of(ir, cx, op.source(ir));
-    let bytes = shape.bytes(ir, bounds);
-    let buffer =
-        Allocate::build(ir, bytes, alignment(op.alignment(ir), shape.ty), pointer(), pointer());
-    let new = shape.at(ir, buffer);
+    let new = shape.allocate(ir, op.into(), op.alignment(ir), bounds);
     old.sizes[0] = Builder::new(ir).min(old.sizes[0], new.sizes[0], Sign::Signed).into();
     access::copy(ir, cx, [&old, &new], bounds);
     Free::build(ir, old.allocated);

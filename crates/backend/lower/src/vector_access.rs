@@ -8,9 +8,9 @@ use xopt_vector as vector;
 
 use crate::Bounds;
 use crate::build::{
-    add, alignment, concatenate, from_storage, gather, load, shuffle, split, store, to_storage,
+    add, alignment, concatenate, from_storage, gather, load, mixed, shuffle, split, store,
+    to_index, to_storage,
 };
-use crate::build::{mixed, to_index};
 use crate::layout::row;
 use crate::ops::{MaskedLoad, MaskedStore};
 use crate::view::{self, Access, View};

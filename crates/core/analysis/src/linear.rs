@@ -124,7 +124,7 @@ impl<A: Copy + PartialOrd, C: Coefficient, const MAX_TERMS: usize> LinearExpr<A,
                 self.add_term(atom, add_product(C::zero(), factor, times)?)?;
             }
         }
-        (self.terms.len() <= MAX_TERMS).then_some(())
+        if self.terms.len() <= MAX_TERMS { Some(()) } else { None }
     }
 
     /// `self + factor * other`

@@ -21,15 +21,15 @@ pub(crate) fn named_file(path: Option<&PathBuf>) -> Option<&Path> {
 
 pub(crate) fn read(path: Option<&PathBuf>, stdin: &mut dyn Read) -> Result<Source> {
     let name = named_file(path).map_or("<stdin>".into(), Path::to_string_lossy);
-    let most = limits::SOURCE_BYTES as u64;
+    let max = limits::SOURCE_BYTES as u64;
     let decode = |reader: &mut dyn Read, size: u64| {
-        if size >= most {
+        if size >= max {
             return Err(io::Error::other("it is past the limit of 4 GiB"));
         }
         let mut text = Vec::with_capacity(size as usize + 1);
         let decoded =
             DecodeReaderBytesBuilder::new().utf8_passthru(true).strip_bom(true).build(reader);
-        decoded.take(most).read_to_end(&mut text).map(|_| text)
+        decoded.take(max).read_to_end(&mut text).map(|_| text)
     };
     let text = match named_file(path) {
         Some(path) => File::open(path).and_then(|file| decode(&mut &file, file.metadata()?.len())),

@@ -136,7 +136,20 @@ fn collapsed_type(source: Type, groups: &Groups) -> Option<Type> {
     Some(strided(source, &shape, &Strides { offset, strides }))
 }
 
-fn verify_groups(op: Op, ir: &Ir, groups: &[Vec<i64>], merged: &[i64], split: &[i64]) -> Result {
+fn verify_groups(op: Op, ir: &Ir, groups: &[Vec<i64>]) -> Result {
+    let [source, result] = [ir.operand(op, 0), ir.result(op, 0)].map(|it| ir.ty(it).dims());
+    let (merged, split, noun, order) = if ir.is::<ExpandShape>(op) {
+        (source, result, "an expansion", '>')
+    } else {
+        (result, source, "a collapse", '<')
+    };
+    let [from, to] = [source.len(), result.len()];
+    ensure!(
+        ir,
+        op,
+        merged.len() <= split.len(),
+        "has source rank {from} and result rank {to}. This is not {noun} ({from} {order} {to})."
+    );
     let (found, wanted) = (groups.len(), merged.len());
     ensure!(
         ir,
@@ -184,15 +197,9 @@ fn verify_groups(op: Op, ir: &Ir, groups: &[Vec<i64>], merged: &[i64], split: &[
 }
 
 fn verify_expansion(op: ExpandShape, ir: &Ir) -> Result {
-    let (merged, split) = (ir.ty(op.src(ir)).dims(), ir.ty(op.result(ir)).dims());
-    let (from, to) = (merged.len(), split.len());
-    ensure!(
-        ir,
-        op,
-        from <= to,
-        "has source rank {from} and result rank {to}. This is not an expansion ({from} > {to})."
-    );
-    verify_groups(op.into(), ir, &op.reassociation(ir), merged, split)?;
+    verify_groups(op.into(), ir, &op.reassociation(ir))?;
+    let split = ir.ty(op.result(ir)).dims();
+    let to = split.len();
     let Some(wanted) = expanded_type(ir.ty(op.src(ir)), split, &groups_of(ir, op)) else {
         return Err(ir.error(op, "invalid source layout map"));
     };
@@ -222,15 +229,7 @@ fn verify_expansion(op: ExpandShape, ir: &Ir) -> Result {
 }
 
 fn verify_collapse(op: CollapseShape, ir: &Ir) -> Result {
-    let (split, merged) = (ir.ty(op.src(ir)).dims(), ir.ty(op.result(ir)).dims());
-    let (from, to) = (split.len(), merged.len());
-    ensure!(
-        ir,
-        op,
-        from >= to,
-        "has source rank {from} and result rank {to}. This is not a collapse ({from} < {to})."
-    );
-    verify_groups(op.into(), ir, &op.reassociation(ir), merged, split)?;
+    verify_groups(op.into(), ir, &op.reassociation(ir))?;
     let Some(wanted) = collapsed_type(ir.ty(op.src(ir)), &groups_of(ir, op)) else {
         return Err(ir.error(op, "invalid source layout map or collapsing non-contiguous dims"));
     };

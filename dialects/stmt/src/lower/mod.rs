@@ -40,13 +40,13 @@ fn convert(
         }
     }
     runtime::prepare(ir, root);
-    let bodies = [Produce::name(), Consume::name(), HoistedStorage::name(), Atomic::name()];
+    let bodies =
+        [Produce::name(), Consume::name(), HoistedStorage::name(), Atomic::name(), Fork::name()];
     let idle = [Let::name(), Prefetch::name(), Free::name()];
     let unflattened = [Realize::name(), Provide::name(), Read::name()];
     let refuse = |why: &str| Err::<Values, _>(why.to_string());
     numbers::rules(Conversion::of(&["stmt"]).map_type(signless))
         .rule_for(&bodies, in_order)
-        .rule_for(&[Fork::name()], in_order)
         .rule_for(&idle, |_, _, _| Ok(Values::new()))
         .rule_for(&unflattened, |_, _, _| refuse("arrays must be flattened first"))
         .rule(|_: Acquire, _, _| refuse("it must be made a task of the runtime first"))
