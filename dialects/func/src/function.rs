@@ -42,6 +42,19 @@ impl Func {
         func.set_function_type(ir, Type::function(inputs, &results))
     }
 
+    /// The function that `@name` means in `user`, which is [declared](Ir::declare_symbol) if there is none.
+    /// It gives nothing if the name means something of another type.
+    pub fn declare(ir: &mut Ir, user: impl Into<Op>, name: &str, ty: Type) -> Option<Func> {
+        let name = Ident::new(name);
+        let symbol =
+            ir.declare_symbol(user, name, |ir| Func::build(ir, name, ty).make_private(ir))?;
+        ir.cast::<Func>(symbol).filter(|it| it.function_type(ir) == ty)
+    }
+
+    pub(crate) fn make_private(self, ir: &mut Ir) -> Func {
+        self.set_sym_visibility(ir, Some("private".into()))
+    }
+
     /// The types of its arguments and of its results.
     pub fn signature(self, ir: &Ir) -> (&'static [Type], &'static [Type]) {
         self.function_type(ir).signature().unwrap_or_default()

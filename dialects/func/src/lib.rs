@@ -13,9 +13,11 @@
 
 mod call;
 mod function;
+mod outline;
 
 pub use call::{Call, CallIndirect, Constant};
 pub use function::{Func, Return};
+pub use outline::outline;
 
 use xopt_ir::prelude::*;
 

@@ -25,8 +25,8 @@ impl Property for MemRefType {
 #[op(
     name = "memref.global",
     traits(Symbol),
-    parse = parse_global,
-    print = print_global,
+    format = "($sym_visibility^)? (`constant` $constant^)? $sym_name `:`
+        custom<Contents>($type, $initial_value) attr-dict",
     verify = verify_global
 )]
 pub struct Global {
@@ -38,6 +38,17 @@ pub struct Global {
     initial_value: Option<AnyAttr>,
     constant: Flag,
     alignment: Option<Alignment>,
+}
+
+#[interface]
+impl xopt_ir::Linkage for Global {
+    fn is_declaration(&self, ir: &Ir) -> bool {
+        self.initial_value(ir).is_none()
+    }
+
+    fn linked_type(&self, ir: &Ir) -> Type {
+        self.memref_type(ir)
+    }
 }
 
 fn is_static_memref(ty: Type) -> bool {
@@ -54,51 +65,41 @@ fn elements_type(attr: Attr) -> Option<Type> {
     if lists { attr.ty() } else { None }
 }
 
-fn parse_global(p: &mut Parser, op: &mut OpState) -> Result {
-    if p.at_string() {
-        op.attr("sym_visibility", Attr::string(p.string()?));
-    }
-    if p.eat("constant") {
-        op.attr("constant", Attr::UNIT);
-    }
-    op.attr("sym_name", Attr::string(p.symbol()?));
-    let loc = p.loc();
-    let ty = p.colon_type()?;
-    if !is_static_memref(ty) {
-        let text = format!("type should be static shaped memref, but got '{ty}'");
-        return Err(p.error_at(loc, text));
-    }
-    let shape = ty.dims();
-    op.attr("type", ty);
-    if p.eat("=") {
-        let is_undefined = p.eat("uninitialized");
-        let value =
-            if is_undefined { Attr::UNIT } else { p.attr_of(Type::tensor(shape, ty.element()))? };
-        if !is_undefined && elements_type(value).is_none() {
+/// `memref<2xi32> = dense<[1, 2]>`, where the elements take their type from the memref.
+struct Contents;
+
+impl Contents {
+    fn parse(p: &mut Parser) -> Result<(Type, Option<Attr>)> {
+        let loc = p.loc();
+        let ty = p.ty()?;
+        if !is_static_memref(ty) {
+            let text = format!("type should be static shaped memref, but got '{ty}'");
+            return Err(p.error_at(loc, text));
+        }
+        if !p.eat("=") {
+            return Ok((ty, None));
+        }
+        if p.eat("uninitialized") {
+            return Ok((ty, Some(Attr::UNIT)));
+        }
+        let value = p.attr_of(Type::tensor(ty.dims(), ty.element()))?;
+        if elements_type(value).is_none() {
             return Err(p.error_at(loc, "initial value should be a unit or elements attribute"));
         }
-        op.attr("initial_value", value);
+        Ok((ty, Some(value)))
     }
-    p.attr_dict(op)
-}
 
-fn print_global(op: Global, ir: &Ir, p: &mut Printer) {
-    let ty = op.memref_type(ir);
-    let implied = Type::tensor(ty.dims(), ty.element());
-    if op.initial_value(ir).and_then(Attr::ty).is_some_and(|it| it != implied) {
-        p.use_generic_form(op);
+    fn print(p: &mut Printer, ty: Type, value: Option<Attr>) {
+        p.ty(ty);
+        let Some(value) = value else { return };
+        if value == Attr::UNIT {
+            p.text(" = uninitialized");
+        } else if value.ty() == Some(Type::tensor(ty.dims(), ty.element())) {
+            p.text(" = ").attr_without_type(value);
+        } else {
+            p.use_generic_form(p.current_op());
+        }
     }
-    if let Some(visibility) = op.sym_visibility(ir) {
-        p.text(" ").string(visibility);
-    }
-    p.text(if op.constant(ir) { " constant " } else { " " }).symbol(op.sym_name(ir));
-    p.text(" : ").ty(op.memref_type(ir));
-    match op.initial_value(ir) {
-        Some(value) if value == Attr::UNIT => p.text(" = uninitialized"),
-        Some(value) => p.text(" = ").attr_without_type(value),
-        None => p,
-    }
-    .attr_dict(op, &["sym_name", "sym_visibility", "type", "initial_value", "constant"]);
 }
 
 fn verify_global(op: Global, ir: &Ir) -> Result {

@@ -110,8 +110,8 @@ impl Conditional for If {
     name = "scf.index_switch",
     traits(RecursiveEffects),
     terminator = Yield,
-    parse = parse_switch,
-    print = print_switch,
+    format = "$arg attr-dict (`->` type($results)^)? custom<Cases>($cases, $caseRegions)
+        `\n` `` `default` $defaultRegion",
     verify = verify_switch
 )]
 pub struct IndexSwitch {
@@ -131,33 +131,27 @@ impl IndexSwitch {
     }
 }
 
-fn parse_switch(p: &mut Parser, op: &mut OpState) -> Result {
-    let arg = p.value()?;
-    p.attr_dict(op)?;
-    if p.eat("->") {
-        op.results(&p.types()?);
-    }
-    let mut cases = Vec::new();
-    while p.eat("case") {
-        cases.push(p.integer()?);
-        p.region(op, &[])?;
-    }
-    p.expect("default")?;
-    p.region(op, &[])?;
-    op.rotate_regions().attr("cases", I64Array::to_attr(&cases));
-    p.operands(op, &[arg], Type::INDEX)
-}
+struct Cases;
 
-fn print_switch(op: IndexSwitch, ir: &Ir, p: &mut Printer) {
-    p.text(" ").value(op.arg(ir)).attr_dict(op, &["cases"]);
-    if ir.results(op).len() > 0 {
-        p.text(" -> ").types(&ir.result_types(op));
+impl Cases {
+    fn parse(p: &mut Parser, op: &mut OpState) -> Result<Vec<i64>> {
+        let mut cases = Vec::new();
+        while p.eat("case") {
+            cases.push(p.integer()?);
+            p.region(op, &[])?;
+        }
+        Ok(cases)
     }
-    p.text(" ");
-    for (&case, &region) in op.cases(ir).iter().zip(&ir.regions(op)[1..]) {
-        p.newline().text("case ").integer(case).text(" ").region(region, Show::BodyAndTerminator);
+
+    fn print(p: &mut Printer, cases: &[i64], regions: &[Region]) {
+        for (&case, &region) in cases.iter().zip(regions) {
+            p.newline()
+                .text("case ")
+                .integer(case)
+                .text(" ")
+                .region(region, Show::BodyAndTerminator);
+        }
     }
-    p.newline().text("default ").region(ir.region(op, 0), Show::Body);
 }
 
 fn verify_switch(op: IndexSwitch, ir: &Ir) -> Result {

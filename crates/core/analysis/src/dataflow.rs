@@ -6,8 +6,6 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use xopt_ir::prelude::*;
 use xopt_ir::{Branch, Call, Function, RegionFlow, Visibility};
 
-use crate::referenced_symbols;
-
 /// How often the fact at a meeting of paths may grow before it is given up, so that loops end.
 const MAX_UPDATES: u8 = 8;
 
@@ -90,7 +88,7 @@ fn escaping_symbols(ir: &Ir, root: Op) -> FxHashSet<Op> {
     let mut escaping = FxHashSet::default();
     for user in ir.walk(root) {
         let mut callee = ir.called_function(user);
-        referenced_symbols(ir, user, |symbol| {
+        ir.referenced_symbols(user, |symbol| {
             if callee.take_if(|callee| *callee == symbol).is_none() {
                 escaping.insert(symbol);
             }

@@ -13,16 +13,16 @@ mod alias;
 mod bounds;
 mod components;
 mod dataflow;
+mod dead_symbols;
 mod linear;
 mod natural_loops;
 mod ranges;
-mod symbol_uses;
 
 pub use alias::{Base, MemoryUse, Origin, Provenance, SideEffect};
 pub use bounds::Bounds;
 pub use components::strongly_connected_components;
 pub use dataflow::{Dataflow, Domain};
+pub use dead_symbols::erase_dead_symbols;
 pub use linear::{Coefficient, LinearExpr};
 pub use natural_loops::{NaturalLoops, post_order};
 pub use ranges::{InferRanges, IntRange, IntRanges};
-pub use symbol_uses::{erase_dead_symbols, referenced_symbols};

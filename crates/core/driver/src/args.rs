@@ -38,6 +38,7 @@ pub(crate) struct Args {
     /// Whether the caller answers for programs that run as machine code in its process.
     pub(crate) allows_native_code: bool,
     pub(crate) input: Option<PathBuf>,
+    pub(crate) linked: Vec<PathBuf>,
     pub(crate) output: Option<PathBuf>,
     /// The inner `None` is MLIR.
     pub(crate) from: Option<Option<&'static Reader>>,

@@ -35,6 +35,7 @@ use Action::{List, MaybeValue, Switch, Value};
 const FLAGS: &[(&str, &[Flag])] = &[
     ("Input", &[
         flag("from", Value("LANGUAGE", |a, name| language(name, Reader::all(), Reader::name).map(|it| a.from = Some(it))), "Read mlir or halide, whatever the file's extension"),
+        flag("link", Value("FILE", |a, path| { a.linked.push(path.into()); Ok(()) }), "Link this module into the input, before any pass; may repeat"),
         flag("allow-unregistered-dialect", Switch(|a, on| a.parse.allow_unregistered = on), "Pass other dialects through"),
         flag("no-implicit-module", Switch(|a, on| a.parse.implicit_module = !on), "Take the file's one op as the root"),
         flag("split-input-file", MaybeValue(Args::set_split_marker), "Treat each part between `// -----` (or =MARKER) lines alone"),
@@ -327,6 +328,8 @@ impl Args {
             "only-expected" => Some(Expect::OnlyExpected),
             _ => return Err("expected 'all' or 'only-expected'".into()),
         };
+        // Such tests are written for a parser that stops.
+        self.parse.max_errors = 1;
         Ok(())
     }
 

@@ -11,7 +11,7 @@ use crate::args::{Args, SPLIT_MARKER};
 use crate::checks::Checks;
 use crate::files::{self, Output};
 use crate::observer::Reporter;
-use crate::{Failure, Streams, expectations, reproducer, roundtrip, write_failure};
+use crate::{Failure, Reader, Streams, expectations, reproducer, roundtrip, write_failure};
 
 pub(crate) fn optimize(
     args: &Args,
@@ -79,6 +79,21 @@ pub(crate) fn optimize(
     checks.finish(succeeded)
 }
 
+/// A part of the input, with the modules that are linked into it.
+fn read_linked(args: &Args, source: &Source) -> Result<Ir> {
+    let mut ir = args.read(source)?;
+    if !args.linked.is_empty() {
+        ir.verify()?;
+    }
+    for path in &args.linked {
+        let source = files::read(Some(path), &mut io::empty())?;
+        let module = args.read_as(Reader::for_source(&source), &source)?;
+        module.verify()?;
+        ir.link(module)?;
+    }
+    Ok(ir)
+}
+
 /// The optimized IR, unless there was an error, and whether this part counts as a success.
 fn transform(
     args: &Args,
@@ -87,7 +102,7 @@ fn transform(
     checks: &mut Checks<'_, '_>,
 ) -> (Option<Ir>, bool) {
     let (sender, emitted) = mpsc::channel();
-    let result = reporter.timed("Parser", || args.read(source)).and_then(|mut ir| {
+    let result = reporter.timed("Parser", || read_linked(args, source)).and_then(|mut ir| {
         ir.set_diagnostic_handler(move |diagnostic| _ = sender.send(diagnostic));
         reporter.timed("Verifier", || ir.verify())?;
         if args.verify_roundtrip {
@@ -103,7 +118,7 @@ fn transform(
         let is_sound = checks.run_pipeline(pipeline, &mut ir, options).map_err(|fault| {
             let is_wanted = args.reproducer.is_some() || fault.is_panic() && !args.run_reproducer;
             // The passes have changed the IR, so the input is read again.
-            match is_wanted.then(|| args.read(source)) {
+            match is_wanted.then(|| read_linked(args, source)) {
                 Some(Ok(input)) => {
                     reproducer::save(args, &reproducer::compose(input, pipeline), fault)
                 }

@@ -5,7 +5,9 @@ use std::ops::Deref;
 use smallvec::{SmallVec, smallvec};
 use xopt_num::{Float, Int};
 
-use crate::{Attr, AttrKind, Ir, Op, OpName, Trait, Type, Value, Values, semantics};
+use crate::{
+    Attr, AttrKind, Diagnostic, Ir, Op, OpName, Severity, Trait, Type, Value, Values, semantics,
+};
 
 /// What stands for one result of a folded op; also any index that is a value or a constant.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -347,12 +349,21 @@ impl Ir {
             };
             old.zip(results).map(value).collect()
         });
-        while let Some(built) =
-            self.prev_op(op).filter(|&it| values.is_none() && Some(it) != before)
-        {
+        if values.is_some() {
+            return values;
+        }
+        while let Some(built) = self.prev_op(op).filter(|&it| Some(it) != before) {
             self.erase_op(built);
         }
-        values
+        let dialect = name.dialect_name();
+        if self.dialects().dialect(dialect).is_some_and(|it| it.constant.is_none()) {
+            let text = format_args!(
+                "'{name}' folds to a constant that no op can hold, so it stays; give the dialect a \
+                 way to build one: `dialect!(name = \"{dialect}\", constant = ...)`"
+            );
+            self.warn_once(name, Diagnostic::new(Severity::Warning, self.loc(op), text));
+        }
+        None
     }
 
     /// Folds an op that was just built, and returns the values that stand for its results.

@@ -18,10 +18,15 @@ pub(crate) struct Extent {
     pub(crate) size: u32,
     /// Whether a large constant, which needs an owner, is in it.
     pub(crate) has_blob: bool,
+    /// Whether a reference to a symbol is in it, or another dialect's text that may hold one.
+    pub(crate) has_symbol: bool,
+    /// Whether a type that may hold itself is in it.
+    pub(crate) has_named: bool,
 }
 
 impl Extent {
-    pub(crate) const LEAF: Extent = Extent { depth: 1, size: 1, has_blob: false };
+    pub(crate) const LEAF: Extent =
+        Extent { depth: 1, size: 1, has_blob: false, has_symbol: false, has_named: false };
 
     pub(crate) fn of_bytes(len: usize) -> Extent {
         Extent { size: u32::try_from(len / 8 + 1).unwrap_or(u32::MAX), ..Extent::LEAF }
@@ -33,6 +38,8 @@ impl Extent {
             depth: self.depth.max(child.depth + 1),
             size: self.size.saturating_add(child.size),
             has_blob: self.has_blob || child.has_blob,
+            has_symbol: self.has_symbol || child.has_symbol,
+            has_named: self.has_named || child.has_named,
         }
     }
 }

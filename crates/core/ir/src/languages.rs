@@ -74,13 +74,22 @@ impl Reader {
         let name = source.name().to_string();
         let given = Path::new(&name).extension().unwrap_or_default();
         let by_magic = |reader: &&Reader| matches!(reader.format, InputFormat::Binary { magic, .. } if source.text().starts_with(magic));
-        let by_extension = |reader: &&Reader| matches!(reader.format, InputFormat::Text { extension, .. } if given.eq_ignore_ascii_case(extension));
+        let by_extension =
+            |reader: &&Reader| reader.extension().is_some_and(|it| given.eq_ignore_ascii_case(it));
         Reader::all().find(by_magic).or_else(|| Reader::all().find(by_extension))
     }
 
     /// What `--from` calls it.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// The extension of its files, if it is for text.
+    pub fn extension(&self) -> Option<&'static str> {
+        match self.format {
+            InputFormat::Text { extension, .. } => Some(extension),
+            InputFormat::Binary { .. } => None,
+        }
     }
 
     /// Reads a file, without verifying it.

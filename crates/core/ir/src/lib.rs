@@ -65,8 +65,8 @@ pub use dominance::{Dominance, DominatorTree};
 pub use fold::{Fold, FoldHook, Folded, Folder, Update};
 pub use interfaces::{
     Branch, Call, Callee, CarriedValue, Conditional, Edge, Effect, EffectKind, Effects, Function,
-    Guard, Guarded, Jump, Loop, LoopBounds, MemoryEffects, RegionFlow, Repair, Speculation,
-    trip_count,
+    Guard, Guarded, Jump, Linkage, Loop, LoopBounds, MemoryEffects, RegionFlow, Repair,
+    Speculation, trip_count,
 };
 pub use intern::Ident;
 pub use ir::{
@@ -98,8 +98,8 @@ pub mod constraints {
 /// The attribute forms that are not plain Rust types: the `T` in an op's field `name: T`.
 pub mod properties {
     pub use crate::define::property::{
-        AnyAttr, DictionaryArray, Flag, FunctionType, I32Array, I64Array, IndexAttr, SymbolName,
-        SymbolRef, TypedAttr,
+        AnyAttr, DictionaryArray, Dimension, Dimensions, Flag, FunctionType, I32Array, I64Array,
+        IndexAttr, SymbolName, SymbolRef, TypedAttr,
     };
 }
 
@@ -115,8 +115,8 @@ pub mod prelude {
         Folder, Ident, Int, IntegerSet, IntoValue, IntoValues, Ir, Loc, Mapping, Op, OpKind,
         OpName, OpState, Operator, Parser, Point, Printer, Property, Quotient, Region, Result,
         Rewritten, Rounding, Scalar, Show, Sign, Trait, Type, TypeKind, Types, Undefined, Update,
-        Use, Value, Values, attribute, constraint, dialect, ensure, fold, interface, op, pattern,
-        typedef,
+        Use, Value, ValueName, ValueNames, Values, attribute, constraint, dialect, ensure, fold,
+        interface, op, pattern, typedef,
     };
     pub use smallvec::{SmallVec, smallvec};
 }
@@ -130,6 +130,6 @@ pub mod __private {
     pub use crate::semantics::LaneFn;
     pub use crate::{
         ArithFlags, Attr, AttrKind, Block, EffectKind, IntoValue, Ir, Op, OpState, Operator,
-        Parser, Pattern, Printer, Region, Result, Type, TypeKind, Value, Values,
+        Parser, Pattern, Printer, Region, Result, Type, TypeKind, Types, Value, ValueName, Values,
     };
 }

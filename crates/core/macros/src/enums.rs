@@ -4,6 +4,8 @@ use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Error, Expr, ItemEnum, Result};
 
+use crate::fields::Fields;
+use crate::format::Literal;
 use crate::syntax::{Args, doc_text, optional, take_name};
 
 fn snake_case(name: &str) -> String {
@@ -36,7 +38,14 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
     let separator = args.value::<Expr>("flags")?;
     let arithmetic = args.flag("arithmetic");
     let format =
-        args.value::<Expr>("format")?.map_or(quote!("`<` $value `>`"), |text| quote!(#text));
+        args.value::<Expr>("format")?.unwrap_or_else(|| syn::parse_quote!("`<` $value `>`"));
+    if let Some(literal) = Literal::of(&format) {
+        literal.for_kind(&Fields::new(&syn::parse_quote!(
+            struct Wrapper {
+                value: Bare,
+            }
+        ))?)?;
+    }
     let listed = format!("one of {}", words.join(", "));
     let summary = args.value::<Expr>("summary")?.map_or(quote!(#listed), |text| quote!(#text));
     args.finish()?;
@@ -58,6 +67,9 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
                     attr
                 }
 
+                fn starts(p: &__xopt::Parser<'_>) -> bool {
+                    <#ident as __xopt::Enum>::DEF.starts_bare(p)
+                }
                 fn parse(p: &mut __xopt::Parser<'_>) -> __xopt::Result<__xopt::Attr> {
                     <#ident as __xopt::Enum>::DEF.parse_bare(p)
                 }
@@ -70,7 +82,7 @@ pub(crate) fn expand(mut args: Args, mut item: ItemEnum) -> Result<TokenStream> 
             static KIND: __xopt::KindDef = {
                 let mut def = __xopt::KindDef::new(#name, module_path!());
                 def.doc = #doc;
-                def.params = const { &[__xopt::Param { name: "value", property: __xopt::PropertyDef::of::<Bare>() }] };
+                def.params = const { &[__xopt::PropField::new("value", __xopt::Presence::Required, __xopt::PropertyDef::of::<Bare>())] };
                 def.format = #format;
                 def
             };

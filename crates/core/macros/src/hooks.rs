@@ -46,7 +46,7 @@ fn target(args: &mut Args, ops: &[Type], function: &ItemFn) -> Result<TokenStrea
     let names = names(ops);
     match (args.value::<Expr>("dialect")?, ops) {
         (Some(dialect), []) => Ok(quote!(Dialect(#dialect))),
-        (None, [_, ..]) => Ok(quote!(Ops(#names))),
+        (None, [_, ..]) => Ok(quote!(Named(#names))),
         _ => Err(Error::new_spanned(
             &function.sig.ident,
             "say what this is for in one way: a typed first parameter, `ops(...)` or `dialect = \"...\"`",
@@ -107,9 +107,9 @@ pub(crate) fn interface(mut args: Args, mut item: ItemImpl) -> Result<TokenStrea
     args.finish()?;
     let name = interface.to_token_stream().to_string();
     let each = ops.into_iter().map(|op| {
-        let view = quote!(__xopt::View::<dyn #interface>(&|op| Box::new(<#op as __xopt::OpKind>::from_op_unchecked(op))));
-        let names = names(std::slice::from_ref(&op));
-        let attachment = attach(quote!(Ops(#names)), quote!(Interface(#name, &#view)));
+        let handle = quote!(<#op as __xopt::Handle>);
+        let view = quote!(__xopt::View::<dyn #interface, #handle::General>(&|it| Box::new(#handle::from_general(it))));
+        let attachment = attach(quote!(Named(&[#handle::TARGET])), quote!(Interface(#name, &#view)));
         *item.self_ty = op;
         quote!(#item #attachment)
     });

@@ -29,6 +29,8 @@
 //! ```
 
 mod enums;
+mod fields;
+mod format;
 mod hooks;
 mod kinds;
 mod op;
@@ -87,14 +89,40 @@ fn expand<T: syn::parse::Parse>(
 /// | `computes = Operator::Add` | What it computes, if that is an `Operator`. It then has no effects, folds, runs and is understood by every analysis. A closure `\|op, ir\|` may choose the operator, or give `None`. |
 /// | `eval = f` | What it computes in one lane, if that is no `Operator`: see `Scalar`. It then folds and runs. |
 /// | `fold_if = f` | `fn(Self, &Ir, &[Scalar]) -> bool`: whether it may fold with these constant operands. For results that depend on the target. |
+/// | `infer = f` | `fn(Self, &Ir) -> Result<Type>`, or any list of types unless it has just one result. It may read all but the results. `build` and the format then leave their types out, and there is a `try_build`. |
+/// | `result_segments` | It records the size of each result field, in `resultSegmentSizes`. |
+/// | `equal_operand_groups` | Its variadic operand fields have one size, so it records none. |
+/// | `argument_name = f` | `fn(Self, &Ir, Value) -> Option<String>`: a name to print for an argument of one of its blocks. |
 /// | `result_name = f` | `fn(Self, &Ir, usize) -> Option<String>`: a name to print for a result. |
 /// | `default_dialect = "d"` | Ops of `d` directly in it are written without their prefix. |
 /// | `custom_build` | The generated builder is the crate-private `build_bare`, for your own `build` to call. |
 ///
-/// A format has `` `literals` ``, `$fields`, `attr-dict`, `attr-dict-with-keyword`, `type(...)`,
-/// `functional-type(..., ...)`, optional groups `(... $anchor^ ...)?` and `(...):(...)?`, and
-/// `custom<DynamicIndexList>($operands, $constants)`, with `Paren` as a third argument for
-/// parentheses.
+/// # Formats
+///
+/// A mistake in a string literal is a compile error. `Dialect::check_formats` finds those in any other format.
+///
+/// | Element | Meaning |
+/// |---|---|
+/// | `` `word` `` | A keyword or a mark. An empty one drops a space, a blank one adds one, and `\n` breaks the line. |
+/// | `$field`, `type($field)` | A field, or its types. |
+/// | `operands`, `regions`, `successors`, `type(operands)`, `type(results)` | All of them, as one list. |
+/// | `functional-type(inputs, results)` | `(i32) -> f32`, of a `$field`, `operands` or `results` each. |
+/// | `attr-dict`, `attr-dict-with-keyword` | The attributes that nothing else shows. One is required. |
+/// | `prop-dict` | The inherent ones among those, as `<{...}>`. |
+/// | `qualified(...)` | An attribute or a type, with its dialect's name. |
+/// | `(... $anchor^ ...)?`, `(...):(...)?` | A group that is there if its anchor is, perhaps with an else. |
+/// | ``oilist(`a` ... \| `b` ...)`` | Clauses in any order, each at most once. |
+/// | `custom<DynamicIndexList>($operands, $constants)` | `[%i, 4]`, or `(%i, 4)` with `Paren` as a third argument. |
+/// | `custom<Name>(arguments)` | Calls `Name::parse` and `Name::print`. |
+///
+/// An argument of `custom` is a `$field` or a `type($field)`, which it binds; `ref(...)` of one that has been
+/// read; `attr-dict` or `prop-dict`; or a Rust constant, bare or in quotes.
+///
+/// - `parse` takes a `&mut Parser`; then the `&mut OpState`, if it has regions or a dictionary to read into that;
+///   then the references and constants. It returns a `Result` of all else that it binds, as a tuple if there are
+///   several. An operand is a `ValueName`.
+/// - `print` takes a `&mut Printer` and every argument: a field as its accessor gives it, a variadic one as a
+///   slice, a region as a `Region`, and a dictionary as the `Op`.
 #[proc_macro_attribute]
 pub fn op(args: TokenStream, item: TokenStream) -> TokenStream {
     expand(args, item, op::expand)
@@ -105,10 +133,21 @@ pub fn op(args: TokenStream, item: TokenStream) -> TokenStream {
 /// The struct becomes a handle with `new`, `of`, `at` and an accessor for each parameter. It converts
 /// into a `Type`, and serves as a type constraint.
 ///
-/// Arguments: `name = "dialect.type"`; `format = "..."` for what follows the name, by default the
-/// parameters in angle brackets; `verify = f`, a `fn(Self) -> Result<(), String>`; and `repr = f`, a
-/// `fn(Self) -> Type` that names the integer or float type which holds its values. With a `repr`,
-/// ops on the type fold, run and are checked as ops on numbers are.
+/// A parameter may be an `Option<T>`, a `Defaulted<T>` or a `Flag`, as an op's attribute may. A `Vec<T>` is a
+/// list with commas, and `Dimensions` a shape such as `4x?x8`.
+///
+/// | Argument | Meaning |
+/// |---|---|
+/// | `name = "dialect.type"` | Required. |
+/// | `format = "..."` | What follows the name. By default, the parameters in angle brackets: by name if some may be left out. |
+/// | `verify = f` | `fn(Self) -> Result<(), String>` |
+/// | `repr = f` | `fn(Self) -> Type`: the integer or float type that holds its values. Ops on the type then fold, run and are checked as ops on numbers are. |
+/// | `alias = f` | `fn(Self) -> Option<impl Into<String>>`: a name to print it by, which is defined at the top of the file. |
+/// | `stripped` | Where a format knows its kind, its name is left out, unless that is `qualified`. |
+/// | `recursive` | Its first parameter is a name. Inside it, a type with that name alone stands for the whole. |
+///
+/// A format has the literals, `$fields`, groups, `qualified` and `custom` of an [`op`](macro@op)'s; `params`, for
+/// all parameters in order; and `struct(params)` or `struct($a, $b)`, for `a = 1, b = 2` in any order.
 #[proc_macro_attribute]
 pub fn typedef(args: TokenStream, item: TokenStream) -> TokenStream {
     expand(args, item, |args, item| kinds::expand(args, item, kinds::Family::Type))
@@ -116,7 +155,8 @@ pub fn typedef(args: TokenStream, item: TokenStream) -> TokenStream {
 
 /// Defines an attribute, which can then be the type of an op's field.
 ///
-/// On a struct it works as [`typedef`](macro@typedef) does. A parameter named `ty` is the
+/// On a struct it works as [`typedef`](macro@typedef) does, with `name`, `format`, `verify` and `alias`.
+/// A parameter named `ty` is the
 /// attribute's type, and the argument `poison` makes it the attribute that stands for poison.
 ///
 /// On an enum, each case is written as its name in snake case, or as its `#[name = "..."]`:
@@ -162,6 +202,9 @@ pub fn pattern(args: TokenStream, item: TokenStream) -> TokenStream {
 }
 
 /// Attaches a trait implementation to an op, so that `ir.interface::<dyn Trait>(op)` finds it.
+///
+/// On a type or an attribute, `ty.interface::<dyn Trait>()` finds it. An implementation for `Type` or `Attr`
+/// itself serves all builtin ones.
 ///
 /// Any dyn-compatible trait will do. `#[interface(ops(A, B))] impl Trait for _ { ... }` gives
 /// several ops one implementation.

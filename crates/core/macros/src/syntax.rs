@@ -56,29 +56,6 @@ impl Args {
             .ok_or_else(|| Error::new(Span::call_site(), "expected `name = \"...\"`"))
     }
 
-    /// The `format`. What it says is checked by a test, but a `$name` that is not among `fields`
-    /// is caught here.
-    pub(crate) fn format(&mut self, fields: &[String]) -> Result<Option<Expr>> {
-        let format = self.value::<Expr>("format")?;
-        let Some(text) = format.as_ref().and_then(|it| syn::parse2::<LitStr>(quote!(#it)).ok())
-        else {
-            return Ok(format);
-        };
-        let value = text.value();
-        let outside_literals = value.split('`').step_by(2);
-        for variable in outside_literals.flat_map(|part| part.split('$').skip(1)) {
-            let name = variable.split(|c: char| !c.is_alphanumeric() && c != '_').next();
-            if let Some(name) = name.filter(|&name| fields.iter().all(|field| field != name)) {
-                let known = fields.join("`, `$");
-                return Err(Error::new(
-                    text.span(),
-                    format!("`${name}` is no field; there are `${known}`"),
-                ));
-            }
-        }
-        Ok(format)
-    }
-
     /// Fails if an argument has not been taken.
     pub(crate) fn finish(self) -> Result<()> {
         match self.0.first() {
@@ -131,6 +108,16 @@ pub(crate) fn head(ty: &Type) -> (String, Option<&Type>) {
 /// `Some(value)` or `None`, as tokens.
 pub(crate) fn optional(value: Option<impl ToTokens>) -> TokenStream {
     value.map_or_else(|| quote!(None), |value| quote!(Some(#value)))
+}
+
+/// A variant of one of the enums that the core has too, as tokens.
+pub(crate) fn variant(value: impl std::fmt::Debug) -> TokenStream {
+    format!("{value:?}").parse().expect("a variant shows as it is written")
+}
+
+/// A name that the fields, which become parameters, cannot clash with.
+pub(crate) fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
 }
 
 /// An identifier without its `r#`.

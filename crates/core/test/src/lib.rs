@@ -22,7 +22,12 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use libtest_mimic::{Arguments, Trial};
-use xopt_ir::Dialect;
+use xopt_ir::{Dialect, Reader};
+
+fn is_readable(path: &Path) -> bool {
+    let mut known = Reader::all().filter_map(Reader::extension).chain(["mlir"]);
+    path.extension().is_some_and(|given| known.any(|it| given == it))
+}
 
 fn ir_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
     let mut files = Vec::new();
@@ -30,17 +35,16 @@ fn ir_files(folder: &Path) -> std::io::Result<Vec<PathBuf>> {
         match entry?.path() {
             path if path.join("Cargo.toml").exists() => {}
             path if path.is_dir() => files.extend(ir_files(&path)?),
-            path => files.extend(
-                path.extension().is_some_and(|it| it == "mlir" || it == "stmt").then_some(path),
-            ),
+            path if is_readable(&path) => files.push(path),
+            _ => {}
         }
     }
     files.sort();
     Ok(files)
 }
 
-/// Runs each `.mlir` or `.stmt` file under a folder as a test, less those of other crates, and one more for
-/// each linked dialect, which checks its format strings. Takes the usual arguments of a test binary.
+/// Runs each file under a folder that is MLIR, or of a linked [`Reader`], as a test, less those of other crates.
+/// One more for each linked dialect checks its format strings. Takes the usual arguments of a test binary.
 pub fn run_folder(folder: impl AsRef<Path>) -> ExitCode {
     let folder = folder.as_ref();
     let files = ir_files(folder)

@@ -1,11 +1,14 @@
 //! What authors of dialects and passes meet, in one binary so that linking stays quick.
 
 mod conversion;
+mod generic_passes;
 mod languages;
 mod mistakes;
+mod modules;
 mod open_conversion;
 mod operators;
 mod run_time;
+mod staging;
 mod tools;
 mod wrong_rewrites;
 

@@ -86,8 +86,28 @@ impl Attr {
     /// `unit`
     pub const UNIT: Attr = Attr(Interned(&UNIT));
 
-    /// Fills an empty slot in an op's packed properties. Equal to no other attribute.
-    pub(crate) const ABSENT: Attr = Attr(Interned(&ABSENT));
+    /// Stands for an optional parameter that is not there. Equal to no other attribute.
+    pub const ABSENT: Attr = Attr(Interned(&ABSENT));
+
+    /// This, unless it is [`Attr::ABSENT`].
+    #[inline]
+    pub fn present(self) -> Option<Attr> {
+        (self != Attr::ABSENT).then_some(self)
+    }
+
+    /// A parameter of a dialect's attribute.
+    #[inline]
+    #[track_caller]
+    pub fn param(self, index: usize) -> Attr {
+        let AttrKind::Dialect { params, .. } = self.kind() else {
+            panic!("{self} is no dialect's attribute")
+        };
+        params[index]
+    }
+
+    pub(crate) fn as_segment_sizes(self) -> Option<&'static [i64]> {
+        <crate::properties::I32Array as crate::Property>::from_attr(self)
+    }
 
     /// The attribute of this form.
     pub fn new(kind: AttrKind<'_>) -> Attr {
@@ -334,10 +354,10 @@ impl AttrKind<'_> {
             Dense { bits: DenseBits(Storage::Blob { len, .. }), .. } => {
                 Extent { has_blob: true, ..Extent::of_bytes(len) }
             }
-            String { text, .. } | Opaque { body: text, .. } | DenseResource { key: text, .. } => {
-                text.extent()
-            }
-            Symbol(path) | DenseStrings { strings: path, .. } => names(&mut path.iter().copied()),
+            String { text, .. } | DenseResource { key: text, .. } => text.extent(),
+            Opaque { body, .. } => body.opaque_extent(),
+            Symbol(path) => Extent { has_symbol: true, ..names(&mut path.iter().copied()) },
+            DenseStrings { strings, .. } => names(&mut strings.iter().copied()),
             Dictionary(entries) => names(&mut entries.iter().map(|entry| entry.0)),
             Strided { strides: words, .. } | DenseArray { words, .. } => {
                 Extent::of_bytes(words.len() * 4)
@@ -391,6 +411,13 @@ impl AttrKind<'_> {
             Opaque { dialect, body, ty } => Opaque { dialect, body, ty },
         };
         (kept, extent)
+    }
+}
+
+impl Ident {
+    /// That of another dialect's type or attribute with this text.
+    pub(super) fn opaque_extent(self) -> Extent {
+        Extent { has_symbol: self.as_bytes().contains(&b'@'), ..self.extent() }
     }
 }
 

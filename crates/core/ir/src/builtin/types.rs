@@ -2,7 +2,7 @@
 
 use xopt_num::{FloatFormat, Sign};
 
-use super::Part;
+use super::{Part, recursive};
 use crate::define::Kind;
 use crate::intern::{Extent, Interned, Node, intern, keep};
 use crate::{Attr, AttrKind, Ident};
@@ -100,8 +100,17 @@ impl Type {
                 );
                 space.take_if(|it| it.as_i64() == Some(0));
             }
+            &mut TypeKind::Dialect { kind, params }
+                if let Some(params) = recursive::fold(kind, params) =>
+            {
+                return Type::interned(TypeKind::Dialect { kind, params: &params });
+            }
             _ => {}
         }
+        Type::interned(kind)
+    }
+
+    fn interned(kind: TypeKind<'_>) -> Type {
         Type(intern!(TypeKind<'static>, &kind, |known| *known == kind, || kind.kept()))
     }
 
@@ -220,7 +229,10 @@ impl TypeKind<'_> {
             Vector { shape, .. }
             | Tensor { shape: Some(shape), .. }
             | MemRef { shape: Some(shape), .. } => Extent::of_bytes(shape.len() * 2),
-            Opaque { body, .. } => body.extent(),
+            Opaque { body, .. } => body.opaque_extent(),
+            Dialect { kind, params } => {
+                Extent { has_named: recursive::name_of(kind, params).is_some(), ..Extent::LEAF }
+            }
             _ => Extent::LEAF,
         };
         self.for_each_part(&mut |part| extent = extent.with(part.extent()));

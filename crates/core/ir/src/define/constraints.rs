@@ -1,6 +1,6 @@
 //! What types an operand or a result may have: the `C` in `Operand<C>`.
 
-use crate::{Type, TypeKind};
+use crate::{Kind, Type, TypeKind};
 
 /// A set of types. [`constraint!`](crate::constraint) defines one, and every
 /// [`typedef`](crate::typedef) is one.
@@ -9,7 +9,9 @@ pub trait TypeConstraint {
     const SUMMARY: &'static str;
 
     /// The type, if just one is admitted. A format need not spell it.
-    const ONLY: Option<Type> = None;
+    const ONLY: Option<&'static (dyn Fn() -> Type + Sync)> = None;
+    /// The kind of all that it admits, if a format writes them without its name.
+    const STRIPPED: Option<&'static (dyn Fn() -> Kind + Sync)> = None;
 
     /// Whether a type is in the set.
     fn admits(ty: Type) -> bool;
@@ -21,7 +23,8 @@ pub trait TypeConstraint {
 #[allow(missing_docs)]
 pub struct Constraint {
     pub summary: &'static str,
-    pub only: Option<Type>,
+    pub only: Option<&'static (dyn Fn() -> Type + Sync)>,
+    pub stripped: Option<&'static (dyn Fn() -> Kind + Sync)>,
     pub admits: &'static (dyn Fn(Type) -> bool + Sync),
 }
 
@@ -30,12 +33,12 @@ opaque_debug!(Constraint);
 impl Constraint {
     /// The types that pass a test. `summary` completes "operand #0 must be ...".
     pub fn new(summary: &'static str, admits: impl Fn(Type) -> bool + Sync + 'static) -> Self {
-        Constraint { summary, only: None, admits: super::keep(admits) }
+        Constraint { summary, only: None, stripped: None, admits: super::keep(admits) }
     }
 
     /// The types that `C` admits.
     pub const fn of<C: TypeConstraint + 'static>() -> Constraint {
-        Constraint { summary: C::SUMMARY, only: C::ONLY, admits: &C::admits }
+        Constraint { summary: C::SUMMARY, only: C::ONLY, stripped: C::STRIPPED, admits: &C::admits }
     }
 }
 
@@ -69,7 +72,7 @@ macro_rules! single_types {
 
         impl TypeConstraint for $name {
             const SUMMARY: &'static str = $summary;
-            const ONLY: Option<Type> = Some($only);
+            const ONLY: Option<&'static (dyn Fn() -> Type + Sync)> = Some(&|| $only);
 
             fn admits(ty: Type) -> bool {
                 ty == $only

@@ -72,9 +72,16 @@ impl EnumDef {
     /// Whether the next token begins one.
     pub fn starts(&self, p: &Parser<'_>) -> bool {
         match self.wrapper {
-            Some(_) => p.at("<") || p.at_dialect_attr(),
-            None => p.at_string() || self.cases.iter().any(|case| p.at(case.0)),
+            Some(wrapper) => p.at_dialect_attr() || wrapper().def().starts(p),
+            None => self.starts_bare(p),
         }
+    }
+
+    /// Whether one of its keywords is next.
+    pub fn starts_bare(&self, p: &Parser<'_>) -> bool {
+        p.at_string()
+            || self.separator.is_some() && p.at("none")
+            || self.cases.iter().any(|case| p.at(case.0))
     }
 
     /// Reads the form that a format string has: `slt`, or `<nsw>` for a wrapped one.

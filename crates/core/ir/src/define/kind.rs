@@ -4,21 +4,13 @@ use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
-use super::PropertyDef;
+use super::attached::Attached;
+use super::{Hook, ParamDirective, PropField};
 use crate::text::ParamFormat;
 use crate::{Attr, Parser, Printer, Result, Type};
 
 /// The parameters of a type or an attribute.
 pub type Params = SmallVec<[Attr; 4]>;
-
-/// A parameter of a type or an attribute.
-#[derive(Clone, Copy, Debug)]
-pub struct Param {
-    /// What formats call it.
-    pub name: &'static str,
-    /// Which attributes it may be, and their syntax.
-    pub property: PropertyDef,
-}
 
 /// All that the core knows of a kind of type or attribute. The [`typedef`](macro@crate::typedef)
 /// macro describes the fields that are named as its arguments are.
@@ -29,14 +21,22 @@ pub struct KindDef {
     pub doc: &'static str,
     /// Where it is defined.
     pub module: &'static str,
-    pub params: &'static [Param],
+    /// One that is left out is its default, or else [`Attr::ABSENT`].
+    pub params: &'static [PropField],
     /// Covers what follows the name.
     pub format: &'static str,
+    /// One for each `custom` in the format, in order.
+    pub directives: &'static [ParamDirective],
+    pub alias: Option<&'static (dyn Fn(&[Attr]) -> Option<String> + Sync)>,
+    pub recursive: bool,
+    /// Its own interfaces.
+    pub hooks: &'static [Hook],
     pub verify: Option<&'static (dyn Fn(&[Attr]) -> Result<(), String> + Sync)>,
     pub repr: Option<&'static (dyn Fn(&[Attr]) -> Type + Sync)>,
     /// Whether this attribute stands for poison.
     pub poison: bool,
     compiled: OnceLock<ParamFormat>,
+    attached: OnceLock<Attached>,
 }
 
 opaque_debug!(KindDef);
@@ -53,10 +53,15 @@ impl KindDef {
             module,
             params: &[],
             format: "",
+            directives: &[],
+            alias: None,
+            recursive: false,
+            hooks: &[],
             verify: None,
             repr: None,
             poison: false,
             compiled: OnceLock::new(),
+            attached: OnceLock::new(),
         }
     }
 
@@ -65,28 +70,42 @@ impl KindDef {
         Kind(self)
     }
 
-    fn format(&self) -> &ParamFormat {
+    pub(super) fn attached(&self) -> &Attached {
+        self.attached.get_or_init(|| Attached::to_kind(self))
+    }
+
+    /// The parameters of one that is written with none.
+    pub(crate) fn blank_params(&'static self) -> Params {
+        self.format().blank.clone()
+    }
+
+    /// Whether the next token can begin what follows the name.
+    pub fn starts(&'static self, p: &Parser<'_>) -> bool {
+        self.format().starts(p)
+    }
+
+    fn format(&'static self) -> &'static ParamFormat {
         self.compiled.get_or_init(|| {
             ParamFormat::compile(self)
                 .unwrap_or_else(|why| panic!("the format of '{}' is wrong: {why}", self.name))
         })
     }
 
-    pub(super) fn check_format(&self) -> Result<(), String> {
+    pub(super) fn check_format(&'static self) -> Result<(), String> {
         ParamFormat::compile(self).map(drop)
     }
 
     /// Reads what follows the name.
-    pub fn parse_params(&self, p: &mut Parser<'_>) -> Result<Params> {
+    pub fn parse_params(&'static self, p: &mut Parser<'_>) -> Result<Params> {
         let loc = p.loc();
-        let params = self.format().parse(self, p)?;
+        let params = self.format().parse(p)?;
         let checked = self.verify.map_or(Ok(()), |verify| verify(&params));
         checked.map(|()| params).map_err(|why| p.error_at(loc, why))
     }
 
     /// Writes what follows the name.
-    pub fn print_params(&self, params: &[Attr], p: &mut Printer<'_>) {
-        self.format().print(self, params, p);
+    pub fn print_params(&'static self, params: &[Attr], p: &mut Printer<'_>) {
+        self.format().print(params, p);
     }
 }
 

@@ -22,6 +22,7 @@
 mod attached;
 pub(crate) mod constraints;
 mod dialects;
+mod directive;
 mod enums;
 mod kind;
 mod name;
@@ -29,17 +30,18 @@ mod op;
 pub(crate) mod property;
 mod reference;
 
-pub use attached::{Attachment, Hook, HookTarget, View};
+pub use crate::text::OpReader;
+pub use attached::{Attachment, Handle, Hook, HookTarget, View};
 pub use constraints::Constraint;
 pub use dialects::{Dialect, Dialects, Entry};
+pub use directive::{Directive, Lend, ParamDirective};
 pub use enums::{Enum, EnumDef, Flags};
-pub use kind::{Kind, KindDef, Param, Params};
+pub use kind::{Kind, KindDef, Params};
 pub use name::{AsOp, OpKind, OpName};
-pub(crate) use op::group_range;
-pub use op::{
-    Arity, Blocks, Computes, Derived, Field, FieldRef, OpDef, Presence, PropField, Trait,
-};
+pub use op::{Blocks, Computes, Derived, Field, OpDef, PropField, Trait};
+pub(crate) use op::{group_range, segment_range};
 pub use property::{Property, PropertyDef};
+pub use xopt_format::{Arity, FieldRef, Presence};
 
 /// Keeps part of a definition for the life of the process, as interned types are kept.
 pub fn keep<T>(part: T) -> &'static T {

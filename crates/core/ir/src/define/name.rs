@@ -7,8 +7,9 @@ use super::attached::Attached;
 use super::property::AnyAttr;
 use super::{
     Computes, Dialects, OpDef, Presence, PropField, PropertyDef, Trait, group_range, keep,
+    segment_range,
 };
-use crate::text::Format;
+use crate::text::OpFormat;
 use crate::{Attr, Ident, Ir, Op, Operator};
 
 /// A typed handle to one kind of op. The [`op`](macro@crate::op) macro implements it.
@@ -39,7 +40,7 @@ impl<T: OpKind> AsOp for T {
 pub(super) struct Lazy {
     attached: OnceLock<Attached>,
     implied: OnceLock<Vec<Option<Attr>>>,
-    format: OnceLock<Format>,
+    format: OnceLock<OpFormat>,
     /// The exact bytes of an unregistered op's name.
     spelling: Option<Ident>,
 }
@@ -137,11 +138,11 @@ impl OpName {
 
     /// Whether some crate attached the interface `I`, such as `dyn Loop`, to this op.
     pub fn implements<I: ?Sized + 'static>(self) -> bool {
-        self.attached().interface::<I>().is_some()
+        self.attached().interface::<I, Op>().is_some()
     }
 
     pub(super) fn check_format(self) -> Result<(), String> {
-        self.0.format.map_or(Ok(()), |text| Format::compile(self.0, text).map(drop))
+        self.0.format.map_or(Ok(()), |text| OpFormat::compile(self.0, text).map(drop))
     }
 
     /// Its definition.
@@ -166,9 +167,9 @@ impl OpName {
     }
 
     #[inline]
-    pub(crate) fn format(self) -> Option<&'static Format> {
+    pub(crate) fn format(self) -> Option<&'static OpFormat> {
         let text = self.0.format?;
-        let compile = || Format::compile(self.0, text);
+        let compile = || OpFormat::compile(self.0, text);
         let bad = |why| panic!("the format of '{self}' is wrong: {why}");
         Some(self.0.lazy.format.get_or_init(|| compile().unwrap_or_else(bad)))
     }
@@ -210,13 +211,24 @@ impl Ir {
     #[track_caller]
     pub fn interface<I: ?Sized + 'static>(&self, op: impl Into<Op>) -> Option<Box<I>> {
         let op = op.into();
-        self.name(op).attached().interface::<I>().map(|view| view.0(op))
+        self.name(op).attached().interface::<I, Op>().map(|view| view.0(op))
+    }
+
+    /// Which of an op's results belong to one of its fields.
+    #[inline]
+    #[track_caller]
+    pub(crate) fn result_range(&self, op: Op, group: usize) -> std::ops::Range<usize> {
+        let def = self.name(op).def();
+        match def.result_segments_slot().and_then(|slot| self.prop(op, slot)?.as_segment_sizes()) {
+            Some(sizes) => segment_range(sizes, group),
+            None => group_range(def.results, group, self.results(op).len()),
+        }
     }
 
     #[doc(hidden)]
     #[track_caller]
     pub fn result_group(&self, op: Op, group: usize) -> crate::Values {
-        let range = group_range(self.name(op).def().results, group, self.results(op).len());
+        let range = self.result_range(op, group);
         self.results(op).skip(range.start).take(range.len()).collect()
     }
 

@@ -4,11 +4,12 @@ use std::ops::Range;
 
 use super::name::Lazy;
 use super::property::I32Array;
-use super::{Constraint, Hook, PropertyDef};
+use super::{Arity, Constraint, Directive, FieldRef, Hook, Presence, PropertyDef};
 use crate::{
     ArithFlags, Attr, EffectKind, Ir, Op, OpState, Operator, Parser, Printer, Result, Scalar,
     Scalars, Type, Undefined,
 };
+use crate::{Types, Value};
 
 /// A fact about every op of a kind, listed under `traits(...)` in its definition.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,15 +81,6 @@ impl Trait {
     };
 }
 
-/// How many items a [`Field`] has.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Arity {
-    One,
-    Optional,
-    Many,
-}
-
 /// How many blocks a region may have.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[allow(missing_docs)]
@@ -109,18 +101,7 @@ pub struct Field<T> {
     pub constraint: T,
 }
 
-/// Whether an op must have one of its attributes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Presence {
-    /// It must.
-    Required,
-    /// It may be absent. If it equals its default, the custom form leaves it out.
-    Optional,
-    /// Absence means the default.
-    Implied,
-}
-
-/// An inherent attribute of an op.
+/// An inherent attribute of an op, or a parameter of a type or an attribute.
 #[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct PropField {
@@ -141,6 +122,10 @@ impl PropField {
     pub const SEGMENT_SIZES: PropField =
         PropField::new("operandSegmentSizes", Presence::Optional, PropertyDef::of::<I32Array>());
 
+    /// The attribute before that, of an op whose [results are](OpDef::result_segmented).
+    pub const RESULT_SEGMENT_SIZES: PropField =
+        PropField { name: "resultSegmentSizes", ..PropField::SEGMENT_SIZES };
+
     /// One with no default.
     pub const fn new(name: &'static str, presence: Presence, property: PropertyDef) -> PropField {
         let arith_flags = match property.cases {
@@ -149,15 +134,6 @@ impl PropField {
         };
         PropField { name, presence, default: None, property, arith_flags }
     }
-}
-
-/// A field that has a type, by its number among those of its role.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum FieldRef {
-    Operand(usize),
-    Result(usize),
-    Prop(usize),
 }
 
 /// A type that follows from another.
@@ -200,6 +176,8 @@ pub struct OpDef {
     pub props: &'static [PropField],
     /// Whether the last of `props` is `operandSegmentSizes`.
     pub segmented: bool,
+    /// Whether the last of `props`, apart from that, is `resultSegmentSizes`.
+    pub result_segmented: bool,
     pub same_types: &'static [&'static [FieldRef]],
     pub derived: &'static [Derived],
     /// Its declared effects: the kind, and the field that it is on.
@@ -208,10 +186,14 @@ pub struct OpDef {
     pub terminator: Option<&'static str>,
     pub default_dialect: &'static str,
     pub format: Option<&'static str>,
+    /// One for each `custom` in the format but `DynamicIndexList`, in order.
+    pub directives: &'static [Directive],
     pub parse: Option<&'static (dyn Fn(&mut Parser<'_>, &mut OpState) -> Result + Sync)>,
     pub print: Option<&'static (dyn Fn(Op, &Ir, &mut Printer<'_>) + Sync)>,
     pub verify: Option<&'static (dyn Fn(Op, &Ir) -> Result + Sync)>,
     pub result_name: Option<&'static (dyn Fn(Op, &Ir, usize) -> Option<String> + Sync)>,
+    pub argument_name: Option<&'static (dyn Fn(Op, &Ir, Value) -> Option<String> + Sync)>,
+    pub infer: Option<&'static (dyn Fn(Op, &Ir) -> Result<Types> + Sync)>,
     pub computes: Option<Computes>,
     pub eval: Option<&'static (dyn Fn(Op, &Ir, &[Scalar]) -> Result<Scalars, Undefined> + Sync)>,
     pub fold_if: Option<&'static (dyn Fn(Op, &Ir, &[Scalar]) -> bool + Sync)>,
@@ -238,6 +220,7 @@ impl OpDef {
             successors: &[],
             props: &[],
             segmented: false,
+            result_segmented: false,
             same_types: &[],
             derived: &[],
             effects: &[],
@@ -245,10 +228,13 @@ impl OpDef {
             terminator: None,
             default_dialect: "",
             format: None,
+            directives: &[],
             parse: None,
             print: None,
             verify: None,
             result_name: None,
+            argument_name: None,
+            infer: None,
             computes: None,
             eval: None,
             fold_if: None,
@@ -282,6 +268,26 @@ impl OpDef {
     }
 
     #[inline]
+    pub(crate) fn result_segments_slot(&self) -> Option<usize> {
+        self.result_segmented.then(|| self.declared_props().len())
+    }
+
+    /// Its attributes, less those that hold the sizes of groups.
+    pub(crate) fn declared_props(&self) -> &'static [PropField] {
+        &self.props
+            [..self.props.len() - usize::from(self.segmented) - usize::from(self.result_segmented)]
+    }
+
+    #[inline]
+    pub(crate) fn constraint(&self, field: FieldRef) -> &'static Constraint {
+        match field {
+            FieldRef::Operand(index) => &self.operands[index].constraint,
+            FieldRef::Result(index) => &self.results[index].constraint,
+            FieldRef::Prop(_) => unreachable!("an attribute's type has no constraint"),
+        }
+    }
+
+    #[inline]
     pub(crate) fn arity(&self, field: FieldRef) -> Arity {
         match field {
             FieldRef::Operand(index) => self.operands[index].arity,
@@ -310,4 +316,11 @@ pub(crate) fn group_range<T>(fields: &[Field<T>], group: usize, total: usize) ->
     let before = varying(&fields[..group]);
     let start = group - before + before * share;
     start..start + if fields[group].arity == Arity::One { 1 } else { share }
+}
+
+/// The part of the items that belongs to one field, where each has the size that is recorded for it.
+#[inline]
+pub(crate) fn segment_range(sizes: &[i64], group: usize) -> Range<usize> {
+    let start = sizes[..group].iter().sum::<i64>() as usize;
+    start..start + sizes[group] as usize
 }

@@ -17,6 +17,10 @@ pub trait Property: 'static {
     #[doc(hidden)]
     const CASES: Option<&'static EnumDef> = None;
 
+    /// Its items, if it is a list. In the format of a type or an attribute they need no brackets.
+    #[doc(hidden)]
+    const ITEM: Option<&'static PropertyDef> = None;
+
     /// The value of an attribute, unless it is of another form.
     fn from_attr(attr: Attr) -> Option<Self::Value<'static>>;
 
@@ -47,6 +51,8 @@ pub struct PropertyDef {
     pub summary: &'static str,
     /// Its cases, if it is an enum or a set of flags.
     pub cases: Option<&'static EnumDef>,
+    /// Its items, if it is a list.
+    pub item: Option<&'static PropertyDef>,
     pub admits: &'static (dyn Fn(Attr) -> bool + Sync),
     pub starts: &'static (dyn Fn(&Parser<'_>) -> bool + Sync),
     pub parse: &'static (dyn Fn(&mut Parser<'_>) -> Result<Attr> + Sync),
@@ -61,11 +67,40 @@ impl PropertyDef {
         PropertyDef {
             summary: T::SUMMARY,
             cases: T::CASES,
+            item: T::ITEM,
             admits: &|attr| T::from_attr(attr).is_some(),
             starts: &T::starts,
             parse: &T::parse,
             print: &T::print,
         }
+    }
+}
+
+/// An array, written `[a, b]`.
+impl<T: Property> Property for Vec<T> {
+    type Value<'a> = Vec<T::Value<'a>>;
+    const SUMMARY: &'static str = "array attribute with items of the declared form";
+    const ITEM: Option<&'static PropertyDef> = Some(&PropertyDef::of::<T>());
+
+    fn from_attr(attr: Attr) -> Option<Self::Value<'static>> {
+        attr.as_array()?.iter().map(|&item| T::from_attr(item)).collect()
+    }
+
+    fn to_attr(items: Self::Value<'_>) -> Attr {
+        Attr::array(&Vec::from_iter(items.into_iter().map(T::to_attr)))
+    }
+
+    fn starts(p: &Parser<'_>) -> bool {
+        p.at("[") || p.at_dialect_attr()
+    }
+
+    fn parse(p: &mut Parser<'_>) -> Result<Attr> {
+        if p.at_dialect_attr() { p.attr() } else { Ok(Attr::array(&p.list("[", "]", T::parse)?)) }
+    }
+
+    fn print(attr: Attr, p: &mut Printer<'_>) {
+        let items = attr.as_array().unwrap_or_default();
+        p.text("[").separated(items, |p, &item| T::print(item, p)).text("]");
     }
 }
 
@@ -92,6 +127,10 @@ markers! {
     I32Array;
     /// `array<i64: ...>`, written `[1, 2]`, as a `&[i64]`.
     I64Array;
+    /// One size, written `4` or `?` and perhaps followed by `x`, as an `i64`.
+    Dimension;
+    /// A shape, written `4x?x8`, as a `&[i64]`.
+    Dimensions;
     /// An array of dictionaries, as a `&[Attr]`.
     DictionaryArray;
 }
@@ -137,6 +176,10 @@ macro_rules! properties {
 
 fn int_of(attr: Attr, ty: Type) -> Option<i64> {
     if attr.ty()? == ty { attr.as_i64() } else { None }
+}
+
+fn is_size(size: i64) -> bool {
+    size >= 0 || size == crate::DYNAMIC
 }
 
 fn words_of(attr: Attr, ty: Type) -> Option<&'static [i64]> {
@@ -193,6 +236,7 @@ properties! {
     bool as bool = "bool attribute" {
         from: |attr| int_of(attr, Type::I1).map(|bit| bit != 0),
         to: Attr::from,
+        starts: |p| p.at("true") || p.at("false"), parse: |p| p.attr(), print: |attr, p| _ = p.attr(attr),
     }
     i32 as i32 = "32-bit signless integer attribute" {
         from: |attr| int_of(attr, Type::I32).map(|value| value as i32),
@@ -237,10 +281,12 @@ properties! {
     SymbolRef as Ident = "flat symbol reference attribute" {
         from: |attr| if let AttrKind::Symbol([name]) = attr.kind() { Some(*name) } else { None },
         to: Attr::symbol,
+        starts: |p| p.at_symbol(), parse: |p| p.attr(), print: |attr, p| _ = p.attr(attr),
     }
     Type as Type = "any type attribute" {
         from: |attr| if let AttrKind::Type(ty) = attr.kind() { Some(*ty) } else { None },
         to: Attr::from,
+        starts: |p| p.at_type(), parse: |p| p.attr(), print: |attr, p| _ = p.attr(attr),
     }
     FunctionType as Type = "type attribute of function type" {
         from: |attr| Type::from_attr(attr).filter(|ty| ty.signature().is_some()),
@@ -263,6 +309,20 @@ properties! {
         from: |attr| words_of(attr, Type::I64),
         to: |words| Attr::dense_array(Type::I64, words),
         starts: |p| p.at("["), parse: |p| parse_words(p, Type::I64), print: print_words,
+    }
+    Dimension as i64 = "a size" {
+        from: |attr| int_of(attr, Type::I64).filter(|&size| is_size(size)),
+        to: <i64 as Property>::to_attr,
+        starts: |p| p.at_dimension(),
+        parse: |p| p.dimension().map(<i64 as Property>::to_attr),
+        print: |attr, p| _ = p.dimensions(attr.as_i64().as_slice()),
+    }
+    Dimensions as &'a [i64] = "a list of sizes" {
+        from: |attr| words_of(attr, Type::I64).filter(|all| all.iter().all(|&size| is_size(size))),
+        to: I64Array::to_attr,
+        starts: |p| p.at_dimension(),
+        parse: |p| Ok(I64Array::to_attr(&p.dimensions()?)),
+        print: |attr, p| _ = p.dimensions(words_of(attr, Type::I64).unwrap_or_default()),
     }
     DictionaryArray as &'a [Attr] = "Array of dictionary attributes" {
         from: |attr| attr.as_array().filter(|all| all.iter().all(|it| it.as_dictionary().is_some())),

@@ -73,7 +73,7 @@ fn row<T>(field: &Field<T>, noun: &str, constraint: &str) -> [String; 3] {
 }
 
 fn op_entry(def: &'static OpDef) -> String {
-    let props = def.props[..def.props.len() - usize::from(def.segmented)].iter().map(|it| {
+    let props = def.declared_props().iter().map(|it| {
         let kind =
             if it.presence == Presence::Required { "attribute" } else { "optional attribute" };
         [it.name, kind, it.property.summary].map(String::from)

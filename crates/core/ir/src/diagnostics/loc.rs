@@ -109,6 +109,22 @@ impl Loc {
         }
     }
 
+    /// The innermost few of the calls that this was inlined through.
+    pub(super) fn callers(self) -> Vec<Loc> {
+        const MAX_CALLERS: usize = 10;
+        let mut frames = Vec::new();
+        let mut pending = vec![self];
+        while frames.len() <= MAX_CALLERS
+            && let Some(loc) = pending.pop()
+        {
+            match loc.kind() {
+                LocKind::CallSite { callee, caller } => pending.extend([caller, callee]),
+                _ => frames.push(loc),
+            }
+        }
+        frames.into_iter().filter(|loc| loc.shown().is_some()).skip(1).collect()
+    }
+
     /// The first file location inside this one.
     fn shown(self) -> Option<Loc> {
         let mut pending = vec![self];

@@ -95,6 +95,11 @@ impl Diagnostic {
         &self.0
     }
 
+    /// The messages before the first that `keep` refuses, which must not be the first of all.
+    pub(crate) fn take_while(self, keep: impl FnMut(&Message) -> bool) -> Diagnostic {
+        Diagnostic(self.0.into_iter().take_while(keep).collect())
+    }
+
     /// Joins the errors among `results`, in order.
     pub fn collect(results: impl IntoIterator<Item = Result>) -> Result {
         results.into_iter().filter_map(Result::err).reduce(Diagnostic::and).map_or(Ok(()), Err)
@@ -149,7 +154,15 @@ impl fmt::Display for Message {
         let (shown, cut) = self.text.split_at(self.text.floor_char_boundary(MESSAGE_REACH));
         let dots = if cut.is_empty() { "" } else { "..." };
         writeln!(f, "{}: {}{dots}", self.severity, harmless(shown.as_bytes()))?;
-        self.source.as_ref().map_or(Ok(()), |(source, at)| write_excerpt(f, source.text(), *at))
+        if let Some((source, offset)) = &self.source {
+            write_excerpt(f, source.text(), *offset)?;
+        }
+        if self.severity != Severity::Note {
+            for caller in self.loc.callers() {
+                Diagnostic::new(Severity::Note, caller, "called from").fmt(f)?;
+            }
+        }
+        Ok(())
     }
 }
 

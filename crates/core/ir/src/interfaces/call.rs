@@ -37,6 +37,21 @@ pub trait Call {
     fn may_inline(&self, _ir: &Ir) -> bool {
         true
     }
+
+    /// Builds, at the cursor, the cast that this call implies where an argument or a result has another
+    /// type in the callee. Without one, such a call is not inlined.
+    fn build_cast(&self, _ir: &mut Ir, _value: Value, _to: Type) -> Option<Value> {
+        None
+    }
+}
+
+/// A symbol that [linking](Ir::link) can match with one of its name. A [`Function`] is one without this.
+pub trait Linkage {
+    /// Whether it only says that something is defined elsewhere.
+    fn is_declaration(&self, ir: &Ir) -> bool;
+
+    /// The type that a declaration and its definition must agree on.
+    fn linked_type(&self, ir: &Ir) -> Type;
 }
 
 /// A return that can be turned into a branch, which lets a body of several blocks be inlined.

@@ -7,7 +7,7 @@ mod loops;
 mod repair;
 
 pub(crate) use call::verify_function;
-pub use call::{Call, Callee, Function, Jump};
+pub use call::{Call, Callee, Function, Jump, Linkage};
 pub use control::{Branch, Conditional, Edge, Guard, Guarded, RegionFlow};
 pub use effects::{Effect, EffectKind, Effects, MemoryEffects, Speculation};
 pub use loops::{CarriedValue, Loop, LoopBounds, trip_count};

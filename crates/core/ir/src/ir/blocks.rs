@@ -1,7 +1,7 @@
 //! Blocks and regions.
 
 use super::storage::{BlockData, Origin, RegionData};
-use super::{Block, Ir, Op, Point, Region, UnitId, Use, Value, assert_same_unit};
+use super::{Block, Ir, Op, Point, Region, UnitId, Use, Value};
 use crate::{Loc, Trait, Type};
 
 impl Ir {
@@ -189,10 +189,13 @@ impl Ir {
         block
     }
 
-    /// Moves a block into `region`, ahead of the block `next` or else to the end.
+    /// Moves a block into `region`, ahead of the block `next` or else to the end. Into another isolated op,
+    /// it is [transferred](Ir::transfer_blocks), as with the other moves here.
     #[track_caller]
     pub fn move_block(&mut self, block: Block, region: Region, next: Option<Block>) {
-        assert_same_unit(block.unit, region.unit, "a moved block");
+        if block.unit != region.unit {
+            return self.transfer_blocks(&[block], region, next, &mut Default::default());
+        }
         assert!(
             next.is_none_or(|next| self.block_region(next) == region),
             "`next` is in another region"
@@ -210,6 +213,9 @@ impl Ir {
     #[track_caller]
     pub fn move_blocks(&mut self, from: Region, to: Region, next: Option<Block>) {
         let blocks: Vec<Block> = self.blocks(from).collect();
+        if from.unit != to.unit {
+            return self.transfer_blocks(&blocks, to, next, &mut Default::default());
+        }
         blocks.into_iter().for_each(|block| self.move_block(block, to, next));
     }
 
@@ -230,6 +236,11 @@ impl Ir {
     pub fn splice_ops(&mut self, first: Op, last: Op, to: Point) {
         assert!(!self.is_before(last, first), "`last` comes before `first`");
         let to = self.anchor(to);
+        if self.point_block(to).unit != first.unit {
+            let next = |&op: &Op| if op == last { None } else { self.next_op(op) };
+            let ops = Vec::from_iter(std::iter::successors(Some(first), next));
+            return self.transfer_ops(&ops, to, &mut Default::default());
+        }
         let cursor = self.cursor;
         if let Point::Before(next) = to
             && self.parent_block(next) == self.parent_block(first)
@@ -249,6 +260,11 @@ impl Ir {
     #[track_caller]
     pub fn inline_block(&mut self, block: Block, to: Point, args: &[Value]) {
         assert_eq!(self.args(block).len(), args.len(), "one value for each block argument");
+        if self.point_block(to).unit != block.unit {
+            let mut mapping = self.args(block).iter().copied().zip(args.iter().copied()).collect();
+            self.clone_ops(&Vec::from_iter(self.ops(block)), to, &mut mapping);
+            return self.erase_blocks(&[block]);
+        }
         for (index, &new) in args.iter().enumerate() {
             self.replace_all_uses(self.args(block)[index], new);
         }

@@ -43,6 +43,8 @@ pub struct OpState {
     /// The size of each operand group so far, if the op records them.
     groups: SmallVec<[i64; 4]>,
     pub(crate) types: Types,
+    /// Likewise for its results.
+    result_groups: Vec<i64>,
     pub(crate) props: SmallVec<[Option<Attr>; 4]>,
     pub(crate) attrs: Vec<NamedAttr>,
     pub(crate) successors: SmallVec<[Block; 2]>,
@@ -74,6 +76,7 @@ impl OpState {
             operands: Values::new(),
             groups: SmallVec::new(),
             types: Types::new(),
+            result_groups: Vec::new(),
             props: smallvec::smallvec![None; name.def().prop_slots()],
             attrs: Vec::new(),
             successors: SmallVec::new(),
@@ -98,11 +101,20 @@ impl OpState {
         }
     }
 
-    /// Adds results of these types.
+    /// Adds results of these types. If the op has `result_segments`, call it once for each field.
     #[inline]
     pub fn results(&mut self, types: &[Type]) -> &mut OpState {
         types.iter().for_each(|&ty| self.types.push(ty));
+        if self.name.def().result_segmented {
+            self.result_groups.push(types.len() as i64);
+        }
         self
+    }
+
+    /// Whether its results are left to the op's `infer` hook.
+    #[inline]
+    pub(crate) fn awaits_results(&self) -> bool {
+        self.types.is_empty() && self.name.def().infer.is_some()
     }
 
     /// Sets an attribute, inherent or discardable.
@@ -135,14 +147,6 @@ impl OpState {
     /// The location of the op.
     pub fn loc(&self) -> Loc {
         self.loc
-    }
-
-    /// Makes the last region the first, for syntax that writes it last.
-    #[doc(hidden)]
-    pub fn rotate_regions(&mut self) -> &mut OpState {
-        let count = self.regions.len().min(1);
-        self.regions.rotate_right(count);
-        self
     }
 
     /// Adds successors.
@@ -243,8 +247,10 @@ impl Ir {
     /// Builds an op at the cursor. Each op's own `build` is more convenient.
     #[track_caller]
     pub fn build(&mut self, state: &mut OpState) -> Op {
-        state.loc = self.loc;
-        self.insert_at(self.cursor(), state.with_declared_regions())
+        match self.try_build(state) {
+            Ok(op) => op,
+            Err(error) => panic!("{}; `try_build` returns this error", error.messages()[0].text),
+        }
     }
 
     #[inline]
@@ -273,6 +279,11 @@ impl Ir {
             && let Some(slot) = def.segments_slot()
         {
             state.props[slot] = Some(Attr::dense_array(Type::I32, &state.groups));
+        }
+        if !state.result_groups.is_empty()
+            && let Some(slot) = def.result_segments_slot()
+        {
+            state.props[slot] = Some(Attr::dense_array(Type::I32, &state.result_groups));
         }
         let props = pack_props(state.name, &mut state.props);
         let attrs =

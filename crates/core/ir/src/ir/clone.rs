@@ -53,6 +53,8 @@ impl FromIterator<(Value, Value)> for Mapping {
 /// One deep copy. Operands come last, since a use may precede its definition in block order.
 struct Copier<'a> {
     mapping: &'a mut Mapping,
+    /// What holds the originals, unless that is what gets the copies.
+    source: Option<&'a Ir>,
     /// Original ops with the block that their copies go to.
     unfilled: Vec<(Vec<Op>, Block)>,
     copies: Vec<(Op, Op)>,
@@ -60,7 +62,7 @@ struct Copier<'a> {
 
 impl<'a> Copier<'a> {
     fn new(mapping: &'a mut Mapping) -> Copier<'a> {
-        Copier { mapping, unfilled: Vec::new(), copies: Vec::new() }
+        Copier { mapping, source: None, unfilled: Vec::new(), copies: Vec::new() }
     }
 
     #[track_caller]
@@ -68,33 +70,52 @@ impl<'a> Copier<'a> {
         for &block in originals {
             let copy = ir.append_block(to, &[]);
             self.mapping.map_block(block, copy);
-            for index in 0..ir.args(block).len() {
-                let arg = ir.args(block)[index];
+            for index in 0..self.source(ir).args(block).len() {
+                let source = self.source(ir);
+                let arg = source.args(block)[index];
                 if !(keep_mapped_args
-                    && ir.is_entry(block)
+                    && source.is_entry(block)
                     && self.mapping.values.contains_key(&arg))
                 {
-                    let new = ir.add_arg(copy, ir.ty(arg), ir.value_loc(arg));
+                    let (ty, loc) = (source.ty(arg), source.value_loc(arg));
+                    let new = ir.add_arg(copy, ty, loc);
                     self.mapping.map_value(arg, new);
                 }
             }
-            self.unfilled.push((ir.ops(block).collect(), copy));
+            self.unfilled.push((self.source(ir).ops(block).collect(), copy));
         }
+    }
+
+    fn source<'i>(&self, ir: &'i Ir) -> &'i Ir
+    where
+        'a: 'i,
+    {
+        self.source.unwrap_or(ir)
     }
 
     #[track_caller]
     fn op(&mut self, ir: &mut Ir, op: Op, to: Point) -> Op {
-        let mut state = ir.state_of(op);
+        let mut state = self.source(ir).state_of(op);
         state.operands.clear();
         state.successors.iter_mut().for_each(|block| *block = self.mapping.block(*block));
         let copy = ir.insert_at(to, &mut state);
-        self.mapping.values.extend(ir.results(op).zip(ir.results(copy)));
-        for index in 0..ir.regions(op).len() {
-            let blocks: Vec<Block> = ir.blocks(ir.region(op, index)).collect();
+        self.mapping.values.extend(self.source(ir).results(op).zip(ir.results(copy)));
+        for index in 0..state.regions.len() {
+            let source = self.source(ir);
+            let blocks: Vec<Block> = source.blocks(source.region(op, index)).collect();
             self.blocks(ir, &blocks, ir.region(copy, index), false);
         }
         self.copies.push((op, copy));
         copy
+    }
+
+    #[track_caller]
+    fn ops(mut self, ir: &mut Ir, ops: &[Op], to: Point) {
+        let to = ir.anchor(to);
+        for &op in ops {
+            self.op(ir, op, to);
+        }
+        self.finish(ir);
     }
 
     #[track_caller]
@@ -104,9 +125,9 @@ impl<'a> Copier<'a> {
                 self.op(ir, op, Point::End(block));
             }
         }
-        for (op, copy) in self.copies {
+        for &(op, copy) in &self.copies {
             let operands: super::Values =
-                ir.operands(op).map(|it| self.mapping.value(it)).collect();
+                self.source(ir).operands(op).map(|it| self.mapping.value(it)).collect();
             ir.set_operands(copy, &operands);
         }
     }
@@ -131,7 +152,22 @@ impl Ir {
     /// mapped already is left out of the copy.
     #[track_caller]
     pub fn clone_region(&mut self, from: Region, to: Region, mapping: &mut Mapping) {
-        let blocks = &Vec::from_iter(self.blocks(from));
+        self.clone_blocks(&Vec::from_iter(self.blocks(from)), to, mapping);
+    }
+
+    /// Copies ops that may use one another in any order.
+    #[track_caller]
+    pub(super) fn clone_ops(&mut self, ops: &[Op], to: Point, mapping: &mut Mapping) {
+        ops.iter().for_each(|&op| self.assert_outside(op, self.point_block(to)));
+        Copier::new(mapping).ops(self, ops, to);
+    }
+
+    pub(super) fn clone_ops_from(&mut self, source: &Ir, ops: &[Op], to: Point) {
+        Copier { source: Some(source), ..Copier::new(&mut Mapping::new()) }.ops(self, ops, to);
+    }
+
+    #[track_caller]
+    pub(super) fn clone_blocks(&mut self, blocks: &[Block], to: Region, mapping: &mut Mapping) {
         let owner = self.region_owner(to);
         let nested = std::iter::once(owner)
             .chain(self.ancestors(owner))

@@ -177,6 +177,11 @@ impl Ir {
 
     fn drop_unit(&mut self, parent: UnitId, id: UnitId) {
         self.unit_mut(parent).children.swap_remove(&id);
+        self.drop_units(id);
+    }
+
+    /// Frees a unit and those in it.
+    pub(super) fn drop_units(&mut self, id: UnitId) {
         let mut pending = vec![id];
         while let Some(id) = pending.pop() {
             pending.extend(self.nested.remove(id).into_iter().flat_map(|unit| unit.children));

@@ -6,13 +6,18 @@ mod blocks;
 mod build;
 mod clone;
 mod erase;
+mod infer;
 mod layout;
+mod link;
 mod operands;
 mod ops;
 mod parallel;
+mod references;
 mod shared;
+mod staging;
 mod storage;
 mod symbols;
+mod transfer;
 mod units;
 mod uses;
 mod values;
@@ -34,7 +39,7 @@ pub use symbols::Visibility;
 pub use values::{Definition, IntoValue, IntoValues, Use};
 pub use walk::Walk;
 
-use crate::{Diagnostic, Dialects, Loc, Module, OpKind, Type};
+use crate::{Diagnostic, Dialects, Loc, Module, OpKind, OpName, Type};
 
 /// An operation.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -104,8 +109,8 @@ type Handler = Box<dyn FnMut(Diagnostic) + Send + Sync>;
 /// # Panics
 ///
 /// Every method panics, naming the caller's line, if a handle is erased or out of reach. An
-/// isolated op, such as a function, is a world of its own: no operand, successor or move crosses
-/// its boundary, though [`Ir::clone_op`] does.
+/// isolated op, such as a function, is a world of its own: no operand or successor crosses its
+/// boundary, and what is moved across it gets new handles: see [`Ir::transfer_blocks`].
 pub struct Ir {
     root: Op,
     home: Unit,
@@ -122,6 +127,9 @@ pub struct Ir {
     touched: Option<Vec<Op>>,
     handler: Option<Handler>,
     pending: Vec<Diagnostic>,
+    /// The warnings that are given once for each kind of op.
+    warnings: Vec<(OpName, Diagnostic)>,
+    staging: staging::Staging,
     /// Unused while there is an `outer`.
     shared: Shared,
     run_settings: Option<shared::RunSettings>,
@@ -157,6 +165,8 @@ impl Ir {
             touched: None,
             handler: None,
             pending: Vec::new(),
+            warnings: Vec::new(),
+            staging: Default::default(),
             shared: Shared::default(),
             run_settings: None,
         }
@@ -223,6 +233,16 @@ impl Ir {
         match &mut self.handler {
             Some(handler) => handler(diagnostic),
             None => self.pending.push(diagnostic),
+        }
+    }
+
+    /// Emits a warning, unless there has been one about this kind of op.
+    pub(crate) fn warn_once(&mut self, about: OpName, warning: Diagnostic) {
+        if self.warnings.iter().all(|it| it.0 != about) {
+            self.warnings.push((about, warning.clone()));
+            if self.outer.is_none() {
+                self.emit(warning);
+            }
         }
     }
 
@@ -398,6 +418,8 @@ impl Clone for Ir {
             touched: None,
             handler: None,
             pending: Vec::new(),
+            warnings: Vec::new(),
+            staging: self.staging.clone(),
             shared: self.shared.clone(),
             run_settings: None,
             ..*self

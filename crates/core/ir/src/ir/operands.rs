@@ -4,8 +4,8 @@ use std::ops::Range;
 
 use super::storage::Origin;
 use super::{Block, Ir, Op, Types, Value, Values, assert_same_unit, no_such, short_list};
-use crate::define::group_range;
-use crate::{Attr, AttrKind, Type};
+use crate::define::{group_range, segment_range};
+use crate::{Attr, Type};
 
 impl Ir {
     /// The operands of an op, those passed to successors included.
@@ -64,20 +64,14 @@ impl Ir {
     fn group_of(&self, op: Op, group: usize) -> Range<usize> {
         let data = self.data(op);
         match data.name.def().segments_slot().and_then(|_| self.segments(op)) {
-            Some(sizes) => {
-                let start = sizes[..group].iter().sum::<i64>() as usize;
-                start..start + sizes[group] as usize
-            }
+            Some(sizes) => segment_range(sizes, group),
             None => group_range(data.name.def().operands, group, data.operands.len as usize),
         }
     }
 
     /// The size of each operand group, if the op has several that vary.
     pub(crate) fn segments(&self, op: Op) -> Option<&'static [i64]> {
-        match self.prop(op, self.name(op).def().segments_slot()?)?.kind() {
-            AttrKind::DenseArray { element, words } if *element == Type::I32 => Some(words),
-            _ => None,
-        }
+        self.prop(op, self.name(op).def().segments_slot()?)?.as_segment_sizes()
     }
 
     /// Replaces one operand.

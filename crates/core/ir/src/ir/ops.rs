@@ -1,6 +1,6 @@
 //! What an op is, and where it sits.
 
-use super::{Block, Ir, Op, Point, Region, Types, Value, assert_same_unit, no_such, short_list};
+use super::{Block, Ir, Op, Point, Region, Types, Value, no_such, short_list};
 use crate::{Loc, OpKind, OpName, Trait};
 
 impl Ir {
@@ -181,7 +181,7 @@ impl Ir {
         first.order < second.order
     }
 
-    /// Moves an op, with all that is in it.
+    /// Moves an op, with all that is in it. Into another isolated op, it is [transferred](Ir::transfer_ops).
     #[track_caller]
     pub fn move_op(&mut self, op: impl Into<Op>, to: Point) {
         self.move_untyped(op.into(), to);
@@ -190,7 +190,9 @@ impl Ir {
     #[track_caller]
     fn move_untyped(&mut self, op: Op, to: Point) {
         let (block, next) = self.resolve(to);
-        assert_same_unit(op.unit, block.unit, "a moved op");
+        if op.unit != block.unit {
+            return self.transfer_ops(&[op], to, &mut Default::default());
+        }
         let data = self.data(op);
         if next == Some(op.key) || (data.block, data.next) == (Some(block.key), next) {
             return;

@@ -26,7 +26,7 @@ impl Ir {
     /// Runs `work` on each of some isolated ops in parallel, and returns its answers in order.
     ///
     /// `work` gets an `Ir` whose [root](Ir::root) is the op, and the op's place in `ops`. It may
-    /// change the op's attributes and body. It may read the ops around it, as they were at the
+    /// change the op's attributes and body, and [add symbols](Ir::declare_symbol). It may read the ops around it, as they were at the
     /// start, but not the bodies of the others in `ops`.
     #[track_caller]
     pub fn for_each_isolated<T: Send>(
@@ -51,12 +51,15 @@ impl Ir {
         let roots: Vec<_> =
             parts.iter_mut().filter_map(|part| Some(part.outer.take()?.1)).collect();
         *self = Arc::into_inner(shared).expect("every part has let go of its surroundings");
+        let mut staged = Vec::new();
         for (part, root) in parts.into_iter().zip(roots) {
             let Ir {
                 root: op,
                 home,
                 nested,
                 pending,
+                warnings,
+                staging,
                 revision,
                 has_index_layout,
                 index_widths,
@@ -71,7 +74,10 @@ impl Ir {
                 self.set_loc(op, root.loc);
             }
             pending.into_iter().for_each(|diagnostic| self.emit(diagnostic));
+            warnings.into_iter().for_each(|(about, warning)| self.warn_once(about, warning));
+            staged.push((op, staging));
         }
+        self.adopt_staged(staged);
         answers.unwrap_or_else(|panic| resume_unwind(panic))
     }
 

@@ -40,7 +40,7 @@ pub(crate) struct Shared {
 }
 
 /// The group of the resources that `dense_resource` refers to.
-const BUILTIN: &str = "builtin";
+pub(super) const BUILTIN: &str = "builtin";
 
 impl Ir {
     pub(crate) fn shared(&self) -> &Shared {

@@ -40,7 +40,13 @@ impl Ir {
     /// The symbol of this name directly in a symbol table, in constant time.
     #[track_caller]
     pub fn symbol_in(&self, table: impl Into<Op>, name: Ident) -> Option<Op> {
-        let region = *self.regions(table).first()?;
+        let table = table.into();
+        self.symbol_in_region(*self.regions(table).first()?, name)
+            .or_else(|| self.staged_symbol(table, name))
+    }
+
+    #[inline]
+    pub(super) fn symbol_in_region(&self, region: super::Region, name: Ident) -> Option<Op> {
         let keys = self.find_unit(region.unit)?.symbols.get(&name)?;
         let mut named = keys.iter().map(|&key| Op { unit: region.unit, key });
         named.find(|&op| self.parent_region(op) == Some(region))

@@ -5,6 +5,7 @@ mod lexer;
 mod parse;
 mod print;
 
-pub(crate) use format::{Format, ParamFormat};
+pub use format::OpReader;
+pub(crate) use format::{OpFormat, ParamFormat};
 pub use parse::{AffineInputs, Argument, ParseOptions, Parser, ValueName, ValueNames};
 pub use print::{PrintOptions, Printer, Show};

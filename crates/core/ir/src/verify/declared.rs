@@ -12,16 +12,17 @@ pub(super) fn verify(ir: &Ir, op: Op) -> Result {
     if !data.name.is_registered() {
         return Ok(());
     }
-    let mut types = SmallVec::new();
-    ir.operands(op).for_each(|operand| types.push(ir.ty(operand)));
-    let operands = types.len();
-    ir.results(op).for_each(|result| types.push(ir.ty(result)));
-    let subject = Subject { ir, op, def: data.name.def(), types, operands };
-    subject.counts()?;
+    let subject = Subject::new(ir, op);
+    let operands = subject.operands;
+    subject.counts(subject.def.results)?;
     placement(ir, op)?;
-    subject.props()?;
-    subject.segments()?;
-    subject.constraints("operand", subject.def.operands, FieldRef::Operand, 0..operands)?;
+    subject.inputs()?;
+    subject.segments(
+        "result",
+        subject.def.result_segments_slot(),
+        subject.def.results,
+        subject.types.len() - operands,
+    )?;
     subject.constraints(
         "result",
         subject.def.results,
@@ -40,6 +41,13 @@ pub(super) fn verify(ir: &Ir, op: Op) -> Result {
         }
         _ => Ok(()),
     }
+}
+
+/// Checks the attributes and operands of an op that has no results yet.
+pub(crate) fn verify_inputs(ir: &Ir, op: Op) -> Result {
+    let subject = Subject::new(ir, op);
+    subject.counts(&[])?;
+    subject.inputs()
 }
 
 pub(super) fn placement(ir: &Ir, op: Op) -> Result {
@@ -117,12 +125,26 @@ fn wrong_count<T>(fields: &[Field<T>], count: usize) -> Option<(usize, bool)> {
 }
 
 impl Subject<'_> {
+    fn new(ir: &Ir, op: Op) -> Subject<'_> {
+        let mut types = SmallVec::new();
+        ir.operands(op).for_each(|operand| types.push(ir.ty(operand)));
+        let operands = types.len();
+        ir.results(op).for_each(|result| types.push(ir.ty(result)));
+        Subject { ir, op, def: ir.name(op).def(), types, operands }
+    }
+
+    fn inputs(&self) -> Result {
+        self.props()?;
+        self.segments("operand", self.def.segments_slot(), self.def.operands, self.operands)?;
+        self.constraints("operand", self.def.operands, FieldRef::Operand, 0..self.operands)
+    }
+
     #[inline]
     fn has(&self, wanted: Trait) -> bool {
         self.def.op_name().has_trait(wanted)
     }
 
-    fn counts(&self) -> Result {
+    fn counts(&self, result_fields: &[Field<Constraint>]) -> Result {
         let (ir, op, def) = (self.ir, self.op, self.def);
         let data = ir.data(op);
         let results = self.types.len() - self.operands;
@@ -130,7 +152,7 @@ impl Subject<'_> {
         let fault =
             |wrong: Option<(usize, bool)>, noun: &'static str| wrong.map(|wrong| (wrong, noun));
         let wrong = fault(wrong_count(def.regions, data.regions().len()), "region")
-            .or_else(|| fault(wrong_count(def.results, results), "result"))
+            .or_else(|| fault(wrong_count(result_fields, results), "result"))
             .or_else(|| fault(wrong_count(def.successors, successors), "successor"))
             .or_else(|| fault(wrong_count(def.operands, self.operands), "operand"));
         let Some((wrong, noun)) = wrong else { return Ok(()) };
@@ -177,25 +199,27 @@ impl Subject<'_> {
         Ok(())
     }
 
-    fn segments(&self) -> Result {
-        let ir = self.ir;
-        let op = self.op;
-        let name = "operandSegmentSizes";
-        if !self.def.segmented {
-            return Ok(());
-        }
-        let wanted = self.def.operands.len();
-        let count = self.operands;
-        let Some(sizes) = ir.segments(op) else {
+    fn segments(
+        &self,
+        noun: &str,
+        slot: Option<usize>,
+        fields: &[Field<Constraint>],
+        count: usize,
+    ) -> Result {
+        let Subject { ir, op, def, .. } = *self;
+        let Some(slot) = slot else { return Ok(()) };
+        let name = def.props[slot].name;
+        let wanted = fields.len();
+        let Some(sizes) = ir.prop(op, slot).and_then(crate::Attr::as_segment_sizes) else {
             return Err(ir.error(op, format_args!(
-                "operand count ({count}) does not match with the total size (0) specified in attribute '{name}'"
+                "{noun} count ({count}) does not match with the total size (0) specified in attribute '{name}'"
             )));
         };
         ensure!(
             ir,
             op,
             sizes.len() == wanted,
-            "'{name}' attribute for specifying operand segments must have {wanted} elements, but got {}",
+            "'{name}' attribute for specifying {noun} segments must have {wanted} elements, but got {}",
             sizes.len()
         );
         ensure!(
@@ -209,7 +233,7 @@ impl Subject<'_> {
             ir,
             op,
             total == count as i64,
-            "operand count ({count}) does not match with the total size ({total}) specified in attribute '{name}'"
+            "{noun} count ({count}) does not match with the total size ({total}) specified in attribute '{name}'"
         );
         Ok(())
     }
@@ -221,7 +245,7 @@ impl Subject<'_> {
             FieldRef::Operand(group) if self.def.segmented => self.ir.operand_group(self.op, group),
             FieldRef::Operand(group) => group_range(self.def.operands, group, self.operands),
             FieldRef::Result(group) => {
-                let range = group_range(self.def.results, group, self.types.len() - self.operands);
+                let range = self.ir.result_range(self.op, group);
                 range.start + self.operands..range.end + self.operands
             }
             FieldRef::Prop(_) => 0..0,

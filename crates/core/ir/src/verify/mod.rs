@@ -16,6 +16,7 @@ use crate::{
     Block, Definition, Diagnostic, Dominance, Function, Ir, Op, Region, Result, Trait, Workers,
     ensure,
 };
+pub(crate) use declared::verify_inputs;
 use memo::Shape;
 
 impl Ir {
@@ -30,7 +31,8 @@ impl Ir {
     /// Checks one op against its definition and its own rules, among ops that are well formed.
     pub fn verify_op(&self, op: Op) -> Result {
         declared::verify(self, op)?;
-        self.name(op).def().verify.map_or(Ok(()), |verify| verify(op, self))
+        self.name(op).def().verify.map_or(Ok(()), |verify| verify(op, self))?;
+        self.verify_inferred_results(op)
     }
 
     /// Checks the root and what is in it, less the bodies of isolated ops.
@@ -116,6 +118,7 @@ impl Sweep<'_> {
         if let Some(verify) = name.def().verify {
             verify(op, ir)?;
         }
+        ir.verify_inferred_results(op)?;
         if ir.data(op).control.is_none() {
             return Ok(());
         }
@@ -158,6 +161,7 @@ impl Sweep<'_> {
                 }
                 let has_rules = data.control.is_some()
                     || data.name.def().verify.is_some()
+                    || data.name.def().infer.is_some()
                     || data.name.has_trait(Trait::Symbol);
                 if has_rules && !is_scope(ir, op) {
                     self.op(op)?;

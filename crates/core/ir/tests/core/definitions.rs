@@ -89,11 +89,6 @@ impl Weighty for _ {
     }
 }
 
-#[op(name = "demo.broken", format = "$input attr-dict")]
-struct Broken {
-    input: Operand<AnyType>,
-}
-
 #[test]
 fn a_built_op_prints_and_reads_back() {
     let mut ir = Ir::new();
@@ -122,14 +117,6 @@ fn definitions_reject_what_they_do_not_describe() {
         let error = text.parse::<Ir>().err().unwrap().to_string();
         assert!(error.contains(fault), "{error}");
     }
-    assert!(
-        xopt_ir::Dialects::linked()
-            .dialect(Broken::name().dialect_name())
-            .unwrap()
-            .check_formats()
-            .unwrap_err()
-            .contains("add `type($input)`")
-    );
 }
 
 #[test]

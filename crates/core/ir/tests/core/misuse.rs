@@ -50,8 +50,11 @@ fn crossing_an_isolation_boundary() {
     assert_panics("an operand cannot cross", |ir, def, _, inner| {
         ir.insert_operand(inner, 0, ir.result(def, 0))
     });
-    assert_panics("a moved op cannot cross", |ir, def, _, inner| {
-        ir.move_op(inner, Point::After(def))
+    assert_panics("an operand cannot cross", |ir, _, user, inner| {
+        ir.move_op(user, Point::After(inner))
+    });
+    assert_panics("cannot erase 't.def': 't.use' still uses", |ir, def, _, inner| {
+        ir.move_op(def, Point::After(inner))
     });
 }
 

@@ -8,4 +8,9 @@ struct UnknownConstraint {
     input: Operand<Integer>,
 }
 
+#[op(name = "t.c", format = "custom<Absent>($count) attr-dict")]
+struct UnknownDirective {
+    count: i64,
+}
+
 fn main() {}

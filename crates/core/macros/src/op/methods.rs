@@ -1,17 +1,13 @@
 //! The accessors and the builder of an op.
 
-use proc_macro2::{Span, TokenStream};
+use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::{Ident, Result, Visibility};
+use xopt_format::Arity;
 
 use super::TypeRules;
-use super::fields::{Arity, Field, Fields, Presence, Role};
-use crate::syntax::{head, plain};
-
-/// Names that the fields, which become parameters, cannot clash with.
-fn local(name: &str) -> Ident {
-    Ident::new(name, Span::mixed_site())
-}
+use crate::fields::{Field, Fields, Presence, Role};
+use crate::syntax::{head, local, plain};
 
 pub(super) fn expand(
     fields: &Fields,
@@ -22,11 +18,10 @@ pub(super) fn expand(
     let mut methods = TokenStream::new();
     for field in &fields.0 {
         let ident = &field.ident;
-        let docs = &field.docs;
+        let docs = field.docs();
         let (ty, body) = getter(fields, field);
-        let fallback = docs.is_empty().then(|| format!("Its `{}`.", field.name)).into_iter();
         methods.extend(quote! {
-            #(#docs)* #(#[doc = #fallback])*
+            #docs
             #[inline]
             #[track_caller]
             #vis fn #ident(self, ir: &__xopt::Ir) -> #ty { #body }
@@ -42,9 +37,7 @@ pub(super) fn expand(
             });
         }
     }
-    let signature =
-        if custom_build { quote!(pub(crate) fn build_bare) } else { quote!(#vis fn build) };
-    methods.extend(builder(fields, rules, signature)?);
+    methods.extend(builder(fields, rules, custom_build, vis)?);
     Ok(methods)
 }
 
@@ -67,13 +60,13 @@ fn getter(fields: &Fields, field: &Field) -> (TokenStream, TokenStream) {
             values(quote!(ir.result(self.0, #index)), quote!(ir.result_group(self.0, #index)))
         }
         (Role::Prop(ty, presence), _) => {
-            let value = quote!(<#ty as __xopt::Property>::Value<'static>);
             let found = quote!(ir.typed_prop::<#ty>(self.0, #index));
-            match presence {
-                Presence::Flag => (quote!(bool), quote!(#found.is_some())),
-                Presence::Optional => (quote!(Option<#value>), found),
-                _ => (value, quote!(match #found { Some(value) => value, None => #malformed })),
-            }
+            let value = match presence {
+                Presence::Flag => quote!(#found.is_some()),
+                Presence::Optional => found,
+                _ => quote!(match #found { Some(value) => value, None => #malformed }),
+            };
+            (field.value_type(quote!('static)), value)
         }
         (Role::Region { one_block: false }, Arity::Many) => {
             (quote!(Vec<__xopt::Region>), quote!(ir.regions(self.0)[#index..].to_vec()))
@@ -113,22 +106,20 @@ fn setter(field: &Field) -> Option<(TokenStream, TokenStream)> {
         (Role::Operand(_), Arity::Many) => {
             (quote!(&[__xopt::Value]), quote!(ir.set_operand_group(self.0, #index, value)))
         }
-        (Role::Prop(ty, presence), _) => {
-            let property = quote!(<#ty as __xopt::Property>);
-            let (ty, attr) = match presence {
-                Presence::Flag => (quote!(bool), quote!(value.then_some(__xopt::Attr::UNIT))),
-                Presence::Optional => {
-                    (quote!(Option<#property::Value<'_>>), quote!(value.map(#property::to_attr)))
-                }
-                _ => (quote!(#property::Value<'_>), quote!(Some(#property::to_attr(value)))),
-            };
-            (ty, quote!(ir.set_prop(self.0, #index, #attr)))
+        (Role::Prop(..), _) => {
+            let attr = field.attr_of(quote!(value));
+            (field.value_type(quote!('_)), quote!(ir.set_prop(self.0, #index, #attr)))
         }
         _ => return None,
     })
 }
 
-fn builder(fields: &Fields, rules: &TypeRules, signature: TokenStream) -> Result<TokenStream> {
+fn builder(
+    fields: &Fields,
+    rules: &TypeRules,
+    custom_build: bool,
+    vis: &Visibility,
+) -> Result<TokenStream> {
     let (ir, state) = (local("context"), local("state"));
     let (mut params, mut resolve, mut steps) = (Vec::new(), Vec::new(), Vec::new());
     for field in &fields.0 {
@@ -149,6 +140,7 @@ fn builder(fields: &Fields, rules: &TypeRules, signature: TokenStream) -> Result
                 (Some(quote!(impl __xopt::IntoValue)), quote!(operands(#slice)))
             }
             Role::Operand(_) => (Some(of(quote!(__xopt::Value))), quote!(operands(#slice))),
+            Role::Result(_) if rules.infers_results => continue,
             Role::Result(_) if let Some(ty) = result_type(fields, rules, field, &ir)? => {
                 (None, quote!(results(&[#ty])))
             }
@@ -167,15 +159,32 @@ fn builder(fields: &Fields, rules: &TypeRules, signature: TokenStream) -> Result
         params.extend(param.map(|ty| quote!(#ident: #ty)));
         steps.push(quote!(#state.#step;));
     }
+    let fill = quote! {
+        #(#resolve)*
+        let mut #state = __xopt::OpState::new(<Self as __xopt::OpKind>::name());
+        #(#steps)*
+    };
+    let signature =
+        if custom_build { quote!(pub(crate) fn build_bare) } else { quote!(#vis fn build) };
+    let fallible = rules.infers_results.then(|| {
+        quote! {
+            /// Builds one at the cursor, unless the types of its results cannot be inferred.
+            #[track_caller]
+            #vis fn try_build(#ir: &mut __xopt::Ir, #(#params),*) -> __xopt::Result<Self> {
+                #fill
+                #ir.try_build(&mut #state).map(Self)
+            }
+        }
+    });
     Ok(quote! {
         /// Builds one at the cursor.
         #[track_caller]
         #signature(#ir: &mut __xopt::Ir, #(#params),*) -> Self {
-            #(#resolve)*
-            let mut #state = __xopt::OpState::new(<Self as __xopt::OpKind>::name());
-            #(#steps)*
+            #fill
             Self(#ir.build(&mut #state))
         }
+
+        #fallible
     })
 }
 
@@ -198,7 +207,9 @@ fn result_type(
         return Ok(None);
     }
     if matches!(&*head(constraint).0, "Index" | "I1" | "I32" | "I64") {
-        return Ok(Some(quote!(const { <#constraint as __xopt::TypeConstraint>::ONLY.unwrap() })));
+        return Ok(Some(
+            quote!((const { <#constraint as __xopt::TypeConstraint>::ONLY.unwrap() })()),
+        ));
     }
     if let Some(rule) = &field.ty {
         let function = rule.function();

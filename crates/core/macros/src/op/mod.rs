@@ -1,6 +1,5 @@
 //! `#[op]`: the table that describes an op.
 
-mod fields;
 mod methods;
 
 use proc_macro2::TokenStream;
@@ -8,13 +7,42 @@ use quote::{quote, quote_spanned};
 use syn::spanned::Spanned;
 use syn::{Expr, Ident, ItemStruct, Result, Type};
 
-use crate::syntax::{Args, doc_text, optional, plain};
-use fields::{Arity, Field, Fields, Presence, Role};
+use xopt_format::{Arity, FieldRef};
+
+use crate::fields::{Field, Fields, Role};
+use crate::format::Literal;
+use crate::syntax::{Args, doc_text, optional, variant};
 
 /// What the arguments say about the types of the fields.
 struct TypeRules {
     all_same: bool,
+    same_operands: bool,
     same_types: Vec<Vec<Ident>>,
+    infers_results: bool,
+}
+
+impl TypeRules {
+    /// The rules by field number. Which fields have only one type is not known until later.
+    fn numbered(&self, fields: &Fields) -> Result<xopt_format::TypeRules> {
+        let number = |name: &Ident| fields.named(name).map(Field::field_ref);
+        let mut rules =
+            xopt_format::TypeRules { infers_results: self.infers_results, ..Default::default() };
+        for group in &self.same_types {
+            rules.same.push(group.iter().map(number).collect::<Result<_>>()?);
+        }
+        let is_alike = |field: &FieldRef| match field {
+            FieldRef::Operand(_) => self.all_same || self.same_operands,
+            FieldRef::Result(_) => self.all_same,
+            FieldRef::Prop(_) => false,
+        };
+        rules.same.push(fields.0.iter().map(Field::field_ref).filter(is_alike).collect());
+        for field in &fields.0 {
+            if let Some(rule) = &field.ty {
+                rules.derived.push((field.field_ref(), number(&rule.source)?));
+            }
+        }
+        Ok(rules)
+    }
 }
 
 pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
@@ -24,9 +52,12 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
     let fields = Fields::new(&item)?;
     let traits: Vec<Ident> = args.list("traits")?.unwrap_or_default();
     let computes = args.value::<Expr>("computes")?.map(|operator| computes(ident, &operator));
+    let infer = args.value::<Expr>("infer")?.map(|hook| infer(ident, &fields, &hook));
     let mut rules = TypeRules {
         all_same: traits.iter().any(|it| it == "SameOperandsAndResultType"),
+        same_operands: traits.iter().any(|it| it == "SameTypeOperands"),
         same_types: Vec::new(),
+        infers_results: infer.is_some(),
     };
     while let Some(group) = args.list("same_type")? {
         rules.same_types.push(group);
@@ -44,10 +75,20 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
         optional(args.value::<Type>("terminator")?.map(|ty| quote!(<#ty as __xopt::OpKind>::NAME)));
     let default_dialect =
         args.value::<Expr>("default_dialect")?.map_or(quote!(""), |name| quote!(#name));
-    let hooks = hooks(&mut args, ident, &fields)?;
+    let hooks = hooks(&mut args, ident, &fields, &rules)?;
+    let segments = Segments {
+        of_operands: !args.flag("equal_operand_groups") && fields.is_segmented(),
+        of_results: args.flag("result_segments"),
+    };
+    if segments.of_results && rules.infers_results {
+        return Err(syn::Error::new(
+            ident.span(),
+            "`infer` cannot say where `result_segments` end",
+        ));
+    }
     let methods = methods::expand(&fields, &rules, args.flag("custom_build"), vis)?;
     args.finish()?;
-    let tables = tables(&fields)?;
+    let tables = tables(&fields, segments)?;
 
     Ok(quote! {
         #(#attrs)*
@@ -66,6 +107,7 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
                 #tables
                 #hooks
                 #computes
+                #infer
                 def
             };
             __xopt::submit!(__xopt::Entry::Op(&DEF));
@@ -116,10 +158,23 @@ fn computes(op: &Ident, operator: &Expr) -> TokenStream {
     }
 }
 
-fn hooks(args: &mut Args, op: &Ident, fields: &Fields) -> Result<TokenStream> {
-    let format = args.format(&Vec::from_iter(fields.0.iter().map(|it| it.name.clone())))?;
+fn infer(op: &Ident, fields: &Fields, hook: &Expr) -> TokenStream {
+    let results = fields.0.iter().filter(|field| matches!(field.role, Role::Result(_)));
+    let list = if results.map(|field| field.arity).eq([Arity::One]) {
+        quote_spanned!(hook.span()=> |ty| __xopt::Types::from_slice(&[ty]))
+    } else {
+        quote_spanned!(hook.span()=> __xopt::Types::from_iter)
+    };
+    quote!(def.infer = Some(&|op, ir| (#hook)(#op(op).into(), ir).map(#list));)
+}
+
+fn hooks(args: &mut Args, op: &Ident, fields: &Fields, rules: &TypeRules) -> Result<TokenStream> {
+    let format = args.value::<Expr>("format")?;
     let mut hooks: TokenStream =
         format.iter().map(|text| quote!(def.format = Some(#text);)).collect();
+    if let Some(literal) = format.as_ref().and_then(Literal::of) {
+        hooks.extend(literal.for_op(op, fields, &rules.numbered(fields)?)?);
+    }
     // `.into()` lets one function that takes an `Op` serve several ops.
     let mut add = |key: &str, wrap: &dyn Fn(&Expr) -> TokenStream| {
         let Some(hook) = args.value::<Expr>(key)? else { return Ok(false) };
@@ -132,6 +187,7 @@ fn hooks(args: &mut Args, op: &Ident, fields: &Fields) -> Result<TokenStream> {
     let has_print = add("print", &|hook| quote!(|op, ir, p| (#hook)(#op(op).into(), ir, p)))?;
     add("verify", &|hook| quote!(|op, ir| (#hook)(#op(op).into(), ir)))?;
     add("result_name", &|hook| quote!(|op, ir, index| (#hook)(#op(op).into(), ir, index)))?;
+    add("argument_name", &|hook| quote!(|op, ir, value| (#hook)(#op(op).into(), ir, value)))?;
     add(
         "eval",
         &|hook| quote!(|op, ir, operands| __xopt::LaneFn::call(#hook, #op(op), ir, operands)),
@@ -146,17 +202,18 @@ fn hooks(args: &mut Args, op: &Ident, fields: &Fields) -> Result<TokenStream> {
     Ok(hooks)
 }
 
-fn tables(fields: &Fields) -> Result<TokenStream> {
+/// Which of its groups an op records the sizes of.
+struct Segments {
+    of_operands: bool,
+    of_results: bool,
+}
+
+fn tables(fields: &Fields, segments: Segments) -> Result<TokenStream> {
     let (mut operands, mut results, mut regions, mut successors) = (vec![], vec![], vec![], vec![]);
     let (mut props, mut derived, mut effects) = (vec![], vec![], vec![]);
     for field in &fields.0 {
         let Field { name, .. } = field;
-        let arity = match field.arity {
-            Arity::One => quote!(One),
-            Arity::Optional if matches!(field.role, Role::Region { .. }) => quote!(One),
-            Arity::Optional => quote!(Optional),
-            Arity::Many => quote!(Many),
-        };
+        let arity = variant(field.declared_arity());
         let entry = |constraint| quote!(__xopt::Field { name: #name, arity: __xopt::Arity::#arity, constraint: #constraint });
         match &field.role {
             Role::Operand(ty) => operands.push(entry(quote!(__xopt::Constraint::of::<#ty>()))),
@@ -167,7 +224,7 @@ fn tables(fields: &Fields) -> Result<TokenStream> {
             }
             Role::Region { .. } => regions.push(entry(quote!(__xopt::Blocks::One))),
             Role::Successor => successors.push(entry(quote!(()))),
-            Role::Prop(ty, presence) => props.push(prop_entry(field, ty, *presence)),
+            Role::Prop(..) => props.push(field.prop_entry()),
         }
         let target = field.reference();
         effects
@@ -184,7 +241,10 @@ fn tables(fields: &Fields) -> Result<TokenStream> {
             derived.push(quote!(__xopt::Derived { target: #target, source: #source, derive: &#function, rule: #text }));
         }
     }
-    let segmented = fields.is_segmented();
+    let Segments { of_operands: segmented, of_results: result_segmented } = segments;
+    if result_segmented {
+        props.push(quote!(__xopt::PropField::RESULT_SEGMENT_SIZES));
+    }
     if segmented {
         props.push(quote!(__xopt::PropField::SEGMENT_SIZES));
     }
@@ -195,28 +255,8 @@ fn tables(fields: &Fields) -> Result<TokenStream> {
         def.successors = &[#(#successors),*];
         def.props = const { &[#(#props),*] };
         def.segmented = #segmented;
+        def.result_segmented = #result_segmented;
         def.derived = const { &[#(#derived),*] };
         def.effects = &[#(#effects),*];
-    })
-}
-
-fn prop_entry(field: &Field, ty: &Type, presence: Presence) -> TokenStream {
-    let Field { ident, name, default, .. } = field;
-    let (presence, fallback) = match presence {
-        Presence::Required => (quote!(Required), None),
-        Presence::Optional | Presence::Flag => (quote!(Optional), None),
-        Presence::Defaulted => (quote!(Implied), Some(quote!(Default::default()))),
-    };
-    let default = default.as_ref().map(|value| quote!(#value)).or(fallback);
-    let default =
-        optional(default.map(|value| quote!(&|| <#ty as __xopt::Property>::to_attr(#value))));
-    let flag = Ident::new(&plain(ident).to_uppercase(), ident.span());
-    let flag = field.is_arithmetic.then(|| quote!(prop.arith_flags = __xopt::ArithFlags::#flag;));
-    quote!({
-        let property = __xopt::PropertyDef::of::<#ty>();
-        let mut prop = __xopt::PropField::new(#name, __xopt::Presence::#presence, property);
-        prop.default = #default;
-        #flag
-        prop
     })
 }

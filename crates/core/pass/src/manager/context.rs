@@ -63,6 +63,11 @@ impl PassCx<'_> {
         *self.counts.entry(name).or_default() += amount as u64;
     }
 
+    /// Whether [remarks](PassCx::remark) are shown, for when finding what to say takes time.
+    pub fn wants_remarks(&self) -> bool {
+        self.remarks
+    }
+
     /// Says what the pass did at `loc`, or why it did not. Without `--remarks`, `text` is not even
     /// formatted.
     pub fn remark(&self, ir: &mut Ir, loc: Loc, text: impl Display) {

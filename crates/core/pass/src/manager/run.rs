@@ -174,11 +174,16 @@ impl<'a> Run<'a> {
             _ => false,
         };
         // A function goes through a whole run of passes while it is in the cache.
+        let mut rest = steps;
         for group in steps.chunk_by(|a, b| goes_inside(a) && goes_inside(b)) {
             if goes_inside(&group[0]) {
+                let known = ir.added_symbols().len();
                 self.in_parallel(ir, &ir.isolated_children(ir.root()), group, self.options)?;
+                self.catch_up(ir, known, &[], &rest[group.len()..])?;
             }
-            for step in group {
+            for (index, step) in group.iter().enumerate() {
+                let known = ir.added_symbols().len();
+                rest = &rest[1..];
                 let result = match step {
                     PipelineStep::Nested(anchor, inner) => {
                         self.in_parallel(ir, &anchored_ops(ir, anchor)?, inner, self.options)
@@ -202,6 +207,29 @@ impl<'a> Run<'a> {
                 };
                 self.flush_log();
                 result?;
+                self.catch_up(ir, known, &group[index + 1..], rest)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Takes the functions that were added after the first `known` symbols through the steps that would
+    /// pass them by: `inside` for those in the root, and `beside` for those on their way to a table around it.
+    fn catch_up(
+        &mut self,
+        ir: &mut Ir,
+        known: usize,
+        inside: &[PipelineStep],
+        beside: &[PipelineStep],
+    ) -> Result {
+        let has_body = |&op: &Op| {
+            ir.contains(op) && ir.has_trait(op, Trait::Isolated) && ir.function_body(op).is_some()
+        };
+        let added = ir.added_symbols()[known..].iter().copied().filter(has_body);
+        let (own, staged): (Vec<Op>, Vec<Op>) = added.partition(|&op| ir.encloses(ir.root(), op));
+        for (ops, steps) in [(own, inside), (staged, beside)] {
+            if !steps.is_empty() {
+                self.in_parallel(ir, &ops, steps, self.options)?;
             }
         }
         Ok(())
@@ -224,6 +252,7 @@ impl<'a> Run<'a> {
             return Ok(());
         }
         let fingerprints: Vec<_> = ops.iter().map(|&op| ir.fingerprint(op)).collect();
+        let added_symbols = ir.added_symbols().len();
         let finished = ir.for_each_isolated(ops, |ir, _| {
             let mut run = Run::new(options);
             (run.steps(ir, steps), run.counts, run.log)
@@ -240,8 +269,8 @@ impl<'a> Run<'a> {
         Settings::of(ir).keep_going()?;
         result?;
         // Each op was verified alone. If its own attributes changed, its users may now be wrong.
-        let shows_outside =
-            ops.iter().zip(fingerprints).any(|(&op, before)| ir.fingerprint(op) != before);
+        let shows_outside = ir.added_symbols().len() != added_symbols
+            || ops.iter().zip(fingerprints).any(|(&op, before)| ir.fingerprint(op) != before);
         if options.verify_each && shows_outside { ir.verify() } else { Ok(()) }
     }
 

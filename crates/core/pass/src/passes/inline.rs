@@ -60,6 +60,7 @@ fn inline(
     let mut inliner = Inliner {
         summaries: FxHashMap::default(),
         stack_taken: FxHashMap::default(),
+        declined: FxHashMap::default(),
         budget,
         threshold: inlining_threshold,
         inlined: 0,
@@ -90,7 +91,23 @@ fn inline(
     }
     cx.count("num-inlined", inliner.inlined);
     erase_unused(ir);
+    if cx.wants_remarks() {
+        explain(ir, root, &inliner.declined, cx);
+    }
     Ok(())
+}
+
+/// Says why each call that is left was not inlined.
+fn explain(ir: &mut Ir, root: Op, declined: &FxHashMap<Op, Reason>, cx: &PassCx) {
+    for call in Vec::from_iter(ir.walk(root).filter(|&op| ir.name(op).implements::<dyn Call>())) {
+        let why = match declined.get(&call) {
+            Some(why) => why,
+            None if ir.called_function(call).is_none() => "the callee is not known",
+            None if ir.enclosing_function(call).is_none() => "it is in no function",
+            None => "max-iterations was reached",
+        };
+        cx.remark(ir, ir.loc(call), format_args!("not inlined: {why}"));
+    }
 }
 
 /// The private functions that are called from one place, and make calls themselves.
@@ -159,17 +176,15 @@ fn call_levels(ir: &Ir, root: Op) -> (Vec<Vec<Op>>, FxHashSet<Op>) {
 struct Summary {
     ops: usize,
     depth: usize,
-    is_movable: bool,
+    has_unknown_ops: bool,
     stack_bytes: usize,
 }
 
 fn summarize(ir: &Ir, function: Op) -> Summary {
-    let is_willing = ir.interface::<dyn Function>(function).is_some_and(|it| it.may_inline(ir));
-    let mut summary = Summary { ops: 0, depth: 0, is_movable: is_willing, stack_bytes: 0 };
+    let mut summary = Summary { ops: 0, depth: 0, has_unknown_ops: false, stack_bytes: 0 };
     for op in ir.walk(function).skip(1) {
         summary.ops += 1;
-        // An op that is not understood may care where it is.
-        summary.is_movable &= ir.name(op).is_registered();
+        summary.has_unknown_ops |= !ir.name(op).is_registered();
         if let Some(slot) = ir.interface::<dyn StackSlot>(op) {
             let bytes = slot.bytes(ir).map_or(usize::MAX, |it| it.max(1));
             summary.stack_bytes = summary.stack_bytes.saturating_add(bytes);
@@ -181,10 +196,15 @@ fn summarize(ir: &Ir, function: Op) -> Summary {
     summary
 }
 
+/// Completes "not inlined: ...".
+type Reason = &'static str;
+
 struct Inliner {
     summaries: FxHashMap<Op, Summary>,
     /// The bytes of stack buffers that each function has taken in.
     stack_taken: FxHashMap<Op, usize>,
+    /// Why each call that stays was last declined.
+    declined: FxHashMap<Op, Reason>,
     budget: usize,
     threshold: u32,
     inlined: usize,
@@ -205,24 +225,30 @@ impl Inliner {
         let limit = if is_recursive { MAX_RECURSIVE_STACK_BYTES } else { MAX_STACK_BYTES };
         let mut stack_left = limit.saturating_sub(*self.stack_taken.get(&caller).unwrap_or(&0));
         while let Some((call, callee)) = pending.pop() {
-            if !cyclic.contains(&callee)
-                && callee != caller
-                && self.summary(ir, callee).stack_bytes <= stack_left
-                && self.is_wise(ir, caller, call, callee)
-                && let Some(copies) = replace_call(ir, call, callee)
-            {
-                self.budget -= self.summary(ir, callee).ops;
-                self.inlined += 1;
-                stack_left -= self.summary(ir, callee).stack_bytes;
-                self.stack_taken.insert(caller, limit - stack_left);
-                pending.extend(copies.into_iter().flat_map(|copy| calls(ir, copy)));
+            let outcome = if cyclic.contains(&callee) || callee == caller {
+                Err("the callee is recursive")
+            } else if self.summary(ir, callee).stack_bytes > stack_left {
+                Err("the callee's stack buffers are too large, or of unknown size")
+            } else {
+                self.objection(ir, caller, call, callee)
+                    .map_or_else(|| replace_call(ir, call, callee), Err)
+            };
+            match outcome {
+                Ok(copies) => {
+                    self.budget -= self.summary(ir, callee).ops;
+                    self.inlined += 1;
+                    stack_left -= self.summary(ir, callee).stack_bytes;
+                    self.stack_taken.insert(caller, limit - stack_left);
+                    pending.extend(copies.into_iter().flat_map(|copy| calls(ir, copy)));
+                }
+                Err(why) => _ = self.declined.insert(call, why),
             }
         }
         self.summaries.remove(&caller);
         self.inlined > before
     }
 
-    fn is_wise(&mut self, ir: &Ir, caller: Op, call: Op, callee: Op) -> bool {
+    fn objection(&mut self, ir: &Ir, caller: Op, call: Op, callee: Op) -> Option<Reason> {
         let summary = self.summary(ir, callee);
         let outward =
             || std::iter::once(call).chain(ir.ancestors(call)).take_while(|&op| op != caller);
@@ -230,72 +256,121 @@ impl Inliner {
             ir.name(op).implements::<dyn Loop>()
                 || ir.parent_block(op).is_some_and(|block| !ir.is_entry(block))
         };
-        summary.is_movable
-            && summary.ops <= self.budget
-            && outward().all(|op| ir.name(op).is_registered())
-            && summary.depth + outward().count() < limits::NESTING as usize / 2
+        let is_large = self.threshold != u32::MAX
+            && summary.ops * 100 > self.threshold as usize * self.summary(ir, caller).ops;
+        let objections = [
+            (!ir.interface::<dyn Function>(callee)?.may_inline(ir), "the callee forbids it"),
+            // An op that is not understood may care where it is.
+            (summary.has_unknown_ops, "the callee has unregistered ops"),
+            (outward().any(|op| !ir.name(op).is_registered()), "the call is in an unregistered op"),
+            (summary.ops > self.budget, "the module has grown too much"),
+            (
+                summary.depth + outward().count() >= limits::NESTING as usize / 2,
+                "the nesting would be too deep",
+            ),
             // The names in the body must mean the same in their new place.
-            && ir.symbol_table_of(call) == ir.symbol_table_of(callee)
-            && !(summary.stack_bytes > 0 && outward().any(may_repeat))
-            && (self.threshold == u32::MAX || summary.ops * 100 <= self.threshold as usize * self.summary(ir, caller).ops)
+            (
+                ir.symbol_table_of(call) != ir.symbol_table_of(callee),
+                "the callee is in another symbol table",
+            ),
+            (
+                summary.stack_bytes > 0 && outward().any(may_repeat),
+                "the callee's stack buffers would pile up in a loop",
+            ),
+            (is_large, "the callee is past the inlining-threshold"),
+        ];
+        objections.into_iter().find(|it| it.0).map(|it| it.1)
     }
 }
 
 /// Returns the ops that have taken the call's place.
-fn replace_call(ir: &mut Ir, call: Op, callee: Op) -> Option<Vec<Op>> {
-    let site = ir.interface::<dyn Call>(call).filter(|it| it.may_inline(ir))?;
-    let body = ir.function_body(callee)?;
-    let arguments = ir.operand_slice(call, site.arguments(ir));
-    let entry = ir.entry_block(body)?;
+fn replace_call(ir: &mut Ir, call: Op, callee: Op) -> Result<Vec<Op>, Reason> {
+    let site = ir
+        .interface::<dyn Call>(call)
+        .filter(|it| it.may_inline(ir))
+        .ok_or("the call forbids it")?;
+    let body = ir.function_body(callee).ok_or("the callee has no body")?;
+    let parameters = Values::from(ir.entry_block(body).map_or(&[][..], |entry| ir.args(entry)));
     let exits: Vec<Op> =
         ir.region_exits(callee).filter(|&exit| ir.has_trait(exit, Trait::ReturnLike)).collect();
-    let fits = |exit: &Op| ir.operand_types(*exit) == ir.result_types(call);
-    if ir.types_of(&arguments) != ir.types_of(ir.args(entry)) || !exits.iter().all(fits) {
-        return None;
-    }
-    let mut mapping: Mapping = ir.args(entry).iter().copied().zip(arguments).collect();
+    let last_before = ir.prev_op(call);
     ir.focus(call);
-    match (ir.only_block(body), &exits[..]) {
-        (Some(block), &[exit]) => splice_ops(ir, call, block, exit, &mut mapping),
-        _ => splice_blocks(ir, call, body, &mut mapping),
+    let arguments = ir.operand_slice(call, site.arguments(ir));
+    let outcome =
+        cast_all(ir, &*site, &arguments, &ir.types_of(&parameters)).and_then(|arguments| {
+            let mut mapping = parameters.into_iter().zip(arguments).collect();
+            match (ir.only_block(body), &exits[..]) {
+                (Some(block), &[exit]) => splice_ops(ir, call, &*site, block, exit, &mut mapping),
+                _ => splice_blocks(ir, call, &*site, body, &mut mapping),
+            }
+        });
+    if outcome.is_err() {
+        while let Some(built) = ir.prev_op(call).filter(|&it| Some(it) != last_before) {
+            ir.erase_op(built);
+        }
     }
+    outcome
 }
 
-/// Marks copied ops as called from `call`, and says whether they are valid where they now are.
+/// Values as the other side of a call has them.
+fn cast_all(
+    ir: &mut Ir,
+    site: &dyn Call,
+    values: &[Value],
+    types: &[Type],
+) -> Result<Values, Reason> {
+    if values.len() != types.len() {
+        return Err("the call and the callee differ in the number of values");
+    }
+    let cast = |(&value, &ty)| {
+        let cast = if ir.ty(value) == ty { Some(value) } else { site.build_cast(ir, value, ty) };
+        cast.ok_or("the call and the callee differ in a type, and the dialect has no cast for it")
+    };
+    values.iter().zip(types).map(cast).collect()
+}
+
+/// Marks copied ops as called from `call`, and checks that they are valid where they now are.
 /// An affine op, for one, may not be.
-fn adopt(ir: &mut Ir, call: Op, copies: &[Op]) -> bool {
+fn adopt(ir: &mut Ir, call: Op, copies: &[Op]) -> Result<(), Reason> {
     let caller = ir.loc(call);
     for op in copies.iter().flat_map(|&copy| ir.walk(copy)).collect::<Vec<_>>() {
         ir.set_loc(op, Loc::call_site(ir.loc(op), caller));
     }
-    copies.iter().flat_map(|&copy| ir.walk(copy)).all(|op| ir.verify_op(op).is_ok())
+    let mut all = copies.iter().flat_map(|&copy| ir.walk(copy));
+    all.try_for_each(|op| ir.verify_op(op)).map_err(|_| "an op of the callee would be invalid here")
 }
 
 fn splice_ops(
     ir: &mut Ir,
     call: Op,
+    site: &dyn Call,
     block: Block,
     exit: Op,
     mapping: &mut Mapping,
-) -> Option<Vec<Op>> {
+) -> Result<Vec<Op>, Reason> {
     let originals: Vec<Op> = ir.ops(block).filter(|&op| op != exit).collect();
     let copies: Vec<Op> = originals.into_iter().map(|op| ir.clone_op(op, mapping)).collect();
-    if !adopt(ir, call, &copies) {
-        copies.into_iter().rev().for_each(|copy| _ = ir.erase_op(copy));
-        return None;
-    }
-    let results: Values = ir.operands(exit).map(|value| mapping.value(value)).collect();
+    adopt(ir, call, &copies)?;
+    let returned: Values = ir.operands(exit).map(|value| mapping.value(value)).collect();
+    let results = cast_all(ir, site, &returned, &ir.result_types(call))?;
     ir.replace_op(call, results);
-    Some(copies)
+    Ok(copies)
 }
 
-fn splice_blocks(ir: &mut Ir, call: Op, body: Region, mapping: &mut Mapping) -> Option<Vec<Op>> {
-    let (start, region) = (ir.parent_block(call)?, ir.parent_region(call)?);
-    let jump = ir
-        .region_exits(ir.region_owner(body))
-        .find_map(|exit| ir.interface::<dyn Jump>(exit).map(|_| exit))?;
+fn splice_blocks(
+    ir: &mut Ir,
+    call: Op,
+    site: &dyn Call,
+    body: Region,
+    mapping: &mut Mapping,
+) -> Result<Vec<Op>, Reason> {
+    let start = ir.point_block(Point::Before(call));
+    let region = ir.block_region(start);
+    let jump =
+        ir.region_exits(ir.region_owner(body)).find_map(|exit| ir.interface::<dyn Jump>(exit));
+    let jump = jump.ok_or("the callee has no return that can become a branch")?;
     if !ir.allows_several_blocks(region) || ir.terminator(start).is_none_or(|end| end == call) {
-        return None;
+        return Err("the callee has several blocks, and the call's region can have only one");
     }
     ir.clone_region(body, region, mapping);
     let blocks: Vec<Block> = ir.blocks(body).map(|block| mapping.block(block)).collect();
@@ -303,22 +378,24 @@ fn splice_blocks(ir: &mut Ir, call: Op, body: Region, mapping: &mut Mapping) -> 
         .iter()
         .flat_map(|&block| ir.ops(block))
         .partition(|&op| ir.has_trait(op, Trait::ReturnLike));
-    if !adopt(ir, call, &others) {
-        ir.erase_blocks(&blocks);
-        return None;
-    }
-    let jump = ir.interface::<dyn Jump>(jump)?;
+    let returned = adopt(ir, call, &others).and_then(|()| {
+        let cast = |&exit: &Op| {
+            ir.focus(exit);
+            cast_all(ir, site, &Values::from_iter(ir.operands(exit)), &ir.result_types(call))
+        };
+        returns.iter().map(cast).collect::<Result<Vec<_>, _>>()
+    });
+    let returned = returned.inspect_err(|_| ir.erase_blocks(&blocks))?;
     let rest = ir.split_block(Point::After(call));
     blocks.iter().for_each(|&block| ir.move_block(block, region, Some(rest)));
     let results: Values =
         ir.result_types(call).into_iter().map(|ty| ir.add_arg(rest, ty, ir.loc(call))).collect();
-    for exit in returns {
+    for (exit, values) in returns.into_iter().zip(returned) {
         ir.focus(exit);
-        let values: Values = ir.operands(exit).collect();
         jump.build_jump(ir, rest, &values);
         ir.erase_op(exit);
     }
     ir.replace_op(call, results);
     ir.inline_block(blocks[0], Point::End(start), &[]);
-    Some(others)
+    Ok(others)
 }

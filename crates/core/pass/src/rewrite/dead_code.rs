@@ -77,8 +77,8 @@ impl Liveness<'_> {
     }
 }
 
-/// Erases the block arguments in `root` that nothing needs, along with the ops that only serve
-/// them. Returns whether there were any.
+/// Erases the block arguments in `root` that nothing needs, and the ops that only serve them or, in a
+/// graph, one another. Returns whether there were any.
 pub(super) fn erase_dead_cycles(ir: &mut Ir, root: Op) -> bool {
     let mut live =
         Liveness { ir, ops: Vec::new(), args: FxHashSet::default(), pending: Vec::new() };

@@ -193,7 +193,7 @@ impl Driver<'_> {
             }
             for &region in ir.regions(op) {
                 if (op == self.root || !ir.has_trait(op, Trait::Isolated))
-                    && ir.entry_block(region) != ir.only_block(region)
+                    && (ir.entry_block(region) != ir.only_block(region) || ir.is_graph(region))
                 {
                     graphs.push(region);
                 }

@@ -2,17 +2,20 @@
 
 use std::ops::Range;
 
-use super::{Anchor, Element, Format, Step};
-use crate::define::{FieldRef, group_range};
+use xopt_format::{Group, Slot, Typed};
+
+use super::{Element, OpFormat, Step, print_prop};
+use crate::define::{Arity, FieldRef, group_range};
 use crate::{AttrKind, Ir, Op, Printer, Show, Type, Types, Value};
 
-impl Format {
+impl OpFormat {
     pub(crate) fn print(&self, op: Op, ir: &Ir, p: &mut Printer<'_>) {
-        self.print_steps(&self.steps, op, ir, p);
+        self.print_steps(&self.format.steps, op, ir, p);
     }
 
     fn print_steps(&self, steps: &[Step], op: Op, ir: &Ir, p: &mut Printer<'_>) {
-        let ((unit, links), data) = (ir.locate(op), ir.data(op));
+        let (unit, links) = ir.locate(op);
+        let data = ir.data(op);
         let def = data.name.def();
         let slots = unit.operands.get(links.operands);
         let operands = |group| {
@@ -23,92 +26,127 @@ impl Format {
             }
         };
         for step in steps {
+            if let Element::Prop { slot, may_be_absent: true, .. } = step.element
+                && ir.prop(op, slot).is_none()
+            {
+                continue;
+            }
             if step.space_before {
                 p.text(" ");
             }
             match &step.element {
-                Element::Literal(text) => p.text(text),
-                Element::Newline => p.newline(),
-                Element::Blank | Element::Marker(_) => continue,
-                &Element::Operands(group) => p.separated(&slots[operands(group)], |p, slot| {
-                    _ = p.value(Value { unit: op.unit, index: slot.target })
-                }),
-                &Element::Prop(slot) => {
-                    ir.prop(op, slot)
-                        .into_iter()
-                        .for_each(|attr| (def.props[slot].property.print)(attr, p));
-                    continue;
+                Element::Literal(text) => _ = p.text(text),
+                Element::Blank | Element::Marker(_) => {}
+                &Element::Operands(group) => {
+                    p.separated(&slots[operands(group)], |p, slot| {
+                        p.value(Value { unit: op.unit, index: slot.target });
+                    });
                 }
-                &Element::Types(FieldRef::Result(0))
-                    if data.result_count == 1 && def.results.len() == 1 =>
+                &Element::Prop { slot, is_qualified, .. } => {
+                    if let Some(attr) = ir.prop(op, slot) {
+                        print_prop(&def.props[slot].property, attr, is_qualified, p);
+                    }
+                }
+                Element::Types { field: FieldRef::Result(0), .. }
+                    if let [only] = def.results
+                        && data.result_count == 1
+                        && only.constraint.stripped.is_none() =>
                 {
-                    p.ty(unit.values[data.first_result as usize].ty)
+                    p.ty(unit.values[data.first_result as usize].ty);
                 }
                 Element::AttrDict { .. }
                     if data.attrs.is_none()
-                        && (data.props.is_none() || self.shown.len() == def.props.len()) =>
-                {
-                    continue;
-                }
-                Element::Optional { anchor: Anchor::Field(FieldRef::Prop(_)), then, otherwise }
+                        && (data.props.is_none() || self.shown.len() == def.props.len()) => {}
+                Element::Optional { then, otherwise, .. }
                     if data.props.is_none()
-                        && otherwise.is_empty()
-                        && !then.iter().any(|it| matches!(it.element, Element::Operands(_))) =>
-                {
-                    continue;
-                }
-                &Element::Types(field) => p.separated(types(ir, op, field), |p, ty| _ = p.ty(ty)),
-                Element::TypeList(fields) => p
-                    .separated(fields.iter().flat_map(|&it| types(ir, op, it)), |p, ty| {
-                        _ = p.ty(ty)
-                    }),
-                Element::AttrDict { keyword: false } => p.attr_dict(op, &self.shown),
-                Element::AttrDict { keyword: true } => p.attr_dict_with_keyword(op, &self.shown),
-                Element::Optional { anchor, then, otherwise } => {
-                    let (taken, skipped) = if is_present(ir, op, *anchor) {
-                        (then, otherwise)
-                    } else {
-                        (otherwise, then)
-                    };
-                    if holds_something(ir, op, skipped) {
-                        p.use_generic_form(op);
-                    }
-                    self.print_steps(taken, op, ir, p);
-                    continue;
-                }
-                // A dictionary that followed would be read as a region.
-                &Element::Regions(group) if regions(ir, op, group).is_empty() => {
-                    if data.attrs.is_some() {
-                        p.use_generic_form(op);
-                    }
-                    continue;
-                }
-                &Element::Regions(group) => p
-                    .separated(&ir.regions(op)[regions(ir, op, group)], |p, &region| {
-                        _ = p.region(region, Show::All)
-                    }),
-                &Element::Successors(group) => p
-                    .separated(successors(ir, op, group), |p, index| {
-                        _ = p.successor(ir.successor(op, index))
-                    }),
-                Element::FunctionalType(inputs, results) => {
-                    let all = |fields: &[FieldRef]| {
-                        fields.iter().flat_map(|&it| types(ir, op, it)).collect::<Types>()
-                    };
-                    p.signature(&all(inputs), &all(results))
-                }
-                &Element::IndexList { operands, constants, brackets } => {
-                    let Some(AttrKind::DenseArray { words, .. }) =
-                        ir.prop(op, constants).map(|it| it.kind())
-                    else {
-                        continue;
-                    };
-                    let values = ir.operand_slice(op, ir.operand_group(op, operands));
-                    p.text(brackets.0).index_list(&values, words).text(brackets.1)
-                }
-            };
+                        && otherwise.steps.is_empty()
+                        && matches!(then.bound[..], [Slot::Prop(_)]) => {}
+                other => self.print_rare(other, op, ir, p),
+            }
         }
     }
+
+    fn print_rare(&self, element: &Element, op: Op, ir: &Ir, p: &mut Printer<'_>) {
+        let def = ir.name(op).def();
+        match element {
+            Element::Newline => _ = p.newline(),
+            &Element::Types { field, is_qualified } => {
+                let types = types(ir, op, field);
+                // The parser wants at least one.
+                if types.len() == 0 && def.arity(field) == Arity::Many {
+                    p.use_generic_form(op);
+                }
+                let is_stripped = !is_qualified && def.constraint(field).stripped.is_some();
+                p.separated(types, |p, ty| {
+                    _ = if is_stripped { p.stripped_type(ty) } else { p.ty(ty) }
+                });
+            }
+            &Element::TypeList(typed) => {
+                let types = all_types(ir, op, typed);
+                if types.is_empty() {
+                    p.use_generic_form(op);
+                }
+                p.types(&types);
+            }
+            &Element::FunctionalType(inputs, results) => {
+                p.signature(&all_types(ir, op, inputs), &all_types(ir, op, results));
+            }
+            &Element::AttrDict { keyword } => {
+                let is_shown = |name: &[u8]| {
+                    self.is_shown(name)
+                        || self.format.has_prop_dict && def.prop_slot(name).is_some()
+                };
+                p.remaining_attrs(op, is_shown, if keyword { " attributes " } else { " " });
+            }
+            Element::PropDict => p.remaining_props(op, |name| self.is_shown(name)),
+            Element::Optional { anchor, is_inverted, then, otherwise } => {
+                let is_first = any_present(ir, op, anchor) != *is_inverted;
+                let (taken, skipped) = if is_first { (then, otherwise) } else { (otherwise, then) };
+                if is_lost(ir, op, skipped, taken) {
+                    p.use_generic_form(op);
+                }
+                self.print_steps(&taken.steps, op, ir, p);
+            }
+            Element::Clauses(clauses) => {
+                for clause in clauses.iter().filter(|it| any_present(ir, op, &it.bound)) {
+                    self.print_steps(&clause.steps, op, ir, p);
+                }
+            }
+            Element::AllOperands => _ = p.separated(ir.operands(op), |p, it| _ = p.value(it)),
+            &Element::Regions(group) => print_regions(regions(ir, op, group), op, ir, p),
+            Element::AllRegions => print_regions(0..ir.regions(op).len(), op, ir, p),
+            &Element::Successors(group) => {
+                p.separated(successors(ir, op, group), |p, it| {
+                    _ = p.successor(ir.successor(op, it))
+                });
+            }
+            Element::AllSuccessors => {
+                _ = p.separated(ir.successors(op), |p, it| _ = p.successor(it))
+            }
+            &Element::IndexList { operands, constants, brackets } => {
+                if let Some(AttrKind::DenseArray { words, .. }) =
+                    ir.prop(op, constants).map(|it| it.kind())
+                {
+                    let values = ir.operand_slice(op, ir.operand_group(op, operands));
+                    p.text(brackets.0).index_list(&values, words).text(brackets.1);
+                }
+            }
+            &Element::Custom(index) => (def.directives[index].print)(op, ir, p),
+            _ => unreachable!("`print_steps` writes the rest"),
+        }
+    }
+
+    fn is_shown(&self, name: &[u8]) -> bool {
+        self.shown.iter().any(|it| it.as_bytes() == name)
+    }
+}
+
+fn print_regions(range: Range<usize>, op: Op, ir: &Ir, p: &mut Printer<'_>) {
+    // A dictionary that followed would be read as a region.
+    if range.is_empty() && !ir.discardable_attrs(op).is_empty() {
+        p.use_generic_form(op);
+    }
+    p.separated(&ir.regions(op)[range], |p, &region| _ = p.region(region, Show::All));
 }
 
 fn regions(ir: &Ir, op: Op, group: usize) -> Range<usize> {
@@ -123,9 +161,7 @@ fn successors(ir: &Ir, op: Op, group: usize) -> Range<usize> {
 fn types(ir: &Ir, op: Op, field: FieldRef) -> impl ExactSizeIterator<Item = Type> {
     let (range, of_operands) = match field {
         FieldRef::Operand(group) => (ir.operand_group(op, group), true),
-        FieldRef::Result(group) => {
-            (group_range(ir.name(op).def().results, group, ir.results(op).len()), false)
-        }
+        FieldRef::Result(group) => (ir.result_range(op, group), false),
         FieldRef::Prop(_) => (0..0, false),
     };
     range.map(move |index| {
@@ -133,35 +169,38 @@ fn types(ir: &Ir, op: Op, field: FieldRef) -> impl ExactSizeIterator<Item = Type
     })
 }
 
-/// Whether leaving out these steps would lose part of an op.
+fn all_types(ir: &Ir, op: Op, typed: Typed) -> Types {
+    match typed {
+        Typed::Field(field) => types(ir, op, field).collect(),
+        Typed::Operands => ir.operand_types(op),
+        Typed::Results => ir.result_types(op),
+    }
+}
+
+/// Whether leaving out one branch of a group for the other would lose part of an op.
 #[inline]
-fn holds_something(ir: &Ir, op: Op, steps: &[Step]) -> bool {
-    steps.iter().any(|step| match &step.element {
-        &Element::Operands(group) => is_present(ir, op, Anchor::Field(FieldRef::Operand(group))),
-        &Element::Prop(slot) | &Element::Marker(slot) => {
-            is_present(ir, op, Anchor::Field(FieldRef::Prop(slot)))
-        }
-        &Element::Regions(group) => is_present(ir, op, Anchor::Regions(group)),
-        &Element::Successors(group) => is_present(ir, op, Anchor::Successors(group)),
-        Element::Optional { then, otherwise, .. } => {
-            holds_something(ir, op, then) || holds_something(ir, op, otherwise)
-        }
-        _ => false,
-    })
+fn is_lost(ir: &Ir, op: Op, skipped: &Group<'_>, taken: &Group<'_>) -> bool {
+    skipped.bound.iter().any(|slot| is_present(ir, op, *slot) && !taken.bound.contains(slot))
 }
 
 #[inline]
-fn is_present(ir: &Ir, op: Op, anchor: Anchor) -> bool {
-    match anchor {
-        Anchor::Field(FieldRef::Prop(slot)) => {
+fn any_present(ir: &Ir, op: Op, slots: &[Slot]) -> bool {
+    slots.iter().any(|&slot| is_present(ir, op, slot))
+}
+
+#[inline]
+fn is_present(ir: &Ir, op: Op, slot: Slot) -> bool {
+    match slot {
+        Slot::Prop(slot) => {
             let default = ir.name(op).def().props[slot].default;
             ir.stored_prop(op, slot)
                 .is_some_and(|attr| default.is_none_or(|default| default() != attr))
         }
-        Anchor::Field(field) => types(ir, op, field).len() > 0,
-        Anchor::Regions(group) => {
+        Slot::Operands(group) => !ir.operand_group(op, group).is_empty(),
+        Slot::Types(field) => types(ir, op, field).len() > 0,
+        Slot::Regions(group) => {
             ir.regions(op)[regions(ir, op, group)].iter().any(|&it| ir.entry_block(it).is_some())
         }
-        Anchor::Successors(group) => !successors(ir, op, group).is_empty(),
+        Slot::Successors(group) => !successors(ir, op, group).is_empty(),
     }
 }

@@ -6,7 +6,7 @@ use std::sync::{Arc, PoisonError};
 use rustc_hash::FxHashMap;
 
 use super::{Parser, TokenKind, ascii, lexer};
-use crate::builtin::Part;
+use crate::builtin::{Part, unfold};
 use crate::define::{Dialects, Params};
 use crate::{Attr, AttrKind, Ident, Kind, Result, Type, TypeKind};
 
@@ -64,6 +64,30 @@ impl<'a> Parser<'a> {
         }))
     }
 
+    /// Reads a type of a known kind: in full, or just what follows its name.
+    #[doc(hidden)]
+    pub fn stripped_type(&mut self, kind: Kind) -> Result<Type> {
+        if self.token.kind == TokenKind::Bang || !kind.def().starts(self) && self.at_type() {
+            return self.ty();
+        }
+        let start = self.token.start;
+        let params = self.nested(|p| kind.def().parse_params(p))?;
+        self.defined_type(kind, &params, start)
+    }
+
+    fn defined_type(&self, kind: Kind, params: &[Attr], start: u32) -> Result<Type> {
+        let ty = Type::new(TypeKind::Dialect { kind, params });
+        if kind.def().recursive
+            && let TypeKind::Dialect { params: folded, .. } = *ty.kind()
+            && unfold(kind, params, ty) != unfold(kind, folded, ty)
+        {
+            return Err(
+                self.fail_at(start, format_args!("{} holds another type of its name", params[0]))
+            );
+        }
+        self.check_depth(ty.extent()).map(|()| ty)
+    }
+
     pub(super) fn dialect_attribute(&mut self, ty: Option<Type>) -> Result<Attr> {
         Ok(match self.named("attribute", |all, name| all.attr_kind(name))? {
             Named::Alias(Part::Attr(attr)) => match ty.zip(attr.ty()) {
@@ -85,10 +109,11 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn dialect_type(&mut self) -> Result<Type> {
+        let start = self.token.start;
         let ty = match self.named("type", |all, name| all.type_kind(name))? {
             Named::Alias(Part::Type(ty)) => ty,
             Named::Alias(Part::Attr(_)) => unreachable!("a name that begins with `!` is a type's"),
-            Named::Defined(kind, params) => Type::new(TypeKind::Dialect { kind, params: &params }),
+            Named::Defined(kind, params) => return self.defined_type(kind, &params, start),
             Named::Opaque { dialect, body } => Type::new(TypeKind::Opaque { dialect, body }),
         };
         self.check_depth(ty.extent()).map(|()| ty)
@@ -147,6 +172,7 @@ impl<'a> Parser<'a> {
         // A body that is read late must not see what is defined after it.
         let Some(&(meaning, _)) = self.aliases.get(name).filter(|(_, defined)| *defined <= start)
         else {
+            self.recovery.is_follow_on = self.recovery.lost_aliases.contains(&name);
             return Err(self.fail_at(
                 start,
                 format_args!("undefined symbol alias id '{}'", ascii(&name[1..])),

@@ -25,6 +25,8 @@ pub struct ParseOptions {
     pub implicit_module: bool,
     /// The definitions to read with.
     pub dialects: Dialects,
+    /// How many errors are reported at most. After one, reading goes on with the next op.
+    pub max_errors: usize,
 }
 
 impl Default for ParseOptions {
@@ -33,6 +35,7 @@ impl Default for ParseOptions {
             allow_unregistered: false,
             implicit_module: true,
             dialects: Dialects::linked(),
+            max_errors: 20,
         }
     }
 }
@@ -80,7 +83,9 @@ fn read(source: &Source, options: &ParseOptions, apart: bool) -> Result<Ir> {
     ir.set_loc(module, crate::Loc::file(source.name(), 0, 0));
     let mut parser = Parser::new(source.text(), &mut ir, &file, 0);
     parser.postponed = apart.then(Vec::new);
-    parser.top_level()?;
+    parser.recovery.max_errors = if apart { 1 } else { options.max_errors };
+    let outcome = parser.top_level();
+    parser.recovery.finish(outcome)?;
     parser.read_postponed()?;
     let pinned = file.pinned.into_inner().unwrap_or_else(PoisonError::into_inner);
     ir.shared_mut().pinned.extend(pinned.into_values());
@@ -135,6 +140,8 @@ impl<'a> Parser<'a> {
             depth: 0,
             default_dialect: "builtin",
             custom: None,
+            op_start: 0,
+            recovery: Default::default(),
             late_locs: Vec::new(),
             postponed: None,
             recent_types: Default::default(),
@@ -150,16 +157,21 @@ impl<'a> Parser<'a> {
     fn top_level(&mut self) -> Result {
         let body = Module::from_root(self.ir).body(self.ir);
         let scope = self.open_scope();
+        let start = self.token.start;
         loop {
-            match self.token.kind {
+            let from = self.resume_point(start);
+            let outcome = match self.token.kind {
                 TokenKind::End => break,
-                TokenKind::Hash | TokenKind::Bang => self.alias_definition()?,
-                _ if self.at("{-#") => self.metadata()?,
-                _ => self.op(body)?,
-            }
+                TokenKind::Hash | TokenKind::Bang => self.alias_definition(),
+                _ if self.at("{-#") => self.metadata(),
+                _ => self.op(body),
+            };
+            outcome.or_else(|error| self.recover(error, from))?;
         }
         self.check_values_defined()?;
-        self.resolve_late_locs()?;
+        if !self.recovery.has_errors() {
+            self.resolve_late_locs()?;
+        }
         self.close_scope(scope)
     }
 

@@ -77,7 +77,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn is_at_empty_braces(&self) -> bool {
+    pub(super) fn is_at_empty_braces(&self) -> bool {
         self.text.get(super::lexer::skip_blank(self.text, self.token.end as usize)) == Some(&b'}')
     }
 

@@ -10,6 +10,7 @@ mod function;
 mod locs;
 mod names;
 mod ops;
+mod recovery;
 mod types;
 
 use std::fmt::Display;
@@ -48,6 +49,9 @@ pub struct Parser<'a> {
     default_dialect: &'static str,
     /// The op whose custom form is being read.
     custom: Option<OpName>,
+    /// Where that op begins, with the names of its results.
+    op_start: u32,
+    recovery: recovery::Recovery<'a>,
     late_locs: Vec<locs::LateLoc>,
     /// Bodies left for other threads, if that is allowed.
     postponed: Option<Vec<file::Postponed>>,
@@ -194,14 +198,59 @@ impl<'a> Parser<'a> {
 
     /// Whether the results of the following op are next, as in `%a, %b:2 =`.
     pub fn at_results(&self) -> bool {
-        let next = |token: &Token| Some(lexer::token_at(self.text, token.end as usize));
-        let mut tokens = std::iter::successors(Some(self.token), next);
-        let spelling = |token: Token| self.slice(token.start, token.end);
-        let is_part = |token: Token| {
-            matches!(token.kind, TokenKind::Percent | TokenKind::Integer)
-                || matches!(spelling(token), b"," | b":")
-        };
-        self.at_value() && tokens.find(|&it| !is_part(it)).is_some_and(|it| spelling(it) == b"=")
+        self.at_value() && self.has_results_at(self.token.start)
+    }
+
+    fn has_results_at(&self, start: u32) -> bool {
+        let after = self.tokens_from(start).find(|&token| !self.is_part_of_results(token));
+        after.is_some_and(|token| self.slice(token.start, token.end) == b"=")
+    }
+
+    fn is_part_of_results(&self, token: Token) -> bool {
+        matches!(token.kind, TokenKind::Percent | TokenKind::Integer)
+            || matches!(self.slice(token.start, token.end), b"," | b":")
+    }
+
+    /// The `%names` that the op at `start` gives its results.
+    fn names_defined_at(&self, start: u32) -> Vec<&'a [u8]> {
+        let tokens = self.tokens_from(start).take_while(|&token| self.is_part_of_results(token));
+        let names = tokens.filter(|token| token.kind == TokenKind::Percent);
+        names.map(|token| self.slice(token.start, token.end)).collect()
+    }
+
+    /// The names that the op being read gives its results, without their `%`.
+    pub fn result_names(&self) -> Vec<&'a str> {
+        self.names_defined_at(self.op_start).into_iter().map(|name| ascii(&name[1..])).collect()
+    }
+
+    /// A name as it is written, without its `%`.
+    pub fn name_of(&self, name: ValueName) -> &'a str {
+        ascii(&self.name_text(name)[1..])
+    }
+
+    /// What has been read so far. The ops around the one being read are not in it yet.
+    pub fn ir(&self) -> &Ir {
+        self.ir
+    }
+
+    /// Whether `name =` is next.
+    pub(super) fn at_key(&self) -> bool {
+        self.token.kind == TokenKind::Word
+            && self.text.get(lexer::skip_blank(self.text, self.token.end as usize)) == Some(&b'=')
+    }
+
+    /// Whether another item of a list is next. If so, passes the comma that all but the first have.
+    pub(super) fn eat_separator(
+        &mut self,
+        is_first: bool,
+        is_at_item: impl Fn(&Self) -> bool,
+    ) -> bool {
+        let before = (self.token, self.last_end);
+        let has_item = (is_first || self.eat(",")) && is_at_item(self);
+        if !has_item {
+            (self.token, self.last_end) = before;
+        }
+        has_item
     }
 
     /// Whether a `^block` is next.

@@ -8,6 +8,9 @@ use super::locs::WrittenLoc;
 use super::{Parser, TokenKind, ascii};
 use crate::{Block, Diagnostic, Loc, OpState, Result, Type, Value, Values};
 
+/// Stands for every name among those that are lost.
+pub(super) const ANY_NAME: &[u8] = b"%";
+
 /// A list of names.
 pub type ValueNames = SmallVec<[ValueName; 4]>;
 
@@ -46,15 +49,25 @@ pub(super) struct Names<'a> {
     pub(super) met: FxHashMap<Value, Value>,
     labels: FxHashMap<&'a [u8], Label>,
     regions: u32,
+    /// The names of the results of ops that could not be read.
+    lost: Vec<&'a [u8]>,
 }
 
 /// What a region hides of the one around it.
 pub(super) struct Scope<'a> {
     values: usize,
+    lost: usize,
     labels: FxHashMap<&'a [u8], Label>,
 }
 
-impl Names<'_> {
+impl<'a> Names<'a> {
+    pub(super) fn lose(&mut self, name: &'a [u8]) {
+        self.forward.remove(name);
+        if !self.lost.contains(&name) {
+            self.lost.push(name);
+        }
+    }
+
     pub(super) fn reserve(&mut self, values: usize) {
         self.values.reserve(values);
     }
@@ -67,7 +80,8 @@ impl Names<'_> {
 impl<'a> Parser<'a> {
     pub(super) fn open_scope(&mut self) -> Scope<'a> {
         self.names.regions += 1;
-        Scope { values: self.names.values.len(), labels: std::mem::take(&mut self.names.labels) }
+        let labels = std::mem::take(&mut self.names.labels);
+        Scope { values: self.names.values.len(), lost: self.names.lost.len(), labels }
     }
 
     pub(super) fn close_scope(&mut self, scope: Scope<'a>) -> Result {
@@ -76,6 +90,7 @@ impl<'a> Parser<'a> {
         // The outermost region's names last as long as this parser.
         if names.regions > 0 {
             names.values.truncate(scope.values);
+            names.lost.truncate(scope.lost);
         }
         let labels = std::mem::replace(&mut names.labels, scope.labels);
         let undefined = labels.into_values().filter_map(|label| label.awaited);
@@ -175,6 +190,9 @@ impl<'a> Parser<'a> {
     #[cold]
     fn resolve_unusual(&mut self, name: ValueName, ty: Type) -> Result<Value> {
         let text = self.name_text(name);
+        if self.names.lost.iter().any(|&lost| lost == text || lost == ANY_NAME) {
+            return Ok(self.ir.forward_value(self.unit, ty));
+        }
         let (value, known_at) = match self.names.values.get(self.text, text) {
             Some(it) if name.number >= it.count => {
                 return Err(self.fail_at(name.start, "reference to invalid result number"));

@@ -4,6 +4,7 @@ use super::LINKING_HINT;
 use smallvec::SmallVec;
 
 use super::locs::LocTarget;
+use super::names::ANY_NAME;
 use super::{Argument, Parser, TokenKind, ValueName, ascii};
 use crate::define::Blocks;
 use crate::{
@@ -24,7 +25,7 @@ impl<'a> Parser<'a> {
             self.expect_in("=", "after SSA name")?;
         }
         let loc = self.loc();
-        let outer = self.custom.take();
+        let outer = (self.custom.take(), std::mem::replace(&mut self.op_start, start));
         let is_generic = self.at_string();
         let mut state =
             OpState::new(if is_generic { self.quoted_name()? } else { self.custom_name()? });
@@ -34,7 +35,7 @@ impl<'a> Parser<'a> {
         } else {
             self.custom_op(&mut state)?
         }
-        self.custom = outer;
+        (self.custom, self.op_start) = outer;
 
         let written = self.trailing_loc()?;
         if !state.regions.is_empty() {
@@ -44,6 +45,9 @@ impl<'a> Parser<'a> {
                 .for_each(|it| *it = self.names.met.get(it).copied().unwrap_or(*it));
         }
         let op = self.ir.insert_at(Point::End(block), &mut state);
+        if !is_generic && state.awaits_results() {
+            self.ir.add_inferred_results(op)?;
+        }
         if let Some(written) = written {
             self.place(LocTarget::Op(op), written);
         }
@@ -79,6 +83,8 @@ impl<'a> Parser<'a> {
             return Err(self.fail_at(start, "cannot name an operation with no results"));
         }
         if defined != named {
+            // The names themselves may be mistyped.
+            self.names.lose(ANY_NAME);
             let text =
                 format!("operation defines {defined} results but was provided {named} to bind");
             return Err(self.fail_at(start, text));
@@ -129,10 +135,17 @@ impl<'a> Parser<'a> {
         }
         self.op_name(|p| {
             let text = p.spelling();
-            let in_default = || p.dialects().op([p.default_dialect.as_bytes(), text].join(&b'.'));
-            let found = if text.contains(&b'.') { p.dialects().op(text) } else { in_default() };
+            let found = if text.contains(&b'.') {
+                p.dialects().op(text)
+            } else {
+                p.op_in_default_dialect(text)
+            };
             found.ok_or_else(|| p.unknown_custom_op(ascii(text)))
         })
+    }
+
+    pub(super) fn op_in_default_dialect(&self, name: &[u8]) -> Option<OpName> {
+        self.dialects().op([self.default_dialect.as_bytes(), name].join(&b'.'))
     }
 
     #[cold]
@@ -186,11 +199,7 @@ impl<'a> Parser<'a> {
             }
             state.successors(&self.list("[", "]", Self::successor)?);
         }
-        let mut properties = None;
-        if self.eat("<") {
-            properties = Some(self.attr()?);
-            self.expect_in(">", "to close properties")?;
-        }
+        let properties = self.properties()?;
         if self.eat("(") {
             let is_only_region = state.name.def().regions.len() == 1;
             self.separated(|p| p.raw_region(state, &[], is_only_region))?;
@@ -209,8 +218,22 @@ impl<'a> Parser<'a> {
             return Err(self.fail_at(type_start, text));
         }
         state.operands = self.resolve_each(&operands, inputs, state.loc)?;
-        state.results(results);
+        state.types.extend_from_slice(results);
         properties.map_or(Ok(()), |properties| self.set_properties(state, properties))
+    }
+
+    fn properties(&mut self) -> Result<Option<crate::Attr>> {
+        if !self.eat("<") {
+            return Ok(None);
+        }
+        let properties = self.attr()?;
+        self.expect_in(">", "to close properties")?;
+        Ok(Some(properties))
+    }
+
+    /// Reads the op's `<{name = value, ...}>`, if that is next.
+    pub fn prop_dict(&mut self, op: &mut OpState) -> Result {
+        self.properties()?.map_or(Ok(()), |properties| self.set_properties(op, properties))
     }
 
     fn check_registered(&self, state: &OpState) -> Result {
@@ -316,10 +339,13 @@ impl<'a> Parser<'a> {
         let def = op.name.def();
         let blocks =
             def.regions.get(op.regions.len()).or(def.regions.last()).map(|field| field.constraint);
-        let region = self.raw_region(op, args, false)?;
-        if self.ir.entry_block(region).is_none()
-            && (blocks == Some(Blocks::One) || def.terminator.is_some())
-        {
+        let is_looked_into = def.regions.len() > 1
+            || def.terminator.is_some()
+            || def.infer.is_some()
+            || op.name.format().is_some_and(|format| format.refers_to_regions());
+        let is_written_empty = args.is_empty() && self.is_at_empty_braces();
+        let region = self.raw_region(op, args, !is_looked_into)?;
+        if is_written_empty && (blocks == Some(Blocks::One) || def.terminator.is_some()) {
             self.ir.append_block(region, &[]);
         }
         if let Some((name, last)) = def.terminator.zip(self.ir.blocks(region).last())
@@ -373,7 +399,7 @@ impl<'a> Parser<'a> {
             return Ok(());
         }
         let scope = self.open_scope();
-        self.nested(|p| {
+        let outcome = self.nested(|p| {
             if !p.at_block() || !args.is_empty() {
                 let entry = p.ir.append_block(region, &[]);
                 if p.at_block() {
@@ -390,15 +416,21 @@ impl<'a> Parser<'a> {
                 p.block_ops(block)?;
             }
             Ok(())
-        })?;
+        });
+        if let Err(error) = outcome {
+            _ = self.close_scope(scope);
+            return Err(error);
+        }
         self.close_scope(scope)?;
         self.advance();
         Ok(())
     }
 
     fn block_ops(&mut self, block: Block) -> Result {
+        let start = self.token.start;
         while !self.at_block() && !self.at("}") {
-            self.op(block)?;
+            let from = self.resume_point(start);
+            self.op(block).or_else(|error| self.recover(error, from))?;
         }
         Ok(())
     }

@@ -192,8 +192,45 @@ impl Parser<'_> {
         Ok(())
     }
 
+    pub(in crate::text) fn at_dimension_separator(&self) -> bool {
+        self.spelling().starts_with(b"x")
+    }
+
+    pub(in crate::text) fn expect_dimension_separator(&mut self) -> Result {
+        self.dimension_separator(self.last_end)
+    }
+
+    /// Whether a size is next.
+    pub fn at_dimension(&self) -> bool {
+        self.token.kind == TokenKind::Integer || self.at("?")
+    }
+
+    /// Reads a size, which is [`DYNAMIC`] for `?`. An `x` may follow with no space between.
+    pub fn dimension(&mut self) -> Result<i64> {
+        let (size, end) =
+            if self.at("?") { (DYNAMIC, self.token.end) } else { self.leading_size()? };
+        self.resume_at(end as usize);
+        Ok(size)
+    }
+
+    /// Reads any number of sizes with `x` between them. An `x` after the last is left unread.
+    pub fn dimensions(&mut self) -> Result<Vec<i64>> {
+        let mut sizes = Vec::new();
+        while self.at_dimension() {
+            sizes.push(self.dimension()?);
+            let after = lexer::skip_blank(self.text, self.token.start as usize + 1);
+            if !self.at_dimension_separator()
+                || !matches!(self.text.get(after), Some(b'0'..=b'9' | b'?'))
+            {
+                break;
+            }
+            self.resume_at(after);
+        }
+        Ok(sizes)
+    }
+
     /// The size that the next token begins with, and where it ends. `0xf32` is no hex number.
-    fn dimension(&self) -> Result<(i64, u32)> {
+    fn leading_size(&self) -> Result<(i64, u32)> {
         if self.spelling().starts_with(b"0x") {
             return Ok((0, self.token.start + 1));
         }
@@ -206,9 +243,9 @@ impl Parser<'_> {
             return self.dimension_separator(self.token.end).map(|()| None);
         }
         let mut shape = SmallVec::new();
-        while self.token.kind == TokenKind::Integer || self.at("?") {
+        while self.at_dimension() {
             let (size, end) =
-                if self.at("?") { (DYNAMIC, self.token.end) } else { self.dimension()? };
+                if self.at("?") { (DYNAMIC, self.token.end) } else { self.leading_size()? };
             shape.push(size);
             self.dimension_separator(end)?;
         }
@@ -221,7 +258,7 @@ impl Parser<'_> {
         let mut scalable = Vec::new();
         while self.token.kind == TokenKind::Integer || self.at("[") {
             let is_scalable = self.eat("[");
-            let (size, mut end) = self.dimension()?;
+            let (size, mut end) = self.leading_size()?;
             if is_scalable {
                 self.resume_at(end as usize);
                 if !self.at("]") {

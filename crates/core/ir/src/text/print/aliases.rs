@@ -1,9 +1,10 @@
 //! Names for maps, sets, locations and the like, and the filling of holes with them.
 
+use std::borrow::Cow;
 use std::io::{self, Write};
 
 use indexmap::{IndexMap, IndexSet};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{PrintOptions, Printer};
 use crate::builtin::Part;
@@ -32,19 +33,34 @@ pub(super) struct Visit {
 
 /// The stem of a part's alias, if it gets one.
 #[inline]
-pub(super) fn stem(part: Part) -> Option<&'static str> {
-    match part {
-        Part::Type(ty) => {
-            matches!(ty.kind(), TypeKind::Tuple(types) if types.len() > 16).then_some("!tuple")
-        }
-        Part::Attr(attr) => match attr.kind() {
-            AttrKind::AffineMap(_) => Some("#map"),
-            AttrKind::IntegerSet(_) => Some("#set"),
-            AttrKind::Loc(_) => Some("#loc"),
-            AttrKind::Distinct { value, .. } if *value != Attr::UNIT => Some("#distinct"),
-            _ => None,
+fn stem(part: Part) -> Option<Cow<'static, str>> {
+    let builtin = match part {
+        Part::Type(ty) => match *ty.kind() {
+            TypeKind::Tuple(types) if types.len() > 16 => "!tuple",
+            TypeKind::Dialect { kind, params } => {
+                return chosen_stem('!', kind.def().alias?(params)?);
+            }
+            _ => return None,
         },
-    }
+        Part::Attr(attr) => match *attr.kind() {
+            AttrKind::AffineMap(_) => "#map",
+            AttrKind::IntegerSet(_) => "#set",
+            AttrKind::Loc(_) => "#loc",
+            AttrKind::Distinct { value, .. } if value != Attr::UNIT => "#distinct",
+            AttrKind::Dialect { kind, params } => {
+                return chosen_stem('#', kind.def().alias?(params)?);
+            }
+            _ => return None,
+        },
+    };
+    Some(Cow::Borrowed(builtin))
+}
+
+/// A dialect's choice, made into a name that reads back.
+fn chosen_stem(sigil: char, wanted: String) -> Option<Cow<'static, str>> {
+    let lead = if wanted.chars().next()?.is_ascii_digit() { "_" } else { "" };
+    let legal = wanted.replace(|c: char| !c.is_ascii_alphanumeric() && !"$_-".contains(c), "_");
+    Some(format!("{sigil}{lead}{legal}").into())
 }
 
 #[derive(Clone, Copy)]
@@ -86,16 +102,19 @@ impl<'a> Aliases<'a> {
         visits.iter().for_each(|it| _ = visit(&mut seen, it.part, it.may_follow));
         let mut named: Vec<_> =
             seen.into_iter().filter_map(|(part, seen)| Some((part, seen, stem(part)?))).collect();
-        named.sort_by_key(|(_, seen, stem)| (seen.depth, *stem));
-        let mut counts = FxHashMap::<&str, usize>::default();
-        let name = |(part, seen, stem): (Part, Seen, &'static str)| {
-            let count = counts.entry(stem).or_default();
+        named.sort_by(|a, b| (a.1.depth, &a.2).cmp(&(b.1.depth, &b.2)));
+        let mut counts = FxHashMap::<Cow<str>, usize>::default();
+        let mut taken = FxHashSet::default();
+        let name = |(part, seen, stem): (Part, Seen, Cow<'static, str>)| {
+            let count = counts.entry(stem.clone()).or_default();
+            let gap = if stem.ends_with(|last: char| last.is_ascii_digit()) { "_" } else { "" };
             let mut candidates = std::iter::repeat_with(|| {
                 *count += 1;
-                if *count == 1 { stem.to_string() } else { format!("{stem}{}", *count - 1) }
+                if *count == 1 { stem.to_string() } else { format!("{stem}{gap}{}", *count - 1) }
             });
             let is_free = |name: &String| {
-                resources.pinned.get(&Ident::new(name)).is_none_or(|it| *it == part)
+                let name = Ident::new(name);
+                resources.pinned.get(&name).is_none_or(|it| *it == part) && taken.insert(name)
             };
             let name = candidates.find(is_free).unwrap_or_default();
             (part, (name, seen.may_follow))

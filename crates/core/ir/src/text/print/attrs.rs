@@ -22,13 +22,12 @@ impl Printer<'_> {
     /// Writes only what follows the name of a dialect's attribute, if anything does.
     #[doc(hidden)]
     pub fn stripped_attr(&mut self, attr: Attr) -> &mut Self {
-        match attr.kind() {
-            AttrKind::Dialect { kind, params } if !params.is_empty() => {
-                kind.def().print_params(params, self)
+        match *attr.kind() {
+            AttrKind::Dialect { kind, params } if self.stripped(Part::Attr(attr), kind, params) => {
+                self
             }
-            _ => _ = self.attr(attr),
+            _ => self.attr(attr),
         }
-        self
     }
 
     pub(super) fn attr_as(&mut self, attr: Attr, show: ShowType) -> &mut Self {
@@ -128,16 +127,7 @@ impl Printer<'_> {
                 if value == Attr::UNIT { self.text(">") } else { self.attr(value).text(">") }
             }
             AttrKind::Loc(loc) => self.text("loc(").location(loc).text(")"),
-            // Without brackets of its own, it would run into what follows.
-            AttrKind::Dialect { kind, params } if kind.def().format.starts_with('$') => {
-                self.text("#").text(&kind.name().replacen('.', "<", 1));
-                kind.def().print_params(params, self);
-                return self.text(">");
-            }
-            AttrKind::Dialect { kind, params } => {
-                kind.def().print_params(params, self.text("#").text(kind.name()));
-                return self;
-            }
+            AttrKind::Dialect { kind, params } => return self.text("#").defined(kind, params),
             AttrKind::Opaque { dialect, body, .. } => self.text("#").opaque(dialect, body),
         };
         if let Some(ty) = ty { self.text(" : ").ty(ty) } else { self }

@@ -27,7 +27,6 @@ impl Printer<'_> {
         let body = ir.function_body(op);
         let args =
             body.and_then(|body| ir.entry_block(body)).map_or(&[][..], |entry| ir.args(entry));
-        let outer_names = body.and_then(|_| self.enter(op));
         self.text("(").separated(inputs.iter().enumerate(), |p, (index, &ty)| {
             let attrs = attrs_of("arg_attrs", index);
             match args.get(index) {
@@ -51,7 +50,6 @@ impl Printer<'_> {
         if let Some(body) = body {
             self.text(" ").region(body, Show::Body);
         }
-        self.leave(outer_names);
         self
     }
 

@@ -61,6 +61,8 @@ pub struct Printer<'a> {
     options: &'a PrintOptions,
     ir: Option<&'a Ir>,
     names: Option<Arc<names::Names>>,
+    /// Those inside the isolated op whose header has named its arguments, for its body to use.
+    inner_names: Option<Arc<names::Names>>,
     done: Vec<Piece>,
     out: Vec<u8>,
     holes: Vec<(usize, Hole)>,
@@ -69,7 +71,9 @@ pub struct Printer<'a> {
     use_aliases: bool,
     indent: usize,
     default_dialect: &'static str,
-    /// The op whose custom form is being written, until it has accounted for all its attributes.
+    /// The op whose custom form is being written.
+    current: Option<Op>,
+    /// That op, until it has accounted for all its attributes.
     owing: Option<Op>,
     /// The ops whose custom form has turned out not to hold all that they have.
     generic_ops: FxHashSet<Op>,
@@ -89,6 +93,7 @@ impl<'a> Printer<'a> {
             options,
             ir,
             names: None,
+            inner_names: None,
             done: Vec::new(),
             out: Vec::new(),
             holes: Vec::new(),
@@ -96,6 +101,7 @@ impl<'a> Printer<'a> {
             use_aliases,
             indent: 0,
             default_dialect: "builtin",
+            current: None,
             owing: None,
             generic_ops: FxHashSet::default(),
         }

@@ -85,8 +85,21 @@ impl Names {
         known.copied().unwrap_or_default()
     }
 
-    pub(super) fn covers(&self, region: Region) -> bool {
-        region.unit == self.unit
+    #[inline]
+    pub(super) fn covers(&self, unit: UnitId) -> bool {
+        unit == self.unit
+    }
+
+    /// A value's name, without its `%`.
+    pub(super) fn text_of(&self, value: Value) -> String {
+        let name = self.value(value);
+        let stem = match name.stem {
+            Stem::Unknown => "<unknown>".into(),
+            Stem::Number(number) => number.to_string(),
+            Stem::Argument(number) => format!("arg{number}"),
+            Stem::Text(index) => self.texts[index as usize].to_string(),
+        };
+        if name.size > 1 { format!("{stem}#{}", name.member) } else { stem }
     }
 
     pub(super) fn block(&self, block: Block) -> u32 {
@@ -122,11 +135,17 @@ impl<'a> Namer<'a> {
         let (ir, before) = (self.ir, self.counters);
         let unit = ir.unit(region.unit);
         let mut parents = Vec::new();
+        if !self.generic {
+            self.suggested_arguments(region);
+        }
         for (number, block) in ir.blocks(region).enumerate() {
             if number > 0 {
                 self.names.blocks.insert(block, number as u32);
             }
             for &arg in ir.args(block) {
+                if self.names.values[arg.index as usize].size > 0 {
+                    continue;
+                }
                 let stem = if number == 0 {
                     Stem::Argument(next(&mut self.counters.arguments))
                 } else {
@@ -145,6 +164,18 @@ impl<'a> Namer<'a> {
         self.nested(&parents);
         if !self.generic {
             self.counters = before;
+        }
+    }
+
+    fn suggested_arguments(&mut self, region: Region) {
+        let ir = self.ir;
+        let owner = ir.region_owner(region);
+        let Some(suggest) = ir.name(owner).def().argument_name else { return };
+        for &arg in ir.blocks(region).flat_map(|block| ir.args(block)) {
+            if let Some(text) = suggest(owner, ir, arg).filter(|text| !text.is_empty()) {
+                let stem = self.unique(text);
+                self.names.values[arg.index as usize] = Name { stem, member: 0, size: 1 };
+            }
         }
     }
 
@@ -263,15 +294,6 @@ impl Ir {
     #[doc(hidden)]
     pub fn value_names(&self, op: impl Into<Op>) -> impl Fn(Value) -> String {
         let names = Names::inside(self, op.into(), Start::default(), false);
-        move |value| {
-            let name = names.value(value);
-            let stem = match name.stem {
-                Stem::Unknown => "<unknown>".into(),
-                Stem::Number(number) => number.to_string(),
-                Stem::Argument(number) => format!("arg{number}"),
-                Stem::Text(index) => names.texts[index as usize].to_string(),
-            };
-            if name.size > 1 { format!("%{stem}#{}", name.member) } else { format!("%{stem}") }
-        }
+        move |value| format!("%{}", names.text_of(value))
     }
 }

@@ -5,13 +5,12 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use smallvec::SmallVec;
 
-use super::Printer;
-use super::ShowType;
 use super::aliases::{Hole, Visit};
 use super::names::{Name, Names, Stem};
+use super::{Printer, ShowType};
 use crate::builtin::Part;
 use crate::define::Presence;
-use crate::{Attr, Block, Ident, Ir, NamedAttr, Op, Region, Trait, Value};
+use crate::{Attr, Block, Definition, Ident, Ir, NamedAttr, Op, Region, Trait, Value};
 
 const PIECE_BYTES: usize = 1 << 15;
 
@@ -28,10 +27,15 @@ pub enum Show {
 }
 
 impl<'a> Printer<'a> {
-    /// The IR that is being printed.
+    /// The IR that is being printed. Panics in the hook of a type or an attribute.
     #[inline]
-    fn ir(&self) -> &'a Ir {
+    pub fn ir(&self) -> &'a Ir {
         self.ir.expect("only an op's hook can print values, blocks and regions")
+    }
+
+    /// The op whose custom form is being written. Panics in the hook of a type or an attribute.
+    pub fn current_op(&self) -> Op {
+        self.current.expect("only an op's hook has an op")
     }
 
     pub(super) fn top_op(&mut self, op: Op) {
@@ -47,7 +51,7 @@ impl<'a> Printer<'a> {
     }
 
     #[inline]
-    fn name_of(&self, value: Value) -> Name {
+    fn name(&self, value: Value) -> Name {
         self.names.as_ref().map(|names| names.value(value)).unwrap_or_default()
     }
 
@@ -72,9 +76,26 @@ impl<'a> Printer<'a> {
 
     /// Writes the name of a value.
     pub fn value(&mut self, value: Value) -> &mut Self {
-        let name = self.name_of(value);
+        let name = self.name(value);
+        if let Stem::Unknown = name.stem {
+            let text = self.name_of(value);
+            return self.text("%").text(&text);
+        }
         self.stem(name.stem);
         if name.size > 1 { self.text("#").number(name.member) } else { self }
+    }
+
+    /// The name that a value is written with, without its `%`.
+    #[cold]
+    pub fn name_of(&mut self, value: Value) -> String {
+        let ir = self.ir();
+        // An isolated op may name its arguments ahead of its body.
+        let owner = match ir.definition(value) {
+            Definition::Argument(block, _) => Some(ir.block_owner(block)),
+            Definition::Result(..) => None,
+        };
+        let inner = owner.and_then(|owner| self.names_inside(owner));
+        inner.as_ref().or(self.names.as_ref()).map(|names| names.text_of(value)).unwrap_or_default()
     }
 
     /// Writes values with commas between them.
@@ -140,46 +161,75 @@ impl<'a> Printer<'a> {
     /// Writes ` {name = value, ...}` for an op's attributes, less those in `shown`, if any are left.
     #[inline]
     pub fn attr_dict(&mut self, op: impl Into<Op>, shown: &[&str]) -> &mut Self {
-        self.remaining_attrs(op.into(), shown, " ")
+        let op = op.into();
+        self.remaining_attrs(op, self.is_among(op, shown), " ")
     }
 
     /// As [`Printer::attr_dict`], with the keyword `attributes` first.
     pub fn attr_dict_with_keyword(&mut self, op: impl Into<Op>, shown: &[&str]) -> &mut Self {
-        self.remaining_attrs(op.into(), shown, " attributes ")
+        let op = op.into();
+        self.remaining_attrs(op, self.is_among(op, shown), " attributes ")
     }
 
     /// For syntax that has no dictionary: if the op has attributes beside those in `shown`, it gets
     /// [the generic form](Printer::use_generic_form).
     pub fn no_attr_dict(&mut self, op: impl Into<Op>, shown: &[&str]) -> &mut Self {
         let op = op.into();
-        if self.unshown_attrs(op, shown).is_empty() { self } else { self.use_generic_form(op) }
+        let entries = self.unshown_attrs(op, self.is_among(op, shown));
+        if entries.is_empty() { self } else { self.use_generic_form(op) }
     }
 
-    fn remaining_attrs(&mut self, op: Op, shown: &[&str], lead: &str) -> &mut Self {
-        let entries = self.unshown_attrs(op, shown);
+    /// Whether an attribute is one of `shown`, or holds the sizes of the op's groups.
+    fn is_among<'s>(&self, op: Op, shown: &'s [&str]) -> impl Fn(&[u8]) -> bool + use<'s> {
+        let def = self.ir().name(op).def();
+        let sizes = def.props[def.declared_props().len()..].iter().map(|prop| prop.name);
+        move |name| shown.iter().copied().chain(sizes.clone()).any(|it| it.as_bytes() == name)
+    }
+
+    pub(in crate::text) fn remaining_attrs(
+        &mut self,
+        op: Op,
+        is_shown: impl Fn(&[u8]) -> bool,
+        lead: &str,
+    ) -> &mut Self {
+        let entries = self.unshown_attrs(op, is_shown);
         if entries.is_empty() { self } else { self.text(lead).dictionary(&entries) }
     }
 
-    fn unshown_attrs(&mut self, op: Op, shown: &[&str]) -> SmallVec<[NamedAttr; 4]> {
+    /// Writes `<{name = value, ...}>` for the inherent attributes that are not shown, if there are any.
+    pub(in crate::text) fn remaining_props(&mut self, op: Op, is_shown: impl Fn(&[u8]) -> bool) {
+        let def = self.ir().name(op).def();
+        let entries =
+            self.unshown_attrs(op, |name| is_shown(name) || def.prop_slot(name).is_none());
+        if !entries.is_empty() {
+            self.text("<").dictionary(&entries).text(">");
+        }
+    }
+
+    fn unshown_attrs(
+        &mut self,
+        op: Op,
+        is_shown: impl Fn(&[u8]) -> bool,
+    ) -> SmallVec<[NamedAttr; 4]> {
         let ir = self.ir();
-        let data = self.ir().data(op);
+        let data = ir.data(op);
+        let mut entries = SmallVec::<[NamedAttr; 4]>::new();
         if data.props.is_none() && data.attrs.is_none() {
-            return SmallVec::new();
+            return entries;
         }
         self.owing.take_if(|owing| *owing == op);
-        let def = data.name.def();
-        let inherent = def.props.iter().enumerate().filter_map(|(slot, prop)| {
-            let is_left = Some(slot) != def.segments_slot() && !shown.contains(&prop.name);
-            let attr = is_left.then(|| ir.stored_prop(op, slot))??;
-            let is_default =
-                prop.presence == Presence::Optional && prop.default.is_some_and(|it| it() == attr);
-            (!is_default).then(|| (Ident::new(prop.name), attr))
-        });
-        let discardable = ir
-            .discardable_attrs(op)
-            .iter()
-            .filter(|entry| !shown.iter().any(|name| entry.0 == *name));
-        let mut entries: SmallVec<[_; 4]> = inherent.chain(discardable.copied()).collect();
+        for (slot, prop) in data.name.def().props.iter().enumerate() {
+            if !is_shown(prop.name.as_bytes())
+                && let Some(attr) = ir.stored_prop(op, slot)
+                && (prop.presence != Presence::Optional
+                    || prop.default.is_none_or(|it| it() != attr))
+            {
+                entries.push((Ident::new(prop.name), attr));
+            }
+        }
+        entries.extend(
+            ir.discardable_attrs(op).iter().copied().filter(|it| !is_shown(it.0.as_bytes())),
+        );
         entries.sort_by_key(|entry| entry.0.as_bytes());
         entries
     }
@@ -234,11 +284,13 @@ impl<'a> Printer<'a> {
             .strip_prefix(self.default_dialect)
             .and_then(|rest| rest.strip_prefix('.'));
         self.text(short.filter(|short| !short.contains('.')).unwrap_or(name.as_str()));
+        let outer_op = self.current.replace(op);
         if let Some(print) = name.def().print {
             print(op, ir, self);
         } else if let Some(format) = name.format() {
             format.print(op, ir, self);
         }
+        self.current = outer_op;
         if std::mem::replace(&mut self.owing, outer).is_some() {
             self.use_generic_form(op);
         }
@@ -261,7 +313,7 @@ impl<'a> Printer<'a> {
     fn results(&mut self, op: Op, indices: std::ops::Range<u32>) {
         let results = indices.map(|index| Value { unit: op.unit, index });
         for (index, result) in results.clone().enumerate() {
-            let name = self.name_of(result);
+            let name = self.name(result);
             if name.member == 0 {
                 if index > 0 {
                     self.text(", ");
@@ -348,7 +400,7 @@ impl<'a> Printer<'a> {
     fn region_as(&mut self, region: Region, show: Show, generic: bool) {
         let ir = self.ir();
         let owner = self.ir().region_owner(region);
-        let outer_names = self.enter(owner);
+        let outer_names = self.names_inside(owner).and_then(|inner| self.names.replace(inner));
         let outer_dialect =
             std::mem::replace(&mut self.default_dialect, ir.name(owner).def().default_dialect);
         self.text("{");
@@ -371,25 +423,25 @@ impl<'a> Printer<'a> {
         }
         self.newline().text("}");
         self.default_dialect = outer_dialect;
-        self.leave(outer_names);
+        if outer_names.is_some() {
+            self.inner_names = std::mem::replace(&mut self.names, outer_names);
+        }
     }
 
-    /// Switches to the names inside an isolated op, and returns those to go back to.
-    pub(super) fn enter(&mut self, op: Op) -> Option<Arc<Names>> {
+    /// The names inside an op that is being written, if it is isolated.
+    fn names_inside(&mut self, op: Op) -> Option<Arc<Names>> {
         let ir = self.ir();
         let outer = self.names.as_ref()?;
-        if outer.covers(ir.region(op, 0)) {
+        let unit = ir.region(op, 0).unit;
+        if outer.covers(unit) {
             return None;
         }
-        ir.unit(ir.region(op, 0).unit).warm();
-        let inner = Names::inside(ir, op, outer.start_inside(op), self.options.generic);
-        self.names.replace(Arc::new(inner))
-    }
-
-    pub(super) fn leave(&mut self, outer: Option<Arc<Names>>) {
-        if outer.is_some() {
-            self.names = outer;
+        if !self.inner_names.as_ref().is_some_and(|inner| inner.covers(unit)) {
+            ir.unit(unit).warm();
+            let inner = Names::inside(ir, op, outer.start_inside(op), self.options.generic);
+            self.inner_names = Some(Arc::new(inner));
         }
+        self.inner_names.clone()
     }
 
     fn ops_in_parallel(&mut self, ops: &[Op]) {

@@ -1,9 +1,8 @@
 //! Types.
 
-use super::Printer;
-use super::ShowType;
+use super::{Printer, ShowType};
 use crate::builtin::Part;
-use crate::{DYNAMIC, Ident, Sign, Type, TypeKind};
+use crate::{Attr, DYNAMIC, Ident, Kind, Sign, Type, TypeKind};
 
 impl Printer<'_> {
     /// Writes a type.
@@ -42,6 +41,55 @@ impl Printer<'_> {
     /// Writes a size, a stride or an offset, which is `?` if it is dynamic.
     pub(super) fn size(&mut self, size: i64) -> &mut Self {
         if size == DYNAMIC { self.text("?") } else { self.integer(size) }
+    }
+
+    /// Writes sizes with `x` between them, and `?` for a dynamic one.
+    pub fn dimensions(&mut self, sizes: &[i64]) -> &mut Self {
+        for (index, &size) in sizes.iter().enumerate() {
+            self.text(if index > 0 { "x" } else { "" }).size(size);
+        }
+        self
+    }
+
+    /// Writes only what follows the name of a dialect's type, if anything does.
+    #[doc(hidden)]
+    pub fn stripped_type(&mut self, ty: Type) -> &mut Self {
+        match *ty.kind() {
+            TypeKind::Dialect { kind, params } if self.stripped(Part::Type(ty), kind, params) => {
+                self
+            }
+            _ => self.ty(ty),
+        }
+    }
+
+    /// Writes a part's alias or its parameters, and returns whether that came to anything.
+    pub(super) fn stripped(&mut self, part: Part, kind: Kind, params: &[Attr]) -> bool {
+        let before = (self.out.len(), self.holes.len());
+        if !self.try_alias(part) {
+            kind.def().print_params(params, self);
+        }
+        before != (self.out.len(), self.holes.len())
+    }
+
+    /// Writes `dialect.name<...>` or, if the parameters have no such brackets, `dialect<name ...>`.
+    pub(super) fn defined(&mut self, kind: Kind, params: &[Attr]) -> &mut Self {
+        let dot = self.out.len() + kind.name().find('.').unwrap_or_default();
+        let start = self.text(kind.name()).out.len();
+        kind.def().print_params(params, self);
+        // A word must not run into the name.
+        if self.out.get(start).is_some_and(|&it| it.is_ascii_alphanumeric() || b"_$.".contains(&it))
+        {
+            self.out.insert(start, b' ');
+            for hole in self.holes.iter_mut().rev().take_while(|hole| hole.0 > start) {
+                hole.0 += 1;
+            }
+        }
+        let ends_in_hole = self.holes.last().is_some_and(|hole| hole.0 == self.out.len());
+        if ends_in_hole || !matches!(self.out[start..], [] | [b'<', .., b'>']) {
+            self.out[dot] = b'<';
+            self.text(">");
+        }
+        self
     }
 
     fn shape(&mut self, shape: Option<&[i64]>) -> &mut Self {
@@ -87,10 +135,7 @@ impl Printer<'_> {
                     .fold(self, |p, attr| p.text(", ").attr_as(attr, ShowType::UnlessDefault))
                     .text(">")
             }
-            TypeKind::Dialect { kind, params } => {
-                kind.def().print_params(params, self.text("!").text(kind.name()));
-                self
-            }
+            TypeKind::Dialect { kind, params } => self.text("!").defined(kind, params),
             TypeKind::Opaque { dialect, body } => self.text("!").opaque(dialect, body),
         }
     }

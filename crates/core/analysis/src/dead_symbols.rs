@@ -1,43 +1,8 @@
-//! Who refers to which symbol.
+//! Removes the symbols that nothing can reach.
 
 use rustc_hash::FxHashSet;
 use xopt_ir::Visibility;
 use xopt_ir::prelude::*;
-
-/// The names after an `@` in the text of an attribute that no linked dialect can read.
-fn names_in(text: &[u8]) -> impl Iterator<Item = Ident> {
-    text.split(|&byte| byte == b'@').skip(1).map(|rest| match rest.strip_prefix(b"\"") {
-        Some(quoted) => Ident::new(quoted.split(|&byte| byte == b'"').next().unwrap_or_default()),
-        None => Ident::new(
-            rest.split(|byte| !byte.is_ascii_alphanumeric() && !b"_$.".contains(byte))
-                .next()
-                .unwrap_or_default(),
-        ),
-    })
-}
-
-/// Visits each symbol that an op's attributes may refer to, the tables on the way included.
-pub fn referenced_symbols(ir: &Ir, user: Op, mut visit: impl FnMut(Op)) {
-    let mut follow = |path: &[Ident]| {
-        // An unregistered op on the way might be a table too, so this may find more than is meant.
-        let mut at =
-            ir.ancestors(user).find(|&op| ir.has_trait(op, Trait::SymbolTable)).unwrap_or(user);
-        for &name in path {
-            let Some(symbol) = ir.symbol_in(at, name) else { return };
-            visit(symbol);
-            at = symbol;
-        }
-    };
-    for attr in ir.attr_values(user) {
-        attr.walk(|inner| match *inner.kind() {
-            AttrKind::Symbol(path) => follow(path),
-            AttrKind::Opaque { body, .. } => {
-                names_in(body.as_bytes()).for_each(|name| follow(&[name]))
-            }
-            _ => {}
-        });
-    }
-}
 
 /// Erases the symbols in `root` that `eligible` picks and nothing can reach. Returns how many.
 pub fn erase_dead_symbols(ir: &mut Ir, root: Op, eligible: impl Fn(&Ir, Op) -> bool) -> usize {
@@ -69,7 +34,7 @@ pub fn erase_dead_symbols(ir: &mut Ir, root: Op, eligible: impl Fn(&Ir, Op) -> b
                 walk.skip_contents();
                 continue;
             }
-            referenced_symbols(ir, op, |symbol| {
+            ir.referenced_symbols(op, |symbol| {
                 if ir.encloses(root, symbol) && may_go(symbol) && live.insert(symbol) {
                     pending.push(symbol);
                 }

@@ -1,28 +1,33 @@
-//! What the fields of an op's struct declare.
+//! What the fields of a definition's struct declare.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::parse::{Parse, ParseStream};
 use syn::{Attribute, Error, Expr, Ident, ItemStruct, LitStr, Path, Result, Token, Type};
 
-use crate::syntax::{head, plain, take_attr, take_name};
+use xopt_format::{Arity, FieldRef, Slot};
+
+use crate::syntax::{head, optional, plain, take_attr, take_name, variant};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Arity {
-    One,
-    Optional,
-    Many,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Presence {
+pub(crate) enum Presence {
     Required,
     Optional,
     Defaulted,
     Flag,
 }
 
-pub(super) enum Role {
+impl Presence {
+    pub(crate) fn declared(self) -> xopt_format::Presence {
+        match self {
+            Presence::Required => xopt_format::Presence::Required,
+            Presence::Optional | Presence::Flag => xopt_format::Presence::Optional,
+            Presence::Defaulted => xopt_format::Presence::Implied,
+        }
+    }
+}
+
+pub(crate) enum Role {
     Operand(Type),
     Result(Type),
     Prop(Type, Presence),
@@ -31,28 +36,28 @@ pub(super) enum Role {
 }
 
 /// `#[ty(function(source), "message")]`
-pub(super) struct TypeRule {
-    pub(super) function: Option<Path>,
-    pub(super) source: Ident,
-    pub(super) message: Option<LitStr>,
+pub(crate) struct TypeRule {
+    pub(crate) function: Option<Path>,
+    pub(crate) source: Ident,
+    pub(crate) message: Option<LitStr>,
 }
 
-pub(super) struct Field {
-    pub(super) ident: Ident,
+pub(crate) struct Field {
+    pub(crate) ident: Ident,
     /// Its name in MLIR.
-    pub(super) name: String,
-    pub(super) docs: Vec<Attribute>,
-    pub(super) role: Role,
-    pub(super) arity: Arity,
+    pub(crate) name: String,
+    docs: Vec<Attribute>,
+    pub(crate) role: Role,
+    pub(crate) arity: Arity,
     /// Its number among the fields of its role.
-    pub(super) index: usize,
-    pub(super) default: Option<Expr>,
-    pub(super) ty: Option<TypeRule>,
-    pub(super) effects: Vec<TokenStream>,
-    pub(super) is_arithmetic: bool,
+    pub(crate) index: usize,
+    pub(crate) default: Option<Expr>,
+    pub(crate) ty: Option<TypeRule>,
+    pub(crate) effects: Vec<TokenStream>,
+    pub(crate) is_arithmetic: bool,
 }
 
-pub(super) struct Fields(pub(super) Vec<Field>);
+pub(crate) struct Fields(pub(crate) Vec<Field>);
 
 impl Parse for TypeRule {
     fn parse(input: ParseStream) -> Result<TypeRule> {
@@ -71,7 +76,7 @@ impl Parse for TypeRule {
 
 impl TypeRule {
     /// A closure from the source's type to an `Option` of this field's.
-    pub(super) fn function(&self) -> TokenStream {
+    pub(crate) fn function(&self) -> TokenStream {
         match &self.function {
             Some(function) => {
                 quote!(|ty: __xopt::Type| Option::<__xopt::Type>::from(#function(ty)))
@@ -120,13 +125,13 @@ fn classify(ty: &Type) -> Result<(Role, Arity)> {
 }
 
 impl Fields {
-    pub(super) fn new(item: &ItemStruct) -> Result<Fields> {
+    pub(crate) fn new(item: &ItemStruct) -> Result<Fields> {
         let mut fields: Vec<Field> = Vec::new();
         for field in &item.fields {
             let ident = field
                 .ident
                 .clone()
-                .ok_or_else(|| Error::new_spanned(field, "an op's fields need names"))?;
+                .ok_or_else(|| Error::new_spanned(field, "fields need names"))?;
             let (role, arity) = classify(&field.ty)?;
             let mut attrs = field.attrs.clone();
             let effects = [
@@ -169,7 +174,7 @@ impl Fields {
     }
 
     /// The operand, result or attribute of this name.
-    pub(super) fn named(&self, name: &Ident) -> Result<&Field> {
+    pub(crate) fn named(&self, name: &Ident) -> Result<&Field> {
         let has_type =
             |field: &&Field| !matches!(field.role, Role::Region { .. } | Role::Successor);
         let found = self.0.iter().filter(has_type).find(|field| field.ident == *name);
@@ -181,8 +186,21 @@ impl Fields {
         })
     }
 
+    /// The field that a format means.
+    pub(crate) fn at(&self, slot: Slot) -> &Field {
+        let is_meant = |field: &&Field| match (&field.role, slot) {
+            (Role::Operand(_), Slot::Operands(index) | Slot::Types(FieldRef::Operand(index)))
+            | (Role::Result(_), Slot::Types(FieldRef::Result(index)))
+            | (Role::Prop(..), Slot::Prop(index))
+            | (Role::Region { .. }, Slot::Regions(index))
+            | (Role::Successor, Slot::Successors(index)) => field.index == index,
+            _ => false,
+        };
+        self.0.iter().find(is_meant).expect("the format was compiled against these fields")
+    }
+
     /// Whether the op must record the size of each operand group.
-    pub(super) fn is_segmented(&self) -> bool {
+    pub(crate) fn is_segmented(&self) -> bool {
         self.0
             .iter()
             .filter(|it| matches!(it.role, Role::Operand(_)) && it.arity != Arity::One)
@@ -191,7 +209,7 @@ impl Fields {
     }
 
     /// The fields of the same role as `field`.
-    pub(super) fn peers<'a>(&'a self, field: &'a Field) -> impl Iterator<Item = &'a Field> {
+    pub(crate) fn peers<'a>(&'a self, field: &'a Field) -> impl Iterator<Item = &'a Field> {
         self.0
             .iter()
             .filter(|it| std::mem::discriminant(&it.role) == std::mem::discriminant(&field.role))
@@ -199,12 +217,85 @@ impl Fields {
 }
 
 impl Field {
-    pub(super) fn reference(&self) -> TokenStream {
-        let index = self.index;
+    pub(crate) fn field_ref(&self) -> FieldRef {
         match self.role {
-            Role::Operand(_) => quote!(__xopt::FieldRef::Operand(#index)),
-            Role::Result(_) => quote!(__xopt::FieldRef::Result(#index)),
-            _ => quote!(__xopt::FieldRef::Prop(#index)),
+            Role::Operand(_) => FieldRef::Operand(self.index),
+            Role::Result(_) => FieldRef::Result(self.index),
+            _ => FieldRef::Prop(self.index),
         }
+    }
+
+    pub(crate) fn reference(&self) -> TokenStream {
+        let variant = variant(self.field_ref());
+        quote!(__xopt::FieldRef::#variant)
+    }
+
+    /// An optional body is one region, which may have no block.
+    pub(crate) fn declared_arity(&self) -> Arity {
+        match (&self.role, self.arity) {
+            (Role::Region { .. }, Arity::Optional) => Arity::One,
+            (_, arity) => arity,
+        }
+    }
+
+    /// The doc comment of its accessor.
+    pub(crate) fn docs(&self) -> TokenStream {
+        let docs = &self.docs;
+        let fallback = format!("Its `{}`.", self.name);
+        if docs.is_empty() { quote!(#[doc = #fallback]) } else { quote!(#(#docs)*) }
+    }
+
+    fn property(&self) -> (TokenStream, Presence) {
+        let Role::Prop(ty, presence) = &self.role else { unreachable!("it is no attribute") };
+        (quote!(<#ty as __xopt::Property>), *presence)
+    }
+
+    /// The Rust type of an attribute's value.
+    pub(crate) fn value_type(&self, lifetime: TokenStream) -> TokenStream {
+        match self.property() {
+            (_, Presence::Flag) => quote!(bool),
+            (property, Presence::Optional) => quote!(Option<#property::Value<#lifetime>>),
+            (property, _) => quote!(#property::Value<#lifetime>),
+        }
+    }
+
+    /// From an `Option<Attr>` to that value.
+    pub(crate) fn value_of(&self, attr: TokenStream) -> TokenStream {
+        let fault = format!("`{}` is of the wrong form", self.name);
+        match self.property() {
+            (_, Presence::Flag) => quote!(#attr.is_some()),
+            (property, Presence::Optional) => quote!(#attr.and_then(#property::from_attr)),
+            (property, _) => quote!(#attr.and_then(#property::from_attr).expect(#fault)),
+        }
+    }
+
+    /// From that value to an `Option<Attr>`.
+    pub(crate) fn attr_of(&self, value: TokenStream) -> TokenStream {
+        match self.property() {
+            (_, Presence::Flag) => quote!(bool::then_some(#value, __xopt::Attr::UNIT)),
+            (property, Presence::Optional) => quote!(Option::map(#value, #property::to_attr)),
+            (property, _) => quote!(Some(#property::to_attr(#value))),
+        }
+    }
+
+    /// An attribute's entry in its definition.
+    pub(crate) fn prop_entry(&self) -> TokenStream {
+        let Field { ident, name, default, .. } = self;
+        let Role::Prop(ty, presence) = &self.role else { unreachable!("it is no attribute") };
+        let fallback = (*presence == Presence::Defaulted).then(|| quote!(Default::default()));
+        let default = default.as_ref().map(|value| quote!(#value)).or(fallback);
+        let default =
+            optional(default.map(|value| quote!(&|| <#ty as __xopt::Property>::to_attr(#value))));
+        let presence = variant(presence.declared());
+        let flag = Ident::new(&plain(ident).to_uppercase(), ident.span());
+        let flag =
+            self.is_arithmetic.then(|| quote!(prop.arith_flags = __xopt::ArithFlags::#flag;));
+        quote!({
+            let property = __xopt::PropertyDef::of::<#ty>();
+            let mut prop = __xopt::PropField::new(#name, __xopt::Presence::#presence, property);
+            prop.default = #default;
+            #flag
+            prop
+        })
     }
 }
