@@ -75,7 +75,12 @@ impl xopt_ir::Call for Call {
 }
 
 /// Calls a value of function type: `%r = func.call_indirect %f(%x) : (i32) -> i32`.
-#[op(name = "func.call_indirect", parse = parse_indirect, print = print_indirect, verify = verify_indirect)]
+#[op(
+    name = "func.call_indirect",
+    format = "$callee `(` $callee_operands `)` attr-dict
+        `:` custom<Signature>(type($callee), type($callee_operands), type($results))",
+    verify = verify_indirect
+)]
 pub struct CallIndirect {
     callee: Operand<AnyFunction>,
     callee_operands: Operands<AnyType>,
@@ -84,19 +89,18 @@ pub struct CallIndirect {
     results: Outputs<AnyType>,
 }
 
-fn parse_indirect(p: &mut Parser, op: &mut OpState) -> Result {
-    let callee = p.value()?;
-    let arguments = p.value_list("(", ")")?;
-    p.attr_dict(op)?;
-    p.expect(":")?;
-    let (inputs, results) = p.signature()?;
-    p.operands(op, &[callee], Type::function(inputs, results))?;
-    p.typed_operands(op.results(results), &arguments, inputs)
-}
+/// The callee's type, which gives those of the arguments and the results too.
+struct Signature;
 
-fn print_indirect(op: CallIndirect, ir: &Ir, p: &mut Printer) {
-    p.text(" ").value(op.callee(ir)).text("(").values(&op.callee_operands(ir)).text(")");
-    p.attr_dict(op, &[]).text(" : ").ty(ir.ty(op.callee(ir)));
+impl Signature {
+    fn parse(p: &mut Parser) -> Result<(Type, &'static [Type], &'static [Type])> {
+        let (inputs, results) = p.signature()?;
+        Ok((Type::function(inputs, results), inputs, results))
+    }
+
+    fn print(p: &mut Printer, callee: Type, _: &[Type], _: &[Type]) {
+        p.ty(callee);
+    }
 }
 
 fn verify_indirect(op: CallIndirect, ir: &Ir) -> Result {

@@ -3,7 +3,6 @@
 use xopt_arith::AtomicRmwKind;
 use xopt_ir::prelude::*;
 
-use crate::parse_memref_type;
 use crate::properties::{plain_error, require};
 
 fn is_number(ty: Type) -> bool {
@@ -51,8 +50,7 @@ fn verify_rmw(op: AtomicRmw, ir: &Ir) -> Result {
 #[op(
     name = "memref.generic_atomic_rmw",
     terminator = AtomicYield,
-    parse = parse_generic,
-    print = print_generic,
+    format = "$memref `[` $indices `]` `:` type($memref) $atomic_body attr-dict",
     verify = verify_generic
 )]
 pub struct GenericAtomicRmw {
@@ -63,22 +61,6 @@ pub struct GenericAtomicRmw {
     #[ty(Type::element(memref), "result type matches element type of memref")]
     result: Output<Number>,
     atomic_body: Region,
-}
-
-fn parse_generic(p: &mut Parser, op: &mut OpState) -> Result {
-    let memref = p.value()?;
-    let indices = p.value_list("[", "]")?;
-    p.expect(":")?;
-    let ty = parse_memref_type(p)?;
-    p.operands(op, &[memref], ty)?;
-    p.operands(op, &indices, Type::INDEX)?;
-    p.region(op.results(&[ty.element()]), &[])?;
-    p.attr_dict(op)
-}
-
-fn print_generic(op: GenericAtomicRmw, ir: &Ir, p: &mut Printer) {
-    p.text(" ").value(op.memref(ir)).text("[").values(&op.indices(ir)).text("] : ");
-    p.ty(ir.ty(op.memref(ir))).text(" ").region(op.atomic_body(ir), Show::All).attr_dict(op, &[]);
 }
 
 fn verify_generic(op: GenericAtomicRmw, ir: &Ir) -> Result {

@@ -189,8 +189,7 @@ fn repeated_assumption(op: AssumeAlignment, f: &Folder) -> Option<Fold> {
 #[op(
     name = "memref.distinct_objects",
     traits(Pure),
-    parse = parse_distinct,
-    print = print_distinct,
+    format = "$operands attr-dict `:` custom<SameTypes>(type($operands), type($results))",
     verify = verify_distinct
 )]
 pub struct DistinctObjects {
@@ -198,16 +197,17 @@ pub struct DistinctObjects {
     results: Outputs<AnyMemRef>,
 }
 
-fn parse_distinct(p: &mut Parser, op: &mut OpState) -> Result {
-    let names = p.values()?;
-    p.attr_dict(op)?;
-    let types = p.colon_types()?;
-    p.typed_operands(op.results(&types), &names, &types)
-}
+/// One list for both operands and results.
+struct SameTypes;
 
-fn print_distinct(op: DistinctObjects, ir: &Ir, p: &mut Printer) {
-    let operands = op.operands(ir);
-    p.text(" ").values(&operands).attr_dict(op, &[]).text(" : ").types_of(&operands);
+impl SameTypes {
+    fn parse(p: &mut Parser) -> Result<(Types, Types)> {
+        p.types().map(|types| (types.clone(), types))
+    }
+
+    fn print(p: &mut Printer, types: &[Type], _: &[Type]) {
+        p.types(types);
+    }
 }
 
 fn verify_distinct(op: DistinctObjects, ir: &Ir) -> Result {

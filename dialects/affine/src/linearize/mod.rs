@@ -92,8 +92,9 @@ impl Property for Disjoint {
 #[op(
     name = "affine.linearize_index",
     traits(Pure),
-    parse = parse_linearize,
-    print = print_linearize,
+    format = "(custom<DisjointKeyword>($disjoint)^)? ` ` `[` $multi_index `]` `by`
+        custom<DynamicIndexList>($dynamic_basis, $static_basis, Paren)
+        attr-dict `:` type($linear_index)",
     verify = verify_linearize
 )]
 pub struct LinearizeIndex {
@@ -112,27 +113,17 @@ impl LinearizeIndex {
     }
 }
 
-fn parse_linearize(p: &mut Parser, op: &mut OpState) -> Result {
-    op.attr("disjoint", Disjoint::to_attr(p.eat("disjoint")));
-    let digits = p.value_list("[", "]")?;
-    p.expect("by")?;
-    let (values, constants) = p.index_list("(", ")")?;
-    p.attr_dict(op.attr("static_basis", I64Array::to_attr(&constants)))?;
-    let loc = p.loc();
-    let ty = p.colon_type()?;
-    if ty != Type::INDEX {
-        let text =
-            format!("invalid kind of type specified: expected builtin.index, but found '{ty}'");
-        return Err(p.error_at(loc, text));
-    }
-    p.operands(op.results(&[ty]), &digits, ty)?;
-    p.operands(op, &values, ty)
-}
+/// It is no `Flag`, since the generic form writes its absence as `false`.
+struct DisjointKeyword;
 
-fn print_linearize(op: LinearizeIndex, ir: &Ir, p: &mut Printer) {
-    p.text(if op.disjoint(ir) { " disjoint [" } else { " [" }).values(&op.multi_index(ir));
-    p.text("] by (").index_list(&op.dynamic_basis(ir), op.static_basis(ir)).text(")");
-    p.attr_dict(op, &["static_basis", "disjoint"]).text(" : index");
+impl DisjointKeyword {
+    fn parse(p: &mut Parser) -> Result<bool> {
+        Ok(p.eat("disjoint"))
+    }
+
+    fn print(p: &mut Printer, _: bool) {
+        p.text("disjoint");
+    }
 }
 
 fn verify_linearize(op: LinearizeIndex, ir: &Ir) -> Result {
