@@ -11,7 +11,7 @@ use regex_lite::Regex;
 const LAYERS: [&str; 7] =
     ["examples", "tools", "crates/xopt", "crates/opt", "crates/backend", "dialects", "crates/core"];
 
-const EXAMPLES: [&str; 1] = ["dialects/fixed"];
+const EXAMPLES: [&str; 2] = ["dialects/array", "dialects/fixed"];
 
 struct Package {
     folder: PathBuf,

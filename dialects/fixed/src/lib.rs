@@ -16,7 +16,7 @@
 //! ```
 
 use xopt::prelude::*;
-use xopt::{arith, scf};
+use xopt::{affine, arith};
 
 dialect!(name = "fixed");
 
@@ -51,14 +51,12 @@ impl Round {
         Int::new(to.width(), (wide + self.bias(dropped)) >> dropped)
     }
 
-    /// Builds what [`Round::apply`] makes of the product of two `i64`.
-    fn build(self, ir: &mut Ir, [x, y]: [Value; 2], dropped: u32, to: Q) -> arith::TruncI {
-        let wide = arith::MulI::build(ir, x, y);
-        let bias = arith::constant(ir, Type::I64, self.bias(dropped));
-        let dropped = arith::constant(ir, Type::I64, dropped.into());
-        let biased = arith::AddI::build(ir, wide, bias);
-        let shifted = arith::ShRSI::build(ir, biased, dropped);
-        arith::TruncI::build(ir, shifted, Type::int(to.width()))
+    /// Builds what [`Round::apply`] makes of a product.
+    fn build(self, ir: &mut Ir, factors: [Value; 2], dropped: u32, to: Q) -> Value {
+        let b = arith::Builder::new(ir);
+        let [x, y] = factors.map(|it| b.cast(it, Type::I64, Sign::Signed));
+        let shifted = b.shr(b.add(b.mul(x, y), self.bias(dropped)), dropped as i64, Sign::Signed);
+        b.cast(shifted, Type::int(to.width()), Sign::Signed)
     }
 }
 
@@ -79,7 +77,7 @@ pub struct Constant {
     name = "fixed.add",
     traits(Pure, Commutative, SameOperandsAndResultType),
     format = "$lhs `,` $rhs attr-dict `:` type($result)",
-    eval = Int::wrapping_add
+    computes = Operator::Add
 )]
 pub struct Add {
     lhs: Operand<Q>,
@@ -141,10 +139,10 @@ pub struct Next {
 }
 
 fn verify_iterate(op: Iterate, ir: &Ir) -> Result {
-    let body = op.body(ir);
     let ty = ir.ty(op.result(ir));
-    let next = ir.last_op(body).filter(|&it| ir.is::<Next>(it)).map(|it| ir.operand_types(it));
-    let fits = ir.types_of(ir.args(body))[..] == [ty] && next.as_deref() == Some(&[ty]);
+    let next = ir.last_op(op.body(ir)).and_then(|it| ir.cast::<Next>(it));
+    let gives = next.is_some_and(|next| ir.ty(next.value(ir)) == ty);
+    let fits = gives && ir.types_of(ir.args(op.body(ir)))[..] == [ty];
     ensure!(ir, op, fits, "needs a body that takes a '{ty}' and ends in 'fixed.next' of one");
     Ok(())
 }
@@ -175,38 +173,32 @@ fn double_by_adding(op: Mul, ir: &mut Ir) -> Option<Rewritten> {
 fn skip_exact_cast(op: Cast, ir: &mut Ir) -> Option<Rewritten> {
     let source = ir.defined_by::<Cast>(op.input(ir))?.input(ir);
     let [from, via] = [source, op.input(ir)].map(|it| Q::at(ir, it));
-    let more_fraction = via.fraction().checked_sub(from.fraction())?;
-    (via.width() >= from.width() + more_fraction)
-        .then(|| op.set_input(ir, source))
-        .map(|_| Rewritten)
+    let is_exact = via.width() >= from.width() + via.fraction().checked_sub(from.fraction())?;
+    is_exact.then(|| op.set_input(ir, source)).map(|_| Rewritten)
 }
 
 /// Replaces fixed-point numbers by integers.
-#[pass(name = "convert-fixed-to-arith", consumes("fixed"), produces("arith", "scf"))]
+#[pass(name = "convert-fixed-to-arith", consumes("fixed"), produces("affine", "arith"))]
 fn convert_to_arith(_: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
-    let widen = |ir: &mut Ir, x: Value| arith::ExtSI::build(ir, x, Type::I64).result(ir);
     Conversion::of(&["fixed"])
         .map_type(|ty| Q::of(ty).map(|_| ty.repr()))
         .rule(|op: Constant, ir, _| Ok(arith::Constant::build(ir, op.bits(ir))))
         .rename::<Add, arith::AddI>()
         .rule(|op: Mul, ir, cx| {
-            let factors = cx.operands(ir).map(|it| widen(ir, it));
+            let factors = cx.operands(ir);
             let to = Q::at(ir, op.result(ir));
             Ok(op.round(ir).build(ir, factors, to.fraction(), to))
         })
         .rule(|op: Cast, ir, cx| {
             let (from, to) = (Q::at(ir, op.input(ir)), Q::at(ir, op.result(ir)));
-            let [x] = cx.operands(ir).map(|it| widen(ir, it));
+            let [x] = cx.operands(ir);
             let scale = arith::constant(ir, Type::I64, 1 << to.fraction());
             Ok(op.round(ir).build(ir, [x, scale], from.fraction(), to))
         })
         .rule(|op: Iterate, ir, cx| {
-            let bounds = [0, op.count(ir).into(), 1].map(|it| arith::constant(ir, Type::INDEX, it));
-            let [lower, upper, step] = bounds;
             let start = cx.operands::<1>(ir);
-            Ok(scf::For::build(ir, lower, upper, step, &start, |ir, _, x| {
-                cx.inline(ir, op.body(ir), x)
-            }))
+            let body = |ir: &mut Ir, _, x: &[Value]| cx.inline(ir, op.body(ir), x);
+            Ok(affine::For::build(ir, 0, i64::from(op.count(ir)), 1, &start, body))
         })
         .full(ir)
 }
