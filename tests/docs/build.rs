@@ -10,6 +10,8 @@ const PAGES: &[&str] = &[
     "passes",
     "analyses",
     "conversion",
+    "syntax",
+    "modules",
     "library",
     "running",
     "loops",

@@ -8,9 +8,28 @@ macro_rules! pages {
     )*};
 }
 
-pages!(tutorial, patterns, passes, analyses, conversion, library, running, loops, scev);
+pages!(
+    tutorial, patterns, passes, analyses, conversion, syntax, modules, library, running, loops,
+    scev
+);
+
+/// The array language's page has no code of its own: it quotes the example, which has its tests.
+fn check_quotations() -> std::io::Result<()> {
+    let root = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
+    let mut example = std::fs::read_to_string(root.join("dialects/array/tests/fit.arr"))?;
+    for file in std::fs::read_dir(root.join("dialects/array/src"))? {
+        example += &std::fs::read_to_string(file?.path())?;
+    }
+    let page = std::fs::read_to_string(root.join("docs/array.md"))?;
+    for block in page.split("\n```").skip(1).step_by(2) {
+        let (language, code) = block.split_once('\n').unwrap_or_default();
+        assert!(language == "text" || example.contains(code), "the example has no:\n{code}");
+    }
+    Ok(())
+}
 
 fn main() -> std::process::ExitCode {
+    check_quotations().expect("the array page and its example should be readable");
     library::build_and_run().expect("the library page's example should run");
     assert!(loops::are_independent().expect("the loops page's example should run"));
     xopt::test::run_folder(concat!(env!("OUT_DIR"), "/files"))
