@@ -26,11 +26,12 @@ use xopt_poly as _;
 pub use xopt_scev as scev;
 #[cfg(feature = "test")]
 pub use xopt_test as test;
+#[cfg(feature = "views")]
+use xopt_views as _;
 pub use {
     xopt_affine as affine, xopt_arith as arith, xopt_cf as cf, xopt_driver as driver,
     xopt_func as func, xopt_index as index, xopt_ir as ir, xopt_llvm as llvm, xopt_math as math,
     xopt_memref as memref, xopt_pass as pass, xopt_scf as scf, xopt_ub as ub,
-    xopt_vector as vector,
 };
 #[cfg(feature = "stmt")]
 pub use {xopt_facts as facts, xopt_stmt as stmt};
@@ -41,6 +42,13 @@ pub use {xopt_loops as loops, xopt_presburger as presburger};
 pub mod interp {
     pub use xopt_check::*;
     pub use xopt_interp::*;
+}
+
+/// The `vector` dialect. Most of its ops on several dimensions need the feature `vector-nd`.
+pub mod vector {
+    pub use xopt_vector::*;
+    #[cfg(feature = "vector-nd")]
+    pub use xopt_vector_nd::*;
 }
 
 /// All that dialects and passes usually need. The macros rely on it being imported.

@@ -23,6 +23,7 @@ mod linearize;
 mod lower;
 mod parallel;
 mod ranges;
+mod redirect;
 mod repair;
 mod simplify;
 mod validity;

@@ -10,17 +10,18 @@ use Sign::{Signed, Unsigned};
 /// Ops of two integers that share a format, and perhaps one attribute.
 macro_rules! binary_ops {
     ($format:literal $attribute:tt
-     $($(#[$doc:meta])* $op:ident = $name:literal, $traits:tt, $operator:expr;)*) => {
-        $(binary_ops!(@one $(#[$doc])* $op $name $traits $format $attribute $operator);)*
+     $($(#[$doc:meta])* $op:ident = $name:literal, $traits:tt, $operator:expr $(, $namer:ident)?;)*) => {
+        $(binary_ops!(@one $(#[$doc])* $op $name $traits $format $attribute $operator $(, $namer)?);)*
     };
     (@one $(#[$doc:meta])* $op:ident $name:literal [$($trait:ident),*] $format:literal
-     { $($attribute:tt)* } $operator:expr) => {
+     { $($attribute:tt)* } $operator:expr $(, $namer:ident)?) => {
         $(#[$doc])*
         #[op(
             name = $name,
             traits(SameOperandsAndResultType, Elementwise, $($trait),*),
             format = $format,
             computes = $operator
+            $(, result_name = |op: $op, ir, _| $namer(op, ir))?
         )]
         pub struct $op {
             lhs: Operand<IntLike>,
@@ -42,9 +43,18 @@ binary_ops! {
     /// Integer subtraction.
     SubI = "arith.subi", [Pure], Sub;
     /// Integer multiplication.
-    MulI = "arith.muli", [Pure, Commutative], Mul;
+    MulI = "arith.muli", [Pure, Commutative], Mul, vscale_multiple;
     /// A shift to the left. A count of the width or more gives poison.
     ShLI = "arith.shli", [Pure], Shl;
+}
+
+/// `vscale` times 4 prints as `%c4_vscale`.
+fn vscale_multiple(op: MulI, ir: &Ir) -> Option<String> {
+    let name = |scale, factor| {
+        let is_scale = ir.name(ir.defining_op(scale)?).as_str() == "vector.vscale";
+        if is_scale { Some(format!("c{}_vscale", ir.const_i64(factor)?)) } else { None }
+    };
+    name(op.lhs(ir), op.rhs(ir)).or_else(|| name(op.rhs(ir), op.lhs(ir)))
 }
 
 binary_ops! {

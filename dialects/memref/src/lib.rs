@@ -26,6 +26,7 @@ mod layout;
 mod metadata;
 mod promote;
 mod properties;
+mod redirect;
 mod regroup;
 mod reinterpret;
 mod scope;
@@ -42,6 +43,7 @@ pub use metadata::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Ra
 pub use properties::Alignment;
 #[doc(hidden)]
 pub use properties::{Locality, PrefetchHint, parse_memref_type};
+pub use redirect::{Redirect, Viewed};
 pub use regroup::{CollapseShape, ExpandShape, Reassociation};
 pub use reinterpret::{ReinterpretCast, Reshape, Transpose, View};
 pub use scope::{AllocaScope, AllocaScopeReturn};

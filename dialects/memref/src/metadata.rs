@@ -196,17 +196,27 @@ pub(crate) fn static_metadata(ty: Type) -> Option<Vec<i64>> {
     Some([&[layout.offset], ty.shape()?, &layout.strides].concat())
 }
 
+impl ExtractStridedMetadata {
+    /// Gives the users of each number that the type states a constant, and says if there were any.
+    pub fn replace_stated(self, ir: &mut Ir) -> bool {
+        let revision = ir.revision();
+        let stated = static_metadata(ir.ty(self.source(ir))).unwrap_or_default();
+        for (result, known) in ir.results(self).skip(1).zip(stated) {
+            if known != DYNAMIC && ir.is_used(result) {
+                let constant = xopt_arith::index(ir, known);
+                ir.replace_all_uses(result, constant);
+            }
+        }
+        ir.revision() != revision
+    }
+}
+
 /// What the type states is constant. After that, a cast has nothing more to tell.
 #[pattern(canonicalize)]
 fn known_metadata(op: ExtractStridedMetadata, ir: &mut Ir) -> Option<Rewritten> {
     let source = op.source(ir);
     let revision = ir.revision();
-    for (result, known) in ir.results(op).skip(1).zip(static_metadata(ir.ty(source))?) {
-        if known != DYNAMIC && ir.is_used(result) {
-            let constant = xopt_arith::index(ir, known);
-            ir.replace_all_uses(result, constant);
-        }
-    }
+    op.replace_stated(ir);
     if let Some(source) = uncast(ir, source).filter(|&it| ir.ty(it).strides().is_some()) {
         op.set_source(ir, source);
     }

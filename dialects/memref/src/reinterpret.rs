@@ -86,11 +86,21 @@ fn reinterpret_view(op: ReinterpretCast, f: &Folder) -> Option<Fold> {
         let at_origin = |it: SubView| it.static_offsets(f).iter().all(|&offset| offset == 0);
         let keeps_buffer = f.is::<ReinterpretCast>(view)
             || f.is::<Cast>(view)
-            || f.is::<ExtractStridedMetadata>(view)
             || f.cast(view).is_some_and(at_origin);
         keeps_buffer.then(|| f.operand(view, 0))
     })?;
     Some(Update::new().operand(0, first).into())
+}
+
+/// This is no fold, so that `--expand-strided-metadata` can leave views of buffers.
+#[pattern(canonicalize)]
+fn reinterpret_buffer(op: ReinterpretCast, ir: &mut Ir) -> Option<Rewritten> {
+    let whole = ir.defined_by::<ExtractStridedMetadata>(op.source(ir))?.source(ir);
+    if whole == op.source(ir) || whole == op.result(ir) {
+        return None;
+    }
+    op.set_source(ir, whole);
+    Some(Rewritten)
 }
 
 /// Putting a memref together from its own parts is at most a cast.

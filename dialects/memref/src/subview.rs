@@ -126,7 +126,7 @@ impl Slice {
     }
 
     /// How the constants of this slice reach past a shape, if they do.
-    fn overrun(&self, shape: &[i64]) -> Option<String> {
+    pub fn overrun(&self, shape: &[i64]) -> Option<String> {
         shape.iter().enumerate().filter(|it| *it.1 != DYNAMIC).find_map(|(dim, &limit)| {
             let Mixed::Constant(start) = self.offsets[dim] else { return None };
             if start >= limit {

@@ -67,3 +67,8 @@ fn verify_create(op: CreateMask, ir: &Ir) -> Result {
     ensure!(ir, op, given == rank.max(1), "must specify {wanted}");
     Ok(())
 }
+
+/// Whether an op stands in a `vector.mask`, where it must stay alone and keep its result.
+pub fn is_masked(ir: &Ir, op: Op) -> bool {
+    ir.parent_op(op).is_some_and(|parent| ir.has_trait(parent, Trait::Predicates))
+}

@@ -3,7 +3,7 @@
 use xopt_ir::prelude::*;
 use xopt_memref::Alignment;
 
-use crate::types::{IntVector, Mask, RankedTensor, TensorOrMemRef, VectorWithDims};
+use crate::types::{BoolLanes, IntVector, RankedTensor, TensorOrMemRef, VectorWithDims};
 
 /// Reads a vector: `%v = vector.load %m[%i] : memref<?xf32>, vector<4xf32>`.
 #[op(
@@ -54,7 +54,7 @@ pub struct MaskedLoad {
     #[reads]
     base: Operand<AnyMemRef>,
     indices: Operands<Index>,
-    mask: Operand<Mask>,
+    mask: Operand<BoolLanes>,
     pass_thru: Operand<VectorWithDims>,
     alignment: Option<Alignment>,
     result: Output<VectorWithDims>,
@@ -77,7 +77,7 @@ pub struct MaskedStore {
     #[writes]
     base: Operand<AnyMemRef>,
     indices: Operands<Index>,
-    mask: Operand<Mask>,
+    mask: Operand<BoolLanes>,
     #[name = "valueToStore"]
     value: Operand<VectorWithDims>,
     alignment: Option<Alignment>,
@@ -101,7 +101,7 @@ pub struct Gather {
     base: Operand<TensorOrMemRef>,
     offsets: Operands<Index>,
     indices: Operand<IntVector>,
-    mask: Operand<Mask>,
+    mask: Operand<BoolLanes>,
     pass_thru: Operand<VectorWithDims>,
     alignment: Option<Alignment>,
     result: Output<VectorWithDims>,
@@ -127,7 +127,7 @@ pub struct Scatter {
     base: Operand<TensorOrMemRef>,
     offsets: Operands<Index>,
     indices: Operand<IntVector>,
-    mask: Operand<Mask>,
+    mask: Operand<BoolLanes>,
     #[name = "valueToStore"]
     value: Operand<VectorWithDims>,
     alignment: Option<Alignment>,
@@ -142,12 +142,19 @@ fn verify_scatter(op: Scatter, ir: &Ir) -> Result {
 }
 
 /// Whether the last dimension of a memref is known to have no gaps.
-pub(crate) fn has_unit_stride(memref: Type) -> bool {
+pub fn has_unit_stride(memref: Type) -> bool {
     memref.strides().is_some_and(|layout| layout.strides.last().is_none_or(|&step| step == 1))
 }
 
+/// Whether a plain load or store can move this vector.
+pub fn is_contiguous(ir: &Ir, base: Value, vector: Value) -> bool {
+    let base = ir.ty(base);
+    base.is_memref() && base.rank() >= ir.ty(vector).rank() && has_unit_stride(base)
+}
+
 /// The rules that loads and stores share.
-struct Access<'a> {
+#[derive(Debug)]
+pub struct Access<'a> {
     op: Op,
     ir: &'a Ir,
     base: Type,
@@ -157,7 +164,14 @@ struct Access<'a> {
 }
 
 impl<'a> Access<'a> {
-    fn new(op: impl Into<Op>, ir: &'a Ir, base: Value, vector: Value, role: &'static str) -> Self {
+    /// Those of an op that moves `vector` to or from `base`.
+    pub fn new(
+        op: impl Into<Op>,
+        ir: &'a Ir,
+        base: Value,
+        vector: Value,
+        role: &'static str,
+    ) -> Self {
         Access { op: op.into(), ir, base: ir.ty(base), vector: ir.ty(vector), role }
     }
 
@@ -178,7 +192,8 @@ impl<'a> Access<'a> {
         self.subscripts(indices)
     }
 
-    fn elements(&self, indices: &[Value]) -> Result {
+    /// The base has the vector's elements, and a dimension for each subscript.
+    pub fn elements(&self, indices: &[Value]) -> Result {
         let &Access { op, ir, base, vector, role } = self;
         let is_ranked = base.rank().is_some();
         ensure!(ir, op, is_ranked, "requires base to be a memref or ranked tensor type");
@@ -193,14 +208,16 @@ impl<'a> Access<'a> {
         Ok(())
     }
 
-    fn lanes(&self, other: Value, name: &str, noun: &str) -> Result {
+    /// Another operand has the vector's shape.
+    pub fn lanes(&self, other: Value, name: &str, noun: &str) -> Result {
         let &Access { op, ir, vector, role, .. } = self;
         let agree = ir.ty(other).dims() == vector.dims();
         ensure!(ir, op, agree, "expected {role} {noun} to match {name} {noun}");
         Ok(())
     }
 
-    fn pass_thru(&self, value: Value) -> Result {
+    /// Another operand has the vector's type.
+    pub fn pass_thru(&self, value: Value) -> Result {
         let agree = self.ir.ty(value) == self.vector;
         ensure!(self.ir, self.op, agree, "expected pass_thru of same type as result type");
         Ok(())

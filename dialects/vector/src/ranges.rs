@@ -3,9 +3,9 @@
 use xopt_ir::prelude::*;
 use xopt_pass::{InferRanges, IntRange};
 
-use crate::{Broadcast, Extract, Insert, Step};
+use crate::{Broadcast, Extract, Insert, ShapeCast, Step};
 
-#[interface(ops(Broadcast, Extract))]
+#[interface(ops(Broadcast, Extract, ShapeCast))]
 impl InferRanges for _ {
     fn result_range(&self, _: &Ir, _: usize, operands: &[Option<IntRange>]) -> Option<IntRange> {
         operands[0].clone()

@@ -30,7 +30,7 @@ fn verify_broadcast(op: Broadcast, ir: &Ir) -> Result {
 }
 
 /// Why `from` cannot be broadcast to the vector type `to`, if it cannot.
-pub(crate) fn broadcast_fault(from: Type, to: Type) -> Option<String> {
+pub fn broadcast_fault(from: Type, to: Type) -> Option<String> {
     if !from.is_vector() {
         return (from != to.element()).then(|| "source type is not a vector".into());
     }

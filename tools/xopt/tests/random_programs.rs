@@ -10,6 +10,8 @@ mod kernels;
 mod kit;
 #[path = "random_programs/nests.rs"]
 mod nests;
+#[path = "random_programs/vectors.rs"]
+mod vectors;
 
 use std::collections::BTreeSet;
 
@@ -427,6 +429,7 @@ fn no_pass_changes_what_a_program_does() {
         fired.contains(name)
             || IDLE.contains(name)
             || nests::PASSES.iter().any(|pass| pass.0 == *name)
+            || vectors::PIPELINES.iter().any(|passes| passes.contains(name))
     };
     let idle = Vec::from_iter(Pass::all().iter().map(|pass| pass.name).filter(|it| !is_tested(it)));
     // Another choice of seeds may miss a rare one.

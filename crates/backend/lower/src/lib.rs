@@ -49,6 +49,16 @@ pub use layout::{byte_size, descriptor_parts, lane_bytes, storage_bytes};
 /// The dialects that this crate starts from. Other lowerings lead to them.
 const SOURCES: &[&str] = &["arith", "cf", "func", "math", "memref", "scf", "ub", "vector"];
 
+/// The part of `vector` that it takes.
+#[rustfmt::skip]
+const VECTOR_OPS: &[&str] = &[
+    "vector.broadcast", "vector.constant_mask", "vector.create_mask", "vector.extract",
+    "vector.fma", "vector.from_elements", "vector.gather", "vector.insert", "vector.load",
+    "vector.maskedload", "vector.maskedstore", "vector.print", "vector.reduction",
+    "vector.scatter", "vector.shape_cast", "vector.shuffle", "vector.step", "vector.store",
+    "vector.type_cast",
+];
+
 const CONVERSION: &str = "lower-to-native";
 
 /// Whether accesses are held to their bounds and to live buffers.
@@ -76,7 +86,11 @@ pub fn lower(ir: &mut Ir, bounds: Bounds) -> Result {
         }
     }
     let attached = AttachedRules::of(CONVERSION).into_iter().flat_map(|rules| rules.consumes);
-    lower_to(ir, &Vec::from_iter(SOURCES.iter().chain(attached).copied()))?;
+    let mut sources = Vec::from_iter(SOURCES.iter().chain(attached).copied());
+    lower_to(ir, &sources)?;
+    // Apart from the rest, so that an error names dialects and not all these ops.
+    sources.retain(|&source| source != "vector");
+    lower_to(ir, &[&sources, VECTOR_OPS].concat())?;
     layout::check_types(ir, bounds)?;
     if bounds == Bounds::Trusted {
         abi::check_attributes(ir)?;

@@ -21,6 +21,7 @@ pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
         .rule(extract_part)
         .rule(insert_part)
         .rule(shuffle_rows)
+        .rule(|op: vector::ShapeCast, ir, cx| Ok(cx.value(ir, op.source(ir))))
         .rule(|op: vector::FromElements, ir, cx| {
             let lanes = cx.values(ir, &op.elements(ir));
             Ok(gather(ir, &lanes))

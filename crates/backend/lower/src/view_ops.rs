@@ -46,6 +46,9 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             view.sizes = Mixed::join(shape, &op.sizes(ir)).to_vec();
             view.strides = packed_strides(ir, &view.sizes);
         }))
+        .rule(reshaping(bounds, |op: xopt_vector::TypeCast, ir, _, view| {
+            *view = View::whole(ir, ir.ty(op.result(ir)), [view.allocated, view.base]);
+        }))
         .rule(reshaping(bounds, |op: memref::Transpose, ir, _, view| {
             let order = op.permutation(ir).as_permutation().unwrap_or_default();
             let permuted = |list: &[Mixed]| order.iter().map(|&dim| list[dim]).collect();

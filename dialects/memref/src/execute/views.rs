@@ -221,6 +221,9 @@ impl Execute for ExtractStridedMetadata {
         let strides = source.strides.iter().zip(fixed).map(stated);
         let numbers =
             [source.offset].into_iter().chain(source.sizes.iter().copied()).chain(strides);
+        if source.element_count() == 0 && self.strides(ir).iter().any(|&it| ir.is_used(it)) {
+            m.unspecified("it takes the strides of an empty memref");
+        }
         let base = source.with_layout(0, Indices::new(), Indices::new());
         m.set_results(*self, std::iter::once(base.into()).chain(numbers.map(Datum::index)))
     }

@@ -8,7 +8,7 @@ use xopt_ir::prelude::*;
 use crate::types::subscripted;
 use crate::{
     Broadcast, ConstantMask, CreateMask, Extract, FromElements, Gather, Insert, Load, MaskedLoad,
-    MaskedStore, Reduction, Scatter, Shuffle, Step, Store,
+    MaskedStore, Reduction, Scatter, ShapeCast, Shuffle, Step, Store, TypeCast,
 };
 
 /// The subscripts of a lane, from the last dimension to the first.
@@ -84,12 +84,29 @@ impl Execute for Shuffle {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let (first, second, mask) = (self.v1(ir), self.v2(ir), self.mask(ir));
         let row_len = subscripted(ir.ty(self.result(ir)), 1).lane_count();
-        let first_len = m.charge_lanes(ir.ty(first))?;
+        let first_len = ir.ty(first).lane_count();
         m.set_lanes(self.result(ir), |m, lane| {
             let Ok(row) = usize::try_from(mask[lane / row_len]) else { return Ok(Scalar::Poison) };
             let at = row.saturating_mul(row_len).saturating_add(lane % row_len);
             if at < first_len { m.get(first).lane(at) } else { m.get(second).lane(at - first_len) }
         })
+    }
+}
+
+#[interface]
+impl Execute for ShapeCast {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        m.set(self.result(ir), m.get(self.source(ir)).clone())
+    }
+}
+
+#[interface]
+impl Execute for TypeCast {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let ty = ir.ty(self.result(ir));
+        let mut view = m.memref(self.memref(ir))?.reshaped(ty.dims().into());
+        view.element = ty.element();
+        m.set(self.result(ir), view)
     }
 }
 
@@ -238,13 +255,21 @@ impl Execute for MaskedStore {
     }
 }
 
-#[interface]
-impl Execute for Gather {
-    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+impl Gather {
+    /// Runs it with other lanes in place of its own mask.
+    #[doc(hidden)]
+    pub fn execute_with_mask(self, ir: &Ir, m: &mut Machine, mask: Datum) -> Result<(), Stop> {
         let start = self.offsets(ir);
         let distances = Some(self.indices(ir));
         let lanes = Masked::new(m, ir, self.base(ir), &start, self.mask(ir), distances)?;
-        lanes.load(m, self.pass_thru(ir), self.result(ir))
+        Masked { mask, ..lanes }.load(m, self.pass_thru(ir), self.result(ir))
+    }
+}
+
+#[interface]
+impl Execute for Gather {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        self.execute_with_mask(ir, m, m.get(self.mask(ir)).clone())
     }
 }
 

@@ -5,6 +5,7 @@ use xopt_ir::limits;
 use xopt_ir::prelude::*;
 
 use super::{covered, element, from_scalars, poison, read_at, repeated};
+use crate::masks::is_masked;
 use crate::shape::row_count;
 use crate::{Broadcast, Extract, FromElements, POISON_INDEX, Reduction, Shuffle};
 
@@ -97,6 +98,9 @@ fn shuffle_of_one_value(op: Shuffle, ir: &mut Ir) -> Option<Rewritten> {
 
 #[pattern(canonicalize)]
 fn reduction_of_one(op: Reduction, ir: &mut Ir) -> Option<Rewritten> {
+    if is_masked(ir, op.into()) {
+        return None;
+    }
     let vector = op.vector(ir);
     let ty = ir.ty(op.result(ir));
     let shape = ir.ty(vector);

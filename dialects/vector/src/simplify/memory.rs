@@ -4,7 +4,8 @@ use xopt_ir::prelude::*;
 use xopt_memref::uncast;
 
 use super::element;
-use crate::memory::has_unit_stride;
+use crate::masks::is_masked;
+use crate::memory::{has_unit_stride, is_contiguous};
 use crate::{Gather, Load, MaskedLoad, MaskedStore, Scatter, Step, Store};
 
 #[fold(ops(Load, Store, MaskedLoad, MaskedStore))]
@@ -19,12 +20,6 @@ fn access_through_cast(op: Op, f: &Folder) -> Option<Fold> {
 /// Whether a mask is set, if it is the same in every lane.
 fn uniform(ir: &Ir, mask: Value) -> Option<bool> {
     ir.const_int(mask).map(|bit| bit.is_one())
-}
-
-/// Whether a plain load or store can move this vector.
-fn is_contiguous(ir: &Ir, base: Value, vector: Value) -> bool {
-    let base = ir.ty(base);
-    base.is_memref() && base.rank() >= ir.ty(vector).rank() && has_unit_stride(base)
 }
 
 /// Whether a value is the row 0, 1, 2, ...
@@ -61,6 +56,9 @@ fn uniform_masked_store(op: MaskedStore, ir: &mut Ir) -> Option<Rewritten> {
 
 #[pattern(canonicalize)]
 fn simple_gather(op: Gather, ir: &mut Ir) -> Option<Rewritten> {
+    if is_masked(ir, op.into()) {
+        return None;
+    }
     let (base, mask, pass_thru) = (op.base(ir), op.mask(ir), op.pass_thru(ir));
     if uniform(ir, mask) == Some(false) {
         return Some(ir.replace_op(op, pass_thru));

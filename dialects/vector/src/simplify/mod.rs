@@ -64,7 +64,7 @@ fn covered(vector: Type, position: &[Mixed]) -> Option<std::ops::Range<usize>> {
 }
 
 /// The scalar that a value is, or is a broadcast of.
-fn repeated(ir: &Ir, value: Value) -> Option<Value> {
+pub fn repeated(ir: &Ir, value: Value) -> Option<Value> {
     let source = ir.defined_by::<Broadcast>(value).map_or(value, |it| it.source(ir));
     (!ir.ty(source).is_vector()).then_some(source)
 }

@@ -15,7 +15,7 @@ fn interpreted(ir: &Ir, args: &[String]) -> Option<Vec<String>> {
 }
 
 /// Checks each engine on each set of arguments, and returns how many the original was defined on.
-fn compare(text: &str, passes: &str, inputs: &[Vec<String>]) -> usize {
+pub(crate) fn compare(text: &str, passes: &str, inputs: &[Vec<String>]) -> usize {
     let context = format!("{passes}\n{text}");
     let parse = || text.parse::<Ir>().unwrap_or_else(|fault| panic!("{fault}\n{context}"));
     let (before, mut after) = (parse(), parse());
@@ -121,7 +121,7 @@ fn extreme_bounds(rng: &mut Rng) -> Vec<String> {
     [lo, hi, far, low].map(|it| it.to_string()).into()
 }
 
-fn for_each_seed(mut test: impl FnMut(u64, &mut Rng) -> usize + Send) {
+pub(crate) fn for_each_seed(mut test: impl FnMut(u64, &mut Rng) -> usize + Send) {
     let (first, count) = (setting("XOPT_RANDOM_SEED", 0), setting("XOPT_RANDOM_PROGRAMS", 10));
     let seeds = first..first + count;
     // From any other thread, each call would wait for a worker.

@@ -64,11 +64,13 @@ pub enum Trait {
     TypeAgnostic = 1 << 21,
     /// Its `eval` comes from a math library: right to about the last bit, in up to 64 bits.
     Approximate = 1 << 22,
+    /// It changes what the ops in it compute, as a mask does, so they equal no op elsewhere.
+    Predicates = 1 << 23,
 }
 
 impl Trait {
     #[rustfmt::skip]
-    pub(super) const ALL: [Trait; 24] = {
+    pub(super) const ALL: [Trait; 25] = {
         use Trait::*;
         [
             NoMemoryEffect, Speculatable, Pure, RecursiveEffects,
@@ -77,6 +79,7 @@ impl Trait {
             SymbolTable, Symbol, GraphRegions, NoRegionArguments,
             AffineScope, AllocationScope, Elementwise, SameOperandsAndResultType,
             SameTypeOperands, SameOperandsAndResultShape, TypeAgnostic, Approximate,
+            Predicates,
         ]
     };
 }

@@ -71,7 +71,7 @@ impl Cse<'_> {
 
     fn regions(&mut self, ir: &mut Ir, op: Op) {
         let outer = self.scope;
-        if !ir.name(op).is_registered() {
+        if !ir.name(op).is_registered() || ir.has_trait(op, Trait::Predicates) {
             self.scope = self.new_epoch();
         }
         for index in 0..ir.regions(op).len() {

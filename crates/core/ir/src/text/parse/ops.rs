@@ -368,6 +368,19 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// As [`Parser::region`], where the implicit terminator hands on the results of the op before it.
+    pub fn forwarding_region(&mut self, op: &mut OpState) -> Result {
+        self.region(op, &[])?;
+        let block = op.regions.last().and_then(|&region| self.ir.only_block(region?));
+        if let Some(end) = block.and_then(|block| self.ir.last_op(block))
+            && self.ir.loc(end) == op.loc
+            && let Some(last) = self.ir.prev_op(end)
+        {
+            self.ir.set_operands(end, &crate::Values::from_iter(self.ir.results(last)));
+        }
+        Ok(())
+    }
+
     /// Reads a region as it is written. A postponed one stays empty until the file has been read.
     pub(super) fn raw_region(
         &mut self,

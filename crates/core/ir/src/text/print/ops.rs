@@ -268,6 +268,15 @@ impl<'a> Printer<'a> {
         }
     }
 
+    /// Writes an op in the midst of a line, with neither the names of its results nor its location.
+    pub fn inline_op(&mut self, op: Op) -> &mut Self {
+        let def = self.ir().name(op).def();
+        if def.print.is_none() && def.format.is_none() || !self.custom_op(op) {
+            self.generic_op(op);
+        }
+        self
+    }
+
     /// Writes nothing, and returns false, if the custom form would lose something.
     #[inline]
     fn custom_op(&mut self, op: Op) -> bool {
