@@ -31,8 +31,8 @@ func.func @alias_comes_later() {
 #late = 1
 
 // -----
-// expected-error@+1 {{custom op 'linalg.fill' is unknown; if a crate defines the dialect}}
-linalg.fill
+// expected-error@+1 {{custom op 'tosa.add' is unknown; if a crate defines the dialect}}
+tosa.add
 
 // -----
 // expected-error@+1 {{did you mean 'arith.addi'?}}

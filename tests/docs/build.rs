@@ -14,6 +14,7 @@ const PAGES: &[&str] = &[
     "modules",
     "library",
     "running",
+    "tensors",
     "loops",
     "scev",
 ];

@@ -10,7 +10,7 @@ macro_rules! pages {
 
 pages!(
     tutorial, patterns, passes, analyses, conversion, syntax, modules, library, running, loops,
-    scev
+    scev, tensors
 );
 
 /// The array language's page has no code of its own: it quotes the example, which has its tests.

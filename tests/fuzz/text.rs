@@ -27,7 +27,7 @@ fn check(text: &[u8]) {
     ir.write(ir.root(), &PrintOptions::default(), &mut printed).expect("memory can be written");
     read(&printed).expect("what is printed reads back");
     let passes = Pass::all();
-    for name in [passes[text.len() % passes.len()].name(), "canonicalize", "cse"] {
+    for name in [passes[text.len() % passes.len()].name, "canonicalize", "cse"] {
         let pipeline: Pipeline = name.parse().expect("the pass exists");
         pipeline.run(&mut ir).expect("a pass keeps valid IR valid");
     }

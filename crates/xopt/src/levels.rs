@@ -34,7 +34,7 @@ fn level_two(_: xopt_ir::Module, ir: &mut Ir, cx: &mut PassCx) -> Result {
 /// Also tiles and vectorizes loops, keeping every bit of their results.
 #[pass(name = "O3")]
 fn level_three(
-    _: xopt_ir::Module,
+    root: xopt_ir::Module,
     ir: &mut Ir,
     cx: &mut PassCx,
     /// Whether to make parallel loops.
@@ -51,5 +51,13 @@ fn level_three(
     );
     let raise = "scev-raise-affine,canonicalize,loop-invariant-code-motion";
     let cleanup = "canonicalize,cse,loop-invariant-code-motion,mem2reg";
+    if cfg!(feature = "linalg")
+        && ir.walk(root).any(|op| {
+            ir.name(op).dialect_name() == "linalg"
+                || ir.result_types(op).iter().any(|ty| ty.is_tensor())
+        })
+    {
+        run("inline,canonicalize,cse,lower-tensors{fuse}", ir, cx)?;
+    }
     run(&format!("{SCALAR},{raise},polyhedral-optimize{{{options}}},{cleanup}"), ir, cx)
 }

@@ -17,13 +17,21 @@
 #[cfg(feature = "poly")]
 mod levels;
 
+#[cfg(feature = "bufferization")]
+pub use xopt_bufferization as bufferization;
+#[cfg(feature = "complex")]
+pub use xopt_complex as complex;
 pub use xopt_driver::main;
 #[cfg(feature = "jit")]
 pub use xopt_jit as jit;
+#[cfg(feature = "linalg")]
+pub use xopt_linalg as linalg;
 #[cfg(feature = "poly")]
 use xopt_poly as _;
 #[cfg(feature = "scev")]
 pub use xopt_scev as scev;
+#[cfg(feature = "tensor")]
+pub use xopt_tensor as tensor;
 #[cfg(feature = "test")]
 pub use xopt_test as test;
 #[cfg(feature = "views")]

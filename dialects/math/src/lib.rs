@@ -25,3 +25,17 @@ pub use integer::{AbsI, CountLeadingZeros, CountTrailingZeros, CtPop, IPowI};
 use xopt_ir::prelude::*;
 
 dialect!(name = "math", constant = xopt_arith::materialize);
+
+/// Builds the op of this dialect that computes an operator, with a result of type `ty`, if it has one.
+pub fn build(ir: &mut Ir, operator: Operator, operands: &[Value], ty: Type) -> Option<Value> {
+    static OPS: std::sync::LazyLock<Vec<OpName>> = std::sync::LazyLock::new(|| {
+        xopt_ir::Dialects::linked()
+            .ops()
+            .into_iter()
+            .filter(|op| op.dialect_name() == "math")
+            .collect()
+    });
+    let name = *OPS.iter().find(|op| op.operator() == Some(operator))?;
+    let op = ir.build(OpState::new(name).operands(operands).results(&[ty]));
+    Some(ir.result(op, 0))
+}

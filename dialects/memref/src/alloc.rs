@@ -5,8 +5,9 @@ use xopt_ir::prelude::*;
 
 use crate::cast::replace_through_cast;
 use crate::layout::{has_constant_operand, is_plain, reshaped};
-use crate::properties::{RankedOrNot, require};
+use crate::properties::RankedOrNot;
 use crate::{Alignment, Store};
+use xopt_shapes::require;
 
 macro_rules! allocations {
     ($($(#[$doc:meta])* $op:ident = $name:literal, $result:literal, $verify:expr;)*) => {$(

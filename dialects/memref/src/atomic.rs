@@ -3,7 +3,8 @@
 use xopt_arith::AtomicRmwKind;
 use xopt_ir::prelude::*;
 
-use crate::properties::{plain_error, require};
+use crate::properties::plain_error;
+use xopt_shapes::require;
 
 fn is_number(ty: Type) -> bool {
     ty.is_signless() || ty.is_float()

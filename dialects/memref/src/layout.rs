@@ -1,19 +1,7 @@
-//! Arithmetic on sizes and strides that may be [`DYNAMIC`], and the types made of them.
+//! Layouts, and the types made of them.
 
 use xopt_ir::Strides;
 use xopt_ir::prelude::*;
-
-pub(crate) fn sum(a: i64, b: i64) -> i64 {
-    if a == DYNAMIC || b == DYNAMIC { DYNAMIC } else { a.checked_add(b).unwrap_or(DYNAMIC) }
-}
-
-pub(crate) fn product(a: i64, b: i64) -> i64 {
-    match (a, b) {
-        (0, _) | (_, 0) => 0,
-        (DYNAMIC, _) | (_, DYNAMIC) => DYNAMIC,
-        _ => a.checked_mul(b).unwrap_or(DYNAMIC),
-    }
-}
 
 /// Whether a memref has the identity layout, however it is written.
 pub(crate) fn is_plain(ty: Type) -> bool {

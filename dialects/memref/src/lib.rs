@@ -39,16 +39,19 @@ pub use cast::{AssumeAlignment, Cast, DistinctObjects, MemorySpaceCast, fold_cas
 pub use dma::{DmaStart, DmaWait};
 pub use global::{GetGlobal, Global};
 pub use interfaces::Access;
-pub use metadata::{Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank, size_of};
+pub use metadata::{
+    Dim, ExtractAlignedPointerAsIndex, ExtractStridedMetadata, Rank, size, size_of, sizes,
+};
 pub use properties::Alignment;
 #[doc(hidden)]
 pub use properties::{Locality, PrefetchHint, parse_memref_type};
 pub use redirect::{Redirect, Viewed};
-pub use regroup::{CollapseShape, ExpandShape, Reassociation};
+pub use regroup::{CollapseShape, ExpandShape};
 pub use reinterpret::{ReinterpretCast, Reshape, Transpose, View};
 pub use scope::{AllocaScope, AllocaScopeReturn};
-pub use subview::{Slice, SubView};
+pub use subview::SubView;
 
 use xopt_ir::prelude::*;
+pub use xopt_shapes::{Reassociation, Slice};
 
 dialect!(name = "memref", constant = xopt_arith::materialize);

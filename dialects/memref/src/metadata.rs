@@ -47,15 +47,7 @@ impl Speculation for Dim {
 #[interface]
 impl InferRanges for Dim {
     fn result_range(&self, ir: &Ir, _: usize, operands: &[Option<IntRange>]) -> Option<IntRange> {
-        let end = |index: &Int| index.to_i64().map(|it| usize::try_from(it).unwrap_or(0));
-        let asked = operands.get(1)?.as_ref()?;
-        let asked = end(asked.min(Sign::Signed))?..=end(asked.max(Sign::Signed))?;
-        let sizes =
-            ir.ty(self.source(ir)).dims().iter().enumerate().filter(|it| asked.contains(&it.0));
-        let any = (0, i64::MAX);
-        let ends = sizes.map(|(_, &size)| if size == DYNAMIC { any } else { (size, size) });
-        let (min, max) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or(any);
-        Some(IntRange::new(Int::new(64, min), Int::new(64, max), Sign::Signed))
+        Some(IntRange::of_size(ir.ty(self.source(ir)).dims(), operands.get(1)?.as_ref()?))
     }
 }
 
@@ -79,6 +71,24 @@ pub fn size_of(ir: &Ir, memref: Value, dim: usize) -> Option<Mixed> {
         return view.slice(ir).sizes.get(*view.kept_dims(ir)?.get(dim)?).copied();
     };
     sizes.get(dim).copied()
+}
+
+/// A size of a ranked memref: a constant just if its type has one, and else a value that may be built at the cursor.
+pub fn size(ir: &mut Ir, memref: Value, dim: usize) -> Mixed {
+    let fixed = ir.ty(memref).dims()[dim];
+    if fixed != DYNAMIC {
+        return Mixed::Constant(fixed);
+    }
+    if let Some(known) = size_of(ir, memref, dim) {
+        return xopt_arith::index_value(ir, known).into();
+    }
+    let index = xopt_arith::index(ir, dim as i64);
+    Dim::build(ir, memref, index).result(ir).into()
+}
+
+/// Each [`size`] of a ranked memref.
+pub fn sizes(ir: &mut Ir, memref: Value) -> xopt_ir::MixedList {
+    (0..ir.ty(memref).dims().len()).map(|dim| size(ir, memref, dim)).collect()
 }
 
 /// Whether `size` is seen to be that of a dimension of a memref.
@@ -136,7 +146,7 @@ fn known_rank(op: Rank, f: &Folder) -> Option<Fold> {
 /// `%p = memref.extract_aligned_pointer_as_index %a : memref<4xf32> -> index`.
 #[op(
     name = "memref.extract_aligned_pointer_as_index",
-    traits(Pure),
+    traits(Pure, TypeAgnostic),
     format = "$source `:` type($source) `->` type($aligned_pointer) attr-dict",
     result_name = |_: ExtractAlignedPointerAsIndex, _, _| Some("intptr".into())
 )]

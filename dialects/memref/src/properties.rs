@@ -97,14 +97,3 @@ impl PrefetchHint {
 pub(crate) fn plain_error(ir: &Ir, op: impl Into<Op>, text: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(ir.loc(op), text)
 }
-
-/// As `ensure!`, with a [`plain_error`].
-macro_rules! require {
-    ($ir:expr, $op:expr, $condition:expr, $($message:tt)+) => {
-        let holds = $condition;
-        if !holds {
-            return Err($crate::properties::plain_error($ir, $op, format_args!($($message)+)));
-        }
-    };
-}
-pub(crate) use require;

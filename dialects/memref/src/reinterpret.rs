@@ -7,14 +7,15 @@ use crate::alloc::{absorb_constant_sizes, verify_alike, verify_size_count};
 use crate::cast::{chain_start, replace_through_cast};
 use crate::layout::{has_constant_operand, is_plain, strided};
 use crate::metadata::static_metadata;
-use crate::properties::{RankedOrNot, Strided, require};
+use crate::properties::{RankedOrNot, Strided};
 use crate::{Cast, ExtractStridedMetadata, Slice, SubView, uncast};
+use xopt_shapes::require;
 
 /// The buffer of a memref, with any offset, sizes and strides:
 /// `%b = memref.reinterpret_cast %a to offset: [0], sizes: [4], strides: [1] : memref<*xf32> to memref<4xf32>`.
 #[op(
     name = "memref.reinterpret_cast",
-    traits(Pure),
+    traits(Pure, TypeAgnostic),
     format = "$source `to` `offset` `` `:` custom<DynamicIndexList>($offsets, $static_offsets)
         `` `,` `sizes` `` `:` custom<DynamicIndexList>($sizes, $static_sizes)
         `` `,` `strides` `` `:` custom<DynamicIndexList>($strides, $static_strides)
@@ -36,7 +37,7 @@ pub struct ReinterpretCast {
 impl ReinterpretCast {
     /// Its one offset from the start of the buffer, and its sizes and strides.
     pub fn slice(self, ir: &Ir) -> Slice {
-        Slice::of(ir, self.into())
+        Slice::of(ir, self)
     }
 }
 
@@ -124,7 +125,7 @@ fn reinterpret_with_constants(op: ReinterpretCast, ir: &mut Ir) -> Option<Rewrit
     let layout =
         Strides { offset: slice.offsets[0].or_dynamic(), strides: Mixed::split(&slice.strides).0 };
     let ty = strided(ir.ty(op.result(ir)), &Mixed::split(&slice.sizes).0, &layout);
-    slice.replace(ir, op.into(), op.source(ir), ty)
+    crate::subview::replace_slice(ir, op.into(), op.source(ir), &slice, ty)
 }
 
 constraint! {
@@ -139,7 +140,7 @@ constraint! {
 /// `%b = memref.view %bytes[%shift][%n] : memref<?xi8> to memref<?x4xf32>`.
 #[op(
     name = "memref.view",
-    traits(Pure),
+    traits(Pure, TypeAgnostic),
     format = "$source `[` $byte_shift `]` `` `[` $sizes `]` attr-dict `:` type($source) `to` type($result)",
     verify = verify_view,
     result_name = |_: View, _, _| Some("view".into())
@@ -224,7 +225,7 @@ fn verify_reshape(op: Reshape, ir: &Ir) -> Result {
 /// `%b = memref.transpose %a (i, j) -> (j, i) : memref<2x4xf32> to memref<4x2xf32, strided<[1, 4]>>`.
 #[op(
     name = "memref.transpose",
-    traits(Pure),
+    traits(Pure, TypeAgnostic),
     parse = parse_transpose,
     print = print_transpose,
     verify = verify_transpose,

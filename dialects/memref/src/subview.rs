@@ -1,146 +1,13 @@
 //! `memref.subview`.
 
+use xopt_ir::Strides;
 use xopt_ir::prelude::*;
-use xopt_ir::{Mixed, MixedList, Strides};
+use xopt_shapes::{Slice, match_dims, require};
 
 use crate::cast::{more_static, replace_through_cast};
-use crate::layout::{has_constant_operand, product, strided, sum};
+use crate::layout::{has_constant_operand, strided};
 use crate::metadata::is_size_of;
-use crate::properties::{plain_error, require};
-
-/// The three lists of a [`SubView`] or a [`ReinterpretCast`](crate::ReinterpretCast).
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Slice {
-    /// Where it begins.
-    pub offsets: MixedList,
-    /// How many elements it has in each dimension.
-    pub sizes: MixedList,
-    /// The step in each dimension.
-    pub strides: MixedList,
-}
-
-const LISTS: [&str; 3] = ["offset", "size", "stride"];
-const STATIC_LISTS: [&str; 3] = ["static_offsets", "static_sizes", "static_strides"];
-
-fn static_lists(ir: &Ir, op: Op) -> [&'static [i64]; 3] {
-    STATIC_LISTS.map(|name| ir.attr(op, name).and_then(I64Array::from_attr).unwrap_or_default())
-}
-
-impl Slice {
-    pub(crate) fn of(ir: &Ir, op: Op) -> Slice {
-        let constants = static_lists(ir, op);
-        let [offsets, sizes, strides] = [0, 1, 2].map(|list| {
-            Mixed::join(constants[list], &ir.operand_slice(op, ir.operand_group(op, 1 + list)))
-        });
-        Slice { offsets, sizes, strides }
-    }
-
-    /// The same slice, with constants in place of the values that are valid ones.
-    pub(crate) fn resolved(&self, ir: &Ir) -> Slice {
-        let stride = |&old: &Mixed| match old.resolved(ir, i64::MIN) {
-            Mixed::Constant(0) => old,
-            new => new,
-        };
-        Slice {
-            offsets: Mixed::resolve_all(ir, &self.offsets, 0),
-            sizes: Mixed::resolve_all(ir, &self.sizes, 0),
-            strides: self.strides.iter().map(stride).collect(),
-        }
-    }
-
-    /// Replaces `op` by its twin with this slice of `source`, of type `ty`.
-    pub(crate) fn replace(
-        &self,
-        ir: &mut Ir,
-        op: Op,
-        source: Value,
-        ty: Type,
-    ) -> Option<Rewritten> {
-        replace_through_cast(ir, op, ty, |ir| {
-            let new = ir.rebuild(op, &[ty]);
-            ir.set_operand(new, 0, source);
-            for (index, list) in [&self.offsets, &self.sizes, &self.strides].iter().enumerate() {
-                let (constants, values) = Mixed::split(list);
-                ir.set_attr(new, STATIC_LISTS[index], I64Array::to_attr(&constants));
-                ir.set_operand_group(new, 1 + index, &values);
-            }
-            ir.result(new, 0)
-        })
-    }
-
-    /// Checks the lists of an op, which must have these lengths.
-    pub(crate) fn verify(ir: &Ir, op: Op, lengths: [usize; 3]) -> Result {
-        let lists = static_lists(ir, op);
-        for list in [1, 2, 0] {
-            let name = LISTS[list];
-            let wanted = Mixed::count_dynamic(lists[list]);
-            let given = ir.operand_group(op, 1 + list).len();
-            require!(
-                ir,
-                op,
-                given == wanted,
-                "expected the number of '{name}s' to match the number of dynamic entries in 'static_{name}s' ({given} vs {wanted})"
-            );
-        }
-        let is_flat = lists[0].len() == 1 && lengths[0] == 1;
-        for list in usize::from(is_flat)..2 {
-            let a = lists[list].len();
-            let b = lists[list + 1].len();
-            require!(
-                ir,
-                op,
-                a == b,
-                "expected mixed {}s rank to match mixed {}s rank ({a} vs {b}) so the rank of the result type is well-formed.",
-                LISTS[list],
-                LISTS[list + 1]
-            );
-        }
-        for ((name, list), wanted) in LISTS.iter().zip(lists).zip(lengths) {
-            let is_complete = list.len() == wanted;
-            require!(ir, op, is_complete, "expected {wanted} {name} values, got {}", list.len());
-        }
-        for (name, list) in LISTS.iter().zip(lists).take(2) {
-            for &item in list.iter().filter(|&&it| it != DYNAMIC) {
-                require!(ir, op, item >= 0, "expected {name}s to be non-negative, but got {item}");
-            }
-        }
-        Ok(())
-    }
-
-    /// The shape and layout of this slice of a memref, with no dimension dropped.
-    fn apply(&self, source: Type) -> Option<(Vec<i64>, Strides)> {
-        let Strides { mut offset, mut strides } = source.strides()?;
-        for ((stride, start), step) in strides.iter_mut().zip(&self.offsets).zip(&self.strides) {
-            offset = sum(offset, product(start.or_dynamic(), *stride));
-            *stride = product(step.or_dynamic(), *stride);
-        }
-        Some((Mixed::split(&self.sizes).0, Strides { offset, strides }))
-    }
-
-    /// The type of this slice of a strided memref, with only the dimensions that are `kept`.
-    pub fn result_type(&self, source: Type, kept: &[usize]) -> Option<Type> {
-        let (shape, Strides { offset, strides }) = self.apply(source)?;
-        let pick = |list: &[i64]| kept.iter().map(|&dim| list.get(dim).copied()).collect();
-        let (shape, strides): (Option<Vec<i64>>, Option<Vec<i64>>) = (pick(&shape), pick(&strides));
-        Some(strided(source, &shape?, &Strides { offset, strides: strides? }))
-    }
-
-    /// How the constants of this slice reach past a shape, if they do.
-    pub fn overrun(&self, shape: &[i64]) -> Option<String> {
-        shape.iter().enumerate().filter(|it| *it.1 != DYNAMIC).find_map(|(dim, &limit)| {
-            let Mixed::Constant(start) = self.offsets[dim] else { return None };
-            if start >= limit {
-                return Some(format!("offset {dim} is out-of-bounds: {start} >= {limit}"));
-            }
-            let Mixed::Constant(size) = self.sizes[dim] else { return None };
-            let Mixed::Constant(step) = self.strides[dim] else { return None };
-            let last = i128::from(start) + (i128::from(size) - 1) * i128::from(step);
-            (last >= limit.into()).then(|| {
-                format!("slice along dimension {dim} runs out-of-bounds: {last} >= {limit}")
-            })
-        })
-    }
-}
+use crate::properties::plain_error;
 
 /// A strided part of a memref, perhaps without some dimensions of size one:
 /// `%b = memref.subview %a[%i, 0] [1, 4] [1, 1] : memref<8x4xf32> to memref<4xf32, strided<[1], offset: ?>>`.
@@ -165,30 +32,34 @@ pub struct SubView {
     result: Output<AnyMemRef>,
 }
 
-/// Pairs each of `rank` dimensions with one of `shape`, in order, so that `agree` holds for each
-/// pair and only dimensions of size one are left over. Prefers to leave the outer ones.
-fn match_dims(
-    shape: &[i64],
-    rank: usize,
-    agree: impl Fn(usize, usize) -> bool,
-) -> Option<Vec<usize>> {
-    let mut kept = vec![0; rank];
-    let mut unmatched = rank;
-    for (dim, &size) in shape.iter().enumerate().rev() {
-        if unmatched > 0 && agree(dim, unmatched - 1) {
-            unmatched -= 1;
-            kept[unmatched] = dim;
-        } else if size != 1 {
-            return None;
-        }
-    }
-    (unmatched == 0).then_some(kept)
+/// Replaces `op` by its twin with this slice of `source`, of type `ty`.
+pub(crate) fn replace_slice(
+    ir: &mut Ir,
+    op: Op,
+    source: Value,
+    slice: &Slice,
+    ty: Type,
+) -> Option<Rewritten> {
+    replace_through_cast(ir, op, ty, |ir| {
+        let new = ir.rebuild(op, &[ty]);
+        ir.set_operand(new, 0, source);
+        slice.set_on(ir, new);
+        ir.result(new, 0)
+    })
 }
 
 impl SubView {
+    /// The view of a slice, with only the dimensions that are `kept`. `None` unless the source is strided.
+    pub fn of_slice(ir: &mut Ir, source: Value, slice: &Slice, kept: &[usize]) -> Option<SubView> {
+        let ty = slice.result_type(ir.ty(source), kept)?;
+        let view = SubView::build(ir, source, &[], &[], &[], &[], &[], &[], ty);
+        slice.set_on(ir, view);
+        Some(view)
+    }
+
     /// Its offsets, sizes and strides: one of each for every dimension of the source.
     pub fn slice(self, ir: &Ir) -> Slice {
-        Slice::of(ir, self.into())
+        Slice::of(ir, self)
     }
 
     /// For each dimension of the result, the dimension of the source that it runs along.
@@ -248,8 +119,7 @@ fn is_whole(op: SubView, ir: &Ir) -> bool {
     let source = op.source(ir);
     let slice = op.slice(ir).resolved(ir);
     slice.sizes.len() == ir.ty(op.result(ir)).dims().len()
-        && slice.offsets.iter().all(|&it| it == Mixed::Constant(0))
-        && slice.strides.iter().all(|&it| it == Mixed::Constant(1))
+        && slice.is_from_origin()
         && slice.sizes.iter().enumerate().all(|(dim, &size)| is_size_of(ir, size, source, dim))
 }
 
@@ -279,5 +149,5 @@ fn more_static_subview(op: SubView, ir: &mut Ir) -> Option<Rewritten> {
         .into_iter()
         .find(|new| *new != old && new.1.overrun(ir.ty(new.0).dims()).is_none())?;
     let ty = slice.result_type(ir.ty(source), &kept)?;
-    slice.replace(ir, op.into(), source, ty)
+    replace_slice(ir, op.into(), source, &slice, ty)
 }

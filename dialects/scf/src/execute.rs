@@ -1,6 +1,6 @@
 //! What the ops do when they run. `scf.execute_region` runs through `RegionFlow`.
 
-use xopt_interp::{Datum, Execute, Machine, Stop};
+use xopt_interp::{Combine, Datum, Execute, Machine, Stop};
 use xopt_ir::prelude::*;
 
 use crate::{For, Forall, If, IndexSwitch, Parallel, While};
@@ -91,18 +91,28 @@ impl Execute for Parallel {
 #[interface]
 impl Execute for Forall {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        if !self.combines_nothing(ir) {
-            return Err(Stop::unsupported("it combines tensors"));
-        }
         let lower =
             m.mixed_indices(self.static_lower_bounds(ir), &self.dynamic_lower_bounds(ir))?;
         let upper =
             m.mixed_indices(self.static_upper_bounds(ir), &self.dynamic_upper_bounds(ir))?;
         let steps = m.mixed_indices(self.static_steps(ir), &self.dynamic_steps(ir))?;
         let outputs = m.get_all(&self.outputs(ir));
+        let results = self.outputs(ir).into_iter().map(|output| m.take_tensor(*self, output));
+        let mut results = results.collect::<Result<Vec<_>, _>>()?;
+        let shared = self.shared_args(ir);
+        let writer = |op| {
+            let combine = ir.interface::<dyn Combine>(op)?;
+            let result = shared.iter().position(|&arg| arg == combine.destination(ir))?;
+            Some((combine, result))
+        };
+        let writers: Option<Vec<_>> = self.combining_ops(ir).into_iter().map(writer).collect();
+        let writers = writers.ok_or_else(|| Stop::unsupported("it combines in an unknown way"))?;
         m.parallel_loop([&lower, &upper, &steps], |m, ivs| {
-            m.run(self.body(ir), ivs.into_iter().chain(outputs.clone())).map(drop)
+            m.run(self.body(ir), ivs.into_iter().chain(outputs.clone()))?;
+            writers
+                .iter()
+                .try_for_each(|(writer, result)| writer.combine(ir, m, &mut results[*result]))
         })?;
-        m.set_results(*self, outputs)
+        m.set_results(*self, results.into_iter().map(Datum::from))
     }
 }

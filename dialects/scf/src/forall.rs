@@ -53,8 +53,19 @@ impl Forall {
     }
 
     /// The lower bounds, the upper bounds and the steps.
-    pub(crate) fn mixed_bounds(self, ir: &Ir) -> [MixedList; 3] {
+    pub fn mixed_bounds(self, ir: &Ir) -> [MixedList; 3] {
         self.lists(ir).map(|(values, constants)| Mixed::join(constants, &values))
+    }
+
+    /// The arguments of its body that stand for its outputs.
+    pub fn shared_args(self, ir: &Ir) -> &[Value] {
+        &ir.args(self.body(ir))[self.static_steps(ir).len()..]
+    }
+
+    /// The ops in its terminator.
+    pub fn combining_ops(self, ir: &Ir) -> Vec<Op> {
+        let end = ir.cast::<InParallel>(end_of(ir, self.body(ir)));
+        end.into_iter().flat_map(|end| ir.ops(end.body(ir))).collect()
     }
 
     /// Whether its terminator writes nothing.
@@ -95,7 +106,10 @@ fn print(op: Forall, ir: &Ir, p: &mut Printer) {
     let ([lower, upper, steps], outputs) = (op.lists(ir), op.outputs(ir));
     let (ivs, shared) = ir.args(op.body(ir)).split_at(steps.1.len());
     p.text(" (").values(ivs);
-    if lower.1.iter().all(|&it| it == 0) && steps.1.iter().all(|&it| it == 1) {
+    let is_all = |(values, constants): &(Values, &[i64]), wanted: i64| {
+        Mixed::join(constants, values).iter().all(|it| it.resolved(ir, 0) == wanted.into())
+    };
+    if is_all(&lower, 0) && is_all(&steps, 1) {
         p.text(") in (").index_list(&upper.0, upper.1);
     } else {
         p.text(") = (").index_list(&lower.0, lower.1).text(") to (").index_list(&upper.0, upper.1);

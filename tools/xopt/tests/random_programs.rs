@@ -10,6 +10,8 @@ mod kernels;
 mod kit;
 #[path = "random_programs/nests.rs"]
 mod nests;
+#[path = "random_programs/tensors.rs"]
+mod tensors;
 #[path = "random_programs/vectors.rs"]
 mod vectors;
 
@@ -29,7 +31,9 @@ const MAX_DEPTH: usize = 3;
 const IDLE: &[&str] = &[
     "O0",
     "affine-print-dependences",
+    "convert-complex-to-standard",
     "convert-stmt-to-scf",
+    "lower-complex",
     "reconcile-unrealized-casts",
     "scev-expand",
     "scev-print",
@@ -428,6 +432,9 @@ fn no_pass_changes_what_a_program_does() {
     let is_tested = |name: &&str| {
         fired.contains(name)
             || IDLE.contains(name)
+            || tensors::PIPELINES
+                .iter()
+                .any(|passes| passes.split([',', '{']).any(|pass| pass == *name))
             || nests::PASSES.iter().any(|pass| pass.0 == *name)
             || vectors::PIPELINES.iter().any(|passes| passes.contains(name))
     };

@@ -12,7 +12,8 @@ use crate::Jit;
 use crate::buffer::Borrowed;
 use crate::heap::{BufferKind, Handle, Heap};
 use crate::machine_code::Slot;
-use crate::runtime::{Context, from_slot, to_slot};
+use crate::runtime::Context;
+use crate::utility::{from_slot, to_slot};
 
 /// An argument of [`Jit::call`]. Make one with `.into()`, from:
 ///

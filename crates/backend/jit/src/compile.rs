@@ -94,13 +94,27 @@ fn create_global(ir: &Ir, global: Global, heap: &mut Heap) -> Result<[usize; 2]>
 }
 
 /// The code, and a heap with its globals that may hold `memory` bytes.
-pub(crate) fn compile(ir: &Ir, memory: u64) -> Result<(Code, Heap)> {
+pub(crate) fn compile(
+    ir: &Ir,
+    signatures: &FxHashMap<Ident, Type>,
+    memory: u64,
+) -> Result<(Code, Heap)> {
     check_types(ir)?;
     let overruns = ir.walk(ir.root()).of_kind().map(|it: Extent| it.reach(ir) - it.bytes(ir));
     let mut heap = Heap::new(memory, overruns.max().unwrap_or(0) as u64);
     let module = host().map_err(|why| refusal(ir, ir.root(), why))?;
+    let utility = |func: Func| {
+        let name = func.sym_name(ir);
+        let (inputs, results) = signatures.get(&name)?.signature()?;
+        Some((name, xopt_interp::Utility::find(&name.to_string(), inputs, results)?))
+    };
     let mut linker = Linker {
         ir,
+        utilities: ir
+            .isolated_children(ir.root())
+            .into_iter()
+            .filter_map(|op| utility(ir.cast(op)?))
+            .collect(),
         module,
         functions: FxHashMap::default(),
         globals: FxHashMap::default(),

@@ -151,6 +151,11 @@ impl Heap {
         size
     }
 
+    /// As [`Heap::read`], from whichever buffer has the bytes. It looks at each.
+    pub(crate) fn read_any(&self, address: usize, count: usize) -> Option<Vec<u8>> {
+        self.live.keys().find_map(|&handle| self.read(handle, address, count))
+    }
+
     /// `None` unless the bytes are all in this buffer, and it is live and the heap's own.
     pub(crate) fn read(&self, handle: Handle, address: usize, count: usize) -> Option<Vec<u8>> {
         let (_, start, size) = self.find(handle)?;

@@ -21,6 +21,7 @@ mod heap;
 mod machine_code;
 mod runtime;
 mod translate;
+mod utility;
 
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -65,16 +66,18 @@ impl Jit {
     pub fn with_limits(mut ir: Ir, limits: Limits) -> Result<Jit> {
         Workers::enter(move || {
             ir.verify()?;
+            let advise = |fault: Diagnostic| {
+                fault.note(Loc::UNKNOWN, "the interpreter may run it: try --engine=interp")
+            };
+            xopt_native::lower_types(&mut ir, Bounds::Checked).map_err(advise)?;
             let functions = ir.isolated_children(ir.root()).into_iter();
             let signature = |op| {
                 Some((ir.symbol_name(op)?, ir.interface::<dyn Function>(op)?.function_type(&ir)))
             };
             let signatures = functions.filter_map(signature).collect();
             let compiled = xopt_native::lower(&mut ir, Bounds::Checked)
-                .and_then(|()| compile::compile(&ir, limits.memory));
-            let (code, heap) = compiled.map_err(|fault| {
-                fault.note(Loc::UNKNOWN, "the interpreter may run it: try --engine=interp")
-            })?;
+                .and_then(|()| compile::compile(&ir, &signatures, limits.memory));
+            let (code, heap) = compiled.map_err(advise)?;
             Ok(Jit { ir, signatures, code, heap: Mutex::new(heap), limits })
         })
     }

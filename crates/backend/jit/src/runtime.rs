@@ -4,9 +4,12 @@ use rayon::prelude::*;
 use xopt_ir::prelude::*;
 use xopt_native::ops::{Allocate, Check, CheckAddress, Parallel, Print, StackAllocate};
 
+use xopt_interp::Utility;
+
 use crate::Jit;
 use crate::heap::{BufferKind, Handle};
 use crate::machine_code::{Runtime, Slot};
+use crate::utility::{self, from_slot, to_slot};
 
 /// What compiled frames may take of a worker's stack, which is several times as large.
 const FRAME_BYTES: usize = xopt_ir::Workers::STACK_BYTES / 4;
@@ -22,6 +25,8 @@ pub(crate) enum Request {
     /// One lane of its `eval`.
     Evaluate,
     Print,
+    /// The body of a function that is only declared.
+    Utility(Utility),
     Allocate,
     Free,
     StackAllocate,
@@ -71,24 +76,6 @@ impl Failure {
             }
             _ => error,
         }
-    }
-}
-
-pub(crate) fn to_slot(number: &Scalar) -> Slot {
-    match number {
-        Scalar::Int(int) => {
-            int.resize(128, Sign::Unsigned).to_i128(Sign::Signed).unwrap_or(0) as Slot
-        }
-        Scalar::Float(float) => float.to_bits(),
-        Scalar::Poison => 0,
-    }
-}
-
-pub(crate) fn from_slot(lane: Type, slot: Slot) -> Scalar {
-    let width = lane.width().unwrap_or(64);
-    match lane.float_format() {
-        Some(format) => Float::from_bits(format, slot & Slot::MAX >> (128 - width)).into(),
-        None => Int::from_i128(width, slot as i128).into(),
     }
 }
 
@@ -166,6 +153,13 @@ impl<'a> Context<'a> {
                     line.extend(text.iter().copied().chain(number.unwrap_or_default().bytes()));
                 }
                 (self.print)(&line).map_err(|fault| format!("cannot write: {fault}"))?;
+            }
+            Request::Utility(utility) => {
+                let declared =
+                    ir.symbol_name(op).and_then(|name| self.jit.signatures.get(&name)?.signature());
+                let text = utility::answer(utility, declared.unwrap_or_default().0, slots, &heap());
+                (self.print)(text.map_err(|why| undefined(&why))?.as_bytes())
+                    .map_err(|fault| format!("cannot write: {fault}"))?;
             }
             Request::Allocate => {
                 let alignment = Allocate::from_op_unchecked(op).alignment(ir);

@@ -72,6 +72,19 @@ pub enum Bounds {
     Checked,
 }
 
+/// Replaces the types that no target has, by those of the passes for them that are linked.
+/// [`lower`] begins with this.
+pub fn lower_types(ir: &mut Ir, bounds: Bounds) -> Result {
+    let checks = format!("check-sizes={}", bounds == Bounds::Checked);
+    let mut pipeline = Pipeline::new();
+    for (pass, options) in [("lower-tensors", &*checks), ("lower-complex", "")] {
+        if xopt_pass::Pass::find(pass).is_some() && ir.is::<xopt_ir::Module>(ir.root()) {
+            pipeline.add(pass, options)?;
+        }
+    }
+    pipeline.run(ir)
+}
+
 /// Lowers a module, which must verify, through whichever lowerings its dialects need.
 pub fn lower(ir: &mut Ir, bounds: Bounds) -> Result {
     let root = ir.root();
@@ -85,6 +98,7 @@ pub fn lower(ir: &mut Ir, bounds: Bounds) -> Result {
             ir.erase_unreachable_blocks(region);
         }
     }
+    lower_types(ir, bounds)?;
     let attached = AttachedRules::of(CONVERSION).into_iter().flat_map(|rules| rules.consumes);
     let mut sources = Vec::from_iter(SOURCES.iter().chain(attached).copied());
     lower_to(ir, &sources)?;

@@ -139,6 +139,22 @@ impl<'a> Inputs<'a> {
         if ty.is_memref() {
             return self.memref(ty, may_alias, memory).map(Datum::from);
         }
+        if ty.is_tensor() {
+            let sizes = self.sizes(ty);
+            self.take_room(sizes.iter().fold(1, |count, &size| count.saturating_mul(size as u64)))?;
+            let mut tensor = memory.new_tensor(ty.element().repr(), &sizes)?;
+            self.room += tensor.len() as u64;
+            for position in 0..tensor.len() {
+                tensor.set(position, &self.value(tensor.element(), false, memory)?)?;
+            }
+            return Ok(tensor.into());
+        }
+        if let TypeKind::Complex(part) = *ty.kind() {
+            return Ok(Datum::pair(
+                self.value(part, false, memory)?,
+                self.value(part, false, memory)?,
+            ));
+        }
         let count = if ty.has_static_shape() { ty.lane_count() } else { 1 };
         self.take_room(count as u64)?;
         let numbers = match count {
@@ -148,14 +164,18 @@ impl<'a> Inputs<'a> {
         Ok(numbers.unwrap_or_else(|| Datum::Attr(Attr::index(self.rng.i64(0..1024)))))
     }
 
-    fn memref(&mut self, ty: Type, may_alias: bool, memory: &mut Memory) -> Result<MemRef, Stop> {
+    fn sizes(&mut self, ty: Type) -> Indices {
         let shape = ty.shape().unwrap_or(&[DYNAMIC; 3][..self.rng.usize(1..4)]);
         let mut size = |&size: &i64| match size {
             DYNAMIC if self.style == Style::Mixed => self.size + self.rng.i64(0..3),
             DYNAMIC => self.size,
             fixed => fixed,
         };
-        let sizes: Indices = shape.iter().map(&mut size).collect();
+        shape.iter().map(&mut size).collect()
+    }
+
+    fn memref(&mut self, ty: Type, may_alias: bool, memory: &mut Memory) -> Result<MemRef, Stop> {
+        let sizes = self.sizes(ty);
         let mut layout = ty.strides().unwrap_or_else(|| Strides::row_major(&sizes));
         if layout.offset == DYNAMIC {
             layout.offset = self.rng.i64(0..3);

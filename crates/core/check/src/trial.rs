@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use xopt_interp::{
     Cause, Choices, Data, Datum, Foreign, Host, Limits, Machine, Memory, Program, Record, RunValue,
     Stop, signature,
@@ -18,11 +18,18 @@ pub(crate) enum Event {
     Foreign(String, Vec<RunValue>),
 }
 
+/// What the world stands in for, each function with its type in the first version. Others cannot be run.
+pub(crate) type Known = FxHashMap<String, Option<Type>>;
+
+/// Data that were made for the types of the first version, as they are held under those of this one.
+fn held_as(data: &[Datum], types: &[Type], memory: &mut Memory) -> Result<Data, Stop> {
+    data.iter().zip(types).map(|(datum, &ty)| datum.held_as(ty, memory)).collect()
+}
+
 /// Stands in for declared functions and unregistered ops. Each looks at its operands, overwrites
 /// the buffers among them, and answers with made-up values.
 struct World<'a> {
-    /// Those that it stands in for. Others cannot be run.
-    known: &'a FxHashSet<String>,
+    known: &'a Known,
     inputs: Inputs<'a>,
     seed: u64,
     events: Vec<Event>,
@@ -39,12 +46,23 @@ impl World<'_> {
         self.inputs.room = room as u64;
         self.events.push(Event::Foreign(call.name.into(), seen));
         self.inputs.reseed(self.seed.wrapping_add(self.events.len() as u64));
-        for arg in call.args {
-            if let Datum::MemRef(memref) = arg {
+        let declared = self.known[call.name].and_then(Type::signature);
+        let is_alike = |it: &(&[Type], &[Type])| {
+            it.0.len() == call.inputs.len() && it.1.len() == call.results.len()
+        };
+        let (inputs, results) = declared.filter(is_alike).unwrap_or((call.inputs, call.results));
+        for (arg, ty) in call.args.iter().zip(inputs) {
+            if let Datum::MemRef(memref) = arg
+                && !ty.is_tensor()
+            {
                 self.inputs.scramble(memref, memory)?;
             }
         }
-        call.results.iter().map(|&ty| self.inputs.value(ty, false, memory)).collect()
+        let made_up = |(&first, &own): (&Type, &Type)| {
+            self.inputs.value(if first.is_tensor() { first } else { own }, false, memory)
+        };
+        let answers = results.iter().zip(call.results).map(made_up).collect::<Result<Data, _>>()?;
+        held_as(&answers, call.results, memory)
     }
 }
 
@@ -61,7 +79,7 @@ impl Host for World<'_> {
     }
 
     fn foreign(&mut self, memory: &mut Memory, call: Foreign<'_>) -> Option<Result<Data, Stop>> {
-        self.known.contains(call.name).then(|| self.answer(memory, call))
+        self.known.contains_key(call.name).then(|| self.answer(memory, call))
     }
 }
 
@@ -71,7 +89,9 @@ pub(crate) struct Trial<'a> {
     pub(crate) seed: u64,
     pub(crate) number: usize,
     pub(crate) constants: &'a [Scalar],
-    pub(crate) foreign: &'a FxHashSet<String>,
+    pub(crate) foreign: &'a Known,
+    /// The types of the arguments in the first version.
+    pub(crate) types: &'a [Type],
     /// For each argument, whether it may overlap another.
     pub(crate) may_alias: &'a [bool],
     /// How many numbers may be made up, or shown to the outside.
@@ -117,16 +137,19 @@ impl<'a> Trial<'a> {
         choices: Choices,
     ) -> Outcome {
         let mut memory = Memory::new(limits);
-        let (mut inputs, args) = self.arguments(signature(program.ir(), function).0, &mut memory);
+        let (mut inputs, args) = self.arguments(self.types, &mut memory);
         let mut world =
             World { known: self.foreign, seed: inputs.next_seed(), inputs, events: Vec::new() };
         let mut machine = Machine::new(program, &mut world, memory, choices);
+        let mut call = |args: &[Datum]| {
+            let held = held_as(args, signature(program.ir(), function).0, machine.memory_mut())?;
+            machine.call(function, held)
+        };
         let (args, end) = match args {
             Ok(args) if self.has_state && self.number % 2 == 1 => {
-                let first = machine.call(function, args.clone());
-                (args.clone(), first.and_then(|_| machine.call(function, args)))
+                (args.clone(), call(&args).and_then(|_| call(&args)))
             }
-            Ok(args) => (args.clone(), machine.call(function, args)),
+            Ok(args) => (args.clone(), call(&args)),
             Err(stop) => (Data::new(), Err(stop)),
         };
         let (memory, record) = machine.finish();

@@ -14,7 +14,7 @@ use xopt_ir::{Function, Indices, Visibility, points};
 use crate::CheckOptions;
 use crate::compare::{GlobalPair, Mismatch, Side, refines, values};
 use crate::symbols::{Symbol, contract};
-use crate::trial::{Outcome, Trial};
+use crate::trial::{Known, Outcome, Trial};
 
 /// The second version may take this many times the steps of the first, and `SPARE_STEPS` more.
 const SLOWDOWN: u64 = 64;
@@ -45,7 +45,7 @@ pub(crate) struct Versions<'a> {
     /// Whether the program has a global that may be written.
     has_state: bool,
     /// The declared functions, and perhaps the unregistered ops, of the first version.
-    foreign: FxHashSet<String>,
+    foreign: Known,
     /// Whether one of xopt's passes made the second version.
     is_ours: bool,
     options: CheckOptions,
@@ -58,6 +58,15 @@ enum Roundings {
     Explain,
     AreTooMany,
     DoNotExplain,
+}
+
+/// Whether a type is another, or is that of a buffer for it.
+fn holds_same(old: Type, new: Type) -> bool {
+    old == new
+        || old.is_tensor()
+            && new.is_memref()
+            && old.shape() == new.shape()
+            && old.element() == new.element()
 }
 
 fn differs(why: impl Into<String>) -> Verdict {
@@ -110,9 +119,12 @@ impl<'a> Versions<'a> {
             })
         });
         let foreign_name = |op: Op| match before.name(op) {
-            name if !name.is_registered() => is_ours.then(|| name.to_string()),
+            name if !name.is_registered() => is_ours.then(|| (name.to_string(), None)),
             name if name.implements::<dyn Function>() && before.function_body(op).is_none() => {
-                before.symbol_name(op).map(|name| format!("@{name}"))
+                let (inputs, results) = signature(before, op);
+                before
+                    .symbol_name(op)
+                    .map(|name| (format!("@{name}"), Some(Type::function(inputs, results))))
             }
             _ => None,
         };
@@ -175,7 +187,11 @@ impl<'a> Versions<'a> {
                 Verdict::Removed
             };
         };
-        if signature(before, old) != signature(after, new) {
+        let [was, is] = [signature(before, old), signature(after, new)].map(|it| [it.0, it.1]);
+        let is_comparable = was.iter().zip(is).all(|(was, is)| {
+            was.len() == is.len() && was.iter().zip(is).all(|(&a, &b)| holds_same(a, b))
+        });
+        if !is_comparable || was != is && !self.is_ours {
             // A conversion of ours changes types on purpose.
             return if is_public && !self.is_ours {
                 differs("it is public, and its type changed")
@@ -198,6 +214,7 @@ impl<'a> Versions<'a> {
             number: 0,
             constants: &constants,
             foreign: &self.foreign,
+            types: was[0],
             may_alias: &may_alias,
             room: budget / 2,
             has_state: self.has_state,

@@ -22,7 +22,9 @@ pub(crate) struct Code {
     pub(crate) slots: FxHashMap<Value, usize>,
     pub(crate) block_numbers: FxHashMap<Block, usize>,
     pub(crate) blocks: Vec<BlockCode>,
-    /// What the lanes of its values may take in one call.
+    /// For a tensor, the op after which nothing needs it, if that uses it once and is in its block.
+    pub(crate) last_users: FxHashMap<Value, Op>,
+    /// What the lanes of its vectors may take in one call.
     pub(crate) lane_bytes: u64,
 }
 
@@ -38,6 +40,8 @@ pub(crate) struct Instruction {
     pub(crate) action: Action,
     pub(crate) operands: Box<[usize]>,
     pub(crate) results: Box<[usize]>,
+    /// The slots of the tensors whose [last user](Code::last_users) it is.
+    pub(crate) last_needs: Box<[usize]>,
     /// The number of each successor, and the operands that it gets.
     pub(crate) successors: Box<[(usize, Range<usize>)]>,
 }
@@ -110,6 +114,11 @@ impl Code {
         let mut code = Code { block_numbers, ..Code::default() };
         for block in blocks {
             let args = ir.args(block).iter().map(|&arg| code.slot(arg)).collect();
+            let defined =
+                ir.args(block).iter().copied().chain(ir.ops(block).flat_map(|op| ir.results(op)));
+            for value in defined.filter(|&value| ir.ty(value).is_tensor()) {
+                code.last_users.extend(last_user(ir, block, value).map(|op| (value, op)));
+            }
             let instructions = ir.ops(block).map(|op| code.instruction(ir, op)).collect();
             let owner = ir.block_owner(block);
             let releases_stack =
@@ -119,7 +128,7 @@ impl Code {
             let is_splat = |value| ir.constant(value).is_some_and(|it| it.as_splat().is_some());
             for result in ir.ops(block).flat_map(|op| ir.results(op)).filter(|&it| !is_splat(it)) {
                 let lanes = ir.ty(result).lane_count();
-                if (2..=MAX_LANES).contains(&lanes) {
+                if (2..=MAX_LANES).contains(&lanes) && ir.ty(result).is_vector() {
                     code.lane_bytes += (lanes * size_of::<Scalar>()) as u64;
                 }
             }
@@ -133,18 +142,35 @@ impl Code {
     }
 
     fn instruction(&mut self, ir: &Ir, op: Op) -> Instruction {
+        let is_last_need = |value: &Value| self.last_users.get(value) == Some(&op);
+        let last_needs = Values::from_iter(ir.operands(op).filter(is_last_need));
+        let last_needs = last_needs.into_iter().map(|value| self.slot(value)).collect();
         let branch = ir.interface::<dyn Branch>(op);
         let successor = |(index, block)| {
             (self.block_numbers[&block], branch.as_ref().map_or(0..0, |it| it.forwarded(ir, index)))
         };
         Instruction {
             op,
+            last_needs,
             action: Action::of(ir, op),
             successors: ir.successors(op).enumerate().map(successor).collect(),
             operands: ir.operands(op).map(|value| self.slot(value)).collect(),
             results: ir.results(op).map(|value| self.slot(value)).collect(),
         }
     }
+}
+
+fn last_user(ir: &Ir, block: Block, value: Value) -> Option<Op> {
+    let region = ir.block_region(block);
+    let in_block =
+        |user| ir.ancestor_in(region, user).filter(|&op| ir.parent_block(op) == Some(block));
+    let users: SmallVec<[Op; 4]> = ir.users(value).map(in_block).collect::<Option<_>>()?;
+    let last = users.iter().copied().reduce(|a, b| if ir.is_before(a, b) { b } else { a })?;
+    let is_only_use = users.iter().filter(|&&op| op == last).count() == 1;
+    // The ops in a terminator run after its block is left.
+    let runs_later = ir.next_op(last).is_none() && !ir.regions(last).is_empty();
+    (is_only_use && !runs_later && !ir.is_graph(region) && ir.operands(last).any(|it| it == value))
+        .then_some(last)
 }
 
 impl Action {

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use xopt_ir::prelude::*;
 
-use crate::{MemRef, Stop};
+use crate::{Lifetime, MemRef, Memory, Stop, Tensor};
 
 /// The most lanes that a value may have, unless all are equal.
 pub(crate) const MAX_LANES: usize = 1 << 20;
@@ -13,10 +13,14 @@ pub(crate) const MAX_LANES: usize = 1 << 20;
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub enum Datum {
-    /// A number; a vector or tensor that has it in every lane; or poison of any type.
+    /// A number; a vector that has it in every lane; or poison of any type.
     Scalar(Scalar),
-    /// The lanes of a vector or tensor, in row-major order.
+    /// The lanes of a vector, in row-major order.
     Lanes(Rc<[Scalar]>),
+    /// A tensor.
+    Tensor(Rc<Tensor>),
+    /// The parts of a complex number or of a struct.
+    Aggregate(Rc<[Datum]>),
     /// A view of a buffer.
     MemRef(Rc<MemRef>),
     /// Any other constant, such as the symbol of a function.
@@ -42,14 +46,50 @@ impl Datum {
         match self {
             Datum::Scalar(scalar) => Ok(scalar.clone()),
             Datum::Lanes(lanes) => Ok(lanes[index].clone()),
+            Datum::Tensor(tensor) => tensor.get(index).lane(0),
+            Datum::Aggregate(_) => Err(Stop::unsupported("arithmetic on an aggregate")),
             Datum::MemRef(_) => Err(Stop::unsupported("arithmetic on a memref")),
             Datum::Attr(_) => Err(Stop::unsupported("arithmetic on this kind of constant")),
         }
     }
 
+    /// The same, but a tensor goes into a new buffer on the heap if `ty` is a memref.
+    pub fn held_as(&self, ty: Type, memory: &mut Memory) -> Result<Datum, Stop> {
+        let Some(tensor) = self.as_tensor().filter(|_| ty.is_memref()) else {
+            return Ok(self.clone());
+        };
+        let layout = ty.strides().unwrap_or_else(|| xopt_ir::Strides::row_major(tensor.sizes()));
+        let memref = memory.allocate(ty.element(), tensor.sizes(), &layout, Lifetime::Heap)?;
+        tensor.write_to(memory, &memref)?;
+        Ok(memref.into())
+    }
+
+    /// An aggregate of two parts, such as a complex number.
+    pub fn pair(first: impl Into<Datum>, second: impl Into<Datum>) -> Datum {
+        Datum::Aggregate(Rc::new([first.into(), second.into()]))
+    }
+
+    /// One part of an aggregate. Those of poison are poison.
+    pub fn part(&self, index: usize) -> Result<Datum, Stop> {
+        match self {
+            Datum::Aggregate(parts) => Ok(parts[index].clone()),
+            Datum::Scalar(Scalar::Poison) => Ok(Datum::POISON),
+            _ => Err(Stop::unsupported("this kind of constant in place of an aggregate")),
+        }
+    }
+
+    /// The tensor, if it is one.
+    pub fn as_tensor(&self) -> Option<&Rc<Tensor>> {
+        if let Datum::Tensor(tensor) = self { Some(tensor) } else { None }
+    }
+
     /// How many lanes it holds, unless one stands for all.
     pub(crate) fn stored_lanes(&self) -> Option<usize> {
-        if let Datum::Lanes(lanes) = self { Some(lanes.len()) } else { None }
+        match self {
+            Datum::Lanes(lanes) => Some(lanes.len()),
+            Datum::Tensor(tensor) if tensor.is_empty() || !tensor.is_splat() => Some(tensor.len()),
+            _ => None,
+        }
     }
 
     /// A constant of `ir`, which may be one of its resources.
@@ -58,6 +98,11 @@ impl Datum {
     }
 
     fn with_elements(attr: Attr, elements: Option<Dense>) -> Datum {
+        if let Some(dense) = &elements
+            && dense.ty().is_tensor()
+        {
+            return Tensor::of_dense(dense).into();
+        }
         if let Some(scalar) = attr.as_splat().or_else(|| elements.as_ref()?.splat()) {
             return scalar.into();
         }
@@ -92,6 +137,12 @@ impl From<Int> for Datum {
 impl From<MemRef> for Datum {
     fn from(memref: MemRef) -> Datum {
         Datum::MemRef(Rc::new(memref))
+    }
+}
+
+impl From<Tensor> for Datum {
+    fn from(tensor: Tensor) -> Datum {
+        Datum::Tensor(Rc::new(tensor))
     }
 }
 

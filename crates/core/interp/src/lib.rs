@@ -28,6 +28,7 @@
 //! # }
 //! ```
 
+mod cells;
 mod code;
 mod datum;
 mod engine;
@@ -36,14 +37,18 @@ mod memory;
 mod memref;
 mod run;
 mod run_value;
+mod runner;
 mod stop;
+mod tensor;
 
 pub use code::Program;
 pub use datum::{Data, Datum};
 pub use engine::{Engine, Runner};
-pub use machine::{Choices, Estimates, Execute, Foreign, Host, Machine, Record};
+pub use machine::{Choices, Combine, Estimates, Execute, Foreign, Host, Machine, Record};
 pub use memory::{Global, Lifetime, Memory};
 pub use memref::MemRef;
 pub use run::{find_function, parse_arguments, run, signature};
 pub use run_value::RunValue;
+pub use runner::{PrintedMemRef, Utility, printed_number};
 pub use stop::{Cause, Limits, Stop};
+pub use tensor::Tensor;

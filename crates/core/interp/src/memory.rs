@@ -1,20 +1,22 @@
 //! Buffers: their bytes, their lifetimes and their limits.
 
+use std::cell::Cell;
 use std::ops::Range;
+use std::rc::Rc;
 
 use indexmap::IndexMap;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 use slotmap::SlotMap;
 use xopt_ir::prelude::*;
 use xopt_ir::{Indices, Strides};
 
+use crate::cells::{Cells, element_bytes};
 use crate::stop::Cause;
-use crate::{Datum, Limits, MemRef, Stop};
+use crate::tensor::Lease;
+use crate::{Datum, Limits, MemRef, Stop, Tensor};
 
 /// What a buffer counts for beside its bytes, so that empty ones cannot pile up without limit.
 const BUFFER_OVERHEAD: u64 = 64;
-/// The bytes that an element takes if it is no number, such as a memref in a memref.
-const OBJECT_BYTES: usize = 64;
 /// What SSA values may take however low the limit on memory, which is meant for buffers.
 const MIN_VALUE_BYTES: u64 = 1 << 20;
 /// Every buffer's address is a multiple of this.
@@ -48,11 +50,7 @@ pub trait Global {
 }
 
 struct Buffer {
-    bytes: Vec<u8>,
-    /// Whether each byte is other than poison.
-    defined: Vec<bool>,
-    /// The elements that are not numbers, by their first byte.
-    objects: FxHashMap<usize, Datum>,
+    cells: Cells,
     lifetime: Lifetime,
     is_constant: bool,
     address: i64,
@@ -67,6 +65,7 @@ pub struct Memory {
     used: u64,
     /// By the SSA values of the calls in progress.
     values_used: u64,
+    tensors_used: Rc<Cell<u64>>,
     stack_used: u64,
     stack_peak: u64,
     next_address: i64,
@@ -79,15 +78,6 @@ impl std::fmt::Debug for Memory {
             .field("stack_used", &self.stack_used)
             .finish_non_exhaustive()
     }
-}
-
-/// `None` for an element that is not made of numbers.
-fn lane_bytes(element: Type) -> Option<usize> {
-    if element.is_tensor() { None } else { element.lane().number_bytes() }
-}
-
-fn element_bytes(element: Type) -> usize {
-    lane_bytes(element).and(element.element_bytes()).unwrap_or(OBJECT_BYTES)
 }
 
 impl MemRef {
@@ -134,7 +124,7 @@ impl Buffer {
     fn range(&self, memref: &MemRef, position: i64) -> Result<Range<usize>, Stop> {
         let size = element_bytes(memref.element);
         let start = i128::from(memref.base) + i128::from(position) * size as i128;
-        let len = self.bytes.len();
+        let len = self.cells.len();
         if start < 0 || start + size as i128 > len as i128 {
             return Err(Stop::undefined(format_args!(
                 "byte {start} is out of bounds for a buffer of {len} bytes"
@@ -142,41 +132,14 @@ impl Buffer {
         }
         Ok(start as usize..start as usize + size)
     }
+}
 
-    fn read(&self, lane: Type, width: u32, start: usize) -> Scalar {
-        let range = start..start + width.div_ceil(8) as usize;
-        if self.defined[range.clone()].contains(&false) {
-            return Scalar::Poison;
-        }
-        let bytes = &self.bytes[range];
-        let bits = || bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u128::from(byte));
-        match lane.float_format() {
-            Some(format) => Float::from_bits(format, bits()).into(),
-            None if width <= 64 => Int::new(width, bits() as i64).into(),
-            None => Int::from_le_bytes(width, bytes).into(),
-        }
+/// Asking first turns the system's refusal into an error. The zeroed pages that follow are lazy.
+fn ask_system(len: usize) -> Result<(), Stop> {
+    if len > 1 << 24 && Vec::<u16>::new().try_reserve_exact(len).is_err() {
+        return Err(Stop::new(Cause::OtherLimit, "needs more memory than the system gives"));
     }
-
-    fn write(&mut self, range: Range<usize>, lane: &Scalar) {
-        self.defined[range.clone()].fill(*lane != Scalar::Poison);
-        let bytes = &mut self.bytes[range];
-        let mut put = |source: &[u8]| {
-            bytes
-                .iter_mut()
-                .zip(source.iter().chain([0].iter().cycle()))
-                .for_each(|(to, from)| *to = *from);
-        };
-        match lane {
-            Scalar::Poison => {}
-            Scalar::Float(float) => put(&float.to_bits().to_le_bytes()),
-            Scalar::Int(int) if let Some(word) = int.to_u64() => put(&word.to_le_bytes()),
-            Scalar::Int(int) => {
-                let mut wide = Vec::new();
-                int.append_le_bytes(&mut wide);
-                put(&wide);
-            }
-        }
-    }
+    Ok(())
 }
 
 fn dead_buffer() -> Stop {
@@ -193,6 +156,7 @@ impl Memory {
             limits,
             used: 0,
             values_used: 0,
+            tensors_used: Rc::default(),
             stack_used: 0,
             stack_peak: 0,
             next_address: ALIGNMENT,
@@ -228,14 +192,9 @@ impl Memory {
             return Err(Stop::limit(Cause::OtherLimit, memory, "bytes of memory", "max-memory"));
         }
         let len = size as usize;
-        // Asking first turns the system's refusal into an error. The zeroed pages below are lazy.
-        if len > 1 << 24 && Vec::<u16>::new().try_reserve_exact(len).is_err() {
-            return Err(Stop::new(Cause::OtherLimit, "needs more memory than the system gives"));
-        }
+        ask_system(len)?;
         let key = self.buffers.insert(Buffer {
-            bytes: vec![0; len],
-            defined: vec![false; len],
-            objects: FxHashMap::default(),
+            cells: Cells::new(len),
             lifetime,
             is_constant: false,
             address: self.next_address,
@@ -249,6 +208,25 @@ impl Memory {
             self.stack.push(key);
         }
         Ok(key)
+    }
+
+    pub(crate) fn lease(&mut self, bytes: u64) -> Result<Lease, Stop> {
+        let limit = self.limits.memory.max(MIN_VALUE_BYTES);
+        if self.tensors_used.get().saturating_add(bytes) > limit {
+            return Err(Stop::limit(Cause::OtherLimit, limit, "bytes of tensors", "max-memory"));
+        }
+        ask_system(bytes as usize)?;
+        Ok(Lease::new(&self.tensors_used, bytes))
+    }
+
+    /// A tensor that is all poison.
+    pub fn new_tensor(&mut self, element: Type, sizes: &[i64]) -> Result<Tensor, Stop> {
+        Ok(Tensor::blank(element, sizes, self.lease(Tensor::bytes(element, sizes)?)?))
+    }
+
+    /// How many heap buffers have not been freed.
+    pub fn live_heap_buffers(&self) -> usize {
+        self.buffers.values().filter(|buffer| buffer.lifetime == Lifetime::Heap).count()
     }
 
     /// Counts the values of a call against the limit on memory.
@@ -277,7 +255,7 @@ impl Memory {
     }
 
     fn release(&mut self, key: BufferKey) -> u64 {
-        let size = self.buffers.remove(key).map_or(0, |buffer| buffer.bytes.len() as u64);
+        let size = self.buffers.remove(key).map_or(0, |buffer| buffer.cells.len() as u64);
         self.used -= size + BUFFER_OVERHEAD;
         size
     }
@@ -327,37 +305,16 @@ impl Memory {
     pub fn load(&self, memref: &MemRef, position: i64) -> Result<Datum, Stop> {
         let buffer = self.buffers.get(memref.buffer).ok_or_else(dead_buffer)?;
         let range = buffer.range(memref, position)?;
-        let element = memref.element;
-        if let Some(width) = element.width() {
-            return Ok(buffer.read(element, width, range.start).into());
-        }
-        let lane = element.lane();
-        Ok(match lane.width() {
-            Some(width) if element.is_vector() => {
-                let read =
-                    |index| buffer.read(lane, width, range.start + element.lane_offset(index));
-                Datum::Lanes((0..element.lane_count()).map(read).collect())
-            }
-            _ => buffer.objects.get(&range.start).cloned().unwrap_or(Datum::POISON),
-        })
+        Ok(buffer.cells.load(memref.element, range.start))
     }
 
     /// Writes the element at a [position](MemRef::position).
     pub fn store(&mut self, memref: &MemRef, position: i64, datum: &Datum) -> Result<(), Stop> {
         let buffer = self.buffers.get_mut(memref.buffer).ok_or_else(dead_buffer)?;
         let range = buffer.range(memref, position)?;
-        let element = memref.element;
         if buffer.is_constant {
             return Err(Stop::undefined("it writes to a constant"));
         }
-        let Some(size) = lane_bytes(element) else {
-            buffer.objects.insert(range.start, datum.clone());
-            return Ok(());
-        };
-        for lane in 0..element.lane_count() {
-            let start = range.start + element.lane_offset(lane);
-            buffer.write(start..start + size, &datum.lane(lane)?);
-        }
-        Ok(())
+        buffer.cells.store(memref.element, range.start, datum)
     }
 }

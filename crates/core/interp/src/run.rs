@@ -3,12 +3,13 @@
 use std::io::Write;
 
 use xopt_ir::prelude::*;
-use xopt_ir::{Function, Workers, did_you_mean, points};
+use xopt_ir::{Function, Indices, Workers, did_you_mean};
 
 use crate::code::Program;
-use crate::machine::Host;
+use crate::machine::{Foreign, Host};
+use crate::runner::{PrintedMemRef, Utility, printed_number};
 use crate::stop::Cause;
-use crate::{Choices, Data, Datum, Lifetime, Limits, Machine, Memory, RunValue, Stop};
+use crate::{Choices, Data, Datum, Limits, Machine, Memory, RunValue, Stop, Tensor};
 
 struct Console<'a>(&'a mut (dyn Write + Send));
 
@@ -17,6 +18,47 @@ impl Host for Console<'_> {
         let written = self.0.write_all(text);
         written.map_err(|fault| Stop::new(Cause::Aborted, format_args!("cannot write: {fault}")))
     }
+
+    fn foreign(&mut self, memory: &mut Memory, call: Foreign<'_>) -> Option<Result<Data, Stop>> {
+        let text = match Utility::find(call.name.strip_prefix('@')?, call.inputs, call.results)? {
+            Utility::Clock => return Some(Ok(smallvec![Scalar::from(Utility::now()).into()])),
+            Utility::Text(text) => Ok(text.into()),
+            Utility::Number(sign) => call.args[0]
+                .lane(0)
+                .and_then(|it| printed_number(&it, sign).ok_or_else(Stop::poison)),
+            Utility::MemRef { has_data } => {
+                printed_array(memory, call.inputs[0], &call.args[0], has_data)
+            }
+        };
+        Some(text.and_then(|text| self.print(text.as_bytes())).map(|()| Data::new()))
+    }
+}
+
+/// A tensor is written as if it were in a buffer of its own.
+fn printed_array(memory: &Memory, ty: Type, array: &Datum, has_data: bool) -> Result<String, Stop> {
+    let packed;
+    let (address, offset, sizes, strides) = match array {
+        Datum::MemRef(it) => {
+            (memory.address(it).unwrap_or(0) as u64, it.offset, &it.sizes[..], &it.strides[..])
+        }
+        Datum::Tensor(it) => {
+            packed = xopt_ir::Strides::row_major(it.sizes()).strides;
+            (0, 0, it.sizes(), &packed[..])
+        }
+        _ => return Err(Stop::poison()),
+    };
+    let mut element = |position: i64| {
+        let datum = match array {
+            Datum::MemRef(memref) => memory.load(memref, position)?,
+            _ => array.as_tensor().map_or(Datum::POISON, |it| it.get(position as usize)),
+        };
+        if let Datum::Aggregate(parts) = &datum {
+            parts.iter().map(|it| it.lane(0)).collect()
+        } else {
+            Ok(vec![datum.lane(0)?])
+        }
+    };
+    PrintedMemRef { ty, address, offset, sizes, strides }.text(has_data.then_some(&mut element))
 }
 
 /// Calls the function `name` in the root of `ir`, which must verify, and returns a copy of each
@@ -98,11 +140,27 @@ fn argument(text: &str, ty: Type) -> Option<Attr> {
         return typed.filter(|&it| suits(it, ty)).or_else(float);
     }
     let plain = || {
-        let shape = ty.static_shape()?;
+        let shape = &ty.static_shape().map_or_else(|| shape_of_list(text), Indices::from_slice);
         attribute(&format!("dense<{text}> : {}", Type::tensor(shape, ty.element())))
     };
     let dense = attribute(text).filter(|it| it.as_dense().is_some()).or_else(plain);
     dense.filter(|&it| suits(it, ty))
+}
+
+/// The shape of nested lists such as `[[1, 2], [3, 4]]`, going by the first of each depth.
+fn shape_of_list(text: &str) -> Indices {
+    let mut shape = Indices::new();
+    let (mut depth, mut open) = (0usize, usize::MAX);
+    for mark in text.chars() {
+        match mark {
+            '[' if depth == shape.len() => shape.push(1),
+            ',' if depth > 0 && depth <= open => shape[depth - 1] += 1,
+            ']' => open = open.min(depth.saturating_sub(1)),
+            _ => {}
+        }
+        depth = depth.saturating_add_signed(isize::from(mark == '[') - isize::from(mark == ']'));
+    }
+    shape
 }
 
 fn suits(argument: Attr, ty: Type) -> bool {
@@ -112,17 +170,15 @@ fn suits(argument: Attr, ty: Type) -> bool {
     let Some(given) = argument.as_dense().map(|it| it.ty()) else { return false };
     given.element() == ty.element()
         && given.has_compatible_shape(ty)
-        && (ty.is_memref() || ty.has_static_shape())
+        && (!ty.is_vector() || ty.has_static_shape())
 }
 
 fn datum(argument: Attr, ty: Type, memory: &mut Memory) -> Result<Datum, Stop> {
-    let lanes = Datum::from(argument);
-    let (Some(dense), true) = (argument.as_dense(), ty.is_memref()) else { return Ok(lanes) };
-    let sizes = dense.ty().shape().unwrap_or_default();
-    let layout = ty.strides().unwrap_or_else(|| xopt_ir::Strides::row_major(sizes));
-    let memref = memory.allocate(ty.element(), sizes, &layout, Lifetime::Heap)?;
-    for (index, point) in points(sizes).enumerate() {
-        memory.store(&memref, memref.position(&point)?, &lanes.lane(index)?.into())?;
+    let Some(dense) = argument.as_dense() else { return Ok(argument.into()) };
+    let given = Tensor::of_dense(&dense);
+    if ty.is_vector() {
+        let lanes = (0..given.len()).map(|position| given.get(position).lane(0));
+        return lanes.collect::<Result<_, _>>().map(Datum::Lanes);
     }
-    Ok(memref.into())
+    Datum::from(given).held_as(ty, memory)
 }

@@ -6,6 +6,7 @@ use xopt_ir::prelude::*;
 
 use xopt_ir::{Indices, points};
 
+use crate::cells::complex_part;
 use crate::{Datum, Memory};
 
 /// A copy of a value, and of the memory that it refers to.
@@ -54,6 +55,22 @@ impl RunValue {
         *room = room.saturating_sub(1);
         match (datum, ty.shape()) {
             (Datum::Attr(attr), _) => RunValue::Attr(attr.to_string()),
+            (Datum::Tensor(tensor), _) => {
+                let element = |position| {
+                    (*room > 0).then(|| {
+                        RunValue::within(tensor.element(), &tensor.get(position), memory, room)
+                    })
+                };
+                RunValue::Array(
+                    tensor.sizes().into(),
+                    (0..tensor.len()).map_while(element).collect(),
+                )
+            }
+            (Datum::Aggregate(parts), _) => {
+                let ty = complex_part(ty).unwrap_or(ty);
+                let items = parts.iter().map(|part| RunValue::within(ty, part, memory, room));
+                RunValue::Array(smallvec![parts.len() as i64], items.collect())
+            }
             (Datum::MemRef(memref), _) if memory.address(memref).is_some() => {
                 let mut is_in_buffer = true;
                 let elements = points(&memref.sizes).map_while(|point| {

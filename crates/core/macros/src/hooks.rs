@@ -42,14 +42,22 @@ fn attach(target: TokenStream, hook: TokenStream) -> TokenStream {
     }
 }
 
+fn implementing(args: &mut Args) -> Result<Option<TokenStream>> {
+    let interface = args.value::<Type>("implementing")?;
+    Ok(interface.map(|it| quote!(Implementing(std::any::TypeId::of::<__xopt::View<#it>>))))
+}
+
 fn target(args: &mut Args, ops: &[Type], function: &ItemFn) -> Result<TokenStream> {
     let names = names(ops);
+    if let ([], Some(target)) = (ops, implementing(args)?) {
+        return Ok(target);
+    }
     match (args.value::<Expr>("dialect")?, ops) {
         (Some(dialect), []) => Ok(quote!(Dialect(#dialect))),
         (None, [_, ..]) => Ok(quote!(Named(#names))),
         _ => Err(Error::new_spanned(
             &function.sig.ident,
-            "say what this is for in one way: a typed first parameter, `ops(...)` or `dialect = \"...\"`",
+            "say what this is for in one way: a typed first parameter, `ops(...)`, `dialect = \"...\"` or `implementing = dyn Trait`",
         )),
     }
 }
@@ -103,9 +111,18 @@ pub(crate) fn interface(mut args: Args, mut item: ItemImpl) -> Result<TokenStrea
     let Some((_, interface, _)) = item.trait_.clone() else {
         return Err(Error::new_spanned(&item.self_ty, "expected `impl Trait for Op`"));
     };
-    let ops = args.list::<Type>("ops")?.unwrap_or_else(|| vec![(*item.self_ty).clone()]);
-    args.finish()?;
     let name = interface.to_token_stream().to_string();
+    let listed = args.list::<Type>("ops")?;
+    let is_through_handle = !matches!(*item.self_ty, Type::Infer(_));
+    let named = listed.as_deref().filter(|_| is_through_handle).map(names);
+    if let Some(target) = implementing(&mut args)?.or(named.map(|names| quote!(Named(#names)))) {
+        let handle = &item.self_ty;
+        let view = quote!(__xopt::View::<dyn #interface>(&|op| Box::new(<#handle>::from(op))));
+        let attachment = attach(target, quote!(Interface(#name, &#view)));
+        return args.finish().map(|()| quote!(#item #attachment));
+    }
+    let ops = listed.unwrap_or_else(|| vec![(*item.self_ty).clone()]);
+    args.finish()?;
     let each = ops.into_iter().map(|op| {
         let handle = quote!(<#op as __xopt::Handle>);
         let view = quote!(__xopt::View::<dyn #interface, #handle::General>(&|it| Box::new(#handle::from_general(it))));

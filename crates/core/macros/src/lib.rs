@@ -207,7 +207,9 @@ pub fn pattern(args: TokenStream, item: TokenStream) -> TokenStream {
 /// itself serves all builtin ones.
 ///
 /// Any dyn-compatible trait will do. `#[interface(ops(A, B))] impl Trait for _ { ... }` gives
-/// several ops one implementation.
+/// several ops one implementation. In place of `_` may stand a type of your own that is `From<Op>`, as it must
+/// where both the trait and the ops are of other crates. With `implementing = dyn Other` in place of `ops`,
+/// that goes to every op that has `Other` and no `Trait` of its own. Folds and patterns take `implementing` too.
 #[proc_macro_attribute]
 pub fn interface(args: TokenStream, item: TokenStream) -> TokenStream {
     expand(args, item, hooks::interface)

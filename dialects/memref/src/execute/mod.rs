@@ -167,13 +167,11 @@ impl xopt_interp::Global for Global {
         let memref =
             memory.allocate(ty.element(), sizes, &layout(ty, sizes, &[]), Lifetime::Global)?;
         if initial != Attr::UNIT {
-            let elements = ir.elements(initial);
-            for (index, point) in points(sizes).enumerate() {
-                let element = elements.as_ref().and_then(|dense| dense.get(index));
-                let element =
-                    element.ok_or_else(|| Stop::unsupported("the global is not dense numbers"))?;
-                memory.store(&memref, memref.position(&point)?, &element.into())?;
-            }
+            let elements = Datum::of_constant(ir, initial);
+            let elements = elements
+                .as_tensor()
+                .ok_or_else(|| Stop::unsupported("the global is not dense numbers"))?;
+            elements.write_to(memory, &memref)?;
         }
         if self.constant(ir) {
             memory.freeze(&memref);

@@ -6,49 +6,16 @@ use std::ops::Range;
 
 use xopt_ir::prelude::*;
 use xopt_ir::{Mixed, MixedList, Strides};
+use xopt_shapes::{Groups, Reassociation, groups_of, merged_shape, product, to_reassociation};
 
-use crate::layout::{is_plain, product, reshaped, strided};
+use crate::layout::{is_plain, reshaped, strided};
 use crate::properties::Strided;
-
-/// For each dimension of the shape of lower rank, those of the other shape that make it up:
-/// `[[0, 1], [2]]`, as a `Vec<Vec<i64>>`.
-#[derive(Debug)]
-pub enum Reassociation {}
-
-impl Property for Reassociation {
-    type Value<'a> = Vec<Vec<i64>>;
-    const SUMMARY: &'static str = "Array of 64-bit integer array attributes";
-
-    fn from_attr(attr: Attr) -> Option<Vec<Vec<i64>>> {
-        let group = |group: &Attr| group.as_array()?.iter().map(|&it| i64::from_attr(it)).collect();
-        attr.as_array()?.iter().map(group).collect()
-    }
-
-    fn to_attr(groups: Vec<Vec<i64>>) -> Attr {
-        let group =
-            |dims: Vec<i64>| Attr::array(&Vec::from_iter(dims.into_iter().map(i64::to_attr)));
-        Attr::array(&Vec::from_iter(groups.into_iter().map(group)))
-    }
-}
-
-/// A valid reassociation, whose groups follow one another.
-type Groups = Vec<Range<usize>>;
-
-fn groups_of(ir: &Ir, op: impl Into<Op>) -> Groups {
-    let groups = ir.attr(op, "reassociation").and_then(Attr::as_array).unwrap_or_default();
-    consecutive(groups.iter().map(|group| group.as_array().map_or(0, <[Attr]>::len)))
-}
-
-fn consecutive(lengths: impl IntoIterator<Item = usize>) -> Groups {
-    let next = |end: &mut usize, length| Some(std::mem::replace(end, *end + length)..*end);
-    lengths.into_iter().scan(0, next).collect()
-}
 
 /// Splits dimensions:
 /// `%b = memref.expand_shape %a [[0, 1]] output_shape [%n, 4] : memref<?xf32> into memref<?x4xf32>`.
 #[op(
     name = "memref.expand_shape",
-    traits(Pure),
+    traits(Pure, TypeAgnostic),
     format = "$src $reassociation `output_shape`
         custom<DynamicIndexList>($output_shape, $static_output_shape)
         attr-dict `:` type($src) `into` type($result)",
@@ -74,7 +41,7 @@ impl ExpandShape {
 /// `%b = memref.collapse_shape %a [[0, 1]] : memref<2x4xf32> into memref<8xf32>`.
 #[op(
     name = "memref.collapse_shape",
-    traits(Pure),
+    traits(Pure, TypeAgnostic),
     format = "$src $reassociation attr-dict `:` type($src) `into` type($result)",
     verify = verify_collapse,
     result_name = |_: CollapseShape, _, _| Some("collapse_shape".into())
@@ -85,16 +52,35 @@ pub struct CollapseShape {
     result: Output<Strided>,
 }
 
-/// The size of a group of dimensions, unless it overflows. Dynamic if any of them is.
-fn merged_size(sizes: &[i64]) -> Option<i64> {
-    if sizes.contains(&DYNAMIC) {
-        return Some(DYNAMIC);
+impl ExpandShape {
+    /// The view whose dimensions have these sizes, if the source has a layout that allows it.
+    pub fn of_groups(
+        ir: &mut Ir,
+        source: Value,
+        groups: &Groups,
+        sizes: &[Mixed],
+        shape: &[i64],
+    ) -> Option<ExpandShape> {
+        let ty = expanded_type(ir.ty(source), shape, groups)?;
+        let (constants, values) = Mixed::split(sizes);
+        Some(ExpandShape::build(ir, source, to_reassociation(groups), &values, &constants, ty))
     }
-    Some(sizes.iter().copied().fold(1, product)).filter(|&size| size != DYNAMIC)
 }
 
-fn merged_shape(shape: &[i64], groups: &Groups) -> Option<Vec<i64>> {
-    groups.iter().map(|group| merged_size(&shape[group.clone()])).collect()
+impl CollapseShape {
+    /// The view that merges these groups, if the source's type shows that each is evenly spaced.
+    pub fn of_groups(ir: &mut Ir, source: Value, groups: &Groups) -> Option<CollapseShape> {
+        let from = ir.ty(source);
+        let strides = from.strides()?.strides;
+        let is_even = |group: &Range<usize>| {
+            let dims = Vec::from_iter(group.clone().filter(|&dim| from.dims()[dim] != 1));
+            dims.windows(2)
+                .all(|it| ![strides[it[0]], strides[it[1]], from.dims()[it[1]]].contains(&DYNAMIC))
+        };
+        let ty = collapsed_type(from, groups)
+            .filter(|_| is_plain(from) || groups.iter().all(is_even))?;
+        Some(CollapseShape::build(ir, source, to_reassociation(groups), ty))
+    }
 }
 
 fn expanded_type(source: Type, shape: &[i64], groups: &Groups) -> Option<Type> {
@@ -136,7 +122,7 @@ fn collapsed_type(source: Type, groups: &Groups) -> Option<Type> {
     Some(strided(source, &shape, &Strides { offset, strides }))
 }
 
-fn verify_groups(op: Op, ir: &Ir, groups: &[Vec<i64>]) -> Result {
+fn verify_ranks_and_groups(op: Op, ir: &Ir, groups: &[Vec<i64>]) -> Result {
     let [source, result] = [ir.operand(op, 0), ir.result(op, 0)].map(|it| ir.ty(it).dims());
     let (merged, split, noun, order) = if ir.is::<ExpandShape>(op) {
         (source, result, "an expansion", '>')
@@ -150,54 +136,11 @@ fn verify_groups(op: Op, ir: &Ir, groups: &[Vec<i64>]) -> Result {
         merged.len() <= split.len(),
         "has source rank {from} and result rank {to}. This is not {noun} ({from} {order} {to})."
     );
-    let (found, wanted) = (groups.len(), merged.len());
-    ensure!(
-        ir,
-        op,
-        found == wanted,
-        "invalid number of reassociation groups: found {found}, expected {wanted}"
-    );
-    let mut next = 0;
-    for (dim, (group, &size)) in groups.iter().zip(merged).enumerate() {
-        let start = next;
-        for &index in group {
-            ensure!(ir, op, index == next as i64, "reassociation indices must be contiguous");
-            ensure!(ir, op, next < split.len(), "reassociation index {index} is out of bounds");
-            next += 1;
-        }
-        let Some(total) = merged_size(&split[start..next]) else {
-            return Err(ir.error(op, format_args!("reassociation group {dim} is too large")));
-        };
-        ensure!(
-            ir,
-            op,
-            (size == DYNAMIC) == (total == DYNAMIC),
-            "collapsed dim ({dim}) must be dynamic if and only if reassociation group is dynamic"
-        );
-        ensure!(
-            ir,
-            op,
-            size == total,
-            "collapsed dim size ({size}) must equal reassociation group size ({total})"
-        );
-    }
-    if merged.is_empty() {
-        let all_ones = split.iter().all(|&size| size == 1);
-        ensure!(ir, op, all_ones, "rank 0 memrefs can only be extended/collapsed with/from ones");
-    } else {
-        let rank = split.len();
-        ensure!(
-            ir,
-            op,
-            next == rank,
-            "expanded rank ({rank}) inconsistent with number of reassociation indices ({next})"
-        );
-    }
-    Ok(())
+    xopt_shapes::verify_groups(op, ir, groups, merged, split)
 }
 
 fn verify_expansion(op: ExpandShape, ir: &Ir) -> Result {
-    verify_groups(op.into(), ir, &op.reassociation(ir))?;
+    verify_ranks_and_groups(op.into(), ir, &op.reassociation(ir))?;
     let split = ir.ty(op.result(ir)).dims();
     let to = split.len();
     let Some(wanted) = expanded_type(ir.ty(op.src(ir)), split, &groups_of(ir, op)) else {
@@ -229,7 +172,7 @@ fn verify_expansion(op: ExpandShape, ir: &Ir) -> Result {
 }
 
 fn verify_collapse(op: CollapseShape, ir: &Ir) -> Result {
-    verify_groups(op.into(), ir, &op.reassociation(ir))?;
+    verify_ranks_and_groups(op.into(), ir, &op.reassociation(ir))?;
     let Some(wanted) = collapsed_type(ir.ty(op.src(ir)), &groups_of(ir, op)) else {
         return Err(ir.error(op, "invalid source layout map or collapsing non-contiguous dims"));
     };

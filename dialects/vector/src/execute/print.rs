@@ -6,29 +6,6 @@ use xopt_ir::prelude::*;
 
 use crate::{Print, Punctuation};
 
-/// As C's `%g`: six significant digits, without trailing zeros.
-fn general(float: Float) -> String {
-    let sign = if float.is_negative() { "-" } else { "" };
-    let value = float.to_f64().abs();
-    let scientific = format!("{value:.5e}");
-    let Some((digits, Ok(exponent))) =
-        scientific.split_once('e').map(|it| (it.0, it.1.parse::<i32>()))
-    else {
-        return format!("{sign}{}", if value.is_nan() { "nan" } else { "inf" });
-    };
-    let trimmed = |text: &str| {
-        if text.contains('.') {
-            text.trim_end_matches('0').trim_end_matches('.').to_owned()
-        } else {
-            text.to_owned()
-        }
-    };
-    match exponent {
-        -4..6 => format!("{sign}{}", trimmed(&format!("{value:.*}", (5 - exponent) as usize))),
-        _ => format!("{sign}{}e{exponent:+03}", trimmed(digits)),
-    }
-}
-
 /// How [`Print`] reads the integers of a type.
 pub fn printed_sign(ty: Type) -> Sign {
     match *ty.kind() {
@@ -40,11 +17,7 @@ pub fn printed_sign(ty: Type) -> Sign {
 
 /// What [`Print`] writes for a number of a type. Poison has no text.
 pub fn printed_number(ty: Type, number: Scalar) -> Option<String> {
-    match number {
-        Scalar::Poison => None,
-        Scalar::Float(float) => Some(general(float)),
-        Scalar::Int(int) => Some(int.to_bigint(printed_sign(ty)).to_string()),
-    }
+    xopt_interp::printed_number(&number, printed_sign(ty))
 }
 
 impl Print {

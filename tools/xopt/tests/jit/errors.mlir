@@ -64,9 +64,9 @@ func.func @wide(%x: i129) -> i129 {
   return %x : i129
 }
 
-// RUN: not xopt %s --run=tensor --arg=1 2>&1 | FileCheck %s --check-prefix=TENSOR
-// TENSOR: uses the type 'tensor<2xi32>', which cannot be compiled
-// TENSOR: try --engine=interp
-func.func @tensor(%x: tensor<2xi32>) -> tensor<2xi32> {
-  return %x : tensor<2xi32>
+// RUN: not xopt %s --run=huge --arg=1 2>&1 | FileCheck %s --check-prefix=HUGE
+// HUGE: uses the type 'vector<8192xi32>', which cannot be compiled
+// HUGE: try --engine=interp
+func.func @huge(%x: vector<8192xi32>) -> vector<8192xi32> {
+  return %x : vector<8192xi32>
 }

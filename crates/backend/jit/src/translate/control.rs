@@ -10,7 +10,8 @@ use xopt_ir::{Call, Callee};
 use xopt_native::refusal;
 
 use super::{Parts, Translator};
-use crate::runtime::{Context, Request, to_slot};
+use crate::runtime::{Context, Request};
+use crate::utility::to_slot;
 
 pub(super) fn block_args(values: &[clif::Value]) -> Vec<BlockArg> {
     values.iter().copied().map(BlockArg::Value).collect()

@@ -15,6 +15,7 @@ pub(crate) struct Linker<'a> {
     pub(crate) functions: FxHashMap<Ident, FuncId>,
     /// The handle and the address of each.
     pub(crate) globals: FxHashMap<Ident, [usize; 2]>,
+    pub(crate) utilities: FxHashMap<Ident, xopt_interp::Utility>,
     pub(crate) sites: Vec<(Op, Request)>,
 }
 

@@ -32,7 +32,15 @@ impl Translator<'_, '_> {
             let is_once =
                 ir.parent_block(op) == ir.entry_block(body) && op.alignment(ir) <= FRAME_ALIGNMENT;
             let size = ir.const_int(op.bytes(ir)).and_then(|it| it.to_u64());
-            let may_frame = is_once && !ir.is_used(op.allocation(ir));
+            // A utility reads the descriptor of an unranked memref from the runtime's buffers.
+            let is_passed_on = || {
+                ir.users(op.address(ir)).any(|it| {
+                    ir.successors(it).len() > 0 || ir.name(it).implements::<dyn xopt_ir::Call>()
+                })
+            };
+            let may_frame = is_once
+                && !ir.is_used(op.allocation(ir))
+                && (self.linker.utilities.is_empty() || !is_passed_on());
             if let Some(size) = size.filter(|&size| may_frame && size <= MAX_FRAMED_BYTES - used) {
                 used += size;
                 let alignment = FRAME_ALIGNMENT.ilog2() as u8;

@@ -123,7 +123,23 @@ impl Translator<'_, '_> {
     fn own_body(&mut self, func: Func, args: &[clif::Value]) -> Result {
         let ir = self.ir;
         let Some(body) = ir.function_body(func) else {
-            self.fail(func.into(), Request::Fail("is called, but is only declared"), &[]);
+            match self.linker.utilities.get(&func.sym_name(ir)) {
+                Some(&utility) => {
+                    let results = Vec::from_iter(
+                        func.signature(ir).1.iter().flat_map(|&ty| Shape::of(ty).parts()),
+                    );
+                    let results = self.checked_request(
+                        func.into(),
+                        Request::Utility(utility),
+                        args,
+                        &results,
+                    );
+                    self.b.ins().return_(&results);
+                }
+                None => {
+                    self.fail(func.into(), Request::Fail("is called, but is only declared"), &[])
+                }
+            }
             return Ok(());
         };
         let floor = self.context_field(offset_of!(Context, stack_floor));
@@ -187,7 +203,7 @@ impl Translator<'_, '_> {
             return Err(refusal(ir, op, "it is not dense numbers"));
         }
         let lane = |lane| uniform.clone().or_else(|| value.as_dense()?.get(lane));
-        Ok(self.constant(ty, |index| lane(index).as_ref().map_or(0, crate::runtime::to_slot)))
+        Ok(self.constant(ty, |index| lane(index).as_ref().map_or(0, crate::utility::to_slot)))
     }
 
     /// The parts of some values, in one list.

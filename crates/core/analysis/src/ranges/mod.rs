@@ -30,6 +30,17 @@ impl IntRange {
         IntRange::new(value.clone(), value, Sign::Signed)
     }
 
+    /// The sizes that a shape may have in the dimensions that are `asked` for.
+    pub fn of_size(shape: &[i64], asked: &IntRange) -> IntRange {
+        let end = |index: &Int| index.to_i64().map_or(0, |it| usize::try_from(it).unwrap_or(0));
+        let asked = end(asked.min(Sign::Signed))..=end(asked.max(Sign::Signed));
+        let sizes = shape.iter().enumerate().filter(|it| asked.contains(&it.0));
+        let any = (0, i64::MAX);
+        let ends = sizes.map(|(_, &size)| if size == DYNAMIC { any } else { (size, size) });
+        let (min, max) = ends.reduce(|a, b| (a.0.min(b.0), a.1.max(b.1))).unwrap_or(any);
+        IntRange::new(Int::new(64, min), Int::new(64, max), Sign::Signed)
+    }
+
     /// The values from `min` to `max`, both included, under one reading. If `max` is the lesser,
     /// as after a wrap, it is every value.
     pub fn new(min: Int, max: Int, sign: Sign) -> IntRange {

@@ -40,6 +40,9 @@ impl Machine<'_> {
         let Instruction { op, operands, results, .. } = instruction;
         let ir = self.program.ir();
         let operands = self.read(operands);
+        if let Some(first) = operands.iter().find_map(Datum::as_tensor) {
+            return self.evaluate_tensors(instruction, how, &operands, first);
+        }
         let lane = |index: usize| -> Result<_, Stop> {
             let inputs: Result<SmallVec<[Scalar; 3]>, Stop> =
                 operands.iter().map(|it| it.lane(index)).collect();
@@ -92,7 +95,7 @@ impl Machine<'_> {
     /// `MinNum` and `MaxNum` may give either of two zeros.
     pub(super) fn pick_number(&mut self, instruction: &Instruction, how: Lane) -> Result<(), Stop> {
         let operands = self.read(&instruction.operands);
-        for lane in 0..operands.iter().find_map(Datum::stored_lanes).unwrap_or(1) {
+        for lane in 0..operands.iter().filter_map(Datum::stored_lanes).min().unwrap_or(1) {
             if let (Scalar::Float(a), Scalar::Float(b)) =
                 (operands[0].lane(lane)?, operands[1].lane(lane)?)
                 && a.is_zero()

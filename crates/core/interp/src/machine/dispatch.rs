@@ -65,7 +65,21 @@ impl Machine<'_> {
         for (&slot, arg) in self.code.blocks[number].args.iter().zip(args) {
             self.frame[slot] = arg;
         }
-        self.run_from(number).map(|(_, operands)| operands)
+        let (exit, operands) = self.run_from(number)?;
+        if !self.code.last_users.is_empty() {
+            self.release_after(exit);
+        }
+        Ok(operands)
+    }
+
+    fn release_after(&mut self, exit: Option<Op>) {
+        let Some(block) = exit.and_then(|exit| self.program.ir().parent_block(exit)) else {
+            return;
+        };
+        let code = self.code.clone();
+        if let Some(last) = code.blocks[code.block_numbers[&block]].instructions.last() {
+            self.release(last);
+        }
     }
 
     #[inline]
@@ -95,12 +109,16 @@ impl Machine<'_> {
                 if let Err(stop) = self.step(instruction) {
                     self.recover(instruction, stop)?;
                 }
+                if !instruction.last_needs.is_empty() && instruction.op != last.op {
+                    self.release(instruction);
+                }
             }
             if last.successors.is_empty() {
                 return Ok((Some(last.op), self.read(&last.operands)));
             }
             let (next, forwarded) = &last.successors[self.taken];
             let args = self.read(&last.operands[forwarded.clone()]);
+            self.release(last);
             self.write(&code.blocks[*next].args, args);
             number = *next;
         }
@@ -171,12 +189,13 @@ impl Machine<'_> {
     fn constant(&self, value: Value) -> Option<Attr> {
         let ty = self.program.ir().ty(value);
         match self.get(value) {
-            Datum::Scalar(Scalar::Poison) | Datum::Lanes(_) | Datum::MemRef(_) => None,
+            Datum::Scalar(Scalar::Poison) => None,
             Datum::Scalar(Scalar::Int(bit)) if ty == Type::I1 => {
                 Some(self.bools[usize::from(!bit.is_zero())])
             }
             Datum::Scalar(scalar) => Some(Attr::splat(ty.repr(), scalar.clone())),
             Datum::Attr(attr) => Some(*attr),
+            _ => None,
         }
     }
 

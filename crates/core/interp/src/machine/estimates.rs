@@ -45,6 +45,13 @@ impl Machine<'_> {
             match &mut self.frame[slot] {
                 Datum::Scalar(lane) => *lane = nudged(lane, by),
                 Datum::Lanes(lanes) => *lanes = lanes.iter().map(|it| nudged(it, by)).collect(),
+                Datum::Tensor(old) => {
+                    let mut new = self.memory.new_tensor(old.element(), old.sizes())?;
+                    for position in 0..old.len() {
+                        new.set(position, &nudged(&old.get(position).lane(0)?, by).into())?;
+                    }
+                    *old = new.into();
+                }
                 _ => {}
             }
         }

@@ -3,6 +3,7 @@
 mod compute;
 mod dispatch;
 mod estimates;
+mod tensors;
 
 use std::rc::Rc;
 
@@ -11,6 +12,7 @@ use xopt_ir::prelude::*;
 use xopt_ir::{Indices, points};
 
 pub use estimates::Estimates;
+pub use tensors::Combine;
 
 use crate::code::{Code, Program};
 use crate::datum::MAX_LANES;
@@ -217,7 +219,12 @@ impl<'a> Machine<'a> {
         mut lane: impl FnMut(&Self, usize) -> Result<Scalar, Stop>,
     ) -> Result<(), Stop> {
         let ty = self.program.ir().ty(result);
-        let datum = if ty.is_shaped() {
+        let datum = if let Some(sizes) = ty.static_shape().filter(|_| ty.is_tensor()) {
+            let mut tensor = self.new_tensor(ty.element(), sizes)?;
+            (0..tensor.len())
+                .try_for_each(|index| tensor.set(index, &lane(self, index)?.into()))?;
+            tensor.into()
+        } else if ty.is_shaped() {
             let lanes = (0..self.charge_lanes(ty)?).map(|index| lane(self, index));
             Datum::Lanes(lanes.collect::<Result<_, _>>()?)
         } else {

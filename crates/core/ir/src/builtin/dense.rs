@@ -19,6 +19,9 @@ pub struct Dense {
 /// A constant of more bytes than this, other than a splat, is held as a [`Blob`].
 const MAX_INTERNED_BYTES: usize = 1024;
 
+/// The most that a `sparse` constant may take once its zeros are written out.
+const MAX_EXPANDED_BYTES: usize = 256 << 20;
+
 /// Where the elements of a `dense` attribute are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Storage<'a> {
@@ -140,6 +143,29 @@ impl Attr {
             Storage::Blob { id, .. } => Blob::find(id).bytes.clone(),
         };
         Some(Dense { ty, bytes })
+    }
+
+    /// Where one place is given twice, the first counts.
+    pub(crate) fn expand_sparse(self) -> Option<Dense> {
+        let AttrKind::Sparse { ty, indices, values } = *self.kind() else { return None };
+        let (indices, values) = (indices.as_dense()?, values.as_dense()?);
+        let size = element_bytes(ty.element())?;
+        let len = ty.element_count()?.checked_mul(size).filter(|&len| len <= MAX_EXPANDED_BYTES)?;
+        let mut bytes = vec![0; len];
+        let shape = ty.shape()?;
+        for entry in (0..values.ty().element_count()?).rev() {
+            let mut position = 0;
+            for (dim, &extent) in shape.iter().enumerate() {
+                position = position * extent
+                    + indices.get(entry * shape.len() + dim)?.into_int()?.to_i64()?;
+            }
+            let start = if values.is_splat() { 0 } else { entry * size };
+            bytes
+                .get_mut(usize::try_from(position).ok()? * size..)?
+                .get_mut(..size)?
+                .copy_from_slice(&values.bytes[start..][..size]);
+        }
+        Dense::from_bytes(ty, bytes)
     }
 
     /// Makes `owner` hold each blob in this attribute.

@@ -27,6 +27,8 @@ pub enum HookTarget {
     Named(&'static [&'static str]),
     /// All ops of this dialect.
     Dialect(&'static str),
+    /// All ops that have the interface whose [`View`] has this id. An op's own interfaces win over such ones.
+    Implementing(fn() -> TypeId),
 }
 
 /// Behaviour of an op that is not part of its syntax or its verifier. Each has a name, for reports.
@@ -116,10 +118,15 @@ impl Attached {
         if def.can_evaluate() {
             attached.folds.push(FoldHook::evaluation());
         }
-        attached.with(def.name, def.hooks, def.module, |target| match target {
+        let attached = attached.with(def.name, def.hooks, def.module, |target| match target {
             HookTarget::Named(names) => def.is_registered() && names.contains(&def.name),
             HookTarget::Dialect(name) => *name == op.dialect_name(),
-        })
+            HookTarget::Implementing(_) => false,
+        });
+        let own = Vec::from_iter(attached.interfaces.iter().map(|it| it.0));
+        let applies =
+            |target: &_| matches!(target, HookTarget::Implementing(id) if own.contains(&id()));
+        if own.is_empty() { attached } else { attached.with(def.name, &[], def.module, applies) }
     }
 
     pub(super) fn to_kind(def: &KindDef) -> Attached {
@@ -145,6 +152,7 @@ impl Attached {
         });
         let own = own.iter().map(|&hook| (hook, module));
         let mut modules = Vec::new();
+        let earlier = self.interfaces.len();
         for (hook, module) in own.chain(found.iter().map(|it| (it.hook, it.origin.0))) {
             match hook {
                 Hook::ConstantFold(name, run) => self.folds.push(FoldHook::constant(name, run)),
@@ -153,7 +161,8 @@ impl Attached {
                 Hook::Canonicalize(pattern) => self.patterns.push(pattern.on(&[])),
                 Hook::Interface(name, view) => {
                     let id = (view as &dyn Any).type_id();
-                    if let Some(first) = self.interfaces.iter().position(|it| it.0 == id) {
+                    if let Some(first) = self.interfaces[earlier..].iter().position(|it| it.0 == id)
+                    {
                         panic!(
                             "'{owner}' gets `{name}` twice: in {} and in {module}",
                             modules[first]

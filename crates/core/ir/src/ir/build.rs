@@ -131,7 +131,7 @@ impl OpState {
     }
 
     /// An attribute that has been set.
-    pub(crate) fn written_attr(&self, name: &str) -> Option<Attr> {
+    pub fn get(&self, name: &str) -> Option<Attr> {
         match self.name.def().prop_slot(name.as_bytes()) {
             Some(slot) => self.props[slot],
             None => self.attrs.iter().rfind(|entry| entry.0 == name).map(|entry| entry.1),

@@ -84,9 +84,11 @@ impl Ir {
         }
     }
 
-    /// The numbers of a `dense` attribute, or of a `dense_resource` that has as many as its type.
+    /// The numbers of a `dense` attribute, of a `sparse` one of up to 256 MiB, or of a `dense_resource` that has as many as its type.
     pub fn elements(&self, attr: Attr) -> Option<Dense> {
-        let AttrKind::DenseResource { ty, key } = *attr.kind() else { return attr.as_dense() };
+        let AttrKind::DenseResource { ty, key } = *attr.kind() else {
+            return attr.as_dense().or_else(|| attr.expand_sparse());
+        };
         let Resource::Blob { bytes, .. } = self.resource(key)? else { return None };
         let size = crate::builtin::element_bytes(ty.element())?;
         if Some(bytes.len()) != ty.element_count()?.checked_mul(size) {

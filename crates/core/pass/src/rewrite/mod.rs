@@ -65,6 +65,12 @@ impl<'a> Rewrite<'a> {
         }
     }
 
+    /// The same, with these patterns.
+    #[must_use]
+    pub fn with(self, patterns: &'a [Pattern]) -> Rewrite<'a> {
+        Rewrite { patterns, ..self }
+    }
+
     /// Folds, and the canonicalization patterns.
     pub fn canonical() -> Rewrite<'a> {
         Rewrite { canonical: true, ..Rewrite::new(&[]) }

@@ -48,7 +48,7 @@ impl Parser<'_> {
         let mut written = OpState::new(op.name);
         self.attr_dict_with_keyword(&mut written)?;
         let implied = ["sym_visibility", "sym_name", "function_type"];
-        if let Some(name) = implied.into_iter().find(|name| written.written_attr(name).is_some()) {
+        if let Some(name) = implied.into_iter().find(|name| written.get(name).is_some()) {
             let text = "is an inferred attribute and should not be specified in the explicit attribute dictionary";
             return Err(self.error_at(dict_loc, format_args!("'{name}' {text}")));
         }

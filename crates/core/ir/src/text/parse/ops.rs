@@ -1,14 +1,14 @@
 //! Ops, in generic and custom form, and the regions and blocks around them.
 
-use super::LINKING_HINT;
 use smallvec::SmallVec;
 
 use super::locs::LocTarget;
 use super::names::ANY_NAME;
-use super::{Argument, Parser, TokenKind, ValueName, ascii};
+use super::{Argument, LINKING_HINT, Parser, TokenKind, ValueName, ascii};
 use crate::define::Blocks;
 use crate::{
-    Block, Diagnostic, Ident, Op, OpName, OpState, Point, Region, Result, Trait, did_you_mean,
+    Block, Diagnostic, Ident, Ir, Op, OpName, OpState, Point, Region, Result, Trait, Type, Value,
+    did_you_mean,
 };
 
 impl<'a> Parser<'a> {
@@ -382,6 +382,26 @@ impl<'a> Parser<'a> {
     }
 
     /// Reads a region as it is written. A postponed one stays empty until the file has been read.
+    /// Gives an op that is not isolated a region which the text leaves out: a block with arguments of these
+    /// types, which `build` fills at the cursor. Its error is the message of one at the op.
+    pub fn implied_region(
+        &mut self,
+        op: &mut OpState,
+        args: &[Type],
+        build: impl FnOnce(&mut Ir, &[Value]) -> Result<(), String>,
+    ) -> Result {
+        let region = self.ir.detached_region(self.unit);
+        op.regions.push(Some(region));
+        let block = self.ir.append_block(region, &[]);
+        let args =
+            crate::Values::from_iter(args.iter().map(|&ty| self.ir.add_arg(block, ty, op.loc)));
+        let built = self.ir.at(Point::End(block), |ir| {
+            ir.set_cursor_loc(op.loc);
+            build(ir, &args)
+        });
+        built.map_err(|why| self.error_at(op.loc, why))
+    }
+
     pub(super) fn raw_region(
         &mut self,
         op: &mut OpState,

@@ -30,7 +30,16 @@ impl Printer<'_> {
         self.text("(").separated(inputs.iter().enumerate(), |p, (index, &ty)| {
             let attrs = attrs_of("arg_attrs", index);
             match args.get(index) {
-                Some(&arg) => p.value(arg).text(": ").type_with_attrs(ty, attrs).argument_loc(arg),
+                Some(&arg) => {
+                    p.value(arg).text(": ").ty(ty);
+                    // As in MLIR, these use the aliases that there are, and ask for none.
+                    let visits = p.visits.len();
+                    if let Some(attrs) = attrs {
+                        p.text(" ").attr(attrs);
+                    }
+                    p.visits.truncate(visits);
+                    p.argument_loc(arg)
+                }
                 None => p.type_with_attrs(ty, attrs),
             };
         });

@@ -229,6 +229,14 @@ impl<'a> Printer<'a> {
         self
     }
 
+    /// Writes with each new line one level further in.
+    pub fn indented(&mut self, write: impl FnOnce(&mut Self)) -> &mut Self {
+        self.indent += 2;
+        write(self);
+        self.indent -= 2;
+        self
+    }
+
     /// Starts a new line, indented as the op is.
     #[inline]
     pub fn newline(&mut self) -> &mut Self {

@@ -1,0 +1,14 @@
+//! The passes. Each works on any [`Structured`](crate::Structured) op.
+
+mod checks;
+mod convert;
+mod expand;
+mod fuse;
+mod loops;
+mod operands;
+mod pipeline;
+mod specialize;
+mod tile;
+mod unit_dims;
+
+pub use tile::{Tiled, Tiling};
