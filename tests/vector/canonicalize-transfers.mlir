@@ -1,4 +1,4 @@
-// RUN: xopt %s --canonicalize | FileCheck %s
+// RUN: xopt %s --canonicalize --check-passes | FileCheck %s
 
 // CHECK-LABEL: func.func @bounds(
 // CHECK-NEXT: %c1 = arith.constant 1 : index

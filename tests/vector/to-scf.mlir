@@ -1,5 +1,5 @@
 // RUN: xopt %s --convert-vector-to-scf --check-passes | FileCheck %s
-// RUN: xopt %s --convert-vector-to-scf="full-unroll lower-tensors lower-scalable" | FileCheck %s --check-prefix=FULL
+// RUN: xopt %s --convert-vector-to-scf="full-unroll lower-tensors lower-scalable" --check-passes | FileCheck %s --check-prefix=FULL
 
 // FULL-LABEL: @rows
 // FULL-NOT: scf.for

@@ -53,6 +53,9 @@ pub enum Source {
 
 /// An op on tensors that can work on buffers. The defaults suit one in [`DestinationStyle`].
 pub trait Bufferize: AsOp {
+    /// Replaces it, before any analysis, by ops that are easier to convert. The cursor is before it.
+    fn prepare(&self, _ir: &mut Ir) {}
+
     /// What it does with a tensor operand. By default it updates its inits, and reads the rest.
     fn access(&self, ir: &Ir, operand: usize) -> Access {
         let style = ir.interface::<dyn DestinationStyle>(self.as_op());

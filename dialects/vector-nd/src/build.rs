@@ -92,12 +92,16 @@ pub(crate) fn insert(ir: &mut Ir, part: Value, vector: Value, index: Mixed) -> V
     Insert::build(ir, part, vector, &values, &constants).result(ir)
 }
 
-/// The size of a dimension, which must be static unless it is of a memref.
+/// The size of a dimension of a memref or a tensor.
 pub(crate) fn size_along(ir: &mut Ir, base: Value, dim: usize) -> Value {
     match ir.ty(base).dims()[dim] {
         DYNAMIC => {
             let dim = xopt_arith::index(ir, dim as i64);
-            xopt_memref::Dim::build(ir, base, dim).result(ir)
+            if ir.ty(base).is_tensor() {
+                xopt_tensor::Dim::build(ir, base, dim).result(ir)
+            } else {
+                xopt_memref::Dim::build(ir, base, dim).result(ir)
+            }
         }
         size => xopt_arith::index(ir, size),
     }

@@ -27,6 +27,7 @@ mod scalable;
 mod shapes;
 mod simplify;
 mod slices;
+mod tensors;
 mod transfer;
 
 pub use bitcast::BitCast;

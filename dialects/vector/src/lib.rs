@@ -42,6 +42,7 @@ dialect!(name = "vector", constant = xopt_arith::materialize, partial = true);
 /// What the two crates of this dialect share.
 #[doc(hidden)]
 pub mod support {
+    pub use crate::execute::scattered::Elements;
     pub use crate::masks::is_masked;
     pub use crate::memory::{Access, has_unit_stride, is_contiguous};
     pub use crate::shape::broadcast_fault;

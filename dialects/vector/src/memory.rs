@@ -1,6 +1,7 @@
 //! Loads and stores of vectors.
 
 use xopt_ir::prelude::*;
+use xopt_ir::{Effect, EffectKind, Effects, MemoryEffects};
 use xopt_memref::Alignment;
 
 use crate::types::{BoolLanes, IntVector, RankedTensor, TensorOrMemRef, VectorWithDims};
@@ -97,7 +98,6 @@ fn verify_masked_store(op: MaskedStore, ir: &Ir) -> Result {
     verify = verify_gather
 )]
 pub struct Gather {
-    #[reads]
     base: Operand<TensorOrMemRef>,
     offsets: Operands<Index>,
     indices: Operand<IntVector>,
@@ -123,7 +123,6 @@ fn verify_gather(op: Gather, ir: &Ir) -> Result {
     verify = verify_scatter
 )]
 pub struct Scatter {
-    #[writes]
     base: Operand<TensorOrMemRef>,
     offsets: Operands<Index>,
     indices: Operand<IntVector>,
@@ -139,6 +138,18 @@ fn verify_scatter(op: Scatter, ir: &Ir) -> Result {
     access.elements(&op.offsets(ir))?;
     access.lanes(op.indices(ir), "indices", "dim")?;
     access.lanes(op.mask(ir), "mask", "dim")
+}
+
+#[interface(ops(Gather, Scatter))]
+impl MemoryEffects for _ {
+    fn effects(&self, ir: &Ir) -> Effects {
+        let base = self.base(ir);
+        if ir.ty(base).is_tensor() {
+            return Effects::new();
+        }
+        let kind = if ir.is::<Gather>(*self) { EffectKind::Read } else { EffectKind::Write };
+        smallvec![Effect::on(kind, base)]
+    }
 }
 
 /// Whether the last dimension of a memref is known to have no gaps.

@@ -2,6 +2,7 @@
 
 mod own;
 mod tensor;
+mod vector;
 
 use xopt_ir::prelude::*;
 

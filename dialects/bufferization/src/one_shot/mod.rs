@@ -18,6 +18,7 @@ use self::rewrite::Rewriter;
 use self::roles::{Casting, Role, Summary};
 use self::signature::{Layout, assumed_summary, convert_returns, convert_signature, signature};
 use crate::buffers::Buffers;
+use crate::interface::Bufferize;
 
 /// Replaces tensors by buffers, in place wherever that is safe.
 #[pass(name = "one-shot-bufferize", title = "OneShotBufferizePass")]
@@ -183,6 +184,7 @@ impl Run {
         else {
             return Ok(());
         };
+        self.prepare(ir, scope);
         let converts_signature = self.converted.contains(&scope);
         let casting =
             Casting { summaries: &self.summaries, dialects: &self.dialects, converts_signature };
@@ -224,6 +226,22 @@ impl Run {
     }
 
     /// Calls and returns keep their tensors unless function boundaries are converted.
+    fn prepare(&self, ir: &mut Ir, scope: Op) {
+        let is_allowed = |name: OpName| {
+            self.dialects.is_empty() || self.dialects.iter().any(|it| it == name.dialect_name())
+        };
+        let has_model =
+            |&op: &Op| ir.name(op).implements::<dyn Bufferize>() && is_allowed(ir.name(op));
+        for op in Vec::from_iter(ir.walk_post(scope).skip_isolated().filter(has_model)) {
+            if ir.contains(op)
+                && let Some(model) = ir.interface::<dyn Bufferize>(op)
+            {
+                ir.focus(op);
+                model.prepare(ir);
+            }
+        }
+    }
+
     fn check_known(&self, ir: &Ir, scope: Op, plan: &Plan) -> Result {
         let is_unknown = |op: &Op| {
             let is_boundary =

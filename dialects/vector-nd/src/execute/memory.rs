@@ -3,6 +3,7 @@
 use xopt_interp::{Datum, Execute, Machine, Stop};
 use xopt_ir::prelude::*;
 use xopt_ir::{Indices, points};
+use xopt_vector::support::Elements;
 
 use crate::transfer::Transfer;
 use crate::{CompressStore, ExpandLoad, Masking, TransferRead, TransferWrite};
@@ -63,13 +64,13 @@ pub(crate) fn read(
     op: TransferRead,
     outer: Option<&Masking>,
 ) -> Result<(), Stop> {
-    let memref = m.memref(op.base(ir))?;
-    let reaches = reaches(ir, m, &op.transfer(ir), &memref.sizes, outer)?;
-    let per_element = memref.element.lane_count();
+    let base = Elements::of(ir, m, op.base(ir))?;
+    let reaches = reaches(ir, m, &op.transfer(ir), base.sizes(), outer)?;
+    let per_element = ir.ty(op.base(ir)).element().lane_count();
     let mut lanes = Vec::new();
     for reach in reaches {
         let (element, first) = match (reach, outer.and_then(|it| it.passthru.as_ref())) {
-            (Reach::At(indices), _) => (m.memory().load(&memref, memref.position(&indices)?)?, 0),
+            (Reach::At(indices), _) => (base.at(m, &indices)?, 0),
             (Reach::MaskedOut, Some(passthru)) => (passthru.clone(), lanes.len()),
             _ => (m.get(op.padding(ir)).clone(), 0),
         };
@@ -86,16 +87,17 @@ pub(crate) fn write(
     op: TransferWrite,
     outer: Option<&Masking>,
 ) -> Result<(), Stop> {
-    let memref = m.memref(op.base(ir))?;
-    let reaches = reaches(ir, m, &op.transfer(ir), &memref.sizes, outer)?;
-    let value = m.get(op.value(ir)).clone();
+    let base = op.base(ir);
+    let sizes = Indices::from_slice(Elements::of(ir, m, base)?.sizes());
+    let reaches = reaches(ir, m, &op.transfer(ir), &sizes, outer)?;
+    let value = m.get(op.value(ir));
+    let mut changes = Vec::new();
     for (number, reach) in reaches.into_iter().enumerate() {
         if let Reach::At(indices) = reach {
-            let element = element_of(&value, memref.element, number)?;
-            m.memory_mut().store(&memref, memref.position(&indices)?, &element)?;
+            changes.push((indices, element_of(value, ir.ty(base).element(), number)?));
         }
     }
-    Ok(())
+    Elements::update(ir, m, op.into(), base, changes)
 }
 
 /// One of the elements, of a scalar or a vector type, that a vector is made of.

@@ -11,7 +11,7 @@ use crate::transfer::Transfer;
 use crate::{Contract, Mask, MultiReduction, OuterProduct, TransferRead};
 
 /// For a mask around nothing, or around an op that can take one as an operand.
-pub(super) fn into_operand(op: Mask, ir: &mut Ir, _: &mut Converter) -> Lowered<Values> {
+pub(crate) fn into_operand(op: Mask, ir: &mut Ir) -> Lowered<Values> {
     let mask = op.mask(ir);
     let Some(inner) = op.masked_op(ir) else {
         if op.passthru(ir).is_none() {

@@ -13,6 +13,7 @@ use xopt_pass::OptionValue;
 use xopt_pass::prelude::*;
 use xopt_vector::support::is_masked;
 
+pub(crate) use self::masks::into_operand as mask_into_operand;
 use self::transfers::Unrolling;
 use crate::shapes::has_at_most;
 use crate::{Mask, MultiReduction, TransferRead, TransferWrite};
@@ -78,7 +79,7 @@ fn convert_and_fold(conversion: Conversion, root: Op, ir: &mut Ir, cx: &PassCx) 
 fn lower_vector_ops(_: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     let unrolling = Unrolling { target_rank: 0, is_full: true, tensors: false, scalable: true };
     let conversion = conversion(&["vector.mask", "vector.transfer_read", "vector.transfer_write"])
-        .rule(masks::into_operand)
+        .rule(|op, ir, _| mask_into_operand(op, ir))
         .rule(masks::into_arithmetic);
     let conversion = transfers::add_rules(conversion, unrolling);
     lanes::add_rules(sums::add_rules(conversion)).partial(ir, cx)
@@ -91,7 +92,8 @@ fn lower_vector_ops(_: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     produces("arith", "vector")
 )]
 fn lower_vector_mask(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
-    convert_and_fold(conversion(&["vector.mask"]).rule(masks::into_operand), root, ir, cx)
+    let conversion = conversion(&["vector.mask"]).rule(|op, ir, _| mask_into_operand(op, ir));
+    convert_and_fold(conversion, root, ir, cx)
 }
 
 /// How a `vector.multi_reduction` is lowered.
@@ -168,12 +170,12 @@ fn convert_vector_to_scf(
         tensors: lower_tensors,
         scalable: lower_scalable,
     };
-    let conversion = conversion(&[]).rule(|op: Mask, ir, cx| {
+    let conversion = conversion(&[]).rule(|op: Mask, ir, _| {
         let is_transfer = |op| ir.is::<TransferRead>(op) || ir.is::<TransferWrite>(op);
         if !op.masked_op(ir).is_some_and(is_transfer) {
             return Err("it masks no transfer".into());
         }
-        masks::into_operand(op, ir, cx)
+        mask_into_operand(op, ir)
     });
     convert_and_fold(transfers::add_rules(conversion, unrolling), root, ir, cx)
 }

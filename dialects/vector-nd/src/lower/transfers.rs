@@ -190,15 +190,9 @@ impl Unrolling {
         if base.is_tensor() && !self.tensors {
             return Err("its base is a tensor".into());
         }
-        // The size of a tensor is beyond this dialect, so the rows that are peeled must need none.
         let rank = ordered.axes.len();
         let peeled = rank.saturating_sub(self.target_rank.max(1));
-        let is_sized = |dim: usize| {
-            ordered.in_bounds[dim] || ordered.axes[dim].is_some_and(|it| base.dims()[it] != DYNAMIC)
-        };
-        if base.is_tensor() && !(0..peeled).all(is_sized) {
-            return Err("it may reach past a dynamic size of a tensor".into());
-        }
+
         let shape = &extents(ordered.vector)[..rank];
         let last = Transfer { axes: ordered.axes[peeled..].into(), ..ordered.clone() };
         let stays_whole = self.keeps(ir, &last) || is_row(ir, &last);

@@ -29,11 +29,15 @@ fn known_transfer(op: Op, f: &Folder) -> Option<Fold> {
     if transfer.mask.is_some_and(|mask| uniform(f, mask) == Some(true)) {
         return Some(Update::new().group("mask", &[]).into());
     }
-    fold_cast(f, op, usize::from(f.is::<TransferWrite>(op)))
+    if f.is::<TransferWrite>(op) {
+        return fold_cast(f, op, 1);
+    }
+    let tensor = xopt_tensor::more_static(f, transfer.base);
+    tensor.map(super::with_source).or_else(|| fold_cast(f, op, 0))
 }
 
 /// Whether constant subscripts show that two transfers share no element.
-pub(super) fn are_apart(ir: &Ir, a: &Transfer, b: &Transfer) -> bool {
+fn are_apart(ir: &Ir, a: &Transfer, b: &Transfer) -> bool {
     let ends_before = |first: &Transfer, second: &Transfer, axis: usize| {
         let extent = first.footprint()[axis];
         let starts = ir.const_i64(first.indices[axis]).zip(ir.const_i64(second.indices[axis]));
@@ -90,13 +94,10 @@ fn write_of_read(op: TransferWrite, f: &Folder) -> Option<Fold> {
     if read.base == write.base && read.indices == write.indices {
         return Some(read.base.into());
     }
-    let ty = f.ty(write.base);
-    let covers = |it: &Transfer| {
-        let sizes = it.footprint().into_iter().map(|extent| extent.size);
-        sizes.eq(ty.dims().iter().copied())
-            && (0..it.indices.len()).all(|axis| it.fits_along(f, axis))
-    };
-    let is_copy = write.mask.is_none() && f.ty(read.base) == ty && covers(&read) && covers(&write);
+    let is_copy = write.mask.is_none()
+        && f.ty(read.base) == f.ty(write.base)
+        && read.has_shape_of_base(f)
+        && write.has_shape_of_base(f);
     is_copy.then(|| read.base.into())
 }
 

@@ -171,6 +171,14 @@ impl Transfer {
         size != DYNAMIC && !extent.is_scalable && ir.const_i64(self.indices[axis]).is_some_and(fits)
     }
 
+    /// Whether constants show that the box is all of the base.
+    pub(crate) fn has_shape_of_base(&self, ir: &Ir) -> bool {
+        let sizes = self.footprint().into_iter().map(|extent| extent.size);
+        sizes.eq(ir.ty(self.base).dims().iter().copied())
+            && (0..self.indices.len()).all(|axis| self.fits_along(ir, axis))
+            && self.has_same_elements(ir)
+    }
+
     fn is_always_defined(&self, ir: &Ir) -> bool {
         let is_checked =
             |axis| self.axes.iter().zip(&self.in_bounds).any(|it| it == (&Some(axis), &false));
@@ -178,7 +186,9 @@ impl Transfer {
             let starts_inside = ir.const_i64(self.indices[axis]).is_some_and(|start| start >= 0);
             self.fits_along(ir, axis) || starts_inside && is_checked(axis)
         };
-        self.mask.is_none() && (0..self.indices.len()).all(is_safe)
+        // Poison of a dynamic shape has no sizes to check against.
+        let is_sized = ir.ty(self.base).has_static_shape();
+        is_sized && self.mask.is_none() && (0..self.indices.len()).all(is_safe)
     }
 
     pub(crate) fn map(&self) -> AffineMap {

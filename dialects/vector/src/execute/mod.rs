@@ -1,14 +1,15 @@
 //! What the ops do when they run. Scalable vectors have a `vscale` of one.
 
 pub(crate) mod print;
+pub(crate) mod scattered;
 
 use xopt_interp::{Datum, Execute, Machine, MemRef, Stop};
 use xopt_ir::prelude::*;
 
 use crate::types::subscripted;
 use crate::{
-    Broadcast, ConstantMask, CreateMask, Extract, FromElements, Gather, Insert, Load, MaskedLoad,
-    MaskedStore, Reduction, Scatter, ShapeCast, Shuffle, Step, Store, TypeCast,
+    Broadcast, ConstantMask, CreateMask, Extract, FromElements, Insert, Load, MaskedLoad,
+    MaskedStore, Reduction, ShapeCast, Shuffle, Step, Store, TypeCast,
 };
 
 /// The subscripts of a lane, from the last dimension to the first.
@@ -179,8 +180,6 @@ struct Masked {
     start: xopt_ir::Indices,
     mask: Datum,
     ty: Type,
-    /// For a gather or a scatter, how far along the row each lane is from the start.
-    distances: Option<Datum>,
 }
 
 impl Masked {
@@ -190,18 +189,13 @@ impl Masked {
         base: Value,
         start: &[Value],
         mask: Value,
-        distances: Option<Value>,
     ) -> Result<Masked, Stop> {
-        if !ir.ty(base).is_memref() {
-            return Err(Stop::unsupported("its base is a tensor"));
-        }
         let memref = m.memref(base)?;
         Ok(Masked {
             ty: ir.ty(mask).with_element(ir.ty(base).element().element()),
             memref,
             start: m.indices(start)?,
             mask: m.get(mask).clone(),
-            distances: distances.map(|it| m.get(it).clone()),
         })
     }
 
@@ -210,15 +204,7 @@ impl Masked {
         if self.mask.int(lane)?.is_zero() {
             return Ok(None);
         }
-        let Some(distances) = &self.distances else {
-            return self.memref.lane_position(&self.start, self.ty, lane).map(Some);
-        };
-        let distance = distances.int(lane)?.to_i64().unwrap_or(i64::MAX);
-        let mut indices = self.start.clone();
-        if let Some(last) = indices.last_mut() {
-            *last = last.saturating_add(distance);
-        }
-        self.memref.position(&indices).map(Some)
+        self.memref.lane_position(&self.start, self.ty, lane).map(Some)
     }
 
     fn load(&self, m: &mut Machine, pass_thru: Value, result: Value) -> Result<(), Stop> {
@@ -242,7 +228,7 @@ impl Masked {
 #[interface]
 impl Execute for MaskedLoad {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let lanes = Masked::new(m, ir, self.base(ir), &self.indices(ir), self.mask(ir), None)?;
+        let lanes = Masked::new(m, ir, self.base(ir), &self.indices(ir), self.mask(ir))?;
         lanes.load(m, self.pass_thru(ir), self.result(ir))
     }
 }
@@ -250,35 +236,7 @@ impl Execute for MaskedLoad {
 #[interface]
 impl Execute for MaskedStore {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let lanes = Masked::new(m, ir, self.base(ir), &self.indices(ir), self.mask(ir), None)?;
-        lanes.store(m, self.value(ir))
-    }
-}
-
-impl Gather {
-    /// Runs it with other lanes in place of its own mask.
-    #[doc(hidden)]
-    pub fn execute_with_mask(self, ir: &Ir, m: &mut Machine, mask: Datum) -> Result<(), Stop> {
-        let start = self.offsets(ir);
-        let distances = Some(self.indices(ir));
-        let lanes = Masked::new(m, ir, self.base(ir), &start, self.mask(ir), distances)?;
-        Masked { mask, ..lanes }.load(m, self.pass_thru(ir), self.result(ir))
-    }
-}
-
-#[interface]
-impl Execute for Gather {
-    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        self.execute_with_mask(ir, m, m.get(self.mask(ir)).clone())
-    }
-}
-
-#[interface]
-impl Execute for Scatter {
-    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let start = self.offsets(ir);
-        let distances = Some(self.indices(ir));
-        let lanes = Masked::new(m, ir, self.base(ir), &start, self.mask(ir), distances)?;
+        let lanes = Masked::new(m, ir, self.base(ir), &self.indices(ir), self.mask(ir))?;
         lanes.store(m, self.value(ir))
     }
 }

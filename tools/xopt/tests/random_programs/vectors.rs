@@ -4,7 +4,9 @@ use fastrand::Rng;
 
 use super::engines::{compare, for_each_seed};
 
-pub(crate) const PIPELINES: [&str; 7] = [
+pub(crate) const PIPELINES: [&str; 9] = [
+    "fold-tensor-subset-ops,convert-vector-to-scf{lower-tensors}",
+    "one-shot-bufferize",
     "O0",
     "canonicalize,cse",
     "lower-vector-ops,canonicalize",
@@ -16,13 +18,15 @@ pub(crate) const PIPELINES: [&str; 7] = [
 
 type Shape = Vec<usize>;
 
-/// Writes `@f(%i, %j: index)`, which returns each vector that it makes, and then its buffer.
+/// Writes `@f(%i, %j: index)`, which returns each vector that it makes, its buffer and its last tensor.
 struct Generator<'a> {
     rng: &'a mut Rng,
     element: &'static str,
     text: String,
     names: usize,
     vectors: Vec<(String, Shape)>,
+    /// The versions of a tensor of the buffer's shape.
+    tensors: Vec<String>,
 }
 
 fn vector(shape: &[usize], element: &str) -> String {
@@ -278,8 +282,29 @@ impl Generator<'_> {
         (self.define(format!("memref.{op} : {whole} to {ty}")), ty)
     }
 
+    /// One of the last tensors or a slice of it, its type, and the words that put a slice back.
+    fn tensor(&mut self) -> (String, String, Option<String>) {
+        let age = self.rng.usize(..self.tensors.len().min(3)) / 2;
+        let tensor = self.tensors[self.tensors.len() - 1 - age].clone();
+        let whole = format!("tensor<4x4x6x{}>", self.element);
+        if self.rng.bool() {
+            return (tensor, whole, None);
+        }
+        let ty = format!("tensor<3x3x3x{}>", self.element);
+        let slice = format!("{tensor}[1, 0, 1] [3, 3, 3] [1, 1, {}]", self.rng.u8(1..=2));
+        let part = self.define(format!("tensor.extract_slice {slice} : {whole} to {ty}"));
+        let back = format!("into {slice} : {ty} into {whole}");
+        (part, ty, Some(back))
+    }
+
     fn transfer(&mut self) {
-        let (base, base_type) = self.view();
+        let is_tensor = self.rng.bool();
+        let (base, base_type, back) = if is_tensor {
+            self.tensor()
+        } else {
+            let (view, ty) = self.view();
+            (view, ty, None)
+        };
         let is_read = self.rng.bool();
         let rank = self.rng.usize(..=3);
         let shape = self.shape(rank);
@@ -310,6 +335,14 @@ impl Generator<'_> {
         }
         let value = self.value(&shape);
         let op = format!("vector.transfer_write {value}, {place}{attrs} : {ty}, {base_type}");
+        if is_tensor {
+            let op = self.masked(op, &lanes, &base_type);
+            let mut new = self.define(op);
+            if let Some(back) = back {
+                new = self.define(format!("tensor.insert_slice {new} {back}"));
+            }
+            return self.tensors.push(new);
+        }
         let op = self.masked(op, &lanes, "");
         self.text += &format!("  {op}\n");
     }
@@ -317,17 +350,23 @@ impl Generator<'_> {
 
 fn program(rng: &mut Rng) -> String {
     let element = rng.choice(["i32", "f32"]).unwrap();
-    let mut g = Generator { rng, element, text: String::new(), names: 0, vectors: Vec::new() };
+    let tensors = vec!["%t".into()];
+    let mut g =
+        Generator { rng, element, text: String::new(), names: 0, vectors: Vec::new(), tensors };
     let padding = g.literal(&[]);
     let contents = g.literal(&[4, 4, 6]);
-    for _ in 0..14 {
-        match g.rng.u8(..8) {
+    for _ in 0..16 {
+        match g.rng.u8(..10) {
             0..4 => g.movement(),
             4 => g.reduction(),
             5 => g.product(),
             _ => g.transfer(),
         }
     }
+    let tensor = format!("tensor<4x4x6x{element}>");
+    let last = g.tensors.pop().unwrap();
+    let types = format!("{tensor}, {}", g.ty(&[4, 4, 6]));
+    g.keep(format!("vector.transfer_read {last}[%c0, %c0, %c0], %pad : {types}"), vec![4, 4, 6]);
     let names = String::from_iter(g.vectors.iter().map(|it| format!("{}, ", it.0)));
     let types = String::from_iter(g.vectors.iter().map(|it| format!("{}, ", g.ty(&it.1))));
     let all = g.ty(&[4, 4, 6]);
@@ -340,6 +379,7 @@ fn program(rng: &mut Rng) -> String {
   %less = arith.cmpi slt, %i, %j : index
   %pad = arith.constant {padding} : {element}
   %first = arith.constant dense<{contents}> : {all}
+  %t = arith.constant dense<{contents}> : {tensor}
   %m = memref.alloca() : memref<4x4x6x{element}>
   vector.store %first, {whole}
 {}  %last = vector.load {whole}
