@@ -55,7 +55,7 @@ func.func @region_of_one_block(%c: i1) {
 }
 
 // CHECK-LABEL: @hints_move_to_the_latch
-// CHECK: cf.br ^bb1({{.*}}) {loop_annotation = #llvm.loop_annotation<>}
+// CHECK: cf.br ^bb1({{.*}}) {loop_annotation = #loop_annotation}
 func.func @hints_move_to_the_latch(%m: index, %n: index) {
   scf.for %i = %m to %n step %n {} {loop_annotation = #llvm.loop_annotation<>, my.tag}
   return

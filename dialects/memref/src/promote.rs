@@ -1,5 +1,7 @@
-//! What `--mem2reg` needs to know about stack buffers of one element.
+//! What `--mem2reg` and `--sroa` need to know about stack buffers.
 
+use rustc_hash::FxHashMap;
+use xopt_ir::Indices;
 use xopt_ir::prelude::*;
 use xopt_pass::{SlotAccess, SlotUse, StackSlot};
 
@@ -14,6 +16,39 @@ impl StackSlot for Alloca {
 
     fn initial_value(&self, ir: &mut Ir) -> Value {
         xopt_ub::Poison::build(ir, ir.ty(self.memref(ir)).element()).result(ir)
+    }
+
+    fn split(&self, ir: &mut Ir) -> Option<Vec<Op>> {
+        let buffer = self.memref(ir);
+        let ty = ir.ty(buffer);
+        // With a layout, two subscripts may mean one element.
+        if ty.layout().is_some() || ty.element_count()? <= 1 {
+            return None;
+        }
+        let accesses =
+            ir.users(buffer).map(|user| Some((user, constant_subscripts(ir, user, buffer)?)));
+        let accesses: Vec<(Op, Indices)> = accesses.collect::<Option<_>>()?;
+        let part_type = Type::new(TypeKind::MemRef {
+            shape: Some(&[]),
+            element: ty.element(),
+            layout: None,
+            space: ty.memory_space(),
+        });
+        let mut parts = Vec::new();
+        let mut by_subscripts = FxHashMap::default();
+        ir.focus(*self);
+        for (access, subscripts) in accesses {
+            let part = *by_subscripts.entry(subscripts).or_insert_with(|| {
+                let part = Alloca::build(ir, &[], &[], part_type);
+                parts.push(part.into());
+                part.memref(ir)
+            });
+            let stored = ir.cast::<Store>(access).map(|it| it.value(ir));
+            ir.set_operands(access, &Values::from_iter(stored.into_iter().chain([part])));
+            ir.remove_attr(access, "alignment");
+        }
+        ir.erase_op(*self);
+        Some(parts)
     }
 
     fn bytes(&self, ir: &Ir) -> Option<usize> {
@@ -32,6 +67,17 @@ impl StackSlot for Alloca {
         ir.replace_op(*self, new);
         true
     }
+}
+
+/// The element of a buffer that an op loads or stores, if that is a constant one in bounds.
+fn constant_subscripts(ir: &Ir, access: Op, buffer: Value) -> Option<Indices> {
+    let subscripts = match ir.cast::<Store>(access) {
+        Some(store) if store.value(ir) != buffer => store.indices(ir),
+        Some(_) => return None,
+        None => ir.cast::<Load>(access)?.indices(ir),
+    };
+    let in_bounds = |(value, &size)| ir.const_i64(value).filter(|it| (0..size).contains(it));
+    subscripts.into_iter().zip(ir.ty(buffer).dims()).map(in_bounds).collect()
 }
 
 // A buffer of one element has no other index to be accessed at.

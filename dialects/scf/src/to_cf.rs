@@ -130,7 +130,8 @@ fn redirect(ir: &mut Ir, end: Op, dest: Block, operands: &[Value]) -> Br {
 /// LLVM's hints for a loop, such as `loop_annotation`, belong on the branch that closes it.
 fn move_loop_hints(ir: &mut Ir, from: impl Into<Op>, latch: Br) {
     for &(name, value) in ir.discardable_attrs(from) {
-        if matches!(value.kind(), AttrKind::Opaque { dialect, .. } if *dialect == "llvm") {
+        if matches!(value.kind(), AttrKind::Dialect { kind, .. } if kind.name().starts_with("llvm."))
+        {
             ir.set_attr(latch, name, value);
         }
     }

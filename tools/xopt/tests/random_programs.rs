@@ -37,6 +37,7 @@ const IDLE: &[&str] = &[
     "reconcile-unrealized-casts",
     "scev-expand",
     "scev-print",
+    "sroa",
     "stmt-simplify",
     "stmt-unify-lets",
 ];

@@ -1,4 +1,4 @@
-//! LLVM IR as text, for `--emit=llvm`. It needs no LLVM; clang 22 compiles what it writes.
+//! The `llvm` dialect, and LLVM IR as text for `--emit=llvm`. It needs no LLVM; clang 22 compiles what it writes.
 //!
 //! ```
 //! let ir = "func.func @same(%x: i32) -> i32 { return %x : i32 }".parse()?;
@@ -14,15 +14,28 @@ mod memory;
 mod module;
 mod runtime;
 mod syntax;
+mod translate;
 mod vectors;
+
+pub use translate::translate;
+pub use xopt_llvm_dialect::*;
 
 use xopt_ir::{Emitter, Ir, Result};
 use xopt_native::Bounds;
 
 /// Lowers a module, which must verify, and writes it as LLVM IR.
-pub fn emit(mut ir: Ir) -> Result<String> {
+pub fn emit(ir: Ir) -> Result<String> {
+    emit_with(ir, false)
+}
+
+fn emit_with(mut ir: Ir, line_tables: bool) -> Result<String> {
+    if translate::is_in_dialect(&ir) {
+        return translate(&ir, line_tables);
+    }
     xopt_native::lower(&mut ir, Bounds::Trusted)?;
     module::write(&ir)
 }
 
-xopt_ir::register!(Emitter::new("llvm", emit));
+xopt_ir::register!(Emitter::binary("llvm", |ir, options, out| {
+    Ok(out.write_all(emit_with(ir, options.debug_info)?.as_bytes()))
+}));

@@ -5,7 +5,7 @@ use std::fmt::Write;
 use xopt_ir::prelude::*;
 use xopt_native::ops::Ptr;
 
-const MAX_INTEGER_WIDTH: u32 = 1 << 23;
+pub(crate) const MAX_INTEGER_WIDTH: u32 = 1 << 23;
 
 pub(crate) fn string(bytes: &[u8]) -> String {
     let mut text = String::with_capacity(bytes.len() + 2);
@@ -95,7 +95,7 @@ fn float(float: Float) -> String {
     }
 }
 
-fn scalar(number: Scalar) -> String {
+pub(crate) fn scalar(number: Scalar) -> String {
     match number {
         Scalar::Int(int) if int.width() == 1 => int.is_one().to_string(),
         Scalar::Int(int) => int.to_string(),

@@ -60,7 +60,7 @@ pub(crate) fn check_attributes(ir: &Ir) -> Result {
                 || name == "func.varargs" && value != false.into()
                 || name == "section"
                 || name == "dlti.dl_spec" && value.to_string().contains("\"big\"")
-                || matches!(value.kind(), AttrKind::Opaque { dialect, .. } if *dialect == "llvm");
+                || matches!(value.kind(), AttrKind::Dialect { kind, .. } if kind.name().starts_with("llvm."));
             let is_harmless = PROMISES.iter().any(|it| name == *it) || is_default(name, value);
             if is_llvm && !is_harmless {
                 return Err(refusal(ir, op, format_args!("'{name}' is not supported")));

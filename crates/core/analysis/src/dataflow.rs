@@ -83,6 +83,10 @@ impl<D: Domain> Dataflow<D> {
     }
 }
 
+fn is_called_as_written(ir: &Ir, function: Op) -> bool {
+    ir.interface::<dyn Function>(function).is_some_and(|it| it.is_called_as_written(ir))
+}
+
 /// The symbols that are referred to by something other than a direct call.
 fn escaping_symbols(ir: &Ir, root: Op) -> FxHashSet<Op> {
     let mut escaping = FxHashSet::default();
@@ -189,6 +193,7 @@ impl<D: Domain> Solver<'_, D> {
         if let Some(callee) =
             ir.called_function(op).filter(|&it| ir.encloses(self.root, it) && it != self.root)
             && ir.function_body(callee).is_some()
+            && is_called_as_written(ir, callee)
         {
             return self.call(op, callee, &operands);
         }
@@ -208,6 +213,7 @@ impl<D: Domain> Solver<'_, D> {
         let ir = self.ir;
         ir.name(op).implements::<dyn Function>()
             && ir.visibility(op) == Visibility::Private
+            && is_called_as_written(ir, op)
             && !self.escaping.contains(&op)
     }
 

@@ -1,12 +1,14 @@
 //! Seeded values: the arguments of a function, and what the world outside it answers.
 
 use fastrand::Rng;
-use xopt_interp::{Cause, Datum, Lifetime, MemRef, Memory, Stop};
+use xopt_interp::{Cause, Datum, Lifetime, MemRef, Memory, Stop, Structure};
 use xopt_ir::prelude::*;
 use xopt_ir::{Indices, Strides, points};
 
 /// Elements to spare in each buffer, so that another argument can overlap it at a distance.
 const SLACK: u64 = 2;
+/// The 64-bit words that a pointer leads to.
+const POINTEE_WORDS: i64 = 32;
 /// The widest integers that are made up.
 const WIDEST: u32 = 4096;
 /// The precisions of the common floats. Integers just off their ties show double rounding.
@@ -154,6 +156,18 @@ impl<'a> Inputs<'a> {
                 self.value(part, false, memory)?,
                 self.value(part, false, memory)?,
             ));
+        }
+        if let Some(structure) = ty.interface::<dyn Structure>() {
+            if structure.is_pointer() {
+                let words =
+                    self.memref(Type::memref(&[POINTEE_WORDS], Type::I64), may_alias, memory)?;
+                return Ok(Datum::index(memory.address(&words).unwrap_or(0)));
+            }
+            let parts = (0..).map_while(|index| structure.part(index)).map(|part| {
+                self.take_room(1)?;
+                self.value(part, may_alias, memory)
+            });
+            return parts.collect::<Result<_, _>>().map(Datum::Aggregate);
         }
         let count = if ty.has_static_shape() { ty.lane_count() } else { 1 };
         self.take_room(count as u64)?;

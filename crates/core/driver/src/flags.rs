@@ -62,7 +62,7 @@ const FLAGS: &[(&str, &[Flag])] = &[
         flag("emit", Value("LANGUAGE", |a, name| language(name, Emitter::all(), Emitter::name).map(|it| a.emitter = it)), "Write mlir, llvm, halide, or dot for Graphviz"),
         flag("output-split-marker", Value("TEXT", Args::set_output_marker), "What goes between the parts"),
         flag("mlir-print-op-generic", Switch(|a, on| a.print.generic = on), "Print the generic form"),
-        flag("mlir-print-debuginfo", Switch(|a, on| a.print.debug_info = on), "Print locations"),
+        flag("mlir-print-debuginfo", Switch(|a, on| a.print.debug_info = on), "Print locations, or line tables with --emit=llvm. Also -g"),
         flag("mlir-print-local-scope", Switch(|a, on| a.print.local_scope = on), "Print no aliases"),
         flag("mlir-elide-elementsattrs-if-larger", Value("N", Args::set_elision), "Leave out constants of over N elements"),
     ]),
@@ -223,6 +223,7 @@ impl Args {
                     match name {
                         "" => only_files = true,
                         "o" => args.output = Some(next()?.into()),
+                        "g" => args.print.debug_info = true,
                         _ if Pass::find(name).is_none() => return Err(unknown_flag(&text, name)),
                         _ => {
                             has_pass_flags =

@@ -27,6 +27,19 @@ pub enum Datum {
     Attr(Attr),
 }
 
+/// For a type whose values are addresses or aggregates, so that they can be shown and made up.
+pub trait Structure {
+    /// Whether a value is an [address](crate::Memory::address), held as an integer of 64 bits.
+    fn is_pointer(&self) -> bool {
+        false
+    }
+
+    /// The type of a part of a value, if it has that many.
+    fn part(&self, _index: usize) -> Option<Type> {
+        None
+    }
+}
+
 /// A list of data, with no allocation while it is short.
 pub type Data = SmallVec<[Datum; 2]>;
 

@@ -42,7 +42,7 @@ mod stop;
 mod tensor;
 
 pub use code::Program;
-pub use datum::{Data, Datum};
+pub use datum::{Data, Datum, Structure};
 pub use engine::{Engine, Runner};
 pub use machine::{Choices, Combine, Estimates, Execute, Foreign, Host, Machine, Record};
 pub use memory::{Global, Lifetime, Memory};

@@ -1,6 +1,8 @@
 //! Buffers: their bytes, their lifetimes and their limits.
 
 use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::rc::Rc;
 
@@ -21,6 +23,8 @@ const BUFFER_OVERHEAD: u64 = 64;
 const MIN_VALUE_BYTES: u64 = 1 << 20;
 /// Every buffer's address is a multiple of this.
 const ALIGNMENT: i64 = 1 << 32;
+/// Globals lie above this address.
+const GLOBALS: i64 = 1 << 61;
 
 slotmap::new_key_type! {
     pub(crate) struct BufferKey;
@@ -43,6 +47,11 @@ pub trait Global {
     /// Makes the buffer as it is when the program starts.
     fn create(&self, ir: &Ir, memory: &mut Memory) -> Result<MemRef, Stop>;
 
+    /// Finishes the buffer once [`Memory::global`] gives it, so that it may hold its own address.
+    fn initialize(&self, _ir: &Ir, _memory: &mut Memory, _buffer: &MemRef) -> Result<(), Stop> {
+        Ok(())
+    }
+
     /// Whether the buffer always stays that way.
     fn is_constant(&self, _ir: &Ir) -> bool {
         false
@@ -59,6 +68,8 @@ struct Buffer {
 /// The buffers of a run. Memory that was never written holds poison.
 pub struct Memory {
     buffers: SlotMap<BufferKey, Buffer>,
+    /// No address is ever used again, so each tells its buffer.
+    by_address: BTreeMap<i64, BufferKey>,
     globals: IndexMap<Op, MemRef, FxBuildHasher>,
     pub(crate) stack: Vec<BufferKey>,
     pub(crate) limits: Limits,
@@ -151,6 +162,7 @@ impl Memory {
     pub fn new(limits: Limits) -> Memory {
         Memory {
             buffers: SlotMap::default(),
+            by_address: BTreeMap::new(),
             globals: IndexMap::default(),
             stack: Vec::new(),
             limits,
@@ -199,6 +211,7 @@ impl Memory {
             is_constant: false,
             address: self.next_address,
         });
+        self.by_address.insert(self.next_address, key);
         self.next_address =
             self.next_address.wrapping_add((size as i64 / ALIGNMENT + 1) * ALIGNMENT);
         self.used = used;
@@ -255,16 +268,52 @@ impl Memory {
     }
 
     fn release(&mut self, key: BufferKey) -> u64 {
-        let size = self.buffers.remove(key).map_or(0, |buffer| buffer.cells.len() as u64);
+        let Some(buffer) = self.buffers.remove(key) else { return 0 };
+        let size = buffer.cells.len() as u64;
+        self.by_address.remove(&buffer.address);
         self.used -= size + BUFFER_OVERHEAD;
         size
     }
 
     /// Ends the life of all stack buffers but the first `kept`.
-    pub(crate) fn unwind(&mut self, kept: usize) {
-        for key in self.stack.split_off(kept) {
+    pub fn unwind(&mut self, kept: usize) {
+        for key in self.stack.split_off(kept.min(self.stack.len())) {
             self.stack_used -= self.release(key);
         }
+    }
+
+    /// How many stack buffers there are.
+    pub fn stack_depth(&self) -> usize {
+        self.stack.len()
+    }
+
+    /// The bytes from an [address](Memory::address) to the end of its buffer, and the lifetime of that.
+    pub fn bytes_at(&self, address: i64) -> Result<(MemRef, Lifetime), Stop> {
+        let found = self
+            .by_address
+            .range(..=address)
+            .next_back()
+            .map(|(_, &key)| (key, &self.buffers[key]));
+        let Some((key, buffer)) =
+            found.filter(|(_, it)| address - it.address <= it.cells.len() as i64)
+        else {
+            return Err(Stop::undefined(
+                "the pointer is null, out of bounds, or to a buffer that was freed",
+            ));
+        };
+        let base = address - buffer.address;
+        let sizes = smallvec![buffer.cells.len() as i64 - base];
+        Ok((
+            MemRef {
+                buffer: key,
+                element: Type::I8,
+                base,
+                offset: 0,
+                sizes,
+                strides: smallvec![1],
+            },
+            buffer.lifetime,
+        ))
     }
 
     /// Makes it undefined to write a buffer from now on.
@@ -279,10 +328,21 @@ impl Memory {
         if let Some(known) = self.globals.get(&op) {
             return Ok(known.clone());
         }
-        let global = ir.interface::<dyn Global>(op);
-        let memref =
-            global.ok_or_else(|| Stop::unsupported("its symbol is no buffer"))?.create(ir, self)?;
+        let global = ir
+            .interface::<dyn Global>(op)
+            .ok_or_else(|| Stop::unsupported("its symbol is no buffer"))?;
+        // Its address goes by its name, as others may hold it, and must not depend on when it is asked for.
+        let name = ir.symbol_name(op).map(Ident::as_bytes);
+        let mut address = GLOBALS + (FxBuildHasher.hash_one(name) >> 40) as i64 * ALIGNMENT;
+        while self.by_address.contains_key(&address) {
+            address += ALIGNMENT;
+        }
+        let next_address = std::mem::replace(&mut self.next_address, address);
+        let created = global.create(ir, self);
+        self.next_address = next_address;
+        let memref = created?;
         self.globals.insert(op, memref.clone());
+        global.initialize(ir, self, &memref)?;
         Ok(memref)
     }
 

@@ -7,7 +7,7 @@ use xopt_ir::prelude::*;
 use xopt_ir::{Indices, points};
 
 use crate::cells::complex_part;
-use crate::{Datum, Memory};
+use crate::{Datum, Lifetime, Memory, Structure};
 
 /// A copy of a value, and of the memory that it refers to.
 #[derive(Clone, Debug)]
@@ -67,9 +67,30 @@ impl RunValue {
                 )
             }
             (Datum::Aggregate(parts), _) => {
-                let ty = complex_part(ty).unwrap_or(ty);
-                let items = parts.iter().map(|part| RunValue::within(ty, part, memory, room));
+                let structure = ty.interface::<dyn Structure>();
+                let part_type = |index| {
+                    structure
+                        .as_ref()
+                        .and_then(|it| it.part(index))
+                        .or(complex_part(ty))
+                        .unwrap_or(ty)
+                };
+                let items = parts
+                    .iter()
+                    .enumerate()
+                    .map(|(index, part)| RunValue::within(part_type(index), part, memory, room));
                 RunValue::Array(smallvec![parts.len() as i64], items.collect())
+            }
+            // An address itself differs from run to run. What is on the stack may hold others.
+            (Datum::Scalar(Scalar::Int(address)), _)
+                if ty.interface::<dyn Structure>().is_some_and(|it| it.is_pointer()) =>
+            {
+                match memory.bytes_at(address.to_i64().unwrap_or(0)) {
+                    Ok((bytes, Lifetime::Heap | Lifetime::Global)) => {
+                        RunValue::within(Type::I8, &bytes.into(), memory, room)
+                    }
+                    _ => RunValue::Attr(if address.is_zero() { "null" } else { "pointer" }.into()),
+                }
             }
             (Datum::MemRef(memref), _) if memory.address(memref).is_some() => {
                 let mut is_in_buffer = true;

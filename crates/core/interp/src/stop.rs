@@ -103,7 +103,8 @@ impl Stop {
         self
     }
 
-    pub(crate) fn through_call(mut self, call: Op) -> Stop {
+    /// Notes that it happened inside this call.
+    pub fn through_call(mut self, call: Op) -> Stop {
         if self.0.op.is_some() {
             self.0.calls.push(call);
         }

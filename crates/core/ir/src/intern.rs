@@ -16,6 +16,8 @@ pub(crate) struct Extent {
     pub(crate) depth: u32,
     /// Roughly the length of its text, in words. Saturates.
     pub(crate) size: u32,
+    /// The same with no aliases, if that is more. Debug information shares so much that it may be vastly more.
+    pub(crate) unaliased_size: u32,
     /// Whether a large constant, which needs an owner, is in it.
     pub(crate) has_blob: bool,
     /// Whether a reference to a symbol is in it, or another dialect's text that may hold one.
@@ -25,8 +27,14 @@ pub(crate) struct Extent {
 }
 
 impl Extent {
-    pub(crate) const LEAF: Extent =
-        Extent { depth: 1, size: 1, has_blob: false, has_symbol: false, has_named: false };
+    pub(crate) const LEAF: Extent = Extent {
+        depth: 1,
+        size: 1,
+        unaliased_size: 1,
+        has_blob: false,
+        has_symbol: false,
+        has_named: false,
+    };
 
     pub(crate) fn of_bytes(len: usize) -> Extent {
         Extent { size: u32::try_from(len / 8 + 1).unwrap_or(u32::MAX), ..Extent::LEAF }
@@ -37,6 +45,9 @@ impl Extent {
         Extent {
             depth: self.depth.max(child.depth + 1),
             size: self.size.saturating_add(child.size),
+            unaliased_size: self
+                .unaliased_size
+                .saturating_add(child.unaliased_size.max(child.size)),
             has_blob: self.has_blob || child.has_blob,
             has_symbol: self.has_symbol || child.has_symbol,
             has_named: self.has_named || child.has_named,

@@ -64,14 +64,14 @@ pub use diagnostics::{Diagnostic, Loc, LocKind, Message, Result, Severity, Sourc
 pub use dominance::{Dominance, DominatorTree};
 pub use fold::{Fold, FoldHook, Folded, Folder, Update};
 pub use interfaces::{
-    Branch, Call, Callee, CarriedValue, Conditional, Edge, Effect, EffectKind, Effects, Function,
-    Guard, Guarded, Jump, Linkage, Loop, LoopBounds, MemoryEffects, RegionFlow, Repair,
-    Speculation, trip_count,
+    Branch, Call, Callee, CarriedValue, Conditional, ConstantValue, Edge, Effect, EffectKind,
+    Effects, Function, Guard, Guarded, Jump, Linkage, Loop, LoopBounds, MemoryEffects, RegionFlow,
+    Repair, Speculation, trip_count,
 };
 pub use intern::Ident;
 pub use ir::{
-    Block, Definition, IntoValue, IntoValues, Ir, Mapping, Op, OpState, Point, Region, Resource,
-    Rewritten, Types, Use, Value, Values, Visibility, Walk,
+    Block, Definition, IntoValue, IntoValues, Ir, LayoutSpec, Mapping, Op, OpState, Point, Region,
+    Resource, Rewritten, Types, Use, Value, Values, Visibility, Walk,
 };
 pub use languages::{Emitter, Reader};
 pub use operator::{ArithFlags, Computation, FloatPredicate, IntPredicate, Operator};

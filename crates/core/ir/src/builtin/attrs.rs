@@ -376,6 +376,9 @@ impl AttrKind<'_> {
         if !matches!(self, Loc(_)) {
             self.for_each_part(&mut |part| extent = extent.with(part.extent()));
         }
+        if matches!(self, Dialect { kind, .. } if kind.def().alias.is_some()) {
+            extent.size = 1;
+        }
         let kept = match self {
             Unit => Unit,
             Int { ty, bits } => {

@@ -131,16 +131,31 @@ impl EnumDef {
     pub fn print_bare(&self, attr: Attr, p: &mut Printer<'_>) {
         let number = attr.as_i64().unwrap_or_default();
         if let Some(case) = self.cases.iter().find(|case| case.1 == number) {
-            p.text(case.0);
+            if case.0.contains('-') {
+                p.string(case.0)
+            } else {
+                p.text(case.0)
+            };
             return;
         }
-        let set = self.cases.iter().filter(|case| case.1.count_ones() == 1 && case.1 & number != 0);
-        let words: Vec<&str> = set.map(|case| case.0).collect();
+        // A case of several bits stands for those that it includes.
+        let set = || self.cases.iter().filter(|case| case.1 != 0 && case.1 & number == case.1);
+        let is_included = |bits: i64| set().any(|other| other.1 != bits && other.1 & bits == bits);
+        let words: Vec<&str> =
+            set().filter(|case| !is_included(case.1)).map(|case| case.0).collect();
         p.text(&if number == 0 {
             "none".into()
         } else {
             words.join(self.separator.unwrap_or(","))
         });
+    }
+}
+
+impl Parser<'_> {
+    /// Reads the bare keyword of one of an enum's cases, if one is next.
+    pub fn eat_case<E: Enum + Property<Value<'static> = E>>(&mut self) -> Option<E> {
+        let case = E::DEF.cases.iter().find(|case| !case.0.is_empty() && self.eat(case.0))?;
+        E::from_attr(E::DEF.attr(case.1))
     }
 }
 

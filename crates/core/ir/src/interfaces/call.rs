@@ -14,6 +14,17 @@ pub trait Function {
     fn may_inline(&self, _ir: &Ir) -> bool {
         true
     }
+
+    /// Whether a call just runs this body on its arguments. It does not if the linker may choose another
+    /// body, or if an argument is copied on the way. An analysis then learns nothing across the call.
+    fn is_called_as_written(&self, _ir: &Ir) -> bool {
+        true
+    }
+
+    /// Whether it has a linkage of its own, and so may be declared without being private.
+    fn has_linkage(&self) -> bool {
+        false
+    }
 }
 
 /// What a [`Call`] calls.
@@ -37,6 +48,9 @@ pub trait Call {
     fn may_inline(&self, _ir: &Ir) -> bool {
         true
     }
+
+    /// Changes an op that was copied from the callee, if it says something that held only there.
+    fn adapt_inlined(&self, _ir: &mut Ir, _copy: Op) {}
 
     /// Builds, at the cursor, the cast that this call implies where an argument or a result has another
     /// type in the callee. Without one, such a call is not inlined.
@@ -110,7 +124,12 @@ pub(crate) fn verify_function(op: Op, function: &dyn Function, ir: &Ir) -> Resul
     }
     let Some(entry) = ir.function_body(op).and_then(|body| ir.entry_block(body)) else {
         let is_public = ir.visibility(op) == crate::Visibility::Public;
-        ensure!(ir, op, !is_public, "symbol declaration cannot have public visibility");
+        ensure!(
+            ir,
+            op,
+            !is_public || function.has_linkage(),
+            "symbol declaration cannot have public visibility"
+        );
         return Ok(());
     };
     let args = ir.args(entry);

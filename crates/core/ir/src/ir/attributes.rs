@@ -188,7 +188,13 @@ impl Ir {
         if !data.name.has_trait(Trait::ConstantLike) {
             return None;
         }
-        let constant = data.prop(0)?;
+        let mut constant = data.prop(0);
+        if constant.and_then(Attr::ty) != Some(self.ty(value))
+            && let Some(custom) = self.interface::<dyn crate::ConstantValue>(op)
+        {
+            constant = custom.value(self);
+        }
+        let constant = constant?;
         Some(if self.has_index_layout { self.narrowed(op, constant) } else { constant })
     }
 }

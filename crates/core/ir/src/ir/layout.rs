@@ -8,14 +8,13 @@ use crate::{Attr, Dense, Scalar, Scalars, Sign, Type, Undefined};
 
 const FULL_WIDTH: u32 = 64;
 
-/// Reads `index = 32` or `dl_entry<index, 32>` from the text of a layout.
-fn declared_width(spec: &str) -> Option<u32> {
-    let tight = String::from_iter(spec.split_whitespace());
-    let mut values =
-        ["<index=", ",index=", "<index,"].into_iter().filter_map(|key| tight.split_once(key));
-    let number = values.next()?.1.split(|c: char| !c.is_ascii_alphanumeric()).next()?;
-    let (digits, radix) = number.strip_prefix("0x").map_or((number, 10), |digits| (digits, 16));
-    u32::from_str_radix(digits, radix).ok().filter(|&width| width > 0)
+/// An attribute that describes a data layout, as `dlti.dl_spec` on a module.
+pub trait LayoutSpec {
+    /// The bits in an `index`, if it says.
+    fn index_width(&self) -> Option<u32>;
+
+    /// Checks the entries, which need make sense only where they are a module's layout.
+    fn verify(&self) -> Result<(), String>;
 }
 
 fn narrowed(lane: &Scalar, width: u32) -> Scalar {
@@ -26,25 +25,13 @@ fn narrowed(lane: &Scalar, width: u32) -> Scalar {
 }
 
 impl Ir {
-    fn layout_spec(&self, op: Op) -> Option<Attr> {
-        self.discardable_attrs(op)
-            .iter()
-            .find(|entry| entry.0 == "dlti.dl_spec")
-            .map(|entry| entry.1)
+    pub(crate) fn layout_spec(&self, op: Op) -> Option<Box<dyn LayoutSpec>> {
+        self.discardable_attrs(op).iter().find(|entry| entry.0 == "dlti.dl_spec")?.1.interface()
     }
 
     /// Reads the layout of an op whose attributes have been set.
     pub(crate) fn note_layout(&mut self, op: Op) {
-        let Some(spec) = self.layout_spec(op) else { return };
-        let mut text = spec.to_string().replace(' ', "");
-        for (name, part) in self.shared().pinned.iter().rev() {
-            let (name, meaning) = (name.to_string(), part.to_string());
-            for next in [',', '>', '='] {
-                text = text.replace(&format!("{name}{next}"), &format!("{meaning}{next}"));
-            }
-        }
-        if let Some(width) = declared_width(&text) {
-            self.index_widths.insert(spec, width);
+        if let Some(width) = self.layout_spec(op).and_then(|spec| spec.index_width()) {
             self.has_index_layout |= width != FULL_WIDTH;
         }
     }
@@ -57,9 +44,7 @@ impl Ir {
         }
         let op = op.into();
         let mut outward = std::iter::once(op).chain(self.ancestors(op));
-        outward
-            .find_map(|it| self.index_widths.get(&self.layout_spec(it)?).copied())
-            .unwrap_or(FULL_WIDTH)
+        outward.find_map(|it| self.layout_spec(it)?.index_width()).unwrap_or(FULL_WIDTH)
     }
 
     /// Whether an op takes or gives an `index`, and that has other than 64 bits. A rewrite that

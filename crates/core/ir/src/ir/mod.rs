@@ -31,6 +31,7 @@ use smallvec::SmallVec;
 pub use build::{OpState, Point};
 pub use clone::Mapping;
 pub use erase::Rewritten;
+pub use layout::LayoutSpec;
 pub use shared::Resource;
 pub(crate) use shared::Shared;
 use storage::{BlockData, OpKey, RegionData, RegionKey, ValueData};
@@ -122,8 +123,6 @@ pub struct Ir {
     revision: u64,
     /// Whether any op has had a data layout that gives `index` a width of its own.
     has_index_layout: bool,
-    /// That width, for each layout.
-    index_widths: rustc_hash::FxHashMap<crate::Attr, u32>,
     touched: Option<Vec<Op>>,
     handler: Option<Handler>,
     pending: Vec<Diagnostic>,
@@ -161,7 +160,6 @@ impl Ir {
             loc: Loc::UNKNOWN,
             revision: 0,
             has_index_layout: false,
-            index_widths: Default::default(),
             touched: None,
             handler: None,
             pending: Vec::new(),
@@ -414,7 +412,6 @@ impl Clone for Ir {
             home: self.home.clone(),
             nested: self.nested.clone(),
             outer: None,
-            index_widths: self.index_widths.clone(),
             touched: None,
             handler: None,
             pending: Vec::new(),

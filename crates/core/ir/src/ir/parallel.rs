@@ -62,10 +62,8 @@ impl Ir {
                 staging,
                 revision,
                 has_index_layout,
-                index_widths,
                 ..
             } = *part;
-            self.index_widths.extend(index_widths);
             self.has_index_layout |= has_index_layout;
             self.nested.insert(Box::new(home));
             self.nested.append(nested);
@@ -90,7 +88,6 @@ impl Ir {
         let mut pending: Vec<_> = home.children.iter().copied().collect();
         let mut part = Box::new(Ir { root: op, ..Ir::around(*home) });
         part.has_index_layout = self.has_index_layout;
-        part.index_widths = self.index_widths.clone();
         part.run_settings = self.run_settings.clone();
         while let Some(id) = pending.pop() {
             let unit = self.nested.remove(id).expect("ops that run apart cannot hold one another");

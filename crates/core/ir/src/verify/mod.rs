@@ -115,6 +115,11 @@ impl Sweep<'_> {
                 verify_function(op, &*function, ir)?;
             }
         }
+        if name.has_trait(Trait::SymbolTable)
+            && let Some(spec) = ir.layout_spec(op)
+        {
+            spec.verify().map_err(|why| Diagnostic::error(ir.loc(op), why))?;
+        }
         if let Some(verify) = name.def().verify {
             verify(op, ir)?;
         }

@@ -180,7 +180,9 @@ fn hooks(args: &mut Args, op: &Ident, fields: &Fields, rules: &TypeRules) -> Res
         let Some(hook) = args.value::<Expr>(key)? else { return Ok(false) };
         let field = Ident::new(key, hook.span());
         let value = wrap(&hook);
-        hooks.extend(quote_spanned!(hook.span()=> def.#field = Some(&#value);));
+        // A hook may come from another macro, in whose scope there is no `def`.
+        let value = quote_spanned!(hook.span()=> Some(&#value));
+        hooks.extend(quote!(def.#field = #value;));
         Result::Ok(true)
     };
     let has_parse = add("parse", &|hook| quote!(#hook))?;

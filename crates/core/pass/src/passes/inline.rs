@@ -333,8 +333,10 @@ fn cast_all(
 /// An affine op, for one, may not be.
 fn adopt(ir: &mut Ir, call: Op, copies: &[Op]) -> Result<(), Reason> {
     let caller = ir.loc(call);
+    let site = ir.interface::<dyn Call>(call).expect("it is a call");
     for op in copies.iter().flat_map(|&copy| ir.walk(copy)).collect::<Vec<_>>() {
         ir.set_loc(op, Loc::call_site(ir.loc(op), caller));
+        site.adapt_inlined(ir, op);
     }
     let mut all = copies.iter().flat_map(|&copy| ir.walk(copy));
     all.try_for_each(|op| ir.verify_op(op)).map_err(|_| "an op of the callee would be invalid here")

@@ -20,6 +20,15 @@ pub trait StackSlot {
     /// Builds, at the cursor, what a load gives before any store.
     fn initial_value(&self, ir: &mut Ir) -> Value;
 
+    /// Rewrites its other uses, such as a load of a part, as loads and stores of the whole value. It does so
+    /// only if all can be.
+    fn normalize_uses(&self, _ir: &mut Ir) {}
+
+    /// Replaces it by a slot for each part that is used, if no use needs the parts to lie together.
+    fn split(&self, _ir: &mut Ir) -> Option<Vec<Op>> {
+        None
+    }
+
     /// How many bytes it takes, if that is a known constant.
     fn bytes(&self, ir: &Ir) -> Option<usize> {
         self.value_type(ir)?.element_bytes()
@@ -72,6 +81,12 @@ fn mem2reg(
     slots.retain(|&op| ir.contains(op));
     // Promoting a slot that held the address of another may free that one too.
     loop {
+        for &op in &slots {
+            let is_in_order = ir.parent_region(op).is_some_and(|it| graphs.contains_key(&it));
+            if is_in_order && let Some(slot) = ir.interface::<dyn StackSlot>(op) {
+                slot.normalize_uses(ir);
+            }
+        }
         let mut plans = Vec::new();
         slots.retain(|&slot| {
             let graph = ir.parent_region(slot).and_then(|region| graphs.get(&region));

@@ -7,5 +7,6 @@ mod inline;
 mod licm;
 mod mem2reg;
 mod propagate;
+mod sroa;
 
 pub use mem2reg::{SlotAccess, SlotUse, StackSlot};

@@ -89,12 +89,6 @@ fn read(source: &Source, options: &ParseOptions, apart: bool) -> Result<Ir> {
     parser.read_postponed()?;
     let pinned = file.pinned.into_inner().unwrap_or_else(PoisonError::into_inner);
     ir.shared_mut().pinned.extend(pinned.into_values());
-    if !ir.shared().pinned.is_empty() {
-        // A layout may be written with aliases.
-        for op in Vec::from_iter(ir.walk(module)) {
-            ir.note_layout(op);
-        }
-    }
 
     let ops: Vec<_> = ir.ops(module.body(&ir)).take(2).collect();
     match ops[..] {

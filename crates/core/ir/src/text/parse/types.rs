@@ -196,7 +196,8 @@ impl Parser<'_> {
         self.spelling().starts_with(b"x")
     }
 
-    pub(in crate::text) fn expect_dimension_separator(&mut self) -> Result {
+    /// Passes the `x` after a size, which may be joined to what follows.
+    pub fn expect_dimension_separator(&mut self) -> Result {
         self.dimension_separator(self.last_end)
     }
 

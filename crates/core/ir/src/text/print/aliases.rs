@@ -84,9 +84,15 @@ fn visit(seen: &mut IndexMap<Part, Seen, FxBuildHasher>, part: Part, may_follow:
     }
     let mut depth = u32::from(stem(part).is_some());
     seen.insert(part, Seen { depth, may_follow });
-    part.for_each_part(&mut |inner| match visit(seen, inner, may_follow) {
-        0 => {}
-        below => depth = depth.max(below + 1),
+    let has_params =
+        matches!(part, Part::Attr(attr) if matches!(attr.kind(), AttrKind::Dialect { .. }));
+    part.for_each_part(&mut |inner| {
+        // A list among the parameters of an attribute is no level of its own.
+        let is_list = has_params && matches!(inner, Part::Attr(attr) if attr.as_array().is_some());
+        match visit(seen, inner, may_follow) {
+            0 => {}
+            below => depth = depth.max(below + u32::from(!is_list)),
+        }
     });
     seen[&part].depth = depth;
     depth

@@ -7,6 +7,8 @@ use crate::{Attr, AttrKind, Int, Loc, LocKind, NamedAttr, Scalar, Type, TypeKind
 
 /// Constants with more elements are written as their bytes.
 const MAX_ELEMENTS_LISTED: usize = 100;
+/// Where there are no aliases, an attribute that would have one is left out if it has more words than this.
+const MAX_UNALIASED_SIZE: u32 = 1 << 20;
 
 impl Printer<'_> {
     /// Writes an attribute.
@@ -23,6 +25,9 @@ impl Printer<'_> {
     #[doc(hidden)]
     pub fn stripped_attr(&mut self, attr: Attr) -> &mut Self {
         match *attr.kind() {
+            _ if !self.use_aliases && attr.extent().unaliased_size > MAX_UNALIASED_SIZE => {
+                self.attr(attr)
+            }
             AttrKind::Dialect { kind, params } if self.stripped(Part::Attr(attr), kind, params) => {
                 self
             }
@@ -127,6 +132,13 @@ impl Printer<'_> {
                 if value == Attr::UNIT { self.text(">") } else { self.attr(value).text(">") }
             }
             AttrKind::Loc(loc) => self.text("loc(").location(loc).text(")"),
+            AttrKind::Dialect { kind, .. }
+                if !self.use_aliases
+                    && kind.def().alias.is_some()
+                    && attr.extent().unaliased_size > MAX_UNALIASED_SIZE =>
+            {
+                return self.text("#").text(kind.name()).text("<...>");
+            }
             AttrKind::Dialect { kind, params } => return self.text("#").defined(kind, params),
             AttrKind::Opaque { dialect, body, .. } => self.text("#").opaque(dialect, body),
         };

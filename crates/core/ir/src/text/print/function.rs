@@ -7,6 +7,25 @@ impl Printer<'_> {
     /// Writes a [`Function`] as [`Parser::function`](crate::Parser::function) reads it.
     pub fn function(&mut self, op: impl Into<Op>, ir: &Ir) -> &mut Self {
         let op = op.into();
+        self.text(" ");
+        if let Some(visibility) = ir.attr(op, "sym_visibility").and_then(Attr::as_string) {
+            self.bytes(visibility.as_bytes()).text(" ");
+        }
+        if let Some(name) = ir.symbol_name(op) {
+            self.symbol(name);
+        }
+        self.function_signature(op, ir, false).attr_dict_with_keyword(
+            op,
+            &["sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs"],
+        );
+        if let Some(body) = ir.function_body(op) {
+            self.text(" ").region(body, Show::Body);
+        }
+        self
+    }
+
+    /// Writes what [`Parser::function_signature`](crate::Parser::function_signature) reads.
+    pub fn function_signature(&mut self, op: Op, ir: &Ir, is_variadic: bool) -> &mut Self {
         let ty = ir.interface::<dyn Function>(op).map(|function| function.function_type(ir));
         let (inputs, results) = ty.and_then(Type::signature).unwrap_or_default();
         let attrs_of = |name: &str, index: usize| {
@@ -16,14 +35,6 @@ impl Printer<'_> {
                 .copied()
                 .filter(|it| it.as_dictionary() != Some(&[]))
         };
-        self.text(" ");
-        if let Some(visibility) = ir.attr(op, "sym_visibility").and_then(Attr::as_string) {
-            self.bytes(visibility.as_bytes()).text(" ");
-        }
-        if let Some(name) = ir.symbol_name(op) {
-            self.symbol(name);
-        }
-
         let body = ir.function_body(op);
         let args =
             body.and_then(|body| ir.entry_block(body)).map_or(&[][..], |entry| ir.args(entry));
@@ -43,6 +54,9 @@ impl Printer<'_> {
                 None => p.type_with_attrs(ty, attrs),
             };
         });
+        if is_variadic {
+            self.text(if inputs.is_empty() { "..." } else { ", ..." });
+        }
         self.text(")");
         if (0..results.len()).any(|index| attrs_of("res_attrs", index).is_some()) {
             let each = |p: &mut Self, (index, &ty)| {
@@ -51,13 +65,6 @@ impl Printer<'_> {
             self.text(" -> (").separated(results.iter().enumerate(), each).text(")");
         } else {
             self.arrow_types(results);
-        }
-        self.attr_dict_with_keyword(
-            op,
-            &["sym_name", "sym_visibility", "function_type", "arg_attrs", "res_attrs"],
-        );
-        if let Some(body) = body {
-            self.text(" ").region(body, Show::Body);
         }
         self
     }
