@@ -19,6 +19,8 @@ mod levels;
 
 #[cfg(feature = "bufferization")]
 pub use xopt_bufferization as bufferization;
+#[cfg(feature = "bytecode")]
+pub use xopt_bytecode as bytecode;
 #[cfg(feature = "complex")]
 pub use xopt_complex as complex;
 pub use xopt_driver::main;

@@ -34,6 +34,10 @@ pub use layout::DataLayout;
 pub use ops::*;
 pub use types::*;
 
+use xopt_ir::define::{NativeForm, NativeProperty};
 use xopt_ir::prelude::*;
 
 dialect!(name = "llvm", constant = ops::materialize);
+
+xopt_ir::register!(NativeProperty { dialect: "llvm", name: "overflowFlags", form: NativeForm::I32 });
+xopt_ir::register!(NativeProperty { dialect: "llvm", name: "noWrapFlags", form: NativeForm::I32 });

@@ -42,6 +42,7 @@ pub(crate) struct Args {
     pub(crate) output: Option<PathBuf>,
     /// The inner `None` is MLIR.
     pub(crate) from: Option<Option<&'static Reader>>,
+    pub(crate) wants_bytecode: bool,
     pub(crate) emitter: Option<&'static Emitter>,
     pub(crate) engine: Option<&'static Engine>,
     pub(crate) xopt_source: Option<String>,

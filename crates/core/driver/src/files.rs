@@ -5,7 +5,7 @@ use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use xopt_ir::{Result, Source, limits};
+use xopt_ir::{Reader, Result, Source, limits};
 
 use crate::error;
 
@@ -37,17 +37,21 @@ pub(crate) fn read(path: Option<&PathBuf>, stdin: &mut dyn Read) -> Result<Sourc
     };
     let text =
         text.map_err(|fault| error(format_args!("cannot open input file '{name}': {fault}")))?;
-    if text.starts_with(BYTECODE_MAGIC) {
+    let source = Source::new(&name, text);
+    if source.text().starts_with(BYTECODE_MAGIC) && Reader::for_source(&source).is_none() {
         return Err(error(format_args!(
-            "'{name}' is MLIR bytecode; convert it to text with `mlir-opt {name} -o text.mlir`"
+            "'{name}' is MLIR bytecode, which needs xopt's cargo feature `bytecode`"
         )));
     }
-    Ok(Source::new(&name, text))
+    Ok(source)
 }
 
 /// The parts of a file between its markers. A marker may draw out its last character.
 pub(crate) fn split(source: &Source, marker: &str) -> Vec<Source> {
     let text = source.text();
+    if text.starts_with(BYTECODE_MAGIC) {
+        return vec![source.clone()];
+    }
     let name = source.name().to_string();
     let part = |start: usize, end: usize| {
         let line = source.line_starts().partition_point(|&it| it as usize <= start);

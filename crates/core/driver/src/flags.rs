@@ -59,7 +59,9 @@ const FLAGS: &[(&str, &[Flag])] = &[
         flag("l2-bytes", Value("N", |a, n| a.tune("l2-bytes", n)), "The size of the second-level cache"),
     ]),
     ("Output", &[
-        flag("emit", Value("LANGUAGE", |a, name| language(name, Emitter::all(), Emitter::name).map(|it| a.emitter = it)), "Write mlir, llvm, halide, or dot for Graphviz"),
+        flag("emit", Value("LANGUAGE", |a, name| language(name, Emitter::all(), Emitter::name).map(|it| a.emitter = it)), "Write mlir, bytecode, llvm, halide, or dot for Graphviz"),
+        flag("emit-bytecode", Switch(|a, on| a.wants_bytecode = on), "Write bytecode"),
+        flag("emit-bytecode-version", Value("N", |a, text| u64::from_text(text).map(|it| a.print.bytecode_version = Some(it))), "The version of that"),
         flag("output-split-marker", Value("TEXT", Args::set_output_marker), "What goes between the parts"),
         flag("mlir-print-op-generic", Switch(|a, on| a.print.generic = on), "Print the generic form"),
         flag("mlir-print-debuginfo", Switch(|a, on| a.print.debug_info = on), "Print locations, or line tables with --emit=llvm. Also -g"),
@@ -235,6 +237,10 @@ impl Args {
             };
             outcome.map_err(|why| error(format_args!("--{name}: {why}")))?;
         }
+        if args.wants_bytecode {
+            args.emitter = language("bytecode", Emitter::all(), Emitter::name)
+                .map_err(|why| error(format_args!("--emit-bytecode: {why}")))?;
+        }
         if args.fast_math {
             args.pipeline.add_first("fast-math", "")?;
         }
@@ -271,6 +277,11 @@ impl Args {
                 "--check-inputs and --check-seed need --check-passes or --check-against",
             ),
             (!is_new && self.xopt_source.is_some(), "--xopt-source needs --new-dialect"),
+            (
+                self.print.bytecode_version.is_some()
+                    && self.emitter.is_none_or(|it| it.name() != "bytecode"),
+                "--emit-bytecode-version needs --emit-bytecode",
+            ),
             (runs && emits, "--run can't be used with --emit"),
             (
                 is_native && self.counts_steps() && !self.check_passes,

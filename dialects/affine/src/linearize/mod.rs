@@ -2,6 +2,7 @@
 
 mod rewrite;
 
+use xopt_ir::define::{NativeForm, NativeProperty};
 use xopt_ir::prelude::*;
 use xopt_ir::{Mixed, Speculation};
 
@@ -137,3 +138,5 @@ fn verify_linearize(op: LinearizeIndex, ir: &Ir) -> Result {
     );
     verify_basis(op.into(), ir, constants, op.dynamic_basis(ir).len())
 }
+
+xopt_ir::register!(NativeProperty { dialect: "affine", name: "disjoint", form: NativeForm::Flag });

@@ -55,7 +55,7 @@ fn files_as_people_save_them_give_the_clean_result() {
         assert_eq!(accepted(&[], variant), accepted(&[], clean));
     }
     assert!(accepted(&[], b"\"t.op\"() {a = \"\xFF\x1B\"} : () -> ()").contains(r#""\FF\1B""#));
-    assert_refused("is MLIR bytecode; convert it", b"ML\xEFR\x0d");
+    assert_refused("in the bytecode at offset 5: a text has no end", b"ML\xEFR\x0d");
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //!
 //! `authoring` stays apart, since it registers wrong passes on purpose.
 
+mod bytecode;
 mod command;
 mod engines;
 mod manual;

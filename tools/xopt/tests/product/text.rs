@@ -7,28 +7,28 @@ use std::path::{Path, PathBuf};
 use xopt::ir::{ParseOptions, PrintOptions, Source};
 use xopt::prelude::*;
 
-const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests");
+pub(crate) const TESTS: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../tests");
 
 /// The files in each folder of `folder` whose names end so.
-fn files(folder: impl AsRef<Path>, ending: &str) -> Vec<PathBuf> {
+pub(crate) fn files(folder: impl AsRef<Path>, ending: &str) -> Vec<PathBuf> {
     let entries =
         |path: &Path| fs::read_dir(path).into_iter().flatten().map(|it| it.unwrap().path());
     let all = entries(folder.as_ref()).flat_map(|inner| entries(&inner));
     all.filter(|path| path.to_string_lossy().ends_with(ending)).collect()
 }
 
-fn parts(path: impl AsRef<Path>) -> Vec<String> {
+pub(crate) fn parts(path: impl AsRef<Path>) -> Vec<String> {
     fs::read_to_string(path).unwrap().split("// -----\n").map(String::from).collect()
 }
 
-fn parse(text: &str) -> Result<Ir> {
+pub(crate) fn parse(text: &str) -> Result<Ir> {
     let mut options = ParseOptions::default();
     options.allow_unregistered = true;
     let ir = Ir::parse(&Source::new("test", text), &options)?;
     ir.verify().map(|()| ir)
 }
 
-fn generic(ir: &Ir, debug_info: bool) -> String {
+pub(crate) fn generic(ir: &Ir, debug_info: bool) -> String {
     let mut options = PrintOptions::default();
     (options.generic, options.debug_info) = (true, debug_info);
     ir.to_text(ir.root(), &options)

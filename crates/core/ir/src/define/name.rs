@@ -99,7 +99,8 @@ impl OpName {
         self.0.name
     }
 
-    pub(crate) fn as_bytes(self) -> &'static [u8] {
+    /// The full name, exactly: that of an unregistered op need not be UTF-8.
+    pub fn as_bytes(self) -> &'static [u8] {
         self.0.lazy.spelling.map_or(self.0.name.as_bytes(), Ident::as_bytes)
     }
 

@@ -57,6 +57,11 @@ impl Source {
         &self.0.bytes
     }
 
+    /// The text, of which parts can be kept without a copy.
+    pub fn bytes(&self) -> &Bytes {
+        &self.0.bytes
+    }
+
     /// The offset of each line, which may end in LF, CR LF or CR.
     pub fn line_starts(&self) -> &[u32] {
         self.0.line_starts.get_or_init(|| {

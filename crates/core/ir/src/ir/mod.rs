@@ -16,6 +16,7 @@ mod references;
 mod shared;
 mod staging;
 mod storage;
+mod stored;
 mod symbols;
 mod transfer;
 mod units;

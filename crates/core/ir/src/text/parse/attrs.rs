@@ -192,7 +192,10 @@ impl Parser<'_> {
                 format!("referenced attribute does not match previous definition: {earlier}");
             return Err(self.fail_at(start, text));
         }
-        Ok(Attr::new(AttrKind::Distinct { identity: (self.file.source, id), value }))
+        Ok(Attr::new(AttrKind::Distinct {
+            identity: (self.file.source, id.wrapping_add(self.file.first_distinct)),
+            value,
+        }))
     }
 
     /// Reads a number with its sign, unless something else follows the sign.

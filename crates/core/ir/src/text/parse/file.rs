@@ -8,11 +8,11 @@ use std::sync::{Mutex, PoisonError};
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
-use super::{Argument, Parser, TokenKind, lexer};
+use super::{Argument, LINKING_HINT, Parser, TokenKind, lexer};
 use crate::builtin::{PERMANENT, Part};
 use crate::{
-    AffineMap, Attr, Diagnostic, Dialects, Ident, Ir, Module, Point, Region, Resource, Result,
-    Source, Type, Workers, limits,
+    AffineMap, Attr, Diagnostic, Dialects, Ident, Ir, Module, OpName, Point, Region, Resource,
+    Result, Source, Type, Workers, did_you_mean, limits,
 };
 
 /// How to read a file.
@@ -40,12 +40,41 @@ impl Default for ParseOptions {
     }
 }
 
+impl ParseOptions {
+    /// Fails with the reason, unless ops of this name may be read.
+    #[doc(hidden)]
+    #[inline]
+    pub fn admit(&self, name: OpName) -> Result<(), String> {
+        if name.is_registered() {
+            return Ok(());
+        }
+        let dialect = name.dialect_name();
+        let is_complete = self.dialects.dialect(dialect).is_some_and(|it| !it.partial);
+        if self.allow_unregistered && !is_complete {
+            return Ok(());
+        }
+        let hint = did_you_mean(name.as_str(), self.dialects.ops().iter().map(|op| op.as_str()));
+        Err(if is_complete {
+            format!(
+                "unregistered operation '{name}' found in dialect ('{dialect}') that does not allow unknown operations{hint}"
+            )
+        } else {
+            format!(
+                "operation being parsed with an unregistered dialect. If this is intended, please use \
+                 --allow-unregistered-dialect; {LINKING_HINT}{hint}"
+            )
+        })
+    }
+}
+
 /// What the parsers of one file share.
 pub(super) struct File {
     pub(super) source: u32,
     pub(super) options: ParseOptions,
     /// The bytes that aliases and wide constants have stood for so far.
     expansion: AtomicU64,
+    /// What is added to the number of a `distinct` attribute, where a file has several texts.
+    pub(super) first_distinct: u64,
     pub(super) distinct: Mutex<FxHashMap<u64, Attr>>,
     /// The aliases that the text of other dialects mentions, by where they are defined.
     pub(super) pinned: Mutex<BTreeMap<u32, (Ident, Part)>>,
@@ -73,6 +102,45 @@ impl Ir {
         // after any error the text is read again, from start to finish.
         Workers::enter(|| read(source, options, true).or_else(|_| read(source, options, false)))
     }
+
+    /// Reads the text of an attribute that is stored at an offset of a file in another form.
+    #[doc(hidden)]
+    pub fn parse_stored(
+        &mut self,
+        source: &Source,
+        offset: usize,
+        text: &[u8],
+        options: &ParseOptions,
+    ) -> Result<Attr> {
+        let file = File { first_distinct: (offset as u64) << 32, ..File::new(source, options) };
+        Parser::new(text, self, &file, 0).whole(|p| p.attr())
+    }
+
+    /// Makes the one op that was read into this module the root, where the options ask for that.
+    #[doc(hidden)]
+    pub fn adopt_top_level(&mut self, options: &ParseOptions) -> Result {
+        let module = Module::from_root(self);
+        let ops: Vec<_> = self.ops(module.body(self)).take(2).collect();
+        match ops[..] {
+            [only] if !options.implicit_module || self.is::<Module>(only) => {
+                self.promote_to_root(only)
+            }
+            _ if options.implicit_module => {}
+            _ => {
+                let count = self.ops(module.body(self)).count();
+                let text =
+                    format!("source must contain a single top-level operation, found: {count}");
+                return Err(Diagnostic::error(self.loc(module), text));
+            }
+        }
+        if let Some(module) = self.cast::<Module>(self.root())
+            && let Some(body) =
+                self.regions(module).first().and_then(|&region| self.entry_block(region))
+        {
+            self.set_cursor(Point::End(body));
+        }
+        Ok(())
+    }
 }
 
 fn read(source: &Source, options: &ParseOptions, apart: bool) -> Result<Ir> {
@@ -90,22 +158,7 @@ fn read(source: &Source, options: &ParseOptions, apart: bool) -> Result<Ir> {
     let pinned = file.pinned.into_inner().unwrap_or_else(PoisonError::into_inner);
     ir.shared_mut().pinned.extend(pinned.into_values());
 
-    let ops: Vec<_> = ir.ops(module.body(&ir)).take(2).collect();
-    match ops[..] {
-        [only] if !options.implicit_module || ir.is::<Module>(only) => ir.promote_to_root(only),
-        _ if options.implicit_module => {}
-        _ => {
-            let count = ir.ops(module.body(&ir)).count();
-            let text = format!("source must contain a single top-level operation, found: {count}");
-            return Err(Diagnostic::error(ir.loc(module), text));
-        }
-    }
-    if let Some(module) = ir.cast::<Module>(ir.root())
-        && let Some(body) = ir.regions(module).first().and_then(|&region| ir.entry_block(region))
-    {
-        ir.set_cursor(Point::End(body));
-    }
-    Ok(ir)
+    ir.adopt_top_level(options).map(|()| ir)
 }
 
 impl File {
@@ -114,6 +167,7 @@ impl File {
             source: source.id(),
             options: options.clone(),
             expansion: AtomicU64::new(0),
+            first_distinct: 0,
             distinct: Mutex::default(),
             pinned: Mutex::default(),
         }
@@ -146,6 +200,15 @@ impl<'a> Parser<'a> {
     /// The definitions that the file is read with.
     pub(super) fn dialects(&self) -> &'a Dialects {
         &self.file.options.dialects
+    }
+
+    fn whole<T>(&mut self, parse: fn(&mut Parser<'_>) -> Result<T>) -> Result<T> {
+        let parsed = parse(self)?;
+        if self.token.kind == TokenKind::End {
+            Ok(parsed)
+        } else {
+            Err(self.fail("expected the end of the text"))
+        }
     }
 
     fn top_level(&mut self) -> Result {
@@ -333,11 +396,7 @@ where
     Workers::enter(|| {
         let mut ir = Ir::new();
         let file = File::new(&source, &ParseOptions::default());
-        let mut p = Parser::new(source.text(), &mut ir, &file, 0);
-        let parsed = parse(&mut p)?;
-        if p.token.kind != TokenKind::End {
-            return Err(p.fail("expected the end of the text"));
-        }
+        let parsed = Parser::new(source.text(), &mut ir, &file, 0).whole(parse)?;
         parsed.into().hold_blobs(&PERMANENT);
         Ok(parsed)
     })

@@ -7,7 +7,7 @@ use super::names::ANY_NAME;
 use super::{Argument, LINKING_HINT, Parser, TokenKind, ValueName, ascii};
 use crate::define::Blocks;
 use crate::{
-    Block, Diagnostic, Ident, Ir, Op, OpName, OpState, Point, Region, Result, Trait, Type, Value,
+    Block, Diagnostic, Ir, Op, OpName, OpState, Point, Region, Result, Trait, Type, Value,
     did_you_mean,
 };
 
@@ -237,25 +237,7 @@ impl<'a> Parser<'a> {
     }
 
     fn check_registered(&self, state: &OpState) -> Result {
-        let name = state.name;
-        let dialect = state.name.dialect_name();
-        let known = || self.dialects().dialect(dialect);
-        if name.is_registered()
-            || self.file.options.allow_unregistered && known().is_none_or(|it| it.partial)
-        {
-            return Ok(());
-        }
-        let hint = did_you_mean(name.as_str(), self.dialects().ops().iter().map(|op| op.as_str()));
-        let text = match known() {
-            Some(it) if !it.partial => format!(
-                "unregistered operation '{name}' found in dialect ('{dialect}') that does not allow unknown operations{hint}"
-            ),
-            _ => format!(
-                "operation being parsed with an unregistered dialect. If this is intended, please use \
-                 --allow-unregistered-dialect; {LINKING_HINT}{hint}"
-            ),
-        };
-        Err(self.fail_loc(state.loc, text))
+        self.file.options.admit(state.name).map_err(|text| self.fail_loc(state.loc, text))
     }
 
     fn set_properties(&mut self, state: &mut OpState, properties: crate::Attr) -> Result {
@@ -278,7 +260,7 @@ impl<'a> Parser<'a> {
             .as_dictionary()
             .ok_or_else(|| invalid(self, "expected DictionaryAttr to set properties"))?;
         for &(key, value) in entries {
-            let Some(slot) = def.prop_slot(current_name(key).as_bytes()) else {
+            let Some(slot) = def.prop_slot(key.current_name().as_bytes()) else {
                 let hint = did_you_mean(&key.to_string(), def.props.iter().map(|it| it.name));
                 let text = format_args!("'{name}' op has no property '{key}'{hint}");
                 return Err(self.fail_loc(state.loc, text));
@@ -311,7 +293,7 @@ impl<'a> Parser<'a> {
     pub fn attr_dict(&mut self, op: &mut OpState) -> Result {
         if self.at("{") {
             for (name, value) in self.dictionary_entries()? {
-                let name = if op.name.def().segmented { current_name(name) } else { name };
+                let name = if op.name.def().segmented { name.current_name() } else { name };
                 match op.name.def().prop_slot(name.as_bytes()) {
                     Some(slot) => self.set_once(op, slot, value)?,
                     None => op.attrs.push((name, value)),
@@ -489,9 +471,4 @@ impl<'a> Parser<'a> {
         }
         self.define(arg.name, value, 1)
     }
-}
-
-/// MLIR still reads the old spelling of one attribute.
-fn current_name(name: Ident) -> Ident {
-    if name == "operand_segment_sizes" { Ident::new("operandSegmentSizes") } else { name }
 }

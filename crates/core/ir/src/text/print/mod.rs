@@ -35,6 +35,8 @@ pub struct PrintOptions {
     pub local_scope: bool,
     /// Constants with more elements than this are left out.
     pub elide_elements_above: Option<usize>,
+    /// The version of bytecode to write, in place of the newest.
+    pub bytecode_version: Option<u64>,
 }
 
 /// When an attribute is followed by `: type`.
