@@ -30,3 +30,11 @@ func.func @two_reductions(%a: tensor<4x4xf32>, %init: tensor<f32>) -> tensor<f32
   %0 = linalg.reduce { arith.addf } ins(%a : tensor<4x4xf32>) outs(%init : tensor<f32>) dimensions = [0, 1]
   return %0 : tensor<f32>
 }
+
+// WHY: remark: not tiled: an operand has no elements
+// CHECK-LABEL: func.func @no_elements(
+// CHECK-NEXT: return %arg1 : tensor<4xi32>
+func.func @no_elements(%a: tensor<4x0xi32>, %init: tensor<4xi32>) -> tensor<4xi32> {
+  %0 = linalg.reduce { arith.addi } ins(%a : tensor<4x0xi32>) outs(%init : tensor<4xi32>) dimensions = [1]
+  return %0 : tensor<4xi32>
+}

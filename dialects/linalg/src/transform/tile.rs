@@ -14,7 +14,7 @@ use xopt_pass::prelude::*;
 use xopt_scf::For;
 use xopt_tensor::{ExtractSlice, InsertSlice, Slice, cast_to};
 
-use crate::structured::{IteratorType, StructuredOp, as_dim, is_array, projected_dims, size};
+use crate::structured::{IteratorType, StructuredOp, as_dim, is_array, projected_dims, shape_of, size};
 
 /// How far back from a tiled op its producers are fused.
 const MAX_FUSION_DEPTH: usize = 8;
@@ -58,6 +58,10 @@ fn never_falls(expr: AffineExpr) -> bool {
 
 /// Why an op cannot be computed in parts of the loops that are `cut`, if it cannot.
 fn obstacle(ir: &Ir, op: &StructuredOp, cut: &[bool]) -> Option<&'static str> {
+    // No slice of such a shape verifies.
+    if op.operands.iter().any(|&it| shape_of(ir.ty(it)).contains(&0)) {
+        return Some("an operand has no elements");
+    }
     let sizes = op.static_sizes(ir);
     let inits: Option<Vec<_>> =
         op.maps[op.input_count..].iter().map(|&map| projected_dims(map)).collect();
