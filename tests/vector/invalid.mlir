@@ -113,7 +113,7 @@ func.func @insert_bounds(%x: i8, %v: vector<4xi8>) {
 // -----
 
 func.func @too_few_elements(%x: i8) {
-  // expected-error @+1 {{got 1 operands and 4 types}}
+  // expected-error @+1 {{matches 'elements' element count and types}}
   %0 = vector.from_elements %x : vector<4xi8>
   return
 }
@@ -153,7 +153,7 @@ func.func @shuffle_nothing(%v: vector<4xi8>) {
 // -----
 
 func.func @shuffle_length(%v: vector<4xi8>) {
-  // expected-error @+1 {{mask length mismatch}}
+  // expected-error @+1 {{inferred type(s) 'vector<1xi8>' are incompatible}}
   %0 = "vector.shuffle"(%v, %v) <{mask = array<i64: 0>}> : (vector<4xi8>, vector<4xi8>) -> vector<4xi8>
   return
 }

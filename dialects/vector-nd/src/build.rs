@@ -43,7 +43,7 @@ pub(crate) fn shuffle(
     if lanes.iter().copied().eq(0..ir.ty(a).lane_count() as i64) {
         return a;
     }
-    Shuffle::build(ir, a, b, &lanes, row(lanes.len(), ir.ty(a).element())).result(ir)
+    Shuffle::build(ir, a, b, &lanes).result(ir)
 }
 
 /// Some lanes of a flat vector.

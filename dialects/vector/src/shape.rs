@@ -141,40 +141,22 @@ fn verify_insert(op: Insert, ir: &Ir) -> Result {
 #[op(
     name = "vector.from_elements",
     traits(Pure),
-    parse = parse_elements,
-    print = print_elements,
+    format = "$elements attr-dict `:` type($dest)",
     verify = verify_elements
 )]
 pub struct FromElements {
+    #[ty(Type::element(result), "shaped type 'dest' matches 'elements' element count and types")]
     elements: Operands<AnyType>,
     #[name = "dest"]
     result: Output<FixedVector>,
 }
 
-fn parse_elements(p: &mut Parser, op: &mut OpState) -> Result {
-    let loc = p.loc();
-    let elements = p.values()?;
-    p.attr_dict(op)?;
-    let ty = p.colon_type()?;
-    if let Some(count) = ty.element_count().filter(|&count| count != elements.len()) {
-        let given = elements.len();
-        let text = "number of operands and types do not match";
-        return Err(p.error_at(loc, format_args!("{text}: got {given} operands and {count} types")));
-    }
-    p.operands(op.results(&[ty]), &elements, ty.element())
-}
-
-fn print_elements(op: FromElements, ir: &Ir, p: &mut Printer) {
-    p.text(" ").values(&op.elements(ir)).attr_dict(op, &[]).text(" : ").ty(ir.ty(op.result(ir)));
-}
-
 fn verify_elements(op: FromElements, ir: &Ir) -> Result {
     let ty = ir.ty(op.result(ir));
-    let given = ir.operand_types(op);
     ensure!(
         ir,
         op,
-        ty.element_count() == Some(given.len()) && given.iter().all(|&it| it == ty.element()),
+        ty.element_count() == Some(op.elements(ir).len()),
         "failed to verify that shaped type 'dest' matches 'elements' element count and types"
     );
     Ok(())
@@ -185,8 +167,8 @@ fn verify_elements(op: FromElements, ir: &Ir) -> Result {
 #[op(
     name = "vector.shuffle",
     traits(Pure),
-    parse = parse_shuffle,
-    print = print_shuffle,
+    format = "$v1 `,` $v2 $mask attr-dict `:` type($v1) `,` type($v2)",
+    infer = shuffled_type,
     verify = verify_shuffle
 )]
 pub struct Shuffle {
@@ -202,39 +184,21 @@ pub(crate) fn row_count(vector: Type) -> i64 {
     vector.dims().first().copied().unwrap_or(1)
 }
 
-fn parse_shuffle(p: &mut Parser, op: &mut OpState) -> Result {
-    let loc = p.loc();
-    let inputs = p.values()?;
-    let mask = p.property::<I64Array>()?;
-    p.attr_dict(op.attr("mask", I64Array::to_attr(mask)))?;
-    let types = p.colon_types()?;
-    p.typed_operands(op, &inputs, &types)?;
-    let Some(first) = types.first().filter(|ty| ty.is_vector()) else {
-        return Err(p.error_at(loc, "expected vector type"));
-    };
-    // The verifier rejects an empty mask, but no vector type has size 0.
-    let shape = [&[mask.len().max(1) as i64], first.dims().get(1..).unwrap_or_default()].concat();
-    op.results(&[Type::vector(&shape, first.element())]);
-    Ok(())
-}
-
-fn print_shuffle(op: Shuffle, ir: &Ir, p: &mut Printer) {
-    let inputs = [op.v1(ir), op.v2(ir)];
-    p.text(" ").values(&inputs).text(" ").property::<I64Array>(op.mask(ir));
-    p.attr_dict(op, &["mask"]).text(" : ").types_of(&inputs);
+fn shuffled_type(op: Shuffle, ir: &Ir) -> Result<Type> {
+    let first = ir.ty(op.v1(ir));
+    ensure!(ir, op, !op.mask(ir).is_empty(), "invalid mask length");
+    let shape = [&[op.mask(ir).len() as i64], first.dims().get(1..).unwrap_or_default()].concat();
+    Ok(Type::vector(&shape, first.element()))
 }
 
 fn verify_shuffle(op: Shuffle, ir: &Ir) -> Result {
     verify_same_element(op, ir, op.v1(ir), "first operand v1")?;
     verify_same_element(op, ir, op.v2(ir), "second operand v2")?;
-    let types = [op.v1(ir), op.v2(ir), op.result(ir)].map(|it| ir.ty(it));
+    let types = [op.v1(ir), op.v2(ir)].map(|it| ir.ty(it));
     let mask = op.mask(ir);
-    let [v1, v2, result] = types.map(Type::dims);
-    ensure!(ir, op, v1.len() == v2.len() && result.len() == v1.len().max(1), "rank mismatch");
-    let rows_agree = v1.is_empty() || v1[1..] == result[1..] && v2[1..] == result[1..];
-    ensure!(ir, op, rows_agree && !types[2].is_scalable(), "dimension mismatch");
-    ensure!(ir, op, !mask.is_empty(), "invalid mask length");
-    ensure!(ir, op, mask.len() as i64 == result[0], "mask length mismatch");
+    let [v1, v2] = types.map(Type::dims);
+    ensure!(ir, op, v1.len() == v2.len(), "rank mismatch");
+    ensure!(ir, op, v1.get(1..) == v2.get(1..), "dimension mismatch");
     let rows = row_count(types[0]).saturating_add(row_count(types[1]));
     for (number, index) in (1..).zip(mask) {
         ensure!(ir, op, (POISON_INDEX..rows).contains(index), "mask index #{number} out of range");

@@ -136,7 +136,7 @@ pub(crate) fn shuffle(
     mask: impl IntoIterator<Item = i64>,
 ) -> Value {
     let mask = Vec::from_iter(mask);
-    Shuffle::build(ir, a, b, &mask, row(mask.len(), ir.ty(a).element())).result(ir)
+    Shuffle::build(ir, a, b, &mask).result(ir)
 }
 
 /// Flat vectors, one after another.

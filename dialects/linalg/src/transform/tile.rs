@@ -14,7 +14,9 @@ use xopt_pass::prelude::*;
 use xopt_scf::For;
 use xopt_tensor::{ExtractSlice, InsertSlice, Slice, cast_to};
 
-use crate::structured::{IteratorType, StructuredOp, as_dim, is_array, projected_dims, shape_of, size};
+use crate::structured::{
+    IteratorType, StructuredOp, as_dim, is_array, projected_dims, shape_of, size,
+};
 
 /// How far back from a tiled op its producers are fused.
 const MAX_FUSION_DEPTH: usize = 8;

@@ -147,7 +147,7 @@ fn shuffle(b: &Builder, sources: &[Value], indices: &[i64], ty: Type) -> Value {
     let first = sources[0];
     let last = sources[sources.len() - 1];
     if sources.len() <= 2 && [ty, b.ty(first), b.ty(last)].iter().all(|it| it.is_vector()) {
-        return b.with_ir(|ir| vector::Shuffle::build(ir, first, last, indices, ty).into_value(ir));
+        return b.with_ir(|ir| vector::Shuffle::build(ir, first, last, indices).into_value(ir));
     }
     let mut starts = vec![0];
     for (at, &source) in sources.iter().enumerate() {

@@ -91,7 +91,7 @@ impl WidenedAccess {
 /// A vector like `a`, in which each lane is the one that `pick` numbers among those of `a` and `b`.
 pub(super) fn shuffle(ir: &mut Ir, a: Value, b: Value, pick: impl Fn(usize) -> usize) -> Value {
     let picks = Vec::from_iter((0..ir.ty(a).lane_count()).map(|lane| pick(lane) as i64));
-    vector::Shuffle::build(ir, a, b, &picks, ir.ty(a)).result(ir)
+    vector::Shuffle::build(ir, a, b, &picks).result(ir)
 }
 
 fn reversed(ir: &mut Ir, vector: Value) -> Value {
