@@ -54,15 +54,16 @@ fn verify_match(ir: &Ir, op: Op, tensor: Value, buffer: Value) -> Result {
     Ok(())
 }
 
+fn only_reads(ir: &Ir, op: Op) -> bool {
+    ir.all_effects(op, |_, it| {
+        matches!(it.kind, xopt_ir::EffectKind::Read | xopt_ir::EffectKind::Allocate)
+    })
+}
+
 /// Whether nothing writes or frees memory between two ops of one block, which are not far apart.
 fn is_quiet_between(ir: &Ir, first: Op, last: Op) -> bool {
-    let only_reads = |op| {
-        ir.all_effects(op, |_, it| {
-            matches!(it.kind, xopt_ir::EffectKind::Read | xopt_ir::EffectKind::Allocate)
-        })
-    };
     let mut between = std::iter::successors(ir.next_op(first), |&it| ir.next_op(it)).take(64);
-    between.find(|&op| op == last || !only_reads(op)) == Some(last)
+    between.find(|&op| op == last || !only_reads(ir, op)) == Some(last)
 }
 
 #[fold]
@@ -77,7 +78,13 @@ fn tensor_of_its_buffer(op: ToTensor, f: &Folder) -> Option<Fold> {
 #[pattern(canonicalize)]
 fn buffer_of_its_tensor(op: ToBuffer, ir: &mut Ir) -> Option<Rewritten> {
     let read = ir.defined_by::<ToTensor>(op.tensor(ir))?;
-    if !read.restrict(ir) && !is_quiet_between(ir, read.into(), op.into()) {
+    // Without `restrict` the two are apart, which shows if either is written while the new one is in use.
+    let sees_no_write = |user: Op| {
+        only_reads(ir, user)
+            && !ir.result_types(user).iter().any(|it| it.is_memref())
+            && is_quiet_between(ir, read.into(), user)
+    };
+    if !read.restrict(ir) && !ir.users(op.buffer(ir)).all(sees_no_write) {
         return None;
     }
     let ty = ir.ty(op.buffer(ir));

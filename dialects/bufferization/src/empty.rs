@@ -47,10 +47,14 @@ fn eliminate(ir: &mut Ir, op: Op, dominance: &Dominance) -> Option<()> {
     let part = match ir.cast::<MaterializeInDestination>(op) {
         Some(_) if ir.ty(dest).is_tensor() => xopt_tensor::cast_to(ir, dest, ty),
         Some(store) => {
-            // Writing the buffer early must not be seen.
+            // Writing the buffer early must not be seen, and no other op may come to work in it.
+            let earlier = |&it: &Value| Some(ir.operand(ir.defining_op(it)?, tied_init(ir, it)?));
+            let mut chain = std::iter::successors(Some(ir.operand(op, 0)), earlier)
+                .take_while(|&it| it != empty);
             let between =
                 std::iter::successors(Some(user), |&it| ir.next_op(it)).take_while(|&it| it != op);
             if !store.restrict(ir)
+                || !chain.all(|it| ir.has_one_use(it))
                 || ir.ty(dest).shape() != ty.shape()
                 || !between.into_iter().all(|it| ir.has_no_effects(it))
             {

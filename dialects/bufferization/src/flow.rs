@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use xopt_ir::prelude::*;
-use xopt_ir::{Branch, Call, EffectKind, Function, RegionFlow};
+use xopt_ir::{Branch, Call, Callee, EffectKind, Function, RegionFlow};
 use xopt_memref::{ExtractAlignedPointerAsIndex, View};
 use xopt_pass::{Base, Origin, Provenance};
 
@@ -44,6 +44,7 @@ pub(crate) struct BufferFlow {
     freed: FxHashSet<Value>,
     /// The results of ops that allocate.
     allocations: FxHashSet<Value>,
+    functions: FxHashSet<Op>,
     returns_new: FxHashMap<Op, bool>,
 }
 
@@ -56,9 +57,12 @@ struct Sinks {
 }
 
 impl BufferFlow {
-    /// `returns_own` tells the functions whose results overlap none of their arguments.
+    /// `returns_own` tells the functions that keep the convention: their results overlap none of their
+    /// arguments, and unless they are seen to, they neither free nor keep those.
     pub(crate) fn new(ir: &Ir, root: Op, returns_own: impl Fn(Option<Op>) -> bool) -> BufferFlow {
-        let mut flow = BufferFlow::default();
+        let functions =
+            ir.walk(root).filter(|&op| ir.name(op).implements::<dyn Function>()).collect();
+        let mut flow = BufferFlow { functions, ..BufferFlow::default() };
         let mut sinks = Sinks::default();
         for op in ir.walk(root).filter(|&op| op != root) {
             if memrefs(ir, ir.operands(op).chain(ir.results(op))).next().is_some() {
@@ -122,16 +126,32 @@ impl BufferFlow {
             sinks.lost.extend(ir.operands(op).enumerate().filter(is_manual).map(|it| it.1));
         } else if let Some(call) = ir.interface::<dyn Call>(op) {
             let callee = ir.called_function(op);
-            let entry = callee.and_then(|it| ir.entry_block(ir.function_body(it)?));
             let arguments = ir.operand_slice(op, call.arguments(ir));
-            for (&arg, given) in entry.map_or(&[][..], |it| ir.args(it)).iter().zip(arguments) {
-                self.back.entry(arg).or_default().push(given);
+            let seen = self.visible_callee(ir, op);
+            let is_indirect = matches!(call.callee(ir), Callee::Value(_));
+            let candidates = if is_indirect {
+                Vec::from_iter(self.functions.iter().copied())
+            } else {
+                Vec::from_iter(seen)
+            };
+            for args in candidates
+                .iter()
+                .filter_map(|&it| Some(ir.args(ir.entry_block(ir.function_body(it)?)?)))
+            {
+                if ir.types_of(args) == ir.types_of(&arguments) {
+                    args.iter()
+                        .zip(&arguments)
+                        .for_each(|(&arg, &given)| self.back.entry(arg).or_default().push(given));
+                }
+            }
+            if seen.is_none() && !returns_own(callee) {
+                sinks.lost.extend(&operands);
             }
             let results = Values::from_iter(memrefs(ir, ir.results(op)));
             let is_manual = callee.is_some_and(|it| {
                 (0..ir.results(op).len()).any(|index| is_manual_result(ir, it, index))
             });
-            if callee.is_some_and(|it| self.returns_new_buffers(ir, it, 0)) {
+            if seen.is_some_and(|it| self.returns_new_buffers(ir, it, 0)) {
                 return self.allocations.extend(results);
             } else if is_manual || !returns_own(callee) {
                 pairs.extend(
@@ -150,6 +170,11 @@ impl BufferFlow {
         }
     }
 
+    /// What a call calls, if that is under the root. Another thread may be changing any other function.
+    fn visible_callee(&self, ir: &Ir, call: Op) -> Option<Op> {
+        ir.called_function(call).filter(|it| self.functions.contains(it))
+    }
+
     /// Whether each memref that a function returns is of a buffer that it has made for that result alone.
     fn returns_new_buffers(&mut self, ir: &Ir, function: Op, depth: usize) -> bool {
         if let Some(&known) = self.returns_new.get(&function) {
@@ -158,9 +183,10 @@ impl BufferFlow {
         self.returns_new.insert(function, false);
         let mut is_new = |memref| match Base::of(ir, memref) {
             Base::Allocation(base) => Some(base),
-            Base::Unknown(base) if depth < MAX_CALL_DEPTH => self
-                .returns_new_buffers(ir, ir.called_function(ir.defining_op(base)?)?, depth + 1)
-                .then_some(base),
+            Base::Unknown(base) if depth < MAX_CALL_DEPTH => {
+                let callee = self.visible_callee(ir, ir.defining_op(base)?)?;
+                self.returns_new_buffers(ir, callee, depth + 1).then_some(base)
+            }
             _ => None,
         };
         let mut are_new = |exit| {

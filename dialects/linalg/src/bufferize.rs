@@ -162,7 +162,7 @@ fn pad(op: Pad, ir: &mut Ir, cx: &mut Buffers) -> Result<Value, String> {
     );
     let buffer = cx.allocate(ir, ir.ty(op.result(ir)), &sizes);
     let body = op.body(ir);
-    let is_safe_anywhere = ir.ops(body).all(|it| ir.is_pure(it));
+    let is_safe_anywhere = !op.is_negative(ir) && ir.ops(body).all(|it| ir.is_pure(it));
     fill_with(ir, buffer, |ir, point| {
         if is_safe_anywhere {
             return element_from(ir, body, point);

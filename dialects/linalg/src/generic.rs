@@ -209,7 +209,7 @@ fn verify_yield(op: Yield, ir: &Ir) -> Result {
 /// It is not speculatable, as it must not leave that op.
 #[op(
     name = "linalg.index",
-    traits(NoMemoryEffect),
+    traits(NoMemoryEffect, Positional),
     format = "$dim attr-dict `:` type($result)",
     verify = verify_index
 )]

@@ -18,7 +18,7 @@ use crate::types::{RankedTensor, joined, producer, with_shape};
 /// ```
 #[op(
     name = "tensor.pad",
-    traits(NoMemoryEffect),
+    traits(RecursiveEffects),
     terminator = Yield,
     format = "$source (`nofold` $nofold^)? `low` `` custom<DynamicIndexList>($low, $static_low)
         `high` `` custom<DynamicIndexList>($high, $static_high) $region attr-dict `:` type($source) `to` type($result)",
@@ -60,6 +60,11 @@ impl Pad {
         ]
     }
 
+    /// Whether a constant amount is negative, so that running it is undefined.
+    pub fn is_negative(self, ir: &Ir) -> bool {
+        self.amounts(ir).iter().flatten().any(|it| matches!(it, Mixed::Constant(..0)))
+    }
+
     fn set_amounts(self, ir: &mut Ir, amounts: &[MixedList; 2]) -> Pad {
         let [low, high] = amounts.each_ref().map(|list| Mixed::split(list));
         self.set_static_low(ir, &low.0)
@@ -70,6 +75,9 @@ impl Pad {
 
     /// What it pads with, if that is the same everywhere: a value from outside, or a constant inside.
     pub fn uniform_value(self, ir: &Ir) -> Option<Value> {
+        if !ir.has_no_effects(self) {
+            return None;
+        }
         yielded(ir, self.body(ir))
             .filter(|&it| !ir.is_defined_inside(it, self) || ir.constant(it).is_some())
     }
@@ -163,7 +171,8 @@ fn more_static_padding(op: Pad, ir: &mut Ir) -> Option<Rewritten> {
 
 #[pattern(canonicalize)]
 fn cast_of_padding(op: Cast, ir: &mut Ir) -> Option<Rewritten> {
-    let pad = sharpened::<Pad>(ir, op).filter(|pad| ir.has_one_use(pad.result(ir)))?;
+    let pad = sharpened::<Pad>(ir, op)
+        .filter(|&pad| ir.has_one_use(pad.result(ir)) && ir.has_no_effects(pad))?;
     let ty = ir.ty(op.dest(ir));
     let new = ir.rebuild(pad, &[ty]);
     ir.replace_op(op, new);
@@ -175,13 +184,12 @@ fn cast_of_padding(op: Cast, ir: &mut Ir) -> Option<Rewritten> {
 fn padding_of_padding(op: Pad, ir: &mut Ir) -> Option<Rewritten> {
     let inner = producer::<Pad>(ir, op.source(ir))?;
     let value = op.uniform_value(ir)?;
-    let is_negative =
-        |pad: Pad| pad.amounts(ir).iter().flatten().any(|it| matches!(it, Mixed::Constant(..0)));
+
     if op.nofold(ir)
         || inner.nofold(ir)
         || inner.uniform_value(ir) != Some(value)
-        || is_negative(op)
-        || is_negative(inner)
+        || op.is_negative(ir)
+        || inner.is_negative(ir)
     {
         return None;
     }

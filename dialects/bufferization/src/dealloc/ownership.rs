@@ -44,11 +44,9 @@ fn add_deallocations(
     private_function_dynamic_ownership: bool,
 ) -> Result {
     _ = private_function_dynamic_ownership;
-    let functions =
-        Vec::from_iter(ir.walk(root).filter(|&op| {
-            ir.name(op).implements::<dyn Function>() && ir.function_body(op).is_some()
-        }));
-    let dynamic = dynamic_functions(ir, root, &functions);
+    call_private_twins(ir, root);
+    let functions = defined_functions(ir, root);
+    let dynamic = dynamic_functions(ir, root);
     let flow = BufferFlow::new(ir, root, |callee| callee.is_none_or(|it| !dynamic.contains(&it)));
     let managed = FxHashSet::from_iter(
         ir.walk(root).flat_map(|op| new_buffers(ir, op)).filter(|&it| !flow.escapes(it)),
@@ -93,8 +91,14 @@ fn new_buffers(ir: &Ir, op: Op) -> Values {
     memrefs(ir, ir.results(op).enumerate().filter(is_new).map(|it| it.1)).collect()
 }
 
-/// The private functions that are only called, and may return what they have not allocated.
-fn dynamic_functions(ir: &Ir, root: Op, functions: &[Op]) -> FxHashSet<Op> {
+fn defined_functions(ir: &Ir, root: Op) -> Vec<Op> {
+    ir.walk(root)
+        .filter(|&op| ir.name(op).implements::<dyn Function>() && ir.function_body(op).is_some())
+        .collect()
+}
+
+/// The functions inside the root that may return what they have not allocated.
+fn borrowers(ir: &Ir, root: Op) -> Vec<Op> {
     let flow = BufferFlow::new(ir, root, |_| false);
     let is_own = |value| {
         let base = flow.base(value);
@@ -108,10 +112,42 @@ fn dynamic_functions(ir: &Ir, root: Op, functions: &[Op]) -> FxHashSet<Op> {
         };
         ir.region_exits(function).any(|exit| ir.operands(exit).enumerate().any(borrows))
     };
-    let is_dynamic = |&function: &Op| {
-        function != root && ir.visibility(function) == Visibility::Private && may_borrow(function)
-    };
-    let mut dynamic = FxHashSet::from_iter(functions.iter().copied().filter(is_dynamic));
+    defined_functions(ir, root).into_iter().filter(|&it| it != root && may_borrow(it)).collect()
+}
+
+/// A public function is about to return clones, but a caller here may rely on the result being its own buffer.
+fn call_private_twins(ir: &mut Ir, root: Op) {
+    let called = FxHashSet::from_iter(ir.walk(root).filter_map(|op| ir.called_function(op)));
+    let mut twins = FxHashMap::default();
+    for function in borrowers(ir, root) {
+        let Some(name) = ir.symbol_name(function) else { continue };
+        if called.contains(&function) && ir.visibility(function) != Visibility::Private {
+            let twin = ir.add_symbol(function, name, |ir, name| {
+                let twin = ir.clone_op(function, &mut Mapping::new());
+                ir.set_attr(twin, "sym_name", Attr::string(name.as_bytes()));
+                ir.set_attr(twin, "sym_visibility", Attr::string("private"));
+                ir.remove_attr(twin, "llvm.emit_c_interface");
+                twin
+            });
+            twins.extend(
+                twin.and_then(|it| ir.symbol_name(it)).map(|twin| (function, (name, twin))),
+            );
+        }
+    }
+    for call in Vec::from_iter(ir.walk(root)) {
+        if let Some(&(name, twin)) = ir.called_function(call).and_then(|it| twins.get(&it))
+            && ir.attr(call, "callee") == Some(Attr::symbol(name))
+        {
+            ir.set_attr(call, "callee", Attr::symbol(twin));
+        }
+    }
+}
+
+/// The private functions that are only called, and may return what they have not allocated.
+fn dynamic_functions(ir: &Ir, root: Op) -> FxHashSet<Op> {
+    let mut dynamic = FxHashSet::from_iter(
+        borrowers(ir, root).into_iter().filter(|&it| ir.visibility(it) == Visibility::Private),
+    );
     for user in ir
         .walk(root)
         .filter(|&op| !ir.name(op).implements::<dyn Call>() || ir.enclosing_function(op).is_none())

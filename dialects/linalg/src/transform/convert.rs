@@ -88,6 +88,9 @@ fn convert_pad(op: Pad, ir: &mut Ir, _: &mut Converter) -> Result<Value, String>
     if !ir.ops(body).all(|it| ir.is_pure(it)) {
         return Err("its body must not run where the source is".into());
     }
+    if op.is_negative(ir) {
+        return Err("it pads by a negative amount".into());
+    }
     let mut open = Values::new();
     for dim in (0..ty.dims().len()).filter(|&dim| ty.dims()[dim] == DYNAMIC) {
         let size = op.build_size(ir, 0, dim).unwrap_or(Mixed::Constant(0));

@@ -66,11 +66,13 @@ pub enum Trait {
     Approximate = 1 << 22,
     /// It changes what the ops in it compute, as a mask does, so they equal no op elsewhere.
     Predicates = 1 << 23,
+    /// What it gives depends on the op around it, so it equals no op of another block.
+    Positional = 1 << 24,
 }
 
 impl Trait {
     #[rustfmt::skip]
-    pub(super) const ALL: [Trait; 25] = {
+    pub(super) const ALL: [Trait; 26] = {
         use Trait::*;
         [
             NoMemoryEffect, Speculatable, Pure, RecursiveEffects,
@@ -79,7 +81,7 @@ impl Trait {
             SymbolTable, Symbol, GraphRegions, NoRegionArguments,
             AffineScope, AllocationScope, Elementwise, SameOperandsAndResultType,
             SameTypeOperands, SameOperandsAndResultShape, TypeAgnostic, Approximate,
-            Predicates,
+            Predicates, Positional,
         ]
     };
 }

@@ -100,7 +100,7 @@ impl Cse<'_> {
 
     fn block(&mut self, ir: &mut Ir, block: Block) {
         let mut next = ir.first_op(block);
-        let mut memory = self.new_epoch();
+        let (own, mut memory) = (self.new_epoch(), self.new_epoch());
         while let Some(op) = next {
             next = ir.next_op(op);
             let is_isolated = ir.has_trait(op, Trait::Isolated);
@@ -123,7 +123,8 @@ impl Cse<'_> {
                 memory = self.new_epoch();
             } else if !allocates && ir.results(op).len() > 0 && !ir.has_trait(op, Trait::Terminator)
             {
-                self.merge(ir, op, if reads { memory } else { self.scope });
+                let scope = if ir.has_trait(op, Trait::Positional) { own } else { self.scope };
+                self.merge(ir, op, if reads { memory } else { scope });
             }
         }
     }
