@@ -36,6 +36,8 @@ pub use xopt_scev as scev;
 pub use xopt_tensor as tensor;
 #[cfg(feature = "test")]
 pub use xopt_test as test;
+#[cfg(feature = "to-llvm")]
+pub use xopt_to_llvm as to_llvm;
 #[cfg(feature = "views")]
 use xopt_views as _;
 pub use {

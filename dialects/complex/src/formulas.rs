@@ -4,16 +4,20 @@ use xopt_ir::prelude::*;
 use xopt_ir::{FloatPredicate, MathFunction};
 
 /// Real numbers of one format: values to compute with, or ops to build.
-pub(crate) trait Reals {
+pub trait Reals {
+    /// One number, or the bit that a test gives.
     type Real: Clone;
 
+    /// The number nearest to `value`.
     fn constant(&self, value: f64) -> Self::Real;
 
     /// The result is a bit if `is_test`.
     fn apply(&self, operator: Operator, operands: &[Self::Real], is_test: bool) -> Self::Real;
 }
 
-pub(crate) struct Formulas<'a, R>(pub(crate) &'a R);
+/// The formula of each op, over some [`Reals`].
+#[derive(Debug)]
+pub struct Formulas<'a, R>(pub &'a R);
 
 type Pair<R> = [<R as Reals>::Real; 2];
 
@@ -73,7 +77,7 @@ impl<R: Reals> Formulas<'_, R> {
     }
 
     /// The parts of the result of the op of this name, if it has a formula. `w` is its second operand, if any.
-    pub(crate) fn result(&self, name: &str, z: &Pair<R>, w: &Pair<R>) -> Option<Vec<R::Real>> {
+    pub fn result(&self, name: &str, z: &Pair<R>, w: &Pair<R>) -> Option<Vec<R::Real>> {
         let ([a, b], [c, d]) = (z, w);
         Some(match name.strip_prefix("complex.")? {
             "abs" => vec![self.abs(z)],

@@ -18,6 +18,7 @@ mod lower;
 mod ops;
 mod simplify;
 
+pub use formulas::{Formulas, Reals};
 pub use ops::*;
 use xopt_ir::prelude::*;
 

@@ -39,5 +39,9 @@ use xopt_ir::prelude::*;
 
 dialect!(name = "llvm", constant = ops::materialize);
 
-xopt_ir::register!(NativeProperty { dialect: "llvm", name: "overflowFlags", form: NativeForm::I32 });
+xopt_ir::register!(NativeProperty {
+    dialect: "llvm",
+    name: "overflowFlags",
+    form: NativeForm::I32
+});
 xopt_ir::register!(NativeProperty { dialect: "llvm", name: "noWrapFlags", form: NativeForm::I32 });

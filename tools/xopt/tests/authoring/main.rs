@@ -9,6 +9,7 @@ mod open_conversion;
 mod operators;
 mod run_time;
 mod staging;
+mod to_llvm;
 mod tools;
 mod wrong_rewrites;
 

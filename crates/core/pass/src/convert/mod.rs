@@ -33,7 +33,10 @@ struct Rule<'a> {
 impl Rule<'_> {
     fn label(&self) -> String {
         match self.name.strip_suffix("::{{closure}}") {
-            Some(function) => format!("the rule in {function} at {}", self.added_at),
+            Some(function) => {
+                let function = function.split_once('<').map_or(function, |(plain, _)| plain);
+                format!("the rule in {function} at {}", self.added_at)
+            }
             None => self.name.into(),
         }
     }

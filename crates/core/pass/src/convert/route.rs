@@ -113,13 +113,15 @@ fn no_route(ir: &mut Ir, op: Op, target: &[&str], tried: &[&Lowering]) -> Diagno
         _ = Pipeline::new().add(pass.name, "").and_then(|it| it.run_with(ir, options));
         return error.note(loc, format_args!("the pass '{}' leaves it as it is", pass.name));
     }
+    let is_unknown = |it: &&&str| !it.contains('.') && ir.dialects().dialect(it).is_none();
+    let hints = target.iter().filter(is_unknown).map(|it| did_you_mean(it, [name.dialect_name()]));
+    let hint = String::from_iter(hints);
     if let Some(pass) = LOWERINGS.iter().find(takes_it) {
         let products = pass.produces.join(", ");
-        return error.note(loc, format_args!("the pass '{}' only leads to {products}", pass.name));
+        let text = format!("the pass '{}' only leads to {products}{hint}", pass.name);
+        return error.note(loc, text);
     }
-    let is_unknown = |it: &&&str| !it.contains('.') && ir.dialects().dialect(it).is_none();
-    let hint = target.iter().filter(is_unknown).map(|it| did_you_mean(it, [name.dialect_name()]));
-    error.note(loc, format_args!("no linked pass lowers it{}", hint.collect::<String>()))
+    error.note(loc, format_args!("no linked pass lowers it{hint}"))
 }
 
 /// Whether two names, each of a dialect or an op, have an op in common.
