@@ -1,6 +1,6 @@
 //! Whether one outcome refines another: it is the same, but for poison and the bits of NaNs.
 
-use xopt_interp::{Cause, Datum, RunValue, signature};
+use xopt_interp::{Cause, Datum, MemRef, RunValue, signature};
 use xopt_ir::points;
 use xopt_ir::prelude::*;
 
@@ -114,10 +114,19 @@ impl Side<'_> {
         }
     }
 
-    fn global(&mut self, op: Op) -> Option<RunValue> {
-        let memref = self.outcome.memory.global(self.ir, op).ok()?;
-        Some(self.outcome.look(memref.element, &memref.into()))
+    fn global(&mut self, op: Op) -> Option<MemRef> {
+        self.outcome.memory.global(self.ir, op).ok()
     }
+}
+
+/// A global that has become plain bytes is read as it was before.
+pub(crate) fn viewed_as(old: &MemRef, new: MemRef) -> MemRef {
+    if new.element == old.element || new.element != Type::I8 {
+        return new;
+    }
+    let mut view = new.with_layout(old.offset, old.sizes.clone(), old.strides.clone());
+    view.element = old.element;
+    view
 }
 
 /// Holds the second run to the first, which must have returned or aborted.
@@ -154,9 +163,12 @@ pub(crate) fn refines(
     for &(name, [first, second]) in globals {
         let is_used = old.outcome.memory.globals().contains_key(&first)
             || new.outcome.memory.globals().contains_key(&second);
-        if let Some((old, new)) =
-            is_used.then(|| old.global(first).zip(new.global(second))).flatten()
-        {
+        if is_used && let Some((was, is)) = old.global(first).zip(new.global(second)) {
+            let is = viewed_as(&was, is);
+            let (old, new) = (
+                old.outcome.look(was.element, &was.into()),
+                new.outcome.look(is.element, &is.into()),
+            );
             values(|| format!("the memory of {name}"), &old, &new)?;
         }
     }

@@ -12,7 +12,7 @@ use xopt_ir::prelude::*;
 use xopt_ir::{Function, Indices, Visibility, points};
 
 use crate::CheckOptions;
-use crate::compare::{GlobalPair, Mismatch, Side, refines, values};
+use crate::compare::{GlobalPair, Mismatch, Side, refines, values, viewed_as};
 use crate::symbols::{Symbol, contract};
 use crate::trial::{Known, Outcome, Trial};
 
@@ -165,11 +165,14 @@ impl<'a> Versions<'a> {
         let contents = |version: usize, op: Op| {
             let mut memory = Memory::new(self.options.limits);
             let memref = memory.global(self.programs[version].ir(), op).ok()?;
-            Some(RunValue::new(memref.element, &memref.into(), &memory))
+            Some((memref, memory))
         };
         let Some((old, new)) = contents(0, symbol.before).zip(contents(1, new)) else {
             return Verdict::Skipped(UNSUPPORTED);
         };
+        let new = (viewed_as(&old.0, new.0), new.1);
+        let [old, new] = [old, new]
+            .map(|(memref, memory)| RunValue::new(memref.element, &memref.into(), &memory));
         match values(|| "its first value".into(), &old, &new) {
             Ok(()) => Verdict::Agrees,
             Err(mismatch) => differs(format!("the difference is in {}", mismatch.what)),
