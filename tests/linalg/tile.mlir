@@ -33,7 +33,8 @@ func.func @two_reductions(%a: tensor<4x4xf32>, %init: tensor<f32>) -> tensor<f32
 
 // WHY: remark: not tiled: an operand has no elements
 // CHECK-LABEL: func.func @no_elements(
-// CHECK-NEXT: return %arg1 : tensor<4xi32>
+// CHECK-NEXT: %reduced = linalg.reduce { arith.addi } ins(%arg0 : tensor<4x0xi32>) outs(%arg1 : tensor<4xi32>) dimensions = [1] 
+// CHECK-NEXT: return %reduced : tensor<4xi32>
 func.func @no_elements(%a: tensor<4x0xi32>, %init: tensor<4xi32>) -> tensor<4xi32> {
   %0 = linalg.reduce { arith.addi } ins(%a : tensor<4x0xi32>) outs(%init : tensor<4xi32>) dimensions = [1]
   return %0 : tensor<4xi32>

@@ -101,7 +101,7 @@ impl<'a> Entries<'_, 'a> {
                 return Err(input.error(format_args!(
                     "an attribute or a type is in an encoding of the dialect '{}' that xopt does not have; {}",
                     Ident::new(dialect),
-                    super::ops::TEXT_ADVICE
+                    super::TEXT_ADVICE
                 )));
             }
         };

@@ -16,6 +16,9 @@ use crate::format::{MAGIC, VERSION, section, since};
 use crate::input::Input;
 use crate::properties::{Form, layout};
 
+const TEXT_ADVICE: &str =
+    "convert the file to text with its own tool, as in `mlir-opt --mlir-print-op-generic`";
+
 /// A kind of op that the file has.
 struct Name {
     name: OpName,

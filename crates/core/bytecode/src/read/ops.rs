@@ -10,14 +10,11 @@ use xopt_ir::prelude::*;
 use xopt_ir::{Module, limits};
 
 use super::entries::Entries;
-use super::{File, Name};
+use super::{File, Name, TEXT_ADVICE};
 use crate::format::{has, section, since};
 use crate::input::Input;
 use crate::properties::Form;
 use crate::use_order::Positions;
-
-pub(super) const TEXT_ADVICE: &str =
-    "convert the file to text with its own tool, as in `mlir-opt --mlir-print-op-generic`";
 
 /// Deeper functions are read in place, so that waiting for threads does not pile up on the stack.
 const MAX_PARALLEL_DEPTH: u32 = 4;
