@@ -31,6 +31,7 @@ fn check_quotations() -> std::io::Result<()> {
 fn main() -> std::process::ExitCode {
     check_quotations().expect("the array page and its example should be readable");
     library::build_and_run().expect("the library page's example should run");
+    library::call_back().expect("the library page's closure should be called");
     assert!(loops::are_independent().expect("the loops page's example should run"));
     xopt::test::run_folder(concat!(env!("OUT_DIR"), "/files"))
 }

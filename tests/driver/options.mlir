@@ -15,7 +15,7 @@
 // FOLDS-NEXT: arith.addi values xopt_arith::
 // PASSES: --canonicalize
 // PASSES: max-iterations=10: The most iterations
-// DIALECTS: affine,arith,bufferization,builtin,cf,complex,dlti,func,index,linalg,llvm,math,memref,scev,scf,stmt,tensor,ub,vector,xopt
+// DIALECTS: affine,arith,bufferization,builtin,cf,complex,dlti,func,index,linalg,llvm,math,memref,scev,scf,stmt,tensor,ub,vector
 
 // CHECK-NOT: module
 // CHECK: dense<[1, 2]>

@@ -1,7 +1,10 @@
 // RUN: not xopt %s --split-input-file --allow-unregistered-dialect --emit=llvm 2>&1 | FileCheck %s
 
-// CHECK: 'func.func' op cannot be written as LLVM IR: LLVM has no type 'f8E5M2'
-func.func private @small_float(f8E5M2)
+// CHECK: LLVM cannot compute with 'f8E5M2'
+func.func @small_float(%x: f8E5M2) -> f8E5M2 {
+  %y = arith.addf %x, %x : f8E5M2
+  return %y : f8E5M2
+}
 
 // -----
 
@@ -42,7 +45,7 @@ func.func @dma(%tag: memref<1xi32>, %i: index) {
 
 // -----
 
-// CHECK: 'math.exp' op {{.*}} needs the system's 'exp', whose name is taken
+// CHECK: this op {{.*}} needs the system's 'exp', whose name is taken
 func.func @exp(%x: f64) -> f64 {
   %y = math.exp %x : f64
   return %y : f64
@@ -50,7 +53,7 @@ func.func @exp(%x: f64) -> f64 {
 
 // -----
 
-// CHECK: 'arith.remf' op {{.*}} needs the system's 'fmodf', whose name is taken
+// CHECK: this op {{.*}} needs the system's 'fmodf', whose name is taken
 memref.global "private" @fmodf : memref<f32> = dense<1.0>
 func.func @remainder(%x: vector<2xf32>) -> vector<2xf32> {
   %y = arith.remf %x, %x : vector<2xf32>

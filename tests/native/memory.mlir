@@ -3,7 +3,7 @@
 // RUN: xopt %s --emit=llvm | FileCheck %s --check-prefix=LLVM
 
 // LLVM: @table = internal constant [24 x i8]
-// LLVM: @halves = global [12 x i8]
+// LLVM: @halves = global [3 x i32]
 // LLVM-LABEL: define internal void @buffers(
 // LLVM: call void @free(
 // LLVM-LABEL: define internal void @scopes(

@@ -4,7 +4,7 @@
 // RUN: xopt %s --emit=llvm | FileCheck %s --check-prefix=LLVM
 
 // LLVM-LABEL: define internal void @count(
-// LLVM: @__kmpc_fork_call({{.*}}, ptr @count.task0,
+// LLVM: @xopt.fork(ptr @count.task0,
 // LLVM: define internal void @count.loop0(
 func.func private @count(%lower: index, %upper: index, %step: index) {
   %c0 = arith.constant 0 : index
@@ -33,7 +33,7 @@ func.func private @apply(%function: (index) -> (), %i: index) {
 }
 
 // LLVM-LABEL: define internal void @in_order(
-// LLVM-NOT: __kmpc_fork_call
+// LLVM-NOT: xopt.fork
 // LLVM-LABEL: define void @main(
 func.func private @in_order() {
   affine.parallel (%i) = (0) to (3) {

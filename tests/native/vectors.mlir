@@ -5,8 +5,8 @@
 // LLVM-LABEL: define internal void @shapes(
 // LLVM: shufflevector <3 x i16>
 // LLVM-LABEL: define internal void @accesses(
-// LLVM: call <4 x i32> @llvm.masked.load.v4i32
-// LLVM: call void @llvm.masked.store.v4i32
+// LLVM: call <4 x i32> @llvm.masked.load(
+// LLVM: call void @llvm.masked.store(
 
 memref.global @grid : memref<3x4xi32> = dense<[[0, 1, 2, 3], [10, 11, 12, 13], [20, 21, 22, 23]]>
 

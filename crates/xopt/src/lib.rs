@@ -21,6 +21,8 @@ mod levels;
 pub use xopt_bufferization as bufferization;
 #[cfg(feature = "bytecode")]
 pub use xopt_bytecode as bytecode;
+#[cfg(feature = "object")]
+pub use xopt_codegen as codegen;
 #[cfg(feature = "complex")]
 pub use xopt_complex as complex;
 pub use xopt_driver::main;
@@ -36,7 +38,6 @@ pub use xopt_scev as scev;
 pub use xopt_tensor as tensor;
 #[cfg(feature = "test")]
 pub use xopt_test as test;
-#[cfg(feature = "to-llvm")]
 pub use xopt_to_llvm as to_llvm;
 #[cfg(feature = "views")]
 use xopt_views as _;

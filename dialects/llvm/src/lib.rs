@@ -20,6 +20,7 @@ pub mod constraints;
 pub mod dlti;
 mod enums;
 mod execute;
+mod initializer;
 mod inline;
 pub mod intrinsics;
 mod layout;
@@ -30,6 +31,7 @@ mod slots;
 mod types;
 
 pub use enums::*;
+pub use initializer::{Initializer, written_constant};
 pub use layout::DataLayout;
 pub use ops::*;
 pub use types::*;

@@ -62,7 +62,10 @@ fn choose(op: cf::CondBr, b: &mut Builder) -> Result<(), String> {
 fn switch(op: cf::Switch, b: &mut Builder) -> Result<(), String> {
     lower_successors(b)?;
     let flag = b.lowered(op.flag(b));
-    let cases = Vec::from_iter(op.cases(b).into_iter().map(|it| (it.value, it.dest, it.operands)));
+    // Of equal cases the first counts, and LLVM allows no other.
+    let mut seen = std::collections::HashSet::new();
+    let distinct = op.cases(b).into_iter().filter(|it| seen.insert(it.value.clone()));
+    let cases = Vec::from_iter(distinct.map(|it| (it.value, it.dest, it.operands)));
     let default = op.default_dest(b);
     let operands = op.default_operands(b);
     llvm::Switch::build(b, flag, default, &operands, &cases);

@@ -36,6 +36,7 @@
 
 mod arithmetic;
 mod builder;
+#[cfg(feature = "complex")]
 mod complex;
 mod control;
 mod descriptor;
@@ -53,3 +54,4 @@ mod vector;
 pub use builder::{Builder, Callee, rule};
 pub use descriptor::{MemRef, View};
 pub use header::c_header;
+pub use passes::convert;

@@ -8,7 +8,7 @@ use xopt_pass::{AttachedRules, Pass, Pipeline};
 
 use crate::builder::rule;
 use crate::memref::Allocator;
-use crate::{arithmetic, complex, control, func, math, memref, types, vector};
+use crate::{arithmetic, control, func, math, memref, types, vector};
 
 const EVERYTHING: &str = "convert-to-llvm";
 /// The pass that leads from the rest of `vector`, if that is linked, to the ops that have rules here.
@@ -34,6 +34,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn run(&self, ir: &mut Ir, cx: &PassCx) -> Result {
+        self.run_with(ir, |conversion, ir| conversion.partial(ir, cx))
+    }
+
+    fn run_with(&self, ir: &mut Ir, apply: impl Fn(Conversion, &mut Ir) -> Result) -> Result {
         let root = ir.root();
         let own_width = ir.index_width(root);
         let width = if self.index_bitwidth == 0 { own_width } else { self.index_bitwidth };
@@ -45,7 +49,7 @@ impl<'a> Lowering<'a> {
         );
         if self.dialects.contains(&"cf") {
             // Each splits its block, which from the last to the first moves no op twice.
-            Conversion::of(&[]).rule(rule(control::assert)).backwards().partial(ir, cx)?;
+            apply(Conversion::of(&[]).rule(rule(control::assert)).backwards(), ir)?;
         }
         let mut illegal = self.dialects.to_vec();
         illegal.extend(self.attached.iter().flat_map(|rules| rules.consumes));
@@ -67,10 +71,12 @@ impl<'a> Lowering<'a> {
                 || self.index_bitwidth == 0 && ir.index_width(op) != own_width
         };
         let index = Type::int(width);
-        conversion
-            .map_type(move |ty| Some(types::lowered(ty, index).unwrap_or(ty)))
-            .legal_if(stays)
-            .partial(ir, cx)?;
+        apply(
+            conversion
+                .map_type(move |ty| Some(types::lowered(ty, index).unwrap_or(ty)))
+                .legal_if(stays),
+            ir,
+        )?;
         in_each_scope(ir, erase_unread_aggregates);
         Ok(())
     }
@@ -79,7 +85,8 @@ impl<'a> Lowering<'a> {
         match dialect {
             "arith" => arithmetic::arith_rules(conversion, ir),
             "cf" => control::cf_rules(conversion),
-            "complex" => complex::rules(conversion),
+            #[cfg(feature = "complex")]
+            "complex" => crate::complex::rules(conversion),
             "func" => func::rules(conversion, self.has_bare_pointers),
             "index" => arithmetic::index_rules(conversion, ir),
             "math" => math::rules(conversion, ir, self.approximates_log1p),
@@ -89,6 +96,11 @@ impl<'a> Lowering<'a> {
             _ => conversion,
         }
     }
+}
+
+/// As `convert-to-llvm`, where nothing is folded, and an op that is left is an error.
+pub fn convert(ir: &mut Ir) -> Result {
+    Lowering::of(&DIALECTS, 0).run_with(ir, |conversion, ir| conversion.full(ir))
 }
 
 /// Gives `work` the ops of the root and then, in parallel, those of each isolated op in it.

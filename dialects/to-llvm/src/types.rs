@@ -13,7 +13,7 @@ pub(crate) fn lowered(ty: Type, index: Type) -> Option<Type> {
         TypeKind::Int { width, .. } => Type::int(width),
         TypeKind::Float(_) if llvm::is_float(ty) => ty,
         // LLVM cannot compute with these, but it can carry their bits.
-        TypeKind::Float(format) if format.width() <= 8 => Type::int(format.width()),
+        TypeKind::Float(format) => Type::int(format.width()),
         TypeKind::Complex(part) => llvm::structure(&[lowered(part, index)?; 2]),
         TypeKind::Function { .. } => llvm::ptr(),
         TypeKind::Vector { shape, scalable, element } => {

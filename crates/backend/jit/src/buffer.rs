@@ -31,12 +31,6 @@ impl Buffer {
         all[start..start + bytes.len()].copy_from_slice(bytes);
     }
 
-    pub(crate) fn read(&self, start: usize, count: usize) -> Option<Vec<u8>> {
-        // SAFETY: see the invariant.
-        let all = unsafe { std::slice::from_raw_parts(self.pointer(), self.layout.size()) };
-        Some(all.get(start..start.checked_add(count)?)?.to_vec())
-    }
-
     fn pointer(&self) -> *mut u8 {
         std::ptr::with_exposed_provenance_mut(self.address)
     }
@@ -76,14 +70,5 @@ impl<'a> Borrowed<'a> {
         let size = size_of_val(numbers);
         let address = numbers.as_mut_ptr().expose_provenance();
         Borrowed { address, size, lifetime: std::marker::PhantomData }
-    }
-
-    pub(crate) fn read(&self, address: usize, count: usize) -> Option<Vec<u8>> {
-        // SAFETY: the slice is still borrowed, and the call is over.
-        let all = unsafe {
-            std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.address), self.size)
-        };
-        let start = address.checked_sub(self.address)?;
-        Some(all.get(start..start.checked_add(count)?)?.to_vec())
     }
 }

@@ -2,6 +2,7 @@
 
 use std::io::Write;
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
 
 use xopt_interp::RunValue;
 use xopt_ir::prelude::*;
@@ -11,8 +12,8 @@ use xopt_native::{byte_size, descriptor_parts, lane_bytes, storage_bytes};
 use crate::Jit;
 use crate::buffer::Borrowed;
 use crate::heap::{BufferKind, Handle, Heap};
-use crate::machine_code::Slot;
-use crate::runtime::Context;
+use crate::machine_code::{self, Slot};
+use crate::runtime;
 use crate::utility::{from_slot, to_slot};
 
 /// An argument of [`Jit::call`]. Make one with `.into()`, from:
@@ -79,6 +80,8 @@ fn slot_count(ty: Type) -> usize {
     if ty.is_memref() { descriptor_parts(ty).len() } else { ty.lane_count() }
 }
 
+/// Gives the results, and how long the compiled code ran.
+///
 /// # Safety
 ///
 /// As for [`Jit::call`].
@@ -88,35 +91,33 @@ pub(crate) unsafe fn call(
     name: &str,
     args: Vec<Arg<'_>>,
     out: &mut (dyn Write + Send),
-) -> Result<Vec<RunValue>> {
+) -> Result<(Vec<RunValue>, Duration)> {
     let ir = &jit.ir;
     // The search takes time for each function in the module.
-    let named =
-        ir.symbol_in(ir.root(), Ident::new(name)).filter(|&it| ir.is::<xopt_func::Func>(it));
+    let named = ir
+        .symbol_in(ir.root(), Ident::new(name))
+        .filter(|&it| ir.is::<xopt_llvm_dialect::Func>(it));
     let function = named.map_or_else(|| xopt_interp::find_function(ir, name), Ok)?;
-    let known = ir
-        .symbol_name(function)
-        .and_then(|it| Some((jit.signatures.get(&it)?.signature()?, jit.code.entries.get(&it)?)));
-    let ((inputs, outputs), entry) = known
-        .ok_or_else(|| ir.error(function, "is private, so it cannot be called from outside"))?;
+    let known = ir.symbol_name(function).and_then(|it| {
+        Some((jit.signatures.get(&it)?.signature()?, jit.prepared.entries.get(&it)?))
+    });
+    let fail = |text: &dyn std::fmt::Display| {
+        Diagnostic::error(ir.loc(function), format_args!("this function {text}"))
+    };
+    let ((inputs, outputs), &(entry, slot_counts)) =
+        known.ok_or_else(|| fail(&"is private, so it cannot be called from outside"))?;
     let [inputs, outputs] =
         [inputs, outputs].map(|types| Types::from_iter(types.iter().map(|ty| ty.repr())));
-    let given = args.len();
-    ensure!(ir, function, inputs.len() == given, "takes {} argument(s), not {given}", inputs.len());
-    let lowered = OpKind::from_op_unchecked(function);
+    if inputs.len() != args.len() {
+        return Err(fail(&format_args!("takes {} argument(s), not {}", inputs.len(), args.len())));
+    }
     let counts = |types: &[Type]| types.iter().map(|&ty| slot_count(ty)).sum::<usize>();
-    let (lowered_inputs, lowered_outputs) = xopt_func::Func::signature(lowered, ir);
-    let is_plain =
-        |ty: &Type| ty.width().is_some() || ty.is_vector() || ty.is_memref() && ty.rank().is_some();
-    let is_passable = inputs.iter().chain(&outputs).all(is_plain)
-        && [counts(&inputs), counts(&outputs)] == [counts(lowered_inputs), counts(lowered_outputs)];
-    ensure!(
-        ir,
-        function,
-        is_passable,
-        "has a type that cannot be passed to native code; try --engine=interp"
-    );
-
+    let is_plain = |ty: &Type| ty.lane().width().is_some() || ty.is_memref() && ty.rank().is_some();
+    if !inputs.iter().chain(&outputs).all(is_plain)
+        || [counts(&inputs), counts(&outputs)] != slot_counts
+    {
+        return Err(fail(&"has a type that cannot be passed to native code; try --engine=interp"));
+    }
     // The buffers of the arguments, which end with the call.
     let mut handles = Vec::new();
     let release =
@@ -129,33 +130,47 @@ pub(crate) unsafe fn call(
             Ok(passed) => slots.extend(passed),
             Err(text) => {
                 release(&mut heap, &handles);
-                return Err(ir.error(function, text));
+                return Err(fail(&text));
             }
         }
     }
     slots.resize(slots.len().max(counts(&outputs)), 0);
 
     let out = Mutex::new(out);
-    let print = |text: &[u8]| out.lock().unwrap_or_else(PoisonError::into_inner).write_all(text);
-    let mut context = Context::new(jit, &print);
+    let print = |text: &[u8]| {
+        let mut out = out.lock().unwrap_or_else(PoisonError::into_inner);
+        if !jit.is_unchecked {
+            return out.write_all(text);
+        }
+        // Outside code may print to the same place, or end the process.
+        machine_code::flush_c_streams();
+        out.write_all(text).and_then(|()| out.flush())
+    };
+    if jit.is_unchecked {
+        machine_code::catch_crashes();
+    }
+    let entry = jit.code.address(entry).expect("it was compiled");
+    let start = Instant::now();
     // SAFETY: `jit` owns the code, and the slots suit the signature. The caller rules out races.
-    unsafe { entry.enter(&mut context, &mut slots) };
-
-    let outcome = context.finish();
+    let outcome = unsafe {
+        runtime::call(
+            jit,
+            &print,
+            ir.loc(function),
+            entry,
+            [slots.as_mut_ptr().expose_provenance(), 0, 0],
+        )
+    };
+    let time = start.elapsed();
+    if jit.is_unchecked {
+        machine_code::flush_c_streams();
+    }
     let mut heap = jit.heap();
     let mut rest = &slots[..];
-    let lent = |address, count| {
-        args.iter().find_map(|arg| {
-            if let Given::Slice(_, it) = &arg.0 { it.read(address, count) } else { None }
-        })
-    };
-    let read = |handle: Handle, address: usize, count: usize| match heap.find(handle)?.0 {
-        BufferKind::Lent => lent(address, count),
-        _ => heap.read(handle, address, count),
-    };
+    let read = |handle: Handle, address: usize, count: usize| heap.read(handle, address, count);
     let result =
         |&ty: &Type| receive(ty, rest.split_off(..slot_count(ty)).unwrap_or_default(), &read);
-    let results = outcome.map(|()| outputs.iter().map(result).collect());
+    let results = outcome.map(|()| (outputs.iter().map(result).collect(), time));
     release(&mut heap, &handles);
     results.map_err(|failure| failure.report(ir))
 }

@@ -55,6 +55,8 @@ pub(crate) enum BufferKind {
     Constant,
     /// A caller's slice.
     Lent,
+    /// Outside code has returned it. To free it is to give this address to the C library.
+    Foreign(u64),
 }
 
 struct Live {
@@ -83,7 +85,7 @@ impl Heap {
 
     fn cost(&self, size: u64, kind: BufferKind) -> u64 {
         match kind {
-            BufferKind::Stack | BufferKind::Lent => 0,
+            BufferKind::Stack | BufferKind::Lent | BufferKind::Foreign(_) => 0,
             _ => size.saturating_add(BUFFER_OVERHEAD),
         }
     }
@@ -109,6 +111,34 @@ impl Heap {
     /// Lets the program use memory of the caller's, until the handle is released.
     pub(crate) fn lend(&mut self, address: usize, size: u64) -> Handle {
         self.register(address, [size, size], BufferKind::Lent).0
+    }
+
+    /// The handle for bytes that outside code has returned: that of any buffer that has them, or else a new one.
+    pub(crate) fn adopt(&mut self, allocated: u64, address: u64, size: u64) -> Handle {
+        if self.live.contains_key(&allocated) {
+            return allocated;
+        }
+        let has_them =
+            |&handle: &Handle| self.place(handle, address as usize, size as usize, false).is_some();
+        let known = self.live.keys().copied().filter(has_them).min();
+        known.unwrap_or_else(|| {
+            self.register(address as usize, [size, size], BufferKind::Foreign(allocated)).0
+        })
+    }
+
+    /// Ends a buffer, if it is live and the program may.
+    #[allow(unsafe_code)]
+    pub(crate) fn free(&mut self, handle: Handle) -> bool {
+        match self.find(handle) {
+            Some((BufferKind::Heap, ..)) => {}
+            // SAFETY: by MLIR's convention it is from `malloc`. Whoever runs outside code answers for that.
+            Some((BufferKind::Foreign(allocated), ..)) => unsafe {
+                libc::free(std::ptr::with_exposed_provenance_mut(allocated as usize))
+            },
+            _ => return false,
+        }
+        self.release(handle);
+        true
     }
 
     fn register(
@@ -151,17 +181,45 @@ impl Heap {
         size
     }
 
-    /// As [`Heap::read`], from whichever buffer has the bytes. It looks at each.
-    pub(crate) fn read_any(&self, address: usize, count: usize) -> Option<Vec<u8>> {
-        self.live.keys().find_map(|&handle| self.read(handle, address, count))
+    /// A pointer to some bytes, if they are all in a buffer that is live, and that may be written if that is asked.
+    fn place(
+        &self,
+        handle: Handle,
+        address: usize,
+        count: usize,
+        is_write: bool,
+    ) -> Option<*mut u8> {
+        let (kind, start, size) = self.find(handle)?;
+        let end = address.checked_sub(start as usize)?.checked_add(count)?;
+        let is_allowed = end as u64 <= size && !(is_write && kind == BufferKind::Constant);
+        is_allowed.then(|| std::ptr::with_exposed_provenance_mut(address))
     }
 
-    /// `None` unless the bytes are all in this buffer, and it is live and the heap's own.
+    #[allow(unsafe_code)]
     pub(crate) fn read(&self, handle: Handle, address: usize, count: usize) -> Option<Vec<u8>> {
-        let (_, start, size) = self.find(handle)?;
-        let first = address.checked_sub(start as usize)?;
-        let buffer = self.live[&handle].buffer.as_ref()?;
-        if first.checked_add(count)? as u64 <= size { buffer.read(first, count) } else { None }
+        // SAFETY: the bytes are in a live buffer, which cannot end while the heap is borrowed.
+        Some(
+            unsafe {
+                std::slice::from_raw_parts(self.place(handle, address, count, false)?, count)
+            }
+            .to_vec(),
+        )
+    }
+
+    #[allow(unsafe_code)]
+    pub(crate) fn write(&mut self, handle: Handle, address: usize, bytes: &[u8]) -> Option<()> {
+        // SAFETY: as for `read`.
+        unsafe {
+            self.place(handle, address, bytes.len(), true)?.copy_from(bytes.as_ptr(), bytes.len())
+        };
+        Some(())
+    }
+
+    /// Writes part of the first value of a global, constant or not.
+    pub(crate) fn write_global(&mut self, handle: Handle, offset: usize, bytes: &[u8]) {
+        if let Some(Live { buffer: Some(buffer), .. }) = self.live.get_mut(&handle) {
+            buffer.write(offset, bytes);
+        }
     }
 }
 

@@ -1,4 +1,4 @@
-//! Compiles a module in process, with Cranelift, and calls its functions.
+//! Compiles a module in process, and calls its functions.
 //!
 //! ```
 //! # #![allow(unsafe_code)]
@@ -16,11 +16,11 @@
 
 mod buffer;
 mod call;
-mod compile;
 mod heap;
+mod load;
 mod machine_code;
+mod prepare;
 mod runtime;
-mod translate;
 mod utility;
 
 use std::io::Write;
@@ -28,22 +28,28 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use call::Arg;
 use rustc_hash::FxHashMap;
-use xopt_func::Func;
-use xopt_interp::{Engine, Limits, RunValue};
+use xopt_codegen::Target;
+use xopt_interp::{Engine, Environment, Finished, Limits, RunValue};
 use xopt_ir::prelude::*;
 use xopt_ir::{Function, Workers};
-use xopt_native::Bounds;
+use xopt_native::{Bounds, Options, refusal};
 use xopt_pass::Pipeline;
+
+use heap::Heap;
+use prepare::{Prepared, Request};
 
 /// A module as native code. Its globals and heap buffers last as long as it does.
 pub struct Jit {
-    /// The lowered module, which ops that have no instruction are evaluated from.
+    /// The lowered module, for the places of its ops.
     ir: Ir,
     /// The type of each function before it was lowered.
     signatures: FxHashMap<Ident, Type>,
-    code: compile::Code,
-    heap: Mutex<heap::Heap>,
+    prepared: Prepared,
+    code: load::Code,
+    heap: Mutex<Heap>,
     limits: Limits,
+    /// Whether it has raw pointers, or calls outside code, so that it may crash or print by itself.
+    is_unchecked: bool,
 }
 
 impl std::fmt::Debug for Jit {
@@ -53,36 +59,85 @@ impl std::fmt::Debug for Jit {
 }
 
 impl Jit {
-    fn heap(&self) -> MutexGuard<'_, heap::Heap> {
+    fn heap(&self) -> MutexGuard<'_, Heap> {
         self.heap.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Lowers and compiles a module, with the default [`Limits`].
+    /// Lowers and compiles a module, with the default [`Limits`]. It finds declared functions in the C library.
     pub fn new(ir: Ir) -> Result<Jit> {
         Jit::with_limits(ir, Limits::default())
     }
 
     /// As [`Jit::new`]. Of the limits, those on memory and on stack buffers apply.
-    pub fn with_limits(mut ir: Ir, limits: Limits) -> Result<Jit> {
-        Workers::enter(move || {
-            ir.verify()?;
-            let advise = |fault: Diagnostic| {
-                fault.note(Loc::UNKNOWN, "the interpreter may run it: try --engine=interp")
+    #[allow(unsafe_code)]
+    pub fn with_limits(ir: Ir, limits: Limits) -> Result<Jit> {
+        // SAFETY: it names no library.
+        unsafe { Jit::with_environment(ir, &limits.into()) }
+    }
+
+    /// As [`Jit::with_limits`], also with closures, libraries and a processor.
+    ///
+    /// # Safety
+    ///
+    /// To load a library runs its initializers.
+    #[allow(unsafe_code)]
+    pub unsafe fn with_environment(ir: Ir, environment: &Environment) -> Result<Jit> {
+        // SAFETY: the caller answers for them.
+        let libraries = unsafe { load::Libraries::open(&environment.libraries) }?;
+        Workers::enter(move || Jit::compile(ir, environment, libraries))
+    }
+
+    fn compile(mut ir: Ir, environment: &Environment, libraries: load::Libraries) -> Result<Jit> {
+        ir.verify()?;
+        let target =
+            Target::in_process(environment.cpu).map_err(|why| refusal(&ir, ir.root(), why))?;
+        let advise = |fault: Diagnostic| {
+            fault.note(Loc::UNKNOWN, "the interpreter may run it: try --engine=interp")
+        };
+        let has_raw_pointers = ir.walk(ir.root()).any(|op| xopt_native::is_llvm(&ir, op));
+        xopt_native::lower_types(&mut ir, Bounds::Checked).map_err(advise)?;
+        let mut signatures = FxHashMap::default();
+        let mut served = Vec::new();
+        for op in ir.isolated_children(ir.root()) {
+            let Some((name, function)) = ir.symbol_name(op).zip(ir.interface::<dyn Function>(op))
+            else {
+                continue;
             };
-            xopt_native::lower_types(&mut ir, Bounds::Checked).map_err(advise)?;
-            let functions = ir.isolated_children(ir.root()).into_iter();
-            let signature = |op| {
-                Some((ir.symbol_name(op)?, ir.interface::<dyn Function>(op)?.function_type(&ir)))
-            };
-            let signatures = functions.filter_map(signature).collect();
-            let compiled = xopt_native::lower(&mut ir, Bounds::Checked)
-                .and_then(|()| compile::compile(&ir, &signatures, limits.memory));
-            let (code, heap) = compiled.map_err(advise)?;
-            Ok(Jit { ir, signatures, code, heap: Mutex::new(heap), limits })
+            let ty = function.function_type(&ir);
+            signatures.insert(name, ty);
+            if ir.function_body(op).is_none() {
+                let request = Request::for_declared(name, ty, environment)
+                    .map_err(|why| refusal(&ir, op, why))?;
+                served.extend(request.map(|request| (name, request)));
+            }
+        }
+        let mut options = Options::for_machine_code(Bounds::Checked);
+        options.served = served.iter().map(|it| it.0).collect();
+        xopt_native::lower(&mut ir, &options).map_err(advise)?;
+        let mut heap = Heap::new(environment.limits.memory, prepare::overrun(&ir));
+        let globals = load::Globals::create(&ir, &mut heap)?;
+        let prepared = prepare::module(&mut ir, served, &globals)?;
+        let functions = xopt_codegen::compile(&mut ir, &target).map_err(advise)?;
+        let code = load::Code::load(&ir, functions, &globals, libraries, &mut heap)?;
+        if environment.writes_perf_map {
+            code.write_perf_map().map_err(|fault| {
+                refusal(&ir, ir.root(), format_args!("the map for perf: {fault}"))
+            })?;
+        }
+        let is_unchecked = has_raw_pointers || code.calls_outside;
+        Ok(Jit {
+            ir,
+            signatures,
+            prepared,
+            code,
+            heap: Mutex::new(heap),
+            limits: environment.limits,
+            is_unchecked,
         })
     }
 
-    /// Calls a function, and returns a copy of each result. What it prints goes to `out`.
+    /// Calls a function, and returns a copy of each result. What it prints goes to `out`, but for what
+    /// outside code prints.
     ///
     /// An access that is out of bounds, to a buffer that has ended or to a constant, a cast that
     /// fails, a division by zero, a failed assertion, a bad `dealloc` and running out of stack or
@@ -92,6 +147,9 @@ impl Jit {
     ///
     /// Calls on several threads share the globals and the heap. So no call may write or free a buffer
     /// that another is using, or is returning: results are copied after the function has ended.
+    ///
+    /// Ops of the `llvm` dialect and outside code are not checked. If a module has either, the first call installs
+    /// handlers that make their crashes errors, and that pass any other signal on. Other harm goes unnoticed.
     #[allow(unsafe_code)]
     pub unsafe fn call<'a>(
         &self,
@@ -101,7 +159,7 @@ impl Jit {
     ) -> Result<Vec<RunValue>> {
         let args = Vec::from_iter(args);
         // SAFETY: the caller makes the same promise.
-        Workers::enter(|| unsafe { call::call(self, name, args, out) })
+        Ok(Workers::enter(|| unsafe { call::call(self, name, args, out) })?.0)
     }
 }
 
@@ -109,15 +167,15 @@ xopt_ir::register!(Engine::native("jit", run));
 
 /// # Safety
 ///
-/// As for [`Jit::call`]: the iterations of a parallel loop run on several threads.
+/// As for [`Jit::with_environment`] and [`Jit::call`]: the iterations of a parallel loop run on several threads.
 #[allow(unsafe_code)]
 unsafe fn run(
     mut ir: Ir,
     name: &str,
     args: &[Attr],
-    limits: Limits,
+    environment: &Environment,
     out: &mut (dyn Write + Send),
-) -> Result<Vec<RunValue>> {
+) -> Result<Finished> {
     let function = xopt_interp::find_function(&ir, name)?;
     ensure!(ir, function, ir.function_body(function).is_some(), "is only declared");
     // What the function never reaches need not compile.
@@ -127,10 +185,14 @@ unsafe fn run(
         let visibility = if symbol == function { "public" } else { "private" };
         ir.set_attr(symbol, "sym_visibility", Attr::string(visibility));
     }
-    if !ir.is::<Func>(ir.root()) {
+    if function != ir.root() {
         Pipeline::new().add("symbol-dce", "")?.run(&mut ir)?;
     }
-    let jit = Jit::with_limits(ir, limits)?;
-    // SAFETY: this is the only call, and the caller answers for what goes on inside it.
-    unsafe { jit.call(name, args.iter().copied().map(Arg::from), out) }
+    // SAFETY: the caller answers for the libraries.
+    let jit = unsafe { Jit::with_environment(ir, environment) }?;
+    Finished::of_calls(environment, out, |out| {
+        let args = args.iter().copied().map(Arg::from).collect();
+        // SAFETY: this is the only call at a time, and the caller answers for what goes on inside it.
+        Workers::enter(|| unsafe { call::call(&jit, name, args, out) })
+    })
 }

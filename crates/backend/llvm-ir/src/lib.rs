@@ -6,22 +6,22 @@
 //! # Ok::<(), xopt_ir::Diagnostic>(())
 //! ```
 
-mod appendix;
-mod arithmetic;
+mod attributes;
+mod constants;
 mod function;
-mod library;
-mod memory;
+mod instructions;
+mod lines;
+mod metadata;
 mod module;
-mod runtime;
+mod symbols;
 mod syntax;
-mod translate;
-mod vectors;
+mod target;
+mod text;
 
-pub use translate::translate;
+pub use module::translate;
 pub use xopt_llvm_dialect::*;
 
 use xopt_ir::{Emitter, Ir, Result};
-use xopt_native::Bounds;
 
 /// Lowers a module, which must verify, and writes it as LLVM IR.
 pub fn emit(ir: Ir) -> Result<String> {
@@ -29,11 +29,8 @@ pub fn emit(ir: Ir) -> Result<String> {
 }
 
 fn emit_with(mut ir: Ir, line_tables: bool) -> Result<String> {
-    if translate::is_in_dialect(&ir) {
-        return translate(&ir, line_tables);
-    }
-    xopt_native::lower(&mut ir, Bounds::Trusted)?;
-    module::write(&ir)
+    xopt_native::lower(&mut ir, &xopt_native::Options::for_llvm())?;
+    translate(&ir, line_tables)
 }
 
 xopt_ir::register!(Emitter::binary("llvm", |ir, options, out| {

@@ -1,64 +1,67 @@
-//! Globals, functions, and what they refer to.
+//! Writes a module of the `llvm` dialect as LLVM IR, op for op.
+//!
+//! Each symbol is written on its own, in parallel, into a [`Text`]. That notes the named structs and the
+//! metadata that it needs, which are numbered and defined as the parts are joined.
 
-use std::fmt::Write;
-
-use xopt_ir::Module;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
-use xopt_native::ops::Global;
+use xopt_ir::{Module, Workers};
+use xopt_llvm_dialect::{Func, StructType};
 
-use crate::appendix::{Appendix, is_taken, unsupported};
-use crate::library::is_library_name;
-use crate::{function, syntax};
+use crate::constants::Tags;
+use crate::metadata::Metadata;
+use crate::text::Text;
+use crate::{function, symbols, target};
 
-/// LLVM has no short way to write a constant that repeats, unless it is zero.
-const MAX_REPEATED_BYTES: usize = 1 << 28;
+/// Writes a module, which must verify and hold only the `llvm` dialect, as LLVM IR. With `line_tables`,
+/// each instruction has the line and the column of its op.
+pub fn translate(ir: &Ir, line_tables: bool) -> Result<String> {
+    let module = ir.cast::<Module>(ir.root()).ok_or_else(|| ir.error(ir.root(), "is no module"))?;
+    let ops = Vec::from_iter(ir.ops(module.body(ir)));
+    let tags = Tags::default();
+    let write = |(index, &op): (usize, &Op)| {
+        let mut text = Text::default();
+        match ir.cast::<Func>(op) {
+            Some(func) => {
+                function::write(ir, func, &tags, line_tables.then_some(index + 1), &mut text)?
+            }
+            None => symbols::write(ir, op, &tags, &mut text)?,
+        }
+        text.check(ir, op).map(|()| text)
+    };
+    Workers::enter(|| {
+        let parts: Vec<Result<Text>> = ops.par_iter().enumerate().map(write).collect();
+        let parts = parts.into_iter().collect::<Result<Vec<_>>>()?;
+        let mut head = Text::default();
+        target::write_header(ir, &mut head);
+        define_structs(parts.iter().flat_map(|part| &part.structs).copied().collect(), &mut head);
+        symbols::write_function_lists(ir, &ops, &mut head);
+        target::write_named_metadata(ir, &ops, line_tables, &mut head);
+        head.check(ir, ir.root())?;
 
-pub(crate) fn write(ir: &Ir) -> Result<String> {
-    let body = Module::from_op_unchecked(ir.root()).body(ir);
-    let hides_library = ir
-        .ops(body)
-        .filter(|&op| is_taken(ir, op))
-        .filter_map(|op| ir.symbol_name(op))
-        .any(|name| is_library_name(&name.to_string()));
-    let mut appendix = Appendix::new(ir, hides_library);
-    let mut text = String::new();
-    for op in ir.ops(body) {
-        let name = ir.symbol_name(op).map_or(&[][..], Ident::as_bytes);
-        if name.contains(&0)
-            || name.starts_with(b"\x01")
-            || name.is_empty() && ir.symbol_name(op).is_some()
-        {
-            return Err(unsupported(ir, op, "LLVM does not allow its name"));
+        // The first numbers are those of the compile unit and of each function's subprogram.
+        let mut metadata = Metadata::new(ops.len() + 1);
+        let mut all = head.out;
+        all.reserve(parts.iter().map(|part| part.out.len() + 8 * part.nodes.len()).sum());
+        for part in &parts {
+            metadata.fill(part, &mut all);
         }
-        if name.starts_with(b"llvm.") && (ir.is::<Global>(op) || ir.function_body(op).is_some()) {
-            return Err(unsupported(ir, op, "names that begin with 'llvm.' are reserved"));
-        }
-        if let Some(global) = ir.cast(op) {
-            text += &write_global(ir, global)?;
-        } else if let Some(func) = ir.cast(op) {
-            text += &function::write(ir, func, &mut appendix)?;
-        } else {
-            return Err(unsupported(ir, op, "it is outside any function"));
-        }
-        text.push('\n');
-    }
-    Ok(text + &appendix.into_text())
+        Ok(all + &metadata.into_text())
+    })
 }
 
-fn write_global(ir: &Ir, op: Global) -> Result<String> {
-    let name = syntax::global(op.sym_name(ir));
-    let size = op.bytes(ir) as usize;
-    let kind = if op.is_constant(ir) { "constant" } else { "global" };
-    let Some(contents) = op.contents(ir) else {
-        return Ok(format!("{name} = external {kind} [{size} x i8]\n"));
-    };
-    let mut text = format!("{name} = {}{kind} [{size} x i8] ", syntax::linkage(ir, op));
-    if size == 0 || contents.iter().all(|&byte| byte == 0) {
-        text += "zeroinitializer";
-    } else if size > contents.len().max(MAX_REPEATED_BYTES) {
-        return Err(unsupported(ir, op, "a splat other than zero is past the limit of 256 MiB"));
-    } else {
-        _ = write!(text, "c{}", syntax::string(&contents.repeat(size / contents.len())));
+fn define_structs(mut pending: Vec<StructType>, text: &mut Text) {
+    let mut defined = FxHashMap::default();
+    pending.reverse();
+    while let Some(ty) = pending.pop() {
+        match defined.insert(ty.stored_name(), ty) {
+            None => text.struct_definition(ty),
+            Some(other) if other != ty => {
+                text.fail(format_args!("two types have the name of '{}'", Type::from(ty)))
+            }
+            Some(_) => {}
+        }
+        pending.append(&mut text.structs);
     }
-    Ok(format!("{text}, align {}\n", op.alignment(ir)))
 }

@@ -3,7 +3,6 @@
 use std::fmt::Write;
 
 use xopt_ir::prelude::*;
-use xopt_native::ops::Ptr;
 
 pub(crate) const MAX_INTEGER_WIDTH: u32 = 1 << 23;
 
@@ -34,49 +33,18 @@ pub(crate) fn list(items: impl IntoIterator<Item = String>) -> String {
     Vec::from_iter(items).join(", ")
 }
 
-/// `None` if LLVM has no such type.
-pub(crate) fn try_type(ty: Type) -> Option<String> {
+/// `None` if LLVM has no such float.
+pub(crate) fn float_type(format: FloatFormat) -> Option<&'static str> {
     use FloatFormat::{BF16, F16, F32, F64, F80, F128};
-    Some(match *ty.kind() {
-        TypeKind::Int { width: width @ ..=MAX_INTEGER_WIDTH, .. } => format!("i{width}"),
-        TypeKind::Index => "i64".into(),
-        TypeKind::Float(F16) => "half".into(),
-        TypeKind::Float(BF16) => "bfloat".into(),
-        TypeKind::Float(F32) => "float".into(),
-        TypeKind::Float(F64) => "double".into(),
-        TypeKind::Float(F80) => "x86_fp80".into(),
-        TypeKind::Float(F128) => "fp128".into(),
-        TypeKind::Vector { shape: [lanes], element, .. } => {
-            format!("<{lanes} x {}>", try_type(element)?)
-        }
-        TypeKind::Function { inputs, results } => {
-            inputs.iter().chain(results).try_for_each(|&it| try_type(it).map(drop))?;
-            "ptr".into()
-        }
-        _ => Ptr::of(ty).map(|_| "ptr")?.into(),
-    })
-}
-
-pub(crate) fn ty(ty: Type) -> String {
-    try_type(ty).expect("types are checked before any is written")
-}
-
-/// Several results are returned as one structure.
-pub(crate) fn results(types: &[Type]) -> String {
-    match *types {
-        [] => "void".into(),
-        [only] => ty(only),
-        _ => format!("{{ {} }}", list(types.iter().copied().map(ty))),
-    }
-}
-
-/// The part of an intrinsic's name that picks its type.
-pub(crate) fn suffix(ty: Type) -> String {
-    let lane = if ty.lane() == Type::INDEX { Type::I64 } else { ty.lane() };
-    match ty.shape() {
-        Some([lanes]) => format!("v{lanes}{lane}"),
-        _ => lane.to_string(),
-    }
+    let names = [
+        (F16, "half"),
+        (BF16, "bfloat"),
+        (F32, "float"),
+        (F64, "double"),
+        (F80, "x86_fp80"),
+        (F128, "fp128"),
+    ];
+    names.into_iter().find(|it| it.0 == format).map(|it| it.1)
 }
 
 fn float(float: Float) -> String {
@@ -102,23 +70,4 @@ pub(crate) fn scalar(number: Scalar) -> String {
         Scalar::Float(number) => float(number),
         Scalar::Poison => "poison".into(),
     }
-}
-
-/// `None` if it is not numbers, poison or a function.
-pub(crate) fn constant(value: Attr, of: Type) -> Option<String> {
-    let lane = |number| format!("{} {}", ty(of.lane()), scalar(number));
-    Some(match (value.kind(), value.as_splat()) {
-        _ if value.is_poison() => "poison".into(),
-        (AttrKind::Symbol([name]), _) => global(name),
-        (_, Some(number)) if of.is_vector() => format!("splat ({})", lane(number)),
-        (_, Some(number)) => scalar(number),
-        (_, None) => {
-            let dense = value.as_dense()?;
-            format!("<{}>", list((0..of.element_count()?).filter_map(|at| dense.get(at)).map(lane)))
-        }
-    })
-}
-
-pub(crate) fn linkage(ir: &Ir, definition: impl Into<Op>) -> &'static str {
-    if ir.visibility(definition) == xopt_ir::Visibility::Private { "internal " } else { "" }
 }

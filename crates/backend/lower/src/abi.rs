@@ -9,14 +9,17 @@ use rustc_hash::FxHashMap;
 use xopt_func::{Call, Func};
 use xopt_ir::Visibility;
 use xopt_ir::prelude::*;
+use xopt_llvm_dialect::{Linkage, ptr};
 use xopt_pass::{Origin, Provenance};
+
+use crate::services::Service;
+use crate::{Bounds, library};
 
 use crate::build::{field, load_words, stack_buffer, store_words};
 use crate::calls::{define, fresh_name};
 use crate::layout::{byte_size, descriptor_parts, is_bare};
-use crate::ops::pointer;
-use crate::refusal;
 use crate::view::View;
+use crate::words::refusal;
 
 const C_INTERFACE: &str = "llvm.emit_c_interface";
 const NOALIAS: &str = "llvm.noalias";
@@ -24,7 +27,7 @@ const NOALIAS: &str = "llvm.noalias";
 /// That of descriptors and results in memory, which is enough for any vector.
 const BUFFER_ALIGNMENT: i64 = 64;
 
-/// The attributes of an argument or a result that are written out.
+/// Those of the attributes of an argument or a result that a wrapper keeps.
 const HONOURED: &[&str] = &[NOALIAS, "llvm.signext", "llvm.zeroext"];
 /// Those that only make a promise or give a hint, so that code without them is still right.
 #[rustfmt::skip]
@@ -34,7 +37,8 @@ const PROMISES: &[&str] = &[
     "llvm.readonly", "llvm.returned", "llvm.writeonly",
 ];
 
-/// Refuses each attribute that would change the code that MLIR makes, and not ours.
+/// Refuses each attribute that would change the code that MLIR makes, and not ours. On a function or
+/// a call that has no memrefs, all mean the same here.
 pub(crate) fn check_attributes(ir: &Ir) -> Result {
     for address in ir.walk(ir.root()).of_kind::<xopt_func::Constant>() {
         let callee = ir.symbol_in(ir.root(), address.value(ir));
@@ -45,8 +49,16 @@ pub(crate) fn check_attributes(ir: &Ir) -> Result {
             }
         }
     }
+    let has_memrefs = |op: Op| {
+        let (inputs, results) = ir.cast::<Func>(op).map(|it| it.signature(ir)).unwrap_or_default();
+        let types = [inputs, results, &ir.operand_types(op), &ir.result_types(op)].concat();
+        types.into_iter().any(Type::is_memref)
+    };
     let is_outer =
-        |&op: &Op| ir.has_trait(op, Trait::Symbol) || ir.name(op).implements::<dyn xopt_ir::Call>();
+        |&op: &Op| match ir.is::<Func>(op) || ir.name(op).implements::<dyn xopt_ir::Call>() {
+            true => has_memrefs(op) || ir.attr(op, C_INTERFACE).is_some(),
+            false => ir.has_trait(op, Trait::Symbol) && ir.name(op).dialect_name() != "llvm",
+        };
     for op in ir.walk(ir.root()).filter(is_outer) {
         let own =
             ir.discardable_attrs(op).iter().filter(|it| it.0 != C_INTERFACE || !ir.is::<Func>(op));
@@ -121,24 +133,62 @@ pub(crate) fn signatures(ir: &Ir) -> Vec<Signature> {
     ir.walk(ir.root()).of_kind().map(signature).collect()
 }
 
-/// Both pointers of a descriptor lead to one buffer. The second is the only way there just if
-/// the function makes no use of the first.
-pub(crate) fn narrow_noalias(ir: &mut Ir, signature: &Signature, has_bare_pointers: bool) {
+/// Of the attributes of a memref, only `llvm.noalias` stays. Both pointers of a descriptor lead to one
+/// buffer, so the second is the only way there just if the function makes no use of the first.
+pub(crate) fn narrow_attributes(ir: &mut Ir, signature: &Signature, has_bare_pointers: bool) {
     let func = signature.func;
+    if signature.results.iter().any(|ty| ty.is_memref()) {
+        func.set_res_attrs(ir, None);
+    }
     let Some(mut attrs) = func.arg_attrs(ir).map(Vec::from) else { return };
     let args = ir.entry_block(func.body(ir)).map_or(&[][..], |entry| ir.args(entry));
     let mut first = 0;
     for &ty in signature.inputs {
         let count = if has_bare_pointers && is_bare(ty) { 1 } else { descriptor_parts(ty).len() };
         let has_one_way = ty.rank().is_some() && args.get(first).is_some_and(|&it| !ir.is_used(it));
-        for part in (0..count).filter(|&part| count > 1 && !(part == 1 && has_one_way)) {
+        for part in 0..count {
+            let keeps = |entry: &(Ident, Attr)| match entry.0 == NOALIAS {
+                true => count == 1 && (ty.is_memref() || ty == ptr()) || part == 1 && has_one_way,
+                false => !ty.is_memref(),
+            };
             let entries = attrs[first + part].as_dictionary().unwrap_or_default();
-            attrs[first + part] =
-                Attr::dictionary(entries.iter().copied().filter(|it| it.0 != NOALIAS));
+            attrs[first + part] = Attr::dictionary(entries.iter().copied().filter(keeps));
         }
         first += count;
     }
     func.set_arg_attrs(ir, Some(&attrs));
+}
+
+/// Says of each function and call, in the attributes that `convert-to-llvm` reads, what is meant here.
+pub(crate) fn mark_functions(ir: &mut Ir) {
+    // Without `nobuiltin`, a function named like one of the C library would be taken for that.
+    let words = [Attr::string("nobuiltin"), Attr::string("no-builtins")];
+    let words = Attr::array(&words[..1 + usize::from(library::is_hidden(ir))]);
+    for op in Vec::from_iter(ir.walk(ir.root())) {
+        if ir.is::<Call>(op) {
+            // LLVM widens as the call says, so it has to repeat what its callee does.
+            let wanted = ir.called_function(op).and_then(|it| ir.attr(it, "arg_attrs"));
+            match wanted.or(ir.attr(op, "arg_attrs")) {
+                Some(attrs)
+                    if attrs.as_array().is_some_and(|it| it.len() == ir.operands(op).len()) =>
+                {
+                    ir.set_attr(op, "arg_attrs", attrs)
+                }
+                _ => _ = ir.remove_attr(op, "arg_attrs"),
+            }
+        } else if ir.is::<Func>(op) {
+            ir.remove_attr(op, C_INTERFACE);
+            if ir.function_body(op).is_none() {
+                continue;
+            }
+            if ir.attr(op, "passthrough").is_none() {
+                ir.set_attr(op, "passthrough", words);
+            }
+            if ir.visibility(op) == Visibility::Private && ir.attr(op, "llvm.linkage").is_none() {
+                ir.set_attr(op, "llvm.linkage", Linkage::to_attr(Linkage::Internal));
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -151,8 +201,8 @@ enum Convention {
 impl Convention {
     fn parts(self, ty: Type) -> Types {
         match self {
-            Convention::BarePointers if is_bare(ty) => smallvec![pointer()],
-            Convention::CInterface if ty.is_memref() => smallvec![pointer()],
+            Convention::BarePointers if is_bare(ty) => smallvec![ptr()],
+            Convention::CInterface if ty.is_memref() => smallvec![ptr()],
             _ => descriptor_parts(ty),
         }
     }
@@ -196,7 +246,7 @@ impl Convention {
     fn function_type(self, of: &Signature) -> (Types, Types) {
         let mut inputs = Types::from_iter(of.inputs.iter().flat_map(|&ty| self.parts(ty)));
         if self.returns_in_memory(of.results) {
-            inputs.insert(0, pointer());
+            inputs.insert(0, ptr());
             return (inputs, Types::new());
         }
         (inputs, of.results.iter().flat_map(|&ty| self.parts(ty)).collect())
@@ -246,12 +296,27 @@ fn translate(
     all
 }
 
+/// Visits the parts of each ranked memref, among descriptors and other values.
+fn for_each_ranked(
+    types: &[Type],
+    mut values: &mut [Value],
+    mut visit: impl FnMut(Type, &mut [Value]),
+) {
+    for &ty in types {
+        let parts = values.split_off_mut(..descriptor_parts(ty).len()).unwrap_or_default();
+        if ty.is_memref() && ty.rank().is_some() {
+            visit(ty, parts);
+        }
+    }
+}
+
 /// Defines a private function that has one convention, and calls `callee` in another.
 fn bridge(
     ir: &mut Ir,
     of: &Signature,
     [name, callee]: [Ident; 2],
     [own, theirs]: [Convention; 2],
+    bounds: Bounds,
 ) -> Func {
     let (places, size) = fields(of.results);
     let func = define(ir, of.func, name, &own.function_type(of).0, |ir, mut args| {
@@ -259,6 +324,11 @@ fn bridge(
             own.returns_in_memory(of.results).then(|| *args.split_off_first().expect("it has one"));
         let their_buffer =
             theirs.returns_in_memory(of.results).then(|| stack_buffer(ir, size, BUFFER_ALIGNMENT));
+        if bounds == Bounds::Checked {
+            for_each_ranked(of.inputs, &mut Values::from(args), |_, parts| {
+                _ = Service::Share.call(ir, &parts[..1])
+            });
+        }
         let mut passed = translate(ir, of.inputs, args, [own, theirs]);
         passed.insert_many(0, their_buffer);
         let mut results =
@@ -276,7 +346,14 @@ fn bridge(
         if own_buffer.is_some() {
             return results;
         }
-        translate(ir, of.results, &results, [theirs.for_results(), own.for_results()])
+        results = translate(ir, of.results, &results, [theirs.for_results(), own.for_results()]);
+        if bounds == Bounds::Checked {
+            for_each_ranked(of.results, &mut results, |ty, parts| {
+                let [start, bytes] = View::from_parts(ty, parts).span(ir);
+                parts[0] = Service::Adopt.value(ir, &[parts[0], start, bytes]);
+            });
+        }
+        results
     });
     own.set_attrs(ir, func, of);
     func
@@ -288,7 +365,13 @@ fn takes_bare_pointers(ty: Type) -> bool {
 }
 
 /// Gives the functions of a module that holds descriptors the conventions that they have outside.
-pub(crate) fn add_wrappers(ir: &mut Ir, signatures: &[Signature]) -> Result {
+/// Checked code is entered with descriptors, so only what it calls needs them.
+pub(crate) fn add_wrappers(
+    ir: &mut Ir,
+    signatures: &[Signature],
+    bounds: Bounds,
+    served: &[Ident],
+) -> Result {
     use Convention::{BarePointers, CInterface, Descriptors};
     let mut inner_names = FxHashMap::default();
     for of in signatures {
@@ -296,6 +379,9 @@ pub(crate) fn add_wrappers(ir: &mut Ir, signatures: &[Signature]) -> Result {
         let name = of.func.sym_name(ir);
         let types = || of.inputs.iter().chain(of.results);
         let is_defined = ir.function_body(func).is_some();
+        if bounds == Bounds::Checked && (is_defined || served.contains(&name)) {
+            continue;
+        }
         let has_c_interface = ir.attr(func, C_INTERFACE).is_some();
         let is_visible = !is_defined || ir.visibility(func) != Visibility::Private;
         if (is_visible || has_c_interface) && types().any(|&ty| takes_bare_pointers(ty)) {
@@ -311,16 +397,17 @@ pub(crate) fn add_wrappers(ir: &mut Ir, signatures: &[Signature]) -> Result {
             ensure!(ir, func, is_free, "needs the name '{c_name}', which is taken");
         }
         ir.set_cursor_loc(ir.loc(func));
-        let needs_wrapper = is_visible && types().any(|&ty| is_bare(ty));
+        let needs_wrapper = is_visible
+            && types().any(|&ty| is_bare(ty) || bounds == Bounds::Checked && ty.is_memref());
         let inner = if needs_wrapper { fresh_name(ir, func, "inner") } else { name };
         if is_defined {
             if needs_wrapper {
                 func.set_sym_name(ir, inner).set_sym_visibility(ir, Some(Ident::new("private")));
-                bridge(ir, of, [name, inner], [BarePointers, Descriptors])
+                bridge(ir, of, [name, inner], [BarePointers, Descriptors], bounds)
                     .set_sym_visibility(ir, None);
             }
             if has_c_interface {
-                bridge(ir, of, [c_name, inner], [CInterface, Descriptors])
+                bridge(ir, of, [c_name, inner], [CInterface, Descriptors], bounds)
                     .set_sym_visibility(ir, None);
             }
         } else if has_c_interface || needs_wrapper {
@@ -329,7 +416,7 @@ pub(crate) fn add_wrappers(ir: &mut Ir, signatures: &[Signature]) -> Result {
             let (inputs, results) = convention.function_type(of);
             func.set_sym_name(ir, outer).set_function_type(ir, Type::function(&inputs, &results));
             convention.set_attrs(ir, func, of);
-            bridge(ir, of, [inner, outer], [Descriptors, convention]);
+            bridge(ir, of, [inner, outer], [Descriptors, convention], bounds);
         }
         inner_names.insert(name, inner);
     }

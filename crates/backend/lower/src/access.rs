@@ -3,6 +3,7 @@
 use xopt_arith::{Builder, IntPredicate, index, index_value};
 use xopt_ir::Mixed;
 use xopt_ir::prelude::*;
+use xopt_llvm_dialect::{self as llvm, AtomicOrdering, intrinsics as intr};
 use xopt_memref as memref;
 use xopt_pass::prelude::*;
 
@@ -10,7 +11,6 @@ use crate::Bounds;
 use crate::build::{do_while, mixed};
 use crate::checks::require_equal;
 use crate::layout::storage_type;
-use crate::ops::{CompareExchange, Prefetch};
 use crate::view::{Access, View, read, write};
 
 pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
@@ -28,8 +28,9 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
         .rule(|op: memref::Prefetch, ir, cx| {
             let address =
                 View::of(ir, cx, op.memref(ir)).loose_address(ir, &mixed(&op.indices(ir)));
-            let locality = op.locality_hint(ir);
-            Ok(Prefetch::build(ir, address, op.is_write(ir), locality, op.is_data_cache(ir)))
+            let [rw, locality, cache] =
+                [op.is_write(ir).into(), op.locality_hint(ir), op.is_data_cache(ir).into()];
+            Ok(intr::Prefetch::build(ir, address, rw, locality, cache))
         })
         .rule(move |op: memref::CopyOp, ir, cx| {
             if ir.operand_types(op).iter().any(|ty| ty.rank().is_none()) {
@@ -83,6 +84,19 @@ fn check_atomic(ty: Type) -> Result<Type, String> {
     if ty.width() <= Some(64) { Ok(ty) } else { Err(format!("'{ty}' is wider than 64 bits")) }
 }
 
+/// In one step, reads an integer and, if it is `expected`, writes `new`. Gives what it read.
+fn compare_exchange(ir: &mut Ir, address: Value, expected: Value, new: Value) -> Value {
+    let both = llvm::CmpXchg::build(
+        ir,
+        address,
+        expected,
+        new,
+        AtomicOrdering::AcqRel,
+        AtomicOrdering::Monotonic,
+    );
+    llvm::ExtractValue::build(ir, both, &[0]).result(ir)
+}
+
 /// Replaces a number in memory by what `change` makes of it, in one step, and returns the old one.
 fn update(
     ir: &mut Ir,
@@ -97,13 +111,13 @@ fn update(
     };
     // Exchanging zero for zero is a read that cannot race.
     let zero = xopt_arith::constant(ir, storage_type(bits), 0);
-    let first = CompareExchange::build(ir, address, zero, zero).found(ir);
+    let first = compare_exchange(ir, address, zero, zero);
     let last = do_while(ir, &[first], |ir, seen| {
         let old = decode(ir, seen[0]);
         let new = change(ir, old);
         let b = Builder::new(ir);
         let new = b.cast(b.bitcast(new, bits), storage_type(bits), Sign::Unsigned);
-        let found = CompareExchange::build(ir, address, seen[0], new).found(ir);
+        let found = compare_exchange(ir, address, seen[0], new);
         (Builder::new(ir).cmp(IntPredicate::Ne, found, seen[0]), smallvec![found])
     });
     decode(ir, last[0])

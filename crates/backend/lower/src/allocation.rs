@@ -5,15 +5,15 @@ use xopt_arith::{Builder, IntPredicate, MulUIExtended, index_value};
 use xopt_ir::Loop;
 use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
+use xopt_llvm_dialect::{self as llvm, Linkage, ptr};
 use xopt_memref::{self as memref, Alloc, Alloca, AllocaScope};
 use xopt_pass::prelude::*;
 
 use crate::build::{add, mul, position};
 use crate::layout::{byte_size, is_unranked, storage_bytes};
-use crate::ops::{
-    self, AddressOf, Allocate, Free, StackAllocate, StackRestore, StackSave, pointer,
-};
+use crate::services::Service;
 use crate::view::View;
+use crate::words::word;
 use crate::{Bounds, access};
 
 /// What `malloc` gives on 64-bit targets.
@@ -34,22 +34,22 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
         .rule(move |op: memref::Realloc, ir, cx| realloc(op, ir, cx, bounds))
         .rule(move |op: memref::Dealloc, ir, cx| {
             let address = View::of_any(ir, cx, op.memref(ir), bounds).allocated;
-            Ok(Free::build(ir, address))
+            Ok(Service::Free.call(ir, &[address]))
         })
         .rule(|op: AllocaScope, ir, cx| {
             if ir.result_types(op).into_iter().any(is_unranked) {
                 return Err("an unranked memref cannot leave it".into());
             }
-            let mark = StackSave::build(ir, pointer());
+            let mark = Service::StackSave.value(ir, &[]);
             let results = cx.inline(ir, op.body(ir), &[]);
-            StackRestore::build(ir, mark);
+            Service::StackRestore.call(ir, &[mark]);
             Ok(results)
         })
         .rule(global)
         .rule(|op: memref::GetGlobal, ir, cx| {
             let ty = ir.ty(op.result(ir));
-            let buffer = AddressOf::build(ir, op.symbol(ir), pointer(), pointer());
-            let pointers = [buffer.allocation(ir), buffer.address(ir)];
+            let address = llvm::AddressOf::build(ir, op.symbol(ir), ptr()).result(ir);
+            let pointers = [Service::GlobalHandle.value(ir, &[address]), address];
             Ok(View::whole(ir, ty, pointers).parts(ir, cx, ty))
         })
 }
@@ -99,16 +99,13 @@ impl Shape {
     /// Makes the buffer that `op` asks for.
     fn allocate(&self, ir: &mut Ir, op: Op, wanted: Option<i64>, bounds: Bounds) -> View {
         let bytes = self.bytes(ir, bounds);
-        let alignment = alignment(wanted, self.ty);
-        let buffer: Op = if ir.is::<Alloca>(op) {
-            StackAllocate::build(ir, bytes, alignment, pointer(), pointer()).into()
-        } else {
-            Allocate::build(ir, bytes, alignment, pointer(), pointer()).into()
-        };
+        let alignment = word(ir, alignment(wanted, self.ty));
+        let service = if ir.is::<Alloca>(op) { Service::StackAllocate } else { Service::Allocate };
+        let allocated = service.value(ir, &[bytes, alignment]);
         View {
             element: self.ty.element(),
-            allocated: ir.result(buffer, 0),
-            base: ir.result(buffer, 1),
+            allocated,
+            base: Service::Start.value(ir, &[allocated]),
             is_safe: false,
             offset: self.offset,
             sizes: self.sizes.clone(),
@@ -160,7 +157,7 @@ fn realloc(
     let new = shape.allocate(ir, op.into(), op.alignment(ir), bounds);
     old.sizes[0] = Builder::new(ir).min(old.sizes[0], new.sizes[0], Sign::Signed).into();
     access::copy(ir, cx, [&old, &new], bounds);
-    Free::build(ir, old.allocated);
+    Service::Free.call(ir, &[old.allocated]);
     Ok(new.parts(ir, cx, shape.ty))
 }
 
@@ -171,30 +168,49 @@ fn static_bytes(ty: Type) -> Option<usize> {
     ty.element_count()?.checked_mul(byte_size(ty.element()))
 }
 
-fn global(op: memref::Global, ir: &mut Ir, _: &mut Converter) -> Result<ops::Global, String> {
+/// An array of bytes, or of integers as wide as the one number that is repeated in it.
+fn global(op: memref::Global, ir: &mut Ir, _: &mut Converter) -> Result<llvm::Global, String> {
     let ty = op.memref_type(ir);
-    let element = ty.element();
     let bytes = static_bytes(ty)
-        .and_then(|it| i64::try_from(it).ok())
+        .filter(|&it| i64::try_from(it).is_ok())
         .ok_or("it has a layout, or is too large")?;
-    let encode = |initial: Attr| {
-        if initial == Attr::UNIT {
-            return Some(vec![0]);
+    let mut array = llvm::array(bytes, Type::I8);
+    let mut value = None;
+    if let Some(initial) = op.initial_value(ir) {
+        let mut contents = encode(ir, initial, ty).ok_or("its value is not dense numbers")?;
+        let mut unit = 1;
+        if contents.iter().all(|&byte| byte == 0) {
+            contents = vec![0].into();
+        } else if contents.len() < bytes {
+            unit = contents.len();
         }
-        let dense = element.width().and(ir.elements(initial))?;
-        let count = if dense.is_splat() { 1 } else { ty.element_count()? };
-        let numbers = (0..count).map(|index| Some(storage_bytes(element, &dense.get(index)?)));
-        Some(numbers.collect::<Option<Vec<_>>>()?.concat())
-    };
-    let contents = |initial| {
-        let bytes = encode(initial).ok_or("its value is not dense numbers")?;
-        let dense = Dense::from_bytes(Type::tensor(&[bytes.len() as i64], Type::I8), bytes);
-        Ok::<_, String>(ir.dense_attr(dense.expect("the type has as many bytes")))
-    };
-    let contents = op.initial_value(ir).map(contents).transpose()?;
+        let integer = Type::int(8 * unit as u32);
+        array = llvm::array(bytes / unit, integer);
+        let dense = Dense::from_bytes(Type::tensor(&[(bytes / unit) as i64], integer), contents);
+        value = Some(ir.dense_attr(dense.expect("the type has as many bytes")));
+    }
+    let is_own = value.is_some() && ir.visibility(op) == xopt_ir::Visibility::Private;
+    let linkage = if is_own { Linkage::Internal } else { Linkage::External };
     let alignment = alignment(op.alignment(ir), ty);
-    let new = ops::Global::build(ir, op.sym_name(ir), bytes, alignment, op.constant(ir));
-    Ok(new.set_sym_visibility(ir, op.sym_visibility(ir)).set_initial_value(ir, contents))
+    let is_constant = op.constant(ir);
+    let new = llvm::Global::build(ir, op.sym_name(ir), array, linkage);
+    Ok(new.set_constant(ir, is_constant).set_value(ir, value).set_alignment(ir, Some(alignment)))
+}
+
+/// The bytes of a global's value, or of one element if all are the same.
+fn encode(ir: &Ir, initial: Attr, ty: Type) -> Option<xopt_ir::Bytes> {
+    if initial == Attr::UNIT {
+        return Some(vec![0].into());
+    }
+    let element = ty.element();
+    let width = element.width()?;
+    let dense = ir.elements(initial)?;
+    if width as usize == 8 * byte_size(element) {
+        return Some(dense.bytes().clone());
+    }
+    let count = if dense.is_splat() { 1 } else { ty.element_count()? };
+    let numbers = (0..count).map(|index| Some(storage_bytes(element, &dense.get(index)?)));
+    Some(numbers.collect::<Option<Vec<_>>>()?.concat().into())
 }
 
 /// Moves stack buffers to the start of their function, where back ends can keep them in registers.
@@ -230,8 +246,8 @@ pub(crate) fn scope_stack_buffers(ir: &mut Ir) {
             && let Some(end) = ir.terminator(body)
         {
             ir.set_cursor_loc(ir.loc(scope));
-            let mark = ir.at(Point::Start(body), |ir| StackSave::build(ir, pointer()));
-            ir.at(Point::Before(end), |ir| StackRestore::build(ir, mark));
+            let mark = ir.at(Point::Start(body), |ir| Service::StackSave.value(ir, &[]));
+            ir.at(Point::Before(end), |ir| Service::StackRestore.call(ir, &[mark]));
         }
     }
 }

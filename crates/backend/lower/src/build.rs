@@ -3,11 +3,13 @@
 use xopt_arith::{Builder, index_value};
 use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
+use xopt_llvm_dialect::{self as llvm, Gep, GepFlag};
 use xopt_scf as scf;
 use xopt_vector::{Extract, Insert, Shuffle};
 
 use crate::layout::{lane_bytes, row, storage_type};
-use crate::ops::{Load, Offset, StackAllocate, Store, pointer};
+use crate::services::Service;
+use crate::words::{to_word, word};
 
 /// Positions in a buffer do not overflow, and saying so lets a back end reason about them.
 pub(crate) fn add(ir: &mut Ir, a: Mixed, b: Mixed) -> Mixed {
@@ -24,14 +26,11 @@ pub(crate) fn position(ir: &mut Ir, start: Mixed, counts: &[Mixed], strides: &[M
     counts.iter().zip(strides).fold(start, |sum, (&count, &by)| b.sum(sum, b.product(count, by)))
 }
 
-pub(crate) fn to_index(ir: &mut Ir, int: Value) -> Value {
-    Builder::new(ir).cast(int, Type::INDEX, Sign::Signed)
-}
-
 /// The address of a new buffer on the stack.
 pub(crate) fn stack_buffer(ir: &mut Ir, bytes: usize, alignment: i64) -> Value {
-    let bytes = xopt_arith::index(ir, bytes as i64);
-    StackAllocate::build(ir, bytes, alignment, pointer(), pointer()).address(ir)
+    let args = [bytes as i64, alignment].map(|it| word(ir, it));
+    let handle = Service::StackAllocate.value(ir, &args);
+    Service::Start.value(ir, &[handle])
 }
 
 /// The address of a field of a structure.
@@ -59,17 +58,24 @@ pub(crate) fn offset(
         return base;
     }
     let count = index_value(ir, count);
-    Offset::build(ir, base, count, stride as i64).set_in_bounds(ir, in_bounds).result(ir)
+    let count = Mixed::Value(to_word(ir, count));
+    let address = Gep::build(ir, base, llvm::array(stride, Type::I8), &[count]);
+    if in_bounds {
+        address.set_flags(ir, GepFlag::Inbounds.into());
+    }
+    address.result(ir)
 }
 
 pub(crate) fn load(ir: &mut Ir, address: Value, ty: Type) -> Value {
-    let stored = Load::build(ir, address, alignment(ty), storage_type(ty)).result(ir);
+    let stored = llvm::Load::build(ir, address, storage_type(ty));
+    let stored = stored.set_alignment(ir, Some(alignment(ty))).result(ir);
     from_storage(ir, stored, ty)
 }
 
 pub(crate) fn store(ir: &mut Ir, value: Value, address: Value) {
     let stored = to_storage(ir, value);
-    Store::build(ir, stored, address, alignment(ir.ty(value)));
+    let alignment = alignment(ir.ty(value));
+    llvm::Store::build(ir, stored, address).set_alignment(ir, Some(alignment));
 }
 
 /// What any buffer promises for an access of this type.
@@ -83,7 +89,18 @@ pub(crate) fn to_storage(ir: &mut Ir, value: Value) -> Value {
 }
 
 pub(crate) fn from_storage(ir: &mut Ir, stored: Value, ty: Type) -> Value {
-    if ir.ty(stored) == ty { stored } else { Builder::new(ir).cast(stored, ty, Sign::Unsigned) }
+    let from = ir.ty(stored);
+    if from == ty {
+        return stored;
+    }
+    if from.signature().or(ty.signature()).is_some() {
+        return xopt_ir::UnrealizedCast::build(ir, &[stored], &[ty]).into_value(ir);
+    }
+    let bits = |ty: Type| ty.lane().float_format().map_or(ty.lane(), |it| Type::int(it.width()));
+    let b = Builder::new(ir);
+    let value = if from.lane().is_float() { b.bitcast(stored, bits(from)) } else { stored };
+    let value = b.cast(value, bits(ty), Sign::Unsigned);
+    if ty.lane().is_float() { b.bitcast(value, ty.lane()) } else { value }
 }
 
 /// Reads values that lie one word apart.

@@ -5,7 +5,7 @@ use xopt_func::Func;
 use xopt_ir::Callee;
 use xopt_ir::prelude::*;
 
-use crate::ops::Parallel;
+use crate::services::{Service, system_name};
 
 /// What an op hands control to.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -17,8 +17,8 @@ pub(crate) enum CallTarget {
 
 impl CallTarget {
     pub(crate) fn of(ir: &Ir, op: Op) -> Option<CallTarget> {
-        if let Some(threads) = ir.cast::<Parallel>(op) {
-            return Some(CallTarget::Function(threads.task(ir)));
+        if Service::of(ir, op) == Some(Service::Parallel) {
+            return Some(CallTarget::Indirect);
         }
         match ir.interface::<dyn xopt_ir::Call>(op)?.callee(ir) {
             Callee::Symbol(name) => SymbolRef::from_attr(name).map(CallTarget::Function),
@@ -31,14 +31,22 @@ impl CallTarget {
 pub(crate) fn reaching(ir: &Ir, test: impl Fn(Op) -> bool) -> FxHashSet<CallTarget> {
     let mut callers = FxHashMap::<CallTarget, Vec<CallTarget>>::default();
     let mut open = Vec::new();
-    for function in ir.walk(ir.root()).of_kind::<Func>() {
-        let own = CallTarget::Function(function.sym_name(ir));
+    for function in ir.isolated_children(ir.root()) {
+        let Some(name) = ir.symbol_name(function) else { continue };
+        let own = CallTarget::Function(name);
+        // Outside code may call back.
+        if ir.function_body(function).is_none()
+            && Service::named(name).is_none()
+            && system_name(name).is_none()
+        {
+            callers.entry(CallTarget::Indirect).or_default().push(own);
+        }
         for op in ir.walk(function) {
             if test(op) {
                 open.push(own);
             } else if let Some(target) = CallTarget::of(ir, op) {
                 callers.entry(target).or_default().push(own);
-            } else if ir.is::<xopt_func::Constant>(op)
+            } else if ir.has_trait(op, Trait::ConstantLike)
                 && let Some(name) = ir.constant(ir.result(op, 0)).and_then(SymbolRef::from_attr)
             {
                 callers.entry(CallTarget::Function(name)).or_default().push(CallTarget::Indirect);

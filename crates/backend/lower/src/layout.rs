@@ -3,8 +3,10 @@
 use xopt_ir::Function;
 use xopt_ir::prelude::*;
 
-use crate::ops::{Ptr, pointer};
-use crate::{Bounds, refusal};
+use xopt_llvm_dialect::{self as llvm, ptr};
+
+use crate::Bounds;
+use crate::words::refusal;
 
 /// Ops on vectors are written out lane by lane, so this bounds the code that one op becomes.
 const MAX_LANES: usize = 4096;
@@ -32,9 +34,9 @@ pub fn descriptor_parts(ty: Type) -> Types {
         |lane: Type| if lane.is_int() { lane.width().map_or(lane, Type::int) } else { lane };
     match ty.rank() {
         Some(rank) if ty.is_memref() => {
-            [vec![pointer(); 2], vec![Type::INDEX; 1 + 2 * rank]].concat().into()
+            [vec![ptr(); 2], vec![Type::INDEX; 1 + 2 * rank]].concat().into()
         }
-        None if ty.is_memref() => smallvec![Type::INDEX, pointer()],
+        None if ty.is_memref() => smallvec![Type::INDEX, ptr()],
         _ if ty.is_vector() => smallvec![row(ty.lane_count(), signless(ty.element()))],
         _ => smallvec![signless(ty)],
     }
@@ -64,9 +66,13 @@ pub fn storage_bytes(ty: Type, number: &Scalar) -> Vec<u8> {
     bytes
 }
 
-/// The type that is loaded and stored for this one, in which integers fill their bytes.
+/// The type that is loaded and stored for this one, which LLVM has, and in which integers fill their bytes.
 pub(crate) fn storage_type(ty: Type) -> Type {
-    if ty.lane().is_int() { ty.with_element(Type::int(8 * lane_bytes(ty) as u32)) } else { ty }
+    match ty.lane() {
+        lane if lane.signature().is_some() => ptr(),
+        lane if llvm::is_float(lane) || lane.width().is_none() => ty,
+        _ => ty.with_element(Type::int(8 * lane_bytes(ty) as u32)),
+    }
 }
 
 /// Why native code cannot hold a type.
@@ -90,13 +96,17 @@ fn fault(ty: Type) -> Option<String> {
         TypeKind::MemRef { shape: Some(_), .. } if ty.strides().is_none() => {
             "its layout is not strided".into()
         }
+        TypeKind::MemRef { element, .. } if llvm::is_aggregate(element) => {
+            "its elements are not numbers".into()
+        }
         TypeKind::MemRef { element, .. } if is_unranked(element) => {
             "an unranked memref cannot be stored".into()
         }
         TypeKind::Vector { element, .. } | TypeKind::MemRef { element, .. } => {
             return fault(element);
         }
-        TypeKind::Dialect { .. } if Ptr::of(ty).is_none() => "no lowering has replaced it".into(),
+        TypeKind::Dialect { .. } if llvm::is_compatible(ty) => return None,
+        TypeKind::Dialect { .. } => "no lowering has replaced it".into(),
         _ => "only numbers, vectors, memrefs and functions can".into(),
     };
     Some(format!("uses the type '{ty}', which cannot be compiled: {reason}"))
@@ -114,6 +124,9 @@ fn forges_pointers(ir: &Ir, op: Op) -> bool {
 pub(crate) fn check_types(ir: &Ir, bounds: Bounds) -> Result {
     let mut known = rustc_hash::FxHashSet::default();
     for op in ir.walk(ir.root()).skip(1) {
+        if ir.name(op).dialect_name() == "llvm" {
+            continue;
+        }
         let is_module = ir.has_trait(op, Trait::SymbolTable);
         ensure!(ir, op, !is_module, "cannot be compiled inside another module");
         if bounds == Bounds::Checked && forges_pointers(ir, op) {

@@ -1,50 +1,54 @@
 //! The lowering that the native back ends share. It is theirs alone, and may change in any release.
-//! It leaves:
 //!
-//! - `func`, `cf` and `ub` ops;
-//! - the `arith` and `math` ops that targets have, on scalars and vectors of one dimension;
-//! - `vector.broadcast` of a scalar, `vector.extract` and `vector.insert` of one, `vector.shuffle`;
-//! - the ops in [`ops`], on plain pointers.
-//!
-//! Its conversion is named `lower-to-native`, so another crate can attach rules for its own ops.
+//! It leaves the `llvm` dialect, in two steps. The first, which is here, decides how memrefs, vectors and
+//! parallel loops are held, and adds any checks. Its conversion is named `lower-to-native`, so another crate can
+//! attach rules for its own ops. The second is that of `convert-to-llvm`.
 //!
 //! ```
 //! use xopt_ir::prelude::*;
-//! use xopt_native::{Bounds, ops};
+//! use xopt_native::{Bounds, Options, Service};
 //!
 //! let mut ir: Ir = "func.func @get(%data: memref<4xf32>, %i: index) -> f32 {
 //!     %x = memref.load %data[%i] : memref<4xf32>
 //!     return %x : f32
 //! }".parse()?;
-//! xopt_native::lower(&mut ir, Bounds::Checked)?;
-//! assert_eq!(ir.walk(ir.root()).of_kind::<ops::CheckIndex>().count(), 1);
+//! xopt_native::lower(&mut ir, &Options::for_machine_code(Bounds::Checked))?;
+//! assert!(ir.walk(ir.root()).any(|op| Service::of(&ir, op) == Some(Service::CheckIndex)));
 //! assert!(!ir.to_string().contains("memref"));
 //! # Ok::<(), Diagnostic>(())
 //! ```
 
 mod abi;
 mod access;
+mod addresses;
 mod allocation;
 mod build;
 mod calls;
 mod checks;
+mod evaluation;
 mod layout;
+mod library;
 mod numbers;
-pub mod ops;
+mod services;
+mod system;
 mod threads;
 mod vector_access;
 mod vectors;
 mod view;
 mod view_ops;
+mod words;
 
-use std::fmt::Display;
-
-use xopt_func::Func;
 use xopt_ir::prelude::*;
+use xopt_llvm_dialect::ptr;
 use xopt_pass::prelude::*;
 use xopt_pass::{AttachedRules, Pipeline, lower_to};
 
+pub use evaluation::Evaluation;
 pub use layout::{byte_size, descriptor_parts, lane_bytes, storage_bytes};
+pub use library::function_name;
+pub use services::{Service, call_system, function_type, print_format, system_name};
+pub use system::unless;
+pub use words::refusal;
 
 /// The dialects that this crate starts from. Other lowerings lead to them.
 const SOURCES: &[&str] = &["arith", "cf", "func", "math", "memref", "scf", "ub", "vector"];
@@ -67,9 +71,32 @@ const CONVERSION: &str = "lower-to-native";
 pub enum Bounds {
     /// They are not.
     Trusted,
-    /// Each goes through an [`ops::CheckIndex`] and an [`ops::CheckAddress`], and masked accesses go
-    /// lane by lane. Every memref is a descriptor.
+    /// Each goes through a [`Service::CheckIndex`] and a [`Service::CheckAddress`], unless it is known to pass
+    /// them. Every memref is a descriptor.
     Checked,
+}
+
+/// How to lower.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    bounds: Bounds,
+    /// Whether no optimizer comes after, so that addresses are best worked out here.
+    is_final: bool,
+    /// The declared functions that take checked memrefs as they are, since the JIT answers them.
+    pub served: Vec<Ident>,
+}
+
+impl Options {
+    /// For LLVM IR.
+    pub fn for_llvm() -> Options {
+        Options { bounds: Bounds::Trusted, is_final: false, served: Vec::new() }
+    }
+
+    /// For a back end that translates op for op.
+    pub fn for_machine_code(bounds: Bounds) -> Options {
+        Options { bounds, is_final: true, served: Vec::new() }
+    }
 }
 
 /// Replaces the types that no target has, by those of the passes for them that are linked.
@@ -85,94 +112,85 @@ pub fn lower_types(ir: &mut Ir, bounds: Bounds) -> Result {
     pipeline.run(ir)
 }
 
+/// Whether an op is one that back ends read.
+pub fn is_llvm(ir: &Ir, op: Op) -> bool {
+    ir.name(op).dialect_name() == "llvm" && ir.name(op).is_registered()
+}
+
 /// Lowers a module, which must verify, through whichever lowerings its dialects need.
-pub fn lower(ir: &mut Ir, bounds: Bounds) -> Result {
+pub fn lower(ir: &mut Ir, options: &Options) -> Result {
     let root = ir.root();
+    let bounds = options.bounds;
     ensure!(ir, root, ir.is::<xopt_ir::Module>(root), "must be in a module to be compiled");
+    services::check_names(ir)?;
+    if ir.walk(root).skip(1).all(|op| is_llvm(ir, op)) {
+        return Ok(());
+    }
     let width = ir.index_width(root);
     if width != 64 {
         return Err(refusal(ir, root, format_args!("its data layout gives 'index' {width} bits")));
     }
-    for region in Vec::from_iter(ir.walk(root).flat_map(|op| ir.regions(op)).copied()) {
-        if ir.contains_region(region) {
+    lower_to_sources(ir, bounds)?;
+    layout::check_types(ir, bounds)?;
+    abi::check_attributes(ir)?;
+    if bounds == Bounds::Trusted {
+        numbers::check_rounding(ir)?;
+    }
+    allocation::scope_stack_buffers(ir);
+    let signatures = abi::signatures(ir);
+    let has_bare_pointers = bounds == Bounds::Trusted && abi::allows_bare_pointers(ir);
+    conversion(ir, bounds, has_bare_pointers).full(ir)?;
+    for signature in &signatures {
+        abi::narrow_attributes(ir, signature, has_bare_pointers);
+    }
+    threads::outline_parallel_loops(ir, bounds);
+    if bounds == Bounds::Checked {
+        checks::hoist_extents(ir);
+    }
+    if !has_bare_pointers {
+        abi::add_wrappers(ir, &signatures, bounds, &options.served)?;
+    }
+    if options.is_final {
+        ir.for_each_isolated(&ir.isolated_children(root), |ir, _| addresses::regroup(ir));
+    }
+    abi::mark_functions(ir);
+    Pipeline::new().add("convert-scf-to-cf", "")?.run(ir)?;
+    xopt_to_llvm::convert(ir)?;
+    if bounds == Bounds::Trusted { system::provide_services(ir) } else { Ok(()) }
+}
+
+fn lower_to_sources(ir: &mut Ir, bounds: Bounds) -> Result {
+    for region in Vec::from_iter(ir.walk(ir.root()).flat_map(|op| ir.regions(op)).copied()) {
+        if ir.contains_region(region) && !is_llvm(ir, ir.region_owner(region)) {
             ir.erase_unreachable_blocks(region);
         }
     }
     lower_types(ir, bounds)?;
     let attached = AttachedRules::of(CONVERSION).into_iter().flat_map(|rules| rules.consumes);
     let mut sources = Vec::from_iter(SOURCES.iter().chain(attached).copied());
+    // With the whole dialect as a target, the way could lead through MLIR's calling convention.
+    let own = ir.walk(ir.root()).filter(|&op| is_llvm(ir, op)).map(|op| ir.name(op).as_str());
+    sources.extend(std::collections::BTreeSet::from_iter(own));
     lower_to(ir, &sources)?;
     // Apart from the rest, so that an error names dialects and not all these ops.
     sources.retain(|&source| source != "vector");
-    lower_to(ir, &[&sources, VECTOR_OPS].concat())?;
-    layout::check_types(ir, bounds)?;
-    if bounds == Bounds::Trusted {
-        abi::check_attributes(ir)?;
-    }
-    allocation::scope_stack_buffers(ir);
-    let signatures = abi::signatures(ir);
-    let has_bare_pointers = bounds == Bounds::Trusted && abi::allows_bare_pointers(ir);
+    lower_to(ir, &[&sources, VECTOR_OPS].concat())
+}
+
+fn conversion<'a>(ir: &Ir, bounds: Bounds, has_bare_pointers: bool) -> Conversion<'a> {
     let conversion = Conversion::of(&["memref", "scf.forall", "vector.print"]).named(CONVERSION);
-    let conversion = conversion.split_type(|ty| match ty.signature() {
+    let conversion = conversion.split_type(move |ty| match ty.signature() {
         Some(_) => None,
-        None if has_bare_pointers && layout::is_bare(ty) => Some(smallvec![ops::pointer()]),
+        None if has_bare_pointers && layout::is_bare(ty) => Some(smallvec![ptr()]),
         None => Some(descriptor_parts(ty)),
     });
     let conversion = view_ops::add_rules(conversion, bounds);
     let conversion = allocation::add_rules(conversion, bounds);
     let conversion = access::add_rules(conversion, bounds);
     let conversion = vector_access::add_rules(conversion, bounds);
-    let conversion = vectors::add_rules(conversion);
-    let conversion = numbers::add_rules(conversion, bounds);
-    threads::add_rules(conversion).full(ir)?;
-    if bounds == Bounds::Trusted {
-        for signature in &signatures {
-            abi::narrow_noalias(ir, signature, has_bare_pointers);
-        }
-    }
-    threads::outline_parallel_loops(ir, bounds);
+    let mut conversion = vectors::add_rules(conversion);
     if bounds == Bounds::Checked {
-        checks::hoist_extents(ir);
-    } else if !has_bare_pointers {
-        abi::add_wrappers(ir, &signatures)?;
+        conversion = evaluation::add_rules(conversion, ir);
     }
-    Pipeline::new().add("convert-scf-to-cf", "")?.run(ir)
-}
-
-/// An error about an op. `text` completes a sentence.
-pub fn error(ir: &Ir, op: Op, text: impl Display) -> Diagnostic {
-    // The user wrote no op of the lowered dialect.
-    if ir.name(op).dialect_name() == ops::Load::name().dialect_name() {
-        return Diagnostic::error(ir.loc(op), format_args!("this op {text}"));
-    }
-    ir.error(op, text)
-}
-
-/// The error for an op that cannot be compiled.
-pub fn refusal(ir: &Ir, op: impl Into<Op>, why: impl Display) -> Diagnostic {
-    ir.error(op, format_args!("cannot be compiled: {why}"))
-}
-
-/// The first type in `root` that passes a test, of a result or in a signature, and its op.
-pub fn find_type(ir: &Ir, root: Op, test: impl Fn(Type) -> bool) -> Option<(Op, Type)> {
-    let mut known = rustc_hash::FxHashSet::default();
-    ir.walk(root).find_map(|op| {
-        let (inputs, results) = ir.cast::<Func>(op).map(|it| it.signature(ir)).unwrap_or_default();
-        let mut types = ir.results(op).map(|it| ir.ty(it)).chain([inputs, results].concat());
-        Some((op, types.find(|&ty| known.insert(ty) && test(ty))?))
-    })
-}
-
-/// Where each edge of a terminator leads, and what it passes.
-pub fn edges(ir: &Ir, op: Op) -> Vec<(Block, Values)> {
-    let edge = |(index, block)| (block, ir.successor_operands(op, index).unwrap_or_default());
-    let all = ir.successors(op).enumerate().map(edge);
-    match ir.cast::<xopt_cf::Switch>(op) {
-        // To find the operands of one case takes time for each case before it.
-        Some(switch) => all
-            .take(1)
-            .chain(switch.cases(ir).into_iter().map(|it| (it.dest, it.operands)))
-            .collect(),
-        None => all.collect(),
-    }
+    threads::add_rules(numbers::add_rules(conversion, bounds))
 }

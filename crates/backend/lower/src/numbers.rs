@@ -3,18 +3,43 @@
 use xopt_arith::IntPredicate::{Eq, Ne, Slt, Ult};
 use xopt_arith::{self as arith, Builder};
 use xopt_ir::prelude::*;
+use xopt_llvm_dialect as llvm;
 use xopt_math as math;
 use xopt_pass::prelude::*;
 
 use crate::Bounds;
-use crate::build::{do_while, split};
+use crate::build::{do_while, gather, split};
+use crate::checks::require_for;
+use crate::library::has_intrinsic;
+use crate::services::{Service, call_system};
 
 use Sign::{Signed, Unsigned};
 
 pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
     let divisions = [arith::CeilDivSI::name(), arith::CeilDivUI::name(), arith::FloorDivSI::name()];
     let products = [arith::MulSIExtended::name(), arith::MulUIExtended::name()];
+    let plain_divisions =
+        [arith::DivSI::name(), arith::DivUI::name(), arith::RemSI::name(), arith::RemUI::name()];
+    let lacks_intrinsic =
+        |op: &OpName| matches!(op.operator(), Some(Operator::Math(it)) if !has_intrinsic(it));
     conversion
+        .rule_for(
+            &Vec::from_iter(OpName::all().into_iter().filter(lacks_intrinsic)),
+            |op, ir, _| library_call(ir, op),
+        )
+        .rule_for(&plain_divisions, move |op, ir, _| divide(ir, op, bounds))
+        .rule(|op: arith::TruncF, ir, _| match ir.operator(op) {
+            Some(Operator::Convert(Some(Rounding::NearestEven))) => {
+                let ty = ir.ty(ir.result(op, 0));
+                let source = ir.operand(op, 0);
+                Ok(Builder::like(ir, op).apply(Operator::Convert(None), &[source], ty))
+            }
+            _ => Err("it is simple enough".into()),
+        })
+        .rule(move |op: xopt_cf::Assert, ir, _| {
+            let message = Attr::string(op.msg(ir));
+            Ok(Service::Assert.call_with(ir, &[op.condition(ir)], message))
+        })
         .rule_for(&divisions, |op, ir, _| {
             Ok(arith::expand_division(ir, op).ok_or("it is on a tensor")?)
         })
@@ -24,10 +49,7 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             let sum = b.add(x, y);
             Ok([sum, b.cmp(Ult, sum, x)])
         })
-        .rule_for(&products, move |op, ir, cx| {
-            if bounds == Bounds::Checked && width(ir.ty(ir.result(op, 0))) > 64 {
-                return Err("the JIT has no integers twice as wide, and evaluates it".into());
-            }
+        .rule_for(&products, |op, ir, cx| {
             let sign = if ir.is::<arith::MulSIExtended>(op) { Signed } else { Unsigned };
             let factors = cx.operands(ir);
             Ok(full_product(&Builder::new(ir), factors, sign))
@@ -49,6 +71,81 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
         })
         .rule(|op: math::FPowI, ir, _| Ok(float_power(ir, op.lhs(ir), op.rhs(ir))))
         .rule(|op: math::IPowI, ir, _| Ok(int_power(ir, op.lhs(ir), op.rhs(ir))))
+}
+
+/// LLVM has no rounding mode that it must keep to.
+pub(crate) fn check_rounding(ir: &Ir) -> Result {
+    let rounds = |&op: &Op| matches!(ir.operator(op), Some(Operator::Convert(Some(it))) if it != Rounding::NearestEven);
+    ir.walk(ir.root())
+        .find(rounds)
+        .map_or(Ok(()), |op| Err(crate::words::refusal(ir, op, "it has a rounding mode")))
+}
+
+/// The op of `llvm`, after tests for what hardware would end the process for. LLVM also leaves the
+/// remainder of the least integer by -1 undefined, but any remainder by 1 is the same zero.
+fn divide(ir: &mut Ir, op: Op, bounds: Bounds) -> Result<Value, String> {
+    let [x, mut y] = [0, 1].map(|index| ir.operand(op, index));
+    let known = ir.const_int(y);
+    if known.as_ref().is_some_and(|it| !it.is_zero() && !it.is_all_ones()) {
+        return Err("it is always defined".into());
+    }
+    let ty = ir.ty(x);
+    let operator = ir.operator(op).expect("a division has one");
+    if bounds == Bounds::Checked {
+        let least = Attr::splat(ty, Int::min_value(width(ty), Signed));
+        let least = arith::Constant::build(ir, least).result(ir);
+        let b = Builder::new(ir);
+        let mut tests = vec![(b.cmp(Ne, y, 0), "division by zero")];
+        if matches!(operator, Operator::Div(Signed, _)) {
+            tests.push((b.or(b.cmp(Ne, y, -1), b.cmp(Ne, x, least)), "signed division overflow"));
+        }
+        let name = format!("'{}'", ir.name(op));
+        for (holds, fault) in tests {
+            for lane in split(ir, holds) {
+                require_for(ir, &name, lane, fault);
+            }
+        }
+    }
+    let flags = ir.arith_flags(op);
+    let b = Builder::new(ir);
+    let name = match operator {
+        Operator::Div(Signed, _) => llvm::SDiv::name(),
+        Operator::Div(..) => llvm::UDiv::name(),
+        Operator::Rem(Signed) if width(ty) == 1 => return Ok(b.value(0, ty)),
+        Operator::Rem(Signed) => {
+            y = b.select(b.cmp(Eq, y, -1), 1, y);
+            llvm::SRem::name()
+        }
+        _ => llvm::URem::name(),
+    };
+    let [x, y] = [x, y].map(|it| b.cast(it, Type::int(width(ty)), Signed));
+    let types = [ir.ty(x)];
+    let new = ir.build(OpState::new(name).operands(&[x]).operands(&[y]).results(&types));
+    ir.set_arith_flags(new, flags & name.arith_flags());
+    let result = ir.result(new, 0);
+    Ok(Builder::new(ir).cast(result, ty.lane(), Signed))
+}
+
+/// Calls a function of one float for each lane.
+fn library_call(ir: &mut Ir, op: Op) -> Result<Value, String> {
+    let Some(Operator::Math(function)) = ir.operator(op) else {
+        return Err("it is no function".into());
+    };
+    let ty = ir.ty(ir.operand(op, 0));
+    let (real, ending) = match width(ty) {
+        ..=32 => (Type::F32, "f"),
+        64 => (Type::F64, ""),
+        _ => return Err("the C library takes no float that wide".into()),
+    };
+    let name = [function.name(), ending].concat();
+    let mut results = Values::new();
+    for lane in split(ir, ir.operand(op, 0)) {
+        let x = Builder::new(ir).cast(lane, real, Signed);
+        let y = call_system(ir, &name, llvm::FuncType::new(real, vec![real], false), &[x])
+            .into_value(ir);
+        results.push(Builder::new(ir).cast(y, ty.lane(), Signed));
+    }
+    Ok(if ty.is_vector() { gather(ir, &results) } else { results[0] })
 }
 
 fn width(ty: Type) -> u32 {

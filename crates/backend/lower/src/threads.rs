@@ -7,6 +7,7 @@ use rustc_hash::FxBuildHasher;
 use xopt_arith::{AddI, Builder, IntPredicate, MulI, index};
 use xopt_func::{Call, Func};
 use xopt_ir::prelude::*;
+use xopt_llvm_dialect::{self as llvm, ptr};
 use xopt_pass::prelude::*;
 use xopt_scf::{Forall, Parallel};
 
@@ -15,7 +16,8 @@ use crate::build::{field, load, stack_buffer, store};
 use crate::calls::{CallTarget, define, fresh_name, reaching};
 use crate::checks::freed_allocation;
 use crate::layout::byte_size;
-use crate::ops::{self, Allocate, StackAllocate, StackRestore, StackSave, pointer};
+use crate::services::{Service, system_name};
+use crate::words::word;
 
 pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
     conversion
@@ -33,10 +35,12 @@ pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
 /// Checked code also keeps a loop in order if one iteration could end a buffer that another uses.
 pub(crate) fn outline_parallel_loops(ir: &mut Ir, bounds: Bounds) {
     let is_ordered = |op: Op, within: Option<Op>| {
-        let is_own = |made: Allocate| within.is_none_or(|outer| ir.encloses(outer, made));
-        let shares_buffer = ir.is::<ops::Free>(op) && !freed_allocation(ir, op).is_some_and(is_own)
-            || ir.is::<ops::Load>(op) && ir.ty(ir.result(op, 0)) == pointer();
-        ir.is::<ops::Print>(op) || bounds == Bounds::Checked && shares_buffer
+        let is_own = |made: Op| within.is_none_or(|outer| ir.encloses(outer, made));
+        let service = Service::of(ir, op);
+        let shares_buffer = service == Some(Service::Free)
+            && !freed_allocation(ir, op).is_some_and(is_own)
+            || loads_pointer(ir, op);
+        service == Some(Service::Print) || bounds == Bounds::Checked && shares_buffer
     };
     let mut walk = ir.walk(ir.root());
     let mut loops = Vec::new();
@@ -50,6 +54,10 @@ pub(crate) fn outline_parallel_loops(ir: &mut Ir, bounds: Bounds) {
             });
             if let Some(function) = ir.enclosing::<Func>(op)
                 && !keeps_order
+                && !ir
+                    .walk(op)
+                    .flat_map(|it| ir.operands(it))
+                    .any(|it| llvm::is_aggregate(ir.ty(it)) && !ir.is_defined_inside(it, op))
             {
                 loops.push((function, each));
             }
@@ -59,6 +67,10 @@ pub(crate) fn outline_parallel_loops(ir: &mut Ir, bounds: Bounds) {
     for (number, (function, each)) in loops.into_iter().enumerate() {
         outline(ir, function, each, number);
     }
+}
+
+fn loads_pointer(ir: &Ir, op: Op) -> bool {
+    ir.is::<llvm::Load>(op) && ir.ty(ir.result(op, 0)) == ptr()
 }
 
 fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
@@ -94,7 +106,7 @@ fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
         size += byte_size(ty).next_multiple_of(8);
     }
     let name = fresh_name(ir, function, &format!("task{number}"));
-    let task = define(ir, function, name, &[pointer(), Type::INDEX, Type::INDEX], |ir, args| {
+    let task = define(ir, function, name, &[ptr(), Type::INDEX, Type::INDEX], |ir, args| {
         let unpack = |(&offset, &ty)| {
             let address = field(ir, args[0], offset);
             load(ir, address, ty)
@@ -110,7 +122,9 @@ fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
         store(ir, value, address);
     }
     let count = trip_count(ir, each);
-    ops::Parallel::build(ir, task.sym_name(ir), environment, count);
+    let task = xopt_func::Constant::build(ir, task.sym_name(ir), task.function_type(ir)).result(ir);
+    let task = crate::build::to_storage(ir, task);
+    Service::Parallel.call(ir, &[task, environment, count]);
     ir.erase_op(each);
 }
 
@@ -132,19 +146,34 @@ fn restrict(ir: &mut Ir, each: Parallel, start: Value, end: Value) {
     let mut steps = each.steps(ir);
     let body = each.body(ir);
     let number = ir.args(each.body(ir))[0];
+    share_stack_buffers(ir, each);
     ir.at(Point::Start(body), |ir| {
         let distance = MulI::build(ir, number, steps[0]);
         let iv = AddI::build(ir, lower[0], distance).result(ir);
         ir.replace_uses_if(number, iv, |_, it| it.op != distance.into());
-        if ir.walk(each).of_kind::<StackAllocate>().next().is_some() {
-            let mark = StackSave::build(ir, pointer());
-            ir.at(Point::before(each.reduce_op(ir)), |ir| StackRestore::build(ir, mark));
+        if ir.walk(each).any(|op| Service::of(ir, op) == Some(Service::StackAllocate)) {
+            let mark = Service::StackSave.value(ir, &[]);
+            ir.at(Point::before(each.reduce_op(ir)), |ir| Service::StackRestore.call(ir, &[mark]));
         }
     });
     lower[0] = start;
     upper[0] = end;
     steps[0] = ir.at(Point::before(each), |ir| index(ir, 1));
     each.set_lower_bounds(ir, &lower).set_upper_bounds(ir, &upper).set_steps(ir, &steps);
+}
+
+/// The iterations on one thread run in turn, so those of their buffers that have a fixed size can be the same.
+fn share_stack_buffers(ir: &mut Ir, each: Parallel) {
+    for op in Vec::from_iter(ir.ops(each.body(ir))) {
+        let sizes = Option::<Vec<_>>::from_iter(ir.operands(op).map(|it| ir.const_i64(it)));
+        if let (Some(Service::StackAllocate), Some(sizes)) = (Service::of(ir, op), sizes) {
+            ir.move_op(op, Point::before(each));
+            for (index, size) in sizes.into_iter().enumerate() {
+                let size = ir.at(Point::Before(op), |ir| word(ir, size));
+                ir.set_operand(op, index, size);
+            }
+        }
+    }
 }
 
 /// For each captured value, whether it is the loop's only way to the buffer that it points to.
@@ -163,18 +192,22 @@ fn unaliased(
         _ => None,
     };
     let is_fresh = |value: Value| {
-        ir.defining_op(value).is_some_and(|op| ir.is::<Allocate>(op) || ir.is::<StackAllocate>(op))
+        let made =
+            Service::Start.giving(ir, value).and_then(|it| ir.defining_op(ir.operand(it, 0)));
+        matches!(
+            made.and_then(|op| Service::of(ir, op)),
+            Some(Service::Allocate | Service::StackAllocate)
+        )
     };
-    let is_root = |&value: &Value| {
-        ir.ty(value) != pointer()
-            || argument(value).is_some()
-            || is_fresh(value)
-            || ir.defined_by::<ops::AddressOf>(value).is_some()
-    };
-    let finds_pointers = |op: Op| {
-        ir.name(op).implements::<dyn xopt_ir::Call>()
-            || ir.is::<ops::Free>(op)
-            || ir.is::<ops::Load>(op) && ir.ty(ir.result(op, 0)) == pointer()
+    let is_root =
+        |&value: &Value| ir.ty(value) != ptr() || argument(value).is_some() || is_fresh(value);
+    let finds_pointers = |op: Op| match (Service::of(ir, op), CallTarget::of(ir, op)) {
+        (Some(Service::Free), _) => {
+            !freed_allocation(ir, op).is_some_and(|made| ir.encloses(each, made))
+        }
+        (Some(_), _) => false,
+        (None, Some(CallTarget::Function(name))) => system_name(name).is_none(),
+        (None, target) => target.is_some() || loads_pointer(ir, op),
     };
     let is_plain = captured.iter().all(is_root) && !ir.walk(each).any(finds_pointers);
     captured.iter().map(move |&value| {

@@ -2,6 +2,7 @@
 
 use xopt_ir::prelude::*;
 use xopt_ir::{Mixed, points};
+use xopt_llvm_dialect::intrinsics::{MaskedLoad, MaskedStore};
 use xopt_pass::prelude::*;
 use xopt_scf as scf;
 use xopt_vector as vector;
@@ -9,11 +10,11 @@ use xopt_vector as vector;
 use crate::Bounds;
 use crate::build::{
     add, alignment, concatenate, from_storage, gather, load, mixed, shuffle, split, store,
-    to_index, to_storage,
+    to_storage,
 };
 use crate::layout::row;
-use crate::ops::{MaskedLoad, MaskedStore};
 use crate::view::{self, Access, View};
+use crate::words::to_index;
 
 pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
     conversion
@@ -38,7 +39,15 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             };
             let ty = ir.ty(others);
             let others = to_storage(ir, others);
-            let stored = MaskedLoad::build(ir, address, mask, others, alignment(ty)).result(ir);
+            let stored = MaskedLoad::build(
+                ir,
+                address,
+                mask,
+                Some(others),
+                alignment(ty) as i32,
+                ir.ty(others),
+            )
+            .result(ir);
             Ok(from_storage(ir, stored, ty))
         })
         .rule(move |op: vector::MaskedStore, ir, cx| {
@@ -46,7 +55,7 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             let (mask, value) = (cx.value(ir, op.mask(ir)), cx.value(ir, op.value(ir)));
             if let Some(address) = at.masked_address(ir) {
                 let stored = to_storage(ir, value);
-                MaskedStore::build(ir, stored, address, mask, alignment(ir.ty(value)));
+                MaskedStore::build(ir, stored, address, mask, alignment(ir.ty(value)) as i32);
             } else {
                 let subscripts = at.lane_subscripts(ir);
                 at.store_lanes(ir, &subscripts, mask, value);

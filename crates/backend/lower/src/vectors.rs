@@ -8,7 +8,7 @@ use xopt_vector::{self as vector, Broadcast, Extract, Insert, POISON_INDEX, Shuf
 
 use crate::build::{add, extract, gather, insert, poison, position, shuffle, split};
 use crate::layout::row;
-use crate::ops::Print;
+use crate::services::Service;
 
 const IS_SIMPLE: &str = "it is simple enough";
 
@@ -42,9 +42,16 @@ pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
         .rule(reduction)
         .rule(|op: vector::Print, ir, cx| {
             let source = op.source(ir).map(|source| cx.value(ir, source));
-            let numbers = source.map(|source| split(ir, source)).unwrap_or_default();
-            let written_type = op.source(ir).map_or(Type::NONE, |source| ir.ty(source).lane());
-            Ok(Print::build(ir, &numbers, written_type, &op.texts(ir)))
+            let mut numbers = source.map(|source| split(ir, source)).unwrap_or_default();
+            for number in numbers.iter_mut() {
+                if !xopt_llvm_dialect::is_compatible(ir.ty(*number)) {
+                    *number = crate::build::to_storage(ir, *number);
+                }
+            }
+            let mut detail =
+                vec![op.source(ir).map_or(Type::NONE, |source| ir.ty(source).lane()).into()];
+            detail.extend(op.texts(ir).iter().map(Attr::string));
+            Ok(Service::Print.call_with(ir, &numbers, Attr::array(&detail)))
         })
 }
 

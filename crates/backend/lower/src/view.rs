@@ -4,6 +4,7 @@ use xopt_arith::{Builder, IntPredicate, index, index_value};
 use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::UnrealizedCast;
 use xopt_ir::prelude::*;
+use xopt_llvm_dialect::ptr;
 use xopt_memref as memref;
 use xopt_pass::prelude::*;
 
@@ -14,7 +15,8 @@ use crate::build::{
 };
 use crate::checks::require_pointer;
 use crate::layout::{byte_size, is_unranked, row};
-use crate::ops::{CheckAddress, CheckIndex, Extent, pointer};
+use crate::services::Service;
+use crate::words::word;
 
 /// What is done at an address.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -57,7 +59,7 @@ impl View {
             return View::of(ir, cx, memref);
         }
         let [_, address] = unranked_parts(ir, cx, memref, bounds);
-        View::from_parts(ty, &load_words(ir, address, &[pointer(), pointer(), Type::INDEX]))
+        View::from_parts(ty, &load_words(ir, address, &[ptr(), ptr(), Type::INDEX]))
     }
 
     pub(crate) fn from_parts(ty: Type, parts: &[Value]) -> View {
@@ -145,13 +147,31 @@ impl View {
             self.check(ir, indices.len() - 1, last);
         }
         if !self.is_safe || reached > needed {
-            let is_write = matches!(access, Access::Write(_));
-            let [bytes, reach] = [needed, reached].map(|count| count * size as i64);
-            let extent = Extent::build(ir, self.allocated, bytes, reach, is_write, pointer());
-            let [start, count] = [extent.start(ir), extent.count(ir)];
-            CheckAddress::build(ir, address, start, count, self.allocated, is_write);
+            let is_write = word(ir, matches!(access, Access::Write(_)).into());
+            let [bytes, reach] = [needed, reached].map(|count| word(ir, count * size as i64));
+            let start = Service::Start.value(ir, &[self.allocated]);
+            let count = Service::Extent.value(ir, &[self.allocated, bytes, reach, is_write]);
+            Service::CheckAddress.call(ir, &[address, start, count, self.allocated, is_write]);
         }
         address
+    }
+
+    /// The lowest address that it reaches, and the bytes from there to the end of the highest element.
+    pub(crate) fn span(&self, ir: &mut Ir) -> [Value; 2] {
+        let size = byte_size(self.element);
+        let b = Builder::new(ir);
+        let mut lowest = b.value(self.offset, Type::INDEX);
+        let mut length = b.index(1);
+        let mut is_empty = b.value(0, Type::I1);
+        for (&count, &stride) in self.sizes.iter().zip(&self.strides) {
+            let count = b.value(count, Type::INDEX);
+            let reach = b.mul(b.sub(count, 1), stride);
+            lowest = b.add(lowest, b.min(reach, 0, Sign::Signed));
+            length = b.add(length, b.max(reach, b.sub(0, reach), Sign::Signed));
+            is_empty = b.or(is_empty, b.cmp(IntPredicate::Sle, count, 0));
+        }
+        let bytes = b.select(is_empty, 0, b.mul(length, size as i64));
+        [offset(ir, self.base, lowest.into(), size, false), bytes]
     }
 
     /// Whether it has the sizes, strides and offset that a ranked type fixes.
@@ -187,7 +207,7 @@ impl View {
         {
             let index = index_value(ir, index);
             let size = index_value(ir, self.sizes[dim]);
-            CheckIndex::build(ir, index, size);
+            Service::CheckIndex.call(ir, &[index, size]);
         }
     }
 }

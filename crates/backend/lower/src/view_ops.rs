@@ -7,11 +7,12 @@ use xopt_memref::{self as memref, Slice};
 use xopt_pass::prelude::*;
 
 use crate::Bounds;
-use crate::build::{self, load, load_words, mul, offset, packed_strides, position, to_index};
+use crate::build::{self, load, load_words, mul, offset, packed_strides, position};
 use crate::checks::{require, require_equal};
 use crate::layout::descriptor_parts;
-use crate::ops::{AddressToIndex, CheckIndex};
+use crate::services::Service;
 use crate::view::{View, read, unranked_parts};
+use crate::words::to_index;
 
 /// The rule for an op whose result is a changed view of its first operand.
 fn reshaping<O: OpKind>(
@@ -71,7 +72,8 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
         })
         .rule(move |op: memref::ExtractAlignedPointerAsIndex, ir, cx| {
             let base = View::of_any(ir, cx, op.source(ir), bounds).base;
-            Ok(AddressToIndex::build(ir, base))
+            let address = xopt_llvm_dialect::PtrToInt::build(ir, base, Type::I64).result(ir);
+            Ok(to_index(ir, address))
         })
         .rule(|op: memref::ExtractStridedMetadata, ir, cx| {
             let View { allocated, base, offset, sizes, strides, .. } =
@@ -179,7 +181,7 @@ fn dim(op: memref::Dim, ir: &mut Ir, cx: &mut Converter, bounds: Bounds) -> Valu
     if ir.ty(source).rank().is_none() {
         let [rank, descriptor] = unranked_parts(ir, cx, source, bounds);
         if bounds == Bounds::Checked {
-            CheckIndex::build(ir, dim, rank);
+            Service::CheckIndex.call(ir, &[dim, rank]);
         }
         let word = build::add(ir, Mixed::Value(dim), Constant(3));
         let address = offset(ir, descriptor, word, 8, true);
@@ -191,7 +193,7 @@ fn dim(op: memref::Dim, ir: &mut Ir, cx: &mut Converter, bounds: Bounds) -> Valu
     }
     if bounds == Bounds::Checked {
         let rank = index(ir, sizes.len() as i64);
-        CheckIndex::build(ir, dim, rank);
+        Service::CheckIndex.call(ir, &[dim, rank]);
     }
     let b = Builder::new(ir);
     let pick = |other, (number, size)| b.select(b.cmp(IntPredicate::Eq, dim, number), size, other);

@@ -3,8 +3,8 @@
 use std::path::PathBuf;
 
 use xopt_check::CheckOptions;
-use xopt_interp::{Engine, Limits, Runner};
-use xopt_ir::{Dialect, Emitter, Ir, ParseOptions, PrintOptions, Reader, Result, Source};
+use xopt_interp::{Engine, Environment, Limits, Runner};
+use xopt_ir::{Dialect, Emitter, Ir, ParseOptions, PrintOptions, Reader, Result, Source, Type};
 use xopt_pass::{Pass, Pipeline};
 
 pub(crate) const SPLIT_MARKER: &str = "// -----";
@@ -23,6 +23,14 @@ pub(crate) enum Command {
 pub(crate) enum Expect {
     All,
     OnlyExpected,
+}
+
+/// What `--entry-point-result` says that the function returns.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum EntryResult {
+    Anything,
+    Ignored,
+    Of(Type),
 }
 
 /// The passes around which the IR is printed.
@@ -71,6 +79,10 @@ pub(crate) struct Args {
     pub(crate) statistics: bool,
     pub(crate) run: Option<String>,
     pub(crate) run_args: Vec<String>,
+    /// Set by `mlir-runner`'s flags. Results are then written as it writes them.
+    pub(crate) entry_result: Option<EntryResult>,
+    /// All but its limits and its processor.
+    pub(crate) environment: Environment,
     pub(crate) max_steps: Option<u64>,
     pub(crate) max_memory: Option<u64>,
     pub(crate) max_stack: Option<u64>,

@@ -1,12 +1,13 @@
 //! The flags. As in LLVM's tools, one dash works like two, and a value may follow `=` or a space.
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 
 use xopt_interp::Engine;
-use xopt_ir::{Dialect, Emitter, Reader, Result, did_you_mean};
+use xopt_ir::{Cpu, Dialect, Emitter, Reader, Result, Type, did_you_mean};
 use xopt_pass::{OptionValue, Pass};
 
-use crate::args::{Args, Command, Expect, SPLIT_MARKER, Selection};
+use crate::args::{Args, Command, EntryResult, Expect, SPLIT_MARKER, Selection};
 use crate::{error, listings};
 
 enum Action {
@@ -54,12 +55,13 @@ const FLAGS: &[(&str, &[Flag])] = &[
     ]),
     ("Tuning -O3 (by default, for this machine)", &[
         flag("parallel", MaybeValue(|a, on| a.tune("parallel", on.unwrap_or("true"))), "Make parallel loops"),
+        flag("target-cpu", Value("NAME", Args::set_cpu), "native, x86-64-v2, x86-64-v3 or x86-64-v4; also for machine code"),
         flag("vector-bits", Value("N", |a, n| a.tune("vector-bits", n)), "The size of a vector register"),
         flag("l1-bytes", Value("N", |a, n| a.tune("l1-bytes", n)), "The size of the first-level data cache"),
         flag("l2-bytes", Value("N", |a, n| a.tune("l2-bytes", n)), "The size of the second-level cache"),
     ]),
     ("Output", &[
-        flag("emit", Value("LANGUAGE", |a, name| language(name, Emitter::all(), Emitter::name).map(|it| a.emitter = it)), "Write mlir, bytecode, llvm, halide, or dot for Graphviz"),
+        flag("emit", Value("LANGUAGE", |a, name| language(name, Emitter::all(), Emitter::name).map(|it| a.emitter = it)), "Write mlir, bytecode, llvm, object, asm, c-header, halide, or dot for Graphviz"),
         flag("emit-bytecode", Switch(|a, on| a.wants_bytecode = on), "Write bytecode"),
         flag("emit-bytecode-version", Value("N", |a, text| u64::from_text(text).map(|it| a.print.bytecode_version = Some(it))), "The version of that"),
         flag("output-split-marker", Value("TEXT", Args::set_output_marker), "What goes between the parts"),
@@ -72,6 +74,10 @@ const FLAGS: &[(&str, &[Flag])] = &[
         flag("run", Value("FUNC", |a, name| set(&mut a.run, name)), "Run a function after the passes, and print its results"),
         flag("arg", Value("VALUE", Args::add_run_arg), "Its next argument, such as 7, 1.5 or [1, 2]"),
         flag("engine", Value("NAME", Args::set_engine), "What runs it: jit (the default) or interp"),
+        flag("shared-libs", Value("FILES", Args::add_libraries), "Libraries, with commas between, whose functions it may call"),
+        flag("entry-point-result", Value("TYPE", Args::set_entry_result), "As for mlir-runner: run main, or -e FUNC, for an f32, i32, i64 or void"),
+        flag("repeat", Value("N", |a, n| u64::from_text(n).map(|it| a.environment.repeats = it)), "Call it N more times, and print the time of a call"),
+        flag("perf-map", Switch(|a, on| a.environment.writes_perf_map = on), "List the JIT's functions in /tmp/perf-PID.map"),
         flag("max-steps", Value("N", |a, n| set_count(&mut a.max_steps, n)), "Stop the interpreter after N ops (default 10^9; 10^6 in a check)"),
         flag("max-memory", Value("BYTES", |a, n| set_count(&mut a.max_memory, n)), "Limit all buffers (default 1 GiB; 64 MiB in a check)"),
         flag("max-stack", Value("BYTES", |a, n| set_count(&mut a.max_stack, n)), "Limit stack buffers (default 8 MiB)"),
@@ -226,6 +232,10 @@ impl Args {
                         "" => only_files = true,
                         "o" => args.output = Some(next()?.into()),
                         "g" => args.print.debug_info = true,
+                        "e" => {
+                            args.run = Some(next()?.to_string_lossy().into());
+                            args.entry_result.get_or_insert(EntryResult::Anything);
+                        }
                         _ if Pass::find(name).is_none() => return Err(unknown_flag(&text, name)),
                         _ => {
                             has_pass_flags =
@@ -243,6 +253,13 @@ impl Args {
         }
         if args.fast_math {
             args.pipeline.add_first("fast-math", "")?;
+        }
+        if args.entry_result.is_some() {
+            args.run.get_or_insert_with(|| "main".into());
+        }
+        if args.print.cpu != Cpu::Host {
+            // With no pass to tune, it is for the back end alone.
+            _ = args.pipeline.set_option("vector-bits", &args.print.cpu.vector_bits().to_string());
         }
         for (name, value) in &args.tuning {
             args.pipeline.set_option(name, value)?;
@@ -266,6 +283,12 @@ impl Args {
                 "--run-reproducer takes its passes from the input",
             ),
             (!runs && !self.run_args.is_empty(), "--arg needs --run"),
+            (!runs && self.environment.repeats > 0, "--repeat needs --run"),
+            (
+                !is_native
+                    && (self.environment.writes_perf_map || !self.environment.libraries.is_empty()),
+                "--shared-libs and --perf-map need --run, with the JIT",
+            ),
             (
                 self.has_forbidden_engine(),
                 "this engine runs machine code, which only `driver::run_native` allows",
@@ -297,6 +320,33 @@ impl Args {
 
     fn add_run_arg(&mut self, text: &str) -> Result<(), String> {
         self.run_args.push(text.into());
+        Ok(())
+    }
+
+    /// Every engine has what the libraries of `mlir-runner` do, so those need not exist.
+    fn add_libraries(&mut self, paths: &str) -> Result<(), String> {
+        for path in paths.split(',').filter(|it| !it.is_empty()).map(PathBuf::from) {
+            let name = path.file_name().unwrap_or_default().to_string_lossy();
+            let is_built_in = ["libmlir_runner_utils.", "libmlir_c_runner_utils."]
+                .iter()
+                .any(|it| name.starts_with(it));
+            if !is_built_in || path.exists() {
+                self.environment.libraries.push(path);
+            }
+        }
+        Ok(())
+    }
+
+    fn set_entry_result(&mut self, name: &str) -> Result<(), String> {
+        let types = [("f32", Type::F32), ("i32", Type::I32), ("i64", Type::I64)];
+        let known = types.map(|(name, ty)| (name, EntryResult::Of(ty))).into_iter();
+        self.entry_result =
+            Some(choose("type", name, known.chain([("void", EntryResult::Ignored)]))?);
+        Ok(())
+    }
+
+    fn set_cpu(&mut self, name: &str) -> Result<(), String> {
+        self.print.cpu = choose("processor", name, Cpu::ALL.into_iter().map(|it| (it.name(), it)))?;
         Ok(())
     }
 

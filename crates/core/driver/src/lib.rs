@@ -19,6 +19,7 @@ mod observer;
 mod process;
 mod reproducer;
 mod roundtrip;
+mod running;
 mod scaffold;
 
 use std::ffi::OsString;

@@ -3,15 +3,16 @@
 use std::io::{self, Write};
 use std::sync::mpsc;
 
-use xopt_interp::{Limits, RunValue, Runner};
-use xopt_ir::{Diagnostic, Ir, Result, Source, Type, Workers};
+use xopt_ir::{Diagnostic, Ir, Result, Source, Workers};
 use xopt_pass::RunOptions;
 
 use crate::args::{Args, SPLIT_MARKER};
 use crate::checks::Checks;
 use crate::files::{self, Output};
 use crate::observer::Reporter;
-use crate::{Failure, Reader, Streams, expectations, reproducer, roundtrip, write_failure};
+use crate::{
+    Failure, Reader, Streams, expectations, reproducer, roundtrip, running, write_failure,
+};
 
 pub(crate) fn optimize(
     args: &Args,
@@ -54,7 +55,8 @@ pub(crate) fn optimize(
                 succeeded &= reporter.timed("Check", || checks.compare(&ir, index));
             } else if let Some(function) = &args.run {
                 let out = &mut output.writer;
-                let outcome = reporter.timed("Run", || run(args, ir, function, out));
+                let outcome =
+                    reporter.timed("Run", || running::run(args, ir, function, out, &reporter));
                 succeeded &= deliver(outcome, out, &reporter)?;
             } else if let Some(emitter) = args.emitter {
                 let out = &mut output.writer;
@@ -137,27 +139,6 @@ fn transform(
     diagnostics.iter().for_each(|diagnostic| reporter.say(&diagnostic.to_string()));
     let succeeded = ir.is_some();
     (ir, succeeded)
-}
-
-/// Runs a function, and writes its results.
-fn run(args: &Args, ir: Ir, name: &str, out: &mut (dyn Write + Send)) -> Result<io::Result<()>> {
-    let values = xopt_interp::parse_arguments(&ir, name, &args.run_args)?;
-    let function = xopt_interp::find_function(&ir, name)?;
-    let loc = ir.loc(function);
-    let types = xopt_interp::signature(&ir, function).1;
-    let limits = args.limits(Limits::default());
-    let results = match args.engine().runner {
-        Runner::Safe(run) => run(ir, name, &values, limits, out),
-        // SAFETY: `Args::parse` refuses a native engine unless the caller answers for it.
-        #[allow(unsafe_code)]
-        Runner::Native(run) => unsafe { run(ir, name, &values, limits, out) },
-    }?;
-    let is_lost = |(ty, result): (&Type, &RunValue)| ty.is_memref() && !result.is_whole();
-    if let Some(index) = types.iter().zip(&results).position(is_lost) {
-        let text = format_args!("result {index} is not inside a buffer that is still live");
-        return Err(Diagnostic::error(loc, text));
-    }
-    Ok(results.iter().try_for_each(|result| writeln!(out, "{result}")))
 }
 
 /// Reports why there is no result, if there is none, and returns whether there was one.

@@ -1,14 +1,15 @@
 //! The ways to run a function.
 
 use std::io::Write;
+use std::time::{Duration, Instant};
 
 use xopt_ir::{Attr, Ir, Result};
 
-use crate::{Limits, RunValue};
+use crate::{Environment, RunValue};
 
-type Run = fn(Ir, &str, &[Attr], Limits, &mut (dyn Write + Send)) -> Result<Vec<RunValue>>;
+type Run = fn(Ir, &str, &[Attr], &Environment, &mut (dyn Write + Send)) -> Result<Finished>;
 type RunNative =
-    unsafe fn(Ir, &str, &[Attr], Limits, &mut (dyn Write + Send)) -> Result<Vec<RunValue>>;
+    unsafe fn(Ir, &str, &[Attr], &Environment, &mut (dyn Write + Send)) -> Result<Finished>;
 
 /// A way to `--run` a function: `--engine=NAME`. Add one with [`register!`](xopt_ir::register).
 #[derive(Debug)]
@@ -16,7 +17,7 @@ type RunNative =
 pub struct Engine {
     /// What `--engine` calls it.
     pub name: &'static str,
-    /// Takes what [`run`](crate::run) does, and gives the same.
+    /// Takes what [`run`](crate::run) does.
     pub runner: Runner,
 }
 
@@ -29,12 +30,48 @@ pub enum Runner {
     Native(RunNative),
 }
 
+/// What an [`Engine`] gives.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Finished {
+    /// Those of the first call.
+    pub results: Vec<RunValue>,
+    /// Lines on how long it took, if that was asked for.
+    pub report: String,
+}
+
+impl Finished {
+    /// Calls a function once, and then as often as the environment asks, with nowhere to print.
+    /// `call` gives the results and the time that it took.
+    pub fn of_calls(
+        environment: &Environment,
+        out: &mut (dyn Write + Send),
+        mut call: impl FnMut(&mut (dyn Write + Send)) -> Result<(Vec<RunValue>, Duration)>,
+    ) -> Result<Finished> {
+        let mut finished = Finished { results: call(out)?.0, report: String::new() };
+        let timed = (0..environment.repeats).map(|_| Ok(call(&mut std::io::sink())?.1));
+        let mut times = timed.collect::<Result<Vec<_>>>()?;
+        times.sort();
+        if let Some(least) = times.first() {
+            let [least, median] = [least, &times[times.len() / 2]].map(|it| it.as_secs_f64() * 1e3);
+            finished.report = format!(
+                "a call takes {least:.6} ms at best, {median:.6} ms at the median of {}\n",
+                times.len()
+            );
+        }
+        Ok(finished)
+    }
+}
+
 inventory::collect!(Engine);
 
 impl Engine {
     /// The interpreter.
-    pub const INTERPRETER: &Engine = &Engine::new("interp", |ir, name, args, limits, out| {
-        crate::run(&ir, name, args, limits, out)
+    pub const INTERPRETER: &Engine = &Engine::new("interp", |ir, name, args, environment, out| {
+        Finished::of_calls(environment, out, |out| {
+            let start = Instant::now();
+            Ok((crate::run_in(&ir, name, args, environment, out)?, start.elapsed()))
+        })
     });
 
     /// One that is [safe](Runner::Safe).

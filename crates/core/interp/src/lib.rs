@@ -30,8 +30,11 @@
 
 mod cells;
 mod code;
+mod console;
 mod datum;
 mod engine;
+mod environment;
+mod lowered_runner;
 mod machine;
 mod memory;
 mod memref;
@@ -43,12 +46,14 @@ mod tensor;
 
 pub use code::Program;
 pub use datum::{Data, Datum, Structure};
-pub use engine::{Engine, Runner};
+pub use engine::{Engine, Finished, Runner};
+pub use environment::{Environment, HostAnswer, HostFunction};
+pub use lowered_runner::{Descriptor, LoweredUtility, RawMemory};
 pub use machine::{Choices, Combine, Estimates, Execute, Foreign, Host, Machine, Record};
 pub use memory::{Global, Lifetime, Memory};
 pub use memref::MemRef;
-pub use run::{find_function, parse_arguments, run, signature};
-pub use run_value::RunValue;
-pub use runner::{PrintedMemRef, Utility, printed_number};
+pub use run::{find_function, parse_arguments, run, run_in, signature};
+pub use run_value::{RunValue, point_at};
+pub use runner::{Utility, printed_number};
 pub use stop::{Cause, Limits, Stop};
 pub use tensor::Tensor;

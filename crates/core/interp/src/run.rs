@@ -6,60 +6,8 @@ use xopt_ir::prelude::*;
 use xopt_ir::{Function, Indices, Workers, did_you_mean};
 
 use crate::code::Program;
-use crate::machine::{Foreign, Host};
-use crate::runner::{PrintedMemRef, Utility, printed_number};
-use crate::stop::Cause;
-use crate::{Choices, Data, Datum, Limits, Machine, Memory, RunValue, Stop, Tensor};
-
-struct Console<'a>(&'a mut (dyn Write + Send));
-
-impl Host for Console<'_> {
-    fn print(&mut self, text: &[u8]) -> Result<(), Stop> {
-        let written = self.0.write_all(text);
-        written.map_err(|fault| Stop::new(Cause::Aborted, format_args!("cannot write: {fault}")))
-    }
-
-    fn foreign(&mut self, memory: &mut Memory, call: Foreign<'_>) -> Option<Result<Data, Stop>> {
-        let text = match Utility::find(call.name.strip_prefix('@')?, call.inputs, call.results)? {
-            Utility::Clock => return Some(Ok(smallvec![Scalar::from(Utility::now()).into()])),
-            Utility::Text(text) => Ok(text.into()),
-            Utility::Number(sign) => call.args[0]
-                .lane(0)
-                .and_then(|it| printed_number(&it, sign).ok_or_else(Stop::poison)),
-            Utility::MemRef { has_data } => {
-                printed_array(memory, call.inputs[0], &call.args[0], has_data)
-            }
-        };
-        Some(text.and_then(|text| self.print(text.as_bytes())).map(|()| Data::new()))
-    }
-}
-
-/// A tensor is written as if it were in a buffer of its own.
-fn printed_array(memory: &Memory, ty: Type, array: &Datum, has_data: bool) -> Result<String, Stop> {
-    let packed;
-    let (address, offset, sizes, strides) = match array {
-        Datum::MemRef(it) => {
-            (memory.address(it).unwrap_or(0) as u64, it.offset, &it.sizes[..], &it.strides[..])
-        }
-        Datum::Tensor(it) => {
-            packed = xopt_ir::Strides::row_major(it.sizes()).strides;
-            (0, 0, it.sizes(), &packed[..])
-        }
-        _ => return Err(Stop::poison()),
-    };
-    let mut element = |position: i64| {
-        let datum = match array {
-            Datum::MemRef(memref) => memory.load(memref, position)?,
-            _ => array.as_tensor().map_or(Datum::POISON, |it| it.get(position as usize)),
-        };
-        if let Datum::Aggregate(parts) = &datum {
-            parts.iter().map(|it| it.lane(0)).collect()
-        } else {
-            Ok(vec![datum.lane(0)?])
-        }
-    };
-    PrintedMemRef { ty, address, offset, sizes, strides }.text(has_data.then_some(&mut element))
-}
+use crate::console::Console;
+use crate::{Choices, Data, Datum, Environment, Limits, Machine, Memory, RunValue, Stop, Tensor};
 
 /// Calls the function `name` in the root of `ir`, which must verify, and returns a copy of each
 /// result. An argument with a shape is a dense constant. What the program prints goes to `out`.
@@ -68,6 +16,17 @@ pub fn run(
     name: &str,
     args: &[Attr],
     limits: Limits,
+    out: &mut (dyn Write + Send),
+) -> Result<Vec<RunValue>> {
+    run_in(ir, name, args, &limits.into(), out)
+}
+
+/// As [`run`], for a program that may call the closures of an environment.
+pub fn run_in(
+    ir: &Ir,
+    name: &str,
+    args: &[Attr],
+    environment: &Environment,
     out: &mut (dyn Write + Send),
 ) -> Result<Vec<RunValue>> {
     let function = find_function(ir, name)?;
@@ -79,9 +38,13 @@ pub fn run(
     }
     Workers::enter(|| {
         let program = Program::new(ir);
-        let mut console = Console(out);
-        let mut machine =
-            Machine::new(&program, &mut console, Memory::new(limits), Choices::default());
+        let mut console = Console { out, environment };
+        let mut machine = Machine::new(
+            &program,
+            &mut console,
+            Memory::new(environment.limits),
+            Choices::default(),
+        );
         let data = args.iter().zip(inputs).map(|(&arg, &ty)| datum(arg, ty, machine.memory_mut()));
         let data =
             data.collect::<Result<Data, _>>().map_err(|stop| stop.diagnostic(ir, function))?;

@@ -21,6 +21,34 @@ pub enum RunValue {
     Array(Indices, Vec<RunValue>),
 }
 
+/// The subscripts of the element that has this place in row-major order.
+pub fn point_at(sizes: &[i64], place: usize) -> Indices {
+    let mut rest = place as i64;
+    let mut point = Indices::from_slice(sizes);
+    for size in point.iter_mut().rev() {
+        (rest, *size) = (rest / *size, rest % *size);
+    }
+    point
+}
+
+macro_rules! numbers {
+    ($($number:ty: $ty:ident, $convert:expr;)*) => {$(
+        impl From<$number> for RunValue {
+            fn from(number: $number) -> RunValue {
+                RunValue::Lane(Type::$ty, $convert(number).into())
+            }
+        }
+    )*};
+}
+
+numbers! {
+    bool: I1, |it: bool| it;
+    i32: I32, |it: i32| Int::new(32, it.into());
+    i64: I64, |it: i64| Int::new(64, it);
+    f32: F32, Float::from;
+    f64: F64, Float::from;
+}
+
 impl RunValue {
     /// How many numbers of one value are looked at.
     pub const MAX_NUMBERS: usize = 1 << 20;
@@ -33,6 +61,16 @@ impl RunValue {
     /// The float, if this is one.
     pub fn to_f64(&self) -> Option<f64> {
         if let RunValue::Lane(_, Scalar::Float(float)) = self { Some(float.to_f64()) } else { None }
+    }
+
+    /// The elements of an array, in row-major order. Anything else has none.
+    pub fn items(&self) -> &[RunValue] {
+        if let RunValue::Array(_, items) = self { items } else { &[] }
+    }
+
+    /// As [`RunValue::items`], to change them.
+    pub fn items_mut(&mut self) -> &mut [RunValue] {
+        if let RunValue::Array(_, items) = self { items } else { &mut [] }
     }
 
     /// Whether it is an array with all the elements that were to be looked at.

@@ -25,8 +25,27 @@ pub enum Utility {
 
 const TEXTS: [(&str, &str); 4] =
     [("printNewline", "\n"), ("printOpen", "( "), ("printClose", " )"), ("printComma", ", ")];
-const ELEMENTS: [&str; 11] =
-    ["I8", "I16", "I32", "I64", "Ind", "F16", "BF16", "F32", "F64", "C32", "C64"];
+
+/// What a name such as `printMemref2dF32` says: the element, any rank, and whether elements are written.
+pub(crate) fn memref_utility(name: &str) -> Option<(Type, Option<usize>, bool)> {
+    let rest = name.strip_prefix("printMemref")?;
+    let has_data = !rest.starts_with("Shape");
+    let rest = rest.trim_start_matches("Shape");
+    let (rank, element) = match rest.as_bytes() {
+        [digit @ b'0'..=b'4', b'd', ..] => (Some(usize::from(digit - b'0')), &rest[2..]),
+        _ => (None, rest),
+    };
+    let element = match element {
+        "Ind" => Type::INDEX,
+        "C32" => Type::new(TypeKind::Complex(Type::F32)),
+        "C64" => Type::new(TypeKind::Complex(Type::F64)),
+        "I8" | "I16" | "I32" | "I64" | "F16" | "BF16" | "F32" | "F64" => {
+            element.to_lowercase().parse().ok()?
+        }
+        _ => return None,
+    };
+    Some((element, rank, has_data))
+}
 
 impl Utility {
     /// The one of this name, if a function of that type can be it.
@@ -43,14 +62,7 @@ impl Utility {
                 Some(Utility::Number(Sign::Signed))
             }
             (_, [ty], []) if ty.is_memref() || ty.is_tensor() => {
-                let rest = name.strip_prefix("printMemref")?;
-                let element = rest
-                    .trim_start_matches("Shape")
-                    .trim_start_matches(['0', '1', '2', '3', '4'])
-                    .trim_start_matches('d');
-                ELEMENTS
-                    .contains(&element)
-                    .then_some(Utility::MemRef { has_data: !rest.starts_with("Shape") })
+                Some(Utility::MemRef { has_data: memref_utility(name)?.2 })
             }
             _ => None,
         }
@@ -73,18 +85,17 @@ pub fn printed_number(number: &Scalar, sign: Sign) -> Option<String> {
 
 /// A memref, as [`Utility::MemRef`] sees it.
 #[derive(Clone, Debug)]
-#[allow(missing_docs)]
-pub struct PrintedMemRef<'a> {
-    pub ty: Type,
-    pub address: u64,
-    pub offset: i64,
-    pub sizes: &'a [i64],
-    pub strides: &'a [i64],
+pub(crate) struct PrintedMemRef<'a> {
+    pub(crate) ty: Type,
+    pub(crate) address: u64,
+    pub(crate) offset: i64,
+    pub(crate) sizes: &'a [i64],
+    pub(crate) strides: &'a [i64],
 }
 
 impl PrintedMemRef<'_> {
     /// `element` gives the one or two numbers at a position, or else why it cannot. Without it, only the shape is written.
-    pub fn text<E>(
+    pub(crate) fn text<E>(
         &self,
         element: Option<&mut dyn FnMut(i64) -> Result<Vec<Scalar>, E>>,
     ) -> Result<String, E> {

@@ -37,6 +37,7 @@ macro_rules! opaque_debug {
 
 mod affine;
 mod builtin;
+mod cpu;
 pub mod define;
 mod diagnostics;
 mod dominance;
@@ -59,6 +60,7 @@ pub use builtin::{
     TypeKind, UnrealizedCast, points,
 };
 pub use bytes::Bytes;
+pub use cpu::Cpu;
 pub use define::{AsOp, Dialect, Dialects, Enum, Flags, Kind, OpKind, OpName, Property, Trait};
 pub use diagnostics::{Diagnostic, Loc, LocKind, Message, Result, Severity, Source, did_you_mean};
 pub use dominance::{Dominance, DominatorTree};

@@ -16,14 +16,6 @@ pub(crate) struct TargetMachine {
     pub(crate) l2_bytes: usize,
 }
 
-fn host_vector_bits() -> usize {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        return if is_x86_feature_detected!("avx512f") { 512 } else { 256 };
-    }
-    128
-}
-
 /// As Linux lists it.
 fn host_cache_bytes(index: usize) -> Option<usize> {
     let path = format!("/sys/devices/system/cpu/cpu0/cache/index{index}/size");
@@ -34,7 +26,7 @@ fn host_cache_bytes(index: usize) -> Option<usize> {
 impl TargetMachine {
     /// A zero stands for what this machine has. `None` if no machine has such vectors.
     pub(crate) fn new(is_parallel: bool, bits: usize, l1: usize, l2: usize) -> Option<Self> {
-        let bits = if bits == 0 { host_vector_bits() } else { bits };
+        let bits = if bits == 0 { xopt_ir::Cpu::Host.vector_bits() } else { bits };
         let l1_bytes = if l1 == 0 { *HOST_L1_BYTES } else { l1 }.min(MAX_CACHE_BYTES);
         let l2_bytes = if l2 == 0 { *HOST_L2_BYTES } else { l2 }.min(MAX_CACHE_BYTES);
         let is_valid = bits.is_power_of_two() && (64..=1024).contains(&bits);

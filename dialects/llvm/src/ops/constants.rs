@@ -78,6 +78,7 @@ impl ConstantValue for Constant {
             AttrKind::Int { .. } | AttrKind::Float(_) => {
                 Some(Attr::splat(ty, number_as(attr, ty)?))
             }
+            _ if ty.is_vector() && attr.as_dense().is_some_and(|it| it.ty() == ty) => Some(attr),
             // Lanes of another type must not be computed with.
             _ if ty.is_vector() && attr.ty()?.element() == ty.element() => {
                 Some(Attr::splat(ty, attr.as_splat()?))

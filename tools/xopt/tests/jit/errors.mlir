@@ -38,11 +38,16 @@ func.func @threads() {
 
 // RUN: not xopt %s --run=assert --arg=false 2>&1 | FileCheck %s --check-prefix=ASSERT
 // ASSERT: 'cf.assert' op failed: it must hold
-// RUN: not xopt %s --run=assert --arg=true 2>&1 | FileCheck %s --check-prefix=DECLARED
-// DECLARED: 'func.func' op is called, but is only declared
+// RUN: not xopt %s --run=never_starts 2>&1 | FileCheck %s --check-prefix=DECLARED
+// DECLARED-NOT: started
+// DECLARED: 'elsewhere' is only declared, and is neither in the C library nor in one of --shared-libs
 func.func private @elsewhere()
 func.func @assert(%holds: i1) {
   cf.assert %holds, "it must hold"
+  return
+}
+func.func @never_starts() {
+  vector.print str "started"
   call @elsewhere() : () -> ()
   return
 }

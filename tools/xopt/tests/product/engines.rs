@@ -1,9 +1,10 @@
-//! The JIT agrees with the interpreter on every op on numbers, at many types.
+//! The JIT agrees with the interpreter on every op on numbers, at many types, with each back end.
 #![cfg(feature = "jit")]
 #![allow(unsafe_code)]
 
 use fastrand::Rng;
-use xopt::interp::{Limits, RunValue, parse_arguments};
+use xopt::interp::{Environment, Limits, RunValue, parse_arguments};
+use xopt::ir::Cpu;
 use xopt::jit::{Arg, Jit};
 use xopt::prelude::*;
 
@@ -45,7 +46,7 @@ fn each(
     for (row, name) in names.split(' ').enumerate() {
         for (column, (from, to)) in types.clone().into_iter().enumerate() {
             cases.push(case(&text.replace('@', name), "", from, to));
-            let shapes = [if from == "i8" { "16" } else { "4" }, "3", "2x1"];
+            let shapes = [if from == "i8" { "16" } else { "4" }, "3", "2x1", "28"];
             let shape = shapes.get((row + column) % 6);
             cases.extend(shape.map(|shape| case(&text.replace('@', name), shape, from, to)));
         }
@@ -103,10 +104,19 @@ fn argument(rng: &mut Rng, ty: Type) -> String {
         .to_string()
 }
 
-/// Where the interpreter has poison, any number will do.
-fn agree(expected: &str, found: &RunValue) -> bool {
+/// Where the interpreter has poison, any number will do. The C library may differ in the last bits.
+fn agree(case: &Case, expected: &str, found: &RunValue) -> bool {
     let numbers = |text: &str| Vec::from_iter(text.split(['[', ']', ',', ' ']).map(String::from));
-    numbers(expected).iter().zip(numbers(&found.to_string())).all(|(a, b)| a == "poison" || *a == b)
+    let is_approximate = ["exp", "sincos", "powf", "atan2"].iter().any(|it| case.op.contains(it));
+    let tolerance = if case.from.contains("f64") { 5e-16 } else { 3e-7 };
+    let is_close = |a: &str, b: &str| match (a.parse::<f64>(), b.parse::<f64>()) {
+        (Ok(a), Ok(b)) => is_approximate && (a - b).abs() <= tolerance * a.abs(),
+        _ => false,
+    };
+    numbers(expected)
+        .iter()
+        .zip(numbers(&found.to_string()))
+        .all(|(a, b)| a == "poison" || *a == b || is_close(a, &b))
 }
 
 fn check(cases: Vec<Case>) {
@@ -114,20 +124,60 @@ fn check(cases: Vec<Case>) {
     xopt::ir::Workers::enter(|| compare(&cases));
 }
 
-fn compare(cases: &[Case]) {
-    let function = |(number, case): (usize, &Case)| {
-        let args = Vec::from_iter(
-            ["%a", "%b", "%c"][..case.operands].iter().map(|it| format!("{it}: {}", case.from)),
-        );
-        let (names, types) = (["%x", "%y"][..case.to.len()].join(", "), case.to.join(", "));
-        format!(
-            "func.func @f{number}({}) -> ({types}) {{\n{names} = {}\nreturn {names} : {types}\n}}\n",
-            args.join(", "),
-            case.op
-        )
+/// The module for each processor that this one can stand for. The first has only Cranelift.
+fn compile_for_each(text: &str) -> Vec<Jit> {
+    let levels = Cpu::ALL.into_iter().filter(|cpu| cpu.runs_here() && cpu.level() == *cpu);
+    let compile = |cpu| {
+        let mut environment = Environment::default();
+        environment.cpu = cpu;
+        // SAFETY: it names no library.
+        unsafe { Jit::with_environment(text.parse().unwrap(), &environment) }.unwrap()
     };
+    levels.map(compile).collect()
+}
+
+/// One in five takes vectors as they are, which only Cranelift can. The others have them in memory.
+fn function((number, case): (usize, &Case)) -> String {
+    let held = |ty: &str| match ty.strip_prefix("vector") {
+        Some(rest) if number % 5 > 0 => (
+            format!("memref{rest}"),
+            vec!["%zero"; ty.parse::<Type>().unwrap().dims().len()].join(", "),
+        ),
+        _ => (ty.into(), String::new()),
+    };
+    let mut body = String::from("%zero = arith.constant 0 : index\n");
+    let mut args = Vec::new();
+    let (memref, start) = held(&case.from);
+    for name in &["%a", "%b", "%c"][..case.operands] {
+        args.push(format!("{name}{}: {memref}", if start.is_empty() { "" } else { "_in" }));
+        if !start.is_empty() {
+            body += &format!("{name} = vector.load {name}_in[{start}] : {memref}, {}\n", case.from);
+        }
+    }
+    let names = &["%x", "%y"][..case.to.len()];
+    body += &format!(
+        "{} = {}\n",
+        if case.op.contains("%y") { "%x".into() } else { names.join(", ") },
+        case.op
+    );
+    let (mut results, mut types) = (Vec::new(), Vec::new());
+    for (name, ty) in names.iter().zip(&case.to) {
+        let (memref, start) = held(ty);
+        results.push(format!("{name}{}", if start.is_empty() { "" } else { "_out" }));
+        if !start.is_empty() {
+            body += &format!(
+                "{name}_out = memref.alloc() : {memref}\nvector.store {name}, {name}_out[{start}] : {memref}, {ty}\n"
+            );
+        }
+        types.push(memref);
+    }
+    let [args, results, types] = [args, results, types].map(|it| it.join(", "));
+    format!("func.func @f{number}({args}) -> ({types}) {{\n{body}return {results} : {types}\n}}\n")
+}
+
+fn compare(cases: &[Case]) {
     let texts = Vec::from_iter(cases.iter().enumerate().map(function));
-    let jit = Jit::new(texts.concat().parse().unwrap()).unwrap();
+    let jits = compile_for_each(&texts.concat());
     let (mut rng, mut compared) = (Rng::with_seed(7), 0);
     for (number, case) in cases.iter().enumerate() {
         let (name, ty) = (format!("f{number}"), case.from.parse().unwrap());
@@ -138,26 +188,34 @@ fn compare(cases: &[Case]) {
             let values = parse_arguments(&ir, &name, &args).unwrap();
             let expected =
                 xopt::interp::run(&ir, &name, &values, Limits::default(), &mut Vec::new());
-            let passed = values.into_iter().map(Arg::from);
-            // SAFETY: the function touches no memory.
-            let found = unsafe { jit.call(&name, passed, &mut Vec::new()) };
-            match (&expected, &found) {
-                (Ok(expected), Ok(found))
-                    if expected.iter().zip(found).all(|(a, b)| agree(&a.to_string(), b)) =>
-                {
-                    compared += 1
+            for (level, jit) in jits.iter().enumerate() {
+                let passed = values.iter().copied().map(Arg::from);
+                // SAFETY: the function touches no memory.
+                let found = unsafe { jit.call(&name, passed, &mut Vec::new()) };
+                match (&expected, &found) {
+                    (Ok(expected), Ok(found))
+                        if expected
+                            .iter()
+                            .zip(found)
+                            .all(|(a, b)| agree(case, &a.to_string(), b)) =>
+                    {
+                        compared += 1
+                    }
+                    (Err(_), Err(_)) => {}
+                    (Err(_), Ok(_)) if case.op.contains("ipowi") => {}
+                    _ => panic!(
+                        "{} on {args:?} at level {level}: expected {expected:?}, found {:?}",
+                        case.op,
+                        found.map(|it| Vec::from_iter(it.iter().map(RunValue::to_string)))
+                    ),
                 }
-                (Err(_), Err(_)) => {}
-                (Err(_), Ok(_)) if case.op.contains("ipowi") => {}
-                _ => panic!(
-                    "{} on {args:?}: expected {expected:?}, found {:?}",
-                    case.op,
-                    found.map(|it| Vec::from_iter(it.iter().map(RunValue::to_string)))
-                ),
             }
         }
     }
-    assert!(compared > cases.len() * INPUTS / 4, "only {compared} results were compared");
+    assert!(
+        compared > jits.len() * cases.len() * INPUTS / 12,
+        "only {compared} results were compared"
+    );
 }
 
 #[test]
@@ -216,6 +274,115 @@ fn casts_agree() {
         [("i7", "index"), ("index", "i33"), ("i100", "index"), ("index", "i128")],
     );
     check(cases);
+}
+
+#[test]
+fn intrinsics_agree() {
+    let mut cases = Vec::new();
+    let ints = same(&["i7", "i16", "i32", "i64"]);
+    let binary = "sadd.sat ssub.sat uadd.sat usub.sat sshl.sat ushl.sat";
+    each(&mut cases, binary, "llvm.intr.@(%a, %b) : (T, T) -> T", ints.clone());
+    each(&mut cases, "fshl fshr", "llvm.intr.@(%a, %b, %c) : (T, T, T) -> T", ints.clone());
+    each(&mut cases, "bswap bitreverse", "llvm.intr.@(%a) : (T) -> T", ints[1..].to_vec());
+    cases.retain(|case| !case.from.contains("2x1"));
+    for (lane, kinds) in
+        [("i8", "add mul and or xor smax smin umax umin"), ("f32", "fmax fmin fmaximum fminimum")]
+    {
+        for (kind, lanes) in kinds.split(' ').zip([6, 16, 5].into_iter().cycle()) {
+            let from = format!("vector<{lanes}x{lane}>");
+            let op = format!("\"llvm.intr.vector.reduce.{kind}\"(%a) : ({from}) -> {lane}");
+            cases.push(Case { op, operands: 1, from, to: vec![lane.into()] });
+        }
+    }
+    check(cases);
+}
+
+/// Shuffles, insertions and choices, with masks of every shape that has an instruction, and with random ones.
+#[test]
+fn lanes_move_alike() {
+    let rng = &mut Rng::with_seed(3);
+    let mut cases = Vec::new();
+    for index in 0..360 {
+        let lane = ["i1", "i8", "i16", "f32", "i32", "f64"][index % 6];
+        let count = rng.choice([1, 2, 3, 4, 8, 8, 12, 16, 16, 32, 64]).unwrap();
+        let length = if rng.bool() { count } else { rng.choice([1, 2, 4, 7, 8, 16, 32]).unwrap() };
+        let (shift, run) = (rng.usize(..2 * count), 1 << rng.usize(..4));
+        let starts = Vec::from_iter((0..length).map(|_| rng.usize(..2 * count) / run * run));
+        let shape = rng.usize(..5);
+        let pick = |at: usize| match shape {
+            0 => at + shift,
+            1 => at % 2 * count + (at - at % (2 * run)) + shift % 2 * run + at % (2 * run) / 2,
+            2 => shift,
+            3 => 2 * at + shift % 2,
+            _ => starts[at / run] + at % run,
+        } % (2 * count);
+        let (from, to) = (format!("vector<{count}x{lane}>"), format!("vector<{length}x{lane}>"));
+        let op = format!(
+            "vector.shuffle %a, %b {:?} : {from}, {from}",
+            Vec::from_iter((0..length).map(pick))
+        );
+        cases.push(Case { op, operands: 2, from: from.clone(), to: vec![to] });
+        let [at, other] = [(); 2].map(|()| rng.usize(..count));
+        let test = if lane.starts_with('f') { "cmpf ugt" } else { "cmpi ult" };
+        let op = format!(
+            "arith.{test}, %a, %b : {from}
+            %one = vector.extract %a[{at}] : {lane} from {from}
+            %bit = vector.extract %x[{other}] : i1 from vector<{count}xi1>
+            %put = vector.insert %one, %b[{other}] : {lane} into {from}
+            %all = vector.broadcast %one : {lane} to {from}
+            %some = arith.select %x, %put, %all : vector<{count}xi1>, {from}
+            %y = arith.select %bit, %some, %put : {from}"
+        );
+        if index % 3 == index / 6 % 3 {
+            cases.push(Case {
+                op,
+                operands: 2,
+                to: vec![format!("vector<{count}xi1>"), from.clone()],
+                from,
+            });
+        }
+    }
+    #[cfg(target_arch = "x86_64")]
+    for cpu in [Cpu::X86V3, Cpu::X86V4] {
+        let text =
+            String::from_iter(cases.iter().enumerate().filter(|it| it.0 % 5 == 1).map(function));
+        let listing = xopt::codegen::assembly(text.parse().unwrap(), cpu).unwrap();
+        assert_eq!(listing.lines().find(|line| line.contains("Cranelift")), None);
+    }
+    check(cases);
+}
+
+#[test]
+fn a_closure_stands_for_a_function_in_both_engines() {
+    let text = "func.func private @scale(memref<2xf32, strided<[2]>>, i32) -> i64
+    func.func @f(%data: memref<4xf32>, %by: i32) -> (memref<4xf32>, i64) {
+      %even = memref.subview %data[0] [2] [2] : memref<4xf32> to memref<2xf32, strided<[2]>>
+      %count = call @scale(%even, %by) : (memref<2xf32, strided<[2]>>, i32) -> i64
+      return %data, %count : memref<4xf32>, i64
+    }";
+    let mut environment = Environment::default();
+    environment.define("scale", |args| {
+        let by = args[1].to_i64().filter(|&it| it != 0).ok_or("not by zero")? as f64;
+        for item in args[0].items_mut() {
+            *item = (by * item.to_f64().ok_or("it is poison")?).into();
+        }
+        Ok(vec![(args[0].items().len() as i64).into()])
+    });
+    let ir: Ir = text.parse().unwrap();
+    // SAFETY: it names no library.
+    let jit = unsafe { Jit::with_environment(text.parse().unwrap(), &environment) }.unwrap();
+    for (by, expected) in [("3", "[3.0, 2.0, 9.0, 4.0]; 2"), ("0", "not by zero")] {
+        let args = parse_arguments(&ir, "f", &["[1.0, 2.0, 3.0, 4.0]", by]).unwrap();
+        // SAFETY: the function stays inside its argument.
+        let native = unsafe { jit.call("f", args.iter().copied().map(Arg::from), &mut Vec::new()) };
+        for outcome in
+            [native, xopt::interp::run_in(&ir, "f", &args, &environment, &mut Vec::new())]
+        {
+            let found = outcome
+                .map_or_else(|fault| fault.to_string(), |all| format!("{}; {}", all[0], all[1]));
+            assert!(found.contains(expected), "{found}");
+        }
+    }
 }
 
 #[test]

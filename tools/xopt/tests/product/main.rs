@@ -5,5 +5,6 @@
 mod bytecode;
 mod command;
 mod engines;
+mod linking;
 mod manual;
 mod text;

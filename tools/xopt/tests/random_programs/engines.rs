@@ -14,6 +14,29 @@ fn interpreted(ir: &Ir, args: &[String]) -> Option<Vec<String>> {
     Some(results.iter().map(ToString::to_string).collect())
 }
 
+/// The module for each processor that this one can stand for. The first has only Cranelift.
+/// A short run takes just one of them for each module.
+#[cfg(feature = "jit")]
+#[allow(unsafe_code)]
+fn compile_for_each(ir: &Ir) -> Vec<(&'static str, xopt::jit::Jit)> {
+    let levels =
+        xopt::ir::Cpu::ALL.into_iter().filter(|cpu| cpu.runs_here() && cpu.level() == *cpu);
+    let compile = |cpu| {
+        let mut environment = xopt::interp::Environment::default();
+        environment.cpu = cpu;
+        // SAFETY: it names no library.
+        let jit = unsafe {
+            xopt::jit::Jit::with_environment(ir.to_string().parse().unwrap(), &environment)
+        };
+        (cpu.name(), jit.unwrap_or_else(|fault| panic!("{fault}\n{ir}")))
+    };
+    let mut levels = Vec::from_iter(levels);
+    if setting("XOPT_RANDOM_PROGRAMS", 0) == 0 {
+        levels = vec![levels[ir.to_string().len() % levels.len()]];
+    }
+    levels.into_iter().map(compile).collect()
+}
+
 /// Checks each engine on each set of arguments, and returns how many the original was defined on.
 pub(crate) fn compare(text: &str, passes: &str, inputs: &[Vec<String>]) -> usize {
     let context = format!("{passes}\n{text}");
@@ -22,9 +45,7 @@ pub(crate) fn compare(text: &str, passes: &str, inputs: &[Vec<String>]) -> usize
     let pipeline: Pipeline = passes.parse().unwrap();
     pipeline.run(&mut after).unwrap_or_else(|fault| panic!("{fault}\n{context}"));
     #[cfg(feature = "jit")]
-    let compile = || xopt::jit::Jit::new(after.to_string().parse().unwrap()).unwrap();
-    #[cfg(feature = "jit")]
-    let mut jit = compile();
+    let mut jits = compile_for_each(&after);
     let mut compared = 0;
     for args in inputs {
         let Some(expected) = interpreted(&before, args) else { continue };
@@ -35,16 +56,17 @@ pub(crate) fn compare(text: &str, passes: &str, inputs: &[Vec<String>]) -> usize
         };
         check("the interpreter", interpreted(&after, args));
         #[cfg(feature = "jit")]
-        {
+        for (cpu, jit) in &jits {
             let values = parse_arguments(&after, "f", args).unwrap().into_iter().map(Into::into);
             // SAFETY: the interpreter has just found that this run is defined.
             #[allow(unsafe_code)]
             let results = unsafe { jit.call("f", values, &mut Vec::new()) };
-            check("the JIT", results.ok().map(|all| all.iter().map(ToString::to_string).collect()));
-            // Globals last from call to call.
-            if text.contains("memref.global") {
-                jit = compile();
-            }
+            check(cpu, results.ok().map(|all| all.iter().map(ToString::to_string).collect()));
+        }
+        // Globals last from call to call.
+        #[cfg(feature = "jit")]
+        if text.contains("memref.global") {
+            jits = compile_for_each(&after);
         }
         compared += 1;
     }

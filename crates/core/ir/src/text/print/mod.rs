@@ -37,6 +37,8 @@ pub struct PrintOptions {
     pub elide_elements_above: Option<usize>,
     /// The version of bytecode to write, in place of the newest.
     pub bytecode_version: Option<u64>,
+    /// What machine code is written for.
+    pub cpu: crate::Cpu,
 }
 
 /// When an attribute is followed by `: type`.
