@@ -19,6 +19,9 @@ pub use call::{Call, CallIndirect, Constant};
 pub use function::{Func, Return};
 pub use outline::outline;
 
+use xopt_ir::define::{CppMeaning, CppName};
 use xopt_ir::prelude::*;
 
 dialect!(name = "func", constant = call::materialize);
+
+xopt_ir::register!(CppName("::mlir::func::FuncOp", CppMeaning::Op("func.func")));

@@ -17,6 +17,7 @@
 
 pub mod attrs;
 pub mod constraints;
+mod cpp_names;
 pub mod dlti;
 mod enums;
 mod execute;

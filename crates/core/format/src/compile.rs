@@ -25,7 +25,7 @@ impl<'a> Format<'a> {
         let mut compiler = Compiler {
             fields,
             format: Format::default(),
-            spacing: Spacing { wants_space: true, after_punctuation: false },
+            spacing: Spacing { wants_space: true, after_punctuation: false, is_op: fields.is_op },
             anchor: None,
             open_groups: 0,
             has_attr_dict: false,

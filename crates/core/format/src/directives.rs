@@ -30,10 +30,14 @@ impl<'a> Compiler<'a, '_> {
         }
         Ok(match name {
             "attr-dict" | "attr-dict-with-keyword" | "prop-dict" => self.dictionary(name, start)?,
-            "type" => match self.enclosed(Self::typed)? {
-                Typed::Field(field) => self.element_of(Slot::Types(field)),
-                all => Element::TypeList(all),
-            },
+            "type" => self.enclosed(|this| {
+                // A list has its types in full, even if it is of one field.
+                let is_qualified = matches!(this.peek(), Word::Bare(_));
+                Ok(match this.typed()? {
+                    Typed::Field(field) => Element::Types { field, is_qualified },
+                    all => Element::TypeList(all),
+                })
+            })?,
             "functional-type" => self.enclosed(|this| {
                 let inputs = this.typed()?;
                 this.expect(",")?;

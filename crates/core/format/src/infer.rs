@@ -11,6 +11,8 @@ pub struct TypeRules {
     pub same: Vec<Vec<FieldRef>>,
     /// Pairs of fields, where the type of the first follows from that of the second.
     pub derived: Vec<(FieldRef, FieldRef)>,
+    /// More such pairs, which also say how many types the first has.
+    pub formulas: Vec<(FieldRef, FieldRef)>,
     /// Whether a hook gives the results' types.
     pub infers_results: bool,
 }
@@ -24,6 +26,8 @@ pub enum Inference {
     Same(FieldRef),
     /// By this one of the `derived` rules.
     Derived(usize),
+    /// By this one of the `formulas`.
+    Formula(usize),
 }
 
 impl Format<'_> {
@@ -42,9 +46,11 @@ impl Format<'_> {
         }
         known.extend((0..fields.props.len()).map(FieldRef::Prop));
         let infer = |field: FieldRef, known: &[FieldRef]| {
-            // How many results there are must be written.
+            let applies = |&(target, source): &_| target == field && known.contains(&source);
+            let formula = rules.formulas.iter().position(applies).map(Inference::Formula);
+            // Nothing else says how many results there are.
             if is_result(&field) && !is_single(field) {
-                return None;
+                return formula;
             }
             if rules.fixed.contains(&field) {
                 return Some(Inference::Fixed);
@@ -56,8 +62,7 @@ impl Format<'_> {
             if let Some(&peer) = peers.find(is_source) {
                 return Some(Inference::Same(peer));
             }
-            let applies = |&(target, source): &_| target == field && known.contains(&source);
-            rules.derived.iter().position(applies).map(Inference::Derived)
+            rules.derived.iter().position(applies).map(Inference::Derived).or(formula)
         };
         let mut inferred = Vec::new();
         while let Some((field, how)) = unknown.iter().find_map(|&it| Some((it, infer(it, &known)?)))

@@ -67,13 +67,16 @@ pub(super) fn is_token(text: &str) -> bool {
 pub(super) struct Spacing {
     pub(super) wants_space: bool,
     pub(super) after_punctuation: bool,
+    pub(super) is_op: bool,
 }
 
 impl Spacing {
     /// Whether a space goes before this literal.
     pub(super) fn literal(&mut self, text: &str) -> bool {
         if text.trim().is_empty() {
-            *self = Spacing { wants_space: false, after_punctuation: text.is_empty() };
+            self.wants_space = false;
+            // In a type or an attribute, a blank after punctuation is the only space.
+            self.after_punctuation = text.is_empty() || self.after_punctuation && !self.is_op;
             return !text.is_empty();
         }
         let hugs = if self.after_punctuation { ">)}]," } else { "<>(){}[]," };
@@ -87,7 +90,7 @@ impl Spacing {
     /// Whether a space goes before a variable or a directive.
     pub(super) fn value(&mut self) -> bool {
         let space = self.wants_space || !self.after_punctuation;
-        *self = Spacing { wants_space: true, after_punctuation: false };
+        *self = Spacing { wants_space: true, after_punctuation: false, ..*self };
         space
     }
 }

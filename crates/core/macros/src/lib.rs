@@ -90,6 +90,7 @@ fn expand<T: syn::parse::Parse>(
 /// | `eval = f` | What it computes in one lane, if that is no `Operator`: see `Scalar`. It then folds and runs. |
 /// | `fold_if = f` | `fn(Self, &Ir, &[Scalar]) -> bool`: whether it may fold with these constant operands. For results that depend on the target. |
 /// | `infer = f` | `fn(Self, &Ir) -> Result<Type>`, or any list of types unless it has just one result. It may read all but the results. `build` and the format then leave their types out, and there is a `try_build`. |
+/// | `operand_segments` | It records the size of each operand field, even if just one is variadic. |
 /// | `result_segments` | It records the size of each result field, in `resultSegmentSizes`. |
 /// | `equal_operand_groups` | Its variadic operand fields have one size, so it records none. |
 /// | `argument_name = f` | `fn(Self, &Ir, Value) -> Option<String>`: a name to print for an argument of one of its blocks. |

@@ -21,12 +21,14 @@ pub struct Dialect {
     pub constant: Option<Materialize>,
     /// Whether ops and attributes that it does not define pass as unregistered ones.
     pub partial: bool,
+    /// Whether types and attributes that it does not define are kept as text, with no flag to allow it.
+    pub keeps_text: bool,
 }
 
 impl Dialect {
     /// A dialect with no constants, defined in `module`.
     pub const fn new(name: &'static str, module: &'static str) -> Dialect {
-        Dialect { name, module, constant: None, partial: false }
+        Dialect { name, module, constant: None, partial: false, keeps_text: false }
     }
 
     /// Every linked dialect, sorted by name.
@@ -55,19 +57,22 @@ impl Dialect {
 /// `constant` builds, at the cursor, the op for a constant that one of the dialect's folds gave:
 /// it is a `fn(&mut Ir, Attr, Type) -> Option<Value>`. A type with a `repr` does without, if the dialect
 /// has a `ConstantLike` op for it. A `partial` dialect lets ops and attributes
-/// that it does not define pass as unregistered ones.
+/// that it does not define pass as unregistered ones. One that `keeps_text` needs no flag for such types
+/// and attributes.
 ///
 /// ```
 /// xopt_ir::dialect!(name = "toy", constant = |_ir, _value, _ty| None);
 /// ```
 #[macro_export]
 macro_rules! dialect {
-    (name = $name:literal $(, constant = $constant:expr)? $(, partial = $partial:literal)? $(,)?) => {
+    (name = $name:literal $(, constant = $constant:expr)? $(, partial = $partial:literal)?
+        $(, keeps_text = $keeps_text:literal)? $(,)?) => {
         $crate::__private::submit!($crate::define::Entry::Dialect(&{
             #[allow(unused_mut)]
             let mut dialect = $crate::Dialect::new($name, module_path!());
             $(dialect.constant = Some(&$constant);)?
             $(dialect.partial = $partial;)?
+            $(dialect.keeps_text = $keeps_text;)?
             dialect
         }));
     };

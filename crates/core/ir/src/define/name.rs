@@ -131,6 +131,15 @@ impl OpName {
         self.0.traits & wanted as u32 == wanted as u32
     }
 
+    /// Its traits, less those that are part of another.
+    pub fn traits(self) -> Vec<Trait> {
+        let held = Vec::from_iter(Trait::ALL.into_iter().filter(|&it| self.has_trait(it)));
+        let is_implied = |part: Trait| {
+            held.iter().any(|&it| it != part && it as u32 & part as u32 == part as u32)
+        };
+        held.iter().copied().filter(|&it| !is_implied(it)).collect()
+    }
+
     /// Whether the op has a trait or, being unregistered, might.
     #[inline]
     pub fn may_have_trait(self, wanted: Trait) -> bool {

@@ -93,6 +93,8 @@ pub enum Blocks {
     Any,
     One,
     AtMostOne,
+    /// At most one, and in the custom form `{}` has one.
+    OneIfWritten,
 }
 
 /// A group of operands, results, regions or successors.
@@ -154,6 +156,17 @@ pub struct Derived {
     pub rule: &'static str,
 }
 
+/// How a format finds types that it does not write. Unlike a [`Derived`], it is not verified.
+#[derive(Clone, Copy)]
+pub struct Formula {
+    /// The field whose types follow.
+    pub target: FieldRef,
+    /// The field that they follow from.
+    pub source: FieldRef,
+    /// From the types of `source` to the type of all of `target`, or to an array with that of each.
+    pub derive: &'static (dyn Fn(&[Type]) -> Option<Attr> + Sync),
+}
+
 /// Which [`Operator`] an op is.
 #[derive(Clone, Copy)]
 pub enum Computes {
@@ -185,6 +198,7 @@ pub struct OpDef {
     pub result_segmented: bool,
     pub same_types: &'static [&'static [FieldRef]],
     pub derived: &'static [Derived],
+    pub formulas: &'static [Formula],
     /// Its declared effects: the kind, and the field that it is on.
     pub effects: &'static [(EffectKind, FieldRef)],
     pub parents: &'static [&'static str],
@@ -207,7 +221,7 @@ pub struct OpDef {
     pub(super) lazy: Lazy,
 }
 
-opaque_debug!(PropField, Derived, Computes, OpDef);
+opaque_debug!(PropField, Derived, Formula, Computes, OpDef);
 
 impl std::panic::RefUnwindSafe for OpDef {}
 
@@ -228,6 +242,7 @@ impl OpDef {
             result_segmented: false,
             same_types: &[],
             derived: &[],
+            formulas: &[],
             effects: &[],
             parents: &[],
             terminator: None,

@@ -2,7 +2,7 @@
 
 use std::fmt::Write;
 
-use super::{Arity, Dialect, Dialects, Field, KindDef, OpDef, Presence, Trait};
+use super::{Arity, Dialect, Dialects, Field, KindDef, OpDef, Presence};
 
 impl Dialects {
     /// The types, attributes and ops of one of them, as Markdown.
@@ -84,11 +84,7 @@ fn op_entry(def: &'static OpDef) -> String {
         .chain(def.regions.iter().map(|it| row(it, "region", "")))
         .chain(def.successors.iter().map(|it| row(it, "successor", "")));
     let mut text = entry(def.name, def.doc, def.format, &Vec::from_iter(rows));
-    let held = Vec::from_iter(Trait::ALL.into_iter().filter(|&it| def.op_name().has_trait(it)));
-    let is_implied =
-        |part: Trait| held.iter().any(|&it| it != part && it as u32 & part as u32 == part as u32);
-    let traits =
-        Vec::from_iter(held.iter().filter(|&&it| !is_implied(it)).map(|it| format!("`{it:?}`")));
+    let traits = Vec::from_iter(def.op_name().traits().iter().map(|it| format!("`{it:?}`")));
     if !traits.is_empty() {
         _ = write!(text, "\nTraits: {}.\n", traits.join(", "));
     }

@@ -77,7 +77,8 @@ pub(crate) fn expand(mut args: Args, item: ItemStruct) -> Result<TokenStream> {
         args.value::<Expr>("default_dialect")?.map_or(quote!(""), |name| quote!(#name));
     let hooks = hooks(&mut args, ident, &fields, &rules)?;
     let segments = Segments {
-        of_operands: !args.flag("equal_operand_groups") && fields.is_segmented(),
+        of_operands: args.flag("operand_segments")
+            || !args.flag("equal_operand_groups") && fields.is_segmented(),
         of_results: args.flag("result_segments"),
     };
     if segments.of_results && rules.infers_results {

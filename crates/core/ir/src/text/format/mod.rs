@@ -58,6 +58,7 @@ fn type_rules(def: &'static OpDef, fields: &Fields<'_>) -> TypeRules {
         fixed: fields.values().filter(|&field| def.constraint(field).only.is_some()).collect(),
         same,
         derived: def.derived.iter().map(|rule| (rule.target, rule.source)).collect(),
+        formulas: def.formulas.iter().map(|rule| (rule.target, rule.source)).collect(),
         infers_results: def.infer.is_some(),
     }
 }
@@ -99,7 +100,8 @@ impl OpFormat {
 
 /// Writes an attribute as its property does or, if it is qualified, with its dialect's name.
 fn print_prop(property: &PropertyDef, attr: Attr, is_qualified: bool, p: &mut Printer<'_>) {
-    if is_qualified && matches!(attr.kind(), AttrKind::Dialect { .. } | AttrKind::Type(_)) {
+    use AttrKind::{DenseArray, Dialect, Type};
+    if is_qualified && matches!(attr.kind(), Dialect { .. } | Type(_) | DenseArray { .. }) {
         p.attr(attr);
     } else {
         (property.print)(attr, p);

@@ -7,7 +7,9 @@ use xopt_format::{Argument, Group, Inference, Slot, Typed};
 
 use super::{Element, OpFormat, Step};
 use crate::define::{Arity, Field, FieldRef, OpDef, group_range};
-use crate::{Attr, Block, Diagnostic, Loc, OpState, Parser, Region, Result, Type, ValueName};
+use crate::{
+    Attr, Block, Diagnostic, Loc, OpState, Parser, Property, Region, Result, Type, ValueName,
+};
 
 /// What has been read of one operand or result field.
 #[derive(Clone, Default)]
@@ -409,6 +411,21 @@ impl OpReader<'_, '_> {
                 let rule = &self.def.derived[rule];
                 self.type_of(rule.source).and_then(rule.derive)
             }
+            Inference::Formula(rule) => {
+                let rule = &self.def.formulas[rule];
+                let first = self.type_of(rule.source);
+                let found = match self.def.arity(rule.source) {
+                    Arity::Many if self.fields[self.index(rule.source)].inferred.is_none() => {
+                        (rule.derive)(self.types(rule.source))
+                    }
+                    _ => (rule.derive)(first.as_slice()),
+                };
+                if let Some(types) = found.and_then(Vec::<Type>::from_attr) {
+                    self.set_types(field, &types);
+                    return Ok(());
+                }
+                found.and_then(Type::from_attr)
+            }
         };
         self.found(field).inferred = ty;
         let is_needed = self.def.arity(field) == Arity::One || !self.found(field).names.is_empty();
@@ -428,6 +445,9 @@ impl OpReader<'_, '_> {
                     }
                     _ => format!("the type of '{name}' cannot follow from '{ty}'"),
                 }
+            }
+            Inference::Formula(rule) if let Some(ty) = self.type_of(def.formulas[rule].source) => {
+                format!("the type of '{name}' cannot follow from '{ty}'")
             }
             _ => format!("the type of '{name}' is not given"),
         };

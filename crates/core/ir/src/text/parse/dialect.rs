@@ -141,13 +141,14 @@ impl<'a> Parser<'a> {
 
         let known = dialects.dialect(dialect);
         let shown = ascii(dialect);
-        if known.is_some_and(|it| !it.partial) {
+        let keeps_text = known.is_some_and(|it| it.keeps_text);
+        if !keeps_text && known.is_some_and(|it| !it.partial) {
             let name = dot.map_or(self.slice(inner.start, inner.end), |dot| &name[dot + 1..]);
             return Err(
                 self.fail(format_args!("unknown {what} `{}` in dialect `{shown}`", ascii(name)))
             );
         }
-        if !self.file.options.allow_unregistered {
+        if !keeps_text && !self.file.options.allow_unregistered {
             return Err(self.fail(format_args!(
                 "{what} created with unregistered dialect '{shown}'. If this is intended, please use \
                  --allow-unregistered-dialect; {LINKING_HINT}"

@@ -327,7 +327,8 @@ impl<'a> Parser<'a> {
             || op.name.format().is_some_and(|format| format.refers_to_regions());
         let is_written_empty = args.is_empty() && self.is_at_empty_braces();
         let region = self.raw_region(op, args, !is_looked_into)?;
-        if is_written_empty && (blocks == Some(Blocks::One) || def.terminator.is_some()) {
+        let has_block = matches!(blocks, Some(Blocks::One | Blocks::OneIfWritten));
+        if is_written_empty && (has_block || def.terminator.is_some()) {
             self.ir.append_block(region, &[]);
         }
         if let Some((name, last)) = def.terminator.zip(self.ir.blocks(region).last())
