@@ -17,6 +17,7 @@ const PAGES: &[&str] = &[
     "tensors",
     "loops",
     "scev",
+    "tablegen",
 ];
 
 fn blocks<'a>(page: &'a str, language: &'a str) -> impl Iterator<Item = &'a str> {

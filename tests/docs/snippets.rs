@@ -10,7 +10,7 @@ macro_rules! pages {
 
 pages!(
     tutorial, patterns, passes, analyses, conversion, syntax, modules, library, running, loops,
-    scev, tensors
+    scev, tablegen, tensors
 );
 
 /// The array language's page has no code of its own: it quotes the example, which has its tests.
@@ -33,5 +33,7 @@ fn main() -> std::process::ExitCode {
     library::build_and_run().expect("the library page's example should run");
     library::call_back().expect("the library page's closure should be called");
     assert!(loops::are_independent().expect("the loops page's example should run"));
+    let shop = tablegen::load_shop(concat!(env!("CARGO_MANIFEST_DIR"), "/../tablegen"));
+    assert!(shop.expect("the TableGen page's example should run").op("shop.wrap").is_some());
     xopt::test::run_folder(concat!(env!("OUT_DIR"), "/files"))
 }

@@ -30,6 +30,8 @@ pub use xopt_driver::main;
 pub use xopt_jit as jit;
 #[cfg(feature = "linalg")]
 pub use xopt_linalg as linalg;
+#[cfg(feature = "tablegen")]
+pub use xopt_ods as ods;
 #[cfg(feature = "poly")]
 use xopt_poly as _;
 #[cfg(feature = "scev")]

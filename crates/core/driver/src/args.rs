@@ -4,8 +4,10 @@ use std::path::PathBuf;
 
 use xopt_check::CheckOptions;
 use xopt_interp::{Engine, Environment, Limits, Runner};
-use xopt_ir::{Dialect, Emitter, Ir, ParseOptions, PrintOptions, Reader, Result, Source, Type};
+use xopt_ir::{Emitter, Ir, ParseOptions, PrintOptions, Reader, Result, Source, Type};
 use xopt_pass::{Pass, Pipeline};
+
+use crate::tablegen;
 
 pub(crate) const SPLIT_MARKER: &str = "// -----";
 
@@ -14,7 +16,9 @@ pub(crate) enum Command {
     #[default]
     Optimize,
     List(fn() -> String),
-    Reference(&'static Dialect),
+    Dialects,
+    Reference(String),
+    Records(PathBuf),
     NewDialect(PathBuf),
 }
 
@@ -54,6 +58,7 @@ pub(crate) struct Args {
     pub(crate) emitter: Option<&'static Emitter>,
     pub(crate) engine: Option<&'static Engine>,
     pub(crate) xopt_source: Option<String>,
+    pub(crate) tablegen: tablegen::Files,
     pub(crate) fast_math: bool,
     /// Options for whichever passes have them.
     pub(crate) tuning: Vec<(&'static str, String)>,

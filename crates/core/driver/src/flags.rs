@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use xopt_interp::Engine;
-use xopt_ir::{Cpu, Dialect, Emitter, Reader, Result, Type, did_you_mean};
+use xopt_ir::{Cpu, Emitter, Reader, Result, Type, did_you_mean};
 use xopt_pass::{OptionValue, Pass};
 
 use crate::args::{Args, Command, EntryResult, Expect, SPLIT_MARKER, Selection};
@@ -36,7 +36,7 @@ use Action::{List, MaybeValue, Switch, Value};
 const FLAGS: &[(&str, &[Flag])] = &[
     ("Input", &[
         flag("from", Value("LANGUAGE", |a, name| language(name, Reader::all(), Reader::name).map(|it| a.from = Some(it))), "Read mlir or halide, whatever the file's extension"),
-        flag("link", Value("FILE", |a, path| { a.linked.push(path.into()); Ok(()) }), "Link this module into the input, before any pass; may repeat"),
+        flag("link", Value("FILE", |a, path| add(&mut a.linked, path)), "Link this module into the input, before any pass; may repeat"),
         flag("allow-unregistered-dialect", Switch(|a, on| a.parse.allow_unregistered = on), "Pass other dialects through"),
         flag("no-implicit-module", Switch(|a, on| a.parse.implicit_module = !on), "Take the file's one op as the root"),
         flag("split-input-file", MaybeValue(Args::set_split_marker), "Treat each part between `// -----` (or =MARKER) lines alone"),
@@ -100,15 +100,21 @@ const FLAGS: &[(&str, &[Flag])] = &[
         flag("mlir-timing", Switch(|a, on| a.timing = on), "Print the time of each step"),
         flag("mlir-pass-statistics", Switch(|a, on| a.statistics = on), "Print what each pass counted"),
     ]),
+    ("Dialects from TableGen", &[
+        flag("load-dialect", Value("FILE.td", |a, path| add(&mut a.tablegen.dialects, path)), "Use the dialects that it defines; may repeat"),
+        flag("include-dir", Value("FOLDER", |a, path| add(&mut a.tablegen.include_dirs, path)), "Where to look for what it includes; may repeat. Also -I"),
+        flag("dump-records", Value("FILE.td", |a, path| a.set_command(Command::Records(path.into()))), "Print its records, as llvm-tblgen --dump-json does"),
+    ]),
     ("Writing a dialect", &[
         flag("new-dialect", Value("FOLDER", |a, folder| a.set_command(Command::NewDialect(folder.into()))), "Start a crate for a dialect, named as the folder is"),
-        flag("xopt-source", Value("PATH|URL", |a, source| set(&mut a.xopt_source, source)), "The checkout or git repository that it gets xopt from"),
-        flag("doc", Value("DIALECT", Args::set_reference), "Print a dialect's reference, as Markdown"),
+        flag("from-tablegen", Value("FILE.td", |a, path| add(&mut a.tablegen.origins, path)), "Fill it with the dialect that this defines; may repeat"),
+        flag("xopt-source", Value("PATH|URL", |a, source| set(&mut a.xopt_source, source)), "The checkout or git repository that it gets xopt from, if not this build's"),
+        flag("doc", Value("DIALECT", |a, name| a.set_command(Command::Reference(name.into()))), "Print a dialect's reference, as Markdown"),
     ]),
     ("Information", &[
         flag("list-passes", List(listings::passes), "List the passes and their options"),
         flag("list-folds", List(listings::folds), "List the fold hooks of each op"),
-        flag("show-dialects", List(listings::dialects), "List the dialects"),
+        flag("show-dialects", Switch(|a, _| a.command = Command::Dialects), "List the dialects"),
         flag("version", List(listings::version), "Print the version"),
         flag("help", List(help), "Print this"),
     ]),
@@ -138,6 +144,11 @@ fn flags() -> impl Iterator<Item = &'static Flag> {
 
 fn set<T: for<'a> From<&'a str>>(field: &mut Option<T>, text: &str) -> Result<(), String> {
     *field = Some(text.into());
+    Ok(())
+}
+
+fn add(paths: &mut Vec<PathBuf>, path: &str) -> Result<(), String> {
+    paths.push(path.into());
     Ok(())
 }
 
@@ -214,6 +225,7 @@ impl Args {
             };
             let long_name = match name {
                 "h" => "help",
+                "I" => "include-dir",
                 "p" => "pass-pipeline",
                 _ => name,
             };
@@ -235,6 +247,9 @@ impl Args {
                         "e" => {
                             args.run = Some(next()?.to_string_lossy().into());
                             args.entry_result.get_or_insert(EntryResult::Anything);
+                        }
+                        _ if let Some(folder) = text.strip_prefix("-I") => {
+                            args.tablegen.include_dirs.push(folder.into());
                         }
                         _ if Pass::find(name).is_none() => return Err(unknown_flag(&text, name)),
                         _ => {
@@ -300,6 +315,7 @@ impl Args {
                 "--check-inputs and --check-seed need --check-passes or --check-against",
             ),
             (!is_new && self.xopt_source.is_some(), "--xopt-source needs --new-dialect"),
+            (!is_new && !self.tablegen.origins.is_empty(), "--from-tablegen needs --new-dialect"),
             (
                 self.print.bytecode_version.is_some()
                     && self.emitter.is_none_or(|it| it.name() != "bytecode"),
@@ -363,14 +379,6 @@ impl Args {
     fn set_command(&mut self, command: Command) -> Result<(), String> {
         self.command = command;
         Ok(())
-    }
-
-    fn set_reference(&mut self, name: &str) -> Result<(), String> {
-        let hint = || did_you_mean(name, Dialect::all().map(Dialect::name));
-        let dialect = Dialect::all().find(|dialect| dialect.name() == name);
-        self.set_command(Command::Reference(
-            dialect.ok_or_else(|| format!("there is no dialect '{name}'{}", hint()))?,
-        ))
     }
 
     fn set_split_marker(&mut self, marker: Option<&str>) -> Result<(), String> {

@@ -21,6 +21,7 @@ mod reproducer;
 mod roundtrip;
 mod running;
 mod scaffold;
+mod tablegen;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -28,7 +29,7 @@ use std::process::ExitCode;
 
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
-use xopt_ir::{Diagnostic, Dialects, Loc};
+use xopt_ir::{Diagnostic, Loc};
 
 use args::{Args, Command};
 pub use xopt_interp::Engine;
@@ -115,26 +116,36 @@ enum Caller {
     TrustingLibrary,
 }
 
+fn obey(mut args: Args, streams: &mut Streams<'_>, about_to_exit: bool) -> Result<(), Failure> {
+    let text = match &args.command {
+        Command::Optimize => {
+            let loaded = args.tablegen.load()?;
+            if args.remarks {
+                let remarks = String::from_iter(loaded.remarks().iter().map(Diagnostic::to_string));
+                _ = streams.err.write_all(remarks.as_bytes());
+            }
+            args.parse.dialects = loaded.dialects;
+            return process::optimize(&args, streams, about_to_exit);
+        }
+        Command::List(listing) => listing(),
+        Command::Dialects => listings::dialects(&args.tablegen.load()?.dialects),
+        Command::Reference(name) => listings::reference(&args.tablegen.load()?, name)?,
+        Command::Records(file) => args.tablegen.dump_records(file)?,
+        Command::NewDialect(folder) => {
+            scaffold::create(folder, args.xopt_source.as_deref(), &args.tablegen)?
+        }
+    };
+    let mut output = files::Output::open(args.output.as_ref(), streams.out)?;
+    output
+        .writer
+        .write_all(text.as_bytes())
+        .and_then(|()| output.close(true))
+        .map_err(write_failure)
+}
+
 fn execute(args: Vec<OsString>, mut streams: Streams<'_>, caller: Caller) -> u8 {
-    let about_to_exit = caller == Caller::Process;
-    let outcome =
-        Args::parse(args, caller != Caller::Library).map_err(Failure::from).and_then(|args| {
-            let text = match &args.command {
-                Command::Optimize => return process::optimize(&args, &mut streams, about_to_exit),
-                Command::List(listing) => listing(),
-                Command::Reference(dialect) => Dialects::linked().reference(dialect),
-                Command::NewDialect(folder) => {
-                    scaffold::create(folder, args.xopt_source.as_deref())?
-                }
-            };
-            let mut output = files::Output::open(args.output.as_ref(), streams.out)?;
-            output
-                .writer
-                .write_all(text.as_bytes())
-                .and_then(|()| output.close(true))
-                .map_err(write_failure)
-        });
-    match outcome {
+    let args = Args::parse(args, caller != Caller::Library).map_err(Failure::from);
+    match args.and_then(|args| obey(args, &mut streams, caller == Caller::Process)) {
         Ok(()) | Err(Failure::ClosedPipe) => 0,
         Err(Failure::Reported) => 1,
         Err(Failure::Difference) => 2,

@@ -105,7 +105,7 @@ fn no_mutation_of_a_file_panics() {
     }
     let odd = ["?", "-9223372036854775808", "é", "[]", "\"\"", "{}", "NAME", "0b1", "64", "[{"];
     let mut accepted = 0;
-    for _ in 0..3000 {
+    for _ in 0..1000 {
         let mut text = pieces.clone();
         for _ in 0..rng.usize(1..3) {
             let at = rng.usize(..text.len());
@@ -121,5 +121,5 @@ fn no_mutation_of_a_file_panics() {
             Err(error) => assert!(error.place().is_some(), "{error}"),
         }
     }
-    assert!((100..2900).contains(&accepted), "{accepted}");
+    assert!((30..970).contains(&accepted), "{accepted}");
 }

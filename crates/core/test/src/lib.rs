@@ -13,7 +13,7 @@
 //! ```
 //!
 //! A `RUN:` line is a pipeline of `xopt` and `FileCheck`, each perhaps after `not`. `%s` is the
-//! file, and `2>&1` and `< FILE` work. `xopt` runs in the test's process.
+//! file, `%S` its folder, and `2>&1` and `< FILE` work. `xopt` runs in the test's process.
 
 mod filecheck;
 mod script;

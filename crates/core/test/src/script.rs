@@ -22,8 +22,11 @@ pub(crate) fn run(path: &Path) -> Result<(), String> {
 
 fn pipeline(line: &str, path: &Path) -> Result<(), String> {
     let words = shlex::split(line).ok_or("a quote is not closed")?;
-    let words: Vec<String> =
-        words.iter().map(|word| word.replace("%s", &path.to_string_lossy())).collect();
+    let folder = path.parent().unwrap_or(path).to_string_lossy();
+    let words: Vec<String> = words
+        .iter()
+        .map(|word| word.replace("%s", &path.to_string_lossy()).replace("%S", &folder))
+        .collect();
     words.split(|word| word == "|").try_fold(Vec::new(), command).map(drop)
 }
 

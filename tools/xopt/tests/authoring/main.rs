@@ -9,6 +9,8 @@ mod open_conversion;
 mod operators;
 mod run_time;
 mod staging;
+#[cfg(feature = "tablegen")]
+mod tablegen;
 mod to_llvm;
 mod tools;
 mod wrong_rewrites;
