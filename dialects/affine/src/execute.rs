@@ -145,8 +145,10 @@ impl Execute for Parallel {
         m.parallel_loop([&lower, &upper, &self.steps(ir)], |m, ivs| {
             let parts = m.run(self.body(ir), ivs)?;
             for ((total, part), &(kind, result)) in totals.iter_mut().zip(parts).zip(&reductions) {
-                m.set_lanes(result, |_, lane| {
-                    Ok(kind.apply(&total.lane(lane)?, &part.lane(lane)?))
+                m.set_elements(result, |m, lane| {
+                    let Some(operator) = kind.operator() else { return part.element(lane) };
+                    let lanes = [total.element(lane)?, part.element(lane)?];
+                    m.compute(operator, &lanes, ir.ty(result).lane())
                 })?;
                 *total = m.get(result).clone();
             }

@@ -16,7 +16,8 @@ impl Execute for Assert {
 #[interface]
 impl Execute for Switch {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        m.branch(self.successor_for(ir, &m.int(self.flag(ir))?));
+        let cases = (1..ir.successors(*self).len()).filter_map(|it| self.case_value(ir, it - 1));
+        m.branch(self.successor_for(ir, &m.int_among(self.flag(ir), cases)?));
         Ok(())
     }
 }

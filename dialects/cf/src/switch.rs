@@ -67,7 +67,7 @@ impl Switch {
             .set_case_values(ir, values)
     }
 
-    fn case_value(self, ir: &Ir, index: usize) -> Option<Int> {
+    pub(crate) fn case_value(self, ir: &Ir, index: usize) -> Option<Int> {
         self.case_values(ir)?.as_dense()?.get(index)?.into_int()
     }
 

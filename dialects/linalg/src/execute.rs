@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use xopt_interp::{Data, Datum, Execute, Machine, MemRef, Stop, Tensor};
 use xopt_ir::prelude::*;
-use xopt_ir::{Computation, Indices, MathFunction, Mixed, points};
+use xopt_ir::{Indices, MathFunction, Mixed, points};
 
 use crate::generic::IndexOp;
 use crate::relayout::{Pack, Tiles, Unpack};
@@ -166,32 +166,29 @@ impl Execute for Softmax {
                 output.sizes()
             )));
         }
-        let apply = |operator: Operator, operands: &[Scalar]| {
-            Ok::<_, Stop>(Computation::from(operator).evaluate(operands, ty)?.remove(0))
-        };
+        let number = |value: f64| Datum::from(Scalar::from(Float::from_f64(format, value)));
         let dim = self.dimension(ir) as usize;
         let mut rows = Indices::from_slice(input.sizes());
         let len = std::mem::replace(&mut rows[dim], 1);
         for mut point in points(&rows) {
             m.charge(len as u64 + 1)?;
             let mut row = Vec::new();
-            let mut max = Scalar::from(Float::from_f64(format, f64::NEG_INFINITY));
+            let mut max = number(f64::NEG_INFINITY);
             for index in 0..len {
                 point[dim] = index;
-                row.push(input.get(m, &point)?.lane(0)?);
-                max = apply(Operator::Maximum, &[max, row[index as usize].clone()])?;
+                row.push(input.get(m, &point)?);
+                max = m.compute(Operator::Maximum, &[max, row[index as usize].clone()], ty)?;
             }
-            let mut sum = Scalar::from(Float::from_f64(format, 0.0));
+            let mut sum = number(0.0);
             for element in &mut row {
-                *element = apply(
-                    Operator::Math(MathFunction::Exp),
-                    &[apply(Operator::FSub, &[element.clone(), max.clone()])?],
-                )?;
-                sum = apply(Operator::FAdd, &[sum, element.clone()])?;
+                let shifted = m.compute(Operator::FSub, &[element.clone(), max.clone()], ty)?;
+                *element = m.compute(Operator::Math(MathFunction::Exp), &[shifted], ty)?;
+                sum = m.compute(Operator::FAdd, &[sum, element.clone()], ty)?;
             }
             for (index, element) in (0..).zip(row) {
                 point[dim] = index;
-                output.set(m, &point, &apply(Operator::FDiv, &[element, sum.clone()])?.into())?;
+                let share = m.compute(Operator::FDiv, &[element, sum.clone()], ty)?;
+                output.set(m, &point, &share)?;
             }
         }
         set_results(m, op, [output])

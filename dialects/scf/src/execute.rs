@@ -23,7 +23,8 @@ impl Execute for If {
 #[interface]
 impl Execute for IndexSwitch {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        let region = self.region_for(ir, m.index(self.arg(ir))?);
+        let cases = self.cases(ir).iter().map(|&case| Int::new(64, case));
+        let region = self.region_for(ir, m.int_among(self.arg(ir), cases)?.to_i64().unwrap_or(0));
         run_choice((*self).into(), ir, m, region)
     }
 }
@@ -60,7 +61,7 @@ impl Execute for While {
         let mut carried = m.get_all(&self.inits(ir));
         loop {
             let mut passed = m.run(before, carried)?;
-            if passed.remove(0).int(0)?.is_zero() {
+            if m.decide(&passed.remove(0))?.is_zero() {
                 return m.set_results(*self, passed);
             }
             carried = m.run(after, passed)?;

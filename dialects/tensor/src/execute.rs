@@ -147,6 +147,30 @@ fn gathered_points(
     }))
 }
 
+#[interface]
+impl Execute for Extract {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        m.set(self.result(ir), m.tensor(self.tensor(ir))?.at(&m.indices(&self.indices(ir))?)?)
+    }
+
+    fn subscripts(&self, ir: &Ir) -> Option<(Value, Values)> {
+        Some((self.tensor(ir), self.indices(ir)))
+    }
+}
+
+#[interface]
+impl Execute for Insert {
+    fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
+        let mut tensor = m.take_tensor(*self, self.tensor(ir))?;
+        tensor.set_at(&m.indices(&self.indices(ir))?, m.get(self.scalar(ir)))?;
+        m.set_tensor(self.result(ir), tensor)
+    }
+
+    fn subscripts(&self, ir: &Ir) -> Option<(Value, Values)> {
+        Some((self.tensor(ir), self.indices(ir)))
+    }
+}
+
 meanings! {
     Cast => |op, ir, m| m.set_tensor(op.dest(ir), m.tensor(op.source(ir))?);
     Bitcast => |op, ir, m| {
@@ -178,12 +202,7 @@ meanings! {
         let sizes = m.mixed_indices(ir.ty(op.result(ir)).dims(), &op.dynamic_sizes(ir))?;
         m.build_tensor(op.result(ir), &sizes, |m, point| run_body(m, op.body(ir), point))
     };
-    Extract => |op, ir, m| m.set(op.result(ir), m.tensor(op.tensor(ir))?.at(&m.indices(&op.indices(ir))?)?);
-    Insert => |op, ir, m| {
-        let mut tensor = m.take_tensor(op, op.tensor(ir))?;
-        tensor.set_at(&m.indices(&op.indices(ir))?, m.get(op.scalar(ir)))?;
-        m.set_tensor(op.result(ir), tensor)
-    };
+
     ExtractSlice => |op, ir, m| {
         let whole = m.tensor(op.source(ir))?;
         let slice = Window::new(ir, m, op.into(), whole.sizes())?;

@@ -102,7 +102,7 @@ fn verify_reduction(op: Reduction, ir: &Ir) -> Result {
     traits(Pure, Elementwise),
     same_type(lhs, rhs, acc, result),
     format = "$lhs `,` $rhs `,` $acc attr-dict `:` type($lhs)",
-    eval = |a: &Float, b: &Float, c: &Float| a.mul_add(*b, *c),
+    computes = Operator::Fma,
     // A target without the instruction rounds twice.
     fold_if = |_: Op, _, _| false
 )]

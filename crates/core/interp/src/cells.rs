@@ -33,7 +33,7 @@ pub(crate) struct Cells {
     bytes: Vec<u8>,
     /// Whether each byte is other than poison.
     defined: Vec<bool>,
-    /// The elements that are not numbers, by their first byte.
+    /// The elements that are not numbers, or not known, by their first byte.
     objects: FxHashMap<usize, Datum>,
 }
 
@@ -50,6 +50,12 @@ impl Cells {
     /// The element that begins at the byte `start`.
     #[inline]
     pub(crate) fn load(&self, element: Type, start: usize) -> Datum {
+        if !self.objects.is_empty()
+            && let Some(symbolic) = self.objects.get(&start).filter(|it| it.is_symbolic())
+            && complex_part(element).is_none()
+        {
+            return symbolic.clone();
+        }
         if let Some(width) = element.width() {
             return self.read(element, width, start).into();
         }
@@ -75,10 +81,13 @@ impl Cells {
             self.store(part, start, &datum.part(0)?)?;
             return self.store(part, start + element_bytes(part), &datum.part(1)?);
         }
-        let Some(size) = lane_bytes(element) else {
+        let (Some(size), false) = (lane_bytes(element), datum.is_symbolic()) else {
             self.objects.insert(start, datum.clone());
             return Ok(());
         };
+        if !self.objects.is_empty() && self.objects.get(&start).is_some_and(Datum::is_symbolic) {
+            self.objects.remove(&start);
+        }
         for lane in 0..element.lane_count() {
             let start = start + element.lane_offset(lane);
             self.write(start..start + size, &datum.lane(lane)?);

@@ -25,7 +25,15 @@ pub enum Datum {
     MemRef(Rc<MemRef>),
     /// Any other constant, such as the symbol of a function.
     Attr(Attr),
+    /// A number that is not known, or a vector that has it in every lane.
+    Symbol(Symbol),
+    /// The lanes of a vector, of which some are symbols.
+    Symbols(Rc<[Datum]>),
 }
+
+/// The name that an [`Algebra`](crate::Algebra) has given a number.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Symbol(pub u32);
 
 /// For a type whose values are addresses or aggregates, so that they can be shown and made up.
 pub trait Structure {
@@ -63,7 +71,44 @@ impl Datum {
             Datum::Aggregate(_) => Err(Stop::unsupported("arithmetic on an aggregate")),
             Datum::MemRef(_) => Err(Stop::unsupported("arithmetic on a memref")),
             Datum::Attr(_) => Err(Stop::unsupported("arithmetic on this kind of constant")),
+            Datum::Symbols(lanes) => lanes[index].lane(0),
+            Datum::Symbol(_) => {
+                Err(Stop::unsupported("it needs to know a number that depends on the input"))
+            }
         }
+    }
+
+    /// The same, for an op that only moves the lane, which may then be a symbol.
+    #[inline]
+    pub fn element(&self, index: usize) -> Result<Datum, Stop> {
+        match self {
+            Datum::Symbol(_) => Ok(self.clone()),
+            Datum::Symbols(lanes) => Ok(lanes[index].clone()),
+            Datum::Tensor(tensor) => tensor.get(index).element(0),
+            _ => self.lane(index).map(Datum::Scalar),
+        }
+    }
+
+    /// The vector of these [elements](Datum::element).
+    pub fn vector(mut lanes: impl Iterator<Item = Result<Datum, Stop>>) -> Result<Datum, Stop> {
+        let mut numbers = Vec::with_capacity(lanes.size_hint().0);
+        while let Some(lane) = lanes.next() {
+            match lane?.element(0)? {
+                Datum::Scalar(number) => numbers.push(number),
+                symbol => {
+                    let so_far = numbers.into_iter().map(Datum::Scalar).chain([symbol]).map(Ok);
+                    let rest = lanes.map(|lane| lane?.element(0));
+                    return so_far.chain(rest).collect::<Result<_, _>>().map(Datum::Symbols);
+                }
+            }
+        }
+        Ok(Datum::Lanes(numbers.into()))
+    }
+
+    /// Whether it is a symbol, or a vector with one in it.
+    #[inline]
+    pub fn is_symbolic(&self) -> bool {
+        matches!(self, Datum::Symbol(_) | Datum::Symbols(_))
     }
 
     /// The same, but a tensor goes into a new buffer on the heap if `ty` is a memref.
@@ -100,6 +145,7 @@ impl Datum {
     pub(crate) fn stored_lanes(&self) -> Option<usize> {
         match self {
             Datum::Lanes(lanes) => Some(lanes.len()),
+            Datum::Symbols(lanes) => Some(lanes.len()),
             Datum::Tensor(tensor) if tensor.is_empty() || !tensor.is_splat() => Some(tensor.len()),
             _ => None,
         }

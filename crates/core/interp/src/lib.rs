@@ -28,6 +28,7 @@
 //! # }
 //! ```
 
+mod algebra;
 mod cells;
 mod code;
 mod console;
@@ -44,8 +45,9 @@ mod runner;
 mod stop;
 mod tensor;
 
+pub use algebra::{Algebra, Case, Parallel, Place};
 pub use code::Program;
-pub use datum::{Data, Datum, Structure};
+pub use datum::{Data, Datum, Structure, Symbol};
 pub use engine::{Engine, Finished, Runner};
 pub use environment::{Environment, HostAnswer, HostFunction};
 pub use lowered_runner::{Descriptor, LoweredUtility, RawMemory};

@@ -15,7 +15,7 @@ use xopt_ir::{Indices, Strides};
 use crate::cells::{Cells, element_bytes};
 use crate::stop::Cause;
 use crate::tensor::Lease;
-use crate::{Datum, Limits, MemRef, Stop, Tensor};
+use crate::{Algebra, Datum, Limits, MemRef, Place, Stop, Tensor};
 
 /// What a buffer counts for beside its bytes, so that empty ones cannot pile up without limit.
 const BUFFER_OVERHEAD: u64 = 64;
@@ -80,6 +80,8 @@ pub struct Memory {
     stack_used: u64,
     stack_peak: u64,
     next_address: i64,
+    /// If there is one, it holds the contents of the buffers.
+    pub(crate) algebra: Option<Rc<dyn Algebra>>,
 }
 
 impl std::fmt::Debug for Memory {
@@ -143,6 +145,11 @@ impl Buffer {
         }
         Ok(start as usize..start as usize + size)
     }
+
+    fn place(&self, memref: &MemRef, position: i64) -> Place {
+        let start = self.range(memref, position).ok().map(|range| range.start);
+        Place { buffer: self.address, start, element: memref.element }
+    }
 }
 
 /// Asking first turns the system's refusal into an error. The zeroed pages that follow are lazy.
@@ -172,7 +179,13 @@ impl Memory {
             stack_used: 0,
             stack_peak: 0,
             next_address: ALIGNMENT,
+            algebra: None,
         }
+    }
+
+    /// One for a run on symbols.
+    pub fn symbolic(limits: Limits, algebra: Rc<dyn Algebra>) -> Memory {
+        Memory { algebra: Some(algebra), ..Memory::new(limits) }
     }
 
     /// A new buffer. Where `layout` is `DYNAMIC` the elements are packed, row after row.
@@ -258,8 +271,12 @@ impl Memory {
 
     /// Ends the life of a heap buffer.
     pub fn free(&mut self, memref: &MemRef) -> Result<(), Stop> {
-        match self.buffers.get(memref.buffer).ok_or_else(dead_buffer)?.lifetime {
+        let buffer = self.buffers.get(memref.buffer).ok_or_else(dead_buffer)?;
+        match buffer.lifetime {
             Lifetime::Heap => {
+                if let Some(algebra) = &self.algebra {
+                    algebra.free(buffer.address)?;
+                }
                 self.release(memref.buffer);
                 Ok(())
             }
@@ -364,6 +381,9 @@ impl Memory {
     /// Reads the element at a [position](MemRef::position).
     pub fn load(&self, memref: &MemRef, position: i64) -> Result<Datum, Stop> {
         let buffer = self.buffers.get(memref.buffer).ok_or_else(dead_buffer)?;
+        if let Some(algebra) = &self.algebra {
+            return algebra.load(buffer.place(memref, position));
+        }
         let range = buffer.range(memref, position)?;
         Ok(buffer.cells.load(memref.element, range.start))
     }
@@ -371,6 +391,11 @@ impl Memory {
     /// Writes the element at a [position](MemRef::position).
     pub fn store(&mut self, memref: &MemRef, position: i64, datum: &Datum) -> Result<(), Stop> {
         let buffer = self.buffers.get_mut(memref.buffer).ok_or_else(dead_buffer)?;
+        if let Some(algebra) = &self.algebra
+            && !buffer.is_constant
+        {
+            return algebra.store(buffer.place(memref, position), datum);
+        }
         let range = buffer.range(memref, position)?;
         if buffer.is_constant {
             return Err(Stop::undefined("it writes to a constant"));

@@ -2,6 +2,8 @@
 
 mod views;
 
+use std::collections::BTreeSet;
+
 use xopt_interp::{Datum, Execute, Lifetime, Machine, MemRef, Memory, Stop};
 use xopt_ir::prelude::*;
 use xopt_ir::{Strides, points};
@@ -76,6 +78,17 @@ impl Execute for Realloc {
     }
 }
 
+/// Whether two views of one buffer share an element. MLIR lowers a copy to `memcpy`, which forbids that.
+fn overlap(m: &mut Machine, first: &MemRef, second: &MemRef) -> Result<bool, Stop> {
+    m.charge(first.element_count())?;
+    let size = first.element.element_bytes().unwrap_or(1) as i64;
+    let start = |view: &MemRef, point: &[i64]| {
+        view.base.wrapping_add(view.unchecked_position(point).wrapping_mul(size))
+    };
+    let starts = BTreeSet::from_iter(points(&first.sizes).map(|point| start(first, &point)));
+    Ok(points(&second.sizes).any(|point| starts.contains(&start(second, &point))))
+}
+
 #[interface]
 impl Execute for CopyOp {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
@@ -83,6 +96,9 @@ impl Execute for CopyOp {
         if from.sizes != to.sizes {
             let why = format!("the sizes {:?} and {:?} differ", from.sizes, to.sizes);
             return Err(Stop::undefined(why));
+        }
+        if from.shares_buffer(&to) && overlap(m, &from, &to)? {
+            m.assumed_away("the source and the target of a copy overlap");
         }
         copy(m, &from, &to, &from.sizes)
     }
@@ -103,6 +119,10 @@ impl Execute for Load {
         let element = m.memory().load(&memref, memref.position(&m.indices(&self.indices(ir))?)?)?;
         m.set(self.result(ir), element)
     }
+
+    fn subscripts(&self, ir: &Ir) -> Option<(Value, Values)> {
+        Some((self.memref(ir), self.indices(ir)))
+    }
 }
 
 #[interface]
@@ -112,6 +132,10 @@ impl Execute for Store {
         let element = m.get(self.value(ir)).clone();
         let position = memref.position(&m.indices(&self.indices(ir))?)?;
         m.memory_mut().store(&memref, position, &element)
+    }
+
+    fn subscripts(&self, ir: &Ir) -> Option<(Value, Values)> {
+        Some((self.memref(ir), self.indices(ir)))
     }
 }
 
@@ -140,7 +164,9 @@ fn exchange(
 impl Execute for AtomicRmw {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let old = exchange(m, self.memref(ir), &self.indices(ir), |m, old| {
-            Ok(self.kind(ir).apply(&old.lane(0)?, &m.get(self.value(ir)).lane(0)?).into())
+            let new = m.get(self.value(ir)).clone();
+            let Some(operator) = self.kind(ir).operator() else { return Ok(new) };
+            m.compute(operator, &[old.clone(), new], ir.ty(self.result(ir)))
         })?;
         m.set(self.result(ir), old)
     }

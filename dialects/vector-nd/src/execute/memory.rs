@@ -75,10 +75,10 @@ pub(crate) fn read(
             _ => (m.get(op.padding(ir)).clone(), 0),
         };
         for lane in first..first + per_element {
-            lanes.push(element.lane(lane)?);
+            lanes.push(element.element(lane)?);
         }
     }
-    m.set(op.result(ir), Datum::Lanes(lanes.into()))
+    m.set(op.result(ir), Datum::vector(lanes.into_iter().map(Ok))?)
 }
 
 pub(crate) fn write(
@@ -103,11 +103,10 @@ pub(crate) fn write(
 /// One of the elements, of a scalar or a vector type, that a vector is made of.
 fn element_of(vector: &Datum, element: Type, number: usize) -> Result<Datum, Stop> {
     if !element.is_vector() {
-        return vector.lane(number).map(Datum::from);
+        return vector.element(number);
     }
     let count = element.lane_count();
-    let lanes = (0..count).map(|lane| vector.lane(number * count + lane));
-    Ok(Datum::Lanes(lanes.collect::<Result<_, _>>()?))
+    Datum::vector((0..count).map(|lane| vector.element(number * count + lane)))
 }
 
 #[interface]
@@ -166,9 +165,9 @@ impl Execute for ExpandLoad {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let memref = m.memref(self.base(ir))?;
         let positions = packed(ir, m, self.base(ir), &self.indices(ir), self.mask(ir))?;
-        m.set_lanes(self.result(ir), |m, lane| match positions[lane] {
-            Some(position) => m.memory().load(&memref, position)?.lane(0),
-            None => m.get(self.pass_thru(ir)).lane(lane),
+        m.set_elements(self.result(ir), |m, lane| match positions[lane] {
+            Some(position) => m.memory().load(&memref, position)?.element(0),
+            None => m.get(self.pass_thru(ir)).element(lane),
         })
     }
 }
@@ -180,7 +179,7 @@ impl Execute for CompressStore {
         let positions = packed(ir, m, self.base(ir), &self.indices(ir), self.mask(ir))?;
         for (lane, position) in positions.into_iter().enumerate() {
             if let Some(position) = position {
-                let element = m.get(self.value(ir)).lane(lane)?.into();
+                let element = m.get(self.value(ir)).element(lane)?;
                 m.memory_mut().store(&memref, position, &element)?;
             }
         }

@@ -33,9 +33,9 @@ impl Execute for _ {
         }
         for (number, result) in ir.results(op).enumerate() {
             let origin = lane_origins(ir, op, number);
-            m.set_lanes(result, |_, lane| {
+            m.set_elements(result, |_, lane| {
                 let (operand, lane) = origin(lane);
-                operands[operand].lane(lane)
+                operands[operand].element(lane)
             })?;
         }
         Ok(())
@@ -74,7 +74,7 @@ impl Execute for ScalableExtract {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let source = self.source(ir);
         let lanes = part_at(ir, self.result(ir), source, self.pos(ir))?;
-        m.set_lanes(self.result(ir), |m, lane| m.get(source).lane(lanes.start + lane))
+        m.set_elements(self.result(ir), |m, lane| m.get(source).element(lanes.start + lane))
     }
 }
 
@@ -82,11 +82,11 @@ impl Execute for ScalableExtract {
 impl Execute for ScalableInsert {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let lanes = part_at(ir, self.value(ir), self.dest(ir), self.pos(ir))?;
-        m.set_lanes(self.result(ir), |m, lane| {
+        m.set_elements(self.result(ir), |m, lane| {
             if lanes.contains(&lane) {
-                m.get(self.value(ir)).lane(lane - lanes.start)
+                m.get(self.value(ir)).element(lane - lanes.start)
             } else {
-                m.get(self.dest(ir)).lane(lane)
+                m.get(self.dest(ir)).element(lane)
             }
         })
     }

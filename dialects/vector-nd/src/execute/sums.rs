@@ -2,8 +2,8 @@
 
 use xopt_arith::AtomicRmwKind;
 use xopt_interp::{Datum, Execute, Machine, Stop};
+use xopt_ir::points;
 use xopt_ir::prelude::*;
-use xopt_ir::{Computation, points};
 use xopt_vector::CombiningKind;
 
 use crate::build::arithmetic;
@@ -27,38 +27,43 @@ pub(crate) fn combine(ir: &Ir, m: &mut Machine, op: Op, mask: Option<&Datum>) ->
     let promotion = form.promotion(ir).map_err(Stop::unsupported)?;
     let mask = mask.filter(|_| form.heeds_mask());
     m.charge(vector_of(&form.space, element).lane_count() as u64)?;
-    let start = |m: &Machine, lane| form.acc.map(|acc| m.get(acc).lane(lane)).transpose();
+    let start = |m: &Machine, lane| form.acc.map(|acc| m.get(acc).element(lane)).transpose();
     let lanes = 0..m.charge_lanes(ir.ty(form.result.value))?;
     let mut totals = lanes.map(|lane| start(m, lane)).collect::<Result<Vec<_>, Stop>>()?;
-    let factor = |index: usize, point: &[i64]| -> Result<Scalar, Stop> {
+    let factor = |index: usize, point: &[i64]| -> Result<Datum, Stop> {
         let factor = &form.factors[index];
-        let lane = m.get(factor.value).lane(form.lane(factor, point))?;
+        let lane = m.get(factor.value).element(form.lane(factor, point))?;
         let Some(operator) = promotion else { return Ok(lane) };
-        Ok(Computation::from(operator).evaluate(&[lane], element)?.remove(0))
+        m.compute(operator, &[lane], element)
     };
     for (number, point) in points(&form.sizes()).enumerate() {
         let total = &mut totals[form.lane(&form.result, &point)];
         match mask.map(|mask| mask.lane(number)).transpose()? {
             Some(Scalar::Int(bit)) if bit.is_zero() => continue,
-            Some(Scalar::Poison) => *total = Some(Scalar::Poison),
+            Some(Scalar::Poison) => *total = Some(Datum::POISON),
             _ => {}
         }
         let first = factor(0, &point)?;
         let second = (form.factors.len() > 1).then(|| factor(1, &point)).transpose()?;
-        *total = Some(match (total.take(), first, second) {
-            (Some(Scalar::Float(sum)), Scalar::Float(a), Some(Scalar::Float(b)))
-                if form.is_fused =>
-            {
-                a.mul_add(b, sum).into()
+        let product = match (total.as_ref(), second) {
+            (Some(sum), Some(second)) if form.is_fused && element.is_float() => {
+                *total = Some(m.compute(Operator::Fma, &[first, second, sum.clone()], element)?);
+                continue;
             }
-            (total, first, second) => {
-                let product = second.map_or(first.clone(), |second| times.apply(&first, &second));
-                total.map_or(product.clone(), |total| kind.apply(&total, &product))
-            }
+            (_, Some(second)) => apply(m, times, [first, second], element)?,
+            (_, None) => first,
+        };
+        *total = Some(match total.take() {
+            Some(total) => apply(m, kind, [total, product], element)?,
+            None => product,
         });
     }
-    let identity = identity(kind, element);
-    m.set_lanes(form.result.value, |_, lane| Ok(totals[lane].take().unwrap_or(identity.clone())))
+    let identity = Datum::from(identity(kind, element));
+    m.set_elements(form.result.value, |_, lane| Ok(totals[lane].take().unwrap_or(identity.clone())))
+}
+
+fn apply(m: &Machine, kind: AtomicRmwKind, lanes: [Datum; 2], ty: Type) -> Result<Datum, Stop> {
+    kind.operator().map_or(Ok(lanes[1].clone()), |operator| m.compute(operator, &lanes, ty))
 }
 
 /// The result of a reduction of no lanes.

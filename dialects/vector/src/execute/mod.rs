@@ -23,17 +23,17 @@ impl Execute for Broadcast {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
         let source = m.get(self.source(ir)).clone();
         let result = self.result(ir);
-        if let Datum::Scalar(_) = source {
+        if let Datum::Scalar(_) | Datum::Symbol(_) = source {
             return m.set(result, source);
         }
         let from = ir.ty(self.source(ir)).dims();
         let to = ir.ty(result).dims();
-        m.set_lanes(result, |_, lane| {
+        m.set_elements(result, |_, lane| {
             let steps = subscripts(to, lane).zip(from.iter().rev());
             let (at, _) = steps.fold((0, 1), |(at, stride), (index, size)| {
                 (at + index % size * stride, stride * size)
             });
-            source.lane(at as usize)
+            source.element(at as usize)
         })
     }
 }
@@ -57,7 +57,9 @@ impl Execute for Extract {
         let position = m.mixed_indices(self.static_position(ir), &self.dynamic_position(ir))?;
         let source = self.source(ir);
         let lanes = lanes_at(ir.ty(self.source(ir)), &position)?;
-        m.set_lanes(self.result(ir), |m, lane| m.get(source).lane(lanes.start.saturating_add(lane)))
+        m.set_elements(self.result(ir), |m, lane| {
+            m.get(source).element(lanes.start.saturating_add(lane))
+        })
     }
 }
 
@@ -67,8 +69,12 @@ impl Execute for Insert {
         let position = m.mixed_indices(self.static_position(ir), &self.dynamic_position(ir))?;
         let (value, dest) = (m.get(self.value(ir)).clone(), m.get(self.dest(ir)).clone());
         let lanes = lanes_at(ir.ty(self.dest(ir)), &position)?;
-        m.set_lanes(self.result(ir), |_, lane| {
-            if lanes.contains(&lane) { value.lane(lane - lanes.start) } else { dest.lane(lane) }
+        m.set_elements(self.result(ir), |_, lane| {
+            if lanes.contains(&lane) {
+                value.element(lane - lanes.start)
+            } else {
+                dest.element(lane)
+            }
         })
     }
 }
@@ -76,7 +82,7 @@ impl Execute for Insert {
 #[interface]
 impl Execute for FromElements {
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop> {
-        m.set_lanes(self.result(ir), |m, lane| m.get(ir.operand(*self, lane)).lane(0))
+        m.set_elements(self.result(ir), |m, lane| m.get(ir.operand(*self, lane)).element(0))
     }
 }
 
@@ -86,10 +92,14 @@ impl Execute for Shuffle {
         let (first, second, mask) = (self.v1(ir), self.v2(ir), self.mask(ir));
         let row_len = subscripted(ir.ty(self.result(ir)), 1).lane_count();
         let first_len = ir.ty(first).lane_count();
-        m.set_lanes(self.result(ir), |m, lane| {
-            let Ok(row) = usize::try_from(mask[lane / row_len]) else { return Ok(Scalar::Poison) };
+        m.set_elements(self.result(ir), |m, lane| {
+            let Ok(row) = usize::try_from(mask[lane / row_len]) else { return Ok(Datum::POISON) };
             let at = row.saturating_mul(row_len).saturating_add(lane % row_len);
-            if at < first_len { m.get(first).lane(at) } else { m.get(second).lane(at - first_len) }
+            if at < first_len {
+                m.get(first).element(at)
+            } else {
+                m.get(second).element(at - first_len)
+            }
         })
     }
 }
@@ -125,10 +135,11 @@ impl Execute for Reduction {
         let ty = ir.ty(self.vector(ir));
         let operator = self.kind(ir).operator(ty.element());
         let operator = operator.ok_or_else(|| Stop::unsupported("this element type"))?;
-        let acc = self.acc(ir).map(|acc| m.get(acc).lane(0));
-        let lanes = acc.into_iter().chain((0..m.charge_lanes(ty)?).map(|lane| vector.lane(lane)));
-        let total = lanes.reduce(|total, next| Ok(operator.combine(total?, next?)));
-        m.set(self.result(ir), total.unwrap_or(Ok(Scalar::Poison))?)
+        let acc = self.acc(ir).map(|acc| m.get(acc).element(0));
+        let lanes =
+            acc.into_iter().chain((0..m.charge_lanes(ty)?).map(|lane| vector.element(lane)));
+        let total = lanes.reduce(|total, next| m.compute(operator, &[total?, next?], ty.element()));
+        m.set(self.result(ir), total.unwrap_or(Ok(Datum::POISON))?)
     }
 }
 
@@ -208,16 +219,16 @@ impl Masked {
     }
 
     fn load(&self, m: &mut Machine, pass_thru: Value, result: Value) -> Result<(), Stop> {
-        m.set_lanes(result, |m, lane| match self.position(lane)? {
-            Some(position) => m.memory().load(&self.memref, position)?.lane(0),
-            None => m.get(pass_thru).lane(lane),
+        m.set_elements(result, |m, lane| match self.position(lane)? {
+            Some(position) => m.memory().load(&self.memref, position)?.element(0),
+            None => m.get(pass_thru).element(lane),
         })
     }
 
     fn store(&self, m: &mut Machine, value: Value) -> Result<(), Stop> {
         for lane in 0..m.charge_lanes(self.ty)? {
             if let Some(position) = self.position(lane)? {
-                let element = m.get(value).lane(lane)?.into();
+                let element = m.get(value).element(lane)?;
                 m.memory_mut().store(&self.memref, position, &element)?;
             }
         }

@@ -94,10 +94,10 @@ impl Gather {
     pub fn execute_with_mask(self, ir: &Ir, m: &mut Machine, mask: Datum) -> Result<(), Stop> {
         let base = Elements::of(ir, m, self.base(ir))?;
         let start = m.indices(&self.offsets(ir))?;
-        m.set_lanes(self.result(ir), |m, lane| {
+        m.set_elements(self.result(ir), |m, lane| {
             match reach(&start, m.get(self.indices(ir)), &mask, lane)? {
-                Some(indices) => base.at(m, &indices)?.lane(0),
-                None => m.get(self.pass_thru(ir)).lane(lane),
+                Some(indices) => base.at(m, &indices)?.element(0),
+                None => m.get(self.pass_thru(ir)).element(lane),
             }
         })
     }
@@ -119,7 +119,7 @@ impl Execute for Scatter {
             if let Some(indices) =
                 reach(&start, m.get(self.indices(ir)), m.get(self.mask(ir)), lane)?
             {
-                changes.push((indices, m.get(self.value(ir)).lane(lane)?.into()));
+                changes.push((indices, m.get(self.value(ir)).element(lane)?));
             }
         }
         Elements::update(ir, m, (*self).into(), self.base(ir), changes)

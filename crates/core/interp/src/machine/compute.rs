@@ -38,28 +38,26 @@ impl Machine<'_> {
     #[inline(never)]
     fn evaluate_lanes(&mut self, instruction: &Instruction, how: Lane) -> Result<(), Stop> {
         let Instruction { op, operands, results, .. } = instruction;
-        let ir = self.program.ir();
         let operands = self.read(operands);
         if let Some(first) = operands.iter().find_map(Datum::as_tensor) {
             return self.evaluate_tensors(instruction, how, &operands, first);
         }
-        let lane = |index: usize| -> Result<_, Stop> {
-            let inputs: Result<SmallVec<[Scalar; 3]>, Stop> =
-                operands.iter().map(|it| it.lane(index)).collect();
-            Ok(how.evaluate(ir, *op, &inputs?)?)
-        };
         let Some(count) = operands.iter().find_map(Datum::stored_lanes) else {
-            self.write(results, lane(0)?.into_iter().map(Datum::from));
+            self.write(results, self.evaluate_lane(*op, how, &operands, 0)?);
             return Ok(());
         };
         self.charge(count as u64)?;
         let mut columns = vec![Vec::with_capacity(count); results.len()];
         for index in 0..count {
-            for (column, scalar) in columns.iter_mut().zip(lane(index)?) {
-                column.push(scalar);
+            for (column, lane) in
+                columns.iter_mut().zip(self.evaluate_lane(*op, how, &operands, index)?)
+            {
+                column.push(lane);
             }
         }
-        self.write(results, columns.into_iter().map(|column| Datum::Lanes(column.into())));
+        for (&slot, column) in results.iter().zip(columns) {
+            self.frame[slot] = Datum::vector(column.into_iter().map(Ok))?;
+        }
         Ok(())
     }
 
@@ -77,17 +75,18 @@ impl Machine<'_> {
 
     /// One condition may choose between values of any type.
     pub(super) fn select(&mut self, instruction: &Instruction, how: Lane) -> Result<(), Stop> {
-        let chosen = match &self.frame[instruction.operands[0]] {
-            Datum::Scalar(Scalar::Int(bit)) => {
-                if bit.is_zero() {
-                    2
-                } else {
-                    1
-                }
-            }
-            Datum::Scalar(_) => return Err(Stop::poison()),
+        let ir = self.program.ir();
+        let is_number = || {
+            let ty = ir.ty(ir.result(instruction.op, 0)).repr();
+            ty.is_vector() || ty.width().is_some()
+        };
+        let condition = &self.frame[instruction.operands[0]];
+        let bit = match condition {
+            Datum::Scalar(_) => condition.int(0)?,
+            Datum::Symbol(_) if !is_number() => self.decide(condition)?,
             _ => return self.evaluate_lanes(instruction, how),
         };
+        let chosen = if bit.is_zero() { 2 } else { 1 };
         self.frame[instruction.results[0]] = self.frame[instruction.operands[chosen]].clone();
         Ok(())
     }
@@ -96,8 +95,8 @@ impl Machine<'_> {
     pub(super) fn pick_number(&mut self, instruction: &Instruction, how: Lane) -> Result<(), Stop> {
         let operands = self.read(&instruction.operands);
         for lane in 0..operands.iter().filter_map(Datum::stored_lanes).min().unwrap_or(1) {
-            if let (Scalar::Float(a), Scalar::Float(b)) =
-                (operands[0].lane(lane)?, operands[1].lane(lane)?)
+            if let (Datum::Scalar(Scalar::Float(a)), Datum::Scalar(Scalar::Float(b))) =
+                (operands[0].element(lane)?, operands[1].element(lane)?)
                 && a.is_zero()
                 && b == a.negated()
             {

@@ -1,5 +1,6 @@
 //! Runs calls, blocks and the ops that need no [`Execute`](super::Execute).
 
+use std::cell::Cell;
 use std::mem::replace;
 
 use xopt_ir::prelude::*;
@@ -106,9 +107,7 @@ impl Machine<'_> {
                 return self.charge(1).map(|()| (None, Data::new()));
             };
             for instruction in instructions {
-                if let Err(stop) = self.step(instruction) {
-                    self.recover(instruction, stop)?;
-                }
+                self.step_or_recover(instruction)?;
                 if !instruction.last_needs.is_empty() && instruction.op != last.op {
                     self.release(instruction);
                 }
@@ -136,6 +135,11 @@ impl Machine<'_> {
         slots.iter().zip(data).for_each(|(&slot, datum)| self.frame[slot] = datum);
     }
 
+    #[inline(always)]
+    pub(super) fn step_or_recover(&mut self, instruction: &Instruction) -> Result<(), Stop> {
+        self.step(instruction).or_else(|stop| self.recover(instruction, stop))
+    }
+
     /// Lets poison flow through an op that only computes. Anything else ends the run.
     #[cold]
     fn recover(&mut self, instruction: &Instruction, stop: Stop) -> Result<(), Stop> {
@@ -156,6 +160,11 @@ impl Machine<'_> {
         let ir = self.program.ir();
         let Instruction { op, operands, results, .. } = instruction;
         self.charge(1)?;
+        if self.memory.algebra.is_some()
+            && let Some((slot, cases)) = self.cases(instruction)
+        {
+            return self.split(instruction, slot, cases);
+        }
         let data = match &instruction.action {
             Action::Evaluate(how) => return self.evaluate(instruction, *how),
             Action::Estimate(how) => return self.estimate(instruction, *how),
@@ -168,8 +177,8 @@ impl Machine<'_> {
                 return Ok(());
             }
             Action::Branch(branch) => {
-                self.taken =
-                    branch.taken(ir, &|it| self.constant(it)).ok_or_else(|| self.undecided(*op))?;
+                let taken = self.with_constants(|constant| branch.taken(ir, constant))?;
+                self.taken = taken.ok_or_else(|| self.undecided(*op))?;
                 return Ok(());
             }
             Action::Flow(flow) => return self.follow(*op, &**flow),
@@ -183,6 +192,28 @@ impl Machine<'_> {
         };
         self.write(results, data);
         Ok(())
+    }
+
+    /// Asks an interface for control flow, and decides the symbols that it wants to know.
+    fn with_constants<T>(
+        &self,
+        ask: impl FnOnce(&dyn Fn(Value) -> Option<Attr>) -> T,
+    ) -> Result<T, Stop> {
+        let failure = Cell::new(None);
+        let answer = ask(&|value| match self.get(value) {
+            symbol @ Datum::Symbol(_) => {
+                let int = self.decide(symbol).map_err(|stop| failure.set(Some(stop))).ok()?;
+                Some(Attr::splat(self.program.ir().ty(value).repr(), int))
+            }
+            _ => self.constant(value),
+        });
+        match failure.take() {
+            Some(stop) if stop.cause() == Cause::Poison => {
+                Err(Stop::undefined("it branches on poison"))
+            }
+            Some(stop) => Err(stop),
+            None => Ok(answer),
+        }
     }
 
     /// A value as the interfaces for control flow take it.
@@ -212,7 +243,7 @@ impl Machine<'_> {
         let ir = self.program.ir();
         let mut from = op;
         loop {
-            let edges = flow.edges(ir, from, &|value| self.constant(value));
+            let edges = self.with_constants(|constant| flow.edges(ir, from, constant))?;
             let [edge] = &edges[..] else { return Err(self.undecided(from).at(from)) };
             if edge.first_input > 0 {
                 return Err(Stop::unsupported("it makes values itself, and has no `Execute`"));

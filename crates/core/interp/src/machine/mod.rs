@@ -3,6 +3,7 @@
 mod compute;
 mod dispatch;
 mod estimates;
+mod symbols;
 mod tensors;
 
 use std::rc::Rc;
@@ -17,7 +18,7 @@ pub use tensors::Combine;
 use crate::code::{Code, Program};
 use crate::datum::MAX_LANES;
 use crate::stop::Cause;
-use crate::{Data, Datum, Limits, MemRef, Memory, Stop};
+use crate::{Data, Datum, Limits, MemRef, Memory, Parallel, Stop};
 
 /// A nest that stands for an empty parallel loop still runs its other loops. Past this many
 /// iterations, the checker could take it for one that never ends.
@@ -27,6 +28,12 @@ const MAX_IDLE_ITERATIONS: i64 = 256;
 pub trait Execute {
     /// Reads the operands from the machine, and [sets](Machine::set) each result.
     fn execute(&self, ir: &Ir, m: &mut Machine) -> Result<(), Stop>;
+
+    /// A memref or a tensor, and subscripts of it, if the op is undefined when one is out of bounds.
+    /// A proof can then cover all their values at once.
+    fn subscripts(&self, _ir: &Ir) -> Option<(Value, Values)> {
+        None
+    }
 }
 
 /// An op, or a call of a declared function, that only the [`Host`] can give a meaning.
@@ -158,7 +165,7 @@ impl<'a> Machine<'a> {
     /// An integer, which must not be poison.
     #[inline]
     pub fn int(&self, value: Value) -> Result<Int, Stop> {
-        self.get(value).int(0)
+        self.decide(self.get(value))
     }
 
     /// An `index`, which must not be poison.
@@ -218,17 +225,24 @@ impl<'a> Machine<'a> {
         result: Value,
         mut lane: impl FnMut(&Self, usize) -> Result<Scalar, Stop>,
     ) -> Result<(), Stop> {
+        self.set_elements(result, |m, index| lane(m, index).map(Datum::Scalar))
+    }
+
+    /// The same, from [elements](Datum::element).
+    pub fn set_elements(
+        &mut self,
+        result: Value,
+        mut lane: impl FnMut(&Self, usize) -> Result<Datum, Stop>,
+    ) -> Result<(), Stop> {
         let ty = self.program.ir().ty(result);
         let datum = if let Some(sizes) = ty.static_shape().filter(|_| ty.is_tensor()) {
             let mut tensor = self.new_tensor(ty.element(), sizes)?;
-            (0..tensor.len())
-                .try_for_each(|index| tensor.set(index, &lane(self, index)?.into()))?;
+            (0..tensor.len()).try_for_each(|index| tensor.set(index, &lane(self, index)?))?;
             tensor.into()
         } else if ty.is_shaped() {
-            let lanes = (0..self.charge_lanes(ty)?).map(|index| lane(self, index));
-            Datum::Lanes(lanes.collect::<Result<_, _>>()?)
+            Datum::vector((0..self.charge_lanes(ty)?).map(|index| lane(self, index)))?
         } else {
-            lane(self, 0)?.into()
+            lane(self, 0)?
         };
         self.set(result, datum)
     }
@@ -247,14 +261,14 @@ impl<'a> Machine<'a> {
         }
         let row_lanes = ty.shape().and_then(<[i64]>::last).map_or(1, |&size| size as usize);
         let mut runs_over = false;
-        self.set_lanes(result, |m, lane| match memref.lane_position(start, ty, lane) {
+        self.set_elements(result, |m, lane| match memref.lane_position(start, ty, lane) {
             Err(_) if lane % row_lanes > 0 && memref.strides.last() == Some(&1) => {
                 runs_over = true;
                 let first = memref.lane_position(start, ty, lane - lane % row_lanes)?;
                 let beyond = m.memory.load(memref, first.wrapping_add((lane % row_lanes) as i64));
-                beyond.map_or(Ok(Scalar::Poison), |it| it.lane(0))
+                beyond.map_or(Ok(Datum::POISON), |it| it.element(0))
             }
-            position => m.memory.load(memref, position?)?.lane(0),
+            position => m.memory.load(memref, position?)?.element(0),
         })?;
         if runs_over {
             self.unspecified("a vector is read from beyond the end of a row");
@@ -275,11 +289,7 @@ impl<'a> Machine<'a> {
             return self.memory.store(memref, memref.position(start)?, &datum);
         }
         (0..self.charge_lanes(ty)?).try_for_each(|lane| {
-            self.memory.store(
-                memref,
-                memref.lane_position(start, ty, lane)?,
-                &datum.lane(lane)?.into(),
-            )
+            self.memory.store(memref, memref.lane_position(start, ty, lane)?, &datum.element(lane)?)
         })
     }
 
@@ -368,12 +378,22 @@ impl<'a> Machine<'a> {
             self.unspecified("an empty parallel loop may take long to do nothing");
         }
         let is_reversed = self.reverses_parallel_loops;
-        points(&counts).try_for_each(|point| {
+        let algebra = self.memory.algebra.clone();
+        let report = |progress| {
+            if let Some(algebra) = &algebra {
+                algebra.parallel(progress);
+            }
+        };
+        report(Parallel::Begin);
+        let end = points(&counts).try_for_each(|point| {
+            report(Parallel::Iteration);
             let iv = |dim: usize| {
                 let iteration = if is_reversed { counts[dim] - 1 - point[dim] } else { point[dim] };
                 Datum::index(lower[dim].wrapping_add(iteration.wrapping_mul(steps[dim])))
             };
             body(self, (0..steps.len()).map(iv).collect())
-        })
+        });
+        report(Parallel::End);
+        end
     }
 }

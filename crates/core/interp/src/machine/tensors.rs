@@ -27,6 +27,7 @@ impl Machine<'_> {
             (Datum::Scalar(lane), Some(shape)) => {
                 Tensor::splat(ty.element(), shape, lane.clone().into())
             }
+            (Datum::Symbol(_), _) => Err(Stop::unsupported("a symbol in place of a tensor")),
             (Datum::Scalar(_), None) => Err(Stop::poison()),
             _ => Err(Stop::unsupported("a constant whose elements are not known")),
         }
@@ -107,23 +108,20 @@ impl Machine<'_> {
                 )));
             }
         }
-        let lane = |index: usize| -> Result<_, Stop> {
-            let inputs: Result<SmallVec<[Scalar; 3]>, Stop> =
-                operands.iter().map(|it| it.lane(index)).collect();
-            Ok(how.evaluate(ir, op, &inputs?)?)
-        };
         let element = |result| ir.ty(result).element().repr();
         if !first.is_empty() && operands.iter().all(|it| it.stored_lanes().is_none()) {
-            for (result, scalar) in ir.results(op).zip(lane(0)?) {
-                self.set_tensor(result, Tensor::splat(element(result), sizes, scalar.into())?)?;
+            for (result, lane) in ir.results(op).zip(self.evaluate_lane(op, how, operands, 0)?) {
+                self.set_tensor(result, Tensor::splat(element(result), sizes, lane)?)?;
             }
             return Ok(());
         }
         let results = ir.results(op).map(|result| self.new_tensor(element(result), sizes));
         let mut results = results.collect::<Result<SmallVec<[Tensor; 1]>, Stop>>()?;
         for position in 0..first.len() {
-            for (result, scalar) in results.iter_mut().zip(lane(position)?) {
-                result.set(position, &scalar.into())?;
+            for (result, lane) in
+                results.iter_mut().zip(self.evaluate_lane(op, how, operands, position)?)
+            {
+                result.set(position, &lane)?;
             }
         }
         ir.results(op).zip(results).try_for_each(|(result, tensor)| self.set_tensor(result, tensor))
