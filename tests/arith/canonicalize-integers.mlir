@@ -225,3 +225,13 @@ func.func @one_bit_is_minus_one(%p: i1) -> i1 {
   %0:2 = arith.mulsi_extended %p, %true : i1
   return %0#1 : i1
 }
+
+// CHECK-LABEL: func.func @constants_break_a_promise(
+// CHECK-NEXT: %c-1_i8 = arith.constant -1 : i8
+// CHECK-NEXT: return %c-1_i8 : i8
+func.func @constants_break_a_promise() -> i8 {
+  %c0 = arith.constant 0 : i8
+  %c1 = arith.constant 1 : i8
+  %0 = arith.subi %c0, %c1 overflow<nuw> : i8
+  return %0 : i8
+}

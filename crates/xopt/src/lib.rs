@@ -34,6 +34,8 @@ pub use xopt_linalg as linalg;
 pub use xopt_ods as ods;
 #[cfg(feature = "poly")]
 use xopt_poly as _;
+#[cfg(feature = "prove")]
+use xopt_prove as _;
 #[cfg(feature = "scev")]
 pub use xopt_scev as scev;
 #[cfg(feature = "tensor")]

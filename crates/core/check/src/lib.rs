@@ -2,6 +2,7 @@
 
 mod compare;
 mod inputs;
+mod proof;
 mod symbols;
 mod trial;
 mod versions;
@@ -10,6 +11,8 @@ use std::fmt;
 use std::sync::Arc;
 
 use indexmap::IndexMap;
+use proof::Tally;
+pub use proof::{Claim, Proof, ProveOptions, Prover, Witness};
 use rustc_hash::FxBuildHasher;
 use versions::{Verdict, Versions, is_defined_function};
 use xopt_interp::{Global, Limits};
@@ -28,6 +31,8 @@ pub struct CheckOptions {
     /// What a run may use. No more inputs are tried once the runs of a function have, together,
     /// used up the steps.
     pub limits: Limits,
+    /// If given, each function in which the tests find no difference goes to the [`Prover`].
+    pub prove: Option<ProveOptions>,
 }
 
 impl Default for CheckOptions {
@@ -35,7 +40,7 @@ impl Default for CheckOptions {
         let mut limits = Limits::default();
         limits.steps = 1_000_000;
         limits.memory = 64 << 20;
-        CheckOptions { inputs: 128, seed: 0, limits }
+        CheckOptions { inputs: 128, seed: 0, limits, prove: None }
     }
 }
 
@@ -50,7 +55,7 @@ pub struct Difference {
 }
 
 /// Tests that changes keep what functions compute. It displays as a count of the functions that it
-/// has checked and skipped. Finding no difference is evidence, not proof.
+/// has checked and skipped. Without [`CheckOptions::prove`], finding no difference is only evidence.
 #[derive(Debug)]
 pub struct Checker {
     options: CheckOptions,
@@ -59,6 +64,7 @@ pub struct Checker {
     unchecked: usize,
     /// For each reason, how many functions were skipped, and the name of the first.
     skipped: IndexMap<&'static str, (usize, String), FxBuildHasher>,
+    proofs: Tally,
 }
 
 /// What made the second version of a program.
@@ -68,10 +74,27 @@ enum Author<'a> {
     Unknown,
 }
 
+impl Author<'_> {
+    /// What a note on a proof is about.
+    fn subject(self, name: &str) -> String {
+        match self {
+            Author::Pass(stage) => format!("{name} after '{}'", stage.pass.name),
+            Author::Unknown => name.into(),
+        }
+    }
+}
+
 impl Checker {
     /// A checker that has checked nothing yet.
     pub fn new(options: CheckOptions) -> Checker {
-        Checker { options, checked: 0, unchanged: 0, unchecked: 0, skipped: IndexMap::default() }
+        Checker {
+            options,
+            checked: 0,
+            unchanged: 0,
+            unchecked: 0,
+            skipped: IndexMap::default(),
+            proofs: Tally::default(),
+        }
     }
 
     /// How many times a changed function was compared on at least one input.
@@ -80,8 +103,14 @@ impl Checker {
     }
 
     /// How many times a changed function was skipped, on every input and in every caller.
+    /// If it proves, how many times one was neither proved for all inputs nor refuted.
     pub fn unchecked(&self) -> usize {
-        self.unchecked
+        if self.options.prove.is_some() { self.proofs.unsettled() } else { self.unchecked }
+    }
+
+    /// The questions that proofs have left open since the last call, as an SMT-LIB script.
+    pub fn take_smtlib(&mut self) -> String {
+        std::mem::take(&mut self.proofs.smtlib)
     }
 
     /// Compares the functions of two programs, which must verify.
@@ -125,11 +154,18 @@ impl Checker {
     }
 
     fn reproducer(&self, before: &Ir, stage: &Stage) -> String {
-        let CheckOptions { inputs, seed, limits } = self.options;
+        let CheckOptions { inputs, seed, limits, prove } = self.options;
+        let prove = prove.map_or(String::new(), |it| {
+            format!(
+                " --prove{} --prove-budget={}",
+                if it.poison { "=poison" } else { "" },
+                it.budget
+            )
+        });
         let Limits { steps, memory, stack, call_depth, .. } = limits;
         format!(
             "// RUN: xopt %s --pass-pipeline='{}' --allow-unregistered-dialect --no-implicit-module \
-             --check-passes --check-inputs={inputs} --check-seed={seed} --max-steps={steps} \
+             --check-passes{prove} --check-inputs={inputs} --check-seed={seed} --max-steps={steps} \
              --max-memory={memory} --max-stack={stack} --max-call-depth={call_depth}\n{before}",
             stage.pipeline
         )
@@ -173,6 +209,10 @@ impl Checker {
                 };
                 match verdict {
                     Verdict::Agrees => self.checked += usize::from(is_function),
+                    Verdict::Proof(proof) => {
+                        self.checked += 1;
+                        self.proofs.count(&author.subject(&symbol.name), proof);
+                    }
                     Verdict::Removed => self.skip("it was removed", &symbol.name),
                     Verdict::Skipped(why) | Verdict::Excused(why) => skipped.push((symbol, why)),
                     Verdict::Differs(_) if sees_callers && symbol.is_referred_to && !is_public => {
@@ -182,6 +222,7 @@ impl Checker {
                     }
                     Verdict::Differs(notes) => {
                         self.checked += 1;
+                        self.proofs.refuted += 1;
                         let text = match author {
                             Author::Pass(stage) => format!(
                                 "the pass '{}' changes what {} does",
@@ -200,10 +241,13 @@ impl Checker {
             }
             for (symbol, why) in skipped {
                 self.skip(why, &symbol.name);
+                self.proofs.count(&author.subject(&symbol.name), Proof::unknown(why));
                 self.unchecked += usize::from(!versions.covered.borrow().contains(&symbol.before));
             }
             if symbols::loose_ops(before) != symbols::loose_ops(after) {
-                self.skip("ops outside any function changed, and nothing runs them", "the module");
+                let why = "ops outside any function changed, and nothing runs them";
+                self.skip(why, "the module");
+                self.proofs.count(&author.subject("the module"), Proof::unknown(why));
                 self.unchecked += 1;
             }
             None
@@ -248,6 +292,9 @@ impl Checker {
 
 impl fmt::Display for Checker {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if self.options.prove.is_some() {
+            return self.proofs.fmt(f);
+        }
         let skipped: usize = self.skipped.values().map(|it| it.0).sum();
         writeln!(
             f,

@@ -10,6 +10,7 @@ use xopt_interp::{
 use xopt_ir::prelude::*;
 
 use crate::inputs::Inputs;
+use crate::proof::Witness;
 
 /// Something that a program does to the world.
 pub(crate) enum Event {
@@ -31,6 +32,7 @@ fn held_as(data: &[Datum], types: &[Type], memory: &mut Memory) -> Result<Data, 
 struct World<'a> {
     known: &'a Known,
     inputs: Inputs<'a>,
+    witness: Option<&'a dyn Witness>,
     seed: u64,
     events: Vec<Event>,
 }
@@ -45,6 +47,10 @@ impl World<'_> {
         }
         self.inputs.room = room as u64;
         self.events.push(Event::Foreign(call.name.into(), seen));
+        if let Some(witness) = self.witness {
+            let calls = self.events.iter().filter(|it| !it.is_output()).count();
+            return witness.answer(calls - 1, &call, memory);
+        }
         self.inputs.reseed(self.seed.wrapping_add(self.events.len() as u64));
         let declared = self.known[call.name].and_then(Type::signature);
         let is_alike = |it: &(&[Type], &[Type])| {
@@ -98,6 +104,8 @@ pub(crate) struct Trial<'a> {
     pub(crate) room: u64,
     /// Whether a second call may see what the first has left. Every other run then makes two.
     pub(crate) has_state: bool,
+    /// The input, if it is not to be made up.
+    pub(crate) witness: Option<&'a dyn Witness>,
 }
 
 /// How a run went.
@@ -124,6 +132,9 @@ impl Outcome {
 impl<'a> Trial<'a> {
     fn arguments(&self, types: &[Type], memory: &mut Memory) -> (Inputs<'a>, Result<Data, Stop>) {
         let mut inputs = Inputs::new(self.seed, self.number, self.constants, self.room);
+        if let Some(witness) = self.witness {
+            return (inputs, witness.arguments(memory));
+        }
         let value = |(&ty, &may_alias)| inputs.value(ty, may_alias, memory);
         let args = types.iter().zip(self.may_alias).map(value).collect();
         (inputs, args)
@@ -138,8 +149,13 @@ impl<'a> Trial<'a> {
     ) -> Outcome {
         let mut memory = Memory::new(limits);
         let (mut inputs, args) = self.arguments(self.types, &mut memory);
-        let mut world =
-            World { known: self.foreign, seed: inputs.next_seed(), inputs, events: Vec::new() };
+        let mut world = World {
+            known: self.foreign,
+            witness: self.witness,
+            seed: inputs.next_seed(),
+            inputs,
+            events: Vec::new(),
+        };
         let mut machine = Machine::new(program, &mut world, memory, choices);
         let mut call = |args: &[Datum]| {
             let held = held_as(args, signature(program.ir(), function).0, machine.memory_mut())?;

@@ -1,6 +1,6 @@
 //! Holds each function of one version of a program to that of an earlier one.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::hash::BuildHasher;
 
 use indexmap::IndexSet;
@@ -13,6 +13,7 @@ use xopt_ir::{Function, Indices, Visibility, points};
 
 use crate::CheckOptions;
 use crate::compare::{GlobalPair, Mismatch, Side, refines, values, viewed_as};
+use crate::proof::{Claim, Proof, ProveOptions, Prover, Witness};
 use crate::symbols::{Symbol, contract};
 use crate::trial::{Known, Outcome, Trial};
 
@@ -30,6 +31,8 @@ const UNSUPPORTED: &str = "it has ops that cannot be interpreted";
 /// What came of checking a function, on one input or on all.
 pub(crate) enum Verdict {
     Agrees,
+    /// The prover had the last word, and found no difference.
+    Proof(Proof),
     /// It was private, so it is up to its callers.
     Removed,
     Skipped(&'static str),
@@ -41,7 +44,9 @@ pub(crate) enum Verdict {
 
 pub(crate) struct Versions<'a> {
     programs: [Program<'a>; 2],
+    symbols: &'a [Symbol],
     globals: Vec<GlobalPair<'a>>,
+    globals_start_alike: OnceCell<bool>,
     /// Whether the program has a global that may be written.
     has_state: bool,
     /// The declared functions, and perhaps the unregistered ops, of the first version.
@@ -130,6 +135,8 @@ impl<'a> Versions<'a> {
         };
         Versions {
             programs: [before, after].map(Program::new),
+            symbols,
+            globals_start_alike: OnceCell::new(),
             has_state: globals.clone().next().is_some(),
             globals: globals.filter_map(|it| Some((&*it.name, [it.before, it.after?]))).collect(),
             foreign: before.walk(before.root()).filter_map(foreign_name).collect(),
@@ -161,7 +168,11 @@ impl<'a> Versions<'a> {
 
     /// Holds a public global, which others may read before any function runs, to what it was.
     pub(crate) fn check_global(&self, symbol: &Symbol) -> Verdict {
-        let Some(new) = symbol.after else { return differs("it is public, and was removed") };
+        let Some(new) = symbol.after else {
+            let why = "it is public, and was removed";
+            // A refutation is an input on which a function differs, and this has none.
+            return if self.options.prove.is_some() { Verdict::Skipped(why) } else { differs(why) };
+        };
         let contents = |version: usize, op: Op| {
             let mut memory = Memory::new(self.options.limits);
             let memref = memory.global(self.programs[version].ir(), op).ok()?;
@@ -177,6 +188,14 @@ impl<'a> Versions<'a> {
             Ok(()) => Verdict::Agrees,
             Err(mismatch) => differs(format!("the difference is in {}", mismatch.what)),
         }
+    }
+
+    /// A proof takes both versions of a global to hold the same at each call, and so at the first.
+    fn globals_start_alike(&self) -> bool {
+        let is_shared =
+            |it: &&Symbol| it.is_changed && self.globals.iter().any(|pair| pair.1[0] == it.before);
+        let agrees = |symbol| matches!(self.check_global(symbol), Verdict::Agrees);
+        *self.globals_start_alike.get_or_init(|| self.symbols.iter().filter(is_shared).all(agrees))
     }
 
     pub(crate) fn check(&self, symbol: &Symbol) -> Verdict {
@@ -202,6 +221,57 @@ impl<'a> Versions<'a> {
                 Verdict::Skipped("its type changed")
             };
         }
+        let tested = self.test(symbol, [old, new]);
+        match self.options.prove {
+            Some(options) if !matches!(tested, Verdict::Differs(_)) => {
+                self.prove([old, new], options)
+            }
+            _ => tested,
+        }
+    }
+
+    fn prove(&self, functions: [Op; 2], options: ProveOptions) -> Verdict {
+        let Some(Prover(prove)) = Prover::linked() else {
+            return Verdict::Skipped("no prover is linked in");
+        };
+        if !self.globals_start_alike() {
+            return Verdict::Skipped("a global may start with another value");
+        }
+        let report = RefCell::new(None);
+        let differs_on = |witness: &dyn Witness| {
+            let mut limits = self.options.limits;
+            limits.steps = limits.steps.max(options.budget);
+            let trial = Trial {
+                seed: 0,
+                number: 0,
+                constants: &[],
+                foreign: &self.foreign,
+                types: &[],
+                may_alias: &[],
+                room: limits.steps,
+                has_state: false,
+                witness: Some(witness),
+            };
+            let mut first = trial.run(&self.programs[0], functions[0], limits, Choices::default());
+            let Verdict::Differs(notes) = self.judge(&trial, functions, limits, &mut first) else {
+                return false;
+            };
+            report.replace(Some(notes));
+            true
+        };
+        let proof = prove(&Claim {
+            programs: &self.programs,
+            functions,
+            globals: self.globals.iter().map(|it| it.1).collect(),
+            is_foreign: &|name| self.foreign.contains_key(name),
+            differs_on: &differs_on,
+            options,
+        });
+        report.take().map_or(Verdict::Proof(proof), Verdict::Differs)
+    }
+
+    fn test(&self, symbol: &Symbol, [old, new]: [Op; 2]) -> Verdict {
+        let before = self.programs[0].ir();
         let results = before.walk(old).flat_map(|op| before.results(op));
         let constants: Vec<Scalar> =
             results.filter_map(|it| before.constant(it)?.as_splat()).collect();
@@ -217,10 +287,11 @@ impl<'a> Versions<'a> {
             number: 0,
             constants: &constants,
             foreign: &self.foreign,
-            types: was[0],
+            types: signature(before, old).0,
             may_alias: &may_alias,
             room: budget / 2,
             has_state: self.has_state,
+            witness: None,
         };
         let (mut skipped, mut doubt) = (None, None);
         let (mut agreed, mut excused) = (0, 0);

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use xopt_check::CheckOptions;
+use xopt_check::{CheckOptions, ProveOptions};
 use xopt_interp::{Engine, Environment, Limits, Runner};
 use xopt_ir::{Emitter, Ir, ParseOptions, PrintOptions, Reader, Result, Source, Type};
 use xopt_pass::{Pass, Pipeline};
@@ -97,6 +97,9 @@ pub(crate) struct Args {
     pub(crate) reproducer: Option<PathBuf>,
     pub(crate) check_inputs: Option<u64>,
     pub(crate) check_seed: Option<u64>,
+    pub(crate) prove: Option<ProveOptions>,
+    pub(crate) prove_budget: Option<u64>,
+    pub(crate) emits_smtlib: bool,
 }
 
 impl Selection {
@@ -124,6 +127,11 @@ impl Args {
         options.inputs = self.check_inputs.map_or(options.inputs, |count| count as usize);
         options.seed = self.check_seed.unwrap_or(options.seed);
         options.limits = self.limits(options.limits);
+        options.prove = self.prove;
+        if let Some(prove) = &mut options.prove {
+            prove.budget = self.prove_budget.unwrap_or(prove.budget);
+            prove.smtlib = self.emits_smtlib;
+        }
         options
     }
 

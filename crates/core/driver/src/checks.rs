@@ -88,6 +88,10 @@ impl<'a, 'err> Checks<'a, 'err> {
         }
     }
 
+    pub(crate) fn take_smtlib(&mut self) -> String {
+        self.checker.take_smtlib()
+    }
+
     /// Only the first difference gets a reproducer, so that one run leaves one file.
     fn report(&mut self, Difference { mut report, reproducer, .. }: Difference) {
         if self.differences == 0

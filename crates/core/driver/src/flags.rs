@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use xopt_check::{ProveOptions, Prover};
 use xopt_interp::Engine;
 use xopt_ir::{Cpu, Emitter, Reader, Result, Type, did_you_mean};
 use xopt_pass::{OptionValue, Pass};
@@ -61,7 +62,7 @@ const FLAGS: &[(&str, &[Flag])] = &[
         flag("l2-bytes", Value("N", |a, n| a.tune("l2-bytes", n)), "The size of the second-level cache"),
     ]),
     ("Output", &[
-        flag("emit", Value("LANGUAGE", |a, name| language(name, Emitter::all(), Emitter::name).map(|it| a.emitter = it)), "Write mlir, bytecode, llvm, object, asm, c-header, halide, or dot for Graphviz"),
+        flag("emit", Value("LANGUAGE", Args::set_emitter), "Write mlir, bytecode, llvm, object, asm, c-header, halide, or dot for Graphviz"),
         flag("emit-bytecode", Switch(|a, on| a.wants_bytecode = on), "Write bytecode"),
         flag("emit-bytecode-version", Value("N", |a, text| u64::from_text(text).map(|it| a.print.bytecode_version = Some(it))), "The version of that"),
         flag("output-split-marker", Value("TEXT", Args::set_output_marker), "What goes between the parts"),
@@ -88,6 +89,8 @@ const FLAGS: &[(&str, &[Flag])] = &[
         flag("check-against", Value("FILE", |a, path| set(&mut a.check_against, path)), "Test that FILE does what the input does"),
         flag("check-inputs", Value("N", |a, n| set_count(&mut a.check_inputs, n)), "Try N inputs on each function (default 128)"),
         flag("check-seed", Value("N", |a, n| set_count(&mut a.check_seed, n)), "Try other inputs"),
+        flag("prove", MaybeValue(Args::set_prove), "Prove what the tests agree on (=poison: for arguments that are poison too)"),
+        flag("prove-budget", Value("N", |a, n| set_count(&mut a.prove_budget, n)), "The work for each proof (default 10^7); --emit=smtlib writes what is left"),
     ]),
     ("Debugging (to standard error; RUST_LOG=debug shows each rewrite)", &[
         flag("dump-pass-pipeline", Switch(|a, on| a.dump_pipeline = on), "Print the pipeline"),
@@ -314,6 +317,15 @@ impl Args {
                 !checks && self.check_inputs.or(self.check_seed).is_some(),
                 "--check-inputs and --check-seed need --check-passes or --check-against",
             ),
+            (!checks && self.prove.is_some(), "--prove needs --check-passes or --check-against"),
+            (
+                self.prove.is_none() && (self.prove_budget.is_some() || self.emits_smtlib),
+                "--prove-budget and --emit=smtlib need --prove",
+            ),
+            (
+                self.prove.is_some() && Prover::linked().is_none(),
+                "--prove needs xopt's feature `prove`",
+            ),
             (!is_new && self.xopt_source.is_some(), "--xopt-source needs --new-dialect"),
             (!is_new && !self.tablegen.origins.is_empty(), "--from-tablegen needs --new-dialect"),
             (
@@ -321,17 +333,33 @@ impl Args {
                     && self.emitter.is_none_or(|it| it.name() != "bytecode"),
                 "--emit-bytecode-version needs --emit-bytecode",
             ),
-            (runs && emits, "--run can't be used with --emit"),
+            (runs && (emits || self.emits_smtlib), "--run can't be used with --emit"),
             (
                 is_native && self.counts_steps() && !self.check_passes,
                 "--max-steps and --max-call-depth need --engine=interp",
             ),
             (
-                self.check_against.is_some() && (runs || emits || self.output.is_some()),
+                self.check_against.is_some()
+                    && (runs || emits || self.output.is_some() && !self.emits_smtlib),
                 "--check-against has no output, so it can't be used with --run, --emit or -o",
             ),
         ];
         conflicts.into_iter().find(|it| it.0).map(|it| it.1)
+    }
+
+    fn set_emitter(&mut self, name: &str) -> Result<(), String> {
+        self.emits_smtlib = name == "smtlib";
+        self.emitter =
+            if self.emits_smtlib { None } else { language(name, Emitter::all(), Emitter::name)? };
+        Ok(())
+    }
+
+    fn set_prove(&mut self, inputs: Option<&str>) -> Result<(), String> {
+        if inputs.is_some_and(|it| it != "poison") {
+            return Err("expected nothing, or 'poison'".into());
+        }
+        self.prove.insert(ProveOptions::default()).poison = inputs.is_some();
+        Ok(())
     }
 
     fn add_run_arg(&mut self, text: &str) -> Result<(), String> {

@@ -44,7 +44,8 @@ pub(crate) fn optimize(
     let mut work = || {
         for (index, part) in parts.iter().enumerate() {
             let marker = args.output_marker.as_deref().unwrap_or(SPLIT_MARKER);
-            if index > 0 && !marker.is_empty() && args.check_against.is_none() {
+            if index > 0 && !marker.is_empty() && args.check_against.is_none() && !args.emits_smtlib
+            {
                 writeln!(output.writer, "{marker}")?;
             }
             let (ir, ok) = transform(args, part, &reporter, &mut checks);
@@ -53,6 +54,9 @@ pub(crate) fn optimize(
             let Some(ir) = ir else { continue };
             if args.check_against.is_some() {
                 succeeded &= reporter.timed("Check", || checks.compare(&ir, index));
+            }
+            if args.check_against.is_some() || args.emits_smtlib {
+                output.writer.write_all(checks.take_smtlib().as_bytes())?;
             } else if let Some(function) = &args.run {
                 let out = &mut output.writer;
                 let outcome =

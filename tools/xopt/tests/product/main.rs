@@ -7,4 +7,6 @@ mod command;
 mod engines;
 mod linking;
 mod manual;
+#[cfg(feature = "prove")]
+mod proofs;
 mod text;

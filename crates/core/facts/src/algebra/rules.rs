@@ -255,6 +255,7 @@ impl Facts {
 #[cfg(test)]
 mod tests {
     use xopt_ir::{Sign, TypeKind};
+    use xopt_smt::{Answer, Solver, Term as Bits, Terms};
 
     use super::*;
     use crate::Number;
@@ -271,6 +272,79 @@ mod tests {
             [condition, yes, no] => [no, yes][condition.to_int() as usize],
             [a, b] => kind.evaluate(ty, a, b).expect("it is binary").fit(ty),
             _ => unreachable!(),
+        }
+    }
+
+    /// The same on terms. Division is Euclidean, and gives zero for a divisor of zero.
+    fn term(t: &Terms, pattern: &Pattern, variables: &[Bits], sign: Sign) -> Bits {
+        let zero = t.like(variables[0], 0);
+        let (kind, parts) = match pattern {
+            Pattern::Variable(index) => return variables[*index],
+            Pattern::Constant(value) => return t.like(zero, *value as i64),
+            Pattern::Operator(kind, parts) => (kind, parts),
+        };
+        let args = Vec::from_iter(parts.iter().map(|it| term(t, it, variables, sign)));
+        let [a, b] = [args[0], args[args.len() - 1]];
+        let number = |condition| t.resize(condition, t.width(zero), Sign::Unsigned);
+        let quotient = || {
+            let flips = t.ite(t.less(a, zero, sign), t.not(zero), zero);
+            let is_negative = t.less(b, zero, sign);
+            t.negate_if(
+                is_negative,
+                t.xor(t.div(t.xor(a, flips), t.negate_if(is_negative, b)), flips),
+            )
+        };
+        match kind {
+            Not => number(t.is_zero(a)),
+            Select => t.ite(t.is_zero(a), b, args[1]),
+            Eq => number(t.eq(a, b)),
+            Ne => number(t.ne(a, b)),
+            Lt => number(t.less(a, b, sign)),
+            Le => number(t.not(t.less(b, a, sign))),
+            Min | And => t.min(a, b, sign),
+            Max | Or => t.max(a, b, sign),
+            Add => t.add(a, b),
+            Sub => t.sub(a, b),
+            Mul => t.mul(a, b),
+            Div => t.ite(t.is_zero(b), zero, quotient()),
+            Mod => t.ite(t.is_zero(b), zero, t.sub(a, t.mul(quotient(), b))),
+            _ => unreachable!("no rule has {kind:?}"),
+        }
+    }
+
+    #[test]
+    fn rules_are_proved() {
+        let mut rng = fastrand::Rng::with_seed(1);
+        let rules = Vec::from_iter(RULES.iter().flatten());
+        // Rules with wide products or quotients of unknowns are too hard.
+        let widths = [(4, 0), (8, 1), (32, 4)].into_iter();
+        for ((width, too_hard), sign) in
+            widths.flat_map(|it| [(it, Sign::Signed), (it, Sign::Unsigned)])
+        {
+            let t = Terms::default();
+            let ty = Type::new(TypeKind::Int { width, sign: Some(sign) });
+            let variables = [width, width, width, 1, 1, 1]
+                .map(|it| t.resize(t.variable(it), width, Sign::Unsigned));
+            let mut open = Vec::new();
+            for (index, rule) in rules.iter().enumerate() {
+                let [from, to] = [&rule.from, &rule.to].map(|it| term(&t, it, &variables, sign));
+                match Solver::default().check(&t, t.ne(from, to), &[], 100_000) {
+                    Answer::Unsat => {}
+                    Answer::Unknown => open.push(index),
+                    Answer::Sat(model) => panic!("rule {index} is wrong in {ty}: {model:?}"),
+                }
+                // The terms mean what `evaluate` does.
+                for _ in 0..20 {
+                    let values = [9, 9, 9, 0, 0, 0].map(|reach| rng.i128(-reach..=reach + 1));
+                    let known =
+                        term(&t, &rule.from, &values.map(|it| t.int(width, it as i64)), sign);
+                    assert_eq!(
+                        known,
+                        t.int(width, evaluate(&rule.from, &values, ty).to_int() as i64)
+                    );
+                }
+            }
+            assert!(open.len() <= too_hard, "the rules {open:?} are not proved in {ty}");
         }
     }
 
