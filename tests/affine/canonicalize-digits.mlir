@@ -58,9 +58,8 @@ func.func @digits_may_overlap(%i: index, %j: index) -> index {
 // CHECK-LABEL: func.func @split_then_joined(
 // CHECK-NEXT: %0 = affine.apply affine_map<()[s0] -> (s0 * 4)>()[%arg2]
 // CHECK-NEXT: %1:2 = affine.delinearize_index %arg0 into (%0) : index, index
-// CHECK-NEXT: %2 = affine.apply affine_map<()[s0] -> (s0 * 4)>()[%arg2]
-// CHECK-NEXT: %3 = affine.linearize_index [%arg1, %1#1] by (%2) : index
-// CHECK-NEXT: return %3 : index
+// CHECK-NEXT: %2 = affine.linearize_index [%arg1, %1#1] by (%0) : index
+// CHECK-NEXT: return %2 : index
 func.func @split_then_joined(%i: index, %j: index, %n: index) -> index {
   %0:3 = affine.delinearize_index %i into (%n, 4) : index, index, index
   %1 = affine.linearize_index [%j, %0#1, %0#2] by (%n, 4) : index

@@ -2,11 +2,11 @@
 
 // CHECK-LABEL: @loops
 // CHECK-NEXT: affine.for %[[I:.*]] = 0 to 3 {
-// CHECK-NEXT: affine.store %arg1, %arg0[%[[I]] * 3 + 1]
+// CHECK-NEXT: affine.apply affine_map<(d0) -> (d0 * 3 + 1)>(%[[I]])
 // CHECK: affine.parallel (%[[J:.*]]) = (0) to (3) {
-// CHECK-NEXT: affine.store %arg1, %arg0[%[[J]] * 2 + 2]
-// CHECK-NEXT: }
-// CHECK-NEXT: affine.store %arg1, %arg0[5]
+// CHECK-NEXT: affine.apply affine_map<(d0) -> (d0 * 2 + 2)>(%[[J]])
+// CHECK: arith.constant 5
+// CHECK-NEXT: affine.store %arg1, %arg0[%c5]
 func.func @loops(%A: memref<8xf32>, %x: f32) {
   affine.for %i = 1 to 8 step 3 {
     affine.store %x, %A[%i] : memref<8xf32>

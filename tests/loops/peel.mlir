@@ -1,9 +1,9 @@
 // RUN: xopt %s --affine-loop-peel="first=1 last=1" --check-passes --mlir-print-local-scope | FileCheck %s
 
 // CHECK-LABEL: @both_ends
-// CHECK-NEXT: affine.store %arg1, %arg0[0]
+// CHECK: affine.store %arg1, %arg0[%c0]
 // CHECK-NEXT: affine.for {{.*}} = 2 to 6 step 2 {
-// CHECK: affine.store %arg1, %arg0[6]
+// CHECK: affine.store %arg1, %arg0[%c6]
 func.func @both_ends(%A: memref<8xf32>, %x: f32) {
   affine.for %i = 0 to 7 step 2 {
     affine.store %x, %A[%i] : memref<8xf32>

@@ -6,7 +6,8 @@
 // CHECK-NEXT: affine.store %arg1, %arg0[%[[I]]]
 // CHECK-NEXT: affine.store %arg1, %arg0[%[[I]] + 1]
 // CHECK-NEXT: }
-// CHECK-NEXT: affine.store %arg1, %arg0[4]
+// CHECK-NEXT: arith.constant 4
+// CHECK-NEXT: affine.store %arg1, %arg0[%c4]
 // FULL-LABEL: @odd_count
 // FULL-COUNT-5: affine.store
 // FULL-NEXT: return

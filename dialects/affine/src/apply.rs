@@ -150,9 +150,9 @@ fn symbol_became_dim(op: Apply, f: &Folder) -> Option<Fold> {
 #[pattern(canonicalize, ops(Min, Max))]
 fn simplify_extreme(op: Op, ir: &mut Ir) -> Option<Rewritten> {
     let old = value_map(ir, op);
-    let new =
-        simplified_min_max(&old, ir, op, if ir.is::<Min>(op) { MinMax::Min } else { MinMax::Max });
-    let new = new.or_else(|| merged(ir, op, &old)).or_else(|| sorted(&old))?;
+    let which = if ir.is::<Min>(op) { MinMax::Min } else { MinMax::Max };
+    let new = merged(ir, op, &old).or_else(|| simplified_min_max(&old, ir, op, which));
+    let new = new.or_else(|| sorted(&old))?;
     Some(set_value_map(ir, op, &new))
 }
 
@@ -166,6 +166,11 @@ fn merged(ir: &Ir, op: Op, outer: &ValueMap) -> Option<ValueMap> {
     };
     let (position, inner) = outer.map.results().iter().enumerate().find_map(inner)?;
     let mut inputs = Inputs::new(ir, op);
+    // As in MLIR, the symbols of both come before any dimension that has become one.
+    for part in [outer, &inner] {
+        let symbols = &part.operands[part.map.dims()..];
+        inputs.import(&ValueMap::new(AffineMap::new(0, symbols.len(), &[]), symbols));
+    }
     let mut results = inputs.import(outer);
     results.remove(position);
     results.extend(inputs.import(&inner));

@@ -122,7 +122,7 @@ pub struct TruncF {
     verify = |op, ir| verify_cast(op, ir, widens),
     eval = |op: ScalingExtF, ir: &Ir, x: &Float, scale: &Float| {
         let wide = convert(*x, ir.ty(op.result(ir)), None, ir.arith_flags(op))?;
-        let result = wide.times(power_of_two(*scale, wide.format())?);
+        let result = wide.times(power_of_two(*scale, wide.format(), ir.arith_flags(op))?);
         [*scale, result].iter().all(|&it| ir.arith_flags(op).admits(it)).then_some(result)
     },
     fold_if = |_: Op, _, _| false
@@ -143,8 +143,10 @@ pub struct ScalingExtF {
     format = "$in `,` $scale ($roundingmode^)? (`fastmath` `` $fastmath^)? attr-dict `:` type($in) `,` type($scale) `to` type($out)",
     verify = |op, ir| verify_cast(op, ir, narrows),
     eval = |op: ScalingTruncF, ir: &Ir, x: &Float, scale: &Float| {
-        let scaled = x.divided_by(power_of_two(*scale, x.format())?);
-        convert(scaled, ir.ty(op.result(ir)), op.rounding(ir), ir.arith_flags(op))
+        let flags = ir.arith_flags(op);
+        let scaled = x.divided_by(power_of_two(*scale, x.format(), flags)?);
+        let result = convert(scaled, ir.ty(op.result(ir)), op.rounding(ir), flags)?;
+        flags.admits(*x).then_some(result)
     },
     fold_if = |_: Op, _, _| false
 )]
@@ -196,7 +198,8 @@ fn convert(x: Float, to: Type, mode: Option<RoundingMode>, flags: ArithFlags) ->
     conversion.evaluate(&[x.into()], to.lane()).ok()?.pop()?.into_float()
 }
 
-fn power_of_two(scale: Float, format: FloatFormat) -> Option<Float> {
-    let exponent = convert(scale, Type::float(FloatFormat::F8E8M0FNU), None, ArithFlags::empty())?;
-    Some(exponent.convert(format, Rounding::NearestEven))
+/// The flags of a scaling cast hold for each of its steps.
+fn power_of_two(scale: Float, format: FloatFormat, flags: ArithFlags) -> Option<Float> {
+    let exponent = convert(scale, Type::float(FloatFormat::F8E8M0FNU), None, flags)?;
+    convert(exponent, Type::float(format), None, flags)
 }

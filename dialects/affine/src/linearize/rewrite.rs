@@ -190,11 +190,14 @@ fn linearize_of_delinearize(op: LinearizeIndex, ir: &mut Ir) -> Option<Rewritten
         };
         let inner = merged(source.into(), &radices[split.clone()], first == 0)?;
         let outer = merged(op.into(), &basis[joined.clone()], start == 0)?;
+        let inner = if first == 0 && outer.is_none() { None } else { inner };
         Some((source, split, joined, inner, outer))
     })?;
+    let is_shared = inner == outer;
+    let inner = ir.at(Point::before(source), |ir| build_product(ir, inner));
     let (results, merged) = ir.at(Point::before(source), |ir| {
         let mut radices = source.basis(ir);
-        let parts: Basis = radices.splice(split.clone(), [build_product(ir, inner)]).collect();
+        let parts: Basis = radices.splice(split.clone(), [inner]).collect();
         let mut results = delinearize(ir, source.linear_index(ir), &radices);
         let merged = results.remove(split.start);
         // When nothing was split off, the old op gives the parts.
@@ -202,7 +205,7 @@ fn linearize_of_delinearize(op: LinearizeIndex, ir: &mut Ir) -> Option<Rewritten
         (parts.map(|parts| (results, parts)), merged)
     });
     digits.splice(joined.clone(), [merged]);
-    basis.splice(joined, [build_product(ir, outer)]);
+    basis.splice(joined, [if is_shared { inner } else { build_product(ir, outer) }]);
     let new = linearize(ir, &digits, &basis, op.disjoint(ir));
     ir.replace_op(op, new);
     if let Some((mut results, parts)) = results {

@@ -24,7 +24,40 @@ pub fn simplify(expr: AffineExpr) -> AffineExpr {
     if is_simplified_sum(expr) {
         return expr;
     }
-    flatten(expr).and_then(|sum| to_expr(&sum)).unwrap_or(expr)
+    let Some(sum) = flatten(expr) else { return expr };
+    let mut terms = sum.terms().to_vec();
+    if terms.iter().any(|it| is_product_of_inputs(it.0.0)) {
+        terms.sort_by_key(|it| semi_affine_rank(it.0.0));
+    }
+    join(&terms, sum.constant).unwrap_or(expr)
+}
+
+fn position(input: AffineExpr) -> Option<u32> {
+    match input.kind() {
+        AffineKind::Dim(position) | AffineKind::Symbol(position) => Some(position),
+        _ => None,
+    }
+}
+
+/// Whether a term multiplies or divides one input by another.
+fn is_product_of_inputs(term: AffineExpr) -> bool {
+    matches!(term.kind(), AffineKind::Binary(_, lhs, rhs) if position(lhs).and(position(rhs)).is_some())
+}
+
+/// Where MLIR puts a term in a sum that has such products: by the number of its first input, be that a
+/// dimension or a symbol, and then by what comes with that.
+fn semi_affine_rank(term: AffineExpr) -> (u32, i64) {
+    const AFTER_PRODUCTS: i64 = 1 << 32;
+    match term.kind() {
+        AffineKind::Dim(dim) => (dim, -1),
+        AffineKind::Symbol(symbol) => (symbol, AFTER_PRODUCTS),
+        AffineKind::Binary(_, lhs, rhs) => match (position(lhs), position(rhs)) {
+            (Some(first), Some(second)) => (first, second.into()),
+            (Some(_), None) if rhs.as_constant().is_some() => semi_affine_rank(lhs),
+            _ => (u32::MAX, 0),
+        },
+        AffineKind::Constant(_) => (u32::MAX, 0),
+    }
 }
 
 /// Where a term goes in a sum.
@@ -94,11 +127,15 @@ fn opaque(expr: AffineExpr) -> Option<Sum> {
 }
 
 fn to_expr(sum: &Sum) -> Option<AffineExpr> {
+    join(sum.terms(), sum.constant)
+}
+
+fn join(terms: &[(Atom, i64)], constant: i64) -> Option<AffineExpr> {
     let mut expr = AffineExpr::constant(0);
-    for &(Atom(term), coefficient) in sum.terms() {
+    for &(Atom(term), coefficient) in terms {
         expr = Some(expr + term * coefficient).filter(|it| it.is_within_limits())?;
     }
-    Some(expr + sum.constant).filter(|it| it.is_within_limits())
+    Some(expr + constant).filter(|it| it.is_within_limits())
 }
 
 /// A sum with each atom replaced.

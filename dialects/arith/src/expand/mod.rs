@@ -137,16 +137,19 @@ fn scaling_cast(op: Op, ir: &mut Ir) -> Option<Value> {
     if wide.lane().width()? <= 8 || !is_exponent && !converts {
         return None;
     }
+    let flags = match narrowing {
+        Some(cast) => cast.fastmath(ir),
+        None => ir.cast::<ScalingExtF>(op)?.fastmath(ir),
+    };
     if !is_exponent {
-        scale = TruncF::build(ir, scale, exponent).result(ir);
+        scale = TruncF::build(ir, scale, exponent).set_fastmath(ir, flags).result(ir);
     }
-    let factor = ExtF::build(ir, scale, wide);
+    let factor = ExtF::build(ir, scale, wide).set_fastmath(ir, flags);
     if let Some(cast) = narrowing {
-        let scaled = DivF::build(ir, x, factor);
+        let scaled = DivF::build(ir, x, factor).set_fastmath(ir, flags.unwrap_or_default());
         let narrow = TruncF::build(ir, scaled, ty).set_rounding(ir, cast.rounding(ir));
-        return Some(narrow.set_fastmath(ir, cast.fastmath(ir)).result(ir));
+        return Some(narrow.set_fastmath(ir, flags).result(ir));
     }
-    let flags = ir.cast::<ScalingExtF>(op)?.fastmath(ir);
     let widened = ExtF::build(ir, x, ty).set_fastmath(ir, flags);
     Some(MulF::build(ir, widened, factor).set_fastmath(ir, flags.unwrap_or_default()).result(ir))
 }

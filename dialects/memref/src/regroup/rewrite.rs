@@ -75,6 +75,9 @@ fn regrouping_of_regrouping(op: Op, ir: &mut Ir) -> Option<Rewritten> {
         Some(factors) => {
             expand(ir, op, source, &both.groups, both.to, factors.iter().map(|it| &it[..]))
         }
+        None if both.groups.len() == ir.ty(source).dims().len() => {
+            replace_through_cast(ir, op, ir.ty(source), |_| source)
+        }
         None => collapse(ir, op, source, &both.groups),
     }
 }

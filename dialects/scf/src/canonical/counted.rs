@@ -8,6 +8,9 @@ use super::{is_bare, kept, may_unwrap, retain_operands, retain_results};
 use crate::forall::STATIC_BOUNDS;
 use crate::{For, Forall, Parallel, end_of, yielded};
 
+/// The most carried values that are found to pass one value round.
+const MAX_CYCLE_LENGTH: usize = 8;
+
 /// A loop that runs at most once, or only hands on values from outside, needs no loop.
 #[pattern(canonicalize)]
 fn trivial_for(op: For, ir: &mut Ir) -> Option<Rewritten> {
@@ -36,10 +39,11 @@ fn needless_iter_args(op: For, ir: &mut Ir) -> Option<Rewritten> {
     let results = op.results(ir);
     let mut next = op.yielded(ir);
     let mut keep = vec![true; inits.len()];
+    let is_constant = never_change(ir, op.body(ir), &inits, &next);
     let mut first_of = FxHashMap::default();
     for (index, (&arg, &result)) in args.iter().zip(&results).enumerate() {
         next[index] = ir.operand(end, index);
-        let (new_arg, new_result) = if next[index] == arg || next[index] == inits[index] {
+        let (new_arg, new_result) = if is_constant[index] || next[index] == inits[index] {
             (inits[index], inits[index])
         } else if !ir.is_used(arg) && !ir.is_used(result) {
             (arg, result)
@@ -60,6 +64,23 @@ fn needless_iter_args(op: For, ir: &mut Ir) -> Option<Rewritten> {
         retain_results(ir, op, &keep);
         Rewritten
     })
+}
+
+/// For each carried value, whether it is only ever its initial value, which may go round among several.
+fn never_change(ir: &Ir, body: Block, inits: &[Value], next: &[Value]) -> SmallVec<[bool; 8]> {
+    let source = |index: usize| match ir.definition(next[index]) {
+        Definition::Argument(block, position) if block == body => position.checked_sub(1),
+        _ => None,
+    };
+    let mut holds: SmallVec<[bool; 8]> = smallvec![false; inits.len()];
+    for start in 0..inits.len() {
+        // Each value has one source, so the way back either leaves the loop or comes round.
+        let chain = std::iter::successors(Some(start), |&it| {
+            source(it).filter(|&it| inits[it] == inits[start])
+        });
+        holds[start] = chain.take(MAX_CYCLE_LENGTH + 1).skip(1).any(|it| it == start);
+    }
+    holds
 }
 
 /// How often each dimension runs, where that is a known constant.

@@ -26,7 +26,8 @@ fn insert(op: Insert, f: &Folder) -> Option<Fold> {
         return Some(value.into());
     }
     let is_there = repeated(f, dest).is_some_and(|scalar| repeated(f, value) == Some(scalar));
-    if is_there || f.constant(value).is_some_and(Attr::is_poison) {
+    let is_poison = f.constant(value).is_some_and(Attr::is_poison);
+    if is_there || is_poison && f.constant(dest).is_some() {
         return Some(dest.into());
     }
     let overwritten = |vector| {

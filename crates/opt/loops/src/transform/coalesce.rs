@@ -10,7 +10,7 @@ use crate::analysis::MAX_CONSTANT;
 
 const MAX_LOOPS: usize = 8;
 
-/// Makes one loop of perfectly nested affine loops whose bounds do not depend on each other.
+/// Makes one loop of perfectly nested loops whose bounds do not depend on each other.
 #[pass(name = "affine-loop-coalescing", title = "LoopCoalescing", on = dyn Function)]
 fn coalesce_loops(function: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     for band in perfect_nests(ir, function).into_iter().rev() {
@@ -23,6 +23,7 @@ fn coalesce_loops(function: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
             end = if done.is_some() { first } else { end - 1 };
         }
     }
+    cx.count("coalesced", super::coalesce_scf::coalesce_counted(ir, function));
     Ok(())
 }
 

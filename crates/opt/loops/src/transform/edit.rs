@@ -66,16 +66,18 @@ impl MapInputs {
         }
     }
 
-    /// Makes the body of a loop see `old`, an expression over `iv`, in the place of `iv`.
-    pub(super) fn reindex(&self, ir: &mut Ir, iv: Value, old: AffineExpr) {
+    /// Makes the body of a loop see `old`, an expression over `iv`, in the place of `iv`. Returns its
+    /// value, if the body has a use for it.
+    pub(super) fn reindex(&self, ir: &mut Ir, iv: Value, old: AffineExpr) -> Option<Value> {
         let body = ir.value_block(iv).expect("an induction variable is a block argument");
         let uses: Vec<Use> = ir.uses(iv).collect();
-        if !uses.is_empty() {
-            ir.focus(ir.block_owner(body));
-            let value = ir.at(Point::Start(body), |ir| self.evaluate(ir, old));
-            uses.into_iter().for_each(|it| ir.set_operand(it.op, it.index, value));
-            fold_into_users(ir, value);
+        if uses.is_empty() {
+            return None;
         }
+        ir.focus(ir.block_owner(body));
+        let value = ir.at(Point::Start(body), |ir| self.evaluate(ir, old));
+        uses.into_iter().for_each(|it| ir.set_operand(it.op, it.index, value));
+        Some(value)
     }
 
     pub(super) fn set_bounds(

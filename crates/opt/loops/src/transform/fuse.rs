@@ -5,11 +5,15 @@
 
 use std::iter::successors;
 
+use indexmap::IndexSet;
 use xopt_pass::{Base, MemoryUse, OptionValue};
 use xopt_presburger::Integer;
 
+use super::contract::contract;
 use super::edit::{fold_into_users, move_iteration, only_if};
 use super::prelude::*;
+use super::recompute::Recomputation;
+use super::temporary::FastMemory;
 use super::walk::{is_innermost, outermost_loops};
 use crate::analysis::{is_small, is_total, position, shifted};
 use crate::used_values;
@@ -60,39 +64,98 @@ fn fuse_loops(
     /// Whether the first loop must be a producer, a sibling, or either (greedy).
     #[default(FusionMode::Greedy)]
     mode: FusionMode,
-    /// Also fuse innermost loops that then need conditions, and make larger loops.
+    /// Also fuse innermost loops that then need conditions, make larger loops, and recompute at any cost.
     maximal: bool,
-    /// The share of extra computation that is allowed. None is ever added.
+    /// The share of extra computation that is allowed.
     #[default("0.3".into())]
     compute_tolerance: String,
-    /// The memory space of new buffers. None is ever made.
+    /// The memory space of buffers that fusion has made small.
     fast_mem_space: usize,
-    /// The size in KiB up to which a new buffer goes there.
+    /// The size in KiB up to which such a buffer goes there.
     local_buf_threshold: usize,
 ) -> Result {
-    _ = (fast_mem_space, local_buf_threshold);
-    let is_number = compute_tolerance.parse::<f64>().is_ok();
-    ensure!(ir, function, is_number, "needs a number as its compute-tolerance");
-    let max_ops = if maximal { MAX_OPS_IF_MAXIMAL } else { MAX_OPS };
-    let size = |ir: &Ir, it: For| ir.walk(it).take(max_ops + 1).count();
+    let Ok(tolerance) = compute_tolerance.parse::<f64>() else {
+        return Err(ir.error(function, "needs a number as its compute-tolerance"));
+    };
+    let max_bytes = local_buf_threshold.saturating_mul(1024) as u64;
+    let fast = FastMemory { space: fast_mem_space, max_bytes };
+    let mut fusion = Fusion { mode, maximal, tolerance, fast, passed: IndexSet::new() };
     let mut scopes = vec![function];
     while let Some(scope) = scopes.pop() {
-        for second in outermost_loops(ir, scope) {
-            let before = successors(ir.prev_op(second), |&op| ir.prev_op(op)).take(MAX_OPS_BACK);
-            for first in Vec::from_iter(before.filter_map(|op| ir.cast(op)).take(MAX_LOOPS_BACK)) {
-                let may_guard = maximal || !is_innermost(ir, first) && !is_innermost(ir, second);
-                let fuse = if may_guard { fuse_guarded } else { fuse };
-                if size(ir, first) + size(ir, second) <= max_ops
-                    && mode.gains(&MemoryUse::of(ir, first), &MemoryUse::of(ir, second))
-                    && attempt(ir, cx, second, "fused", |ir| fuse(ir, first, second)).is_some()
-                {
-                    break;
-                }
+        for mut second in outermost_loops(ir, scope) {
+            while let Some(fused) = fusion.with_earlier(ir, cx, second) {
+                second = fused;
             }
         }
         scopes.extend(outermost_loops(ir, scope).into_iter().rev().map(Op::from));
     }
+    for allocation in fusion.passed {
+        if ir.contains(allocation) {
+            let buffer = ir.result(allocation, 0);
+            attempt(ir, cx, allocation, "contracted", |ir| contract(ir, buffer, fast));
+        }
+    }
     Ok(())
+}
+
+/// One run of the pass.
+struct Fusion {
+    mode: FusionMode,
+    maximal: bool,
+    tolerance: f64,
+    fast: FastMemory,
+    /// The allocations through which a producer passed values to the consumer that it has joined.
+    passed: IndexSet<Op>,
+}
+
+impl Fusion {
+    /// Fuses a loop with one before it, if any will do, and returns the loop that does its work then.
+    fn with_earlier(&mut self, ir: &mut Ir, cx: &mut PassCx, second: For) -> Option<For> {
+        let max_ops = if self.maximal { MAX_OPS_IF_MAXIMAL } else { MAX_OPS };
+        let size = |ir: &Ir, it: For| ir.walk(it).take(max_ops + 1).count();
+        let before = successors(ir.prev_op(second), |&op| ir.prev_op(op)).take(MAX_OPS_BACK);
+        for first in Vec::from_iter(before.filter_map(|op| ir.cast(op)).take(MAX_LOOPS_BACK)) {
+            if size(ir, first) + size(ir, second) > max_ops {
+                continue;
+            }
+            let [produced, consumed] = [first, second].map(|it| MemoryUse::of(ir, it));
+            if !self.mode.gains(&produced, &consumed) {
+                continue;
+            }
+            let passed = produced.writes().iter().filter(|it| consumed.reads().contains(it));
+            let passed = Vec::from_iter(passed.filter_map(|base| match base {
+                Base::Allocation(buffer) => ir.defining_op(*buffer),
+                _ => None,
+            }));
+            if let Some(fused) = attempt(ir, cx, second, "fused", |ir| self.pair(ir, first, second))
+            {
+                self.passed.extend(passed);
+                return Some(fused);
+            }
+        }
+        None
+    }
+
+    /// Recomputing is best if it saves a buffer at no cost, and otherwise only if the loops do not line up.
+    fn pair(&self, ir: &mut Ir, first: For, second: For) -> Attempt<For> {
+        let plan = Recomputation::plan(ir, first, second).ok();
+        let extra_work = plan.as_ref().map_or(f64::INFINITY, |it| it.extra_work(ir, second));
+        let is_affordable = self.maximal || extra_work <= self.tolerance;
+        let (Some(plan), true) = (plan, self.mode != FusionMode::Sibling && is_affordable) else {
+            let may_guard = self.maximal || !is_innermost(ir, first) && !is_innermost(ir, second);
+            return if may_guard {
+                fuse_guarded(ir, first, second)
+            } else {
+                fuse(ir, first, second)
+            };
+        };
+        let is_free = extra_work <= 0.0 && plan.frees_buffer(ir);
+        if !is_free && let Ok(fused) = fuse(ir, first, second) {
+            return Ok(fused);
+        }
+        plan.apply(ir, second, self.fast);
+        Ok(second)
+    }
 }
 
 /// Replaces two loops of one block by one, which it returns.

@@ -51,6 +51,14 @@ fn is_harmless(ir: &Ir, op: Op) -> bool {
 
 /// Whether running an op twice in a row does no more than running it once.
 fn is_idempotent(ir: &Ir, op: Op) -> bool {
+    if ir.is::<xopt_affine::If>(op) {
+        let all = xopt_pass::MemoryUse::of(ir, op);
+        let is_simple =
+            |it: Op| ir.is::<xopt_affine::If>(it) || address(ir, it).is_some() || ir.is_pure(it);
+        if ir.walk(op).all(is_simple) && !all.writes().iter().any(|&it| all.may_read(it)) {
+            return true;
+        }
+    }
     address(ir, op).is_some()
         || ir.is_removable(op) && ir.all_effects(op, |_, it| it.kind == EffectKind::Read)
 }

@@ -1,6 +1,8 @@
 //! The transformations, each with its pass.
 
 mod coalesce;
+mod coalesce_scf;
+mod contract;
 mod distribute;
 mod edit;
 mod fuse;
@@ -11,9 +13,11 @@ mod normalize;
 mod overflow;
 mod parallelize;
 mod peel;
+mod recompute;
 mod scalars;
 mod simplify;
 mod skew;
+mod temporary;
 mod tile;
 mod unroll;
 mod walk;

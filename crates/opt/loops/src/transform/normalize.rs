@@ -3,6 +3,7 @@
 use xopt_affine::Parallel;
 use xopt_ir::{Loop, LoopBounds, Mixed};
 
+use super::edit::fold_into_users;
 use super::prelude::*;
 use super::unroll::promote_single_iteration;
 use super::walk::ordinary_ops;
@@ -51,15 +52,18 @@ pub fn normalize_small(ir: &mut Ir, of: For) -> Attempt {
     let mut inputs = MapInputs::new(of);
     let bounds = inputs.bounds(ir, of)?;
     require!(bounds.lower.len() == 1, "a loop with a step has several lower bounds");
-    count_from_zero(ir, of, inputs, &bounds);
+    if let Some(old) = count_from_zero(ir, of, inputs, &bounds) {
+        fold_into_users(ir, old);
+    }
     Ok(())
 }
 
-fn count_from_zero(ir: &mut Ir, of: For, mut inputs: MapInputs, bounds: &Bounds) {
+/// Returns what stands for the old induction variable, if that is used.
+fn count_from_zero(ir: &mut Ir, of: For, mut inputs: MapInputs, bounds: &Bounds) -> Option<Value> {
     let old = bounds.lower[0] + inputs.dim(of.induction_var(ir)) * bounds.step;
     inputs.set_bounds(ir, of, &[0.into()], &trip_counts(bounds));
     of.set_step(ir, 1);
-    inputs.reindex(ir, of.induction_var(ir), old);
+    inputs.reindex(ir, of.induction_var(ir), old)
 }
 
 /// Bounds with one start, whose [`trip_counts`] cannot overflow.
@@ -81,6 +85,8 @@ fn normalize_parallel(ir: &mut Ir, of: Parallel) -> Attempt {
     let mut changed = Vec::new();
     let mut outcome = Ok(());
     for (dim, old) in of.bounds(ir).iter().enumerate().filter(|it| !is_normal(it.1)) {
+        // So that a trip count reads as the upper bound less the lower.
+        inputs.import(ir, &old.upper);
         match inputs.import_bounds(ir, old).and_then(|it| countable(ir, &mut inputs, it)) {
             Ok(bounds) => {
                 changed.push((old.iv, bounds.lower[0] + inputs.dim(old.iv) * bounds.step));
@@ -93,7 +99,9 @@ fn normalize_parallel(ir: &mut Ir, of: Parallel) -> Attempt {
     }
     if !changed.is_empty() {
         of.set_bounds(ir, &lower, &upper).set_steps(ir, steps);
-        changed.into_iter().for_each(|(iv, old)| inputs.reindex(ir, iv, old));
+        for (iv, old) in changed.into_iter().rev() {
+            inputs.reindex(ir, iv, old);
+        }
     }
     outcome
 }

@@ -25,6 +25,10 @@ pub fn simplify_structures(ir: &mut Ir, root: impl Into<Op>) {
         if !ir.contains(op) {
             continue;
         }
+        if let Some(apply) = ir.cast::<Apply>(op) {
+            simplify_apply(ir, apply);
+            continue;
+        }
         simplify_maps(ir, op);
         let may_go = || !ir.results(op).any(|it| is_taken_as_symbol(ir, it));
         if let Some(it) = ir.cast::<For>(op) {
@@ -43,6 +47,33 @@ pub fn simplify_structures(ir: &mut Ir, root: impl Into<Op>) {
         if ir.contains(op) && ir.is::<Apply>(op) && ir.is_dead(op) {
             ir.erase_op(op);
         }
+    }
+}
+
+fn simplify_apply(ir: &mut Ir, op: Apply) {
+    // An operand that cancels must not decide the order of the others.
+    let map = op.map(ir);
+    let simpler = map.with_results([xopt_affine::simplify(map.results()[0])]);
+    let mut operands = op.map_operands(ir);
+    let mut is_used = vec![false; operands.len()];
+    simpler.results()[0].walk(&mut |part| {
+        if let Some(position) = map.input_position(part) {
+            is_used[position] = true;
+        }
+    });
+    if let Some(used) = (map.dims()..operands.len()).find(|&it| is_used[it]) {
+        for unused in (map.dims()..operands.len()).filter(|&it| !is_used[it]) {
+            operands[unused] = operands[used];
+        }
+    }
+    if simpler != map {
+        op.set_map(ir, simpler).set_map_operands(ir, &operands);
+    }
+    simplify_maps(ir, op.into());
+    if let Some(value) = op.map(ir).as_constant() {
+        ir.focus(op);
+        let constant = xopt_arith::index(ir, value);
+        ir.replace_op(op, constant);
     }
 }
 
@@ -93,6 +124,11 @@ fn simplify_choice(ir: &mut Ir, choice: If) {
     }
     if needed.is_empty() || facts.is_impossible() {
         let taken = ir.entry_block(ir.region(choice, if needed.is_empty() { 0 } else { 1 }));
+        for op in Vec::from_iter(taken.into_iter().flat_map(|block| ir.ops(block))) {
+            if ir.has_trait(op, Trait::ConstantLike) && ir.is_dead(op) {
+                ir.erase_op(op);
+            }
+        }
         let results = taken.map(|block| ir.inline_body(block, Point::before(choice), &[]));
         ir.replace_op(choice, results.unwrap_or_default());
     } else if needed.len() < condition.constraints().len() {

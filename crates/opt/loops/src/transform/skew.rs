@@ -71,6 +71,8 @@ pub fn skew(ir: &mut Ir, outer: For, inner: For, factor: i64) -> Attempt {
     let bounds = inputs.overflow_safe_bounds(ir, bounds, &[&start, &end, &last_increment])?;
     inputs.set_bounds(ir, inner, &shifted(&bounds.lower, shift), &shifted(&bounds.upper, shift));
     let old = inputs.dim(inner.induction_var(ir)) - shift;
-    inputs.reindex(ir, inner.induction_var(ir), old);
+    if let Some(old) = inputs.reindex(ir, inner.induction_var(ir), old) {
+        super::edit::fold_into_users(ir, old);
+    }
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! Loop unrolling. By 4, `i = 0 to n` becomes a loop to `n floordiv 4 * 4` in steps of 4, with four
 //! copies of the body, and a remainder loop from there to `n`. The iterations keep their order.
 
-use xopt_affine::simplify;
+use xopt_affine::{Apply, simplify};
 
 use super::edit::{
     append_copy, body_ops, build_like, check_copyable, clone_ops, fold_into_users, move_here,
@@ -37,7 +37,7 @@ fn unroll_loops(
     if is_full && unroll_full_threshold > 0 {
         for it in loops_in(ir, function).into_iter().rev() {
             if is_within(ir, it, unroll_full_threshold) {
-                attempt(ir, cx, it, "unrolled", |ir| unroll_fully(ir, it));
+                attempt(ir, cx, it, "unrolled", |ir| write_out(ir, it));
             }
         }
         return Ok(());
@@ -46,12 +46,16 @@ fn unroll_loops(
     for _ in 0..unroll_num_reps {
         let revision = ir.revision();
         for it in innermost_loops(ir, function) {
-            if is_full || unroll_up_to_factor && is_within(ir, it, factor) {
-                attempt(ir, cx, it, "unrolled", |ir| unroll_fully(ir, it));
+            let leaves_no_loop = is_full
+                || is_within(ir, it, 1) && factor == 1
+                || is_within(ir, it, factor) && unroll_up_to_factor
+                || is_within(ir, it, factor.saturating_mul(2) - 1) && cleanup_unroll;
+            if leaves_no_loop {
+                attempt(ir, cx, it, "unrolled", |ir| write_out(ir, it));
             } else if let Some(rest) = attempt(ir, cx, it, "unrolled", |ir| unroll(ir, it, factor))
                 && cleanup_unroll
             {
-                rest.into_iter().for_each(|remainder| _ = unroll_fully(ir, remainder));
+                rest.into_iter().for_each(|remainder| _ = write_out(ir, remainder));
             }
         }
         if ir.revision() == revision {
@@ -63,6 +67,49 @@ fn unroll_loops(
 
 /// Replaces a loop, whose trip count is a constant, by a copy of its body for each iteration.
 pub fn unroll_fully(ir: &mut Ir, of: For) -> Attempt {
+    let (inputs, start, trip_count) = plan_copies(ir, of)?;
+    ir.focus(of);
+    let mut carried = of.inits(ir);
+    for iteration in 0..trip_count {
+        carried = clone_iteration(ir, of, &inputs, start + iteration * of.step(ir), &carried);
+    }
+    ir.replace_op(of, carried);
+    Ok(())
+}
+
+/// As [`unroll_fully`], in mlir-opt's form: each induction variable is an `affine.apply` of the first.
+fn write_out(ir: &mut Ir, of: For) -> Attempt {
+    let (inputs, start, trip_count) = plan_copies(ir, of)?;
+    let old = of.induction_var(ir);
+    let bound = of.lower_bound(ir);
+    ir.focus(of);
+    let first = if !ir.is_used(old) || trip_count == 0 {
+        None
+    } else if bound.map.results().len() == 1 && bound.map.symbols() > 0 {
+        Some(Apply::build(ir, bound.map, &bound.operands).result(ir))
+    } else {
+        Some(inputs.evaluate(ir, start))
+    };
+    let ops = body_ops(ir, of);
+    let mut carried = of.inits(ir);
+    for iteration in 0..trip_count {
+        let mut mapping = Mapping::new();
+        if let Some(first) = first {
+            let later = AffineMap::new(1, 0, &[AffineExpr::dim(0) + iteration * of.step(ir)]);
+            let iv =
+                if iteration == 0 { first } else { Apply::build(ir, later, &[first]).result(ir) };
+            mapping.map_value(old, iv);
+        }
+        mapping.map_values(of.iter_args(ir), &carried);
+        clone_ops(ir, &ops, &mut mapping);
+        carried = of.yielded(ir).into_iter().map(|it| mapping.value(it)).collect();
+    }
+    ir.replace_op(of, carried);
+    Ok(())
+}
+
+/// The start and the trip count of a loop that can be unrolled fully.
+fn plan_copies(ir: &Ir, of: For) -> Attempt<(MapInputs, AffineExpr, i64)> {
     let trip_count = of.trip_count(ir).ok_or("its trip count is not a constant")?;
     let trip_count = usize::try_from(trip_count).unwrap_or(usize::MAX);
     check_copyable(ir, of, trip_count)?;
@@ -70,18 +117,13 @@ pub fn unroll_fully(ir: &mut Ir, of: For) -> Attempt {
     let bounds = inputs.bounds(ir, of)?;
     bounds.stride(trip_count)?;
     let start = folded_bound(&bounds.lower, Side::Lower).ok_or("it has several lower bounds")?;
-    ir.focus(of);
-    let mut carried = of.inits(ir);
-    for iteration in 0..trip_count as i64 {
-        carried = clone_iteration(ir, of, &inputs, start + iteration * bounds.step, &carried);
-    }
-    ir.replace_op(of, carried);
-    Ok(())
+    Ok((inputs, start, trip_count as i64))
 }
 
 /// Makes each iteration of a loop do the work of `factor`. The loop is replaced, and the loops that are
 /// returned do the remainder.
 pub fn unroll(ir: &mut Ir, of: For, factor: usize) -> Attempt<Vec<For>> {
+    require!(ir.walk(of).nth(2).is_some() || !of.inits(ir).is_empty(), "its body is empty");
     let (stride, remainder) = split_off_remainder(ir, of, factor)?;
     let unrolled = build_like(ir, of, stride, &of.inits(ir), |ir, iv, carried| {
         let mut inputs = MapInputs::new(of);
@@ -122,7 +164,7 @@ pub(super) fn replace_by_unrolled(ir: &mut Ir, old: For, new: For) {
 
 /// Replaces a loop by its body, if that runs exactly once. Returns whether it did.
 pub(super) fn promote_single_iteration(ir: &mut Ir, of: For) -> bool {
-    of.trip_count(ir) == Some(1) && unroll_fully(ir, of).is_ok()
+    of.trip_count(ir) == Some(1) && write_out(ir, of).is_ok()
 }
 
 /// Leaves a loop with a multiple of `factor` iterations, and gives the others to new loops. Returns
