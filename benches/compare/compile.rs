@@ -1,4 +1,4 @@
-//! The time and memory of `canonicalize` and `cse`, for whole processes.
+//! The time and memory of whole processes, which run `canonicalize` and `cse`, or read and write bytecode.
 
 use std::fs;
 use std::path::Path;
@@ -14,20 +14,35 @@ const PIPELINE: &str = "--pass-pipeline=builtin.module(func.func(canonicalize,cs
 /// The size of the module whose functions are run before and after the passes.
 const CHECKED_SIZE: usize = 1000;
 
+/// What the tools are timed on.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Job {
+    /// From text to text, through the passes.
+    Optimize,
+    /// From bytecode to bytecode, through no pass.
+    Bytecode,
+}
+
+impl Job {
+    fn flag(self) -> &'static str {
+        if self == Job::Optimize { PIPELINE } else { "--emit-bytecode" }
+    }
+}
+
 struct Cost {
     seconds: f64,
     megabytes: Option<f64>,
 }
 
 /// Only GNU `time` can tell the peak memory: a child of this process would inherit our own.
-fn measure(tool: &Path, input: &Path, output: &Path, has_time: bool) -> Result<Cost> {
+fn measure(tool: &Path, job: Job, input: &Path, output: &Path, has_time: bool) -> Result<Cost> {
     let (mut command, peak) = (Command::new(tool), output.with_extension("peak"));
     if has_time {
         command = Command::new("time");
         command.args(["-f", "%M", "-o"]).arg(&peak).arg(tool);
     }
     let start = Instant::now();
-    run(command.arg(input).args([PIPELINE, "-o"]).arg(output))?;
+    run(command.arg(input).args([job.flag(), "-o"]).arg(output))?;
     let seconds = start.elapsed().as_secs_f64();
     let kilobytes = fs::read_to_string(peak).ok().and_then(|text| text.trim().parse::<f64>().ok());
     Ok(Cost { seconds, megabytes: kilobytes.map(|it| it / 1024.0) })
@@ -46,29 +61,53 @@ fn check_op_counts(ours: usize, theirs: usize) -> Result {
     Ok(())
 }
 
-pub(crate) fn compare(settings: &Settings, mlir_opt: Option<&Path>, work: &Path) -> Result {
+/// What xopt wrote must be to `reader` what it was given.
+fn check_same_text(reader: &Path, given: &Path, written: &Path) -> Result {
+    let text = |file| run(Command::new(reader).arg(file).arg("--mlir-print-debuginfo"));
+    if text(given)? != text(written)? {
+        return Err("the bytecode that xopt writes is not the module that it read".into());
+    }
+    Ok(())
+}
+
+pub(crate) fn compare(
+    settings: &Settings,
+    job: Job,
+    mlir_opt: Option<&Path>,
+    work: &Path,
+) -> Result {
     let has_time = run(Command::new("time").args(["-f", "%M", "true"])).is_ok();
     let tools = Vec::from_iter([Some(&*settings.xopt), mlir_opt].into_iter().flatten());
     let (input, outputs) = (work.join("in.mlir"), ["ours", "theirs"].map(|it| work.join(it)));
     let mut speedups = Vec::new();
     let titles = ["xopt s", "mlir-opt s", "speed-up", "xopt MB", "mlir-opt MB"];
-    println!("{:16}{}", "workload", titles.map(|it| format!("{it:>12}")).concat());
+    let heading = if job == Job::Optimize { "passes" } else { "bytecode" };
+    let peer = mlir_opt.unwrap_or(&settings.xopt);
+    println!("{heading:16}{}", titles.map(|it| format!("{it:>12}")).concat());
     for &(name, generate) in workloads::ALL.iter().filter(|it| settings.wants(it.0)) {
-        fs::write(&input, generate(CHECKED_SIZE))?;
-        run(Command::new(&settings.xopt).arg(&input).args([PIPELINE, "--check-passes"]))?;
-
-        fs::write(&input, generate(settings.size))?;
+        if job == Job::Optimize {
+            fs::write(&input, generate(CHECKED_SIZE))?;
+            run(Command::new(&settings.xopt).arg(&input).args([PIPELINE, "--check-passes"]))?;
+            fs::write(&input, generate(settings.size))?;
+        } else {
+            let text = work.join("text.mlir");
+            fs::write(&text, generate(settings.size))?;
+            run(Command::new(peer).arg(&text).args([job.flag(), "-o"]).arg(&input))?;
+        }
         let mut costs = [Vec::new(), Vec::new()];
         // Taking turns spreads the machine's noise over both.
         for _ in 0..settings.runs {
             for (index, tool) in tools.iter().enumerate() {
-                costs[index].push(measure(tool, &input, &outputs[index], has_time)?);
+                costs[index].push(measure(tool, job, &input, &outputs[index], has_time)?);
             }
         }
-        let left = count_ops(&outputs[0])?;
-        if mlir_opt.is_some() {
-            check_op_counts(left, count_ops(&outputs[1])?).map_err(|it| format!("{name}: {it}"))?;
-        }
+        let checked = if job == Job::Bytecode {
+            check_same_text(peer, &input, &outputs[0])
+        } else {
+            let left = count_ops(&outputs[0])?;
+            if mlir_opt.is_some() { check_op_counts(left, count_ops(&outputs[1])?) } else { Ok(()) }
+        };
+        checked.map_err(|it| format!("{name}: {it}"))?;
         let middle = |part: fn(&Cost) -> Option<f64>| {
             costs.each_ref().map(|runs| {
                 Some(Vec::from_iter(runs.iter().filter_map(part)))
@@ -80,7 +119,7 @@ pub(crate) fn compare(settings: &Settings, mlir_opt: Option<&Path>, work: &Path)
         let speedup = seconds[0].zip(seconds[1]).map(|(ours, theirs)| theirs / ours);
         speedups.extend(speedup);
         let cells =
-            [(seconds[0], 2), (seconds[1], 2), (speedup, 2), (memory[0], 0), (memory[1], 0)];
+            [(seconds[0], 3), (seconds[1], 3), (speedup, 2), (memory[0], 0), (memory[1], 0)];
         println!("{name:16}{}", cells.map(|(value, decimals)| cell(value, decimals)).concat());
     }
     print_summary("mlir-opt", &speedups);

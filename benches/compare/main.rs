@@ -14,8 +14,8 @@ use system::{Result, find_llvm, run};
 
 const USAGE: &str = "cargo run --example compare -- [FLAGS]
 
-Times xopt beside mlir-opt on generated modules, and its code beside that of clang and
-Polly on kernels. Every result is checked; the status is 1 if one of xopt's is wrong.
+Times xopt's passes and bytecode beside mlir-opt's on generated modules, and its code beside
+that of clang and Polly on kernels. Every result is checked; the status is 1 if one of xopt's is wrong.
 
   --xopt PATH     The binary. By default a release build is made
   --kernels DIR   NAME.mlir files and an args.txt, as in benches/kernels (the default)
@@ -86,7 +86,9 @@ fn compare(settings: &Settings) -> Result {
         return Err(format!("there is no workload or kernel '{name}'").into());
     }
     let work = tempfile::tempdir()?;
-    compile::compare(settings, find_llvm("mlir-opt").as_deref(), work.path())?;
+    for job in [compile::Job::Optimize, compile::Job::Bytecode] {
+        compile::compare(settings, job, find_llvm("mlir-opt").as_deref(), work.path())?;
+    }
     match find_llvm("clang") {
         Some(clang) => race::compare(settings, &kernels, &clang, work.path()),
         None => {

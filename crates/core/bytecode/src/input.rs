@@ -66,11 +66,27 @@ impl<'a> Input<'a> {
 
     #[inline]
     pub(crate) fn byte(&mut self) -> Result<u8> {
-        Ok(self.take(1)?.rest[0])
+        let Some((&first, rest)) = self.rest.split_first() else {
+            return Ok(self.take(1)?.rest[0]);
+        };
+        self.rest = rest;
+        Ok(first)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn number(&mut self) -> Result<u64> {
+        if let Some(&word) = self.rest.first_chunk()
+            && let word = u64::from_le_bytes(word)
+            && let len @ 1..=8 = word.trailing_zeros() + 1
+        {
+            self.rest = &self.rest[len as usize..];
+            return Ok(word << (64 - 8 * len) >> (64 - 7 * len));
+        }
+        self.number_by_bytes()
+    }
+
+    /// For the longest numbers, and the last ones.
+    fn number_by_bytes(&mut self) -> Result<u64> {
         let first = self.byte()?;
         if first & 1 == 1 {
             return Ok(u64::from(first >> 1));
@@ -85,6 +101,13 @@ impl<'a> Input<'a> {
         Ok(if first == 0 { high } else { (high << 8 | u64::from(first)) >> (more + 1) })
     }
 
+    /// The bytes between two offsets of its rest.
+    #[inline]
+    pub(crate) fn slice(&self, start: usize, end: usize) -> Input<'a> {
+        Input { source: self.source, rest: &self.rest[start..end], end: self.offset() + end }
+    }
+
+    #[inline]
     pub(crate) fn small(&mut self) -> Result<u32> {
         let number = self.number()?;
         number.try_into().map_err(|_| self.error(format_args!("{number} is too large")))

@@ -11,7 +11,22 @@ const MIN_SHARED_BYTES: usize = 4096;
 
 /// The converse of [`Input`](crate::input::Input).
 pub(crate) trait Put {
-    fn bytes(&mut self, bytes: &[u8]);
+    /// Where the next bytes go.
+    fn tail(&mut self) -> &mut Vec<u8>;
+
+    #[inline]
+    fn bytes(&mut self, bytes: &[u8]) {
+        self.tail().extend_from_slice(bytes);
+    }
+
+    /// The first `len` bytes of a word. A copy of a fixed length needs no call.
+    #[inline]
+    fn word(&mut self, word: [u8; 8], len: usize) {
+        let tail = self.tail();
+        let end = tail.len() + len;
+        tail.extend_from_slice(&word);
+        tail.truncate(end);
+    }
 
     #[inline]
     fn number(&mut self, number: u64) {
@@ -20,7 +35,7 @@ pub(crate) trait Put {
             self.bytes(&[0]);
             return self.bytes(&number.to_le_bytes());
         }
-        self.bytes(&((number << 1 | 1) << (len - 1)).to_le_bytes()[..len]);
+        self.word(((number << 1 | 1) << (len - 1)).to_le_bytes(), len);
     }
 
     fn count(&mut self, count: usize) {
@@ -38,8 +53,8 @@ pub(crate) trait Put {
 
 impl Put for Vec<u8> {
     #[inline]
-    fn bytes(&mut self, bytes: &[u8]) {
-        self.extend_from_slice(bytes);
+    fn tail(&mut self) -> &mut Vec<u8> {
+        self
     }
 }
 
@@ -56,8 +71,8 @@ pub struct Output {
 
 impl Put for Output {
     #[inline]
-    fn bytes(&mut self, bytes: &[u8]) {
-        self.last.bytes(bytes);
+    fn tail(&mut self) -> &mut Vec<u8> {
+        &mut self.last
     }
 }
 
@@ -76,7 +91,11 @@ impl Output {
 
     pub(crate) fn append(&mut self, other: Output) {
         other.parts.into_iter().for_each(|part| self.share(part));
-        self.share(other.last.into());
+        if other.last.len() < MIN_SHARED_BYTES {
+            self.bytes(&other.last);
+        } else {
+            self.share(other.last.into());
+        }
     }
 
     pub(crate) fn align(&mut self, alignment: u32) {

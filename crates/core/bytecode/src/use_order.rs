@@ -36,7 +36,7 @@ impl Positions {
 
     /// The order of a value's uses, unless a reader would come to it anyway.
     pub(crate) fn order(&self, ir: &Ir, value: Value) -> Option<Vec<usize>> {
-        if ir.uses(value).is_sorted_by_key(|it| self.key(it)) {
+        if ir.has_one_use(value) || ir.uses(value).is_sorted_by_key(|it| self.key(it)) {
             return None;
         }
         let mut uses = Vec::from_iter(ir.uses(value).enumerate());

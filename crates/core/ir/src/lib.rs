@@ -72,8 +72,8 @@ pub use interfaces::{
 };
 pub use intern::Ident;
 pub use ir::{
-    Block, Definition, IntoValue, IntoValues, Ir, LayoutSpec, Mapping, Op, OpState, Point, Region,
-    Resource, Rewritten, Types, Use, Value, Values, Visibility, Walk,
+    Block, Definition, Fingerprint, IntoValue, IntoValues, Ir, LayoutSpec, Mapping, Op, OpState,
+    Point, Region, Resource, Rewritten, Types, Use, Value, Values, Visibility, Walk,
 };
 pub use languages::{Emitter, Reader};
 pub use operator::{ArithFlags, Computation, FloatPredicate, IntPredicate, Operator};

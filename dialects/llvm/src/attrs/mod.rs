@@ -12,6 +12,7 @@ macro_rules! records {
 mod aliasing;
 mod debug;
 mod loops;
+mod stored;
 mod target;
 
 pub use aliasing::*;

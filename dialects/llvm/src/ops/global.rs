@@ -156,7 +156,7 @@ fn print_global(op: Global, ir: &Ir, p: &mut Printer) {
     // The address space is written even where it is the default.
     let rest = ir.named_attrs(op).filter(|it| !shown.iter().any(|name| it.0 == *name));
     let space = (Ident::new("addr_space"), i32::to_attr(op.addr_space(ir)));
-    p.text(" ").attr(Attr::dictionary(rest.chain([space])));
+    p.text(" ").all_attrs(op, Attr::dictionary(rest.chain([space])));
     if op.value(ir).and_then(Attr::as_string).is_none() {
         p.text(" : ").ty(op.global_type(ir));
         if op.initializer(ir).is_some() {

@@ -211,6 +211,10 @@ pub fn is_compatible(ty: Type) -> bool {
             Some(items) => items.iter().all(holds),
             None => holds(param),
         }),
+        // The `ptr` dialect's pointers are LLVM's too.
+        None if let TypeKind::Opaque { dialect, body } = *ty.kind() => {
+            dialect == "ptr" && body.as_bytes().starts_with(b"ptr<")
+        }
         None => ty.is_signless() || is_float(ty) || is_vector(ty),
     }
 }

@@ -3,7 +3,7 @@
 use xopt_ir::prelude::*;
 use xopt_ir::{LocKind, limits};
 
-use super::entries::{Entries, Meaning};
+use super::entries::{Entries, MAX_FREE_BYTES, Meaning};
 use crate::format::attr;
 use crate::input::Input;
 
@@ -65,6 +65,26 @@ fn dense_array(element: Type, count: u64, data: &[u8]) -> Option<Attr> {
 impl<'a> Entries<'_, 'a> {
     fn name(&mut self, input: &mut Input<'_>) -> Result<Ident> {
         self.attr_as(input, "a string", Attr::as_string)
+    }
+
+    /// As [`Entries::name`], for a location. All of a file's mostly have the same.
+    fn file_name(&mut self, input: &mut Input<'_>) -> Result<Ident> {
+        let mut after = *input;
+        let index = after.number()?;
+        match self.last_file {
+            Some((last, name)) if last == index => {
+                *input = after;
+                Ok(name)
+            }
+            _ => {
+                let name = self.name(input)?;
+                // A long name counts against the limit on text each time.
+                if name.as_bytes().len() <= MAX_FREE_BYTES as usize {
+                    self.last_file = Some((index, name));
+                }
+                Ok(name)
+            }
+        }
     }
 
     fn text(&mut self, input: &mut Input<'_>) -> Result<Ident> {
@@ -176,11 +196,8 @@ impl<'a> Entries<'_, 'a> {
         let kind = match code {
             attr::UNKNOWN => return Ok(Meaning::Loc(Loc::UNKNOWN)),
             attr::FILE => {
-                return Ok(Meaning::Loc(Loc::file(
-                    self.name(input)?,
-                    input.small()?,
-                    input.small()?,
-                )));
+                let loc = Loc::file(self.file_name(input)?, input.small()?, input.small()?);
+                return Ok(Meaning::Loc(loc));
             }
             attr::FILE_RANGE => {
                 let name = self.name(input)?;

@@ -7,6 +7,7 @@
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
+use xopt_ir::define::NativeEncoding;
 use xopt_ir::prelude::*;
 use xopt_ir::{LocKind, limits};
 
@@ -14,10 +15,16 @@ use super::File;
 use crate::format::BUILTIN;
 use crate::input::Input;
 
-pub(super) struct Entry<'a, T> {
-    /// The dialect in whose encoding it is, unless it is text.
-    dialect: Option<&'a [u8]>,
-    data: Input<'a>,
+/// Charges up to this size cannot outgrow the limit on text, and would have threads fight over the counter.
+pub(super) const MAX_FREE_BYTES: u64 = 256;
+
+/// A file has one for the location of each op, so it is kept small.
+pub(super) struct Entry<T> {
+    /// Where it lies in the data of all entries.
+    start: u32,
+    end: u32,
+    /// The number of the dialect in whose encoding it is, unless it is text.
+    dialect: Option<u32>,
     meaning: OnceLock<T>,
 }
 
@@ -28,16 +35,24 @@ pub(super) enum Meaning {
     Loc(Loc),
 }
 
+type DecodeNative<'a, Reader, T> = fn(&mut Reader, &NativeEncoding, &mut Input<'a>) -> Result<T>;
+
 /// Reads entries, for one thread.
 pub(super) struct Entries<'f, 'a> {
     pub(super) file: &'f File<'a>,
     pub(super) ir: &'f mut Ir,
     /// How many entries are being read, each for the one before.
     pub(super) depth: u32,
+    /// The name in the last location that has been read, and its index.
+    pub(super) last_file: Option<(u64, Ident)>,
 }
 
 impl<'a> File<'a> {
-    pub(super) fn read_entries(&mut self, mut sizes: Input<'a>, mut data: Input<'a>) -> Result {
+    pub(super) fn read_entries(&mut self, mut sizes: Input<'a>) -> Result {
+        let mut data = self.entry_data;
+        if u32::try_from(data.rest().len()).is_err() {
+            return Err(data.error("its attributes are past the limit of 4 GiB"));
+        }
         let counts = [sizes.count()?, sizes.count()?];
         self.attrs = self.table(counts[0], &mut sizes, &mut data)?;
         self.types = self.table(counts[1], &mut sizes, &mut data)?;
@@ -49,15 +64,21 @@ impl<'a> File<'a> {
         count: usize,
         sizes: &mut Input<'a>,
         data: &mut Input<'a>,
-    ) -> Result<Vec<Entry<'a, T>>> {
+    ) -> Result<Vec<Entry<T>>> {
         let mut entries = Vec::with_capacity(count);
+        let position = |data: &Input<'_>| (data.offset() - self.entry_data.offset()) as u32;
         while entries.len() < count {
-            let dialect = *sizes.item(&self.dialects, "dialect")?;
+            let dialect = sizes.small()?;
+            sizes.find(&self.dialects, dialect.into(), "dialect")?;
             for _ in 0..sizes.count()? {
                 let (len, is_encoded) = sizes.flagged()?;
+                let start = position(data);
+                data.take(len)?;
+                let dialect = is_encoded.then_some(dialect);
                 entries.push(Entry {
-                    dialect: is_encoded.then_some(dialect),
-                    data: data.take(len)?,
+                    start,
+                    end: position(data),
+                    dialect,
                     meaning: OnceLock::new(),
                 });
             }
@@ -69,8 +90,9 @@ impl<'a> File<'a> {
     #[inline]
     pub(super) fn charge(&self, input: &Input<'_>, bytes: u64) -> Result {
         let limit = limits::expansion(self.source.text().len());
-        // Small charges cannot outgrow the limit, and would have threads fight over the counter.
-        if bytes > 256 && self.expansion.fetch_add(bytes, Ordering::Relaxed) + bytes > limit {
+        if bytes > MAX_FREE_BYTES
+            && self.expansion.fetch_add(bytes, Ordering::Relaxed) + bytes > limit
+        {
             return Err(input.error(format_args!(
                 "it expands past the limit of {limit} bytes for a file of this size"
             )));
@@ -80,13 +102,14 @@ impl<'a> File<'a> {
 }
 
 impl<'a> Entries<'_, 'a> {
-    fn resolve<T: Copy>(
+    fn resolve<Known, T>(
         &mut self,
-        entry: &Entry<'a, T>,
+        entry: &Entry<Known>,
         parse: impl FnOnce(&mut Self, Input<'a>) -> Result<T>,
         decode: fn(&mut Self, &mut Input<'a>) -> Result<T>,
+        decode_native: Option<DecodeNative<'a, Self, T>>,
     ) -> Result<T> {
-        let mut input = entry.data;
+        let mut input = self.file.entry_data.slice(entry.start as usize, entry.end as usize);
         if self.depth > limits::NESTING {
             return Err(input.error(format_args!(
                 "it holds itself, or nests past the limit of {} levels",
@@ -94,9 +117,15 @@ impl<'a> Entries<'_, 'a> {
             )));
         }
         self.depth += 1;
-        let meaning = match entry.dialect {
+        let meaning = match entry.dialect.map(|it| self.file.dialects[it as usize]) {
             None => parse(self, input.terminated()?)?,
             Some(dialect) if dialect == BUILTIN.as_bytes() => decode(self, &mut input)?,
+            Some(dialect)
+                if let Some((decode, encoding)) =
+                    decode_native.zip(NativeEncoding::find(dialect)) =>
+            {
+                decode(self, encoding, &mut input)?
+            }
             Some(dialect) => {
                 return Err(input.error(format_args!(
                     "an attribute or a type is in an encoding of the dialect '{}' that xopt does not have; {}",
@@ -107,7 +136,7 @@ impl<'a> Entries<'_, 'a> {
         };
         self.depth -= 1;
         input.finish("an attribute or a type")?;
-        Ok(*entry.meaning.get_or_init(|| meaning))
+        Ok(meaning)
     }
 
     /// Reads the text of an attribute, or of a type as one.
@@ -135,14 +164,21 @@ impl<'a> Entries<'_, 'a> {
     #[inline]
     fn meaning(&mut self, at: &Input<'_>, index: u64) -> Result<Meaning> {
         let entry = at.find(&self.file.attrs, index, "attribute")?;
-        match entry.meaning.get() {
-            Some(&known) => Ok(known),
-            None => self.resolve(
-                entry,
-                |this, text| this.parse(&text, text.rest()).map(Meaning::Attr),
-                Self::decode_attr,
-            ),
-        }
+        entry
+            .meaning
+            .get()
+            .map_or_else(|| self.new_meaning(entry), |&known| Ok(Meaning::Attr(known)))
+    }
+
+    fn new_meaning(&mut self, entry: &Entry<Attr>) -> Result<Meaning> {
+        let parse =
+            |this: &mut Self, text: Input<'a>| this.parse(&text, text.rest()).map(Meaning::Attr);
+        let attr = match self.resolve(entry, parse, Self::decode_attr, Some(Self::decode_native))? {
+            // It has no parts, so it is quicker to read again than to keep.
+            Meaning::Loc(loc) => return Ok(Meaning::Loc(loc)),
+            Meaning::Attr(attr) => attr,
+        };
+        Ok(Meaning::Attr(*entry.meaning.get_or_init(|| attr)))
     }
 
     #[inline]
@@ -190,10 +226,10 @@ impl<'a> Entries<'_, 'a> {
 
     /// Locations share their parts heavily, and print through aliases, so only each one's own size is held to the limit.
     pub(super) fn nested_loc(&self, at: &Input<'_>, kind: LocKind<'_>) -> Result<Meaning> {
-        let loc = Loc::new(kind);
-        let (bytes, depth) = Attr::from(loc).text_size();
+        let loc = Attr::from(Loc::new(kind));
+        let (bytes, depth) = loc.text_size();
         self.check_size(at, (if bytes < 8 << 20 { 0 } else { bytes }, depth))
-            .map(|()| Meaning::Loc(loc))
+            .map(|()| Meaning::Attr(loc))
     }
 
     #[inline]
@@ -206,7 +242,10 @@ impl<'a> Entries<'_, 'a> {
         };
         let ty = match entry.meaning.get() {
             Some(&known) => known,
-            None => self.resolve(entry, parse, Self::decode_type)?,
+            None => {
+                let ty = self.resolve(entry, parse, Self::decode_type, None)?;
+                *entry.meaning.get_or_init(|| ty)
+            }
         };
         self.check_size(at, ty.text_size()).map(|()| ty)
     }

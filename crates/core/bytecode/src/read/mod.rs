@@ -2,6 +2,7 @@
 
 mod attrs;
 mod entries;
+mod native;
 mod ops;
 mod resources;
 mod types;
@@ -35,8 +36,10 @@ struct File<'a> {
     strings: Vec<&'a [u8]>,
     dialects: Vec<&'a [u8]>,
     names: Vec<Name>,
-    attrs: Vec<Entry<'a, entries::Meaning>>,
-    types: Vec<Entry<'a, Type>>,
+    /// The bytes of all attributes and types.
+    entry_data: Input<'a>,
+    attrs: Vec<Entry<Attr>>,
+    types: Vec<Entry<Type>>,
     properties: Vec<Input<'a>>,
     /// The keys of the dialects' resources.
     resources: Vec<Ident>,
@@ -79,6 +82,7 @@ pub fn read(source: &Source, options: &ParseOptions) -> Result<Ir> {
         strings: read_strings(needed(section::STRINGS)?)?,
         dialects: Vec::new(),
         names: Vec::new(),
+        entry_data: needed(section::ENTRIES)?,
         attrs: Vec::new(),
         types: Vec::new(),
         properties: Vec::new(),
@@ -86,7 +90,7 @@ pub fn read(source: &Source, options: &ParseOptions) -> Result<Ir> {
         expansion: AtomicU64::new(0),
     };
     file.read_dialects(needed(section::DIALECTS)?)?;
-    file.read_entries(needed(section::ENTRY_SIZES)?, needed(section::ENTRIES)?)?;
+    file.read_entries(needed(section::ENTRY_SIZES)?)?;
     if version >= since::PROPERTIES {
         let mut input = needed(section::PROPERTIES)?;
         file.properties =

@@ -64,7 +64,7 @@ impl<'a> File<'a> {
         depth: u32,
         read: &mut dyn FnMut(&mut Reader<'_, 'a>) -> Result,
     ) -> Result {
-        let entries = Entries { file: self, ir, depth: 0 };
+        let entries = Entries { file: self, ir, depth: 0, last_file: None };
         let mut reader = Reader {
             entries,
             slots: Vec::new(),
@@ -223,12 +223,14 @@ impl<'a> Reader<'_, 'a> {
         }
         let count =
             |input: &mut Input<'a>, part: u8| if parts & part == 0 { Ok(0) } else { input.count() };
-        let types: Types = (0..count(input, has::RESULTS)?)
-            .map(|_| self.entries.ty(input))
-            .collect::<Result<_>>()?;
-        let operands: Values = (0..count(input, has::OPERANDS)?)
-            .map(|_| self.operand(input, block))
-            .collect::<Result<_>>()?;
+        let mut types = Types::new();
+        for _ in 0..count(input, has::RESULTS)? {
+            types.push(self.entries.ty(input)?);
+        }
+        let mut operands = Values::new();
+        for _ in 0..count(input, has::OPERANDS)? {
+            operands.push(self.operand(input, block)?);
+        }
         for _ in 0..count(input, has::SUCCESSORS)? {
             state.successors(&[*input.item(blocks, "block")?]);
         }

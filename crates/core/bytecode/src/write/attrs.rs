@@ -3,7 +3,8 @@
 use xopt_ir::prelude::*;
 use xopt_ir::{Bytes, LocKind};
 
-use super::tables::{Item, Tables};
+use super::native::Native;
+use super::tables::{BUILTIN_INDEX, Item, Tables};
 use crate::format::{FLOATS, SIGNS, attr, ty};
 use crate::output::Put;
 
@@ -91,7 +92,12 @@ impl Tables<'_> {
             return Ok(index);
         }
         let mut fields = Vec::new();
-        let code = self.encode_attr(&mut fields, attr)?;
+        let (dialect, code) = if let Some(native) = Native::of(attr) {
+            self.encode_native(&mut fields, &native)?;
+            (self.dialect(native.dialect.as_bytes()), Some(native.code))
+        } else {
+            (BUILTIN_INDEX, self.encode_attr(&mut fields, attr)?)
+        };
         match code {
             Some(code) => self.attrs.data.number(code),
             None => fields = self.text(attr)?,
@@ -101,7 +107,7 @@ impl Tables<'_> {
             self.attrs.data.count(data.len());
             self.attrs.data.share(data);
         }
-        let index = self.attrs.close(code.is_some());
+        let index = self.attrs.close(dialect, code.is_some());
         self.known.insert(Item::Attr(attr), index);
         Ok(index)
     }
@@ -188,6 +194,19 @@ impl Tables<'_> {
         }))
     }
 
+    /// Adds points in files, without looking whether they are there already. Each has the place of its
+    /// file's name in `indices`. Returns the index of the first.
+    pub(super) fn points(&mut self, points: &[[u32; 3]], indices: &[u64]) -> u64 {
+        let first = self.attrs.count;
+        for &[name, line, column] in points {
+            for number in [attr::FILE, indices[name as usize], line.into(), column.into()] {
+                self.attrs.data.number(number);
+            }
+            self.attrs.close(BUILTIN_INDEX, true);
+        }
+        first
+    }
+
     pub(super) fn loc(&mut self, loc: Loc) -> Outcome<u64> {
         if let Some(&index) = self.known.get(&Item::Loc(loc)) {
             return Ok(index);
@@ -222,7 +241,7 @@ impl Tables<'_> {
         };
         self.attrs.data.number(code);
         self.attrs.data.bytes(&out);
-        let index = self.attrs.close(true);
+        let index = self.attrs.close(BUILTIN_INDEX, true);
         self.known.insert(Item::Loc(loc), index);
         Ok(index)
     }
@@ -238,7 +257,7 @@ impl Tables<'_> {
             None => fields = self.text(ty.into())?,
         }
         self.types.data.bytes(&fields);
-        let index = self.types.close(code.is_some());
+        let index = self.types.close(BUILTIN_INDEX, code.is_some());
         self.known.insert(Item::Type(ty), index);
         Ok(index)
     }

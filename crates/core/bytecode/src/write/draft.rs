@@ -7,6 +7,7 @@
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
+use xopt_ir::{Fingerprint, LocKind};
 
 use super::tables::{Item, Set, Tables};
 use crate::format::{has, section, since};
@@ -17,8 +18,13 @@ use crate::use_order::Positions;
 /// Deeper functions are drafted in turn, so that waiting for threads does not pile up on the stack.
 const MAX_PARALLEL_DEPTH: usize = 4;
 
+/// How many of the latest points are remembered, so that ops which share one mostly share its entry.
+const RECENT_POINTS: usize = 64;
+
 #[derive(Clone, Copy)]
 enum Hole {
+    /// The index of one of the draft's points.
+    Point(u32),
     /// The index of one of the draft's items.
     Index(u32),
     /// The same, with a flag.
@@ -32,7 +38,12 @@ pub(super) struct Draft {
     depth: usize,
     bytes: Vec<u8>,
     /// Each with its offset in the bytes.
-    holes: Vec<(usize, Hole)>,
+    holes: Vec<(u32, Hole)>,
+    /// Locations that are points in files, which are too many and too varied to be items: the item that
+    /// names the file, the line and the column.
+    points: Vec<[u32; 3]>,
+    /// The index of the first of those in the file.
+    first_point: u64,
     items: Set<Item>,
     /// The first op that needs each item.
     users: Vec<Op>,
@@ -41,15 +52,34 @@ pub(super) struct Draft {
     children: Vec<Draft>,
 }
 
+/// What the ops of one name and with the same attributes have in common.
+#[derive(Clone, Copy)]
+struct Attributes {
+    dictionary: Option<Attr>,
+    /// Whether there are properties beside that.
+    has_properties: bool,
+}
+
+/// What one thread has worked out, and keeps from draft to draft.
+#[derive(Default)]
+struct Known {
+    has_native: FxHashMap<OpName, bool>,
+    attributes: FxHashMap<Fingerprint, Attributes>,
+}
+
 struct Drafter<'a> {
     ir: &'a Ir,
+    known: &'a mut Known,
+    /// Points by their line and column, with their numbers in the draft.
+    recent: [(Loc, u32); RECENT_POINTS],
+    /// The file of the last point, and its item.
+    last_file: Option<(Ident, u32)>,
     draft: Draft,
     positions: Positions,
     /// The number of the first result of each op, and of the first argument of each block, by their slots.
     first_results: Vec<u32>,
     first_args: Vec<u32>,
     block_numbers: Vec<u32>,
-    has_native: FxHashMap<OpName, bool>,
     isolated: Vec<Op>,
 }
 
@@ -62,7 +92,7 @@ impl Draft {
     pub(super) fn top_level(ir: &Ir, version: u64) -> Result<Draft> {
         let root = ir.root();
         let regions = if ir.has_trait(root, Trait::Isolated) { &[] } else { ir.regions(root) };
-        Draft::new(ir, version, 0, regions, &|drafter| {
+        Draft::new(ir, version, 0, regions, &mut Known::default(), &|drafter| {
             drafter.draft.bytes.flagged(1, false);
             drafter.op(root, 0)
         })
@@ -73,6 +103,7 @@ impl Draft {
         version: u64,
         depth: usize,
         regions: &[Region],
+        known: &mut Known,
         write: &dyn Fn(&mut Drafter<'_>) -> Result,
     ) -> Result<Draft> {
         let draft = Draft {
@@ -80,6 +111,8 @@ impl Draft {
             depth,
             bytes: Vec::new(),
             holes: Vec::new(),
+            points: Vec::new(),
+            first_point: 0,
             items: Set::default(),
             users: Vec::new(),
             indices: Vec::new(),
@@ -92,18 +125,23 @@ impl Draft {
             first_results: Vec::new(),
             first_args: Vec::new(),
             block_numbers: Vec::new(),
-            has_native: FxHashMap::default(),
+            known,
+            recent: [(Loc::UNKNOWN, 0); RECENT_POINTS],
+            last_file: None,
             isolated: Vec::new(),
         };
         write(&mut drafter)?;
-        let child = |&op: &Op| {
-            Draft::new(ir, version, depth + 1, ir.regions(op), &|drafter| drafter.regions(op, 0))
+        let child = |known: &mut Known, &op: &Op| {
+            Draft::new(ir, version, depth + 1, ir.regions(op), known, &|drafter| {
+                drafter.regions(op, 0)
+            })
         };
-        let children: Vec<Result<Draft>> = if depth < MAX_PARALLEL_DEPTH {
-            drafter.isolated.par_iter().map(child).collect()
-        } else {
-            drafter.isolated.iter().map(child).collect()
-        };
+        let children: Vec<Result<Draft>> =
+            if depth < MAX_PARALLEL_DEPTH && drafter.isolated.len() > 1 {
+                drafter.isolated.par_iter().map_init(Known::default, child).collect()
+            } else {
+                drafter.isolated.iter().map(|op| child(drafter.known, op)).collect()
+            };
         Ok(Draft { children: children.into_iter().collect::<Result<_>>()?, ..drafter.draft })
     }
 
@@ -112,6 +150,7 @@ impl Draft {
         let ir = tables.ir;
         let index = |(&item, &user)| tables.index(item).map_err(|why| refusal(ir, user, &why));
         self.indices = self.items.iter().zip(&self.users).map(index).collect::<Result<_>>()?;
+        self.first_point = tables.points(&std::mem::take(&mut self.points), &self.indices);
         self.children.iter_mut().try_for_each(|child| child.number(tables))
     }
 
@@ -124,9 +163,16 @@ impl Draft {
         let mut children = children.into_iter();
         let mut out = Output::default();
         let mut done = 0;
+        out.tail().reserve(self.bytes.len() + 2 * self.holes.len());
         for (offset, hole) in self.holes {
-            out.bytes(&self.bytes[std::mem::replace(&mut done, offset)..offset]);
+            let offset = offset as usize;
+            match self.bytes[done..].first_chunk() {
+                Some(&word) if offset - done <= word.len() => out.word(word, offset - done),
+                _ => out.bytes(&self.bytes[done..offset]),
+            }
+            done = offset;
             match hole {
+                Hole::Point(point) => out.number(self.first_point + u64::from(point)),
                 Hole::Index(item) => out.number(self.indices[item as usize]),
                 Hole::Flagged(item, flag) => out.flagged(self.indices[item as usize], flag),
                 Hole::Child if self.version >= since::NESTED_SECTIONS => {
@@ -139,16 +185,23 @@ impl Draft {
         out
     }
 
-    fn refer(&mut self, user: Op, item: Item, flag: Option<bool>) {
+    /// The number of an item in the draft.
+    fn item(&mut self, user: Op, item: Item) -> u32 {
         let (index, is_new) = self.items.insert_full(item);
         if is_new {
             self.users.push(user);
         }
-        let index = index as u32;
-        self.holes.push((
-            self.bytes.len(),
-            flag.map_or(Hole::Index(index), |flag| Hole::Flagged(index, flag)),
-        ));
+        index as u32
+    }
+
+    fn leave(&mut self, hole: Hole) {
+        let offset = self.bytes.len().try_into().expect("the ops of one function take under 4 GiB");
+        self.holes.push((offset, hole));
+    }
+
+    fn refer(&mut self, user: Op, item: Item, flag: Option<bool>) {
+        let index = self.item(user, item);
+        self.leave(flag.map_or(Hole::Index(index), |flag| Hole::Flagged(index, flag)));
     }
 }
 
@@ -157,6 +210,26 @@ fn refusal(ir: &Ir, op: Op, why: &str) -> Diagnostic {
 }
 
 impl Drafter<'_> {
+    fn refer_to_loc(&mut self, user: Op, loc: Loc) {
+        let LocKind::File { name, start: start @ (line, column), end } = loc.kind() else {
+            return self.draft.refer(user, Item::Loc(loc), None);
+        };
+        if start != end {
+            return self.draft.refer(user, Item::Loc(loc), None);
+        }
+        let recent = &mut self.recent[(line ^ column) as usize % RECENT_POINTS];
+        if recent.0 != loc {
+            let file = match self.last_file {
+                Some((last, item)) if last == name => item,
+                _ => self.draft.item(user, Item::Attr(Attr::string(name))),
+            };
+            self.last_file = Some((name, file));
+            *recent = (loc, self.draft.points.len() as u32);
+            self.draft.points.push([file, line, column]);
+        }
+        self.draft.leave(Hole::Point(recent.1));
+    }
+
     /// `first` is the first number that no value around the op has.
     fn regions(&mut self, op: Op, first: u32) -> Result {
         let ir = self.ir;
@@ -192,7 +265,7 @@ impl Drafter<'_> {
                     (self.draft.version >= since::ELIDED_LOCATIONS).then_some(loc != Loc::UNKNOWN);
                 self.draft.refer(owner, Item::Type(ir.ty(arg)), has_loc);
                 if has_loc != Some(false) {
-                    self.draft.refer(owner, Item::Loc(loc), None);
+                    self.refer_to_loc(owner, loc);
                 }
             }
             if self.draft.version >= since::USE_ORDERS {
@@ -226,13 +299,23 @@ impl Drafter<'_> {
         out
     }
 
-    /// The op's dictionary, and whether it has properties beside that.
-    fn attributes(&mut self, op: Op) -> Result<(Option<Attr>, bool)> {
+    fn attributes(&mut self, op: Op) -> Result<Attributes> {
+        let fingerprint = self.ir.fingerprint(op);
+        if let Some(&known) = self.known.attributes.get(&fingerprint) {
+            return Ok(known);
+        }
+        let attributes = self.gather_attributes(op)?;
+        self.known.attributes.insert(fingerprint, attributes);
+        Ok(attributes)
+    }
+
+    fn gather_attributes(&mut self, op: Op) -> Result<Attributes> {
         let ir = self.ir;
         let name = ir.name(op);
         let is_native = |it: &(usize, Form)| matches!(it.1, Form::Native(_));
         let version = self.draft.version;
         let has_native = *self
+            .known
             .has_native
             .entry(name)
             .or_insert_with(|| layout(name, version).iter().any(is_native));
@@ -261,47 +344,49 @@ impl Drafter<'_> {
             ir.prop(op, slot).map(|value| (Ident::new(prop.name), value))
         });
         let mut all = inherent.chain(ir.discardable_attrs(op).iter().copied()).peekable();
-        Ok((all.peek().is_some().then(|| Attr::dictionary(all)), has_properties))
+        Ok(Attributes {
+            dictionary: all.peek().is_some().then(|| Attr::dictionary(all)),
+            has_properties,
+        })
     }
 
     fn op(&mut self, op: Op, next: u32) -> Result {
         let ir = self.ir;
-        let (attrs, has_properties) = self.attributes(op)?;
+        let Attributes { dictionary, has_properties } = self.attributes(op)?;
+        let results = ir.results(op);
+        let operands = ir.operands(op);
         let orders = if self.draft.version >= since::USE_ORDERS {
-            self.orders(ir.results(op))
+            self.orders(results.clone())
         } else {
             Vec::new()
         };
         let parts = [
-            (has::ATTRS, attrs.is_some()),
+            (has::ATTRS, dictionary.is_some()),
             (has::PROPERTIES, has_properties),
-            (has::RESULTS, ir.results(op).len() > 0),
-            (has::OPERANDS, ir.operands(op).len() > 0),
+            (has::RESULTS, results.len() > 0),
+            (has::OPERANDS, operands.len() > 0),
             (has::SUCCESSORS, ir.successors(op).len() > 0),
             (has::USE_ORDERS, !orders.is_empty()),
             (has::REGIONS, !ir.regions(op).is_empty()),
         ];
         let parts: u8 = parts.iter().filter(|it| it.1).map(|it| it.0).sum();
+        self.draft.refer(op, Item::Name(ir.name(op)), None);
+        self.draft.bytes.push(parts);
+        self.refer_to_loc(op, ir.loc(op));
         let draft = &mut self.draft;
-        draft.refer(op, Item::Name(ir.name(op)), None);
-        draft.bytes.push(parts);
-        for item in [
-            Some(Item::Loc(ir.loc(op))),
-            attrs.map(Item::Attr),
-            has_properties.then_some(Item::Properties(op)),
-        ]
-        .into_iter()
-        .flatten()
-        {
-            draft.refer(op, item, None);
+        if let Some(dictionary) = dictionary {
+            draft.refer(op, Item::Attr(dictionary), None);
+        }
+        if has_properties {
+            draft.refer(op, Item::Properties(op), None);
         }
         if parts & has::RESULTS != 0 {
-            draft.bytes.count(ir.results(op).len());
-            ir.results(op).for_each(|result| draft.refer(op, Item::Type(ir.ty(result)), None));
+            draft.bytes.count(results.len());
+            results.for_each(|result| draft.refer(op, Item::Type(ir.ty(result)), None));
         }
         if parts & has::OPERANDS != 0 {
-            draft.bytes.count(ir.operands(op).len());
-            for operand in ir.operands(op) {
+            draft.bytes.count(operands.len());
+            for operand in operands {
                 draft.bytes.count(match ir.definition(operand) {
                     Definition::Result(op, index) => self.first_results[op.slot()] as usize + index,
                     Definition::Argument(block, index) => {
@@ -322,7 +407,7 @@ impl Drafter<'_> {
             if !is_isolated {
                 return self.regions(op, next);
             }
-            draft.holes.push((draft.bytes.len(), Hole::Child));
+            draft.leave(Hole::Child);
             self.isolated.push(op);
         }
         Ok(())

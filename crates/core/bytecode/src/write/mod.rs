@@ -6,6 +6,7 @@
 
 mod attrs;
 mod draft;
+mod native;
 mod resources;
 mod tables;
 

@@ -22,20 +22,36 @@ pub(super) enum Item {
     Properties(Op),
 }
 
+/// The builtin dialect comes first in the table of dialects. Entries that are text count as its own.
+pub(super) const BUILTIN_INDEX: u64 = 0;
+
 /// The attributes, or the types.
 #[derive(Default)]
 pub(super) struct Entries {
-    count: u64,
-    sizes: Output,
+    pub(super) count: u64,
+    runs: Vec<Run>,
     pub(super) data: Output,
     /// Where the last entry ends.
     end: usize,
 }
 
+/// Neighbouring entries of one dialect.
+#[derive(Default)]
+struct Run {
+    dialect: u64,
+    count: u64,
+    sizes: Vec<u8>,
+}
+
 impl Entries {
     /// Makes an entry of what has been added to the data.
-    pub(super) fn close(&mut self, is_encoded: bool) -> u64 {
-        self.sizes.flagged((self.data.len() - self.end) as u64, is_encoded);
+    pub(super) fn close(&mut self, dialect: u64, is_encoded: bool) -> u64 {
+        if self.runs.last().is_none_or(|it| it.dialect != dialect) {
+            self.runs.push(Run { dialect, ..Run::default() });
+        }
+        let run = self.runs.last_mut().expect("there is one by now");
+        run.sizes.flagged((self.data.len() - self.end) as u64, is_encoded);
+        run.count += 1;
         self.end = self.data.len();
         self.count += 1;
         self.count - 1
@@ -166,11 +182,12 @@ impl<'a> Tables<'a> {
         let (mut sizes, mut data) = (Output::default(), Output::default());
         sizes.number(self.attrs.count);
         sizes.number(self.types.count);
-        // Text names its own dialect, so all can count as builtin.
-        for entries in [self.attrs, self.types].into_iter().filter(|it| it.count > 0) {
-            sizes.number(0);
-            sizes.number(entries.count);
-            sizes.append(entries.sizes);
+        for entries in [self.attrs, self.types] {
+            for run in entries.runs {
+                sizes.number(run.dialect);
+                sizes.number(run.count);
+                sizes.bytes(&run.sizes);
+            }
             data.append(entries.data);
         }
         out.section(section::ENTRY_SIZES, sizes);

@@ -39,7 +39,10 @@ pub use directive::{Directive, Lend, ParamDirective};
 pub use enums::{Enum, EnumDef, Flags};
 pub use kind::{Kind, KindDef, Params};
 pub use name::{AsOp, OpKind, OpName};
-pub use native::{CppMeaning, CppName, NativeForm, NativeProperty};
+pub use native::{
+    CppMeaning, CppName, NativeAttribute, NativeEncoding, NativeField, NativeForm, NativeProperty,
+    Numbering,
+};
 pub use op::{Blocks, Computes, Derived, Field, Formula, OpDef, PropField, Trait};
 pub(crate) use op::{group_range, segment_range};
 pub use property::{Property, PropertyDef};

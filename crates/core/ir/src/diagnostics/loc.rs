@@ -1,6 +1,7 @@
 //! Locations.
 
-use std::sync::{PoisonError, RwLock};
+use std::cell::Cell;
+use std::sync::{OnceLock, PoisonError, RwLock};
 
 use super::Source;
 use crate::intern::{Extent, intern, keep};
@@ -9,13 +10,39 @@ use crate::{Attr, Ident};
 /// Where an op or a block argument came from.
 ///
 /// A place in parsed text is held as an offset, since interning one for each op would cost more
-/// than building the op.
+/// than building the op. For the same reason a point in a named file is held as its numbers.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Loc {
-    /// Zero for an interned location.
+    /// Zero for an interned location. For a point: `IS_POINT`, a place in `FILES`, and the column.
     source: u32,
-    /// A byte offset, or else a place in `INTERNED` counted from one.
+    /// A byte offset, a place in `INTERNED` counted from one, or the line of a point.
     index: u32,
+}
+
+/// No [`Source`] has this bit in its id.
+pub(super) const IS_POINT: u32 = 1 << 31;
+const COLUMN_BITS: u32 = 20;
+
+/// The names of the first files that points have been in. Points in any others are interned.
+static FILES: [OnceLock<Ident>; (IS_POINT >> COLUMN_BITS) as usize] =
+    [const { OnceLock::new() }; _];
+
+/// The place of a name in `FILES`, if it has one or can get one. Either way the answer never changes.
+fn file_number(name: Ident) -> Option<u32> {
+    /// How many places are tried, from the one that the name's hash gives.
+    const MAX_PROBES: usize = 8;
+    thread_local!(static LAST: Cell<Option<(Ident, u32)>> = const { Cell::new(None) });
+    if let Some((last, number)) = LAST.get()
+        && last == name
+    {
+        return Some(number);
+    }
+    let start =
+        std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, name) as usize % FILES.len();
+    let mut places = (start..start + MAX_PROBES).map(|place| place % FILES.len());
+    let number = places.find(|&place| *FILES[place].get_or_init(|| name) == name)? as u32;
+    LAST.set(Some((name, number)));
+    Some(number)
 }
 
 /// The forms of a [`Loc`].
@@ -45,6 +72,13 @@ impl Loc {
     pub fn new(kind: LocKind<'_>) -> Loc {
         if kind == LocKind::Unknown {
             return Loc::UNKNOWN;
+        }
+        if let LocKind::File { name, start: start @ (line, column), end } = kind
+            && start == end
+            && column >> COLUMN_BITS == 0
+            && let Some(file) = file_number(name)
+        {
+            return Loc { source: IS_POINT | file << COLUMN_BITS | column, index: line };
         }
         let make = || {
             let (kept, extent) = kind.kept();
@@ -95,6 +129,10 @@ impl Loc {
     pub fn kind(self) -> LocKind<'static> {
         if self.source == 0 {
             return self.interned().0;
+        }
+        if let Some(name) = self.file_of_point() {
+            let start = (self.index, self.source % (1 << COLUMN_BITS));
+            return LocKind::File { name, start, end: start };
         }
         let Some(source) = Source::find(self.source) else { return LocKind::Unknown };
         let start = source.position(self.index);
@@ -153,7 +191,15 @@ impl Loc {
     }
 
     pub(crate) fn extent(self) -> Extent {
-        if self.source == 0 { self.interned().1 } else { Extent::LEAF }
+        if self.source == 0 {
+            return self.interned().1;
+        }
+        self.file_of_point().map_or(Extent::LEAF, Ident::extent)
+    }
+
+    fn file_of_point(self) -> Option<Ident> {
+        let number = self.source.checked_sub(IS_POINT)? >> COLUMN_BITS;
+        FILES[number as usize].get().copied()
     }
 
     fn interned(self) -> (LocKind<'static>, Extent) {

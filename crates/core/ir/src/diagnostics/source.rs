@@ -6,6 +6,7 @@ use std::sync::{Arc, OnceLock, PoisonError, RwLock, Weak};
 use bytes::Bytes;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use super::loc::IS_POINT;
 use crate::Ident;
 
 /// The text of an input, with its name.
@@ -42,10 +43,10 @@ impl Source {
         let bytes = Bytes::from(text.into());
         // Interned locations hold the id, so a file that is read again should get the same one.
         let sample = (name, first_line, bytes.len(), &bytes[..bytes.len().min(HASHED_BYTES)]);
-        let mut id = FxBuildHasher.hash_one(sample) as u32;
+        let mut id = FxBuildHasher.hash_one(sample) as u32 % IS_POINT;
         let mut live = LIVE.write().unwrap_or_else(PoisonError::into_inner);
         while id == 0 || live.contains_key(&id) {
-            id = id.wrapping_add(1);
+            id = (id + 1) % IS_POINT;
         }
         let text = Arc::new(Text { id, name, first_line, bytes, line_starts: OnceLock::new() });
         live.insert(id, Arc::downgrade(&text));

@@ -43,6 +43,10 @@ impl OpData {
     }
 }
 
+/// The name and all attributes of an op, in a form that is quick to compare and to hash.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Fingerprint(crate::OpName, Option<Attr>, Option<Attr>);
+
 impl Ir {
     /// What a slot holds, which is nothing if it is at its default.
     #[inline]
@@ -174,9 +178,9 @@ impl Ir {
     /// A cheap key that is equal for two ops exactly if their names and attributes are.
     #[inline]
     #[track_caller]
-    pub fn fingerprint<O: Into<Op>>(&self, op: O) -> impl Copy + Eq + std::hash::Hash + use<O> {
+    pub fn fingerprint(&self, op: impl Into<Op>) -> Fingerprint {
         let data = self.data(op.into());
-        (data.name, data.props, data.attrs)
+        Fingerprint(data.name, data.props, data.attrs)
     }
 
     /// The value of a constant: the result of an op with the `ConstantLike` trait.

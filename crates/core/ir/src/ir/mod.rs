@@ -29,6 +29,7 @@ use std::sync::Arc;
 
 use smallvec::SmallVec;
 
+pub use attributes::Fingerprint;
 pub use build::{OpState, Point};
 pub use clone::Mapping;
 pub use erase::Rewritten;

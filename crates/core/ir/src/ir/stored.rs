@@ -55,8 +55,10 @@ impl OpState {
     #[inline]
     pub fn stored_attr(&mut self, name: Ident, value: Attr) {
         match self.name.def().prop_slot(name.current_name().as_bytes()) {
-            Some(slot) => self.props[slot] = Some(value),
-            None => self.attrs.push((name, value)),
+            Some(slot) if !crate::define::NativeProperty::is_namesake(self.name, slot, value) => {
+                self.props[slot] = Some(value)
+            }
+            _ => self.attrs.push((name, value)),
         }
     }
 }

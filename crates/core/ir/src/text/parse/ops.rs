@@ -295,8 +295,12 @@ impl<'a> Parser<'a> {
             for (name, value) in self.dictionary_entries()? {
                 let name = if op.name.def().segmented { name.current_name() } else { name };
                 match op.name.def().prop_slot(name.as_bytes()) {
-                    Some(slot) => self.set_once(op, slot, value)?,
-                    None => op.attrs.push((name, value)),
+                    Some(slot)
+                        if !crate::define::NativeProperty::is_namesake(op.name, slot, value) =>
+                    {
+                        self.set_once(op, slot, value)?
+                    }
+                    _ => op.attrs.push((name, value)),
                 }
             }
         }

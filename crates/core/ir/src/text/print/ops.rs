@@ -171,6 +171,13 @@ impl<'a> Printer<'a> {
         self.remaining_attrs(op, self.is_among(op, shown), " attributes ")
     }
 
+    /// Writes a dictionary that the hook has put together, and that has all of the op's discardable attributes.
+    pub fn all_attrs(&mut self, op: impl Into<Op>, dictionary: crate::Attr) -> &mut Self {
+        let op = op.into();
+        self.owing.take_if(|owing| *owing == op);
+        self.attr(dictionary)
+    }
+
     /// For syntax that has no dictionary: if the op has attributes beside those in `shown`, it gets
     /// [the generic form](Printer::use_generic_form).
     pub fn no_attr_dict(&mut self, op: impl Into<Op>, shown: &[&str]) -> &mut Self {
@@ -227,9 +234,10 @@ impl<'a> Printer<'a> {
                 entries.push((Ident::new(prop.name), attr));
             }
         }
-        entries.extend(
-            ir.discardable_attrs(op).iter().copied().filter(|it| !is_shown(it.0.as_bytes())),
-        );
+        // Where a discardable attribute has the name of a property, it is the property that is shown.
+        let is_left = |name: &[u8]| !is_shown(name) || data.name.def().prop_slot(name).is_some();
+        entries
+            .extend(ir.discardable_attrs(op).iter().copied().filter(|it| is_left(it.0.as_bytes())));
         entries.sort_by_key(|entry| entry.0.as_bytes());
         entries
     }
