@@ -3,6 +3,9 @@
 // RUN: not xopt %s --canonicalize=top-dwon=1 2>&1 | FileCheck %s --check-prefix=OPTION
 // RUN: not xopt %s --canonicalize=max-iterations=many 2>&1 | FileCheck %s --check-prefix=VALUE
 // RUN: not xopt %s -p 'builtin.module(scp)' 2>&1 | FileCheck %s --check-prefix=PASS
+// RUN: not xopt %s --convert-gpu-to-nvvm=index-bitwidth=32 2>&1 | FileCheck %s --check-prefix=LACKS
+// RUN: not xopt %s -p 'builtin.module(convert-gpu-to-nvvm)' 2>&1 | FileCheck %s --check-prefix=LACKS
+// RUN: not xopt %s --test-constant-fold 2>&1 | FileCheck %s --check-prefix=TESTS
 // RUN: xopt --list-folds | FileCheck %s --check-prefix=FOLDS
 // RUN: xopt --list-passes | FileCheck %s --check-prefix=PASSES
 // RUN: xopt --show-dialects | FileCheck %s --check-prefix=DIALECTS
@@ -11,6 +14,8 @@
 // OPTION: the pass 'canonicalize' has no option 'top-dwon'; did you mean 'top-down'?
 // VALUE: 'many' is no value for 'max-iterations' of 'canonicalize': expected an integer
 // PASS: 'scp' does not refer to a registered pass or pass pipeline; did you mean 'sccp'?
+// LACKS: 'convert-gpu-to-nvvm' is a pass of MLIR that xopt does not have
+// TESTS: error: 'test-constant-fold' is named like one of MLIR's passes for its own tests
 // FOLDS: arith.addi constants eval
 // FOLDS-NEXT: arith.addi values xopt_arith::
 // PASSES: --canonicalize

@@ -38,6 +38,8 @@ use xopt_poly as _;
 use xopt_prove as _;
 #[cfg(feature = "scev")]
 pub use xopt_scev as scev;
+#[cfg(feature = "structured")]
+use xopt_structured as _;
 #[cfg(feature = "tensor")]
 pub use xopt_tensor as tensor;
 #[cfg(feature = "test")]
@@ -45,6 +47,8 @@ pub use xopt_test as test;
 pub use xopt_to_llvm as to_llvm;
 #[cfg(feature = "views")]
 use xopt_views as _;
+#[cfg(feature = "widths")]
+use xopt_widths as _;
 pub use {
     xopt_affine as affine, xopt_arith as arith, xopt_cf as cf, xopt_driver as driver,
     xopt_func as func, xopt_index as index, xopt_ir as ir, xopt_llvm as llvm, xopt_math as math,

@@ -21,6 +21,7 @@ mod for_loop;
 mod forall;
 mod parallel;
 mod to_cf;
+mod to_loops;
 mod while_loop;
 
 pub use branches::{ExecuteRegion, If, IndexSwitch};

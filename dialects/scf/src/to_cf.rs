@@ -178,7 +178,7 @@ const SMALL_BUFFER_BYTES: usize = 4096;
 
 /// A loop releases its stack buffers in each iteration, and blocks do not. So that they cannot pile
 /// up, small ones are made once, at the start of the region, and others go to the heap.
-fn unscope_stack_buffers(ir: &mut Ir, op: For) {
+pub(crate) fn unscope_stack_buffers(ir: &mut Ir, op: For) {
     let mut walk = ir.walk(op);
     let mut buffers = Vec::new();
     while let Some(inner) = walk.next() {
@@ -229,7 +229,7 @@ fn lower_for(ir: &mut Ir, op: For, rest: Block) -> Values {
 }
 
 /// The induction variable plus the step, or the upper bound where that sum could wrap around.
-fn next_iv(ir: &mut Ir, op: For, iv: Value) -> Value {
+pub(crate) fn next_iv(ir: &mut Ir, op: For, iv: Value) -> Value {
     let upper = op.upper_bound(ir);
     let step = op.step(ir);
     let sign = op.sign(ir);

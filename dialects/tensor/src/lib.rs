@@ -37,6 +37,7 @@ pub use create::{Empty, FromElements, Generate, Splat, Yield};
 pub use elements::{Extract, Insert};
 pub use gather::{Gather, Scatter};
 pub use interfaces::{DestinationStyle, Part, ResultSizes, Subset, tied_init};
+pub use loops::size_of_carried;
 pub use pad::Pad;
 pub use regroup::{CollapseShape, ExpandShape};
 pub use reshape::Reshape;

@@ -52,7 +52,7 @@ fn keeps_sizes(ir: &Ir, carried: CarriedValue, budget: &mut usize) -> bool {
 
 /// A tensor that a loop does not resize has the sizes that it began with.
 #[pattern]
-pub(crate) fn size_of_carried(op: Dim, ir: &mut Ir) -> Option<Rewritten> {
+pub fn size_of_carried(op: Dim, ir: &mut Ir) -> Option<Rewritten> {
     let source = op.source(ir);
     let init = shared_init(ir, source).or_else(|| {
         let owner =

@@ -4,6 +4,8 @@
 
 #[path = "random_programs/engines.rs"]
 mod engines;
+#[path = "random_programs/idioms.rs"]
+mod idioms;
 #[path = "random_programs/kernels.rs"]
 mod kernels;
 #[path = "random_programs/kit.rs"]
@@ -408,7 +410,7 @@ fn no_pass_changes_what_a_program_does() {
                 let mut pipeline = Pipeline::new();
                 let revision = ir.revision();
                 let options = if name == "lower-to" {
-                    "arith,cf,func,index,math,memref,ub,vector"
+                    "arith,cf,func,index,llvm,math,memref,ub,vector"
                 } else {
                     ""
                 };
@@ -436,6 +438,10 @@ fn no_pass_changes_what_a_program_does() {
             || tensors::PIPELINES
                 .iter()
                 .any(|passes| passes.split([',', '{']).any(|pass| pass == *name))
+            || idioms::IDIOMS
+                .iter()
+                .flat_map(|it| it.1)
+                .any(|pass| pass.split('{').next() == Some(name))
             || nests::PASSES.iter().any(|pass| pass.0 == *name)
             || vectors::PIPELINES.iter().any(|passes| passes.contains(name))
     };

@@ -444,6 +444,9 @@ impl Args {
 }
 
 fn unknown_flag(written: &str, name: &str) -> xopt_ir::Diagnostic {
+    if let Some(why) = Pass::why_missing(name) {
+        return error(format_args!("{why}"));
+    }
     let known = flags().map(|flag| flag.name).chain(Pass::all().iter().map(|pass| pass.name));
     let dashed: Vec<String> = known.map(|name| format!("--{name}")).collect();
     let hint = did_you_mean(&format!("--{name}"), dashed.iter().map(String::as_str));

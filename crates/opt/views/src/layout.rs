@@ -28,6 +28,11 @@ pub(crate) fn base_type(memref: Type) -> Type {
 }
 
 impl Layout {
+    /// That of `length` neighbouring elements.
+    pub(crate) fn row(base: Value, offset: Mixed, length: Mixed) -> Layout {
+        Layout { base, offset, sizes: smallvec![length], strides: smallvec![Mixed::Constant(1)] }
+    }
+
     /// Takes a strided memref apart, at the cursor.
     pub(crate) fn of(ir: &mut Ir, memref: Value) -> Layout {
         let ty = ir.ty(memref);

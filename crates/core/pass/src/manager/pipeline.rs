@@ -60,6 +60,9 @@ fn unwrap(value: &str) -> &str {
 impl PipelineStep {
     fn named(name: &str, options: &str) -> Result<PipelineStep> {
         let Some(pass) = Pass::find(name) else {
+            if let Some(why) = Pass::why_missing(name) {
+                return Err(error(format_args!("{why}")));
+            }
             let hint = did_you_mean(name, Pass::all().iter().map(|pass| pass.name));
             return Err(error(format_args!(
                 "'{name}' does not refer to a registered pass or pass pipeline{hint}"

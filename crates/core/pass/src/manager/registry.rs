@@ -94,6 +94,24 @@ impl Pass {
         Pass::all().iter().copied().find(|pass| pass.name == name)
     }
 
+    /// If mlir-opt 22 has a pass of this name and this program has none, a message that says so.
+    pub fn why_missing(name: &str) -> Option<String> {
+        let mut theirs = include_str!("mlir-passes.txt").split_ascii_whitespace();
+        if Pass::find(name).is_some() {
+            None
+        } else if theirs.any(|it| it == name) {
+            Some(format!(
+                "'{name}' is a pass of MLIR that xopt does not have; --list-passes shows those that it has"
+            ))
+        } else if name.starts_with("test-") {
+            Some(format!(
+                "'{name}' is named like one of MLIR's passes for its own tests, which xopt does not have"
+            ))
+        } else {
+            None
+        }
+    }
+
     /// What it does, in a line.
     pub fn summary(&self) -> String {
         first_paragraph(self.doc)

@@ -22,6 +22,28 @@ fn symbol_dce(root: Op, ir: &mut Ir, cx: &mut PassCx) -> Result {
     Ok(())
 }
 
+/// Makes the symbols of a module private, so that those that nothing uses can go.
+#[pass(name = "symbol-privatize", title = "SymbolPrivatize")]
+fn symbol_privatize(
+    root: Op,
+    ir: &mut Ir,
+    _: &mut PassCx,
+    /// The names that stay as they are.
+    exclude: Vec<String>,
+) -> Result {
+    let blocks = ir.regions(root).iter().flat_map(|&region| ir.blocks(region));
+    for op in Vec::from_iter(blocks.flat_map(|block| ir.ops(block))) {
+        if ir.has_trait(op, Trait::Symbol)
+            && let Some(name) = ir.symbol_name(op)
+            && !exclude.iter().any(|it| name == it.as_str())
+            && ir.visibility(op) != xopt_ir::Visibility::Private
+        {
+            ir.set_attr(op, "sym_visibility", Attr::string("private"));
+        }
+    }
+    Ok(())
+}
+
 /// Makes every location unknown.
 #[pass(name = "strip-debuginfo", title = "StripDebugInfo", per_scope)]
 fn strip_debuginfo(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {

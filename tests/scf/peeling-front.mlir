@@ -1,0 +1,50 @@
+// RUN: xopt %s --scf-for-loop-peeling=peel-front --check-passes | FileCheck %s
+
+// CHECK-LABEL: func.func @long(
+// CHECK-NEXT: %c0 = arith.constant 0 : index
+// CHECK-NEXT: %c4 = arith.constant 4 : index
+// CHECK-NEXT: %c17 = arith.constant 17 : index
+// CHECK-NEXT: %0 = scf.for %arg1 = %c0 to %c4 step %c4 iter_args(%arg2 = %arg0) -> (index) {
+// CHECK-NEXT:   %2 = affine.min #map(%arg1)[%c17]
+// CHECK-NEXT:   %3 = arith.muli %arg2, %2 : index
+// CHECK-NEXT:   scf.yield %3 : index
+// CHECK-NEXT: }
+// CHECK-NEXT: %1 = scf.for %arg1 = %c4 to %c17 step %c4 iter_args(%arg2 = %0) -> (index) {
+// CHECK-NEXT:   %2 = affine.min #map(%arg1)[%c17]
+// CHECK-NEXT:   %3 = arith.muli %arg2, %2 : index
+// CHECK-NEXT:   scf.yield %3 : index
+// CHECK-NEXT: }
+// CHECK-NEXT: return %1 : index
+func.func @long(%n: index) -> index {
+  %zero = arith.constant 0 : index
+  %four = arith.constant 4 : index
+  %end = arith.constant 17 : index
+  %r = scf.for %i = %zero to %end step %four iter_args(%a = %n) -> index {
+    %size = affine.min affine_map<(i)[n] -> (4, n - i)>(%i)[%end]
+    %b = arith.muli %a, %size : index
+    scf.yield %b : index
+  }
+  return %r : index
+}
+
+// CHECK-LABEL: func.func @once(
+// CHECK-NEXT: %c0 = arith.constant 0 : index
+// CHECK-NEXT: %c4 = arith.constant 4 : index
+// CHECK-NEXT: %c3 = arith.constant 3 : index
+// CHECK-NEXT: %0 = scf.for %arg1 = %c0 to %c3 step %c4 iter_args(%arg2 = %arg0) -> (index) {
+// CHECK-NEXT:   %1 = affine.min #map(%arg1)[%c3]
+// CHECK-NEXT:   %2 = arith.muli %arg2, %1 : index
+// CHECK-NEXT:   scf.yield %2 : index
+// CHECK-NEXT: }
+// CHECK-NEXT: return %0 : index
+func.func @once(%n: index) -> index {
+  %zero = arith.constant 0 : index
+  %four = arith.constant 4 : index
+  %end = arith.constant 3 : index
+  %r = scf.for %i = %zero to %end step %four iter_args(%a = %n) -> index {
+    %size = affine.min affine_map<(i)[n] -> (4, n - i)>(%i)[%end]
+    %b = arith.muli %a, %size : index
+    scf.yield %b : index
+  }
+  return %r : index
+}
