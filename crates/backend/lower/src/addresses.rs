@@ -8,33 +8,13 @@
 //! for i { for j { a + 8 * (100 * (i + 1) + j) } }   becomes   for i { p = a + 800 * i; for j { p + 8 * j + 800 } }
 //! ```
 
-use std::collections::BTreeMap;
-
-use indexmap::IndexSet;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
 use xopt_ir::{Loop, Mixed};
-use xopt_llvm_dialect::{self as llvm, DataLayout, Gep};
+use xopt_llvm_dialect::{self as llvm, Gep};
 
+use crate::polynomials::{MAX_TERMS, Monomial, Polynomial, Polynomials, add_multiple};
 use crate::words::{to_word, word};
-
-/// A value whose polynomial would be larger stands for itself.
-const MAX_TERMS: usize = 12;
-const MAX_DEGREE: usize = 3;
-
-/// The numbers of some atoms, in order.
-type Monomial = SmallVec<[usize; MAX_DEGREE]>;
-type Polynomial = BTreeMap<Monomial, i64>;
-
-fn add_multiple(sum: &mut Polynomial, by: (&[usize], i64), other: &Polynomial) {
-    for (atoms, coefficient) in other {
-        let mut product = Monomial::from_iter(atoms.iter().chain(by.0).copied());
-        product.sort_unstable();
-        let total = sum.entry(product).or_default();
-        *total = total.wrapping_add(coefficient.wrapping_mul(by.1));
-    }
-    sum.retain(|_, total| *total != 0);
-}
 
 /// Something that is built once for all who need it.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -49,8 +29,7 @@ enum Node {
 
 #[derive(Default)]
 struct Regrouper {
-    atoms: IndexSet<Value, FxBuildHasher>,
-    polynomials: FxHashMap<Value, Polynomial>,
+    polynomials: Polynomials,
     /// The root and the offset of each pointer that was regrouped.
     pointers: FxHashMap<Value, (Value, Polynomial)>,
     built: FxHashMap<(Block, Node), Value>,
@@ -64,8 +43,8 @@ pub(crate) fn regroup(ir: &mut Ir) {
     for op in Vec::from_iter(ir.walk(function)) {
         if let Some(gep) = ir.cast::<Gep>(op) {
             regrouper.address(ir, gep);
-        } else if let Some(polynomial) = regrouper.polynomial_of(ir, op) {
-            regrouper.polynomials.insert(ir.result(op, 0), polynomial);
+        } else {
+            regrouper.polynomials.learn(ir, op);
         }
     }
     for op in Vec::from_iter(ir.walk(function).skip(1)).into_iter().rev() {
@@ -76,50 +55,6 @@ pub(crate) fn regroup(ir: &mut Ir) {
 }
 
 impl Regrouper {
-    fn polynomial(&mut self, ir: &Ir, value: Value) -> Polynomial {
-        if let Some(known) = self.polynomials.get(&value) {
-            return known.clone();
-        }
-        match ir.const_i64(value) {
-            Some(0) => Polynomial::new(),
-            Some(number) => [(Monomial::new(), number)].into(),
-            None => [(smallvec![self.atoms.insert_full(value).0], 1)].into(),
-        }
-    }
-
-    fn polynomial_of(&mut self, ir: &Ir, op: Op) -> Option<Polynomial> {
-        let operator = ir.operator(op)?;
-        if !ir.operands(op).chain(ir.results(op)).all(|it| ir.ty(it).int_width() == Some(64)) {
-            return None;
-        }
-        let mut operand = |index| self.polynomial(ir, ir.operand(op, index));
-        let mut result = Polynomial::new();
-        match operator {
-            Operator::Resize(_) => result = operand(0),
-            Operator::Add | Operator::Sub => {
-                result = operand(0);
-                add_multiple(
-                    &mut result,
-                    (&[], if operator == Operator::Add { 1 } else { -1 }),
-                    &operand(1),
-                );
-            }
-            Operator::Mul => {
-                let second = operand(1);
-                for (atoms, &coefficient) in &operand(0) {
-                    add_multiple(&mut result, (atoms, coefficient), &second);
-                }
-            }
-            Operator::Shl => {
-                let count = ir.const_i64(ir.operand(op, 1)).filter(|it| (0..64).contains(it))?;
-                add_multiple(&mut result, (&[], 1 << count), &operand(0));
-            }
-            _ => return None,
-        }
-        let is_small = result.len() <= MAX_TERMS && result.keys().all(|it| it.len() <= MAX_DEGREE);
-        is_small.then_some(result)
-    }
-
     /// How many loops of the nest a value may vary in.
     fn depth(&self, ir: &Ir, value: Value) -> usize {
         let loops = &self.nest[..self.nest.len() - 1];
@@ -127,17 +62,11 @@ impl Regrouper {
     }
 
     fn address(&mut self, ir: &mut Ir, gep: Gep) {
-        let Some((constant, terms)) = gep.offset(ir, &DataLayout::at(ir, gep)) else { return };
-        if ir.ty(gep.result(ir)) != llvm::ptr() || terms.iter().any(|it| ir.ty(it.0) != Type::I64) {
-            return;
-        }
+        let Some(own) = self.polynomials.offset(ir, gep) else { return };
         let base = gep.base(ir);
         let known = self.pointers.get(&base).filter(|it| it.1.len() <= MAX_TERMS);
         let (root, mut offset) = known.cloned().unwrap_or((base, Polynomial::new()));
-        add_multiple(&mut offset, (&[], constant), &[(Monomial::new(), 1)].into());
-        for (value, size) in terms {
-            add_multiple(&mut offset, (&[], size), &self.polynomial(ir, value));
-        }
+        add_multiple(&mut offset, (&[], 1), &own);
         let is_loop =
             |&op: &Op| ir.name(op).implements::<dyn Loop>() || ir.is::<xopt_scf::While>(op);
         self.nest = ir.ancestors(gep).filter(is_loop).collect();
@@ -154,7 +83,8 @@ impl Regrouper {
     fn rebuild(&mut self, ir: &mut Ir, root: Value, offset: &Polynomial) -> Value {
         let mut groups = vec![Vec::new(); self.nest.len()];
         for (atoms, &coefficient) in offset.iter().filter(|it| !it.0.is_empty()) {
-            let mut factors = Values::from_iter(atoms.iter().map(|&atom| self.atoms[atom]));
+            let mut factors =
+                Values::from_iter(atoms.iter().map(|&atom| self.polynomials.atom(atom)));
             factors.sort_by_key(|&factor| self.depth(ir, factor));
             groups[self.depth(ir, factors[factors.len() - 1])].push((factors, coefficient));
         }

@@ -29,11 +29,14 @@ mod evaluation;
 mod layout;
 mod library;
 mod numbers;
+mod polynomials;
+mod recurrences;
 mod services;
 mod system;
 mod threads;
 mod vector_access;
 mod vectors;
+mod versions;
 mod view;
 mod view_ops;
 mod words;
@@ -137,6 +140,12 @@ pub fn lower(ir: &mut Ir, options: &Options) -> Result {
         numbers::check_rounding(ir)?;
     }
     allocation::scope_stack_buffers(ir);
+    let in_each_function = |ir: &mut Ir, work: fn(&mut Ir)| {
+        ir.for_each_isolated(&ir.isolated_children(root), |ir, _| work(ir))
+    };
+    if options.is_final {
+        in_each_function(ir, recurrences::forward_stores);
+    }
     let signatures = abi::signatures(ir);
     let has_bare_pointers = bounds == Bounds::Trusted && abi::allows_bare_pointers(ir);
     conversion(ir, bounds, has_bare_pointers).full(ir)?;
@@ -146,12 +155,13 @@ pub fn lower(ir: &mut Ir, options: &Options) -> Result {
     threads::outline_parallel_loops(ir, bounds);
     if bounds == Bounds::Checked {
         checks::hoist_extents(ir);
+        in_each_function(ir, versions::check_ahead);
     }
     if !has_bare_pointers {
         abi::add_wrappers(ir, &signatures, bounds, &options.served)?;
     }
     if options.is_final {
-        ir.for_each_isolated(&ir.isolated_children(root), |ir, _| addresses::regroup(ir));
+        in_each_function(ir, addresses::regroup);
     }
     abi::mark_functions(ir);
     Pipeline::new().add("convert-scf-to-cf", "")?.run(ir)?;

@@ -1,5 +1,6 @@
 //! Reading and writing vectors.
 
+use xopt_arith::{Builder, IntPredicate};
 use xopt_ir::prelude::*;
 use xopt_ir::{Mixed, points};
 use xopt_llvm_dialect::intrinsics::{MaskedLoad, MaskedStore};
@@ -33,7 +34,7 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             let at =
                 VectorAccess::new(ir, cx, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
             let (mask, others) = (cx.value(ir, op.mask(ir)), cx.value(ir, op.pass_thru(ir)));
-            let Some(address) = at.masked_address(ir) else {
+            let Some(address) = at.masked_address(ir, op.mask(ir), Access::Read(1)) else {
                 let subscripts = at.lane_subscripts(ir);
                 return Ok(at.load_lanes(ir, cx, &subscripts, mask, others));
             };
@@ -53,7 +54,7 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
         .rule(move |op: vector::MaskedStore, ir, cx| {
             let at = VectorAccess::new(ir, cx, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
             let (mask, value) = (cx.value(ir, op.mask(ir)), cx.value(ir, op.value(ir)));
-            if let Some(address) = at.masked_address(ir) {
+            if let Some(address) = at.masked_address(ir, op.mask(ir), Access::Write(1)) {
                 let stored = to_storage(ir, value);
                 MaskedStore::build(ir, stored, address, mask, alignment(ir.ty(value)) as i32);
             } else {
@@ -91,6 +92,15 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             at.store_lanes(ir, &subscripts, mask, value);
             Ok(())
         })
+}
+
+/// How many lanes of a mask are on, if it is plain that those are the first.
+fn leading_lanes(ir: &mut Ir, mask: Value, lanes: i64) -> Option<Mixed> {
+    if let Some(constant) = ir.defined_by::<vector::ConstantMask>(mask) {
+        return Some(Mixed::Constant(*constant.bounds(ir).first()?));
+    }
+    let count = *ir.defined_by::<vector::CreateMask>(mask)?.bounds(ir).first()?;
+    Some(Builder::new(ir).min(count, lanes, Sign::Signed).into())
 }
 
 /// Where a vector lies: along the last dimensions of a memref, from `start`.
@@ -210,11 +220,36 @@ impl VectorAccess {
     }
 
     /// Where the lanes start, if one masked access can reach them all.
-    fn masked_address(&self, ir: &mut Ir) -> Option<Value> {
-        let is_one_run = self.shape.len() == 1 && self.is_contiguous();
-        let is_whole =
-            is_one_run && self.bounds == Bounds::Trusted || self.view.element.is_vector();
-        is_whole.then(|| self.view.loose_address(ir, &self.start))
+    fn masked_address(&self, ir: &mut Ir, mask: Value, access: Access) -> Option<Value> {
+        if !self.view.element.is_vector() {
+            let &[lanes] = self.shape else { return None };
+            if !self.is_contiguous() {
+                return None;
+            } else if self.bounds == Bounds::Checked {
+                let count = leading_lanes(ir, mask, lanes)?;
+                self.check_lanes(ir, count, access);
+            }
+        }
+        Some(self.view.loose_address(ir, &self.start))
+    }
+
+    /// Checks the first of some lanes, and the last.
+    fn check_lanes(&self, ir: &mut Ir, count: Mixed, access: Access) {
+        let check = |ir: &mut Ir| {
+            for lane in [Mixed::Constant(0), add(ir, count, Mixed::Constant(-1))] {
+                let subscripts = self.moved(ir, [lane].into_iter());
+                self.view.address(ir, &subscripts, access, self.bounds);
+            }
+            Values::new()
+        };
+        match count {
+            Mixed::Constant(..=0) => {}
+            Mixed::Constant(_) => _ = check(ir),
+            Mixed::Value(count) => {
+                let has_any = Builder::new(ir).cmp(IntPredicate::Sgt, count, 0);
+                scf::If::build(ir, has_any, &[], check);
+            }
+        }
     }
 
     fn load_lanes(
