@@ -16,6 +16,7 @@
 //! assert_eq!(lanes[0], Int::new(8, 3).into());
 //! ```
 
+mod approximate;
 mod float;
 mod integer;
 
