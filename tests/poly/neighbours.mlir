@@ -1,4 +1,4 @@
-// RUN: xopt %s --check-passes --check-inputs=6 -O3 --vector-bits=512 | FileCheck %s
+// RUN: xopt %s --check-passes --check-inputs=6 --scev-raise-affine --canonicalize --loop-invariant-code-motion --polyhedral-optimize --canonicalize --cse --loop-invariant-code-motion --vector-bits=512 | FileCheck %s
 
 // The middle of three loads is cut from the other two.
 // CHECK-LABEL: func.func @between

@@ -1,4 +1,4 @@
-// RUN: xopt %s --check-passes --check-inputs=6 -O3 --vector-bits=128 --l1-bytes=256 --l2-bytes=1024 | FileCheck %s
+// RUN: xopt %s --check-passes --check-inputs=6 --scev-raise-affine --canonicalize --loop-invariant-code-motion --polyhedral-optimize --canonicalize --cse --loop-invariant-code-motion --vector-bits=128 --l1-bytes=256 --l2-bytes=1024 | FileCheck %s
 
 // One operand is read from a packed buffer, and the sums stay in vectors. Partial tiles are scalar.
 // CHECK-LABEL: func.func @triangle

@@ -1,5 +1,5 @@
-// RUN: xopt %s --check-passes --check-inputs=12 -O3 --vector-bits=128 | FileCheck %s
-// RUN: xopt %s -O3 --lower-affine --convert-scf-to-cf --mem2reg | FileCheck %s --check-prefix=BLOCKS
+// RUN: xopt %s --check-passes --check-inputs=12 --scev-raise-affine --canonicalize --loop-invariant-code-motion --polyhedral-optimize --canonicalize --cse --loop-invariant-code-motion --vector-bits=128 | FileCheck %s
+// RUN: xopt %s --scev-raise-affine --canonicalize --loop-invariant-code-motion --polyhedral-optimize --canonicalize --cse --loop-invariant-code-motion --lower-affine --convert-scf-to-cf --mem2reg | FileCheck %s --check-prefix=BLOCKS
 
 // CHECK-LABEL: func.func @strides
 // CHECK: scf.for

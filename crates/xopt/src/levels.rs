@@ -51,13 +51,19 @@ fn level_three(
     );
     let raise = "scev-raise-affine,canonicalize,loop-invariant-code-motion";
     let cleanup = "canonicalize,cse,loop-invariant-code-motion,mem2reg";
-    if cfg!(feature = "linalg")
-        && ir.walk(root).any(|op| {
-            ir.name(op).dialect_name() == "linalg"
-                || ir.result_types(op).iter().any(|ty| ty.is_tensor())
-        })
-    {
+    let is_on_tensors = |op: Op| {
+        ir.name(op).dialect_name() == "linalg"
+            || ir.result_types(op).iter().any(|ty| ty.is_tensor())
+    };
+    let has_tensors = cfg!(feature = "linalg") && ir.walk(root).any(is_on_tensors);
+    if has_tensors {
         run("inline,canonicalize,cse,lower-tensors{fuse}", ir, cx)?;
     }
-    run(&format!("{SCALAR},{raise},polyhedral-optimize{{{options}}},{cleanup}"), ir, cx)
+    run(&format!("{SCALAR},{raise}"), ir, cx)?;
+    if has_tensors {
+        run("outline-nests", ir, cx)?;
+    }
+    let loops = format!("tile-dense-nests{{{options}}},polyhedral-optimize{{{options}}}");
+    run(&format!("approximate-math,canonicalize,cse,{loops},{cleanup}"), ir, cx)?;
+    if has_tensors { run("plan-buffers", ir, cx) } else { Ok(()) }
 }

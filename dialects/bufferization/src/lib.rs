@@ -14,6 +14,7 @@
 //! # Ok::<(), Diagnostic>(())
 //! ```
 
+mod arena;
 mod boundary;
 mod buffers;
 mod dealloc;

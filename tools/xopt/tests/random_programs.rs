@@ -2,6 +2,8 @@
 //!
 //! `XOPT_RANDOM_PROGRAMS` says how many, and `XOPT_RANDOM_SEED` which is the first.
 
+#[path = "random_programs/boxes.rs"]
+mod boxes;
 #[path = "random_programs/engines.rs"]
 mod engines;
 #[path = "random_programs/idioms.rs"]
@@ -33,6 +35,7 @@ const MAX_DEPTH: usize = 3;
 const IDLE: &[&str] = &[
     "O0",
     "affine-print-dependences",
+    "approximate-math",
     "convert-complex-to-standard",
     "convert-stmt-to-scf",
     "lower-complex",
@@ -442,6 +445,7 @@ fn no_pass_changes_what_a_program_does() {
                 .iter()
                 .flat_map(|it| it.1)
                 .any(|pass| pass.split('{').next() == Some(name))
+            || boxes::PASSES.contains(name)
             || nests::PASSES.iter().any(|pass| pass.0 == *name)
             || vectors::PIPELINES.iter().any(|passes| passes.contains(name))
     };

@@ -168,8 +168,14 @@ pub(crate) unsafe fn call(
     let mut heap = jit.heap();
     let mut rest = &slots[..];
     let read = |handle: Handle, address: usize, count: usize| heap.read(handle, address, count);
-    let result =
-        |&ty: &Type| receive(ty, rest.split_off(..slot_count(ty)).unwrap_or_default(), &read);
+    let result = |&ty: &Type| {
+        receive(
+            ty,
+            rest.split_off(..slot_count(ty)).unwrap_or_default(),
+            &read,
+            jit.limits.result_numbers,
+        )
+    };
     let results = outcome.map(|()| (outputs.iter().map(result).collect(), time));
     release(&mut heap, &handles);
     results.map_err(|failure| failure.report(ir))
@@ -279,7 +285,7 @@ fn slice_shape(element: Type, slice: &Borrowed<'_>, ty: Type) -> Option<(Strides
 
 type Read<'a> = dyn Fn(Handle, usize, usize) -> Option<Vec<u8>> + 'a;
 
-fn receive(ty: Type, slots: &[Slot], read: &Read<'_>) -> RunValue {
+fn receive(ty: Type, slots: &[Slot], read: &Read<'_>, limit: usize) -> RunValue {
     let lane = |&slot: &Slot| RunValue::Lane(ty.lane(), from_slot(ty.lane(), slot));
     let Some(shape) = ty.shape() else { return lane(&slots[0]) };
     if ty.is_vector() {
@@ -301,9 +307,9 @@ fn receive(ty: Type, slots: &[Slot], read: &Read<'_>) -> RunValue {
             let own = bytes[start..][..lane_bytes(element)].iter().rev();
             own.fold(0, |slot, &byte| slot << 8 | Slot::from(byte))
         };
-        Some(receive(element, &Vec::from_iter((0..count).map(slot)), read))
+        Some(receive(element, &Vec::from_iter((0..count).map(slot)), read, limit))
     };
-    let elements = Vec::from_iter(points(sizes).map_while(at).take(RunValue::MAX_NUMBERS / count));
+    let elements = Vec::from_iter(points(sizes).map_while(at).take(limit / count));
     if elements.is_empty() && !sizes.contains(&0) {
         RunValue::Lane(ty, Scalar::Poison)
     } else {

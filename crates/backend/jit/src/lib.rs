@@ -20,6 +20,7 @@ mod heap;
 mod load;
 mod machine_code;
 mod prepare;
+mod profile;
 mod runtime;
 mod utility;
 
@@ -37,6 +38,7 @@ use xopt_pass::Pipeline;
 
 use heap::Heap;
 use prepare::{Prepared, Request};
+use profile::Profile;
 
 /// A module as native code. Its globals and heap buffers last as long as it does.
 pub struct Jit {
@@ -188,11 +190,18 @@ unsafe fn run(
     if function != ir.root() {
         Pipeline::new().add("symbol-dce", "")?.run(&mut ir)?;
     }
+    let mut environment = environment.clone();
+    let profile = environment
+        .profiles
+        .then(|| Profile::instrument(&mut ir, function, &mut environment))
+        .transpose()?;
     // SAFETY: the caller answers for the libraries.
-    let jit = unsafe { Jit::with_environment(ir, environment) }?;
-    Finished::of_calls(environment, out, |out| {
+    let jit = unsafe { Jit::with_environment(ir, &environment) }?;
+    let mut finished = Finished::of_calls(&environment, out, |out| {
         let args = args.iter().copied().map(Arg::from).collect();
         // SAFETY: this is the only call at a time, and the caller answers for what goes on inside it.
         Workers::enter(|| unsafe { call::call(&jit, name, args, out) })
-    })
+    })?;
+    finished.report.extend(profile.map(|it| it.report(environment.repeats + 1)));
+    Ok(finished)
 }

@@ -84,6 +84,8 @@ pub(crate) struct Args {
     pub(crate) statistics: bool,
     pub(crate) run: Option<String>,
     pub(crate) run_args: Vec<String>,
+    pub(crate) weights: Vec<PathBuf>,
+    pub(crate) results_folder: Option<PathBuf>,
     /// Set by `mlir-runner`'s flags. Results are then written as it writes them.
     pub(crate) entry_result: Option<EntryResult>,
     /// All but its limits and its processor.

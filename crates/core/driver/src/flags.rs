@@ -73,11 +73,14 @@ const FLAGS: &[(&str, &[Flag])] = &[
     ]),
     ("Running", &[
         flag("run", Value("FUNC", |a, name| set(&mut a.run, name)), "Run a function after the passes, and print its results"),
-        flag("arg", Value("VALUE", Args::add_run_arg), "Its next argument, such as 7, 1.5 or [1, 2]"),
+        flag("arg", Value("VALUE", Args::add_run_arg), "Its next argument, such as 7, 1.5, [1, 2], @x.npy or @x.safetensors:NAME"),
         flag("engine", Value("NAME", Args::set_engine), "What runs it: jit (the default) or interp"),
         flag("shared-libs", Value("FILES", Args::add_libraries), "Libraries, with commas between, whose functions it may call"),
         flag("entry-point-result", Value("TYPE", Args::set_entry_result), "As for mlir-runner: run main, or -e FUNC, for an f32, i32, i64 or void"),
         flag("repeat", Value("N", |a, n| u64::from_text(n).map(|it| a.environment.repeats = it)), "Call it N more times, and print the time of a call"),
+        flag("profile", Switch(|a, on| a.environment.profiles = on), "List where the time goes, by source line"),
+        flag("weights", Value("FILE", |a, path| Ok(a.weights.push(path.into()))), "A .safetensors file that has arguments or resources, by name; may repeat"),
+        flag("save-results", Value("FOLDER", |a, path| Ok(a.results_folder = Some(path.into()))), "Write the results there, as 0.npy and so on, in place of printing them"),
         flag("perf-map", Switch(|a, on| a.environment.writes_perf_map = on), "List the JIT's functions in /tmp/perf-PID.map"),
         flag("max-steps", Value("N", |a, n| set_count(&mut a.max_steps, n)), "Stop the interpreter after N ops (default 10^9; 10^6 in a check)"),
         flag("max-memory", Value("BYTES", |a, n| set_count(&mut a.max_memory, n)), "Limit all buffers (default 1 GiB; 64 MiB in a check)"),
@@ -301,6 +304,13 @@ impl Args {
                 "--run-reproducer takes its passes from the input",
             ),
             (!runs && !self.run_args.is_empty(), "--arg needs --run"),
+            (!runs && self.results_folder.is_some(), "--save-results needs --run"),
+            (!is_native && self.environment.profiles, "--profile needs --run, with the JIT"),
+            (
+                !cfg!(feature = "arrays")
+                    && (self.results_folder.is_some() || !self.weights.is_empty()),
+                "--weights and --save-results need the cargo feature `arrays`",
+            ),
             (!runs && self.environment.repeats > 0, "--repeat needs --run"),
             (
                 !is_native

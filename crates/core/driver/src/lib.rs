@@ -9,6 +9,8 @@
 //! ```
 
 mod args;
+#[cfg(feature = "arrays")]
+mod arrays;
 mod checks;
 mod dot;
 mod expectations;
@@ -22,6 +24,8 @@ mod roundtrip;
 mod running;
 mod scaffold;
 mod tablegen;
+#[cfg(feature = "arrays")]
+mod weights;
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};

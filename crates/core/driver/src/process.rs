@@ -97,6 +97,8 @@ fn read_linked(args: &Args, source: &Source) -> Result<Ir> {
         module.verify()?;
         ir.link(module)?;
     }
+    #[cfg(feature = "arrays")]
+    crate::weights::fill_resources(args, &mut ir)?;
     Ok(ir)
 }
 

@@ -8,6 +8,9 @@ use xopt_ir::{Diagnostic, Ir, Result, Type, ensure};
 use crate::args::{Args, EntryResult};
 use crate::observer::Reporter;
 
+/// Each takes tens of bytes on its way to the file.
+const MAX_SAVED_NUMBERS: usize = 1 << 26;
+
 pub(crate) fn run(
     args: &Args,
     ir: Ir,
@@ -15,8 +18,11 @@ pub(crate) fn run(
     out: &mut (dyn Write + Send),
     reporter: &Reporter<'_>,
 ) -> Result<io::Result<()>> {
-    let values = xopt_interp::parse_arguments(&ir, name, &args.run_args)?;
     let function = xopt_interp::find_function(&ir, name)?;
+    #[cfg(feature = "arrays")]
+    let values = crate::weights::arguments(args, &ir, function)?;
+    #[cfg(not(feature = "arrays"))]
+    let values = xopt_interp::parse_arguments(&ir, name, &args.run_args)?;
     let loc = ir.loc(function);
     let types = xopt_interp::signature(&ir, function).1;
     if let Some(EntryResult::Of(ty)) = args.entry_result {
@@ -29,6 +35,9 @@ pub(crate) fn run(
     }
     let mut environment = args.environment.clone();
     environment.limits = args.limits(Limits::default());
+    if args.results_folder.is_some() {
+        environment.limits.result_numbers = MAX_SAVED_NUMBERS;
+    }
     environment.cpu = args.print.cpu;
     let finished = match args.engine().runner {
         Runner::Safe(run) => run(ir, name, &values, &environment, out),
@@ -41,7 +50,12 @@ pub(crate) fn run(
         let text = format_args!("result {index} is not inside a buffer that is still live");
         return Err(Diagnostic::error(loc, text));
     }
+    #[cfg(feature = "arrays")]
+    if let Some(folder) = &args.results_folder {
+        crate::weights::save(folder, &finished.results, types)?;
+    }
     let write = |result: &RunValue| match (args.entry_result, result.to_f64()) {
+        _ if args.results_folder.is_some() => Ok(()),
         (Some(EntryResult::Ignored), _) => Ok(()),
         (Some(_), Some(float)) => writeln!(out, "{}", scientific(float)),
         _ => writeln!(out, "{result}"),

@@ -25,6 +25,8 @@ pub struct Environment {
     pub repeats: u64,
     /// Whether native code lists its functions in `/tmp/perf-PID.map`, for `perf`.
     pub writes_perf_map: bool,
+    /// Whether native code is timed line by line, for the [report](crate::Finished::report).
+    pub profiles: bool,
     functions: BTreeMap<String, HostFunction>,
 }
 

@@ -54,7 +54,7 @@ pub use lowered_runner::{Descriptor, LoweredUtility, RawMemory};
 pub use machine::{Choices, Combine, Estimates, Execute, Foreign, Host, Machine, Record};
 pub use memory::{Global, Lifetime, Memory};
 pub use memref::MemRef;
-pub use run::{find_function, parse_arguments, run, run_in, signature};
+pub use run::{find_function, parse_argument, parse_arguments, run, run_in, signature};
 pub use run_value::{RunValue, point_at};
 pub use runner::{Utility, printed_number};
 pub use stop::{Cause, Limits, Stop};

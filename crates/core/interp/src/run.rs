@@ -49,7 +49,11 @@ pub fn run_in(
         let data =
             data.collect::<Result<Data, _>>().map_err(|stop| stop.diagnostic(ir, function))?;
         let results = machine.call(function, data).map_err(|stop| stop.diagnostic(ir, function))?;
-        let copy = |(&ty, datum)| RunValue::new(ty, datum, machine.memory());
+        let copy = |(&ty, datum)| {
+            RunValue::within(ty, datum, machine.memory(), &mut {
+                environment.limits.result_numbers
+            })
+        };
         Ok(outputs.iter().zip(&results).map(copy).collect())
     })
 }
@@ -86,12 +90,17 @@ pub fn parse_arguments(ir: &Ir, name: &str, args: &[impl AsRef<str>]) -> Result<
     let inputs = signature(ir, function).0;
     let (wanted, given) = (inputs.len(), args.len());
     ensure!(ir, function, wanted == given, "takes {wanted} argument(s), but --arg gives {given}");
-    let parse = |(text, &ty): (&str, &Type)| {
-        let fault =
-            || ir.error(function, format_args!("cannot take '{text}' as a value of type '{ty}'"));
-        argument(text, ty).ok_or_else(fault)
-    };
-    args.iter().map(AsRef::as_ref).zip(inputs).map(parse).collect()
+    args.iter()
+        .zip(inputs)
+        .map(|(text, &ty)| parse_argument(ir, function, text.as_ref(), ty))
+        .collect()
+}
+
+/// One of [`parse_arguments`].
+pub fn parse_argument(ir: &Ir, function: Op, text: &str, ty: Type) -> Result<Attr> {
+    argument(text, ty).ok_or_else(|| {
+        ir.error(function, format_args!("cannot take '{text}' as a value of type '{ty}'"))
+    })
 }
 
 /// `None` if the text is no value of the type.

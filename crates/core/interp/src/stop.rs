@@ -19,11 +19,19 @@ pub struct Limits {
     pub stack: u64,
     /// Calls in progress.
     pub call_depth: u64,
+    /// Numbers that are copied out of one result. Any more are left out.
+    pub result_numbers: usize,
 }
 
 impl Default for Limits {
     fn default() -> Limits {
-        Limits { steps: 1_000_000_000, memory: 1 << 30, stack: 8 << 20, call_depth: 10_000 }
+        Limits {
+            steps: 1_000_000_000,
+            memory: 1 << 30,
+            stack: 8 << 20,
+            call_depth: 10_000,
+            result_numbers: 1 << 20,
+        }
     }
 }
 

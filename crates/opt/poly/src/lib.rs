@@ -25,13 +25,16 @@
 //! ```
 
 mod checks;
+mod dense;
 mod generate;
 mod index;
 mod model;
+mod outline;
 mod polyhedra;
 mod prepare;
 mod region;
 mod schedule;
+mod stages;
 mod statement;
 mod target;
 
@@ -56,13 +59,43 @@ fn polyhedral_optimize(
     /// The bytes in the second-level cache, or 0 for this machine's.
     l2_bytes: usize,
 ) -> Result {
-    let Some(target) = TargetMachine::new(parallel, vector_bits, l1_bytes, l2_bytes) else {
-        let reason = "cannot be tuned: vector-bits must be a power of two from 64 to 1024";
-        return Err(ir.error(function, reason));
-    };
-    // The checks that rule out overflow are made for 64 bits.
-    if ir.index_width(function) == 64 {
+    if let Some(target) = tuning(ir, function, parallel, [vector_bits, l1_bytes, l2_bytes])? {
         region::optimize_all(ir, function, &target, cx);
     }
     Ok(())
+}
+
+/// Inlines the stages of pipelines, and puts boxes of independent results into register tiles.
+#[pass(name = "tile-dense-nests", on = dyn Function)]
+fn tile_dense_nests(
+    function: Op,
+    ir: &mut Ir,
+    cx: &mut PassCx,
+    /// Whether to make parallel loops.
+    parallel: bool,
+    /// The bits in a vector register, or 0 for this machine's.
+    vector_bits: usize,
+    /// The bytes in the first-level data cache, or 0 for this machine's.
+    l1_bytes: usize,
+    /// The bytes in the second-level cache, or 0 for this machine's.
+    l2_bytes: usize,
+) -> Result {
+    if let Some(target) = tuning(ir, function, parallel, [vector_bits, l1_bytes, l2_bytes])? {
+        stages::inline_all(ir, function, &target, cx)?;
+        dense::optimize_all(ir, function, &target, cx);
+    }
+    Ok(())
+}
+
+/// `None` if the function is to stay as it is: the checks that rule out overflow are made for 64 bits.
+fn tuning(
+    ir: &Ir,
+    function: Op,
+    parallel: bool,
+    [bits, l1, l2]: [usize; 3],
+) -> Result<Option<TargetMachine>> {
+    let reason = "cannot be tuned: vector-bits must be a power of two from 64 to 1024";
+    let target =
+        TargetMachine::new(parallel, bits, l1, l2).ok_or_else(|| ir.error(function, reason))?;
+    Ok((ir.index_width(function) == 64).then_some(target))
 }

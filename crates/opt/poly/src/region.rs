@@ -12,7 +12,7 @@ use crate::index::Variables;
 use crate::model::Model;
 use crate::schedule::{self, Remarks};
 use crate::target::TargetMachine;
-use crate::{generate, prepare};
+use crate::{dense, generate, prepare};
 
 /// The steps that one region may take, beside those of its dependence analysis.
 const BUDGET: u64 = 8_000_000;
@@ -35,6 +35,14 @@ pub(crate) fn optimize_all(ir: &mut Ir, function: Op, target: &TargetMachine, cx
                 remarks.into_iter().for_each(|(loc, text)| cx.remark(ir, loc, text));
             }
             Err(_) if roots.len() > 1 => pending.extend(roots.iter().rev().map(|&root| vec![root])),
+            Err(_)
+                if dense::optimize(
+                    ir,
+                    For::from_op_unchecked(roots[0]),
+                    target,
+                    dense::Rival::None,
+                    cx,
+                ) => {}
             Err(reason) => {
                 cx.remark(ir, ir.loc(roots[0]), format_args!("left as it is: {reason}"));
                 pending.extend(regions_in(ir, roots[0]).into_iter().rev());

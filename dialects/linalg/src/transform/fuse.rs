@@ -9,7 +9,7 @@ use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 
 use super::expand::{expansion_of_consumer, expansion_of_producer};
-use super::operands::{needless_input, overwritten_init, uniform_input};
+use super::operands::{needless_input, overwritten_init, uniform_input, unused_result};
 use crate::generic::{Generic, IndexOp};
 use crate::structured::{StructuredOp, as_dim, positions_of};
 
@@ -89,10 +89,34 @@ fn plan(ir: &Ir, consumer: &StructuredOp, input: usize) -> Option<Fusion> {
 
 #[pattern]
 fn fuse_producer(op: Op, ir: &mut Ir) -> Option<Rewritten> {
+    fuse_if(op, ir, |_, _, _, _| true)
+}
+
+/// A consumer that reads an element several times takes in only a producer that does nothing but move it.
+#[pattern]
+fn fuse_without_recomputing(op: Op, ir: &mut Ir) -> Option<Rewritten> {
+    fuse_if(op, ir, |ir, consumer, input, producer| {
+        let own = consumer.maps[input].results();
+        let sizes = consumer.static_sizes(ir);
+        let reads_once =
+            (0..sizes.len()).all(|dim| sizes[dim] == 1 || own.contains(&AffineExpr::dim(dim)));
+        reads_once || ir.ops(producer.body).count() == 1
+    })
+}
+
+fn fuse_if(
+    op: Op,
+    ir: &mut Ir,
+    pays: fn(&Ir, &StructuredOp, usize, &StructuredOp) -> bool,
+) -> Option<Rewritten> {
     let consumer =
         StructuredOp::of(ir, op).filter(|it| ir.is::<Generic>(op) || it.is_parallel())?;
-    let (input, fusion) =
-        (0..consumer.input_count).find_map(|input| Some((input, plan(ir, &consumer, input)?)))?;
+    let (input, fusion) = (0..consumer.input_count).find_map(|input| {
+        Some((
+            input,
+            plan(ir, &consumer, input).filter(|it| pays(ir, &consumer, input, &it.producer))?,
+        ))
+    })?;
     let Fusion { producer, result, loops, operands } = fusion;
     let (mut inputs, mut maps) = (consumer.inputs().to_vec(), consumer.maps.clone());
     inputs.splice(input..=input, operands.iter().map(|it| producer.operands[it.0]));
@@ -126,14 +150,23 @@ fn fuse_producer(op: Op, ir: &mut Ir) -> Option<Rewritten> {
 /// Merges each elementwise op on tensors into the one op that uses it, also across reshapes.
 #[pass(name = "linalg-fuse-elementwise-ops", per_scope)]
 fn fuse_elementwise(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
-    let patterns = [
-        uniform_input,
-        needless_input,
-        fuse_producer,
+    fuse_with(ir, root, &[fuse_producer])
+}
+
+/// As `linalg-fuse-elementwise-ops`, where that saves time. It also drops results that nothing uses.
+pub(super) fn fuse_for_speed(ir: &mut Ir, root: Op) -> Result {
+    // Weights are packed once every transposition has been folded into its user.
+    fuse_with(ir, root, &[unused_result, fuse_without_recomputing])?;
+    fuse_with(ir, root, &[super::weights::constant_weights, fuse_without_recomputing])
+}
+
+fn fuse_with(ir: &mut Ir, root: Op, own: &[xopt_ir::Pattern]) -> Result {
+    let first = [uniform_input, needless_input];
+    let last = [
         overwritten_init,
         expansion_of_consumer,
         expansion_of_producer,
         super::unit_dims::reshaped_empty,
     ];
-    Rewrite::canonical().with(&patterns).run(ir, root).map(drop)
+    Rewrite::canonical().with(&[&first, own, &last].concat()).run(ir, root).map(drop)
 }

@@ -12,7 +12,7 @@ use crate::softmax::Softmax;
 use crate::structured::{IteratorType, StructuredOp, as_dim, positions_of, size, sizes};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Loops {
+pub(super) enum Loops {
     Sequential,
     Affine,
     Parallel,
@@ -22,7 +22,7 @@ type Body<'a> = &'a mut dyn FnMut(&mut Ir, &[Value]);
 
 impl Loops {
     /// Builds the loops after those of `ivs`, and calls `body` in the innermost.
-    fn nest(
+    pub(super) fn nest(
         self,
         ir: &mut Ir,
         sizes: &[Mixed],
@@ -37,13 +37,7 @@ impl Loops {
             Values::new()
         };
         if self == Loops::Affine {
-            let upper = match size {
-                Mixed::Constant(size) => ValueMap::from(size),
-                Mixed::Value(size) => {
-                    ValueMap::new(AffineMap::new(0, 1, &[AffineExpr::symbol(0)]), &[size])
-                }
-            };
-            affine::For::build(ir, 0, upper, 1, &[], |ir, iv, _| inner(ir, &[iv]));
+            affine::For::build(ir, 0, upper_bound(size), 1, &[], |ir, iv, _| inner(ir, &[iv]));
             return;
         }
         let [zero, one] = [0, 1].map(|it| index(ir, it));
@@ -83,7 +77,7 @@ impl Loops {
         map.results().iter().map(subscript).collect()
     }
 
-    fn load(self, ir: &mut Ir, buffer: Value, map: AffineMap, ivs: &[Value]) -> Value {
+    pub(super) fn load(self, ir: &mut Ir, buffer: Value, map: AffineMap, ivs: &[Value]) -> Value {
         if self == Loops::Affine {
             let (map, used) = compressed(map, ivs);
             return affine::Load::build(ir, buffer, map, &used).into_value(ir);
@@ -92,7 +86,14 @@ impl Loops {
         memref::Load::build(ir, buffer, &at).result(ir)
     }
 
-    fn store(self, ir: &mut Ir, value: Value, buffer: Value, map: AffineMap, ivs: &[Value]) {
+    pub(super) fn store(
+        self,
+        ir: &mut Ir,
+        value: Value,
+        buffer: Value,
+        map: AffineMap,
+        ivs: &[Value],
+    ) {
         if self == Loops::Affine {
             let (map, used) = compressed(map, ivs);
             affine::Store::build(ir, value, buffer, map, &used);
@@ -103,10 +104,19 @@ impl Loops {
     }
 
     /// Affine loops need their sizes to be symbols.
-    fn for_sizes(self, ir: &Ir, op: Op, sizes: &[Mixed]) -> Loops {
+    pub(super) fn for_sizes(self, ir: &Ir, op: Op, sizes: &[Mixed]) -> Loops {
         let is_symbol =
             |size: &Mixed| !matches!(*size, Mixed::Value(it) if !is_valid_symbol(ir, it, op));
         if self == Loops::Affine && !sizes.iter().all(is_symbol) { Loops::Sequential } else { self }
+    }
+}
+
+pub(super) fn upper_bound(size: Mixed) -> ValueMap {
+    match size {
+        Mixed::Constant(size) => ValueMap::from(size),
+        Mixed::Value(size) => {
+            ValueMap::new(AffineMap::new(0, 1, &[AffineExpr::symbol(0)]), &[size])
+        }
     }
 }
 

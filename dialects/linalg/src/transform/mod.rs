@@ -1,5 +1,6 @@
 //! The passes. Each works on any [`Structured`](crate::Structured) op.
 
+mod chains;
 mod checks;
 mod convert;
 mod expand;
@@ -10,5 +11,6 @@ mod pipeline;
 mod specialize;
 mod tile;
 mod unit_dims;
+mod weights;
 
 pub use tile::{Tiled, Tiling};

@@ -4,7 +4,7 @@ use xopt_ir::prelude::*;
 use xopt_pass::prelude::*;
 use xopt_tensor::{Empty, Extract, Splat, more_static};
 
-use crate::generic::Generic;
+use crate::generic::{Generic, IndexOp};
 use crate::simplify::filled;
 use crate::structured::{StructuredOp, positions_of};
 
@@ -78,6 +78,45 @@ pub(super) fn overwritten_init(op: Generic, ir: &mut Ir) -> Option<Rewritten> {
     let empty = Empty::build(ir, &sizes, ir.ty(old)).result(ir);
     ir.set_operand(op.op, init, empty);
     Some(Rewritten)
+}
+
+/// A result goes if nothing uses it, and no other is made from it.
+#[pattern]
+pub(super) fn unused_result(op: Generic, ir: &mut Ir) -> Option<Rewritten> {
+    let op = StructuredOp::of(ir, op)
+        .filter(|it| it.is_on_tensors(ir) && it.inits().len() > 1 && it.has_pure_body(ir))?;
+    let end = ir.last_op(op.body)?;
+    let is_unused = |&result: &usize| {
+        let mut made = vec![ir.args(op.body)[op.input_count + result]];
+        for inner in ir.ops(op.body).filter(|&it| it != end) {
+            if ir.walk(inner).flat_map(|it| ir.operands(it)).any(|it| made.contains(&it)) {
+                made.extend(ir.results(inner));
+            }
+        }
+        let feeds_others = ir
+            .operands(end)
+            .enumerate()
+            .any(|(other, value)| other != result && made.contains(&value));
+        !ir.is_used(ir.result(op.op, result))
+            && !feeds_others
+            && is_needless_for_sizes(&op, op.input_count + result)
+    };
+    let unused = (0..op.inits().len()).find(is_unused)?;
+    let place = op.input_count + unused;
+    let (mut inits, mut maps) = (op.inits().to_vec(), op.maps.clone());
+    let init = inits.remove(unused);
+    maps.remove(place);
+    let new = Generic::build(ir, op.inputs(), &inits, &maps, &op.iterators, |ir, args| {
+        let any = xopt_ub::Poison::build(ir, ir.ty(init).element()).result(ir);
+        let elements = [&args[..place], &[any], &args[place..]].concat();
+        let mut yielded =
+            op.inline_copy(ir, &elements, |ir, dim| IndexOp::build(ir, dim as i64).result(ir));
+        yielded.remove(unused);
+        yielded
+    });
+    let mut results = Values::from_iter(ir.results(new));
+    results.insert(unused, init);
+    Some(ir.replace_op(op.op, results))
 }
 
 #[pattern]

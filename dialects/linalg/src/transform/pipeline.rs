@@ -6,7 +6,9 @@ use xopt_ir::{Call, Function, Loop, Module, RegionFlow};
 use xopt_pass::prelude::*;
 use xopt_pass::{Pass, Pipeline};
 
-use crate::structured::Structured;
+use super::{chains, convert, fuse};
+use crate::named::Fill;
+use crate::structured::{Structured, StructuredOp};
 
 /// Leaves the buffers that the program has already to the program.
 fn mark_existing_buffers(ir: &mut Ir, root: Op) {
@@ -106,6 +108,21 @@ fn own_lowerings(ir: &Ir, root: Op) -> Vec<&'static str> {
     Pass::all().iter().filter(takes_one).map(|pass| pass.name).collect()
 }
 
+/// Folds copies into the ops that read them, fuses elementwise ops, and puts each reduction just before its user.
+#[pass(name = "linalg-fuse-for-loops", per_scope)]
+fn fuse_for_loops(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
+    for op in Vec::from_iter(
+        ir.walk(root)
+            .skip_isolated()
+            .filter(|&op| !ir.is::<Fill>(op) && !ir.is::<crate::Generic>(op)),
+    ) {
+        StructuredOp::of(ir, op).map(|op| convert::generalize(ir, &op));
+    }
+    fuse::fuse_for_speed(ir, root)?;
+    chains::line_up(ir, root);
+    Ok(())
+}
+
 /// Replaces all tensors by buffers, and all structured ops by loops. An op with a lowering of its own goes through that first.
 ///
 /// A public function then takes and returns memrefs with no layout. It leaves its arguments as they were,
@@ -137,12 +154,16 @@ fn lower_tensors(
         }
         run(ir, "convert-elementwise-to-linalg")?;
         if fuse {
-            run(ir, "linalg-fuse-elementwise-ops,cse,eliminate-empty-tensors")?;
+            run(ir, "linalg-fuse-for-loops,eliminate-empty-tensors")?;
         }
         run(
             ir,
             "one-shot-bufferize{bufferize-function-boundaries read-only-arguments function-boundary-type-conversion=identity-layout-map}",
         )?;
+        if fuse && !check_sizes {
+            let functions = ir.isolated_children(root);
+            ir.for_each_isolated(&functions, |ir, _| chains::lower_all(ir, ir.root()));
+        }
         run(ir, &format!("convert-linalg-to-affine-loops{{check-sizes={check_sizes}}}"))?;
         run(
             ir,

@@ -2,11 +2,13 @@
 //!
 //! `authoring` stays apart, since it registers wrong passes on purpose.
 
+mod approximations;
 mod bytecode;
 mod command;
 mod engines;
 mod linking;
 mod manual;
+mod networks;
 #[cfg(feature = "prove")]
 mod proofs;
 mod text;

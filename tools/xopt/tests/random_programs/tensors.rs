@@ -30,7 +30,9 @@ pub(crate) const PIPELINES: &[&str] = &[
      bufferization-lower-deallocations,optimize-allocation-liveness,convert-linalg-to-parallel-loops",
     "convert-elementwise-to-linalg,linalg-tile{tile-sizes=3,2,2 fuse-producers},resolve-ranked-shaped-type-result-dims,\
      canonicalize,one-shot-bufferize,convert-linalg-to-affine-loops",
-    "lower-tensors{fuse}",
+    "lower-tensors{fuse},plan-buffers,outline-nests",
+    "convert-elementwise-to-linalg,linalg-fuse-for-loops",
+    "O3{vector-bits=128}",
 ];
 
 struct Scope {

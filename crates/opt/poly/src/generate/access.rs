@@ -89,7 +89,7 @@ impl WidenedAccess {
 }
 
 /// A vector like `a`, in which each lane is the one that `pick` numbers among those of `a` and `b`.
-pub(super) fn shuffle(ir: &mut Ir, a: Value, b: Value, pick: impl Fn(usize) -> usize) -> Value {
+pub(crate) fn shuffle(ir: &mut Ir, a: Value, b: Value, pick: impl Fn(usize) -> usize) -> Value {
     let picks = Vec::from_iter((0..ir.ty(a).lane_count()).map(|lane| pick(lane) as i64));
     vector::Shuffle::build(ir, a, b, &picks).result(ir)
 }
@@ -103,7 +103,7 @@ pub(super) fn extract(ir: &mut Ir, vector: Value, lane: usize) -> Value {
     vector::Extract::build(ir, vector, &[], &[lane as i64], ir.ty(vector).element()).result(ir)
 }
 
-pub(super) fn from_elements(ir: &mut Ir, scalars: &[Value]) -> Value {
+pub(crate) fn from_elements(ir: &mut Ir, scalars: &[Value]) -> Value {
     let ty = Type::vector(&[scalars.len() as i64], ir.ty(scalars[0]));
     vector::FromElements::build(ir, scalars, ty).result(ir)
 }

@@ -20,11 +20,11 @@ pub(super) fn when(
     ir.at(Point::Start(choice.then_block(ir)), body)
 }
 
-pub(super) fn serial_loop(ir: &mut Ir, range: [Value; 2], body: Iteration) -> Attempt {
+pub(crate) fn serial_loop(ir: &mut Ir, range: [Value; 2], body: Iteration) -> Attempt {
     carrying_loop(ir, range, &[], |ir, iv, _| body(ir, iv).map(|()| Values::new())).map(drop)
 }
 
-pub(super) fn parallel_loop(ir: &mut Ir, [lower, upper]: [Value; 2], body: Iteration) -> Attempt {
+pub(crate) fn parallel_loop(ir: &mut Ir, [lower, upper]: [Value; 2], body: Iteration) -> Attempt {
     let one = index(ir, 1);
     let mut outcome = Ok(());
     scf::Parallel::build(ir, &[lower], &[upper], &[one], &[], |ir, ivs| {

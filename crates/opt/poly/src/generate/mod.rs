@@ -26,9 +26,12 @@ use crate::model::Model;
 use crate::polyhedra::{gist, inequalities, polyhedron, project};
 use crate::schedule::{Loop, LoopOver, Plan, Schedule, Space};
 use crate::statement::{Access, Statement};
-use control::{BuildLoop, in_blocks, parallel_loop, serial_loop, when};
+pub(crate) use access::{from_elements, shuffle};
+use control::{BuildLoop, in_blocks, when};
+pub(crate) use control::{parallel_loop, serial_loop};
 use instance::Instance;
 use memory::Memory;
+pub(crate) use transpose::transpose;
 
 /// The remainder of a vector loop first runs in vectors this many times narrower, unless they would
 /// have fewer lanes than this.

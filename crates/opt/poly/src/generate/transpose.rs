@@ -42,7 +42,7 @@ impl TransposedBlock {
 }
 
 /// Swaps the corners of ever larger blocks, which takes one machine shuffle for each vector and round.
-fn transpose(ir: &mut Ir, mut rows: Values) -> Values {
+pub(crate) fn transpose(ir: &mut Ir, mut rows: Values) -> Values {
     let side = rows.len();
     for block in (0..side.ilog2()).map(|round| 1 << round) {
         let pick = |lane: usize| if lane & block == 0 { lane } else { side + lane - block };

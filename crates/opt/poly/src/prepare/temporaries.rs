@@ -24,9 +24,10 @@ use crate::polyhedra::{disjuncts_of, project};
 
 /// A temporary gets a dimension for at most this many of the loops around it, the innermost.
 const MAX_DIMENSIONS: usize = 2;
-/// The expanded temporaries together may take this many bytes, or else as many as the largest
+/// The expanded temporaries together may take this many bytes, or else some times as many as the largest
 /// buffer of the loops has. Past that, the original loops run.
 const FREE_BYTES: i64 = 1 << 20;
+const MAX_GROWTH: i64 = 3;
 /// Sizes are capped at this, so that their products and sums cannot overflow.
 const MAX_BYTES: i64 = 1 << 30;
 /// A scalar with more users than this is not privatized.
@@ -96,7 +97,7 @@ pub(super) fn privatize(
     Ok(Some(are_affordable(&Builder::new(ir), &sizes, buffers)))
 }
 
-/// Whether temporaries of these sizes are small, or no larger than one of `buffers`.
+/// Whether temporaries of these sizes are small, or not much larger than one of `buffers`.
 fn are_affordable(b: &Builder, sizes: &[Value], buffers: IndexSet<Value>) -> Value {
     let needed = sizes.iter().fold(b.value(0, Type::INDEX), |sum, &size| b.add(sum, size));
     let mut allowed = b.value(FREE_BYTES, Type::INDEX);
@@ -105,7 +106,11 @@ fn are_affordable(b: &Builder, sizes: &[Value], buffers: IndexSet<Value>) -> Val
         let sizes = Values::from_iter(
             dims.map(|dim| b.with_ir(|ir| Dim::build(ir, buffer, dim).result(ir))),
         );
-        allowed = b.max(allowed, capped_bytes(b, b.ty(buffer).element(), &sizes), Sign::Signed);
+        allowed = b.max(
+            allowed,
+            b.mul(capped_bytes(b, b.ty(buffer).element(), &sizes), MAX_GROWTH),
+            Sign::Signed,
+        );
     }
     b.cmp(IntPredicate::Sle, needed, b.min(allowed, MAX_BYTES - 1, Sign::Signed))
 }

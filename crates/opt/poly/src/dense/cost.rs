@@ -1,0 +1,474 @@
+//! Estimates the cycles of every way to tile a nest, and takes the least.
+//!
+//! A step of a register tile takes as long as the slowest of its arithmetic, its loads, the latency of a sum and the
+//! stream of its panels. Other traffic runs beside all that, at the speed of the cache that holds what is used again.
+
+use xopt_ir::Mixed::{self, Constant};
+use xopt_ir::prelude::*;
+
+use super::nest::{Access, Axes, DenseNest, Id, Node, set_of};
+use super::panels::{Layout, Parts};
+use crate::schedule::MAX_TRANSPOSED_LANES;
+use crate::target::{CACHE_LINE_BYTES, TargetMachine};
+
+/// The most rows that a panel may have.
+pub(super) const MAX_PANEL_ROWS: i64 = 1 << 18;
+const MAX_VECTORS: usize = 7;
+/// Without sums, a tile only saves the overhead of loops and shares loads.
+const MAX_PLAIN_TILE: usize = 8;
+/// The most nodes in a tile, counting each copy.
+const MAX_TILE_NODES: f64 = 1200.0;
+
+const OPS_PER_CYCLE: f64 = 2.0;
+const SUM_LATENCY: f64 = 4.0;
+const LOOP_CYCLES: f64 = 0.5;
+const ALLOCATION_CYCLES: f64 = 200.0;
+/// In ops, for a division and for each lane of a call.
+const DIVISION_OPS: f64 = 10.0;
+const CALL_OPS: f64 = 40.0;
+/// Bytes for each cycle: from the second cache, from beyond it, and the first time.
+const BANDWIDTHS: [f64; 3] = [32.0, 12.0, 8.0];
+/// Rows that are a multiple of so many bytes apart evict one another, if there are more than a cache has ways.
+const CONFLICT_BYTES: i64 = 1024;
+const WAYS: usize = 8;
+/// So many streams at once halve the speed of memory.
+const STREAMS: f64 = 32.0;
+
+#[derive(Clone)]
+pub(super) struct Tiling {
+    /// The axis that runs across the lanes, and the vectors side by side in a tile.
+    pub(super) across: usize,
+    pub(super) lanes: usize,
+    pub(super) vectors: usize,
+    /// The axis that is unrolled, and how often.
+    pub(super) down: Option<usize>,
+    pub(super) rows: usize,
+    pub(super) layout: Layout,
+    /// The loops, outermost first.
+    pub(super) order: Vec<usize>,
+    pub(super) cycles: f64,
+}
+
+/// How the lanes of a load get their elements.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Fetch {
+    Broadcast,
+    Row,
+    EveryOther,
+    /// A block is loaded by its rows, which run down the tile, and shuffled.
+    Transposed,
+    Gathered,
+}
+
+impl Tiling {
+    pub(super) fn width(&self) -> usize {
+        self.vectors * self.lanes
+    }
+
+    pub(super) fn tile_size(&self, axis: usize) -> usize {
+        match axis {
+            _ if axis == self.across => self.width(),
+            _ if Some(axis) == self.down => self.rows,
+            _ => 1,
+        }
+    }
+
+    pub(super) fn fetch(&self, access: &Access) -> Fetch {
+        let is_down = self.down.is_some_and(|axis| access.at.steps[axis] == Constant(1));
+        match access.at.steps[self.across] {
+            Constant(0) => Fetch::Broadcast,
+            Constant(1) => Fetch::Row,
+            Constant(2) => Fetch::EveryOther,
+            _ if is_down && self.rows <= self.lanes && self.lanes <= MAX_TRANSPOSED_LANES => {
+                Fetch::Transposed
+            }
+            _ => Fetch::Gathered,
+        }
+    }
+}
+
+pub(super) fn points(nest: &DenseNest, axes: &[usize]) -> f64 {
+    axes.iter().map(|&axis| nest.length(axis)).product()
+}
+
+fn bytes(ty: Type) -> usize {
+    ty.number_bytes().unwrap_or(8)
+}
+
+/// How many tiles of each size an axis is cut into. What is left of an unknown size goes by `unit`.
+fn cuts(nest: &DenseNest, axis: usize, tile: usize, unit: usize) -> [(f64, usize); 2] {
+    match nest.sizes[axis] {
+        Constant(size) => {
+            let rest = size as usize % tile;
+            [((size as usize / tile) as f64, tile), (f64::from(rest > 0), rest)]
+        }
+        Mixed::Value(_) => [
+            ((nest.length(axis) / tile as f64 - 0.5).max(0.0), tile),
+            ((tile / unit) as f64 / 2.0, unit),
+        ],
+    }
+}
+
+/// What some nodes cost, by whether they vary across the tile (1) and down it (2).
+#[derive(Default)]
+struct Work {
+    ops: [f64; 4],
+    loads: [f64; 4],
+    nodes: [f64; 4],
+    /// The ops of transposed blocks, for each column.
+    shuffles: f64,
+}
+
+fn copies(each: &[f64; 4], vectors: usize, rows: usize) -> f64 {
+    let [vectors, rows] = [vectors as f64, rows as f64];
+    each[0] + each[1] * vectors + each[2] * rows + each[3] * vectors * rows
+}
+
+impl Work {
+    fn cycles(&self, vectors: usize, rows: usize, floor: f64) -> f64 {
+        let ops = copies(&self.ops, vectors, rows) + self.shuffles * vectors as f64;
+        let loads = copies(&self.loads, vectors, rows);
+        (ops.max(loads) / OPS_PER_CYCLE).max(floor) + 0.05 * (ops + loads) + LOOP_CYCLES
+    }
+}
+
+pub(super) struct Planner<'a> {
+    pub(super) ir: &'a Ir,
+    pub(super) target: &'a TargetMachine,
+}
+
+impl Planner<'_> {
+    fn weight(&self, op: Op, lanes: usize) -> f64 {
+        let ir = self.ir;
+        let contracts = |op: Op| ir.arith_flags(op).contains(ArithFlags::CONTRACT);
+        let takes_it_in = |user: Op| {
+            contracts(user) && matches!(ir.operator(user), Some(Operator::FAdd | Operator::FSub))
+        };
+        match ir.operator(op) {
+            _ if ir.has_trait(op, Trait::ConstantLike) => 0.0,
+            Some(Operator::FMul)
+                if contracts(op) && ir.users(ir.result(op, 0)).all(takes_it_in) =>
+            {
+                0.0
+            }
+            Some(Operator::Math(_)) => CALL_OPS * lanes as f64,
+            Some(Operator::FDiv | Operator::Sqrt) | None => DIVISION_OPS,
+            _ => 1.0,
+        }
+    }
+
+    /// The cycles of the loops as they are.
+    pub(super) fn scalar_cycles(&self, nest: &DenseNest) -> f64 {
+        let cycles = |ids: Vec<Id>| {
+            let weight = |id: Id| match nest.nodes[id].0 {
+                Node::Compute(op, _) => self.weight(op, 1),
+                Node::Load(_) => 1.0,
+                _ => 0.0,
+            };
+            ids.into_iter().map(weight).sum::<f64>() / OPS_PER_CYCLE + LOOP_CYCLES
+        };
+        let step =
+            if nest.sums.is_empty() { 0.0 } else { cycles(nest.in_loops()).max(SUM_LATENCY / 2.0) };
+        let stores = Vec::from_iter(nest.stores.iter().map(|it| &it.0));
+        let loads = [nest.in_loops(), nest.around_loops()].concat();
+        let accesses = loads.iter().filter_map(|&id| nest.load(id)).chain(stores);
+        let all = [&nest.outer[..], &nest.inner].concat();
+        let traffic = accesses.map(|it| footprint(nest, it, &all)).sum::<f64>() / BANDWIDTHS[2];
+        overlap(
+            points(nest, &nest.outer)
+                * (step * points(nest, &nest.inner) + cycles(nest.around_loops())),
+            traffic,
+        )
+    }
+
+    pub(super) fn best(&self, nest: &DenseNest) -> Option<Tiling> {
+        let needed = [nest.in_loops(), nest.around_loops()].concat();
+        let is_held = |&id: &Id| matches!(nest.nodes[id].0, Node::Load(_) | Node::Sum(_));
+        let held = needed.into_iter().filter(is_held).chain(nest.stores.iter().map(|it| it.1));
+        let lanes = self.target.vector_bytes / held.map(|id| bytes(nest.nodes[id].1)).max()?;
+        let mut best: Option<Tiling> = None;
+        for &across in nest.outer.iter().rev().filter(|_| lanes > 1) {
+            let is_scattered = |it: &Access| !matches!(it.at.steps[across], Constant(1 | 2));
+            let layouts =
+                [Layout::new(nest, across, is_scattered), Layout::new(nest, across, |_| true)];
+            let distinct = if layouts[0].packed == layouts[1].packed { 1 } else { 2 };
+            for layout in layouts.into_iter().take(distinct) {
+                let is_small = |rows: &Vec<usize>| points(nest, rows) <= MAX_PANEL_ROWS as f64;
+                if layout.is_drained && nest.sums.is_empty()
+                    || !layout.rows_of_panels(nest, across).iter().all(is_small)
+                {
+                    continue;
+                }
+                let most = (nest.length(across) / lanes as f64).ceil() as usize;
+                for vectors in 1..=most.min(MAX_VECTORS) {
+                    let layout = layout.clone();
+                    let tiling = Tiling {
+                        across,
+                        lanes,
+                        vectors,
+                        down: None,
+                        rows: 1,
+                        layout,
+                        order: Vec::new(),
+                        cycles: 0.0,
+                    };
+                    best = best
+                        .into_iter()
+                        .chain(self.best_rows(nest, tiling))
+                        .min_by(|a, b| a.cycles.total_cmp(&b.cycles));
+                }
+            }
+        }
+        best
+    }
+
+    /// Completes a tiling whose columns have been chosen.
+    fn best_rows(&self, nest: &DenseNest, mut tiling: Tiling) -> Option<Tiling> {
+        let (across, width) = (tiling.across, tiling.width());
+        let mut main = nest.clone();
+        let mut fixed = 0.0;
+        let around = points(nest, &tiling.layout.around);
+        if tiling.layout.has_panels() {
+            let size = nest.length(across);
+            main.sizes[across] = Constant((size as i64).min(width as i64));
+            let parts: Parts = tiling.layout.split(&main, across, &mut |_, rows| {
+                let step = |row: usize| {
+                    Constant(
+                        width as i64
+                            * rows[row + 1..]
+                                .iter()
+                                .map(|&it| nest.length(it) as i64)
+                                .product::<i64>(),
+                    )
+                };
+                (nest.stores[0].0.buffer, (0..rows.len()).map(step).collect())
+            });
+            for part in parts.packs.iter().chain(&parts.drain) {
+                fixed += self.best(part)?.cycles * (size / width as f64).max(1.0)
+                    + ALLOCATION_CYCLES * (size / width as f64).ceil();
+            }
+            main = parts.main;
+            main.sizes[across] = nest.sizes[across];
+        }
+        let varies = main.dependences();
+        let [in_loops, around_loops] = [main.in_loops(), main.around_loops()];
+        let mut best: Option<Tiling> = None;
+        for down in main.outer.iter().rev().map(|&axis| (axis != across).then_some(axis)) {
+            (tiling.down, tiling.rows) = (down, 1);
+            let [step, mut rest] =
+                [&in_loops, &around_loops].map(|ids| self.work(&main, ids, &varies, &tiling));
+            rest.loads[3] += 2.0 * main.stores.len() as f64;
+            tiling.order = order(&main, &tiling, &in_loops, rest.shuffles > 0.0);
+            let stream = self.stream_cycles(&main, &tiling, &in_loops);
+            let most = match (step.shuffles + rest.shuffles > 0.0, main.sums.len()) {
+                (true, 0) if tiling.vectors == 1 => tiling.lanes,
+                (true, 0) => 0,
+                (_, 0) => MAX_PLAIN_TILE / tiling.vectors,
+                (is_transposed, sums) => {
+                    let shared =
+                        if down.is_some() { step.nodes[1] as usize * tiling.vectors } else { 0 };
+                    let fitting = self.target.vector_registers().saturating_sub(2 + shared)
+                        / (sums * tiling.vectors);
+                    if is_transposed { fitting.min(tiling.lanes) } else { fitting }
+                }
+            };
+            for rows in 1..=most.min(down.map_or(1, |axis| main.length(axis) as usize)) {
+                tiling.rows = rows;
+                if rows * tiling.vectors > 1
+                    && copies(&step.nodes, tiling.vectors, rows)
+                        + copies(&rest.nodes, tiling.vectors, rows)
+                        > MAX_TILE_NODES
+                {
+                    break;
+                }
+                let compute = tile_cycles(&main, &tiling, [&step, &rest], stream);
+                let accesses = in_loops
+                    .iter()
+                    .chain(&around_loops)
+                    .filter_map(|&id| main.load(id))
+                    .chain(main.stores.iter().map(|it| &it.0));
+                let traffic = accesses.map(|it| self.traffic(&main, &tiling, it)).sum();
+                tiling.cycles = around * (fixed + overlap(compute, traffic));
+                if self.target.is_parallel {
+                    // Few shares leave threads idle.
+                    let first = *tiling.layout.around.first().unwrap_or(&tiling.order[0]);
+                    let shares = (nest.length(first) / tiling.tile_size(first) as f64).ceil();
+                    tiling.cycles *= 1.0 + 0.8 / (shares * shares) + 0.2 / shares;
+                }
+                if best.as_ref().is_none_or(|it| tiling.cycles < it.cycles) {
+                    best = Some(tiling.clone());
+                }
+            }
+        }
+        best.map(|it| Tiling { order: [&it.layout.around[..], &it.order].concat(), ..it })
+    }
+
+    fn work(&self, nest: &DenseNest, ids: &[Id], varies: &[Axes], tiling: &Tiling) -> Work {
+        let mut work = Work::default();
+        let lanes = tiling.lanes as f64;
+        for &id in ids {
+            let has = |axis: usize| (varies[id] >> axis & 1) as usize;
+            let mut class = has(tiling.across) + 2 * tiling.down.map_or(0, has);
+            let (ops, loads) = match &nest.nodes[id].0 {
+                Node::Invariant(_) | Node::Sum(_) => continue,
+                Node::Index(_) => (2.0, 0.0),
+                Node::Compute(op, _) => {
+                    (self.weight(*op, if class & 1 == 1 { tiling.lanes } else { 1 }), 0.0)
+                }
+                Node::Load(access) => {
+                    // The next row has the same load, as in a stencil.
+                    let is_shared = |other: &Access| {
+                        let gap = Constant(other.at.offset.wrapping_sub(access.at.offset));
+                        (other.buffer, other.at.base) == (access.buffer, access.at.base)
+                            && tiling.down.is_some_and(|axis| access.at.steps[axis] == gap)
+                    };
+                    if class == 3 && ids.iter().filter_map(|&it| nest.load(it)).any(is_shared) {
+                        class = 1;
+                    }
+                    match tiling.fetch(access) {
+                        Fetch::Broadcast => (0.0, 1.0),
+                        // One that is not aligned takes two lines.
+                        Fetch::Row => (0.0, if access.is_panel { 1.0 } else { 1.6 }),
+                        Fetch::EveryOther => (1.0, 3.2),
+                        Fetch::Gathered => (2.0 * lanes, lanes),
+                        Fetch::Transposed => {
+                            work.shuffles += lanes * (1.0 + lanes.log2());
+                            (0.0, 0.0)
+                        }
+                    }
+                }
+            };
+            work.ops[class] += ops;
+            work.loads[class] += loads;
+            work.nodes[class] += 1.0;
+        }
+        work
+    }
+
+    /// For each vector of a step: the cycles to bring in what the first cache cannot keep from tile to tile.
+    fn stream_cycles(&self, nest: &DenseNest, tiling: &Tiling, in_loops: &[Id]) -> f64 {
+        let cycles = |access: &Access| {
+            let size = bytes(access.element) as i64;
+            let is_far = |&axis: &usize| !matches!(access.at.steps[axis], Constant(step) if step.unsigned_abs() < tiling.lanes as u64);
+            let far = Vec::from_iter(nest.inner.iter().copied().filter(is_far));
+            let rows = points(nest, &far);
+            let held = rows
+                * (tiling.width() * size as usize
+                    + if access.is_panel { 0 } else { CACHE_LINE_BYTES }) as f64;
+            let conflicts = |&axis: &usize| {
+                matches!(access.at.steps[axis], Constant(step) if step.wrapping_mul(size) % CONFLICT_BYTES == 0)
+                    && nest.length(axis) > 4.0 * WAYS as f64
+            };
+            let is_in_order = far
+                .last()
+                .is_none_or(|&axis| access.at.steps[axis] == Constant(tiling.width() as i64));
+            if held <= 0.67 * self.target.l1_bytes as f64
+                && (is_in_order || !far.iter().any(conflicts))
+            {
+                return 0.0;
+            }
+            let bandwidth = BANDWIDTHS[usize::from(held > 0.6 * self.target.l2_bytes as f64)];
+            let share = rows / points(nest, &nest.inner);
+            share * (tiling.lanes * size as usize) as f64 / bandwidth
+                * if is_in_order { 1.0 } else { 2.5 }
+        };
+        let loads = in_loops.iter().filter_map(|&id| nest.load(id));
+        loads.filter(|it| tiling.fetch(it) != Fetch::Broadcast).map(cycles).sum()
+    }
+
+    /// The cycles to bring in the elements of an access: once, and again for each loop that it does not move with.
+    fn traffic(&self, nest: &DenseNest, tiling: &Tiling, access: &Access) -> f64 {
+        let all = [&tiling.order[..], &nest.inner].concat();
+        let total = footprint(nest, access, &all);
+        let half_l2 = self.target.l2_bytes as f64 / 2.0;
+        if access.is_panel {
+            let within = Vec::from_iter(all.iter().copied().filter(|&axis| axis != tiling.across));
+            let panel = footprint(nest, access, &within) * tiling.width() as f64;
+            return total / BANDWIDTHS[usize::from(panel > half_l2)];
+        }
+        let mut cycles = total / BANDWIDTHS[2];
+        // The rows of a tile that is narrower than they are make as many streams, and few are foreseen.
+        let is_strip = access.at.steps[tiling.across] != Constant(0)
+            && nest.length(tiling.across) > tiling.width() as f64;
+        if is_strip && tiling.down.is_some_and(|axis| access.at.steps[axis] != Constant(0)) {
+            cycles *=
+                1.0 + tiling.rows as f64 / if total > half_l2 { STREAMS } else { 8.0 * STREAMS };
+        }
+        let mut passes = 1.0;
+        for (depth, &axis) in
+            tiling.order.iter().enumerate().filter(|it| access.at.steps[*it.1] == Constant(0))
+        {
+            let is_tiled = |it: &&usize| access.at.steps[**it] != Constant(0);
+            let tile: usize =
+                all[..depth].iter().filter(is_tiled).map(|&it| tiling.tile_size(it)).product();
+            let reused = footprint(nest, access, &all[depth..]) * tile as f64;
+            let again = passes * ((nest.length(axis) / tiling.tile_size(axis) as f64).ceil() - 1.0);
+            passes += again;
+            if reused > self.target.l1_bytes as f64 {
+                cycles += again * total / BANDWIDTHS[usize::from(reused > half_l2)];
+            }
+        }
+        cycles
+    }
+}
+
+/// Neither hides the other wholly.
+fn overlap(compute: f64, traffic: f64) -> f64 {
+    compute.max(traffic) + 0.3 * compute.min(traffic)
+}
+
+/// The bytes that an access reaches along some axes.
+fn footprint(nest: &DenseNest, access: &Access, axes: &[usize]) -> f64 {
+    let (mut count, mut span) = (1.0, 1.0);
+    for &axis in axes.iter().filter(|&&axis| access.at.steps[axis] != Constant(0)) {
+        let size = nest.length(axis);
+        count *= size;
+        span += (size - 1.0)
+            * if let Constant(step) = access.at.steps[axis] {
+                (step as f64).abs()
+            } else {
+                f64::INFINITY
+            };
+    }
+    f64::min(count, span) * bytes(access.element) as f64
+}
+
+/// The loops within any panels, or else all of them.
+fn order(nest: &DenseNest, tiling: &Tiling, in_loops: &[Id], is_transposed: bool) -> Vec<usize> {
+    let across = tiling.across;
+    let tiled = Vec::from_iter(tiling.down.into_iter().chain([across]));
+    let others = Vec::from_iter(nest.outer.iter().copied().filter(|axis| !tiled.contains(axis)));
+    if tiling.layout.has_panels() {
+        return [&[across], &others[..], tiling.down.as_slice()].concat();
+    }
+    let serves_all_rows = |it: &Access| it.at.axes() & set_of(&tiled) == 1 << across;
+    let goes_down_first = match tiling.down {
+        Some(down) if is_transposed => nest.length(down) > nest.length(across),
+        _ => in_loops.iter().filter_map(|&id| nest.load(id)).any(serves_all_rows),
+    };
+    let tiled = if goes_down_first { tiled.into_iter().rev().collect() } else { tiled };
+    [others, tiled].concat()
+}
+
+/// The cycles of all the tiles, if their other operands are at hand.
+fn tile_cycles(nest: &DenseNest, tiling: &Tiling, [step, rest]: [&Work; 2], stream: f64) -> f64 {
+    let is_tiled = |axis: &usize| *axis == tiling.across || Some(*axis) == tiling.down;
+    let others =
+        points(nest, &Vec::from_iter(nest.outer.iter().copied().filter(|it| !is_tiled(it))));
+    let steps = if nest.sums.is_empty() { 0.0 } else { points(nest, &nest.inner) };
+    let mut cycles = 0.0;
+    for (columns, width) in cuts(nest, tiling.across, tiling.width(), tiling.lanes) {
+        let vectors = width.div_ceil(tiling.lanes);
+        for (count, rows) in
+            tiling.down.map_or([(1.0, 1), (0.0, 1)], |axis| cuts(nest, axis, tiling.rows, 1))
+        {
+            let floor = SUM_LATENCY.max(stream * vectors as f64);
+            let tile = steps * step.cycles(vectors, rows, floor) + rest.cycles(vectors, rows, 0.0);
+            // Code costs too: to compile, and to fetch.
+            let code = copies(&step.nodes, vectors, rows) + copies(&rest.nodes, vectors, rows);
+            cycles += columns * count * others * tile * (1.0 + code * 2e-5)
+                + (columns * count).min(1.0) * code;
+        }
+    }
+    cycles
+}
