@@ -28,7 +28,7 @@ use crate::value::{RecordId, Value};
 const MAX_DEPTH: usize = 4000;
 
 /// The work that one file may take. An expression, an item of a list and 16 bytes of text are each
-/// one step. LLVM's own intrinsics, which are larger than any dialect, take under half of it.
+/// one step.
 const MAX_STEPS: usize = 40_000_000;
 
 pub(crate) fn run(program: &Program, sources: Sources, symbols: Symbols) -> Result<Records> {
