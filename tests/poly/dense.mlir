@@ -112,3 +112,18 @@ func.func @divides(%A: memref<19xi32>, %x: i32) {
   }
   return
 }
+
+// CHECK-LABEL: @one_element_is_used
+// CHECK-NOT: memref.alloc
+// CHECK: arith.muli
+func.func @one_element_is_used(%A: memref<400xi32>) -> i32 {
+  %T = memref.alloc() : memref<400xi32>
+  affine.for %i = 0 to 400 {
+    %a = affine.load %A[%i] : memref<400xi32>
+    %square = arith.muli %a, %a : i32
+    affine.store %square, %T[%i] : memref<400xi32>
+  }
+  %t = affine.load %T[7] : memref<400xi32>
+  memref.dealloc %T : memref<400xi32>
+  return %t : i32
+}

@@ -45,6 +45,8 @@ fn level_three(
     l1_bytes: usize,
     /// The bytes in the second-level cache, or 0 for this machine's.
     l2_bytes: usize,
+    /// Whether what tensor ops are lowered to is granted `--fast-math`.
+    fast_math: bool,
 ) -> Result {
     let options = format!(
         "parallel={parallel} vector-bits={vector_bits} l1-bytes={l1_bytes} l2-bytes={l2_bytes}"
@@ -58,6 +60,9 @@ fn level_three(
     let has_tensors = cfg!(feature = "linalg") && ir.walk(root).any(is_on_tensors);
     if has_tensors {
         run("inline,canonicalize,cse,lower-tensors{fuse}", ir, cx)?;
+        if fast_math {
+            run("fast-math", ir, cx)?;
+        }
     }
     run(&format!("{SCALAR},{raise}"), ir, cx)?;
     if has_tensors {

@@ -48,6 +48,12 @@ impl Array {
                 format!("it has {} bytes of data, which is not a '{ty}'", bytes.len()).into()
             );
         }
+        // Any byte but zero is true.
+        let bytes = if ty.element() == Type::I1 {
+            Vec::from_iter(bytes.iter().map(|&it| u8::from(it != 0))).into()
+        } else {
+            bytes
+        };
         Ok(Array { ty, bytes })
     }
 

@@ -274,6 +274,8 @@ impl Args {
         }
         if args.fast_math {
             args.pipeline.add_first("fast-math", "")?;
+            // For a pass that makes arithmetic of ops that have no flags.
+            _ = args.pipeline.set_option("fast-math", "true");
         }
         if args.entry_result.is_some() {
             args.run.get_or_insert_with(|| "main".into());

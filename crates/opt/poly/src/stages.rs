@@ -51,8 +51,9 @@ pub(crate) fn inline_all(
                 "computed where its results are used, with no temporary",
             );
             let region = ir.parent_region(alloc).expect("it is in the function");
-            let mut tops =
-                Vec::from_iter(loads.iter().filter_map(|&it| ir.ancestor_in(region, it)));
+            let mut tops = indexmap::IndexSet::<Op>::from_iter(
+                loads.iter().filter_map(|&it| ir.ancestor_in(region, it)),
+            );
             loads.into_iter().for_each(|load| producer.inline(ir, load));
             ir.erase_op(producer.root);
             Vec::from_iter(ir.users(alloc.memref(ir)))
@@ -60,7 +61,7 @@ pub(crate) fn inline_all(
                 .for_each(|op| _ = ir.erase_op(op));
             ir.erase_op(alloc);
             // That puts the new subscripts into their loads, and merges what is done twice.
-            tops.dedup();
+            tops.retain(|&top| ir.contains(top) && ir.is::<For>(top));
             tops.into_iter().try_for_each(|top| Rewrite::canonical().run(ir, top).map(drop))?;
         }
     }

@@ -156,7 +156,11 @@ fn fuse_elementwise(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
 /// As `linalg-fuse-elementwise-ops`, where that saves time. It also drops results that nothing uses.
 pub(super) fn fuse_for_speed(ir: &mut Ir, root: Op) -> Result {
     // Weights are packed once every transposition has been folded into its user.
-    fuse_with(ir, root, &[unused_result, fuse_without_recomputing])?;
+    fuse_with(
+        ir,
+        root,
+        &[super::decompose::decompose_softmax, unused_result, fuse_without_recomputing],
+    )?;
     fuse_with(ir, root, &[super::weights::constant_weights, fuse_without_recomputing])
 }
 

@@ -3,6 +3,7 @@
 mod chains;
 mod checks;
 mod convert;
+mod decompose;
 mod expand;
 mod fuse;
 mod loops;

@@ -163,20 +163,6 @@ pub(super) fn intrinsic(ir: &mut Ir, op: Op, name: &str, x: &[Value]) -> Option<
     }
 }
 
-/// Those that clang calls and that have no op of their own.
-pub(super) fn named_intrinsic(ir: &mut Ir, op: llvm::CallIntrinsic) -> Option<Value> {
-    let (name, x) = (op.intrin(ir).to_string(), op.args(ir));
-    if name.starts_with("llvm.load.relative.") && x.len() == 2 {
-        let entry = Gep::build(ir, x[0], Type::I8, &[Mixed::Value(x[1])]).result(ir);
-        let distance = Load::build(ir, entry, Type::I32).result(ir);
-        return Some(Gep::build(ir, x[0], Type::I8, &[Mixed::Value(distance)]).result(ir));
-    }
-    // A size that is not known is the least or the greatest, as the caller asks.
-    let wants_least =
-        ir.const_i64(*x.get(1).filter(|_| name.starts_with("llvm.objectsize."))?)? != 0;
-    Some(llvm::constant(ir, ir.ty(ir.results(op).next()?), if wants_least { 0 } else { -1 }))
-}
-
 /// Where lanes are, one after another. One that is off is in a spare slot, so no branch is needed.
 struct Places {
     spare: Value,

@@ -66,9 +66,6 @@ fn expand(ir: &mut Ir, op: Op) -> Option<Values> {
     if let Some(atomic) = ir.cast(op) {
         return Some(smallvec![control::atomic_update(ir, atomic)?]);
     }
-    if let Some(call) = ir.cast(op) {
-        return Some(smallvec![memory::named_intrinsic(ir, call)?]);
-    }
     let name = ir.name(op).as_str().strip_prefix("llvm.intr.")?;
     let x = Values::from_iter(ir.operands(op));
     if x.iter().copied().chain(ir.results(op)).any(|it| ir.ty(it).is_scalable()) {
