@@ -85,6 +85,15 @@ fn share(ir: &mut Ir, all: &[Temporary]) {
     let first = all.iter().min_by_key(|it| it.life.start).expect("there are several");
     let last = all.iter().max_by_key(|it| it.life.end).expect("there are several");
     let size = all.iter().map(|it| it.bytes.end).max().unwrap_or(0);
+    // A result that came after the arena would be left in the middle of the heap, and keep the next one from fitting.
+    let later = std::iter::successors(Some(first.alloc.into()), |&op: &Op| ir.next_op(op))
+        .take(last.life.end - first.life.start);
+    let is_kept = |it: &Alloc| {
+        ir.operands(*it).len() == 0 && !ir.users(it.memref(ir)).any(|user| ir.is::<Dealloc>(user))
+    };
+    for kept in Vec::from_iter(later.filter_map(|op| ir.cast::<Alloc>(op)).filter(is_kept)) {
+        ir.move_op(kept, Point::before(first.alloc));
+    }
     ir.focus(first.alloc);
     let arena = Alloc::build(ir, &[], &[], Type::memref(&[size as i64], Type::I8))
         .set_alignment(ir, Some(ALIGNMENT as i64))

@@ -34,7 +34,7 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
         .rule(move |op: memref::Realloc, ir, cx| realloc(op, ir, cx, bounds))
         .rule(move |op: memref::Dealloc, ir, cx| {
             let address = View::of_any(ir, cx, op.memref(ir), bounds).allocated;
-            Ok(Service::Free.call(ir, &[address]))
+            Ok(Service::Free.call(ir, &[unpadded(ir, address)]))
         })
         .rule(|op: AllocaScope, ir, cx| {
             if ir.result_types(op).into_iter().any(is_unranked) {
@@ -52,6 +52,20 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             let pointers = [Service::GlobalHandle.value(ir, &[address]), address];
             Ok(View::whole(ir, ty, pointers).parts(ir, cx, ty))
         })
+}
+
+/// Whether an op makes a buffer that its own block frees. Such a one is aligned by hand: `aligned_alloc` leaves
+/// slivers that keep the C library from using its memory again.
+fn is_temporary(ir: &Ir, op: Op) -> bool {
+    let frees_it =
+        |user: Op| ir.is::<memref::Dealloc>(user) && ir.parent_block(user) == ir.parent_block(op);
+    ir.is::<Alloc>(op) && ir.users(ir.result(op, 0)).any(frees_it)
+}
+
+/// The start of an allocation, if an address is its aligned part. Else that address.
+pub(crate) fn unpadded(ir: &Ir, address: Value) -> Value {
+    let base = ir.defined_by::<llvm::Gep>(address).map(|gep| gep.base(ir));
+    base.filter(|&it| Service::Start.giving(ir, it).is_some()).unwrap_or(address)
 }
 
 /// That of a buffer: what it asks for, and no less than its elements need.
@@ -98,14 +112,27 @@ impl Shape {
 
     /// Makes the buffer that `op` asks for.
     fn allocate(&self, ir: &mut Ir, op: Op, wanted: Option<i64>, bounds: Bounds) -> View {
-        let bytes = self.bytes(ir, bounds);
-        let alignment = word(ir, alignment(wanted, self.ty));
+        let (bytes, alignment) = (self.bytes(ir, bounds), alignment(wanted, self.ty));
         let service = if ir.is::<Alloca>(op) { Service::StackAllocate } else { Service::Allocate };
-        let allocated = service.value(ir, &[bytes, alignment]);
+        let is_padded =
+            bounds == Bounds::Trusted && alignment > MIN_ALIGNMENT && is_temporary(ir, op);
+        let args = if is_padded {
+            [Builder::new(ir).add(bytes, alignment), word(ir, MIN_ALIGNMENT)]
+        } else {
+            [bytes, word(ir, alignment)]
+        };
+        let allocated = service.value(ir, &args);
+        let mut base = Service::Start.value(ir, &[allocated]);
+        if is_padded {
+            let address = llvm::PtrToInt::build(ir, base, Type::I64).result(ir);
+            let b = Builder::new(ir);
+            let padding = b.and(b.sub(0, address), alignment - 1);
+            base = llvm::Gep::build(ir, base, Type::I8, &[Mixed::Value(padding)]).result(ir);
+        }
         View {
             element: self.ty.element(),
             allocated,
-            base: Service::Start.value(ir, &[allocated]),
+            base,
             is_safe: false,
             offset: self.offset,
             sizes: self.sizes.clone(),

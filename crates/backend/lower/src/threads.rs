@@ -192,8 +192,9 @@ fn unaliased(
         _ => None,
     };
     let is_fresh = |value: Value| {
-        let made =
-            Service::Start.giving(ir, value).and_then(|it| ir.defining_op(ir.operand(it, 0)));
+        let made = Service::Start
+            .giving(ir, crate::allocation::unpadded(ir, value))
+            .and_then(|it| ir.defining_op(ir.operand(it, 0)));
         matches!(
             made.and_then(|op| Service::of(ir, op)),
             Some(Service::Allocate | Service::StackAllocate)

@@ -367,7 +367,9 @@ impl Planner<'_> {
             {
                 return 0.0;
             }
-            let bandwidth = BANDWIDTHS[usize::from(held > 0.6 * self.target.l2_bytes as f64)];
+            // Pages lie anywhere, so some sets of the second cache overflow well before it is full.
+            let crowding = 3.0 * (held / self.target.l2_bytes as f64).powi(2);
+            let bandwidth = (BANDWIDTHS[0] / (1.0 + crowding)).max(BANDWIDTHS[1]);
             let share = rows / points(nest, &nest.inner);
             share * (tiling.lanes * size as usize) as f64 / bandwidth
                 * if is_in_order { 1.0 } else { 2.5 }
@@ -384,7 +386,9 @@ impl Planner<'_> {
         if access.is_panel {
             let within = Vec::from_iter(all.iter().copied().filter(|&axis| axis != tiling.across));
             let panel = footprint(nest, access, &within) * tiling.width() as f64;
-            return total / BANDWIDTHS[usize::from(panel > half_l2)];
+            // One that is far larger also pushes out all else.
+            return total / BANDWIDTHS[usize::from(panel > half_l2)]
+                * (panel / half_l2 / 3.0).max(1.0);
         }
         let mut cycles = total / BANDWIDTHS[2];
         // The rows of a tile that is narrower than they are make as many streams, and few are foreseen.

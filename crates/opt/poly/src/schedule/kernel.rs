@@ -92,7 +92,7 @@ impl Scheduler<'_> {
     pub(super) fn plan_kernel(&mut self, mut group: Group, kernel: Kernel) -> Attempt<Plan> {
         group.may_parallelize = false;
         // Part of a tile that is several vectors wide may still fill some.
-        let is_wide = kernel.vectorized.is_some_and(|tile| tile.size > 2 * kernel.lanes);
+        let is_wide = kernel.vectorized.is_some_and(|tile| tile.size > kernel.lanes);
         let vectors = if is_wide { Vectors::Allowed } else { Vectors::Forbidden };
         let remarked = self.remarks.len();
         let rest = self.plan_points(&group, &kernel.order(), vectors)?;
