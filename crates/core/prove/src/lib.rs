@@ -18,6 +18,7 @@ mod numbers;
 mod outcome;
 mod overlap;
 mod paths;
+mod promises;
 mod run;
 mod search;
 mod state;

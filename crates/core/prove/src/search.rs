@@ -75,6 +75,12 @@ pub(crate) fn prove(claim: &Claim<'_>) -> Proof {
             shared.insert(Origin::Argument(index));
         }
     }
+    let symbols = |version: usize| reached[version].iter().copied().collect();
+    if let Some(promise) =
+        crate::promises::added([(before, old, symbols(0)), (after, new, symbols(1))])
+    {
+        return Proof::unknown(format!("it adds a promise that cannot be checked: {promise}"));
+    }
     let globals = globals(claim, &reached);
     if !shared.is_empty() {
         shared.extend((0..globals.len()).map(Origin::Global));

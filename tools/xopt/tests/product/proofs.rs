@@ -138,3 +138,34 @@ fn pairs_get_their_verdicts() {
     }
     assert!(failures.is_empty(), "{failures}");
 }
+
+#[test]
+fn nothing_is_proved_of_a_version_that_promises_more() {
+    let version = |attribute: &str, first: &str| {
+        let text = format!(
+            "func.func private @get(%a: memref<4xi32> {attribute}, %i: index) -> i32 {{
+              {first}
+              %x = memref.load %a[%i] : memref<4xi32>
+              return %x : i32
+            }}
+            func.func @f(%a: memref<4xi32>, %i: index) -> i32 {{
+              %x = call @get(%a, %i) : (memref<4xi32>, index) -> i32
+              return %x : i32
+            }}"
+        );
+        text.parse::<Ir>().unwrap()
+    };
+    let plain = version("", "");
+    for bolder in [
+        version("{llvm.noalias}", ""),
+        version("", "%b = memref.assume_alignment %a, 64 : memref<4xi32>"),
+    ] {
+        let report = |before, after| {
+            let mut checker = prover(false);
+            assert!(checker.compare(before, after).is_none());
+            checker.to_string()
+        };
+        assert!(report(&plain, &bolder).contains("adds a promise"));
+        assert!(!report(&bolder, &plain).contains("adds a promise"));
+    }
+}
