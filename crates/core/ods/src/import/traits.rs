@@ -125,11 +125,18 @@ impl<'r> Importer<'r> {
                 natives.push(record);
             }
         }
+        let mut may_speculate = true;
         for record in natives {
             let (name, is_core) = cpp_name(record);
+            may_speculate &=
+                name != "ConditionallySpeculatable" || !record.is_a("DeclareInterfaceMethods");
             if !(is_core && self.add_native(name, record, &mut traits, subject)) {
                 subject.lacks(Missing::Trait, name, subject.record.place());
             }
+        }
+        // The op's own C++ then decides, whatever else it declares.
+        if !may_speculate {
+            traits.bits &= !(Trait::Speculatable as u32 | Trait::RecursivelySpeculatable as u32);
         }
         traits
     }
@@ -162,7 +169,9 @@ impl<'r> Importer<'r> {
                     subject.lacks(Missing::Inference, "inferReturnTypes", subject.record.place());
                 }
                 "ConditionallySpeculatable" => {
-                    return traits.names.iter().any(|it| it.ends_with("SpeculatableImplTrait"));
+                    let is_implemented =
+                        traits.names.iter().any(|it| it.ends_with("SpeculatableImplTrait"));
+                    return is_implemented && !record.is_a("DeclareInterfaceMethods");
                 }
                 // Any of its regions may be a graph.
                 "RegionKindInterface" => {
