@@ -178,3 +178,20 @@ fn rust_calls_what_its_build_script_compiles() {
     );
     assert_eq!(folder.run("main", &[]), "[0.0, 32.0, 64.0]\n");
 }
+
+#[test]
+fn a_struct_is_passed_by_value() {
+    let module = "llvm.func @sum(!llvm.ptr {llvm.byval = !llvm.struct<(i64, i64, i64)>}) -> i64
+    llvm.func @through(%three: !llvm.ptr) -> i64 {
+      %total = llvm.call @sum(%three) : (!llvm.ptr) -> i64
+      llvm.return %total : i64
+    }";
+    let program = "struct three { long a, b, c; };
+    long through(struct three *);
+    long sum(struct three it) { return it.a + 10 * it.b + 100 * it.c; }
+    int main(void) { return through(&(struct three){1, 2, 3}) != 321; }";
+    let folder = Folder::with(&[("own.mlir", module), ("main.c", program)]);
+    folder.run("xopt", &["own.mlir", "--emit=object", "-o", "own.o"]);
+    folder.run("cc", &["main.c", "own.o", "-o", "main"]);
+    folder.run("main", &[]);
+}

@@ -97,6 +97,10 @@ fn relocation(
         FinalizedRelocTarget::ExternalName(ExternalName::LibCall(LibCall::FmaF64)) => {
             "xopt.c.fma".into()
         }
+        // For an argument that is `byval`.
+        FinalizedRelocTarget::ExternalName(ExternalName::LibCall(LibCall::Memcpy)) => {
+            "xopt.c.memcpy".into()
+        }
         _ => return None,
     };
     let reference = match reloc.kind {
