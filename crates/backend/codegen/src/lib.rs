@@ -49,7 +49,7 @@ pub fn object(mut ir: Ir, cpu: Cpu) -> Result<Vec<u8>> {
     })
 }
 
-/// The instructions that [`object`] has, in Intel's syntax, with the source line of each.
+/// The instructions that [`object()`] has, in Intel's syntax, with the source line of each.
 pub fn assembly(mut ir: Ir, cpu: Cpu) -> Result<String> {
     Workers::enter(move || {
         let functions = compile_module(&mut ir, cpu)?;
