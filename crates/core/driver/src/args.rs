@@ -1,6 +1,8 @@
 //! What the command line asks for.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use xopt_check::{CheckOptions, ProveOptions};
 use xopt_interp::{Engine, Environment, Limits, Runner};
@@ -20,6 +22,20 @@ pub(crate) enum Command {
     Reference(String),
     Records(PathBuf),
     NewDialect(PathBuf),
+    Serve,
+    /// The process that parses for the language server.
+    ServeJobs,
+    /// With the program that tests candidates, if there is one.
+    Reduce(#[cfg_attr(not(feature = "reduce"), allow(dead_code))] Option<PathBuf>),
+}
+
+/// A flag with its value, as it was written. The tools that run xopt again pass these on.
+#[derive(Clone)]
+#[cfg_attr(not(feature = "reduce"), allow(dead_code))]
+pub(crate) struct Word {
+    /// Its name, without dashes.
+    pub(crate) flag: String,
+    pub(crate) written: Vec<OsString>,
 }
 
 /// Which diagnostics `--verify-diagnostics` holds against the input's comments.
@@ -47,6 +63,8 @@ pub(crate) struct Selection {
 #[derive(Default)]
 pub(crate) struct Args {
     pub(crate) command: Command,
+    pub(crate) words: Vec<Word>,
+    pub(crate) reduce_timeout: Option<Duration>,
     /// Whether the caller answers for programs that run as machine code in its process.
     pub(crate) allows_native_code: bool,
     pub(crate) input: Option<PathBuf>,

@@ -2,13 +2,14 @@
 
 use std::ffi::OsString;
 use std::path::PathBuf;
+use std::time::Duration;
 
 use xopt_check::{ProveOptions, Prover};
 use xopt_interp::Engine;
 use xopt_ir::{Cpu, Emitter, Reader, Result, Type, did_you_mean};
 use xopt_pass::{OptionValue, Pass};
 
-use crate::args::{Args, Command, EntryResult, Expect, SPLIT_MARKER, Selection};
+use crate::args::{Args, Command, EntryResult, Expect, SPLIT_MARKER, Selection, Word};
 use crate::{error, listings};
 
 enum Action {
@@ -105,6 +106,11 @@ const FLAGS: &[(&str, &[Flag])] = &[
         flag("mlir-print-ir-after-failure", Switch(|a, on| a.print_only_failures = on), "Print the IR after a pass fails"),
         flag("mlir-timing", Switch(|a, on| a.timing = on), "Print the time of each step"),
         flag("mlir-pass-statistics", Switch(|a, on| a.statistics = on), "Print what each pass counted"),
+    ]),
+    ("Tools", &[
+        flag("lsp", MaybeValue(Args::set_server), "Be a language server, on standard input and output"),
+        flag("reduce", MaybeValue(Args::set_reducer), "Shrink the input into -o while =PROGRAM exits 0 on it, or while these flags fail alike"),
+        flag("reduce-timeout", Value("SECONDS", Args::set_reduce_timeout), "For each test (default: ten times what the input takes, and at least 2)"),
     ]),
     ("Dialects from TableGen", &[
         flag("load-dialect", Value("FILE.td", |a, path| add(&mut a.tablegen.dialects, path)), "Use the dialects that it defines; may repeat"),
@@ -205,10 +211,12 @@ impl Selection {
 impl Args {
     pub(crate) fn parse(words: Vec<OsString>, allows_native_code: bool) -> Result<Args> {
         let mut args = Args { allows_native_code, ..Args::default() };
+        let all = words.clone();
         let mut words = words.into_iter();
         let mut only_files = false;
         let mut has_pass_flags = false;
         while let Some(word) = words.next() {
+            let position = all.len() - words.len() - 1;
             let text = word.to_string_lossy().into_owned();
             let Some(flag) = text.strip_prefix('-').filter(|flag| !flag.is_empty() && !only_files)
             else {
@@ -267,6 +275,8 @@ impl Args {
                 }
             };
             outcome.map_err(|why| error(format_args!("--{name}: {why}")))?;
+            let written = all[position..all.len() - words.len()].to_vec();
+            args.words.push(Word { flag: name.into(), written });
         }
         if args.wants_bytecode {
             args.emitter = language("bytecode", Emitter::all(), Emitter::name)
@@ -293,6 +303,7 @@ impl Args {
     fn conflict(&self, has_pass_flags: bool) -> Option<&'static str> {
         let (runs, emits) = (self.run.is_some(), self.emitter.is_some());
         let is_native = runs && self.engine().name != Engine::INTERPRETER.name;
+        let reduces = matches!(self.command, Command::Reduce(_));
         let is_new = matches!(self.command, Command::NewDialect(_));
         let checks = self.check_passes || self.check_against.is_some();
         let is_limited = self.counts_steps() || self.max_memory.or(self.max_stack).is_some();
@@ -306,6 +317,17 @@ impl Args {
                 "--run-reproducer takes its passes from the input",
             ),
             (!runs && !self.run_args.is_empty(), "--arg needs --run"),
+            (!reduces && self.reduce_timeout.is_some(), "--reduce-timeout needs --reduce"),
+            (
+                matches!(self.command, Command::Reduce(Some(_)))
+                    && (runs || checks || !self.pipeline.is_empty()),
+                "--reduce=PROGRAM runs no passes or checks; leave them to PROGRAM, or leave that out",
+            ),
+            (
+                matches!(self.command, Command::Serve)
+                    && (self.input.is_some() || self.output.is_some()),
+                "--lsp gets its files from the editor, so it takes no input and no -o",
+            ),
             (!runs && self.results_folder.is_some(), "--save-results needs --run"),
             (!is_native && self.environment.profiles, "--profile needs --run, with the JIT"),
             (
@@ -413,6 +435,28 @@ impl Args {
 
     fn set_engine(&mut self, name: &str) -> Result<(), String> {
         self.engine = Some(choose("engine", name, Engine::all().map(|it| (it.name, it)))?);
+        Ok(())
+    }
+
+    fn set_server(&mut self, role: Option<&str>) -> Result<(), String> {
+        match role {
+            None => self.set_command(Command::Serve),
+            Some("worker") => self.set_command(Command::ServeJobs),
+            Some(_) => Err("expected no value".into()),
+        }
+    }
+
+    fn set_reducer(&mut self, program: Option<&str>) -> Result<(), String> {
+        if program == Some("") {
+            return Err("expected a program after '='".into());
+        }
+        self.set_command(Command::Reduce(program.map(PathBuf::from)))
+    }
+
+    fn set_reduce_timeout(&mut self, seconds: &str) -> Result<(), String> {
+        let limit = seconds.parse().ok().and_then(|it| Duration::try_from_secs_f64(it).ok());
+        self.reduce_timeout =
+            Some(limit.filter(|it| !it.is_zero()).ok_or("expected a positive number")?);
         Ok(())
     }
 

@@ -19,10 +19,14 @@ mod flags;
 mod listings;
 mod observer;
 mod process;
+#[cfg(feature = "reduce")]
+mod reducing;
 mod reproducer;
 mod roundtrip;
 mod running;
 mod scaffold;
+#[cfg(feature = "lsp")]
+mod serving;
 mod tablegen;
 #[cfg(feature = "arrays")]
 mod weights;
@@ -70,6 +74,14 @@ impl From<Diagnostic> for Failure {
 
 fn error(text: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(Loc::UNKNOWN, text)
+}
+
+/// Starts this binary again. On Linux that works even after a build has replaced its file.
+#[cfg(any(feature = "lsp", feature = "reduce"))]
+fn this_program() -> std::process::Command {
+    let running = std::path::PathBuf::from("/proc/self/exe");
+    let path = if running.exists() { running } else { std::env::current_exe().unwrap_or_default() };
+    std::process::Command::new(path)
 }
 
 fn write_failure(fault: io::Error) -> Failure {
@@ -130,6 +142,24 @@ fn obey(mut args: Args, streams: &mut Streams<'_>, about_to_exit: bool) -> Resul
             }
             args.parse.dialects = loaded.dialects;
             return process::optimize(&args, streams, about_to_exit);
+        }
+        #[cfg(feature = "lsp")]
+        Command::Serve | Command::ServeJobs => {
+            args.parse.dialects = args.tablegen.load()?.dialects;
+            return serving::serve(&args, streams, about_to_exit);
+        }
+        #[cfg(not(feature = "lsp"))]
+        Command::Serve | Command::ServeJobs => {
+            return Err(error("--lsp needs xopt's cargo feature `lsp`").into());
+        }
+        #[cfg(feature = "reduce")]
+        Command::Reduce(program) => {
+            args.parse.dialects = args.tablegen.load()?.dialects;
+            return Ok(reducing::reduce(&args, program.as_ref(), streams, about_to_exit)?);
+        }
+        #[cfg(not(feature = "reduce"))]
+        Command::Reduce(_) => {
+            return Err(error("--reduce needs xopt's cargo feature `reduce`").into());
         }
         Command::List(listing) => listing(),
         Command::Dialects => listings::dialects(&args.tablegen.load()?.dialects),

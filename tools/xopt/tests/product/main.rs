@@ -5,10 +5,13 @@
 mod approximations;
 mod bytecode;
 mod command;
+mod editors;
 mod engines;
 mod linking;
 mod manual;
 mod networks;
 #[cfg(feature = "prove")]
 mod proofs;
+#[cfg(unix)]
+mod reducing;
 mod text;
