@@ -60,6 +60,7 @@ pub(crate) struct Editor<'a> {
     /// The ops that had users at the start, and the new constants.
     were_used: Vec<Op>,
     constants: FxHashMap<(Block, Type), Option<Op>>,
+    symbol_users: Option<FxHashMap<Op, Vec<Op>>>,
 }
 
 pub(crate) fn has_users(ir: &Ir, op: Op) -> bool {
@@ -93,7 +94,20 @@ pub(crate) fn number(ty: Type, value: i64) -> Option<Attr> {
 impl<'a> Editor<'a> {
     pub(crate) fn new(ir: &'a mut Ir, filler: Filler) -> Editor<'a> {
         let were_used = ir.walk_post(ir.root()).filter(|&op| has_users(ir, op)).collect();
-        Editor { ir, filler, were_used, constants: FxHashMap::default() }
+        Editor { ir, filler, were_used, constants: FxHashMap::default(), symbol_users: None }
+    }
+
+    /// The ops that referred to a symbol when this cut first asked, so one walk serves all symbols.
+    pub(crate) fn take_symbol_users(&mut self, symbol: Op) -> Vec<Op> {
+        let ir = &*self.ir;
+        let users = self.symbol_users.get_or_insert_with(|| {
+            let mut users = FxHashMap::<Op, Vec<Op>>::default();
+            for op in ir.walk(ir.root()) {
+                ir.referenced_symbols(op, |it| users.entry(it).or_default().push(op));
+            }
+            users
+        });
+        users.remove(&symbol).unwrap_or_default()
     }
 
     /// Erases what the cut has left dead.

@@ -54,7 +54,7 @@ pub(crate) fn erase(editor: &mut Editor<'_>, place: Place) -> Option<()> {
 
 /// Erases a symbol, and the ops outside it that refer to it.
 pub(crate) fn erase_symbol(editor: &mut Editor<'_>, Place { op, .. }: Place) -> Option<()> {
-    for user in editor.ir.symbol_users(op).into_iter().rev() {
+    for user in editor.take_symbol_users(op).into_iter().rev() {
         if editor.ir.contains(user)
             && !editor.ir.encloses(op, user)
             && !editor.ir.encloses(user, op)

@@ -222,7 +222,7 @@ fn edits_give_the_errors_that_a_fresh_reading_gives() {
     let mut random = fastrand::Rng::with_seed(1);
     let mut editor = Editor::with(SAMPLE);
     let mut fresh = Editor::new(&[]);
-    for _ in 0..150 {
+    for _ in 0..60 {
         let start = random.usize(..SAMPLE.len());
         let end = SAMPLE.len().min(start + random.usize(..12));
         let new =

@@ -97,6 +97,20 @@ fn shapes_bounds_attributes_and_signatures_shrink() {
 }
 
 #[test]
+fn a_chain_of_calls_goes_but_for_the_function_that_matters() {
+    let function = |n: usize| {
+        let op = if n == 70 { "divsi" } else { "addi" };
+        format!(
+            "func.func @f{n}(%x: i8) -> i8 {{\n%y = call @f{}(%x) : (i8) -> i8\n%z = arith.{op} %x, %y : i8\nreturn %z : i8\n}}\n",
+            (n + 1) % 200
+        )
+    };
+    let outcome =
+        reduce(&String::from_iter((0..200).map(function)), "echo >> log; grep -q divsi $1");
+    assert!(outcome.ops() == 4 && outcome.log.len() < 60, "{}{}", outcome.errors, outcome.result);
+}
+
+#[test]
 fn unknown_ops_shrink_too() {
     let input = "%a:2 = \"t.a\"() : () -> (!t.x, i8)\n\"t.b\"(%a#0, %a#1) ({\n\"t.keep\"(%a#0) {k = 1} : (!t.x) -> ()\n\"t.end\"() : () -> ()\n}) : (!t.x, i8) -> ()";
     let outcome =
