@@ -98,6 +98,14 @@ fn a_damaged_file_is_an_error_or_other_ir() {
 }
 
 #[test]
+fn a_null_in_the_name_of_an_op_is_an_error() {
+    let mut bytes = write(&parse("\"some.marker\"() : () -> ()").unwrap(), VERSION).unwrap();
+    let name = bytes.windows(6).position(|it| it == b"marker").unwrap();
+    bytes[name + 2] = 0;
+    assert!(read(&bytes).is_err_and(|fault| fault.to_string().contains("has a null character")));
+}
+
+#[test]
 fn a_resource_is_not_copied() {
     let data = "00".repeat(1 << 16);
     let text = format!(

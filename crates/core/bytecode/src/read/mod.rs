@@ -155,11 +155,13 @@ impl<'a> File<'a> {
             for _ in 0..input.count()? {
                 let (own, was_registered) = self.flagged_string(&mut input, since::PROPERTIES)?;
                 self.charge(&input, dialect.len() as u64)?;
-                let full = [dialect, own];
-                let name = self
-                    .options
-                    .dialects
-                    .op_or_unregistered(full[..1 + usize::from(!own.is_empty())].join(&b'.'));
+                let full =
+                    if own.is_empty() { dialect.to_vec() } else { [dialect, own].join(&b'.') };
+                // Text could not say such a name.
+                if full.is_empty() || full.contains(&0) {
+                    return Err(input.error("an op's name is empty, or has a null character"));
+                }
+                let name = self.options.dialects.op_or_unregistered(full);
                 self.options
                     .admit(name)
                     .map_err(|text| input.error(format_args!("'{name}': {text}")))?;
