@@ -1,4 +1,4 @@
-// RUN: xopt %s --arith-emulate-unsupported-floats=source-types=bf16 --check-passes | FileCheck %s
+// RUN: xopt %s --arith-emulate-unsupported-floats=source-types=bf16,f8E8M0FNU --check-passes | FileCheck %s
 
 // CHECK-LABEL: func.func @listed(
 // CHECK-NEXT: %0 = arith.extf %arg0 : bf16 to f32
@@ -17,4 +17,12 @@ func.func @listed(%a: bf16, %b: bf16) -> bf16 {
 func.func @unlisted(%a: f16, %b: f16) -> f16 {
   %r = arith.mulf %a, %b : f16
   return %r : f16
+}
+
+// 16 - 1 rounds to 16, but a cast of 15 gives 8.
+// CHECK-LABEL: func.func @only_an_exponent(
+// CHECK-NEXT: arith.subf %arg0, %arg1 : f8E8M0FNU
+func.func @only_an_exponent(%a: f8E8M0FNU, %b: f8E8M0FNU) -> f8E8M0FNU {
+  %r = arith.subf %a, %b : f8E8M0FNU
+  return %r : f8E8M0FNU
 }

@@ -92,3 +92,25 @@ func.func @may_overlap(%a: memref<9xi32>, %b: memref<9xi32>, %n: index) {
   }
   return
 }
+
+// The reduction would run after the store.
+// CHECK-LABEL: func.func @read_in_reduction(
+// CHECK: scf.parallel
+// CHECK: scf.parallel
+func.func @read_in_reduction(%A: memref<4xi32>, %x: i32) -> i32 {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c4 = arith.constant 4 : index
+  %sum = scf.parallel (%i) = (%c0) to (%c4) step (%c1) init(%x) -> i32 {
+    scf.reduce(%x : i32) {
+    ^bb0(%a: i32, %b: i32):
+      %term = memref.load %A[%i] : memref<4xi32>
+      %next = arith.addi %a, %term : i32
+      scf.reduce.return %next : i32
+    }
+  }
+  scf.parallel (%i) = (%c0) to (%c4) step (%c1) {
+    memref.store %x, %A[%i] : memref<4xi32>
+  }
+  return %sum : i32
+}

@@ -77,3 +77,14 @@ func.func @whole(%n: index) -> index {
   }
   return %r : index
 }
+
+// An empty loop is defined even if its step is 0.
+// CHECK-LABEL: func.func @any_step(
+// CHECK: %[[STEP:.*]] = arith.maxui %arg2, %c1_i8
+// CHECK: arith.remui %{{.*}}, %[[STEP]]
+func.func @any_step(%from: i8, %to: i8, %step: i8) {
+  scf.for %i = %from to %to step %step : i8 {
+    vector.print %i : i8
+  }
+  return
+}

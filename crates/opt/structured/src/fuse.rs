@@ -64,13 +64,19 @@ fn check(ir: &Ir, first: Parallel, second: Parallel) -> Result<(), &'static str>
         return Err("a result of the loop before it is needed by then");
     }
 
+    let reductions = first.reduce_op(ir);
     let [mine, theirs] = [first, second].map(|it| touches(ir, it));
     let (Some(mine), Some(theirs)) = (mine, theirs) else {
         return Err("an op may do anything, or there are too many accesses");
     };
     for a in &mine {
+        // The reductions of both loops come after both bodies.
+        let is_delayed = ir.encloses(reductions, a.op);
         for b in &theirs {
             let conflicts = (a.writes || b.writes) && a.base.may_alias(b.base);
+            if conflicts && is_delayed {
+                return Err("it may touch what a reduction of the loop before it does");
+            }
             if conflicts && !is_same_iteration(ir, [first, second], [a.op, b.op]) {
                 return Err("it may touch what another iteration of the loop before it does");
             }

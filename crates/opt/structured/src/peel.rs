@@ -89,8 +89,11 @@ fn peel_first(ir: &mut Ir, of: For) {
 fn peel_partial(ir: &mut Ir, of: For) {
     let [end, span] = end_and_span(ir, of);
     let [upper, step] = [of.upper_bound(ir), of.step(ir)];
+    let may_be_zero = ir.constant(step).is_none();
     let b = Builder::new(ir);
-    let split = b.sub(end, b.rem(span, step, Sign::Unsigned));
+    // A loop that is empty may have a step of 0.
+    let divisor = if may_be_zero { b.max(step, 1, Sign::Unsigned) } else { step };
+    let split = b.sub(end, b.rem(span, divisor, Sign::Unsigned));
     let rest = split_at(ir, of, split);
     if of.is_unsigned(ir) {
         return;

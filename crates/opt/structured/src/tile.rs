@@ -77,9 +77,10 @@ fn tile(ir: &mut Ir, of: Parallel, sizes: &[i64], has_fixed_bounds: bool) {
             };
             let guard = if has_fixed_bounds { b.all(ragged.iter().map(is_inside)) } else { None };
             let body = |ir: &mut Ir| ir.inline_body(of.body(ir), ir.cursor(), &ivs);
-            match guard {
-                Some(guard) => _ = If::build(ir, guard, &[], body),
-                None => _ = body(ir),
+            if let Some(guard) = guard {
+                If::build(ir, guard, &[], body);
+            } else {
+                body(ir);
             }
             end(ir);
         });

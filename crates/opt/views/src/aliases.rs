@@ -7,6 +7,7 @@ use xopt_ir::{Mixed, MixedList};
 use xopt_memref::{Cast, CollapseShape, ExpandShape, Redirect, Slice, SubView, Viewed};
 use xopt_pass::prelude::*;
 
+use crate::focus_outside_mask;
 use crate::formula::{apply, sum_of_products};
 use crate::layout::Layout;
 
@@ -34,10 +35,7 @@ fn bypass_view(view: Op, ir: &mut Ir) -> Option<Rewritten> {
         {
             continue;
         }
-        // A masked op must stay alone in its region.
-        ir.focus(
-            ir.parent_op(user).filter(|&it| ir.has_trait(it, Trait::Predicates)).unwrap_or(user),
-        );
+        focus_outside_mask(ir, user);
         let subscript = |&expr| ValueMap::new(place.map.with_results([expr]), &place.operands);
         let own = MixedList::from_iter(place.map.results().iter().map(|expr| {
             let formula = subscript(expr);

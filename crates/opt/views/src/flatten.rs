@@ -10,6 +10,7 @@ use xopt_ir::{Mixed, MixedList, Repair, Strides};
 use xopt_memref::{Alloc, Alloca, Redirect, Viewed};
 use xopt_pass::prelude::*;
 
+use crate::focus_outside_mask;
 use crate::formula::{apply, product, sum_of_products};
 use crate::layout::Layout;
 
@@ -17,8 +18,7 @@ use crate::layout::Layout;
 #[pass(name = "flatten-memref", title = "FlattenMemrefsPass", per_scope)]
 fn flatten_memref(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
     for op in Vec::from_iter(ir.walk(root).skip_isolated()) {
-        // A masked op must stay alone in its region.
-        ir.focus(ir.parent_op(op).filter(|&it| ir.has_trait(it, Trait::Predicates)).unwrap_or(op));
+        focus_outside_mask(ir, op);
         if ir.is::<Alloc>(op) || ir.is::<Alloca>(op) {
             flatten_allocation(ir, op);
         } else if !ir.name(op).implements::<dyn Repair>() {

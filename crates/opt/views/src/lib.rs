@@ -12,3 +12,11 @@ mod layout;
 mod metadata;
 mod normalize;
 mod realloc;
+
+use xopt_ir::prelude::*;
+
+/// Puts the cursor before an op, or before the mask around it, where it must stay alone.
+fn focus_outside_mask(ir: &mut Ir, op: Op) {
+    let mask = ir.parent_op(op).filter(|&it| ir.has_trait(it, Trait::Predicates));
+    ir.focus(mask.unwrap_or(op));
+}

@@ -17,13 +17,16 @@ fn normalize_memrefs(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
     let ops = Vec::from_iter(ir.walk(root));
     let mut plain: IndexMap<Type, Option<Type>> = IndexMap::new();
     for &op in &ops {
-        let follows = follows_types(ir, op);
+        let follows = follows_types(ir, root, op);
+        let is_declaration = signature(ir, op).is_some() && ir.function_body(op).is_none();
         for ty in types_of(ir, op) {
             let mut inner = vec![ty];
             while let Some(part) = inner.pop() {
                 if layout_map(part).is_some() {
                     let entry = plain.entry(part).or_insert_with(|| normalized(part));
-                    if !follows || part != ty {
+                    // Code elsewhere can have been compiled for a strided layout, and for no other.
+                    let is_fixed = is_declaration && part.strides().is_some();
+                    if !follows || is_fixed || part != ty {
                         *entry = None;
                     }
                 }
@@ -66,14 +69,15 @@ fn normalize_memrefs(root: Op, ir: &mut Ir, _: &mut PassCx) -> Result {
 }
 
 /// Whether an op stays right when the types of its memrefs are normalized.
-fn follows_types(ir: &Ir, op: Op) -> bool {
+fn follows_types(ir: &Ir, root: Op, op: Op) -> bool {
+    if ir.name(op).implements::<dyn Call>() {
+        // Seen from a function, each callee is outside.
+        return signature(ir, root).is_none();
+    }
     let known = [Alloc::name(), Alloca::name(), Dealloc::name(), Load::name(), Store::name()];
     let returns = ir.has_trait(op, Trait::ReturnLike)
         && ir.parent_op(op).is_some_and(|it| signature(ir, it).is_some());
-    known.contains(&ir.name(op))
-        || returns
-        || ir.name(op).implements::<dyn Call>()
-        || signature(ir, op).is_some() && op != ir.root()
+    known.contains(&ir.name(op)) || returns || signature(ir, op).is_some() && op != root
 }
 
 fn signature(ir: &Ir, op: Op) -> Option<(&'static [Type], &'static [Type])> {

@@ -50,7 +50,9 @@ fn emulate_floats(
         }
         let small = ir.ty(ir.operand(op, 0)).lane();
         let Some(source) = small.float_format().filter(|it| sources.contains(it)) else { continue };
-        if rounds && target.precision() < 2 * source.precision() + 2 {
+        // A cast to a type that is only an exponent cuts the fraction off, where its arithmetic rounds.
+        let cast_truncates = source.precision() == 1;
+        if rounds && (cast_truncates || target.precision() < 2 * source.precision() + 2) {
             cx.remark(ir, ir.loc(op), "not emulated: two roundings could differ from one");
             continue;
         }

@@ -2,13 +2,14 @@
 //! `vector<3xi64>` a `vector<3x2xi32>`.
 //!
 //! Invariant: an op that has no rule keeps its wide type, and its values are put together and taken
-//! apart around it. So the program still computes the same.
+//! apart around it. So does a function that is defined elsewhere. So the program still computes the same.
 
 mod casts;
 mod halves;
 mod integers;
 
-use xopt_arith::Constant;
+use rustc_hash::FxHashSet;
+use xopt_arith::{Constant, Select};
 use xopt_ir::prelude::*;
 use xopt_ir::{Branch, Call, Dialects, Function, Loop, RegionFlow, limits};
 use xopt_pass::prelude::*;
@@ -28,13 +29,27 @@ fn emulate_wide_int(
     let half = widest_int_supported;
     let is_valid = half.is_power_of_two() && (2..limits::CONSTANT_WIDTH).contains(&half);
     ensure!(ir, root, is_valid, "needs a power of two from 2 up as its widest-int-supported");
+    // Functions are converted in parallel, and then cannot look into each other.
+    let is_declaration =
+        |&op: &Op| ir.name(op).implements::<dyn Function>() && ir.function_body(op).is_none();
+    let declarations = FxHashSet::from_iter(ir.walk(root).filter(is_declaration));
+    for op in ir.walk(root).filter(|&op| is_wide_function_constant(ir, op, half)) {
+        let mut can_change = true;
+        ir.referenced_symbols(op, |function| can_change &= !declarations.contains(&function));
+        ensure!(
+            ir,
+            op,
+            can_change,
+            "names a function that is defined elsewhere, so its type cannot be emulated"
+        );
+    }
     let all = Dialects::linked().ops();
     let arithmetic = Vec::from_iter(all.into_iter().filter(|it| it.dialect_name() == "arith"));
     Conversion::of(&[])
         .map_type(
             |ty| if ty.is_memref() || ty.is_tensor() { Some(ty) } else { paired_type(ty, half) },
         )
-        .legal_if(|ir, op| stays(ir, op, half))
+        .legal_if(|ir, op| stays(ir, op, half, &declarations))
         .cast_with(|ir, values, types| match (values, types) {
             (&[value], &[ty]) => Some(smallvec![Halves::new(ir, half).convert(value, ty)?]),
             _ => None,
@@ -57,25 +72,46 @@ fn is_wide(ir: &Ir, op: Op, half: u32) -> bool {
     ir.operands(op).chain(ir.results(op)).any(|it| paired_type(ir.ty(it), half).is_some())
 }
 
+/// Whether a type is that of a function which takes or gives wide integers.
+fn has_wide_signature(ty: Type, half: u32) -> bool {
+    let (inputs, results) = ty.signature().unwrap_or_default();
+    let is_wide = |&it: &Type| paired_type(it, half).is_some() || has_wide_signature(it, half);
+    inputs.iter().chain(results).any(is_wide)
+}
+
+fn is_wide_function_constant(ir: &Ir, op: Op, half: u32) -> bool {
+    ir.has_trait(op, Trait::ConstantLike) && has_wide_signature(ir.ty(ir.result(op, 0)), half)
+}
+
+fn selects_wide_function(ir: &Ir, op: Op, half: u32) -> bool {
+    ir.is::<Select>(op) && has_wide_signature(ir.ty(ir.result(op, 0)), half)
+}
+
 /// Whether an op keeps its types. Those that only hand values on take pairs.
-fn stays(ir: &Ir, op: Op, half: u32) -> bool {
+fn stays(ir: &Ir, op: Op, half: u32, declarations: &FxHashSet<Op>) -> bool {
     let name = ir.name(op);
     if name.dialect_name() == "arith" {
-        return !is_wide(ir, op, half) || !has_rule(ir, op, half);
+        let is_emulated = is_wide(ir, op, half) && has_rule(ir, op, half);
+        return !is_emulated && !selects_wide_function(ir, op, half);
     }
     if name.implements::<dyn Branch>() || name.has_trait(Trait::Terminator) {
-        return ir.parent_op(op).is_none_or(|parent| stays(ir, parent, half));
+        return ir.parent_op(op).is_none_or(|parent| stays(ir, parent, half, declarations));
     }
     if let Some(it) = ir.interface::<dyn Loop>(op)
         && it.bounds(ir).iter().any(|it| paired_type(ir.ty(it.iv), half).is_some())
     {
         return true;
     }
-    let is_function = |op: Op| ir.interface::<dyn Function>(op).is_some_and(|it| !it.has_linkage());
-    let is_call = name.implements::<dyn Call>() && ir.called_function(op).is_none_or(is_function);
-    let is_constant =
-        name.has_trait(Trait::ConstantLike) && ir.ty(ir.result(op, 0)).signature().is_some();
-    !(is_function(op) || is_call || is_constant || name.implements::<dyn RegionFlow>())
+    let takes_pairs = |op: Op| {
+        !declarations.contains(&op)
+            && ir.interface::<dyn Function>(op).is_some_and(|it| !it.has_linkage())
+    };
+    if name.implements::<dyn Call>() {
+        return ir.called_function(op).is_some_and(|callee| !takes_pairs(callee));
+    }
+    !takes_pairs(op)
+        && !is_wide_function_constant(ir, op, half)
+        && !name.implements::<dyn RegionFlow>()
 }
 
 fn has_rule(ir: &Ir, op: Op, half: u32) -> bool {
@@ -98,6 +134,9 @@ fn emulate(ir: &mut Ir, op: Op, operands: &[Value], half: u32) -> Value {
     if let Some(constant) = ir.cast::<Constant>(op) {
         let value = halves::paired_constant(ir, constant, half).expect("it has a rule");
         return Constant::build(ir, value).result(ir);
+    }
+    if selects_wide_function(ir, op, half) {
+        return xopt_arith::Builder::new(ir).select(operands[0], operands[1], operands[2]);
     }
     let operator = ir.operator(op).expect("it has a rule");
     let [from, to] = [ir.operand(op, 0), ir.result(op, 0)].map(|it| ir.ty(it));
