@@ -25,6 +25,42 @@ pub struct DmaWait {
 const START_MAPS: &[&str] = &["src_map", "dst_map", "tag_map"];
 const WAIT_MAPS: &[&str] = &["tag_map"];
 
+impl DmaStart {
+    /// Builds one at the cursor. Each memref comes with its subscripts. `counts` is the number of elements,
+    /// and then perhaps the stride and the count per stride.
+    pub fn between(
+        ir: &mut Ir,
+        source: (Value, &[Value]),
+        target: (Value, &[Value]),
+        tag: (Value, &[Value]),
+        counts: &[Value],
+    ) -> DmaStart {
+        let op = DmaStart::build(ir, &[]);
+        fill(ir, op.into(), START_MAPS, &[source, target, tag], counts);
+        op
+    }
+}
+
+impl DmaWait {
+    /// Builds one at the cursor, for the tag at some subscripts.
+    pub fn on(ir: &mut Ir, tag: (Value, &[Value]), count: Value) -> DmaWait {
+        let op = DmaWait::build(ir, &[]);
+        fill(ir, op.into(), WAIT_MAPS, &[tag], &[count]);
+        op
+    }
+}
+
+fn fill(ir: &mut Ir, op: Op, maps: &[&str], places: &[(Value, &[Value])], counts: &[Value]) {
+    let mut operands = Vec::new();
+    for (name, &(memref, subscripts)) in maps.iter().zip(places) {
+        ir.set_attr(op, name, Attr::from(AffineMap::identity(subscripts.len())));
+        operands.push(memref);
+        operands.extend(subscripts);
+    }
+    operands.extend(counts);
+    ir.set_operands(op, &operands);
+}
+
 /// The operands of either op, taken apart.
 pub(crate) struct Transfer {
     /// Each memref, with its subscripts.

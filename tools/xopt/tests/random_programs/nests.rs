@@ -8,7 +8,7 @@ use xopt::prelude::*;
 use super::kit::Generator;
 use super::setting;
 
-pub(super) const PASSES: [(&str, &[&str]); 14] = [
+pub(super) const PASSES: [(&str, &[&str]); 15] = [
     (
         "affine-loop-unroll",
         &[
@@ -31,6 +31,10 @@ pub(super) const PASSES: [(&str, &[&str]); 14] = [
     ("affine-loop-skew", &["", "factor=1", "factor=-2"]),
     ("affine-loop-distribute", &[""]),
     ("affine-loop-peel", &["", "first=2 last=1", "first=0 last=2"]),
+    (
+        "affine-data-copy-generate",
+        &["", "fast-mem-space=0 skip-non-unit-stride-loops", "fast-mem-capacity=1"],
+    ),
 ];
 
 const GRID: &str = "memref<18x18xi32>";
@@ -281,7 +285,11 @@ fn no_loop_pass_changes_what_a_nest_does() {
     let mut options = CheckOptions::default();
     options.inputs = 8;
     let (mut checker, mut fired) = (Checker::new(options), [0; PASSES.len()]);
-    for seed in first..first + count {
+    for seed in first..first + 10 * count {
+        // Few nests suit some of the passes.
+        if seed >= first + count && !fired.contains(&0) {
+            break;
+        }
         let (text, mut rng) = (program(seed), Rng::with_seed(seed));
         // Each pass sees the program as written, and what it makes goes to others.
         for start in 0..PASSES.len() {

@@ -129,16 +129,22 @@ impl MapInputs {
         Facts::at(ir, self.user, self.with_results([]))
     }
 
-    /// The map to `results`, which takes just the values that they need.
+    /// The map to `results` without repeats, as for a bound. It takes just the values that they need.
     pub(crate) fn map(&self, results: &[AffineExpr]) -> ValueMap {
+        let ValueMap { map, operands } = self.map_all(results);
+        let distinct = IndexSet::<_, FxBuildHasher>::from_iter(map.results().iter().copied());
+        ValueMap { map: map.with_results(distinct), operands }
+    }
+
+    /// As [`MapInputs::map`], with every result, as for subscripts.
+    pub(crate) fn map_all(&self, results: &[AffineExpr]) -> ValueMap {
         let mut used = MapInputs::new(self.user);
         let mut renumber = |part: AffineExpr| match part.kind() {
             AffineKind::Dim(dim) => Some(used.dim(self.dims[dim as usize])),
             AffineKind::Symbol(symbol) => Some(used.symbol(self.symbols[symbol as usize])),
             _ => None,
         };
-        let results: IndexSet<AffineExpr, FxBuildHasher> =
-            results.iter().map(|&it| simplify(it).replace(&mut renumber)).collect();
+        let results = Vec::from_iter(results.iter().map(|&it| simplify(it).replace(&mut renumber)));
         used.with_results(results)
     }
 

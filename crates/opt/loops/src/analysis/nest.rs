@@ -27,6 +27,7 @@ const MAX_PARAMS: usize = 256;
 #[derive(Debug)]
 pub struct Nest {
     params: Vec<Value>,
+    context: Set,
     references: Vec<Reference>,
     domains: FxHashMap<Block, Set>,
     budget: Budget,
@@ -127,7 +128,13 @@ impl Nest {
         require!(space.params.len() <= MAX_PARAMS, "the nest has over {MAX_PARAMS} symbols");
         let context = space.context(last);
         let params = space.params.iter().copied().collect();
-        let nest = Nest { params, references: Vec::new(), domains: FxHashMap::default(), budget };
+        let nest = Nest {
+            params,
+            context: Set::new(space.params.len(), 0, context.disjuncts.clone()),
+            references: Vec::new(),
+            domains: FxHashMap::default(),
+            budget,
+        };
         let mut builder = NestBuilder { ir, space, has_opaque, loops: Vec::new(), nest };
         roots.iter().try_for_each(|&root| builder.visit(root, &context, 0))?;
         Ok(builder.nest)
@@ -136,6 +143,11 @@ impl Nest {
     /// The values that stay the same while the ops run, the induction variables of outer loops among them.
     pub fn params(&self) -> &[Value] {
         &self.params
+    }
+
+    /// What the loops and conditions around the ops say about the parameters.
+    pub(crate) fn context(&self) -> &Set {
+        &self.context
     }
 
     /// All references, in the order of the text. Those that only [trap](SideEffect::Trap) are left out

@@ -3,6 +3,7 @@
 mod coalesce;
 mod coalesce_scf;
 mod contract;
+mod data_copy;
 mod distribute;
 mod edit;
 mod fuse;
