@@ -54,4 +54,8 @@ pub use subview::SubView;
 use xopt_ir::prelude::*;
 pub use xopt_shapes::{Reassociation, Slice};
 
+/// A unit attribute of a load or a store, of a number or a vector. It says that a test ahead has shown its subscripts to
+/// be within the sizes of the memref, so compiled code need not check them. A pass may always drop it.
+pub const IN_BOUNDS: &str = "xopt.in_bounds";
+
 dialect!(name = "memref", constant = xopt_arith::materialize);

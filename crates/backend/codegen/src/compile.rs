@@ -55,6 +55,7 @@ fn function(ir: &Ir, func: Func, target: &Target) -> Result<Compiled> {
     let code = match xopt_x86::compile(ir, func, level, &|name| target.reach(ir, name)) {
         Ok(code) => code,
         Err(op) => {
+            tracing::info!("@{} goes to Cranelift, for a '{}'", func.sym_name(ir), ir.name(op));
             return Ok(Compiled { uncovered: Some(op), ..cranelift::compile(ir, func, target)? });
         }
     };

@@ -238,7 +238,7 @@ impl Context<'_> {
                     word(1) as i64
                 )));
             }
-            Service::CheckAddress => {
+            Service::CheckAddress | Service::CheckAddressBetween => {
                 return Err(match heap().find(word(1)) {
                     None if word(1) == 0 => undefined("it depends on poison"),
                     None => undefined("the buffer is used after it was freed"),

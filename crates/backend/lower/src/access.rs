@@ -16,11 +16,11 @@ use crate::view::{Access, View, read, write};
 pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversion<'_> {
     conversion
         .rule(move |op: memref::Load, ir, cx| {
-            let view = View::of(ir, cx, op.memref(ir));
+            let view = View::for_access(ir, cx, op, op.memref(ir));
             Ok(read(ir, cx, &view, &mixed(&op.indices(ir)), bounds))
         })
         .rule(move |op: memref::Store, ir, cx| {
-            let view = View::of(ir, cx, op.memref(ir));
+            let view = View::for_access(ir, cx, op, op.memref(ir));
             let parts = cx.values(ir, &[op.value(ir)]);
             write(ir, &parts, &view, &mixed(&op.indices(ir)), bounds);
             Ok(())

@@ -1,7 +1,7 @@
 //! Making and ending buffers.
 
 use rustc_hash::FxHashSet;
-use xopt_arith::{Builder, IntPredicate, MulUIExtended, index_value};
+use xopt_arith::{Builder, IntPredicate, index_value};
 use xopt_ir::Loop;
 use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
@@ -134,6 +134,7 @@ impl Shape {
             allocated,
             base,
             is_safe: false,
+            is_in_bounds: false,
             offset: self.offset,
             sizes: self.sizes.clone(),
             strides: self.strides.clone(),
@@ -167,9 +168,9 @@ impl Shape {
 /// A size that wrapped around would make a buffer too small for the subscripts that are allowed.
 fn saturating_product(ir: &mut Ir, x: Mixed, y: Mixed) -> Value {
     let [x, y] = [x, y].map(|it| index_value(ir, it));
-    let product = MulUIExtended::build(ir, x, y).into_values(ir);
     let b = Builder::new(ir);
-    b.select(b.cmp(IntPredicate::Eq, product[1], 0), product[0], -1)
+    let most = b.div(b.index(-1), b.max(x, 1, Sign::Unsigned), Sign::Unsigned);
+    b.select(b.cmp(IntPredicate::Ule, y, most), b.mul(x, y), -1)
 }
 
 fn realloc(

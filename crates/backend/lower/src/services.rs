@@ -40,6 +40,9 @@ pub enum Service {
     CheckIndex,
     /// `(address, start, count, handle, is_write)`: ends the run unless the address is in that extent.
     CheckAddress,
+    /// `(address, start, count, handle, is_write, first, last, size, limit)`: the same, for an address that lies from
+    /// `first` to `last` if `size` is below `limit`.
+    CheckAddressBetween,
     /// `(condition)`: ends the run unless it holds. The detail is the whole message.
     Check,
     /// `(condition)`: a `cf.assert`, whose message is the detail.
@@ -57,7 +60,7 @@ use Service::*;
 
 /// The name, the parameters and the result of each.
 #[rustfmt::skip]
-const SERVICES: [(Service, &str, &str, &str); 17] = [
+const SERVICES: [(Service, &str, &str, &str); 18] = [
     (Allocate, "allocate", "ii", "p"),
     (Free, "free", "p", ""),
     (StackAllocate, "stack_allocate", "ii", "p"),
@@ -70,7 +73,8 @@ const SERVICES: [(Service, &str, &str, &str); 17] = [
     (Adopt, "adopt", "ppi", "p"),
     (CheckIndex, "check_index", "ii", ""),
     (CheckAddress, "check_address", "ppipi", ""),
-    (Check, "check", "b", ""),
+    (CheckAddressBetween, "check_address_between", "ppipippii", ""),
+(Check, "check", "b", ""),
     (Assert, "assert", "b", ""),
     (Print, "print", "...", ""),
     (Evaluate, "evaluate", "...", "w"),

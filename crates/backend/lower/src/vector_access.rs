@@ -21,18 +21,19 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
     conversion
         .rule(move |op: vector::Load, ir, cx| {
             let at =
-                VectorAccess::new(ir, cx, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
+                VectorAccess::new(ir, cx, op, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
             Ok(at.load(ir, cx))
         })
         .rule(move |op: vector::Store, ir, cx| {
-            let at = VectorAccess::new(ir, cx, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
+            let at =
+                VectorAccess::new(ir, cx, op, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
             let value = cx.value(ir, op.value(ir));
             at.store(ir, value);
             Ok(())
         })
         .rule(move |op: vector::MaskedLoad, ir, cx| {
             let at =
-                VectorAccess::new(ir, cx, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
+                VectorAccess::new(ir, cx, op, op.base(ir), &op.indices(ir), op.result(ir), bounds)?;
             let (mask, others) = (cx.value(ir, op.mask(ir)), cx.value(ir, op.pass_thru(ir)));
             let Some(address) = at.masked_address(ir, op.mask(ir), Access::Read(1)) else {
                 let subscripts = at.lane_subscripts(ir);
@@ -52,7 +53,8 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
             Ok(from_storage(ir, stored, ty))
         })
         .rule(move |op: vector::MaskedStore, ir, cx| {
-            let at = VectorAccess::new(ir, cx, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
+            let at =
+                VectorAccess::new(ir, cx, op, op.base(ir), &op.indices(ir), op.value(ir), bounds)?;
             let (mask, value) = (cx.value(ir, op.mask(ir)), cx.value(ir, op.value(ir)));
             if let Some(address) = at.masked_address(ir, op.mask(ir), Access::Write(1)) {
                 let stored = to_storage(ir, value);
@@ -94,6 +96,19 @@ pub(crate) fn add_rules(conversion: Conversion<'_>, bounds: Bounds) -> Conversio
         })
 }
 
+/// The first lane of a mask that is on and how many are, if it is plain that they lie together.
+fn run_of_lanes(ir: &mut Ir, mask: Value, lanes: i64) -> Option<[Mixed; 2]> {
+    let Some(difference) = ir.defined_by::<xopt_arith::XOrI>(mask) else {
+        return Some([Mixed::Constant(0), leading_lanes(ir, mask, lanes)?]);
+    };
+    let [one, other] = [0, 1].map(|index| leading_lanes(ir, ir.operand(difference, index), lanes));
+    let [one, other] = [one?, other?].map(|it| xopt_arith::index_value(ir, it));
+    let b = Builder::new(ir);
+    let [one, other] = [one, other].map(|it| b.max(it, 0, Sign::Signed));
+    let first = b.min(one, other, Sign::Signed);
+    Some([first.into(), b.sub(b.max(one, other, Sign::Signed), first).into()])
+}
+
 /// How many lanes of a mask are on, if it is plain that those are the first.
 fn leading_lanes(ir: &mut Ir, mask: Value, lanes: i64) -> Option<Mixed> {
     if let Some(constant) = ir.defined_by::<vector::ConstantMask>(mask) {
@@ -117,6 +132,7 @@ impl VectorAccess {
     fn new(
         ir: &mut Ir,
         cx: &mut Converter,
+        op: impl Into<Op>,
         base: Value,
         start: &[Value],
         vector: Value,
@@ -129,7 +145,7 @@ impl VectorAccess {
         if element != ty && element != ty.element() || outer.iter().any(|&size| size != 1) {
             return Err(format!("'{ty}' does not lie along the memref"));
         }
-        let view = View::of(ir, cx, base);
+        let view = View::for_access(ir, cx, op, base);
         let shape = &shape[outer.len()..];
         Ok(VectorAccess { view, start: mixed(start), shape, flat: cx.ty(ty), bounds })
     }
@@ -226,17 +242,18 @@ impl VectorAccess {
             if !self.is_contiguous() {
                 return None;
             } else if self.bounds == Bounds::Checked {
-                let count = leading_lanes(ir, mask, lanes)?;
-                self.check_lanes(ir, count, access);
+                let run = run_of_lanes(ir, mask, lanes)?;
+                self.check_lanes(ir, run, access);
             }
         }
         Some(self.view.loose_address(ir, &self.start))
     }
 
     /// Checks the first of some lanes, and the last.
-    fn check_lanes(&self, ir: &mut Ir, count: Mixed, access: Access) {
+    fn check_lanes(&self, ir: &mut Ir, [first, count]: [Mixed; 2], access: Access) {
         let check = |ir: &mut Ir| {
-            for lane in [Mixed::Constant(0), add(ir, count, Mixed::Constant(-1))] {
+            let end = add(ir, first, count);
+            for lane in [first, add(ir, end, Mixed::Constant(-1))] {
                 let subscripts = self.moved(ir, [lane].into_iter());
                 self.view.address(ir, &subscripts, access, self.bounds);
             }

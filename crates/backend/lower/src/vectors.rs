@@ -174,7 +174,22 @@ fn mask(ir: &mut Ir, ty: Type, bounds: &[Value]) -> Value {
     let shape = if ty.dims().is_empty() { &[1] } else { ty.dims() };
     let mut all = xopt_arith::constant(ir, row(ty.lane_count(), Type::I1), 1);
     for (dim, &bound) in bounds.iter().enumerate() {
-        let subscripts = indices(ir, points(shape).map(|point| point[dim]));
+        // The narrower the lanes, the fewer registers the comparison takes.
+        let bits = [(8, 64), (16, 32), (1 << 14, 16)]
+            .into_iter()
+            .find(|it| ty.lane_count() <= it.0)
+            .map_or(64, |it| it.1);
+        let numbers = points(shape).map(|point| Scalar::from(Int::new(bits, point[dim])));
+        let subscripts = ir
+            .dense_attr(Dense::new(row(ty.lane_count(), Type::int(bits)), Vec::from_iter(numbers)));
+        let subscripts = Constant::build(ir, subscripts).result(ir);
+        let b = Builder::new(ir);
+        let bound = if bits < 64 {
+            b.max(b.min(bound, shape[dim], Sign::Signed), 0, Sign::Signed)
+        } else {
+            bound
+        };
+        let bound = b.cast(bound, Type::int(bits), Sign::Signed);
         let bound = Broadcast::build(ir, bound, ir.ty(subscripts)).result(ir);
         let b = Builder::new(ir);
         all = b.and(all, b.cmp(IntPredicate::Slt, subscripts, bound));

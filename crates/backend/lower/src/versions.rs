@@ -2,7 +2,8 @@
 //!
 //! Each check holds a number below a limit. If the number is linear in loops that make a box, it passes throughout
 //! when it does at its least and its greatest. The nest then runs as a copy without those checks, and else as it is,
-//! so a fault is still reported where it happens.
+//! so a fault is still reported where it happens. An access whose subscripts are known to be in bounds needs no box: its
+//! address passes if the first and the last of its memref do.
 //!
 //! Invariant: the least and the greatest are under 2^62 apart, so nothing in between can wrap around.
 
@@ -17,7 +18,7 @@ use crate::polynomials::{Monomial, Polynomial, Polynomials, add_multiple};
 use crate::services::Service;
 use crate::words::{to_word, word};
 
-const MAX_OPS: usize = 6000;
+const MAX_OPS: usize = 30_000;
 const MAX_LOOPS: usize = 12;
 /// The limit on the span of a loop, on what a step of it adds, and on constants.
 const MAX_FACTOR: i64 = 1 << 28;
@@ -69,7 +70,14 @@ pub(crate) fn check_ahead(ir: &mut Ir) {
             let checked = *copy.insert(ir.clone_op(nest, &mut Mapping::new()));
             ir.results(checked).collect()
         });
-        checks.into_iter().for_each(|check| _ = ir.erase_op(check));
+        for check in checks {
+            let around =
+                ir.parent_op(check).filter(|&it| ir.is::<If>(it) && ir.results(it).len() == 0);
+            ir.erase_op(check);
+            if let Some(idle) = around.filter(|&it| ir.has_no_effects(it)) {
+                ir.erase_op(idle);
+            }
+        }
         let results = nest.results(ir);
         results
             .iter()
@@ -88,29 +96,43 @@ fn survey(ir: &Ir, nest: For, polynomials: &mut Polynomials) -> Option<(Families
     }
     let (mut families, mut checks) = (Families::default(), Vec::new());
     for op in ir.walk(nest) {
-        let mut operand = |index| polynomials.of(ir, ir.operand(op, index));
-        let (mut number, limit) = match Service::of(ir, op) {
-            Some(Service::CheckIndex) => (operand(0), operand(1)),
-            Some(Service::CheckAddress) => {
-                let mut distance = operand(0);
-                add_multiple(&mut distance, (&[], -1), &operand(1));
-                (distance, operand(2))
-            }
+        let service = Service::of(ir, op);
+        // Each is of an operand, less another if it is an address, and a third that is the limit.
+        let own = match service {
+            Some(Service::CheckIndex) => (0, None, 1),
+            Some(Service::CheckAddress | Service::CheckAddressBetween) => (0, Some(1), 2),
             _ => continue,
         };
-        let constant = number.remove(&Monomial::new()).unwrap_or(0);
-        let around = ir
-            .ancestors(op)
-            .take_while(|&it| ir.encloses(nest, it) || it == nest.into())
-            .take(MAX_LOOPS + 1);
-        let loops = around.map(|it| ir.cast::<For>(it)).collect::<Option<Vec<_>>>();
-        let family = loops.map(|loops| Family { loops, number, limit });
-        match family
-            .filter(|it| constant.unsigned_abs() < 1 << 40 && is_linear(ir, nest, it, polynomials))
-        {
-            Some(family) => {
-                let [least, greatest] = families.entry(family).or_insert([constant; 2]);
-                (*least, *greatest) = (constant.min(*least), constant.max(*greatest));
+        let mut family = |(number, origin, limit): (usize, Option<usize>, usize),
+                          loops: Vec<For>| {
+            let mut operand = |index| polynomials.of(ir, ir.operand(op, index));
+            let mut number = operand(number);
+            if let Some(origin) = origin {
+                add_multiple(&mut number, (&[], -1), &operand(origin));
+            }
+            let constant = number.remove(&Monomial::new()).unwrap_or(0);
+            let family = Family { loops, number, limit: operand(limit) };
+            (constant.unsigned_abs() < 1 << 40 && is_linear(ir, nest, &family, polynomials))
+                .then_some((family, constant))
+        };
+        let mut enough = None;
+        if service == Some(Service::CheckAddressBetween) {
+            let ends = [(5, Some(1), 2), (6, Some(1), 2), (7, None, 8)];
+            enough = ends.into_iter().map(|it| family(it, Vec::new())).collect::<Option<Vec<_>>>();
+        }
+        if enough.is_none() {
+            let around =
+                ir.ancestors(op).take_while(|&it| ir.encloses(nest, it) || it == nest.into());
+            let loops =
+                around.take(MAX_LOOPS + 1).map(|it| ir.cast::<For>(it)).collect::<Option<Vec<_>>>();
+            enough = loops.and_then(|loops| Some(vec![family(own, loops)?]));
+        }
+        match enough {
+            Some(all) => {
+                for (family, constant) in all {
+                    let [least, greatest] = families.entry(family).or_insert([constant; 2]);
+                    (*least, *greatest) = (constant.min(*least), constant.max(*greatest));
+                }
                 checks.push(op);
             }
             None if ir.enclosing::<For>(op) == Some(nest) => {}

@@ -39,6 +39,8 @@ pub(crate) struct View {
     pub(crate) strides: Vec<Mixed>,
     /// Whether it is known to be all of a buffer that is live and may be written.
     pub(crate) is_safe: bool,
+    /// Whether its elements are packed, and the access at hand is known to reach only those.
+    pub(crate) is_in_bounds: bool,
 }
 
 impl View {
@@ -50,6 +52,18 @@ impl View {
             || global.is_some_and(|it| !it.constant(ir));
         let is_safe = is_live && ir.ty(memref).layout().is_none();
         View { is_safe, ..View::from_parts(ir.ty(memref), &cx.values(ir, &[memref])) }
+    }
+
+    /// As [`View::of`], for an op that loads from it or stores to it.
+    pub(crate) fn for_access(
+        ir: &mut Ir,
+        cx: &mut Converter,
+        op: impl Into<Op>,
+        memref: Value,
+    ) -> View {
+        let is_in_bounds =
+            ir.attr(op, memref::IN_BOUNDS).is_some() && ir.ty(memref).layout().is_none();
+        View { is_in_bounds, ..View::of(ir, cx, memref) }
     }
 
     /// As [`View::of`]. Of an unranked memref, only the pointers and the offset are known.
@@ -82,6 +96,7 @@ impl View {
             sizes: numbers.by_ref().take(shape.len()).collect(),
             strides: numbers.collect(),
             is_safe: false,
+            is_in_bounds: false,
         }
     }
 
@@ -90,7 +105,16 @@ impl View {
         let sizes = Mixed::join(ty.dims(), &[]).to_vec();
         let element = ty.element();
         let strides = packed_strides(ir, &sizes);
-        View { element, allocated, base, offset: Constant(0), sizes, strides, is_safe: false }
+        View {
+            element,
+            allocated,
+            base,
+            offset: Constant(0),
+            sizes,
+            strides,
+            is_safe: false,
+            is_in_bounds: false,
+        }
     }
 
     pub(crate) fn descriptor(&self, ir: &mut Ir) -> Values {
@@ -133,6 +157,10 @@ impl View {
         if bounds == Bounds::Trusted {
             return address;
         }
+        if self.is_in_bounds {
+            self.check_is_live(ir, address, access);
+            return address;
+        }
         for (dim, &index) in indices.iter().enumerate() {
             self.check(ir, dim, index);
         }
@@ -154,6 +182,39 @@ impl View {
             Service::CheckAddress.call(ir, &[address, start, count, self.allocated, is_write]);
         }
         address
+    }
+
+    /// Checks the ends of an access that is in bounds. They pass if those of the whole view do.
+    fn check_is_live(&self, ir: &mut Ir, address: Value, access: Access) {
+        if self.is_safe {
+            return;
+        }
+        let size = byte_size(self.element);
+        let b = Builder::new(ir);
+        let length = self.sizes.iter().fold(Constant(1), |product, &it| b.product(product, it));
+        let last = b.sum(length, Constant(-1));
+        // With so small a sum, the product of the sizes cannot wrap around.
+        let open = Vec::from_iter(self.sizes.iter().filter(|it| matches!(it, Mixed::Value(_))));
+        let fixed = self.sizes.iter().filter_map(|it| {
+            if let Constant(size) = *it { Some(size.max(1).ilog2() + 1) } else { None }
+        });
+        let limit = 1 << (48u32.saturating_sub(fixed.sum()) / open.len().max(1) as u32);
+        let sum = open.into_iter().fold(Constant(0), |sum, &it| b.sum(sum, it));
+        let [sum, limit] = [index_value(ir, sum), word(ir, limit)];
+        let last = offset(ir, self.base, last, size, false);
+
+        let (Access::Read(count) | Access::Write(count)) = access;
+        let [bytes, is_write] =
+            [size as i64, matches!(access, Access::Write(_)).into()].map(|it| word(ir, it));
+        let start = Service::Start.value(ir, &[self.allocated]);
+        let extent = Service::Extent.value(ir, &[self.allocated, bytes, bytes, is_write]);
+        for lane in [0, count - 1].into_iter().take(count as usize) {
+            let at = offset(ir, address, Constant(lane), size, false);
+            Service::CheckAddressBetween.call(
+                ir,
+                &[at, start, extent, self.allocated, is_write, self.base, last, sum, limit],
+            );
+        }
     }
 
     /// The lowest address that it reaches, and the bytes from there to the end of the highest element.

@@ -175,7 +175,7 @@ impl Preparer<'_> {
             }
             Service::Check | Service::Assert => (x[0], Values::new()),
             Service::CheckIndex => (ICmp::build(ir, IntPredicate::Ult, x[0], x[1]).result(ir), x),
-            Service::CheckAddress => {
+            Service::CheckAddress | Service::CheckAddressBetween => {
                 let [address, start] =
                     [x[0], x[1]].map(|it| llvm::PtrToInt::build(ir, it, Type::I64));
                 let distance = llvm::Sub::build(ir, address, start);

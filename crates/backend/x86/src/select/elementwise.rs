@@ -96,6 +96,9 @@ impl Selector<'_> {
             Compare(_) | FCompare(_) => self.comparison(op),
             _ if is_mask(from) || is_mask(to) => self.on_masks(operator, &x, to),
             FAdd | FSub if let Some(fused) = self.contracted(op, operator, &x)? => Ok(fused),
+            Add if let Some([a, b]) = self.dot_of_halves(&x) => {
+                self.compute(named(&["vpmaddwd"], size), &[a.into(), b.into()])
+            }
             Fma => self.fused("vfmadd231", [x[0], x[1]], x[2]),
             FNeg => self.with_bits("vxor", x[0].into(), sign_bit, from),
             FAbs => self.with_bits("vand", x[0].into(), sign_bit - 1, from),
@@ -157,6 +160,23 @@ impl Selector<'_> {
         let size = vector_size(bytes(ty));
         let constant = self.repeated(bits, lane_bytes(ty), size);
         self.compute(named(&[name, packed(ty)], size), &[x, constant])
+    }
+
+    /// Two vectors of 32-bit words, if these terms are the product of their low halves and that of their high ones.
+    fn dot_of_halves(&self, terms: &[Value]) -> Option<[Value; 2]> {
+        let ir = self.ir;
+        let operands = |value: Value, operator: Operator| {
+            let op = ir.defining_op(value).filter(|&op| ir.operator(op) == Some(operator))?;
+            Some([0, 1].map(|index| ir.operand(op, index)))
+        };
+        let shifted = |value: Value, operator: Operator| {
+            let [word, count] = operands(value, operator)?;
+            (ir.constant(count)?.as_splat()? == Scalar::from(xopt_ir::Int::new(32, 16)))
+                .then_some(word)
+        };
+        let low = operands(terms[0], Mul)?.map(|it| shifted(shifted(it, Shr(Signed))?, Shl));
+        let high = operands(terms[1], Mul)?.map(|it| shifted(it, Shr(Signed)));
+        if low == high { Some([low[0]?, low[1]?]) } else { None }
     }
 
     /// A sum and a product in one rounding, where both allow that.
