@@ -127,3 +127,30 @@ func.func @one_element_is_used(%A: memref<400xi32>) -> i32 {
   memref.dealloc %T : memref<400xi32>
   return %t : i32
 }
+
+// The results are stored lane by lane.
+// CHECK-LABEL: @channels
+// CHECK: math.sqrt {{.*}} : vector<8xf32>
+func.func @channels(%x: memref<32xf32> {llvm.noalias}, %p: memref<33x2xf32> {llvm.noalias}) {
+  affine.for %i = 0 to 32 {
+    %a = affine.load %x[%i] : memref<32xf32>
+    %root = math.sqrt %a : f32
+    %ratio = arith.divf %a, %root : f32
+    affine.store %root, %p[%i, 0] : memref<33x2xf32>
+    affine.store %ratio, %p[%i, 1] : memref<33x2xf32>
+  }
+  return
+}
+
+// CHECK-LABEL: @channels_meet
+// CHECK-NOT: vector
+func.func @channels_meet(%x: memref<32xf32> {llvm.noalias}, %p: memref<33x2xf32> {llvm.noalias}) {
+  affine.for %i = 0 to 32 {
+    %a = affine.load %x[%i] : memref<32xf32>
+    %root = math.sqrt %a : f32
+    %ratio = arith.divf %a, %root : f32
+    affine.store %root, %p[%i, 0] : memref<33x2xf32>
+    affine.store %ratio, %p[%i + 1, 0] : memref<33x2xf32>
+  }
+  return
+}

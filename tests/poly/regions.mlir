@@ -32,7 +32,7 @@ func.func @cannot_overlap(%A: memref<9xi32> {llvm.noalias}, %B: memref<9xi32>) {
 // CHECK-LABEL: func.func @any_bounds
 // CHECK: arith.cmpi ult, %{{.*}}, %c1099511627776
 // CHECK: } else {
-// CHECK-NEXT: affine.for
+// CHECK-NEXT: scf.for
 func.func @any_bounds(%A: memref<9xi32>, %from: index, %to: index, %x: i32) {
   affine.for %i = %from to %to {
     affine.store %x, %A[%i] : memref<9xi32>

@@ -8,12 +8,12 @@
 // CHECK: vector.load %[[PACKED]]
 // CHECK: memref.store %{{.*}}, %arg2
 // CHECK: memref.dealloc %[[PACKED]]
-func.func @triangle(%A: memref<21x9xi32> {llvm.noalias}, %B: memref<21x9xi32> {llvm.noalias}, %C: memref<21x21xi32> {llvm.noalias}) {
+func.func @triangle(%A: memref<21x21xi32> {llvm.noalias}, %B: memref<21x21xi32> {llvm.noalias}, %C: memref<21x21xi32> {llvm.noalias}) {
   affine.for %i = 0 to 21 {
     affine.for %j = 0 to affine_map<(i) -> (i + 1)>(%i) {
-      affine.for %k = 0 to 9 {
-        %a = affine.load %A[%i, %k] : memref<21x9xi32>
-        %b = affine.load %B[%j, %k] : memref<21x9xi32>
+      affine.for %k = 0 to affine_map<(i) -> (i + 1)>(%i) {
+        %a = affine.load %A[%i, %k] : memref<21x21xi32>
+        %b = affine.load %B[%j, %k] : memref<21x21xi32>
         %old = affine.load %C[%i, %j] : memref<21x21xi32>
         %term = arith.muli %a, %b : i32
         %new = arith.addi %old, %term : i32

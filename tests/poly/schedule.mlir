@@ -1,6 +1,6 @@
 // RUN: xopt %s --check-passes --check-inputs=6 --polyhedral-optimize --vector-bits=128 --l1-bytes=256 --l2-bytes=1024 --remarks -o /dev/null 2>&1 | FileCheck %s
 
-// CHECK: remark: tiled for the cache, and in register tiles of 6x8, with packed operands
+// CHECK: remark: in register tiles of 2x16, with loop 2 in the lanes, with packed operands
 // CHECK-NEXT: affine.for %product
 func.func @product(%A: memref<13x13xi32> {llvm.noalias}, %B: memref<13x13xi32> {llvm.noalias}, %C: memref<13x13xi32> {llvm.noalias}) {
   affine.for %i = 0 to 13 {
@@ -83,16 +83,16 @@ func.func @rows(%A: memref<9x9xi32>) {
   return
 }
 
-// Each row needs the one above, so they cannot share a vector.
+// Each row needs the one above, and two lanes are too few for a wavefront.
 // CHECK: remark: 4 iterations at a time, unrolled and jammed
 // CHECK-NEXT: affine.for %jammed
-func.func @rows_and_columns(%A: memref<10x9xi32>) {
+func.func @rows_and_columns(%A: memref<10x9xi64>) {
   affine.for %i = 1 to 10 {
     affine.for %jammed = 1 to 9 {
-      %left = affine.load %A[%i, %jammed - 1] : memref<10x9xi32>
-      %above = affine.load %A[%i - 1, %jammed] : memref<10x9xi32>
-      %new = arith.subi %left, %above : i32
-      affine.store %new, %A[%i, %jammed] : memref<10x9xi32>
+      %left = affine.load %A[%i, %jammed - 1] : memref<10x9xi64>
+      %above = affine.load %A[%i - 1, %jammed] : memref<10x9xi64>
+      %new = arith.subi %left, %above : i64
+      affine.store %new, %A[%i, %jammed] : memref<10x9xi64>
     }
   }
   return
@@ -122,7 +122,7 @@ func.func @both_sums(%A: memref<35x33xi32> {llvm.noalias}, %rows: memref<35xi32>
 
 // The sums stay together if one reads the other.
 // CHECK-NOT: fused with its neighbours
-// CHECK: remark: {{.*}} unrolled and jammed
+// CHECK: remark: a wavefront of 4 rows
 // CHECK-NEXT: affine.for %tied
 func.func @tied_sums(%A: memref<35x33xi32> {llvm.noalias}, %rows: memref<35xi32> {llvm.noalias}, %columns: memref<33xi32> {llvm.noalias}) {
   affine.for %i = 0 to 35 {
@@ -183,7 +183,7 @@ func.func @window(%A: memref<3x42xi32> {llvm.noalias}, %B: memref<3x40xi32> {llv
 }
 
 // It stays a loop if several rows can share what it reads.
-// CHECK: remark: tiled for the cache, and in register tiles
+// CHECK: remark: in register tiles
 // CHECK-NEXT: affine.for %shared
 func.func @shared_window(%A: memref<42xi32> {llvm.noalias}, %W: memref<3x3xi32> {llvm.noalias}, %B: memref<3x40xi32> {llvm.noalias}) {
   affine.for %i = 0 to 3 {

@@ -23,7 +23,9 @@ func.func @strides(%A: memref<9x18xi32> {llvm.noalias}, %B: memref<9xi32> {llvm.
     %backward = affine.load %A[1, 8 - %i] : memref<9x18xi32>
     %alternate = affine.load %A[2, %i * 2] : memref<9x18xi32>
     %column = affine.load %A[%i, 4] : memref<9x18xi32>
-    %a = arith.subi %still, %forward : i32
+    %other = affine.load %A[5, %i] : memref<9x18xi32>
+    %both = arith.addi %forward, %other : i32
+    %a = arith.subi %still, %both : i32
     %b = arith.muli %a, %backward : i32
     %c = arith.subi %b, %alternate : i32
     %d = arith.muli %c, %column : i32

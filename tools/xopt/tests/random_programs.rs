@@ -14,6 +14,8 @@ mod kernels;
 mod kit;
 #[path = "random_programs/nests.rs"]
 mod nests;
+#[path = "random_programs/schedules.rs"]
+mod schedules;
 #[path = "random_programs/tensors.rs"]
 mod tensors;
 #[path = "random_programs/vectors.rs"]

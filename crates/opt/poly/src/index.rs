@@ -3,8 +3,8 @@
 
 use rustc_hash::FxHashMap;
 use xopt_arith::Builder;
-use xopt_ir::IntPredicate;
 use xopt_ir::prelude::*;
+use xopt_ir::{IntPredicate, ValueMap};
 use xopt_loops::Attempt;
 use xopt_presburger::{Integer, Linear};
 
@@ -37,6 +37,22 @@ impl Variables {
             terms.push(b.value(within(expr.constant(), PARAMETER_BITS)?, Type::INDEX));
         }
         Ok(terms[1..].iter().fold(terms[0], |sum, &term| b.add(sum, term)))
+    }
+
+    /// Some expressions as a map, of the variables that they use.
+    pub(crate) fn affine(&self, exprs: &[Linear]) -> Attempt<ValueMap> {
+        let mut operands = Values::new();
+        let mut results = Vec::new();
+        for expr in exprs {
+            let mut sum = AffineExpr::constant(within(expr.constant(), PARAMETER_BITS)?);
+            for (var, coefficient) in expr.terms() {
+                sum =
+                    sum + AffineExpr::dim(operands.len()) * within(coefficient, COEFFICIENT_BITS)?;
+                operands.push(self.0[&var]);
+            }
+            results.push(sum);
+        }
+        Ok(ValueMap::new(AffineMap::new(operands.len(), 0, &results), &operands))
     }
 
     /// The first value of `var` that an inequality allows, or the first that it no longer does.

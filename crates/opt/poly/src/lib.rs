@@ -24,19 +24,24 @@
 //! # Ok::<(), Diagnostic>(())
 //! ```
 
+mod accesses;
 mod checks;
+mod control;
 mod dense;
 mod generate;
 mod index;
+mod lanes;
 mod model;
 mod outline;
 mod polyhedra;
 mod prepare;
+mod reduction;
 mod region;
 mod schedule;
 mod stages;
 mod statement;
 mod target;
+mod window;
 
 use xopt_ir::Function;
 use xopt_ir::prelude::*;
@@ -60,6 +65,7 @@ fn polyhedral_optimize(
     l2_bytes: usize,
 ) -> Result {
     if let Some(target) = tuning(ir, function, parallel, [vector_bits, l1_bytes, l2_bytes])? {
+        reduction::form_extrema(ir, function);
         region::optimize_all(ir, function, &target, cx);
     }
     Ok(())
@@ -81,6 +87,7 @@ fn tile_dense_nests(
     l2_bytes: usize,
 ) -> Result {
     if let Some(target) = tuning(ir, function, parallel, [vector_bits, l1_bytes, l2_bytes])? {
+        reduction::form_extrema(ir, function);
         stages::inline_all(ir, function, &target, cx)?;
         dense::optimize_all(ir, function, &target, cx);
     }

@@ -20,6 +20,17 @@ pub(crate) struct Dependence {
     pub(crate) sink: usize,
     /// Over the parameters, the source's induction variables and the sink's.
     pub(crate) pairs: Conjunction,
+    pub(crate) slack: Slack,
+}
+
+/// How far a dependence may be bent.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Slack {
+    None,
+    /// It leads from a load to a later store of the same statement, so its instances may share a vector.
+    LoadsFirst,
+    /// It is between two statements that add to one sum. Either may come first, but they may not run at once.
+    Commutes,
 }
 
 #[derive(Default)]
@@ -33,6 +44,8 @@ pub(crate) struct Model {
     no_alias: Vec<[Value; 2]>,
     /// What must hold, in this order, for new loops to stand for the old ones.
     pub(crate) checks: Vec<RuntimeCheck>,
+    /// The buffers whose subscripts those do not show to be in bounds.
+    pub(crate) untested: Vec<Value>,
 }
 
 /// A reference of the nest, and a statement that it is part of.
@@ -75,6 +88,17 @@ impl Model {
             }
         }
         model.checks = checks::ordered_checks(ir, &nest, &loops.blocks, &model.no_alias, budget)?;
+        let is_checked = |param: usize| model.is_checked(param);
+        let (bounds, untested) = checks::bounds_checks(
+            ir,
+            holder,
+            &model.statements,
+            model.params.len(),
+            &is_checked,
+            budget,
+        )?;
+        model.checks.extend(bounds);
+        model.untested = untested;
         let pairs = model.no_alias.len();
         require!(pairs <= MAX_ALIAS_CHECKS, "over {MAX_ALIAS_CHECKS} pairs of buffers may overlap");
         Ok(model)
@@ -140,6 +164,8 @@ impl Model {
         let [source, sink] = [from.statement, to.statement];
         let [source_depth, sink_depth] = [source, sink].map(|it| self.statements[it].ivs.len());
         let params = self.params.len();
+        let slack =
+            self.slack(ir, [source, sink], [from, to].map(|it| nest.references()[it.reference].op));
         for found in nest.between(ir, from.reference, to.reference, &..)? {
             if found.kind == DependenceKind::Flow {
                 self.flow_sinks.push(nest.references()[to.reference].op);
@@ -154,13 +180,33 @@ impl Model {
                 let outer = disjunct.project_out(middle + sink_depth..disjunct.vars());
                 let outer = outer.project_out(params + source_depth..middle);
                 let Some(pairs) = outer.simplify(budget)? else { continue };
-                let dependence = Dependence { source, sink, pairs };
+                let dependence = Dependence { source, sink, pairs, slack };
                 if !self.dependences.contains(&dependence) {
                     self.dependences.push(dependence);
                 }
             }
         }
         Ok(())
+    }
+
+    /// That of the dependences from one op to another.
+    fn slack(&self, ir: &Ir, statements: [usize; 2], [first, second]: [Op; 2]) -> Slack {
+        let [source, sink] = statements.map(|it| &self.statements[it]);
+        if statements[0] == statements[1] {
+            let is_load = source.access(first).is_some_and(|it| !it.is_write);
+            if is_load && source.access(second).is_some() && ir.is_before(first, second) {
+                return Slack::LoadsFirst;
+            }
+        } else if let Some((a, own)) = source.reduction(ir)
+            && let Some((b, other)) = sink.reduction(ir)
+            && a == b
+            && own.contains(&first)
+            && other.contains(&second)
+            && ir.operand(own[1], 1) == ir.operand(other[1], 1)
+        {
+            return Slack::Commutes;
+        }
+        Slack::None
     }
 
     /// Whether the checks vouch for a parameter. One that only serves under a condition on data may be

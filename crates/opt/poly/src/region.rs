@@ -145,11 +145,14 @@ fn rebuild(
     let prepared = prepare::prepare(ir, choice, &budget)?;
     let model = Model::new(ir, choice.into(), &prepared, &budget)?;
     let schedule = schedule::schedule(ir, &model, target, &budget)?;
-    if schedule.remarks.is_empty() {
+    if schedule.remarks.is_empty() && !schedule.plan.has_offer() {
         return Ok(None);
     }
     ir.focus(prepared.roots[0]);
-    generate::generate(ir, &model, &schedule, &budget)?;
+    let remarks = generate::generate(ir, &model, &schedule, target, &budget)?;
+    if remarks.is_empty() {
+        return Ok(None);
+    }
     prepared.roots.iter().rev().for_each(|&root| _ = ir.erase_op(root));
     let lowered = affine::lowering().within(choice).full(ir);
     lowered.map_err(|fault| Declined::new(&fault.messages()[0].text))?;
@@ -164,5 +167,5 @@ fn rebuild(
     // At the start of the function, a slot is allocated just once.
     let entry = ir.entry_block(ir.region(function, 0)).expect("the loops are in the body");
     prepared.slots.into_iter().for_each(|slot| ir.move_op(slot, Point::Start(entry)));
-    Ok(Some((schedule.remarks, conditions)))
+    Ok(Some((remarks, conditions)))
 }

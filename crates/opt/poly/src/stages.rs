@@ -16,10 +16,11 @@ const MAX_EXTRA_OPS: f64 = 48.0;
 /// The most ops between a producer and its last consumer.
 const MAX_DISTANCE: usize = 32;
 
-/// A perfect nest with a loop for each dimension of the buffer that it fills.
+/// A perfect nest with a loop for each dimension of a buffer that it fills. It may fill others too.
 struct Producer {
     root: For,
     store: Store,
+    /// The ops that the store needs.
     body: Vec<Op>,
 }
 
@@ -55,11 +56,16 @@ pub(crate) fn inline_all(
                 loads.iter().filter_map(|&it| ir.ancestor_in(region, it)),
             );
             loads.into_iter().for_each(|load| producer.inline(ir, load));
-            ir.erase_op(producer.root);
+            tops.insert(producer.root.into());
             Vec::from_iter(ir.users(alloc.memref(ir)))
                 .into_iter()
                 .for_each(|op| _ = ir.erase_op(op));
             ir.erase_op(alloc);
+            if MemoryUse::of(ir, producer.root).writes().is_empty()
+                && !MemoryUse::of(ir, producer.root).is_opaque()
+            {
+                ir.erase_op(producer.root);
+            }
             // That puts the new subscripts into their loads, and merges what is done twice.
             tops.retain(|&top| ir.contains(top) && ir.is::<For>(top));
             tops.into_iter().try_for_each(|top| Rewrite::canonical().run(ir, top).map(drop))?;
@@ -95,9 +101,22 @@ impl Producer {
             is_whole && only && each.results(ir).is_empty()
         };
         let innermost = loops.last()?.body(ir);
-        let body = Vec::from_iter(
-            ir.ops(innermost).filter(|&op| op != store.into() && ir.next_op(op).is_some()),
-        );
+        let mut body = Vec::new();
+        for op in Vec::from_iter(ir.ops(innermost)).into_iter().rev() {
+            if !ir.regions(op).is_empty() {
+                return None;
+            }
+            if ir
+                .results(op)
+                .flat_map(|it| ir.users(it))
+                .any(|user| user == store.into() || body.contains(&user))
+            {
+                body.insert(0, op);
+            }
+            if body.len() > 4 * MAX_EXTRA_OPS as usize {
+                return None;
+            }
+        }
         let is_cheap = |&op: &Op| {
             let is_slow = matches!(
                 ir.operator(op),
@@ -129,7 +148,7 @@ impl Producer {
             let used = MemoryUse::of(ir, op);
             !used.is_opaque() && !sources.iter().any(|&source| used.may_write(source))
         };
-        let following = std::iter::successors(ir.next_op(self.root), |&op| ir.next_op(op));
+        let following = std::iter::successors(Some(self.root.into()), |&op| ir.next_op(op));
         let safe = Vec::from_iter(following.take(MAX_DISTANCE).take_while(keeps_sources));
         // How often each element is loaded. Loops of unknown length are taken to be as long as one another.
         let runs = |op: Op| {
@@ -142,7 +161,7 @@ impl Producer {
         };
         let mut uses = 0.0;
         for &load in &loads {
-            ir.ancestor_in(region, load).filter(|top| safe.contains(top))?;
+            ir.ancestor_in(region, load).filter(|top| safe.iter().skip(1).any(|it| it == top))?;
             uses += runs(load.into())? / runs(self.store.into())?;
         }
         let is_small = loads.len() * self.body.len() <= 4 * MAX_EXTRA_OPS as usize;

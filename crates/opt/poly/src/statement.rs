@@ -8,6 +8,8 @@ use xopt_ir::prelude::*;
 use xopt_loops::used_values;
 use xopt_presburger::{Conjunction, Linear};
 
+use crate::reduction::combiner;
+
 #[derive(Clone)]
 pub(crate) struct Statement {
     pub(crate) ops: Vec<Op>,
@@ -97,6 +99,44 @@ impl Statement {
 
     pub(crate) fn stores(&self) -> impl Iterator<Item = &Access> {
         self.accesses.iter().filter(|access| access.is_write)
+    }
+
+    /// If all it does is add a term to an element, in a way that may be reordered: the operator, the load and the store.
+    pub(crate) fn reduction(&self, ir: &Ir) -> Option<(Operator, [Op; 2])> {
+        let [store] = Vec::from_iter(self.stores())[..] else { return None };
+        let sum = ir.operand(store.op, 0);
+        let update = ir.defining_op(sum).filter(|op| self.ops.contains(op))?;
+        if !self.other_buffers.is_empty()
+            || !ir.has_one_use(sum)
+            || ir.arith_flags(update).intersects(ArithFlags::WRAP)
+        {
+            return None;
+        }
+        ir.operands(update).enumerate().find_map(|(position, old)| {
+            let load = self.access(ir.defining_op(old)?)?;
+            let is_cell = load.buffer == store.buffer
+                && load.subscripts == store.subscripts
+                && ir.has_one_use(old);
+            if is_cell {
+                Some((combiner(ir, update, position)?, [load.op, store.op]))
+            } else {
+                None
+            }
+        })
+    }
+
+    /// Whether it can run with some lanes off: its accesses are whole rows or one number, and its ops cannot fail.
+    pub(crate) fn can_mask(&self, ir: &Ir, var: usize) -> bool {
+        self.ops.iter().all(|&op| {
+            match self.access(op).map(|it| (it.stride(ir, var), it.is_write)) {
+                Some((Stride::Unit, _) | (Stride::Invariant, false)) => true,
+                Some(_) => false,
+                None => {
+                    ir.has_trait(op, Trait::ConstantLike)
+                        || is_vectorizable(ir, op) && ir.is_speculatable(op)
+                }
+            }
+        })
     }
 
     /// Splits it if it sums both along the rows of its two innermost loops and down their columns, as

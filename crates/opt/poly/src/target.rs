@@ -9,6 +9,7 @@ const MAX_CACHE_BYTES: usize = 1 << 26;
 static HOST_L1_BYTES: LazyLock<usize> = LazyLock::new(|| host_cache_bytes(0).unwrap_or(32 << 10));
 static HOST_L2_BYTES: LazyLock<usize> = LazyLock::new(|| host_cache_bytes(2).unwrap_or(512 << 10));
 
+#[derive(Clone, Copy)]
 pub(crate) struct TargetMachine {
     pub(crate) is_parallel: bool,
     pub(crate) vector_bytes: usize,
@@ -31,6 +32,11 @@ impl TargetMachine {
         let l2_bytes = if l2 == 0 { *HOST_L2_BYTES } else { l2 }.min(MAX_CACHE_BYTES);
         let is_valid = bits.is_power_of_two() && (64..=1024).contains(&bits);
         is_valid.then_some(Self { is_parallel, vector_bytes: bits / 8, l1_bytes, l2_bytes })
+    }
+
+    /// Whether a masked access costs about what a plain one does, as it does with AVX-512.
+    pub(crate) fn has_cheap_masks(&self) -> bool {
+        self.vector_bytes > 32
     }
 
     pub(crate) fn vector_registers(&self) -> usize {

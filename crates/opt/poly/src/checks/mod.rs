@@ -1,5 +1,6 @@
 //! The run-time checks that choose between the new loops and the original ones.
 
+mod bounds;
 mod order;
 
 use xopt_arith::Builder;
@@ -11,6 +12,7 @@ use xopt_pass::Base;
 use xopt_presburger::Linear;
 
 use crate::index::{PARAMETER_BITS, Variables};
+pub(crate) use bounds::bounds_checks;
 pub(crate) use order::ordered_checks;
 
 /// Something that must hold for the new loops to run.
@@ -21,6 +23,9 @@ pub(crate) enum RuntimeCheck {
     /// A parameter has at most [`PARAMETER_BITS`].
     InRange(Value),
     NoAlias([Value; 2]),
+    /// Not all of these inequalities hold. If there is a buffer and a dimension, they have a variable for that size,
+    /// after the parameters. Those that use it come last.
+    InBounds(Vec<Linear>, Option<(Value, usize)>),
 }
 
 impl RuntimeCheck {
@@ -37,6 +42,23 @@ impl RuntimeCheck {
                 let b = Builder::new(ir);
                 let size = 1i64 << PARAMETER_BITS;
                 Some(b.cmp(IntPredicate::Ult, b.add(param, size / 2), size))
+            }
+            RuntimeCheck::InBounds(ref fault, dim) => {
+                let mut values = params.clone();
+                if let Some((buffer, dim)) = dim {
+                    let size = xopt_memref::size(ir, buffer, dim);
+                    let b = Builder::new(ir);
+                    values.0.insert(
+                        params.0.len(),
+                        b.min(b.value(size, Type::INDEX), 1i64 << PARAMETER_BITS, Sign::Signed),
+                    );
+                }
+                let mut holds = Values::new();
+                for inequality in fault {
+                    holds.extend(values.satisfy(ir, &[inequality.negate()])?);
+                }
+                // The size may be poison if the access never runs.
+                holds.into_iter().reduce(|any, next| Builder::new(ir).select(any, 1, next))
             }
             RuntimeCheck::NoAlias(buffers) => {
                 let [first, second] = buffers.map(|buffer| byte_range(ir, buffer));

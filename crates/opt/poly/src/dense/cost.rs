@@ -6,9 +6,9 @@
 use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
 
-use super::nest::{Access, Axes, DenseNest, Id, Node, set_of};
+use super::nest::{Access, Axes, DenseNest, Formula, Id, Node, set_of};
 use super::panels::{Layout, Parts};
-use crate::schedule::MAX_TRANSPOSED_LANES;
+use crate::lanes::MAX_TRANSPOSED_LANES;
 use crate::target::{CACHE_LINE_BYTES, TargetMachine};
 
 /// The most rows that a panel may have.
@@ -26,6 +26,10 @@ const ALLOCATION_CYCLES: f64 = 200.0;
 /// In ops, for a division and for each lane of a call.
 const DIVISION_OPS: f64 = 10.0;
 const CALL_OPS: f64 = 40.0;
+/// In ops, for each lane of a store that goes lane by lane.
+const SCATTER_OPS: f64 = 4.0;
+/// In ops, for each round of joining the lanes of a sum.
+const JOINING_OPS: f64 = 3.0;
 /// Bytes for each cycle: from the second cache, from beyond it, and the first time.
 const BANDWIDTHS: [f64; 3] = [32.0, 12.0, 8.0];
 /// Rows that are a multiple of so many bytes apart evict one another, if there are more than a cache has ways.
@@ -36,7 +40,8 @@ const STREAMS: f64 = 32.0;
 
 #[derive(Clone)]
 pub(super) struct Tiling {
-    /// The axis that runs across the lanes, and the vectors side by side in a tile.
+    /// The axis that runs across the lanes, and the vectors side by side in a tile. If it is an inner axis, each lane has
+    /// a part of the sums.
     pub(super) across: usize,
     pub(super) lanes: usize,
     pub(super) vectors: usize,
@@ -91,6 +96,17 @@ pub(super) fn points(nest: &DenseNest, axes: &[usize]) -> f64 {
     axes.iter().map(|&axis| nest.length(axis)).product()
 }
 
+/// The inner axes along which an access leaves the vector that it is at.
+fn far_axes(nest: &DenseNest, tiling: &Tiling, access: &Access) -> Vec<usize> {
+    let is_far = |&axis: &usize| !matches!(access.at.steps[axis], Constant(step) if step.unsigned_abs() < tiling.lanes as u64);
+    nest.inner.iter().copied().filter(is_far).collect()
+}
+
+/// How many rows an access reaches in the inner loops of a tile.
+pub(super) fn far_rows(nest: &DenseNest, tiling: &Tiling, access: &Access) -> f64 {
+    points(nest, &far_axes(nest, tiling, access))
+}
+
 fn bytes(ty: Type) -> usize {
     ty.number_bytes().unwrap_or(8)
 }
@@ -138,8 +154,13 @@ pub(super) struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    fn weight(&self, op: Op, lanes: usize) -> f64 {
+    fn weight(&self, formula: Formula, lanes: usize) -> f64 {
         let ir = self.ir;
+        let op = match formula {
+            Formula::Op(op) => op,
+            Formula::Pair(_) => return 3.0,
+            Formula::Dot => return 2.0,
+        };
         let contracts = |op: Op| ir.arith_flags(op).contains(ArithFlags::CONTRACT);
         let takes_it_in = |user: Op| {
             contracts(user) && matches!(ir.operator(user), Some(Operator::FAdd | Operator::FSub))
@@ -187,14 +208,27 @@ impl Planner<'_> {
         let held = needed.into_iter().filter(is_held).chain(nest.stores.iter().map(|it| it.1));
         let lanes = self.target.vector_bytes / held.map(|id| bytes(nest.nodes[id].1)).max()?;
         let mut best: Option<Tiling> = None;
-        for &across in nest.outer.iter().rev().filter(|_| lanes > 1) {
+        if lanes < 2 {
+            return None;
+        }
+        let may_split_sums = nest.guard.is_none() && nest.combiners(self.ir).is_some();
+        let summed = if may_split_sums { nest.inner.last() } else { None };
+        for &across in nest.outer.iter().rev().chain(summed) {
             let is_scattered = |it: &Access| !matches!(it.at.steps[across], Constant(1 | 2));
-            let layouts =
-                [Layout::new(nest, across, is_scattered), Layout::new(nest, across, |_| true)];
-            let distinct = if layouts[0].packed == layouts[1].packed { 1 } else { 2 };
-            for layout in layouts.into_iter().take(distinct) {
+            let mut layouts = vec![Layout::default()];
+            if summed != Some(&across) {
+                layouts = vec![
+                    Layout::new(nest, across, is_scattered),
+                    Layout::new(nest, across, |_| true),
+                ];
+                layouts.dedup_by(|a, b| a.packed == b.packed);
+            }
+            for layout in layouts {
                 let is_small = |rows: &Vec<usize>| points(nest, rows) <= MAX_PANEL_ROWS as f64;
+                let is_scattered = !layout.is_drained
+                    && nest.stores.iter().any(|it| it.0.at.steps[across] != Constant(1));
                 if layout.is_drained && nest.sums.is_empty()
+                    || is_scattered && nest.guard.is_some()
                     || !layout.rows_of_panels(nest, across).iter().all(is_small)
                 {
                     continue;
@@ -220,6 +254,19 @@ impl Planner<'_> {
             }
         }
         best
+    }
+
+    /// Whether a tiling reads narrow strips of a large operand, and each just once.
+    pub(super) fn walks_down_columns(&self, nest: &DenseNest, tiling: &Tiling) -> bool {
+        let all = [&nest.outer[..], &nest.inner].concat();
+        let is_strip = |access: &Access| {
+            tiling.fetch(access) == Fetch::Row
+                && access.at.axes() & set_of(&all) == set_of(&all)
+                && nest.outer.contains(&tiling.across)
+                && far_rows(nest, tiling, access) > STREAMS
+                && footprint(nest, access, &all) > 4.0 * self.target.l2_bytes as f64
+        };
+        nest.in_loops().into_iter().filter_map(|id| nest.load(id)).any(is_strip)
     }
 
     /// Completes a tiling whose columns have been chosen.
@@ -250,16 +297,33 @@ impl Planner<'_> {
             main = parts.main;
             main.sizes[across] = nest.sizes[across];
         }
-        let varies = main.dependences();
+        let splits_sums = main.inner.contains(&across);
+        let mut varies = main.dependences();
         let [in_loops, around_loops] = [main.in_loops(), main.around_loops()];
+        main.sums.iter().for_each(|sum| varies[sum.next] |= 1 << across);
         let mut best: Option<Tiling> = None;
-        for down in main.outer.iter().rev().map(|&axis| (axis != across).then_some(axis)) {
+        let downs = main.outer.iter().rev().map(|&axis| (axis != across).then_some(axis));
+        for down in downs.chain(splits_sums.then_some(None)) {
             (tiling.down, tiling.rows) = (down, 1);
-            let [step, mut rest] =
-                [&in_loops, &around_loops].map(|ids| self.work(&main, ids, &varies, &tiling));
-            rest.loads[3] += 2.0 * main.stores.len() as f64;
+            let is_fixed_gather = |&id: &Id| {
+                varies[id] & set_of(&main.inner) == 0
+                    && main.load(id).is_some_and(|it| tiling.fetch(it) == Fetch::Gathered)
+            };
+            let (fixed_gathers, moving): (Vec<Id>, Vec<Id>) =
+                in_loops.iter().copied().partition(is_fixed_gather);
+            let [step, mut rest] = [moving, [&around_loops[..], &fixed_gathers].concat()]
+                .map(|ids| self.work(&main, &ids, &varies, &tiling));
+            for (store, _) in &main.stores {
+                let is_scattered = !splits_sums && store.at.steps[across] != Constant(1);
+                rest.loads[3] += if is_scattered { SCATTER_OPS * tiling.lanes as f64 } else { 2.0 };
+            }
+            if splits_sums {
+                rest.ops[2] += main.sums.len() as f64 * JOINING_OPS * (tiling.lanes as f64).log2();
+                rest.ops[3] += main.sums.len() as f64;
+            }
             tiling.order = order(&main, &tiling, &in_loops, rest.shuffles > 0.0);
-            let stream = self.stream_cycles(&main, &tiling, &in_loops);
+            let stream =
+                if splits_sums { 0.0 } else { self.stream_cycles(&main, &tiling, &in_loops) };
             let most = match (step.shuffles + rest.shuffles > 0.0, main.sums.len()) {
                 (true, 0) if tiling.vectors == 1 => tiling.lanes,
                 (true, 0) => 0,
@@ -289,9 +353,10 @@ impl Planner<'_> {
                     .chain(main.stores.iter().map(|it| &it.0));
                 let traffic = accesses.map(|it| self.traffic(&main, &tiling, it)).sum();
                 tiling.cycles = around * (fixed + overlap(compute, traffic));
-                if self.target.is_parallel {
+                if self.target.is_parallel
+                    && let Some(&first) = tiling.layout.around.first().or(tiling.order.first())
+                {
                     // Few shares leave threads idle.
-                    let first = *tiling.layout.around.first().unwrap_or(&tiling.order[0]);
                     let shares = (nest.length(first) / tiling.tile_size(first) as f64).ceil();
                     tiling.cycles *= 1.0 + 0.8 / (shares * shares) + 0.2 / shares;
                 }
@@ -349,8 +414,7 @@ impl Planner<'_> {
     fn stream_cycles(&self, nest: &DenseNest, tiling: &Tiling, in_loops: &[Id]) -> f64 {
         let cycles = |access: &Access| {
             let size = bytes(access.element) as i64;
-            let is_far = |&axis: &usize| !matches!(access.at.steps[axis], Constant(step) if step.unsigned_abs() < tiling.lanes as u64);
-            let far = Vec::from_iter(nest.inner.iter().copied().filter(is_far));
+            let far = far_axes(nest, tiling, access);
             let rows = points(nest, &far);
             let held = rows
                 * (tiling.width() * size as usize
@@ -375,7 +439,12 @@ impl Planner<'_> {
                 * if is_in_order { 1.0 } else { 2.5 }
         };
         let loads = in_loops.iter().filter_map(|&id| nest.load(id));
-        loads.filter(|it| tiling.fetch(it) != Fetch::Broadcast).map(cycles).sum()
+        let is_reused = |it: &&Access| {
+            it.is_panel
+                || nest.outer.iter().any(|&axis| it.at.steps[axis] == Constant(0))
+                || nest.outer.len() > 1
+        };
+        loads.filter(is_reused).filter(|it| tiling.fetch(it) != Fetch::Broadcast).map(cycles).sum()
     }
 
     /// The cycles to bring in the elements of an access: once, and again for each loop that it does not move with.
@@ -391,9 +460,10 @@ impl Planner<'_> {
                 * (panel / half_l2 / 3.0).max(1.0);
         }
         let mut cycles = total / BANDWIDTHS[2];
-        // The rows of a tile that is narrower than they are make as many streams, and few are foreseen.
+        // The rows of a tile make as many streams, and few are foreseen, unless each is read whole and in turn.
         let is_strip = access.at.steps[tiling.across] != Constant(0)
-            && nest.length(tiling.across) > tiling.width() as f64;
+            && (nest.length(tiling.across) > tiling.width() as f64
+                || access.at.axes() & set_of(&nest.inner) != 0);
         if is_strip && tiling.down.is_some_and(|axis| access.at.steps[axis] != Constant(0)) {
             cycles *=
                 1.0 + tiling.rows as f64 / if total > half_l2 { STREAMS } else { 8.0 * STREAMS };
@@ -440,7 +510,9 @@ fn footprint(nest: &DenseNest, access: &Access, axes: &[usize]) -> f64 {
 /// The loops within any panels, or else all of them.
 fn order(nest: &DenseNest, tiling: &Tiling, in_loops: &[Id], is_transposed: bool) -> Vec<usize> {
     let across = tiling.across;
-    let tiled = Vec::from_iter(tiling.down.into_iter().chain([across]));
+    let tiled = Vec::from_iter(
+        tiling.down.into_iter().chain([across]).filter(|it| nest.outer.contains(it)),
+    );
     let others = Vec::from_iter(nest.outer.iter().copied().filter(|axis| !tiled.contains(axis)));
     if tiling.layout.has_panels() {
         return [&[across], &others[..], tiling.down.as_slice()].concat();
@@ -460,6 +532,13 @@ fn tile_cycles(nest: &DenseNest, tiling: &Tiling, [step, rest]: [&Work; 2], stre
     let others =
         points(nest, &Vec::from_iter(nest.outer.iter().copied().filter(|it| !is_tiled(it))));
     let steps = if nest.sums.is_empty() { 0.0 } else { points(nest, &nest.inner) };
+    // With the sums in the lanes, the columns are steps of one tile.
+    let [steps, tails] = if nest.inner.contains(&tiling.across) {
+        let length = nest.length(tiling.across);
+        [steps / length, 1.0 / (length / tiling.width() as f64).ceil()]
+    } else {
+        [steps, 1.0]
+    };
     let mut cycles = 0.0;
     for (columns, width) in cuts(nest, tiling.across, tiling.width(), tiling.lanes) {
         let vectors = width.div_ceil(tiling.lanes);
@@ -467,7 +546,8 @@ fn tile_cycles(nest: &DenseNest, tiling: &Tiling, [step, rest]: [&Work; 2], stre
             tiling.down.map_or([(1.0, 1), (0.0, 1)], |axis| cuts(nest, axis, tiling.rows, 1))
         {
             let floor = SUM_LATENCY.max(stream * vectors as f64);
-            let tile = steps * step.cycles(vectors, rows, floor) + rest.cycles(vectors, rows, 0.0);
+            let tile =
+                steps * step.cycles(vectors, rows, floor) + tails * rest.cycles(vectors, rows, 0.0);
             // Code costs too: to compile, and to fetch.
             let code = copies(&step.nodes, vectors, rows) + copies(&rest.nodes, vectors, rows);
             cycles += columns * count * others * tile * (1.0 + code * 2e-5)

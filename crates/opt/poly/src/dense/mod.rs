@@ -2,13 +2,15 @@
 //! rows, transpositions and elementwise work, in any layout.
 //!
 //! Any order of their parallel loops is legal, so they need no polyhedra, and every register tile can be priced. Each
-//! sum keeps its order.
+//! sum keeps its order, unless that cannot show or the IR lets it change.
 
 mod cost;
 mod nest;
+mod pairs;
 mod panels;
 mod recognize;
 mod scan;
+mod sums;
 mod tile;
 
 use xopt_affine::{self as affine, For};
@@ -23,10 +25,9 @@ use crate::checks::{RuntimeCheck, can_check_alias, may_alias};
 use crate::index::Variables;
 use crate::target::TargetMachine;
 use cost::{MAX_PANEL_ROWS, Planner, Tiling};
+use nest::{DenseNest, Formula, Node};
 use recognize::Recognized;
 
-/// Longer loops than this, if their size is not known, stay as they are. No count of tiles can then overflow.
-const MAX_SIZE: i64 = 1 << 40;
 const MAX_ALIAS_CHECKS: usize = 64;
 
 /// What becomes of a nest that is not taken.
@@ -61,12 +62,9 @@ pub(crate) fn optimize(
     rival: Rival,
     cx: &mut PassCx,
 ) -> bool {
-    let (before, loc) = (ir.prev_op(root), ir.loc(root));
+    let loc = ir.loc(root);
     ir.focus(root);
-    let Ok(remark) = replace(ir, root, target, rival) else {
-        while let Some(built) = ir.prev_op(root).filter(|&op| Some(op) != before) {
-            ir.erase_op(built);
-        }
+    let Ok(remark) = or_undo(ir, |ir| replace(ir, root, target, rival, &may_alias)) else {
         return false;
     };
     cx.count("optimized", 1);
@@ -74,17 +72,42 @@ pub(crate) fn optimize(
     true
 }
 
-fn replace(ir: &mut Ir, root: For, target: &TargetMachine, rival: Rival) -> Attempt<String> {
-    let Recognized { nest, buffers } = recognize::recognize(ir, root)?;
+/// Erases what some work has built at the cursor, if that declines.
+pub(crate) fn or_undo<T>(ir: &mut Ir, work: impl FnOnce(&mut Ir) -> Attempt<T>) -> Attempt<T> {
+    let marks = [(); 2].map(|()| xopt_arith::Constant::build(ir, i64::to_attr(0)));
+    let outcome = ir.at(Point::before(marks[1]), work);
+    while outcome.is_err()
+        && let Some(built) = ir.prev_op(marks[1]).filter(|&op| op != marks[0].into())
+    {
+        ir.erase_op(built);
+    }
+    marks.into_iter().for_each(|mark| _ = ir.erase_op(mark));
+    outcome
+}
+
+/// Whether two buffers may overlap.
+type MayAlias<'a> = &'a dyn Fn(&Ir, Value, Value) -> bool;
+
+/// Builds tiles at the cursor, which is next to `root`, in its place. Returns a remark.
+pub(crate) fn replace(
+    ir: &mut Ir,
+    root: For,
+    target: &TargetMachine,
+    rival: Rival,
+    may_alias: MayAlias,
+) -> Attempt<String> {
+    let Recognized { nest, buffers, mut conditions } = recognize::recognize(ir, root)?;
     require!(
         rival != Rival::Fusion || nest.outer.len() > 1 && !nest.inner.is_empty(),
         "it may gain more with its neighbours"
     );
-    let sizes = nest.sizes.clone();
     let nest = nest.flattened(None);
     let planner = Planner { ir, target };
-    let tiling = planner.best(&nest).ok_or("no axis suits vectors")?;
     let plain = planner.scalar_cycles(&nest);
+    let forms = pairs::paired(ir, &nest).into_iter().chain([nest]);
+    let plans = forms.filter_map(|nest| Some((planner.best(&nest)?, nest)));
+    let (tiling, nest) =
+        plans.min_by(|a, b| a.0.cycles.total_cmp(&b.0.cycles)).ok_or("no axis suits vectors")?;
     require!(tiling.cycles < plain, "nothing would be gained");
 
     let is_large = |rows: &Vec<usize>| {
@@ -95,19 +118,22 @@ fn replace(ir: &mut Ir, root: For, target: &TargetMachine, rival: Rival) -> Atte
         && tiling.layout.rows_of_panels(&nest, tiling.across).iter().any(is_large);
     require!(rival == Rival::None || !is_read_once, "its rows are better transposed in registers");
 
-    let mut conditions = Values::new();
+    require!(
+        rival == Rival::None || !planner.walks_down_columns(&nest, &tiling),
+        "its rows are better read in order"
+    );
+
     let b = Builder::new(ir);
-    let is_within = |size: Value, limit: i64| b.cmp(IntPredicate::Ult, b.sub(size, 1), limit);
-    let open = |size: Mixed| if let Mixed::Value(size) = size { Some(size) } else { None };
-    conditions.extend(sizes.into_iter().filter_map(open).map(|size| is_within(size, MAX_SIZE)));
     for rows in tiling.layout.rows_of_panels(&nest, tiling.across) {
         let mut count = Mixed::Constant(1);
         for axis in rows {
             count = b.product(count, nest.sizes[axis]);
-            conditions.extend(open(count).map(|count| is_within(count, MAX_PANEL_ROWS)));
+            if let Mixed::Value(count) = count {
+                conditions.push(b.cmp(IntPredicate::Ule, count, MAX_PANEL_ROWS));
+            }
         }
     }
-    conditions.extend(alias_checks(ir, root, &buffers)?);
+    conditions.extend(alias_checks(ir, root, &buffers, may_alias)?);
     // Those after the first that fails may be poison, so a plain `and` would not do.
     match conditions.into_iter().reduce(|all, next| Builder::new(ir).select(all, next, 0)) {
         Some(all) => {
@@ -131,10 +157,15 @@ fn replace(ir: &mut Ir, root: For, target: &TargetMachine, rival: Rival) -> Atte
             ir.erase_op(root);
         }
     }
-    Ok(describe(&tiling, plain, scan::threaded_axis(&nest, &tiling, target).is_some()))
+    Ok(describe(&nest, &tiling, plain, scan::threaded_axis(&nest, &tiling, target).is_some()))
 }
 
-fn alias_checks(ir: &mut Ir, root: For, buffers: &[(Value, bool)]) -> Attempt<Values> {
+fn alias_checks(
+    ir: &mut Ir,
+    root: For,
+    buffers: &[(Value, bool)],
+    may_alias: MayAlias,
+) -> Attempt<Values> {
     let mut conditions = Values::new();
     for (index, &(a, writes_a)) in buffers.iter().enumerate() {
         for &(b, writes_b) in &buffers[..index] {
@@ -154,8 +185,14 @@ fn alias_checks(ir: &mut Ir, root: For, buffers: &[(Value, bool)]) -> Attempt<Va
     Ok(conditions)
 }
 
-fn describe(tiling: &Tiling, plain: f64, is_threaded: bool) -> String {
+fn describe(nest: &DenseNest, tiling: &Tiling, plain: f64, is_threaded: bool) -> String {
     let features = [
+        (nest.inner.contains(&tiling.across), ", with its sums reordered"),
+        (
+            matches!(nest.nodes.last(), Some((Node::Compute(Formula::Dot, _), _))),
+            ", with products in pairs",
+        ),
+        (nest.guard.is_some(), ", with masks for a condition"),
         (!tiling.layout.packed.is_empty(), ", with packed operands"),
         (tiling.layout.is_drained, ", with transposed results"),
         (is_threaded, ", in parallel"),

@@ -4,15 +4,17 @@
 //! for each point of the outer axes, in any order:
 //!     sums = their starts
 //!     for each point of the inner axes, in order:  sums = their next values
-//!     do the stores
+//!     do the stores, if the guard holds
 //! ```
 //!
 //! Invariant: no two points store to one element, and a point loads none that another stores.
 
 use rustc_hash::FxHashMap;
-use xopt_arith::{Builder, index_value};
+use xopt_arith::{Builder, IntPredicate, index_value};
 use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
+
+use crate::reduction::combiner;
 
 /// The number of a node.
 pub(super) type Id = usize;
@@ -24,6 +26,15 @@ pub(super) const CARRIED: Axes = 1 << MAX_AXES;
 
 pub(super) fn set_of(axes: &[usize]) -> Axes {
     axes.iter().map(|axis| 1 << axis).sum()
+}
+
+/// How many whole tiles a size has.
+pub(super) fn quotient(ir: &mut Ir, size: Mixed, divisor: i64) -> Mixed {
+    match size {
+        Constant(size) => Constant(size / divisor),
+        _ if divisor == 1 => size,
+        Mixed::Value(size) => Builder::new(ir).div(size, divisor, Sign::Unsigned).into(),
+    }
 }
 
 /// A linear function of the axes, which all count from zero.
@@ -83,10 +94,20 @@ pub(super) enum Node {
     Invariant(Value),
     Index(Position),
     Load(Access),
-    /// An elementwise op that is safe on any operands, which come earlier.
-    Compute(Op, SmallVec<[Id; 3]>),
+    /// Its operands come earlier.
+    Compute(Formula, SmallVec<[Id; 3]>),
     /// The value of a sum: so far, or in the end.
     Sum(usize),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Formula {
+    /// An elementwise op that is safe on any operands.
+    Op(Op),
+    /// Two short integers in the halves of a word.
+    Pair(Sign),
+    /// A sum, and the products of the halves of two pairs.
+    Dot,
 }
 
 /// Anything that the inner loops carry.
@@ -107,9 +128,16 @@ pub(super) struct DenseNest {
     pub(super) nodes: Vec<(Node, Type)>,
     pub(super) sums: Vec<Sum>,
     pub(super) stores: Vec<(Access, Id)>,
+    /// Where this is negative, nothing is stored. Its steps are -1, 0 or 1, and 0 for the inner axes.
+    pub(super) guard: Option<Position>,
 }
 
 impl DenseNest {
+    pub(super) fn add(&mut self, node: Node, ty: Type) -> Id {
+        self.nodes.push((node, ty));
+        self.nodes.len() - 1
+    }
+
     /// The size of an axis, as far as it can be told.
     pub(super) fn length(&self, axis: usize) -> f64 {
         if let Constant(size) = self.sizes[axis] { size as f64 } else { self.guesses[axis] }
@@ -166,7 +194,32 @@ impl DenseNest {
             Node::Index(at) | Node::Load(Access { at, .. }) => Some(at),
             _ => None,
         });
-        read.chain(self.stores.iter_mut().map(|it| &mut it.0.at))
+        read.chain(self.stores.iter_mut().map(|it| &mut it.0.at)).chain(&mut self.guard)
+    }
+
+    /// Builds whether the guard holds at any point.
+    pub(super) fn stores_any(&self, ir: &mut Ir) -> Option<Value> {
+        let guard = self.guard.as_ref()?;
+        let first = guard.value(ir);
+        let b = Builder::new(ir);
+        let rising = self.outer.iter().filter(|&&axis| guard.steps[axis] == Constant(1));
+        let greatest =
+            rising.fold(first, |sum, &axis| b.add(sum, b.sum(self.sizes[axis], Constant(-1))));
+        Some(b.cmp(IntPredicate::Sge, greatest, 0))
+    }
+
+    /// For each sum, the operator that joins two parts of it, if the terms of all may come in any order.
+    pub(super) fn combiners(&self, ir: &Ir) -> Option<Vec<Operator>> {
+        let varies = self.dependences();
+        let combiner_of = |(number, sum): (usize, &Sum)| {
+            let Node::Compute(Formula::Op(op), operands) = &self.nodes[sum.next].0 else {
+                return None;
+            };
+            let is_own = |&id: &Id| matches!(self.nodes[id].0, Node::Sum(it) if it == number);
+            let carried = operands.iter().filter(|&&id| varies[id] & CARRIED != 0).count();
+            if carried == 1 { combiner(ir, *op, operands.iter().position(is_own)?) } else { None }
+        };
+        self.sums.iter().enumerate().map(combiner_of).collect()
     }
 
     /// The part that has `size` points of an axis, from `start` on.

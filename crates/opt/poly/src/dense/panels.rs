@@ -62,7 +62,9 @@ impl Layout {
                 operands.iter().for_each(|&operand| is_open[operand] = true);
             }
         }
-        let is_drained = nest.stores.iter().any(|it| it.0.at.steps[across] != Constant(1));
+        // If no axis has them side by side, they are stored lane by lane.
+        let is_row = |axis: usize| nest.stores.iter().all(|it| it.0.at.steps[axis] == Constant(1));
+        let is_drained = !is_row(across) && nest.outer.iter().copied().any(is_row);
         let around = nest
             .outer
             .iter()
@@ -108,8 +110,15 @@ impl Layout {
             let outer = [rows, &[across][..]].concat();
             let stores = vec![(access.clone(), id)];
             packs.push(
-                DenseNest { outer, inner: Vec::new(), sums: Vec::new(), stores, ..nest.clone() }
-                    .flattened(None),
+                DenseNest {
+                    outer,
+                    inner: Vec::new(),
+                    sums: Vec::new(),
+                    stores,
+                    guard: None,
+                    ..nest.clone()
+                }
+                .flattened(None),
             );
             main.nodes[id].0 = Node::Load(access);
         }

@@ -8,10 +8,10 @@ use xopt_loops::Attempt;
 use xopt_memref::{Alloc, Dealloc};
 use xopt_scf as scf;
 
-use super::cost::{Fetch, Planner, Tiling};
-use super::nest::{Access, DenseNest, Id};
-use super::tile;
-use crate::generate::{parallel_loop, serial_loop};
+use super::cost::{Fetch, Planner, Tiling, far_rows};
+use super::nest::{Access, DenseNest, Id, quotient};
+use super::sums;
+use crate::control::{parallel_loop, serial_loop, when};
 use crate::target::{CACHE_LINE_BYTES, TargetMachine};
 
 /// Less work than this is not worth waking threads for.
@@ -47,7 +47,7 @@ pub(super) fn build(
     tiling: &Tiling,
     target: &TargetMachine,
 ) -> Attempt {
-    // The hardware is slow to notice the short runs of a large operand that is broadcast.
+    // The hardware is slow to notice the short runs of a large operand: one that is broadcast, or that has many rows.
     let is_streamed = |access: &Access| {
         let moving = nest
             .outer
@@ -56,9 +56,16 @@ pub(super) fn build(
             .filter(|&&axis| access.at.steps[axis] != Constant(0));
         let count: f64 = moving.map(|&axis| nest.length(axis)).product();
         let is_walked = nest.inner.iter().any(|&axis| access.at.steps[axis] != Constant(0));
-        tiling.fetch(access) == Fetch::Broadcast
-            && is_walked
-            && 16.0 * count > target.l2_bytes as f64
+        let has_runs = match tiling.fetch(access) {
+            Fetch::Broadcast => is_walked,
+            Fetch::Row => {
+                !access.is_panel
+                    && nest.length(tiling.across) > tiling.width() as f64
+                    && far_rows(nest, tiling, access) > 8.0
+            }
+            _ => false,
+        };
+        has_runs && 16.0 * count > target.l2_bytes as f64
     };
     let streamed =
         nest.in_loops().into_iter().filter(|&id| nest.load(id).is_some_and(is_streamed)).collect();
@@ -97,8 +104,11 @@ fn allocate_panels(ir: &mut Ir, nest: &DenseNest, tiling: &Tiling) -> Values {
 impl Scan<'_> {
     fn axes(&self, ir: &mut Ir, nest: &DenseNest, order: &[usize]) -> Attempt {
         let Some((&axis, deeper)) = order.split_first() else {
-            tile::build(ir, nest, self.tiling, &self.streamed);
-            return Ok(());
+            let is_needed = nest.stores_any(ir);
+            return when(ir, is_needed, |ir| {
+                sums::build_tile(ir, nest, self.tiling, &self.streamed);
+                Ok(())
+            });
         };
         let (size, tile) = (nest.sizes[axis], self.tiling.tile_size(axis) as i64);
         let part = |ir: &mut Ir, start: Mixed, size: Mixed| {
@@ -140,7 +150,14 @@ impl Scan<'_> {
         if self.threaded == Some(axis) {
             let shares = Builder::new(ir).sum(count, Constant(has_rest.into()));
             let range = [Constant(0), shares].map(|it| index_value(ir, it));
-            return parallel_loop(ir, range, &|ir, number| {
+            return parallel_loop(ir, range, &|ir, mut number| {
+                if nest.guard.is_some() {
+                    // Tiles from both ends take turns, so that each thread gets as much of a triangle.
+                    let b = Builder::new(ir);
+                    let half = b.shr(number, 1, Sign::Unsigned);
+                    let is_odd = b.cmp(IntPredicate::Ne, b.and(number, 1), 0);
+                    number = b.select(is_odd, b.sub(b.sub(range[1], 1), half), half);
+                }
                 if !has_rest {
                     return whole(ir, number);
                 }
@@ -210,13 +227,5 @@ impl Scan<'_> {
         parts.drain.iter().try_for_each(|drain| copy(ir, drain))?;
         own.into_iter().for_each(|buffer| _ = Dealloc::build(ir, buffer));
         Ok(())
-    }
-}
-
-fn quotient(ir: &mut Ir, size: Mixed, divisor: i64) -> Mixed {
-    match size {
-        Constant(size) => Constant(size / divisor),
-        _ if divisor == 1 => size,
-        Mixed::Value(size) => Builder::new(ir).div(size, divisor, Sign::Unsigned).into(),
     }
 }

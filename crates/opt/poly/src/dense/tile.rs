@@ -1,27 +1,29 @@
 //! The code of one register tile: each node is built once for each row and column that it varies with.
 
+use crate::accesses::Element;
 use rustc_hash::FxHashMap;
-use xopt_arith::{self as arith, Builder};
+use xopt_arith::{Builder, IntPredicate, index_value};
 use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
-use xopt_memref as memref;
-use xopt_scf as scf;
 use xopt_vector::{self as vector, Broadcast};
 
 use super::cost::{Fetch, Tiling};
-use super::nest::{Access, Axes, Bases, DenseNest, Id, Node, Position};
-use crate::generate::{from_elements, shuffle, transpose};
+use super::nest::{Access, Axes, Bases, DenseNest, Formula, Id, Node, Position, set_of};
+use super::pairs;
+use crate::lanes::{self, from_elements, shuffle, transpose};
 
 /// A row and a column of the tile.
 type Place = (usize, usize);
+type Known = FxHashMap<(Id, Place), Value>;
 
-struct Tile<'a> {
+/// A nest that has been cut down to one tile. One whose width is not known has a single column.
+pub(super) struct Tile<'a> {
     nest: &'a DenseNest,
     tiling: &'a Tiling,
     varies: Vec<Axes>,
     /// What the sums are, for each place in turn.
     sums: &'a [Value],
-    values: FxHashMap<(Id, Place), Value>,
+    values: Known,
     /// By their buffer, their position, and the steps that their lanes take.
     loaded: FxHashMap<(Value, Option<Value>, i64, Mixed, usize), Value>,
     splats: FxHashMap<Value, Value>,
@@ -29,75 +31,8 @@ struct Tile<'a> {
     bases: Bases,
 }
 
-/// Builds a nest that has been cut down to one tile. One whose width is not known has a single column. `streamed`
-/// says of a load whether it is worth fetching ahead for the next tile.
-pub(super) fn build(ir: &mut Ir, nest: &DenseNest, tiling: &Tiling, streamed: &[Id]) {
-    let starts = Tile::new(nest, tiling, &[]).of_sums(ir, |sum| nest.sums[sum].start);
-    let ahead = Vec::from_iter(streamed.iter().filter_map(|&id| next_tile(nest.load(id)?, tiling)));
-    let mut looped = nest.clone();
-    // As stores, they move along with the loops.
-    looped.stores = ahead.into_iter().map(|access| (access, nest.sums[0].next)).collect();
-    let sums = if nest.sums.is_empty() {
-        starts
-    } else {
-        inner_loops(ir, &looped, tiling, &nest.inner, &starts)
-    };
-    let mut tile = Tile::new(nest, tiling, &sums);
-    for place in tile.places() {
-        let values = Values::from_iter(nest.stores.iter().map(|it| tile.vector(ir, it.1, place)));
-        for ((access, _), value) in nest.stores.iter().zip(values) {
-            let at = tile.position(ir, &access.at, place).value(ir);
-            match tile.mask(ir, tile.count(place.1)) {
-                Some(mask) => _ = vector::MaskedStore::build(ir, access.buffer, &[at], mask, value),
-                None => _ = vector::Store::build(ir, value, access.buffer, &[at]),
-            }
-        }
-    }
-}
-
-/// An access that, in the course of the inner loops, passes over what a load will want in the next tile down.
-fn next_tile(load: &Access, tiling: &Tiling) -> Option<Access> {
-    let Constant(down) = load.at.steps[tiling.down?] else { return None };
-    let rows = tiling.rows as i64;
-    let mut at = load.at.clone();
-    if down == 1 {
-        at.offset = at.offset.wrapping_add(2 * rows - 1);
-    } else {
-        // If the rows follow one another, a walk that is as many times faster covers them all.
-        at.offset = at.offset.wrapping_add(down.wrapping_mul(rows));
-        for step in &mut at.steps {
-            let Constant(own) = *step else { return None };
-            *step = Constant(own.wrapping_mul(rows));
-        }
-    }
-    Some(Access { at, ..load.clone() })
-}
-
-fn inner_loops(
-    ir: &mut Ir,
-    nest: &DenseNest,
-    tiling: &Tiling,
-    axes: &[usize],
-    sums: &[Value],
-) -> Values {
-    let Some((&axis, deeper)) = axes.split_first() else {
-        for (ahead, _) in &nest.stores {
-            let at = ahead.at.value(ir);
-            memref::Prefetch::build(ir, ahead.buffer, &[at], false, 2, true);
-        }
-        return Tile::new(nest, tiling, sums).of_sums(ir, |sum| nest.sums[sum].next);
-    };
-    let [zero, end, one] =
-        [Constant(0), nest.sizes[axis], Constant(1)].map(|it| arith::index_value(ir, it));
-    let each = scf::For::build(ir, zero, end, one, sums, |ir, iv, sums| {
-        let step = nest.part(ir, axis, iv.into(), Constant(1));
-        inner_loops(ir, &step, tiling, deeper, sums)
-    });
-    each.results(ir)
-}
-
 impl<'a> Tile<'a> {
-    fn new(nest: &'a DenseNest, tiling: &'a Tiling, sums: &'a [Value]) -> Tile<'a> {
+    pub(super) fn new(nest: &'a DenseNest, tiling: &'a Tiling, sums: &'a [Value]) -> Tile<'a> {
         Tile {
             nest,
             tiling,
@@ -111,7 +46,25 @@ impl<'a> Tile<'a> {
         }
     }
 
-    fn rows(&self) -> usize {
+    /// Builds the loads of the inner loops that go lane by lane, and are the same in every iteration.
+    pub(super) fn fixed_gathers(&mut self, ir: &mut Ir) -> Known {
+        let mut fixed = Known::default();
+        for id in self.nest.in_loops() {
+            let is_gathered =
+                self.nest.load(id).is_some_and(|it| self.tiling.fetch(it) == Fetch::Gathered);
+            if is_gathered && self.varies[id] & set_of(&self.nest.inner) == 0 {
+                self.places().for_each(|place| _ = self.value(ir, id, place));
+                fixed.extend(self.values.iter().filter(|it| it.0.0 == id));
+            }
+        }
+        fixed
+    }
+
+    pub(super) fn knowing(self, values: &Known) -> Tile<'a> {
+        Tile { values: values.clone(), ..self }
+    }
+
+    pub(super) fn rows(&self) -> usize {
         if let Some(Constant(rows)) = self.tiling.down.map(|axis| self.nest.sizes[axis]) {
             rows as usize
         } else {
@@ -119,7 +72,7 @@ impl<'a> Tile<'a> {
         }
     }
 
-    fn columns(&self) -> usize {
+    pub(super) fn columns(&self) -> usize {
         if let Constant(width) = self.nest.sizes[self.tiling.across] {
             (width as usize).div_ceil(self.tiling.lanes)
         } else {
@@ -127,7 +80,7 @@ impl<'a> Tile<'a> {
         }
     }
 
-    fn places(&self) -> impl Iterator<Item = Place> + use<> {
+    pub(super) fn places(&self) -> impl Iterator<Item = Place> + use<> {
         let columns = self.columns();
         (0..self.rows()).flat_map(move |row| (0..columns).map(move |column| (row, column)))
     }
@@ -157,7 +110,76 @@ impl<'a> Tile<'a> {
         }))
     }
 
-    fn of_sums(&mut self, ir: &mut Ir, node: impl Fn(usize) -> Id) -> Values {
+    /// That of the lanes of a column that are in use, unless those are all.
+    pub(super) fn column_mask(&mut self, ir: &mut Ir, column: usize) -> Option<Value> {
+        self.mask(ir, self.count(column))
+    }
+
+    /// Likewise for those that are stored, where the guard holds too.
+    fn store_mask(&mut self, ir: &mut Ir, place: Place) -> Option<Value> {
+        let Some(guard) = &self.nest.guard else { return self.column_mask(ir, place.1) };
+        let count = index_value(ir, self.count(place.1));
+        let first = self.position(ir, guard, place).value(ir);
+        let lanes = self.tiling.lanes as i64;
+        let b = Builder::new(ir);
+        let first = b.max(b.min(first, lanes, Sign::Signed), -lanes, Sign::Signed);
+        let step = guard.steps[self.tiling.across];
+        let edge = match step {
+            Constant(-1) => b.add(first, 1),
+            Constant(1) => b.sub(0, first),
+            _ => b.select(b.cmp(IntPredicate::Sge, first, 0), count, 0),
+        };
+        let edge = b.min(edge, count, Sign::Signed);
+        let before = self.mask(ir, edge.into())?;
+        if step != Constant(1) {
+            return Some(before);
+        }
+        let all = self.mask(ir, count.into())?;
+        Some(Builder::new(ir).xor(before, all))
+    }
+
+    /// Does the stores, in vectors if they run across the lanes.
+    pub(super) fn store(&mut self, ir: &mut Ir) {
+        let nest = self.nest;
+        let is_wide = nest.outer.contains(&self.tiling.across);
+        let get = if is_wide { Tile::vector } else { Tile::value };
+        for place in self.places() {
+            let values = Values::from_iter(nest.stores.iter().map(|it| get(self, ir, it.1, place)));
+            for ((access, _), value) in nest.stores.iter().zip(values) {
+                let first = self.position(ir, &access.at, place);
+                if !is_wide {
+                    let at = first.value(ir);
+                    Element::in_row(access.buffer, at).store(ir, value, None);
+                } else if first.steps[self.tiling.across] == Constant(1) {
+                    let at = first.value(ir);
+                    let mask = self.store_mask(ir, place);
+                    Element::in_row(access.buffer, at).store(ir, value, mask);
+                } else {
+                    self.scatter(ir, value, access.buffer, &first, self.count(place.1));
+                }
+            }
+        }
+    }
+
+    /// Lanes that are not in use go where the last that is does, and before it.
+    fn scatter(
+        &mut self,
+        ir: &mut Ir,
+        vector: Value,
+        buffer: Value,
+        first: &Position,
+        count: Mixed,
+    ) {
+        let most = if let Constant(count) = count { count as usize } else { self.tiling.lanes };
+        for lane in (0..most).rev() {
+            let [number, at] =
+                [lanes::extract(ir, vector, lane), self.lane(ir, first, lane, count).value(ir)];
+            Element::in_row(buffer, at).store(ir, number, None);
+        }
+    }
+
+    /// A vector for each sum at each place, of the node that `node` gives for it.
+    pub(super) fn of_sums(&mut self, ir: &mut Ir, node: impl Fn(usize) -> Id) -> Values {
         let count = self.nest.sums.len();
         let all = self.places().flat_map(|place| (0..count).map(move |sum| (sum, place)));
         all.map(|(sum, place)| self.vector(ir, node(sum), place)).collect()
@@ -187,7 +209,7 @@ impl<'a> Tile<'a> {
     }
 
     /// A vector, or a number if that is the same in all lanes.
-    fn value(&mut self, ir: &mut Ir, id: Id, (row, column): Place) -> Value {
+    pub(super) fn value(&mut self, ir: &mut Ir, id: Id, (row, column): Place) -> Value {
         let has = |axis: usize| self.varies[id] >> axis & 1 == 1;
         let is_wide = has(self.tiling.across);
         let place = (
@@ -213,15 +235,24 @@ impl<'a> Tile<'a> {
                     first
                 }
             }
-            (Node::Compute(op, operands), ty) => {
+            (Node::Compute(formula, operands), ty) => {
                 let get = if is_wide { Tile::vector } else { Tile::value };
                 let operands =
                     Values::from_iter(operands.iter().map(|&it| get(self, ir, it, place)));
-                let copy = ir.clone_op(*op, &mut ir.operands(*op).zip(operands).collect());
-                if is_wide {
-                    ir.set_type(ir.result(copy, 0), self.vector_type(*ty));
+                let ty = if is_wide { self.vector_type(*ty) } else { *ty };
+                match *formula {
+                    Formula::Op(op) => {
+                        let copy = ir.clone_op(op, &mut ir.operands(op).zip(operands).collect());
+                        ir.set_type(ir.result(copy, 0), ty);
+                        ir.result(copy, 0)
+                    }
+                    Formula::Pair(sign) => {
+                        pairs::pair(&Builder::new(ir), [operands[0], operands[1]], sign, ty)
+                    }
+                    Formula::Dot => {
+                        pairs::dot(&Builder::new(ir), [operands[0], operands[1], operands[2]])
+                    }
                 }
-                ir.result(copy, 0)
             }
         };
         self.values.insert((id, place), value);
@@ -232,11 +263,8 @@ impl<'a> Tile<'a> {
     fn row(&mut self, ir: &mut Ir, access: &Access, at: &Position, count: Mixed) -> Value {
         let ty = self.vector_type(access.element);
         let at = at.value(ir);
-        let Some(mask) = self.mask(ir, count) else {
-            return vector::Load::build(ir, access.buffer, &[at], ty).result(ir);
-        };
-        let zero = Builder::new(ir).value(0, ty);
-        vector::MaskedLoad::build(ir, access.buffer, &[at], mask, zero, ty).result(ir)
+        let mask = self.mask(ir, count);
+        Element::in_row(access.buffer, at).load(ir, ty, mask)
     }
 
     /// The position of a lane, or of the last that is in use.
@@ -259,7 +287,7 @@ impl<'a> Tile<'a> {
         }
         let scalar = |ir: &mut Ir, at: &Position| {
             let at = at.value(ir);
-            memref::Load::build(ir, access.buffer, &[at]).result(ir)
+            Element::in_row(access.buffer, at).load(ir, access.element, None)
         };
         let further = |distance: usize| Position {
             offset: at.offset.wrapping_add(distance as i64),

@@ -1,12 +1,13 @@
 //! Loads and stores for all lanes at once, by their stride.
 
+use crate::accesses::Element;
 use xopt_ir::prelude::*;
 use xopt_loops::Attempt;
 use xopt_presburger::Linear;
-use {xopt_memref as memref, xopt_vector as vector};
 
 use super::memory::AccessedElements;
 use crate::index::Variables;
+use crate::lanes::{extract, from_elements, reversed, shuffle};
 use crate::statement::Stride;
 
 /// An access of one instance. Its value is a vector, unless the stride is invariant.
@@ -15,6 +16,8 @@ pub(super) struct WidenedAccess {
     pub(super) elements: AccessedElements,
     /// From lane to lane.
     pub(super) stride: Stride,
+    /// The lanes that are on, if not all. The stride is then a unit, or invariant.
+    pub(super) mask: Option<Value>,
 }
 
 impl AccessedElements {
@@ -24,11 +27,24 @@ impl AccessedElements {
         self.subscripts.iter().zip(&self.steps).map(index).collect()
     }
 
+    fn element(&self, ir: &mut Ir, at: &Variables, lane: usize) -> Attempt<Element> {
+        Ok(Element {
+            buffer: self.buffer,
+            indices: self.indices(ir, at, lane)?,
+            is_in_bounds: self.is_in_bounds,
+        })
+    }
+
     /// Loads as many adjacent elements as there are lanes, from that of `lane` on.
-    pub(super) fn load_row(&self, ir: &mut Ir, at: &Variables, lane: usize) -> Attempt<Value> {
+    pub(super) fn load_row(
+        &self,
+        ir: &mut Ir,
+        at: &Variables,
+        lane: usize,
+        mask: Option<Value>,
+    ) -> Attempt<Value> {
         let ty = Type::vector(&[self.lanes as i64], ir.ty(self.buffer).element());
-        let indices = self.indices(ir, at, lane)?;
-        Ok(vector::Load::build(ir, self.buffer, &indices, ty).result(ir))
+        Ok(self.element(ir, at, lane)?.load(ir, ty, mask))
     }
 
     pub(super) fn store_row(
@@ -37,9 +53,9 @@ impl AccessedElements {
         at: &Variables,
         lane: usize,
         row: Value,
+        mask: Option<Value>,
     ) -> Attempt {
-        let indices = self.indices(ir, at, lane)?;
-        vector::Store::build(ir, row, self.buffer, &indices);
+        self.element(ir, at, lane)?.store(ir, row, mask);
         Ok(())
     }
 }
@@ -47,20 +63,24 @@ impl AccessedElements {
 impl WidenedAccess {
     pub(super) fn load(&self, ir: &mut Ir, at: &Variables) -> Attempt<Value> {
         let elements @ &AccessedElements { buffer, lanes, .. } = &self.elements;
-        let mut scalar = |lane: usize| {
-            let indices = elements.indices(ir, at, lane)?;
-            Ok(memref::Load::build(ir, buffer, &indices).result(ir))
-        };
+        let ty = ir.ty(buffer).element();
+        let mut scalar = |lane: usize| Ok(elements.element(ir, at, lane)?.load(ir, ty, None));
         match self.stride {
             Stride::Invariant => scalar(0),
-            Stride::Unit => elements.load_row(ir, at, 0),
-            Stride::Reverse => elements.load_row(ir, at, lanes - 1).map(|it| reversed(ir, it)),
+            Stride::Unit => elements.load_row(ir, at, 0, self.mask),
+            Stride::Reverse => {
+                elements.load_row(ir, at, lanes - 1, None).map(|it| reversed(ir, it))
+            }
             // Two loads that overlap by one reach the last element, and no further.
             Stride::Two => {
-                let low = elements.load_row(ir, at, 0)?;
+                let low = elements.load_row(ir, at, 0, None)?;
                 let steps = elements.steps.iter().map(|step| step / 2).collect();
-                let high =
-                    AccessedElements { steps, ..elements.clone() }.load_row(ir, at, lanes - 1)?;
+                let high = AccessedElements { steps, ..elements.clone() }.load_row(
+                    ir,
+                    at,
+                    lanes - 1,
+                    None,
+                )?;
                 Ok(shuffle(ir, low, high, |lane| 2 * lane + usize::from(2 * lane >= lanes)))
             }
             Stride::Other => {
@@ -71,39 +91,18 @@ impl WidenedAccess {
     }
 
     pub(super) fn store(&self, ir: &mut Ir, at: &Variables, value: Value) -> Attempt {
-        let elements @ &AccessedElements { buffer, lanes, .. } = &self.elements;
+        let elements @ &AccessedElements { lanes, .. } = &self.elements;
         if self.stride == Stride::Unit {
-            return elements.store_row(ir, at, 0, value);
+            return elements.store_row(ir, at, 0, value, self.mask);
         }
         if self.stride == Stride::Reverse {
             let row = reversed(ir, value);
-            return elements.store_row(ir, at, lanes - 1, row);
+            return elements.store_row(ir, at, lanes - 1, row, None);
         }
         for lane in 0..lanes {
             let scalar = if lanes == 1 { value } else { extract(ir, value, lane) };
-            let indices = elements.indices(ir, at, lane)?;
-            memref::Store::build(ir, scalar, buffer, &indices);
+            elements.element(ir, at, lane)?.store(ir, scalar, None);
         }
         Ok(())
     }
-}
-
-/// A vector like `a`, in which each lane is the one that `pick` numbers among those of `a` and `b`.
-pub(crate) fn shuffle(ir: &mut Ir, a: Value, b: Value, pick: impl Fn(usize) -> usize) -> Value {
-    let picks = Vec::from_iter((0..ir.ty(a).lane_count()).map(|lane| pick(lane) as i64));
-    vector::Shuffle::build(ir, a, b, &picks).result(ir)
-}
-
-fn reversed(ir: &mut Ir, vector: Value) -> Value {
-    let last = ir.ty(vector).lane_count() - 1;
-    shuffle(ir, vector, vector, |lane| last - lane)
-}
-
-pub(super) fn extract(ir: &mut Ir, vector: Value, lane: usize) -> Value {
-    vector::Extract::build(ir, vector, &[], &[lane as i64], ir.ty(vector).element()).result(ir)
-}
-
-pub(crate) fn from_elements(ir: &mut Ir, scalars: &[Value]) -> Value {
-    let ty = Type::vector(&[scalars.len() as i64], ir.ty(scalars[0]));
-    vector::FromElements::build(ir, scalars, ty).result(ir)
 }

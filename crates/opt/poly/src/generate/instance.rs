@@ -11,8 +11,9 @@ use xopt_presburger::Linear;
 use xopt_vector::Broadcast;
 
 use super::Scope;
-use super::access::{WidenedAccess, extract, from_elements, shuffle};
+use super::access::WidenedAccess;
 use super::memory::{AccessedElements, Memory};
+use crate::lanes::{extract, from_elements, shuffle};
 use crate::statement::{Access, Statement, Stride, is_vectorizable, only_computes};
 use crate::target::CACHE_LINE_BYTES;
 
@@ -35,6 +36,8 @@ pub(super) struct Instance<'a> {
     /// The variable that goes up by one from lane to lane, if there are several.
     moving: usize,
     lanes: usize,
+    /// The lanes that are on, if not all.
+    mask: Option<Value>,
     values: FxHashMap<Value, Lanes>,
 }
 
@@ -42,7 +45,7 @@ impl<'a> Instance<'a> {
     pub(super) fn new(scope: &'a Scope, statement: usize) -> Instance<'a> {
         let statement = &scope.statements[statement];
         let values = FxHashMap::default();
-        Instance { scope, statement, fixed: Vec::new(), moving: 0, lanes: 1, values }
+        Instance { scope, statement, fixed: Vec::new(), moving: 0, lanes: 1, mask: None, values }
     }
 
     pub(super) fn at(mut self, var: usize, value: Linear) -> Self {
@@ -52,6 +55,16 @@ impl<'a> Instance<'a> {
 
     pub(super) fn across(self, var: usize, lanes: usize) -> Self {
         Instance { moving: var, lanes, ..self }
+    }
+
+    /// With a mask, the statement must be one that [`Statement::can_mask`] accepts, and the first lane must be on.
+    pub(super) fn masked(self, mask: Option<Value>) -> Self {
+        Instance { mask, ..self }
+    }
+
+    /// By how many lanes a load is shifted from a column of its window.
+    pub(super) fn shift(&self, load: Op) -> i64 {
+        self.scope.windows.iter().find_map(|it| it.tap(load)).map_or(0, |it| it.shift)
     }
 
     fn first_lane(&self, expr: &Linear) -> Linear {
@@ -69,13 +82,14 @@ impl<'a> Instance<'a> {
         let subscripts = access.subscripts.iter().map(|it| self.first_lane(it)).collect();
         let steps = access.subscripts.iter().map(|it| self.step(it)).collect();
         let lanes = if access.has(self.moving) { self.lanes } else { 1 };
-        AccessedElements { buffer: access.buffer, subscripts, steps, lanes }
+        let is_in_bounds = !self.scope.model.untested.contains(&access.buffer);
+        AccessedElements { buffer: access.buffer, subscripts, steps, lanes, is_in_bounds }
     }
 
     pub(super) fn widen(&self, ir: &Ir, access: &Access) -> WidenedAccess {
         let stride =
             if self.lanes > 1 { access.stride(ir, self.moving) } else { Stride::Invariant };
-        WidenedAccess { elements: self.elements(access), stride }
+        WidenedAccess { elements: self.elements(access), stride, mask: self.mask }
     }
 
     fn vector_type(&self, lane: Type) -> Type {
@@ -198,7 +212,21 @@ impl<'a> Instance<'a> {
                 .inspect(|&it| _ = memory.known.insert(access.elements, it)),
         };
         let lanes = widened.elements.lanes;
-        let value = if !is_known
+        let shift = self.shift(access.op);
+        let value = if shift != 0 {
+            let column =
+                read(ir, WidenedAccess { elements: widened.elements.shifted(-shift), ..widened })?;
+            let edge = widened.elements.lane(if shift < 0 { 0 } else { lanes - 1 });
+            let edge =
+                read(ir, WidenedAccess { elements: edge, stride: Stride::Invariant, mask: None })?;
+            let edge = Broadcast::build(ir, edge, ir.ty(column)).result(ir);
+            if shift < 0 {
+                shuffle(ir, edge, column, |it| it + lanes - 1)
+            } else {
+                shuffle(ir, column, edge, |it| it + 1)
+            }
+        } else if !is_known
+            && self.mask.is_none()
             && widened.stride == Stride::Unit
             && let Some([left, right]) = self.neighbours(ir, access)
         {

@@ -10,12 +10,13 @@ use xopt_ir::prelude::*;
 use xopt_loops::Attempt;
 use xopt_presburger::{Conjunction, Linear};
 
-use super::control::when;
 use super::unrolled::SteadyState;
 use super::{Clamp, Scope};
+use crate::control::when;
 use crate::index::{max, min};
 use crate::polyhedra::{gist, inequalities};
 use crate::schedule::{Kernel, Plan};
+use crate::window::Window;
 
 /// Another statement that ends within this many iterations of the start goes in the prologue.
 const MAX_PROLOGUE: i64 = 32;
@@ -43,16 +44,29 @@ impl Scope<'_> {
         let first = kernel.inner.first().map(|&dim| self.space.var(dim));
         let plain_loops = |ir: &mut Ir, start, end| {
             let clamp = first.map(|var| Clamp { var, start, end });
-            Scope { clamp, packed: Default::default(), ..self.clone() }.plan(ir, rest)
+            Scope { clamp, packed: Default::default(), is_in_kernel: true, ..self.clone() }
+                .plan(ir, rest)
         };
         if states.iter().any(|it| it.has_prologue) {
             when(ir, Some(any), |ir| plain_loops(ir, None, Some(range[0])))?;
         }
         for state in &states {
-            when(ir, Some(state.runs), |ir| self.unrolled(ir, kernel, state))?;
+            let scope =
+                Scope { windows: self.windows(ir, kernel, state.statement), ..self.clone() };
+            when(ir, Some(state.runs), |ir| scope.unrolled(ir, kernel, state))?;
         }
         let is_left = first.is_none().then(|| Builder::new(ir).xor(any, 1));
         when(ir, is_left, |ir| plain_loops(ir, Some(range[1]), None))
+    }
+
+    /// Those of a statement, if the kernel has a row in each lane.
+    fn windows(&self, ir: &Ir, kernel: &Kernel, statement: usize) -> Vec<Window> {
+        let (None, Some(rows), &[along]) = (kernel.unrolled, kernel.vectorized, &kernel.inner[..])
+        else {
+            return Vec::new();
+        };
+        let vars = [rows.dim, along].map(|dim| self.space.var(dim));
+        Window::all(ir, &self.statements[statement], vars, kernel.is_wavefront.into())
     }
 
     /// Where the disjunct `own` of a statement fills the tile, and none of `others` has a point.
@@ -64,13 +78,21 @@ impl Scope<'_> {
         own: &Conjunction,
         others: &[Conjunction],
     ) -> Attempt<Option<SteadyState>> {
-        let full = inequalities(own).into_iter().chain(self.tiling.clone());
+        let inner = Vec::from_iter(kernel.inner.iter().map(|&dim| self.space.var(dim)));
+        let first = inner.first().copied();
+        let windows = self.windows(ir, kernel, statement);
+        let within_margins = |bound: Linear| {
+            let Some(var) = first else { return bound };
+            let margin =
+                windows.iter().map(|it| it.margins()[usize::from(slope(&bound, first) < 0)]).max();
+            &bound - bound.coefficient(var).abs() * margin.unwrap_or(0)
+        };
+        let full = inequalities(own).into_iter().map(within_margins).chain(self.tiling.clone());
         let full = Vec::from_iter(full.map(|it| self.space.throughout(it, kernel.tiles())));
         if self.narrowed(&full).is_empty(self.budget)? {
             return Ok(None);
         }
         let full = gist(self.space.vars(), full, &self.context, self.budget)?;
-        let inner = Vec::from_iter(kernel.inner.iter().map(|&dim| self.space.var(dim)));
         let mut outer = full.clone();
         outer.retain(|it| !inner.iter().any(|&var| it.has(var)));
         let mut conditions = Values::from_iter(self.values.satisfy(ir, &outer)?);
@@ -80,7 +102,6 @@ impl Scope<'_> {
             conditions.push(Builder::new(ir).cmp(IntPredicate::Slt, range[0], range[1]));
         }
 
-        let first = inner.first().copied();
         let mut has_prologue = false;
         let mut shadows = self.shadows(others, first)?;
         for other in &shadows {

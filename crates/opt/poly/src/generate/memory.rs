@@ -14,16 +14,30 @@ pub(super) struct AccessedElements {
     /// What each further lane adds to them. All zero if there is one element.
     pub(super) steps: Vec<i64>,
     pub(super) lanes: usize,
+    /// Whether the run-time checks show that they are in bounds.
+    pub(super) is_in_bounds: bool,
 }
 
 impl AccessedElements {
     /// Those that it reaches some iterations of a variable later.
-    pub(super) fn advanced(&self, var: usize, iterations: usize) -> AccessedElements {
-        let advance = |it: &Linear| it + it.coefficient(var).clone() * iterations as i64;
+    pub(super) fn advanced(&self, var: usize, iterations: i64) -> AccessedElements {
+        let advance = |it: &Linear| it + it.coefficient(var).clone() * iterations;
         AccessedElements {
             subscripts: self.subscripts.iter().map(advance).collect(),
             ..self.clone()
         }
+    }
+
+    /// Those that lie some lanes further on.
+    pub(super) fn shifted(&self, lanes: i64) -> AccessedElements {
+        let subscripts =
+            self.subscripts.iter().zip(&self.steps).map(|(it, step)| it + step * lanes).collect();
+        AccessedElements { subscripts, ..self.clone() }
+    }
+
+    /// The element of one lane.
+    pub(super) fn lane(&self, lane: usize) -> AccessedElements {
+        AccessedElements { steps: vec![0; self.steps.len()], lanes: 1, ..self.shifted(lane as i64) }
     }
 
     /// Whether two in one buffer are a constant distance apart, and share no element.

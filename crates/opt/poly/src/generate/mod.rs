@@ -7,43 +7,43 @@
 //! Invariant: the inequalities in a scope's context hold at the cursor, so none is tested again.
 
 mod access;
-mod control;
+mod dense;
 mod instance;
 mod kernel;
 mod memory;
 mod pack;
 mod transpose;
 mod unrolled;
+mod vector_loop;
+
+use std::cell::RefCell;
 
 use indexmap::IndexSet;
+use instance::Instance;
+use memory::Memory;
 use rustc_hash::FxHashMap;
 use xopt_ir::prelude::*;
 use xopt_loops::Attempt;
 use xopt_presburger::{Budget, Conjunction, Linear};
 
+use crate::control::{BuildLoop, parallel_loop, serial_loop, when};
 use crate::index::{Variables, max, min};
 use crate::model::Model;
 use crate::polyhedra::{gist, inequalities, polyhedron, project};
-use crate::schedule::{Loop, LoopOver, Plan, Schedule, Space};
+use crate::schedule::{Loop, LoopOver, Plan, Remarks, Schedule, Space};
 use crate::statement::{Access, Statement};
-pub(crate) use access::{from_elements, shuffle};
-use control::{BuildLoop, in_blocks, when};
-pub(crate) use control::{parallel_loop, serial_loop};
-use instance::Instance;
-use memory::Memory;
-pub(crate) use transpose::transpose;
+use crate::target::TargetMachine;
+use crate::window::Window;
 
-/// The remainder of a vector loop first runs in vectors this many times narrower, unless they would
-/// have fewer lanes than this.
-const EPILOGUE_RATIO: usize = 4;
-
-/// Builds at the cursor.
+/// Builds at the cursor, and returns what is gained.
 pub(crate) fn generate(
     ir: &mut Ir,
     model: &Model,
     schedule: &Schedule,
+    target: &TargetMachine,
     budget: &Budget,
-) -> Attempt {
+) -> Attempt<Remarks> {
+    let remarks = RefCell::new(schedule.remarks.clone());
     let scope = Scope {
         model,
         statements: &schedule.statements,
@@ -54,8 +54,13 @@ pub(crate) fn generate(
         tiling: Vec::new(),
         clamp: None,
         packed: FxHashMap::default(),
+        is_in_kernel: false,
+        windows: Vec::new(),
+        target,
+        remarks: &remarks,
     };
-    scope.plan(ir, &schedule.plan)
+    scope.plan(ir, &schedule.plan)?;
+    Ok(remarks.into_inner())
 }
 
 /// The model, and what the loops and conditions around the cursor have fixed.
@@ -73,6 +78,12 @@ struct Scope<'a> {
     clamp: Option<Clamp>,
     /// For an op whose result has been packed, the load that takes its place.
     packed: FxHashMap<Op, Access>,
+    /// Whether the loops are those for the rest of a register tile.
+    is_in_kernel: bool,
+    /// Those of the kernel that is being built.
+    windows: Vec<Window>,
+    target: &'a TargetMachine,
+    remarks: &'a RefCell<Remarks>,
 }
 
 /// Cuts short the loops over a variable: they start no earlier, or end no later.
@@ -115,6 +126,15 @@ impl<'a> Scope<'a> {
                         scope.tiling.extend(self.space.within(tile, self.space.var(tile.dim)));
                         self.space.tile_var(tile)
                     }
+                    LoopOver::Wavefronts(tiles) => {
+                        let mut excess = Linear::var(self.space.wavefront_var());
+                        for tile in tiles {
+                            scope.tiling.extend(self.space.within(tile, self.space.var(tile.dim)));
+                            excess = excess - Linear::var(self.space.tile_var(tile));
+                        }
+                        scope.tiling.extend([-&excess, excess]);
+                        self.space.wavefront_var()
+                    }
                 };
                 let build = if is_parallel { parallel_loop } else { serial_loop };
                 scope.scan(ir, var, &self.domain(body), build, &|ir, scope| scope.plan(ir, body))
@@ -128,6 +148,7 @@ impl<'a> Scope<'a> {
             }
             Plan::Pack(ref pack, ref body) => self.pack(ir, pack, body),
             Plan::Kernel(ref kernel, ref rest) => self.register_tile(ir, kernel, rest),
+            Plan::Offer(ref offer) => self.offer(ir, offer),
         }
     }
 
@@ -225,31 +246,6 @@ impl<'a> Scope<'a> {
             let iteration = |ir: &mut Ir, iv: Value| body(ir, &scope.with(var, iv).knowing(&own));
             let runs_once = is_fixed && shadows.len() == 1 && clamp.is_none();
             if runs_once { iteration(ir, range[0]) } else { build(ir, range, &iteration) }
-        })
-    }
-
-    /// Whole vectors, narrower ones if those are very wide, and then the remainder one by one.
-    fn vector_loop(
-        &self,
-        ir: &mut Ir,
-        shadow: Vec<Linear>,
-        statement: usize,
-        var: usize,
-        lanes: usize,
-    ) -> Attempt {
-        let (own, outer): (Vec<_>, Vec<_>) = shadow.into_iter().partition(|it| it.has(var));
-        let narrower = lanes / EPILOGUE_RATIO;
-        let widths = if narrower >= EPILOGUE_RATIO { &[lanes, narrower][..] } else { &[lanes] };
-        self.guarded(ir, &outer, &|ir, scope| {
-            let range = scope.values.range(ir, &own, var)?;
-            let vector = |ir: &mut Ir, first, lanes, _: &[Value]| {
-                let scope = scope.with(var, first);
-                Instance::new(&scope, statement)
-                    .across(var, lanes)
-                    .run(ir, &mut Memory::default())?;
-                Ok(Values::new())
-            };
-            in_blocks(ir, range, widths, &[], vector).map(drop)
         })
     }
 }

@@ -6,8 +6,8 @@ use xopt_loops::Attempt;
 use xopt_memref::{Alloc, Dealloc};
 use xopt_presburger::Linear;
 
-use super::control::serial_loop;
 use super::{Instance, Memory, Scope};
+use crate::control::serial_loop;
 use crate::polyhedra::{inequalities, polyhedron, project};
 use crate::schedule::{Pack, Plan};
 use crate::statement::Access;

@@ -4,10 +4,10 @@
 use xopt_ir::prelude::*;
 use xopt_loops::Attempt;
 
-use super::access::shuffle;
 use super::memory::{AccessedElements, Memory};
 use super::{Instance, Scope};
 use crate::index::Variables;
+use crate::lanes::transpose;
 use crate::statement::{Access, Statement, Stride};
 
 /// What an access reaches in as many iterations as there are lanes.
@@ -20,11 +20,12 @@ pub(super) struct TransposedBlock {
 impl TransposedBlock {
     /// Has `memory` know the columns, or promote them if they will be written.
     pub(super) fn load(&self, ir: &mut Ir, at: &Variables, memory: &mut Memory) -> Attempt {
-        let rows = (0..self.columns.len()).map(|lane| self.columns[0].load_row(ir, at, lane));
+        let rows = (0..self.columns.len()).map(|lane| self.columns[0].load_row(ir, at, lane, None));
         let rows = rows.collect::<Attempt<Values>>()?;
-        let table = if self.is_written { &mut memory.promoted } else { &mut memory.known };
-        for (elements, column) in self.columns.iter().zip(transpose(ir, rows)) {
-            table.entry(elements.clone()).or_insert(column);
+        for (elements, loaded) in self.columns.iter().zip(transpose(ir, rows)) {
+            let column = memory.get(elements).unwrap_or(loaded);
+            let table = if self.is_written { &mut memory.promoted } else { &mut memory.known };
+            table.insert(elements.clone(), column);
         }
         Ok(())
     }
@@ -34,29 +35,16 @@ impl TransposedBlock {
         if self.is_written {
             let columns = self.columns.iter().map(|elements| memory.promoted[elements]).collect();
             for (lane, row) in transpose(ir, columns).into_iter().enumerate() {
-                self.columns[0].store_row(ir, at, lane, row)?;
+                self.columns[0].store_row(ir, at, lane, row, None)?;
             }
         }
         Ok(())
     }
 }
 
-/// Swaps the corners of ever larger blocks, which takes one machine shuffle for each vector and round.
-pub(crate) fn transpose(ir: &mut Ir, mut rows: Values) -> Values {
-    let side = rows.len();
-    for block in (0..side.ilog2()).map(|round| 1 << round) {
-        let pick = |lane: usize| if lane & block == 0 { lane } else { side + lane - block };
-        for upper in (0..side).filter(|row| row & block == 0) {
-            let [a, b] = [rows[upper], rows[upper + block]];
-            rows[upper] = shuffle(ir, a, b, pick);
-            rows[upper + block] = shuffle(ir, a, b, |lane| pick(lane) + block);
-        }
-    }
-    rows
-}
-
 impl Scope<'_> {
-    /// The blocks of the instances of one iteration, whose lanes go along `across`, and loop along `along`.
+    /// The blocks of the instances of one iteration, whose lanes go along `across`, and loop along `along`. Those that are
+    /// written come first.
     pub(super) fn transposed_blocks(
         &self,
         ir: &Ir,
@@ -65,9 +53,16 @@ impl Scope<'_> {
         [across, along]: [usize; 2],
         side: usize,
     ) -> Vec<TransposedBlock> {
+        // A shifted load takes a column, and one element from a row that no lane has.
         let columns_of = |instance: &Instance, access: &Access| {
-            let first = instance.elements(access);
-            Vec::from_iter((0..side).map(|iteration| first.advanced(along, iteration)))
+            let first = instance.elements(access).shifted(-instance.shift(access.op));
+            Vec::from_iter((0..side as i64).map(|iteration| first.advanced(along, iteration)))
+        };
+        // Of a window, only the columns at its end are new.
+        let is_carried = |access: &Access| {
+            self.windows
+                .iter()
+                .any(|window| window.tap(access.op).is_some_and(|it| it.lag < window.carried().end))
         };
         // Registers can stand in for elements only if every access either names them exactly or misses them.
         let can_promote = |columns: &[AccessedElements]| {
@@ -83,7 +78,7 @@ impl Scope<'_> {
         };
         let mut blocks: Vec<TransposedBlock> = Vec::new();
         let accesses = statement.stores().chain(statement.loads());
-        for access in accesses.filter(|it| it.walks_rows(ir, across, along)) {
+        for access in accesses.filter(|it| it.walks_rows(ir, across, along) && !is_carried(it)) {
             for instance in instances {
                 let mut columns = columns_of(instance, access);
                 if access.stride(ir, along) == Stride::Reverse {

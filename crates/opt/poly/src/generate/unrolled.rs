@@ -9,15 +9,16 @@ use xopt_memref::Prefetch;
 use xopt_presburger::Linear;
 
 use super::access::WidenedAccess;
-use super::control::in_blocks;
 use super::transpose::TransposedBlock;
 use super::{Instance, Memory, Scope};
+use crate::control::in_blocks;
+use crate::lanes::MAX_TRANSPOSED_LANES;
 use crate::polyhedra::polyhedron;
-use crate::schedule::{Kernel, MAX_TRANSPOSED_LANES, Tile};
+use crate::schedule::{Kernel, Tile};
 use crate::statement::{Access, Stride};
 
 /// How many iterations ahead of a load its prefetch is.
-const PREFETCH_DISTANCE: usize = 24;
+const PREFETCH_DISTANCE: i64 = 24;
 /// The hint to keep a line in every cache.
 const PREFETCH_LOCALITY: i32 = 3;
 
@@ -69,6 +70,27 @@ impl Scope<'_> {
         if let [dim] = kernel.inner[..] {
             let along = self.space.var(dim);
             for instance in &instances {
+                for window in &self.windows {
+                    let store = instance.widen(ir, &window.store);
+                    let column = |lag: i64| WidenedAccess {
+                        elements: store.elements.advanced(along, lag),
+                        ..store
+                    };
+                    body.forwarded.extend(window.carried().map(column));
+                }
+                let is_written = |load: &Access| {
+                    statement.stores().any(|it| self.model.may_alias(ir, it.buffer, load.buffer))
+                };
+                // Those that never change are made before the loop.
+                for load in statement
+                    .loads()
+                    .filter(|it| kernel.vectorized.is_some() && !it.has(along) && !is_written(it))
+                {
+                    let load = instance.widen(ir, load);
+                    if body.forwarded.iter().all(|it| it.elements != load.elements) {
+                        body.forwarded.push(load);
+                    }
+                }
                 for load in statement.loads().filter(|it| it.has(along)) {
                     let load = instance.widen(ir, load);
                     let next = load.elements.advanced(along, 1);
@@ -166,10 +188,11 @@ impl Scope<'_> {
         let var = self.space.var(dim);
         let SteadyState { context, range, .. } = body.state;
         let range = if depth == 0 { *range } else { self.values.range(ir, context, var)? };
-        let sizes = if body.blocks.is_empty() { &[][..] } else { &[body.kernel.lanes] };
-        in_blocks(ir, range, sizes, carried, |ir, first, count, carried| {
+        let sizes = if body.blocks.is_empty() { &[1][..] } else { &[body.kernel.lanes, 1] };
+        let block = |ir: &mut Ir, first, count, carried: &[Value]| {
             self.with(var, first).inner_loops(ir, body, depth + 1, count, carried)
-        })
+        };
+        Ok(in_blocks(ir, range, sizes, carried, block)?.0)
     }
 
     /// One iteration, or as many as a transposed block has columns.
@@ -188,7 +211,7 @@ impl Scope<'_> {
         };
         let along = body.kernel.inner.last().map_or(0, |&dim| self.space.var(dim));
         let blocks = if count > 1 { &body.blocks[..] } else { &[] };
-        blocks.iter().try_for_each(|it| it.load(ir, &self.values, &mut memory))?;
+        blocks.iter().rev().try_for_each(|it| it.load(ir, &self.values, &mut memory))?;
         for iteration in 0..count as i64 {
             let instances = self.instances(body.kernel, body.state.statement).into_iter();
             let mut instances =
@@ -201,7 +224,8 @@ impl Scope<'_> {
         blocks.iter().try_for_each(|it| it.store(ir, &self.values, &memory))?;
         let mut next = Values::from_iter(memory.promoted.values().take(promoted.len()).copied());
         for load in &body.forwarded {
-            let load = WidenedAccess { elements: load.elements.advanced(along, count), ..*load };
+            let load =
+                WidenedAccess { elements: load.elements.advanced(along, count as i64), ..*load };
             next.push(memory.get(&load.elements).map_or_else(|| load.load(ir, &self.values), Ok)?);
         }
         Ok(next)

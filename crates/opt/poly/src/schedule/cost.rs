@@ -80,7 +80,7 @@ impl Statement {
 
     /// How many values a variable may have while the others stay, by its bounds and by the buffers
     /// that it runs through.
-    pub(super) fn trip_count(&self, ir: &Ir, var: usize) -> usize {
+    pub(crate) fn trip_count(&self, ir: &Ir, var: usize) -> usize {
         let mut max = 0;
         for all in self.disjuncts.iter().map(inequalities) {
             let side =

@@ -8,7 +8,7 @@ use xopt_pass::strongly_connected_components;
 use xopt_presburger::Linear;
 
 use super::{Loop, LoopOver, Scheduler, Tile};
-use crate::model::Dependence;
+use crate::model::{Dependence, Slack};
 
 /// Statements that share the loops around them.
 #[derive(Clone)]
@@ -26,6 +26,12 @@ impl Group {
             |it: &&Dependence| statements.contains(&it.source) && statements.contains(&it.sink);
         let unsatisfied = self.unsatisfied.iter().filter(is_within).cloned().collect();
         Group { statements: statements.into(), unsatisfied, ..*self }
+    }
+
+    /// Whether it is one statement, whose instances may share a vector since each loads before any stores.
+    pub(super) fn loads_first(&self) -> bool {
+        self.statements.len() == 1
+            && self.unsatisfied.iter().all(|it| it.slack == Slack::LoadsFirst)
     }
 
     /// The strongly connected components. Of those that may come next, the first in the text does.
@@ -71,6 +77,19 @@ impl Scheduler<'_> {
         Ok(self.is_forward(group, dim)? && all(&group.unsatisfied, is_not_forward)?)
     }
 
+    /// Gives each statement another hyperplane for a dimension, made from those that it has.
+    pub(super) fn change_hyperplane(
+        &mut self,
+        group: &Group,
+        dim: usize,
+        new: impl Fn(&[Linear]) -> Linear,
+    ) -> Attempt {
+        for &statement in &group.statements {
+            self.hyperplanes[statement][dim] = new(&self.hyperplanes[statement]);
+        }
+        self.apply_hyperplanes(group)
+    }
+
     /// The group, with just the pairs that have the same value of a dimension.
     pub(super) fn at_distance_zero(&self, group: &Group, dim: usize) -> Attempt<Group> {
         let mut unsatisfied = Vec::new();
@@ -105,11 +124,14 @@ impl Scheduler<'_> {
     /// The group inside one more loop. Every loop of a plan passes through here, so a plan is legal
     /// whatever led to it.
     pub(super) fn inside(&self, group: &Group, outer: Loop) -> Attempt<Group> {
-        let (LoopOver::Points(dim) | LoopOver::Tiles(Tile { dim, .. })) = outer.over;
-        require!(self.is_forward(group, dim)?, "a dependence would be reversed");
+        let dims = match outer.over {
+            LoopOver::Points(dim) | LoopOver::Tiles(Tile { dim, .. }) => vec![dim],
+            LoopOver::Wavefronts(tiles) => tiles.map(|it| it.dim).into(),
+        };
+        require!(all(dims, |dim| self.is_forward(group, dim))?, "a dependence would be reversed");
         let rest = match outer.over {
-            LoopOver::Points(_) => self.at_distance_zero(group, dim)?,
-            LoopOver::Tiles(_) => group.clone(),
+            LoopOver::Points(dim) => self.at_distance_zero(group, dim)?,
+            _ => group.clone(),
         };
         Ok(Group { may_parallelize: group.may_parallelize && !outer.is_parallel, ..rest })
     }

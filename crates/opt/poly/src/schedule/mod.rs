@@ -15,25 +15,22 @@ mod product;
 mod recurrence;
 mod tile_fusion;
 
-use indexmap::IndexSet;
+use std::ops::Range;
+
 use xopt_ir::prelude::*;
 use xopt_loops::{Attempt, require};
 use xopt_presburger::{Budget, Linear};
 
-use crate::model::Model;
+use crate::model::{Dependence, Model, Slack};
 use crate::statement::{Access, Statement, Stride};
 use crate::target::TargetMachine;
 use dependences::Group;
 use plan::MAX_DIMS;
-pub(crate) use plan::{Kernel, Loop, LoopOver, Pack, Plan, Space, Tile};
+pub(crate) use plan::{Kernel, Loop, LoopOver, Offer, Pack, Plan, Remarks, Space, Tile};
 use pluto::Skewing;
-pub(crate) use recurrence::MAX_TRANSPOSED_LANES;
 
 /// The most statements that are fused for locality.
 const MAX_FUSED: usize = 4;
-
-/// What is gained, and where.
-pub(crate) type Remarks = IndexSet<(Loc, String)>;
 
 pub(crate) struct Schedule {
     pub(crate) plan: Plan,
@@ -45,6 +42,30 @@ pub(crate) struct Schedule {
 pub(crate) fn schedule(
     ir: &Ir,
     model: &Model,
+    target: &TargetMachine,
+    budget: &Budget,
+) -> Attempt<Schedule> {
+    let strict = schedule_within(ir, model, model.dependences.clone(), target, budget)?;
+    let needed =
+        Vec::from_iter(model.dependences.iter().filter(|it| it.slack != Slack::Commutes).cloned());
+    if needed.len() == model.dependences.len() {
+        return Ok(strict);
+    }
+    let serial = TargetMachine { is_parallel: false, ..*target };
+    let Ok(mut loose) = schedule_within(ir, model, needed, &serial, &Budget::new(budget.left()))
+    else {
+        return Ok(strict);
+    };
+    let is_new = |(loc, _): &&(Loc, String)| strict.remarks.iter().all(|it| it.0 != *loc);
+    let Some(&(loc, _)) = loose.remarks.iter().find(is_new) else { return Ok(strict) };
+    loose.remarks.insert((loc, "with its updates reordered, as they are to one sum".into()));
+    Ok(loose)
+}
+
+fn schedule_within(
+    ir: &Ir,
+    model: &Model,
+    dependences: Vec<Dependence>,
     target: &TargetMachine,
     budget: &Budget,
 ) -> Attempt<Schedule> {
@@ -60,7 +81,7 @@ pub(crate) fn schedule(
     };
     let plan = scheduler.plan_group(&Group {
         statements: Vec::from_iter(0..model.statements.len()),
-        unsatisfied: model.dependences.clone(),
+        unsatisfied: dependences,
         may_parallelize: target.is_parallel,
     })?;
     Ok(Schedule { plan, statements: scheduler.scheduled, remarks: scheduler.remarks })
@@ -109,7 +130,7 @@ impl Scheduler<'_> {
         let first = self.dims(&cluster);
         if self.add_all_hyperplanes(&cluster)? {
             self.apply_hyperplanes(&cluster)?;
-            return self.plan_nest(&cluster, first..self.dims(&cluster));
+            return self.offer_nest(&cluster, first..self.dims(&cluster));
         }
         // They are distributed further in, which is easiest if only the outermost loop is shared.
         self.truncate(&cluster, first);
@@ -128,6 +149,33 @@ impl Scheduler<'_> {
             cluster.statements.iter().for_each(|&it| _ = self.hyperplanes[it].remove(first));
         }
         self.share_loop(&cluster, first)
+    }
+
+    /// Plans a nest. If that is one statement with a sum, the planner of dense nests gets the first try at it.
+    fn offer_nest(&mut self, group: &Group, dims: Range<usize>) -> Attempt<Plan> {
+        let statement = self.scheduled[group.statements[0]].clone();
+        let own = self.space.var(dims.start)..self.space.var(dims.end);
+        let is_plain = |expr: &Linear| expr.last_var().filter(|&var| *expr == Linear::var(var));
+        let vars =
+            statement.ivs.iter().filter(|it| it.1.has_any(own.clone())).map(|it| is_plain(&it.1));
+        let is_summed = |&var: &usize| statement.stores().any(|it| !it.has(var));
+        let vars = vars.collect::<Option<Vec<usize>>>().unwrap_or_default();
+        if group.statements.len() > 1
+            || statement.disjuncts.len() > 1
+            || !vars.iter().any(is_summed)
+        {
+            return self.plan_nest(group, dims);
+        }
+        let earlier = std::mem::take(&mut self.remarks);
+        let otherwise = self.plan_nest(group, dims)?;
+        Ok(Plan::Offer(Box::new(Offer {
+            statement,
+            vars,
+            target: TargetMachine { is_parallel: group.may_parallelize, ..*self.target },
+            loc: self.loc(group),
+            otherwise,
+            remarks: std::mem::replace(&mut self.remarks, earlier),
+        })))
     }
 
     /// Keeps statements together in the loop over one dimension, and plans the inside afresh.
@@ -177,11 +225,14 @@ impl Scheduler<'_> {
         Ok(gains)
     }
 
-    /// Reports something at the innermost loop of a group.
-    fn remark(&mut self, group: &Group, text: impl Into<String>) {
+    /// That of the innermost loop of a group.
+    fn loc(&self, group: &Group) -> Loc {
         let deepest = self.deepest(group).pop().map(|it| &self.model.statements[it]);
         let body = deepest.and_then(|it| self.ir.value_block(it.ivs.last()?.0));
-        let loc = body.map_or(Loc::UNKNOWN, |body| self.ir.loc(self.ir.block_owner(body)));
-        self.remarks.insert((loc, text.into()));
+        body.map_or(Loc::UNKNOWN, |body| self.ir.loc(self.ir.block_owner(body)))
+    }
+
+    fn remark(&mut self, group: &Group, text: impl Into<String>) {
+        self.remarks.insert((self.loc(group), text.into()));
     }
 }

@@ -7,6 +7,7 @@ use xopt_loops::{Attempt, require};
 
 use super::dependences::all;
 use super::{Group, Loop, LoopOver, Plan, Scheduler, Tile};
+use crate::statement::Stride;
 
 /// The fewest iterations of a loop that is moved innermost, and of one that runs on threads.
 const MIN_INNERMOST_TRIP_COUNT: usize = 4;
@@ -48,9 +49,27 @@ impl Scheduler<'_> {
             self.remark(group, "interchanged, for a unit stride");
         }
         let order = [without(&dims, &[last]), vec![last]].concat();
-        let tiles = self.cache_tiles(group, &order)?.into_iter().map(LoopOver::Tiles);
-        let (loops, inside) = self.enter(group, tiles, order.len())?;
+        if self.gains_by_reversal(group, &order)? {
+            self.remark(group, "reversed, for a unit stride");
+            self.change_hyperplane(group, last, |own| -&own[last])?;
+        }
+        let tiles = self.cache_tiles(group, &order)?;
+        let (loops, inside) = self.enter_tiles(group, &tiles, order.len())?;
         Ok(self.plan_points(&inside, &order, Vectors::Allowed)?.inside(&loops))
+    }
+
+    /// Whether the innermost loop is parallel, and most of its accesses go backward.
+    fn gains_by_reversal(&self, group: &Group, order: &[usize]) -> Attempt<bool> {
+        let (&last, outer) = order.split_last().expect("there is a loop");
+        let count = |stride: Stride| {
+            let accesses = group.statements.iter().flat_map(|&it| &self.scheduled[it].accesses);
+            accesses.filter(|it| it.stride(self.ir, self.space.var(last)) == stride).count()
+        };
+        if count(Stride::Reverse) <= count(Stride::Unit) {
+            return Ok(false);
+        }
+        self.unsatisfied_inside(group, outer)?
+            .map_or(Ok(false), |rest| self.is_parallel(&rest, last))
     }
 
     /// Of the dimensions that would be parallel as the innermost loop, the one with the fewest strides.
@@ -63,7 +82,13 @@ impl Scheduler<'_> {
         for dim in dims.clone().rev() {
             if let Some(rest) = self.unsatisfied_inside(group, &without(&dims, &[dim]))?
                 && self.runs_at_least(group, dim, MIN_INNERMOST_TRIP_COUNT)
-                && all(rest.components(), |cycle| self.is_parallel(&cycle, dim))?
+                && all(rest.components(), |cycle| {
+                    if cycle.loads_first() {
+                        self.is_forward(&cycle, dim)
+                    } else {
+                        self.is_parallel(&cycle, dim)
+                    }
+                })?
             {
                 found.push(dim);
             }
@@ -86,10 +111,7 @@ impl Scheduler<'_> {
             self.remark(group, "tiled for the cache");
             return Ok(order.iter().map(|&dim| Tile::cache(dim, TRANSPOSED_TILE)).collect());
         }
-        // Threads share each time step, which tiles in time would keep them from.
-        if self.target.is_parallel && order.len() > 2 {
-            return Ok(Vec::new());
-        }
+
         // The elements of each buffer that fit in half of each cache.
         let buffers = IndexSet::<_>::from_iter(accesses().map(|it| it.buffer)).len().max(1);
         let bytes = 2 * buffers * self.scheduled[deepest[0]].element_bytes(self.ir);
@@ -125,6 +147,34 @@ impl Scheduler<'_> {
         Ok(Plan::Sequence(plans))
     }
 
+    /// As [`Scheduler::enter`], for tiles. If threads are wanted and neither of the first two loops is parallel, they
+    /// share the tiles of each diagonal: no dependence runs backward along either, so none joins two of those.
+    pub(super) fn enter_tiles(
+        &mut self,
+        group: &Group,
+        tiles: &[Tile],
+        depth: usize,
+    ) -> Attempt<(Vec<Loop>, Group)> {
+        let mut loops = Vec::from_iter(
+            tiles.iter().map(|&it| Loop { over: LoopOver::Tiles(it), is_parallel: false }),
+        );
+        let is_serial = |tile: &Tile| {
+            Ok(self.is_forward(group, tile.dim)? && !self.is_parallel(group, tile.dim)?)
+        };
+        if !group.may_parallelize || tiles.len() < 2 || !all(&tiles[..2], is_serial)? {
+            return self.enter(group, loops.iter().map(|it| it.over), depth);
+        }
+        self.remark(group, "runs in parallel, in wavefronts of tiles");
+        loops[0].is_parallel = true;
+        loops.insert(
+            0,
+            Loop { over: LoopOver::Wavefronts([tiles[0], tiles[1]]), is_parallel: false },
+        );
+        let inside =
+            loops.iter().try_fold(group.clone(), |group, &outer| self.inside(&group, outer))?;
+        Ok((loops, inside))
+    }
+
     /// Puts loops around a group, and returns them with the group as it is inside them. `depth` is how
     /// many dimensions are left to scan: one is too little work for threads.
     pub(super) fn enter(
@@ -136,7 +186,9 @@ impl Scheduler<'_> {
         let mut group = group.clone();
         let mut loops = Vec::new();
         for over in nest {
-            let (LoopOver::Points(dim) | LoopOver::Tiles(Tile { dim, .. })) = over;
+            let (LoopOver::Points(dim)
+            | LoopOver::Tiles(Tile { dim, .. })
+            | LoopOver::Wavefronts([Tile { dim, .. }, _])) = over;
             let is_parallel = group.may_parallelize
                 && depth >= 2
                 && self.runs_at_least(&group, dim, MIN_PARALLEL_TRIP_COUNT)
@@ -155,12 +207,15 @@ impl Scheduler<'_> {
     fn plan_innermost(&mut self, group: &Group, dim: usize, vectors: Vectors) -> Attempt<Plan> {
         let mut plans = Vec::new();
         for part in group.components() {
-            if let ([statement], []) = (&part.statements[..], &part.unsatisfied[..])
+            let statement = part.statements[0];
+            if part.loads_first()
                 && vectors == Vectors::Allowed
-                && let Some(lanes) = self.lanes(*statement, dim)
+                && let Some(lanes) = self.lanes(statement, dim)
+                && self.is_forward(&part, dim)?
+                && self.at_distance_zero(&part, dim)?.unsatisfied.is_empty()
             {
                 self.remark(&part, format!("vectorized, with {lanes} lanes"));
-                plans.push(Plan::Vector { dim, lanes, statement: *statement });
+                plans.push(Plan::Vector { dim, lanes, statement });
             } else {
                 let (loops, inside) = self.enter(&part, [LoopOver::Points(dim)], 1)?;
                 plans.push(plan_statements(&inside)?.inside(&loops));

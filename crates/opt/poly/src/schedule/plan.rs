@@ -1,13 +1,21 @@
 //! The schedule tree that the scheduler makes and the generator builds.
 
-use xopt_ir::Value;
+use indexmap::IndexSet;
+use xopt_ir::{Loc, Value};
 use xopt_presburger::{Conjunction, Linear};
+
+use crate::statement::Statement;
+use crate::target::TargetMachine;
+
+/// What is gained, and where.
+pub(crate) type Remarks = IndexSet<(Loc, String)>;
 
 /// The most schedule dimensions that a statement may have.
 pub(super) const MAX_DIMS: usize = 8;
 const TILE_LEVELS: usize = 3;
 
-/// The variables of the new loops: the parameters, the schedule dimensions, and the numbers of their tiles.
+/// The variables of the new loops: the parameters, the schedule dimensions, the numbers of their tiles, and that of a
+/// wavefront of tiles.
 #[derive(Clone, Copy)]
 pub(crate) struct Space {
     pub(crate) params: usize,
@@ -41,6 +49,10 @@ impl Tile {
 
 impl Space {
     pub(crate) fn vars(self) -> usize {
+        self.wavefront_var() + 1
+    }
+
+    pub(crate) fn wavefront_var(self) -> usize {
         self.params + MAX_DIMS * (1 + TILE_LEVELS)
     }
 
@@ -93,6 +105,19 @@ pub(crate) enum Plan {
     /// One register tile. Where one statement fills it, the kernel runs. Elsewhere the plan does, which
     /// has loops over the inner dimensions and the points of the tile.
     Kernel(Kernel, Box<Plan>),
+    Offer(Box<Offer>),
+}
+
+/// A nest for the planner of dense nests, and what to do if that declines.
+pub(crate) struct Offer {
+    pub(crate) statement: Statement,
+    /// Those of its own loops, in their original order.
+    pub(crate) vars: Vec<usize>,
+    pub(crate) target: TargetMachine,
+    pub(crate) loc: Loc,
+    pub(crate) otherwise: Plan,
+    /// What `otherwise` gains.
+    pub(crate) remarks: Remarks,
 }
 
 #[derive(Clone, Copy)]
@@ -106,6 +131,8 @@ pub(crate) enum LoopOver {
     /// The values of a schedule dimension.
     Points(usize),
     Tiles(Tile),
+    /// The diagonals of a grid of tiles. The loops over both kinds of tile come next.
+    Wavefronts([Tile; 2]),
 }
 
 /// A micro-kernel: the unrolled code for a full register tile, with the loops just around it.
@@ -119,6 +146,8 @@ pub(crate) struct Kernel {
     pub(crate) vectorized: Option<Tile>,
     /// Of one vector, if there are any.
     pub(crate) lanes: usize,
+    /// Whether each lane runs a step behind the one before, and takes its results.
+    pub(crate) is_wavefront: bool,
     /// Points that must not be run in vectors.
     pub(crate) obstacles: Vec<Conjunction>,
 }
@@ -151,6 +180,15 @@ impl Plan {
             Plan::Sequence(parts) => parts.iter().flat_map(Plan::statements).collect(),
             Plan::Statement(statement) | Plan::Vector { statement, .. } => vec![*statement],
             Plan::Loop(_, body) | Plan::Pack(_, body) | Plan::Kernel(_, body) => body.statements(),
+            Plan::Offer(offer) => offer.otherwise.statements(),
+        }
+    }
+
+    pub(crate) fn has_offer(&self) -> bool {
+        match self {
+            Plan::Sequence(parts) => parts.iter().any(Plan::has_offer),
+            Plan::Loop(_, body) => body.has_offer(),
+            other => matches!(other, Plan::Offer(_)),
         }
     }
 

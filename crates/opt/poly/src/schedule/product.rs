@@ -22,8 +22,8 @@ use crate::statement::{Access, Stride, fills_bytes, is_vectorizable};
 /// The vectors in each row of a register tile that has several, and the most rows.
 const VECTORS_PER_ROW: usize = 2;
 const MAX_ROWS: usize = 12;
-/// The register tiles side by side in one thread's share, if rows cannot run in parallel.
-const PANELS_PER_THREAD: usize = 16;
+/// The register tiles along each side of one thread's share.
+const PANELS_PER_THREAD: usize = 8;
 
 impl Scheduler<'_> {
     /// Plans a nest in which every element is used again and again, such as a product of matrices.
@@ -99,15 +99,7 @@ impl Scheduler<'_> {
         });
         let vectorized = Some(Tile::register(column, vectors * lanes));
         let [statements, inner] = [statements, inner].map(Vec::from);
-        Some(Kernel {
-            statements,
-            outer,
-            inner,
-            unrolled,
-            vectorized,
-            lanes,
-            obstacles: Vec::new(),
-        })
+        Some(Kernel { statements, outer, inner, unrolled, vectorized, lanes, ..Kernel::default() })
     }
 
     fn tile_product(&mut self, group: &Group, kernel: Kernel) -> Attempt<Plan> {
@@ -125,16 +117,19 @@ impl Scheduler<'_> {
             format!("tiled for the cache, and in register tiles of {shape}{packing}"),
         );
 
-        let mut nest = Vec::from_iter(kernel.outer.iter().copied().map(LoopOver::Points));
-        if self.target.is_parallel
-            && let Some(rest) = self.unsatisfied_inside(group, &kernel.outer)?
-            && !self.is_parallel(&rest, rows.dim)?
-            && self.is_parallel(&rest, columns.dim)?
+        let depth = kernel.order().len();
+        let outer = kernel.outer.iter().copied().map(LoopOver::Points);
+        let (mut blocks, group) = self.enter(group, outer, kernel.outer.len() + depth)?;
+        let mut tiles = Vec::new();
+        if group.may_parallelize
+            && !self.is_parallel(&group, rows.dim)?
+            && self.is_forward(&group, columns.dim)?
         {
-            nest.push(LoopOver::Tiles(Tile::cache(columns.dim, PANELS_PER_THREAD * columns.size)));
+            tiles.push(Tile::cache(columns.dim, PANELS_PER_THREAD * columns.size));
         }
-        nest.extend(left.block.into_iter().chain([left.depth]).map(LoopOver::Tiles));
-        let (blocks, group) = self.enter(group, nest, kernel.outer.len() + kernel.order().len())?;
+        tiles.extend(left.block.into_iter().chain([left.depth]));
+        let (more, group) = self.enter_tiles(&group, &tiles, depth)?;
+        blocks.extend(more);
         let (tiles, group) = self.enter(&group, [columns, rows].map(LoopOver::Tiles), 0)?;
         let panel = self.plan_kernel(group, kernel)?.inside(&tiles[1..]).after_packing(right);
         Ok(panel.inside(&tiles[..1]).after_packing(left).inside(&blocks))
@@ -155,6 +150,7 @@ impl Scheduler<'_> {
         let bytes = streams * (self.target.vector_bytes / kernel.lanes);
         let depth = Tile::cache(sum, self.target.l1_bytes / 2 / (columns.size * bytes));
         let tiles = (self.target.l2_bytes / 2 / (depth.size * bytes) / rows.size).max(1);
+        let tiles = if group.may_parallelize { tiles.min(PANELS_PER_THREAD) } else { tiles };
         let block = Some(Tile::cache(rows.dim, tiles * rows.size));
         let statement = kernel.statements[0];
         [

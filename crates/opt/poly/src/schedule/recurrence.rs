@@ -9,9 +9,12 @@ use xopt_loops::Attempt;
 use super::cost::CHAINS;
 use super::nest::without;
 use super::{Group, Kernel, Plan, Scheduler, Tile};
+use crate::lanes::MAX_TRANSPOSED_LANES;
 
-/// The most lanes for which rows are transposed in registers.
-pub(crate) const MAX_TRANSPOSED_LANES: usize = 16;
+/// The ends of a wavefront are scalar, so its rows must be this many times as long as it has lanes.
+const MIN_WAVEFRONT_ASPECT: usize = 2;
+/// A thread's share of a wavefront: so many vectors of rows, for so many steps.
+const SHARE_OF_WAVEFRONT: [usize; 2] = [8, 1024];
 /// The vectors in a tile of a loop that carries a dependence at only a few points.
 const VECTORS_PER_TILE: usize = 4;
 /// With more ops than this, half as many rows are enough to keep a core busy.
@@ -45,6 +48,11 @@ impl Scheduler<'_> {
         for mut kernel in candidates {
             kernel.statements = statements.clone();
             kernel.outer = without(dims, &kernel.order());
+            if let Some(rows) = kernel.unrolled
+                && let Some(plan) = self.plan_wavefront(group, &kernel, [rows.dim, best])?
+            {
+                return Ok(Some(plan));
+            }
             let Some(obstacles) = self.obstacles(group, &kernel)? else { continue };
             let tile = kernel.tiles().next().expect("each candidate has one tile");
             let how =
@@ -53,6 +61,57 @@ impl Scheduler<'_> {
             return self.plan_register_tiles(group, Kernel { obstacles, ..kernel }).map(Some);
         }
         Ok(None)
+    }
+
+    /// For a recurrence both along the rows and across them: skews it, so that each row runs a step behind the one
+    /// before. Rows can then be lanes. It takes the place of `jammed`; or gives `None`, with nothing changed.
+    fn plan_wavefront(
+        &mut self,
+        group: &Group,
+        jammed: &Kernel,
+        [row, along]: [usize; 2],
+    ) -> Attempt<Option<Plan>> {
+        let main = jammed.statements[0];
+        let lanes = self.max_lanes(main).min(MAX_TRANSPOSED_LANES);
+        if lanes < 4
+            || self.trip_count(main, row) < lanes
+            || self.trip_count(main, along) < MIN_WAVEFRONT_ASPECT * lanes
+        {
+            return Ok(None);
+        }
+        self.change_hyperplane(group, along, |own| &own[along] + &own[row])?;
+        let vectorized = Some(Tile::register(row, lanes));
+        let kernel =
+            Kernel { unrolled: None, vectorized, lanes, is_wavefront: true, ..jammed.clone() };
+        if self.gathers(group, main, [row, along]) > 0
+            || !self.obstacles(group, &kernel)?.is_some_and(|it| it.is_empty())
+        {
+            self.change_hyperplane(group, along, |own| &own[along] - &own[row])?;
+            return Ok(None);
+        }
+        self.remark(group, format!("a wavefront of {lanes} rows, in vectors"));
+        let [vectors, steps] = SHARE_OF_WAVEFRONT;
+        let outermost = match kernel.outer[..] {
+            [] => [Tile::cache(row, vectors * lanes), Tile::cache(along, steps)],
+            [first, ..] => [Tile::cache(first, vectors), Tile::cache(row, vectors * lanes)],
+        };
+        let mut is_shared = group.may_parallelize;
+        for tile in outermost {
+            is_shared = is_shared
+                && self.is_forward(group, tile.dim)?
+                && !self.is_parallel(group, tile.dim)?;
+        }
+        let (loops, inside) =
+            self.enter_tiles(group, if is_shared { &outermost } else { &[] }, 0)?;
+        Ok(Some(self.plan_register_tiles(&inside, kernel)?.inside(&loops)))
+    }
+
+    /// How many accesses would go lane by lane, with a row in each lane, even if blocks are transposed in registers.
+    fn gathers(&self, group: &Group, main: usize, [row, along]: [usize; 2]) -> usize {
+        let [across, step] = [row, along].map(|dim| self.space.var(dim));
+        let accesses = self.scheduled[main].distinct_accesses();
+        self.strided_accesses(group, row)
+            - accesses.iter().filter(|it| it.walks_rows(self.ir, across, step)).count()
     }
 
     /// The ways to run several iterations of a recurrence along `along` at once, the best first.
@@ -94,12 +153,11 @@ impl Scheduler<'_> {
     ) -> Option<Kernel> {
         let statement = &self.scheduled[main];
         let lanes = self.max_lanes(main);
-        let mut gathers = self.strided_accesses(group, row);
-        if lanes <= MAX_TRANSPOSED_LANES {
-            let [across, step] = [row, along].map(|dim| self.space.var(dim));
-            let accesses = statement.distinct_accesses();
-            gathers -= accesses.iter().filter(|it| it.walks_rows(self.ir, across, step)).count();
-        }
+        let gathers = if lanes <= MAX_TRANSPOSED_LANES {
+            self.gathers(group, main, [row, along])
+        } else {
+            self.strided_accesses(group, row)
+        };
         let can_vectorize = lanes > 1 && statement.work(self.ir).scalarized == 0;
         if !can_vectorize || gathers > max_gathers || self.trip_count(main, row) < CHAINS {
             return None;

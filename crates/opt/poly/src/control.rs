@@ -6,11 +6,11 @@ use xopt_loops::Attempt;
 use xopt_scf as scf;
 
 /// [`serial_loop`] or [`parallel_loop`].
-pub(super) type BuildLoop = fn(&mut Ir, [Value; 2], Iteration) -> Attempt;
+pub(crate) type BuildLoop = fn(&mut Ir, [Value; 2], Iteration) -> Attempt;
 type Iteration<'a> = &'a dyn Fn(&mut Ir, Value) -> Attempt;
 
 /// Runs `body` where a condition holds, or just runs it if there is none.
-pub(super) fn when(
+pub(crate) fn when(
     ir: &mut Ir,
     condition: Option<Value>,
     body: impl FnOnce(&mut Ir) -> Attempt,
@@ -21,7 +21,7 @@ pub(super) fn when(
 }
 
 pub(crate) fn serial_loop(ir: &mut Ir, range: [Value; 2], body: Iteration) -> Attempt {
-    carrying_loop(ir, range, &[], |ir, iv, _| body(ir, iv).map(|()| Values::new())).map(drop)
+    carrying_loop(ir, range, 1, &[], |ir, iv, _| body(ir, iv).map(|()| Values::new())).map(drop)
 }
 
 pub(crate) fn parallel_loop(ir: &mut Ir, [lower, upper]: [Value; 2], body: Iteration) -> Attempt {
@@ -37,39 +37,39 @@ pub(crate) fn parallel_loop(ir: &mut Ir, [lower, upper]: [Value; 2], body: Itera
 fn carrying_loop(
     ir: &mut Ir,
     [lower, upper]: [Value; 2],
+    step: usize,
     inits: &[Value],
     body: impl FnOnce(&mut Ir, Value, &[Value]) -> Attempt<Values>,
 ) -> Attempt<Values> {
-    let one = index(ir, 1);
+    let step = index(ir, step as i64);
     let mut outcome = Ok(Values::new());
-    let each = scf::For::build(ir, lower, upper, one, inits, |ir, iv, carried| {
+    let each = scf::For::build(ir, lower, upper, step, inits, |ir, iv, carried| {
         outcome = body(ir, iv, carried);
         outcome.clone().unwrap_or_else(|_| carried.into())
     });
     outcome.map(|_| each.results(ir))
 }
 
-/// A loop over whole blocks of each size, and then one over the remainder. The sizes are powers of two.
-/// `body` gets its first iteration, how many to run, and the carried values.
-pub(super) fn in_blocks(
+/// A loop over whole blocks of each size in turn. The sizes are powers of two. `body` gets its first iteration, how many
+/// to run, and the carried values. Gives those, and the first iteration that is left.
+pub(crate) fn in_blocks(
     ir: &mut Ir,
     [mut lower, upper]: [Value; 2],
     sizes: &[usize],
     inits: &[Value],
     body: impl Fn(&mut Ir, Value, usize, &[Value]) -> Attempt<Values>,
-) -> Attempt<Values> {
+) -> Attempt<(Values, Value)> {
     let mut values = Values::from_slice(inits);
     for &size in sizes {
         let b = Builder::new(ir);
-        let zero = b.value(0, Type::INDEX);
-        let length = b.max(b.sub(upper, lower), zero, Sign::Signed);
-        let blocks = b.shr(length, i64::from(size.ilog2()), Sign::Signed);
-        let start_of = |b: Builder, block: Value| b.add(lower, b.mul(block, size as i64));
-        values = carrying_loop(ir, [zero, blocks], &values, |ir, block, carried| {
-            let first = start_of(Builder::new(ir), block);
+        let end = match size {
+            1 => upper,
+            _ => b.add(lower, b.and(b.max(b.sub(upper, lower), 0, Sign::Signed), -(size as i64))),
+        };
+        values = carrying_loop(ir, [lower, end], size, &values, |ir, first, carried| {
             body(ir, first, size, carried)
         })?;
-        lower = start_of(Builder::new(ir), blocks);
+        lower = end;
     }
-    carrying_loop(ir, [lower, upper], &values, |ir, iv, carried| body(ir, iv, 1, carried))
+    Ok((values, lower))
 }
