@@ -61,8 +61,12 @@ impl<'a> Lowering<'a> {
             conversion = self.add_rules(conversion, dialect, ir);
         }
         // Other ops keep their types, and so does a module within that has an `index` of its own.
+        let has_llvm = illegal.iter().any(|it| it.starts_with("llvm"));
         let stays = |ir: &Ir, op: Op| {
             let name = ir.name(op);
+            if !has_llvm && name.as_str().starts_with("llvm.") {
+                return true;
+            }
             let is_chosen = illegal.contains(&name.dialect_name())
                 || illegal.contains(&name.as_str())
                 || name == UnrealizedCast::name();
@@ -113,7 +117,7 @@ fn in_each_scope(ir: &mut Ir, work: fn(&mut Ir, Vec<Op>)) {
 /// Folds each op once, first to last.
 fn fold(ir: &mut Ir, ops: Vec<Op>) {
     for op in ops {
-        if ir.contains(op) && ir.name(op).dialect_name() != "llvm" {
+        if ir.contains(op) && !ir.name(op).as_str().starts_with("llvm.") {
             ir.focus(op);
             ir.fold_now(op);
         }

@@ -58,8 +58,8 @@ pub fn assembly(mut ir: Ir, cpu: Cpu) -> Result<String> {
 }
 
 xopt_ir::register!(Emitter::binary("object", |ir, options, out| Ok(
-    out.write_all(&object(ir, options.cpu)?)
+    out.write_all(&object(std::mem::take(ir), options.cpu)?)
 )));
 xopt_ir::register!(Emitter::binary("asm", |ir, options, out| Ok(
-    out.write_all(assembly(ir, options.cpu)?.as_bytes())
+    out.write_all(assembly(std::mem::take(ir), options.cpu)?.as_bytes())
 )));

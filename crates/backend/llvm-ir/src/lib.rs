@@ -34,5 +34,5 @@ fn emit_with(mut ir: Ir, line_tables: bool) -> Result<String> {
 }
 
 xopt_ir::register!(Emitter::binary("llvm", |ir, options, out| {
-    Ok(out.write_all(emit_with(ir, options.debug_info)?.as_bytes()))
+    Ok(out.write_all(emit_with(std::mem::take(ir), options.debug_info)?.as_bytes()))
 }));

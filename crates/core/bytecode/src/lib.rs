@@ -28,5 +28,5 @@ use xopt_ir::{Emitter, Reader, register};
 
 register!(Reader::binary("bytecode", format::MAGIC, read));
 register!(Emitter::binary("bytecode", |ir, options, out| {
-    Ok(encode(&ir, options.bytecode_version.unwrap_or(VERSION))?.write_to(out))
+    Ok(encode(ir, options.bytecode_version.unwrap_or(VERSION))?.write_to(out))
 }));

@@ -16,16 +16,18 @@ impl Positions {
         let mut positions = Vec::new();
         let top =
             regions.iter().flat_map(|&region| ir.blocks(region)).flat_map(|block| ir.ops(block));
-        let own = |op: Op| {
-            ir.walk(op).skip_isolated().take(if ir.has_trait(op, Trait::Isolated) {
-                1
-            } else {
-                usize::MAX
-            })
-        };
-        for (op, position) in top.flat_map(own).zip(0..) {
+        let mut count = 0;
+        let mut add = |op: Op| {
             positions.resize(positions.len().max(op.slot() + 1), 0);
-            positions[op.slot()] = position;
+            positions[op.slot()] = count;
+            count += 1;
+        };
+        for op in top {
+            if ir.regions(op).is_empty() || ir.has_trait(op, Trait::Isolated) {
+                add(op);
+            } else {
+                ir.walk(op).skip_isolated().for_each(&mut add);
+            }
         }
         Positions(positions)
     }
@@ -36,7 +38,9 @@ impl Positions {
 
     /// The order of a value's uses, unless a reader would come to it anyway.
     pub(crate) fn order(&self, ir: &Ir, value: Value) -> Option<Vec<usize>> {
-        if ir.has_one_use(value) || ir.uses(value).is_sorted_by_key(|it| self.key(it)) {
+        // This is quicker, since it need not look at the users.
+        let descends = ir.users(value).map(|op| self.0[op.slot()]).is_sorted_by(|a, b| a > b);
+        if descends || ir.uses(value).is_sorted_by_key(|it| self.key(it)) {
             return None;
         }
         let mut uses = Vec::from_iter(ir.uses(value).enumerate());

@@ -4,10 +4,12 @@ use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 
+use encoding_rs::Encoding;
 use encoding_rs_io::DecodeReaderBytesBuilder;
-use xopt_ir::{Reader, Result, Source, limits};
+use xopt_ir::{Bytes, Reader, Result, Source, limits};
 
 use crate::error;
+use crate::mapping::Mapping;
 
 const BYTECODE_MAGIC: &[u8] = b"ML\xEFR";
 /// As in Linux.
@@ -17,6 +19,22 @@ const MAX_KEPT_COLUMN: usize = 200;
 
 pub(crate) fn named_file(path: Option<&PathBuf>) -> Option<&Path> {
     path.map(PathBuf::as_path).filter(|path| *path != Path::new("-"))
+}
+
+/// As [`read`], with no copy of a large file that needs no decoding.
+pub(crate) fn map(
+    path: Option<&PathBuf>,
+    stdin: &mut dyn Read,
+) -> Result<(Source, Option<Mapping>)> {
+    let is_plain =
+        |bytes: &[u8]| bytes.len() < limits::SOURCE_BYTES && Encoding::for_bom(bytes).is_none();
+    if let Some(path) = named_file(path)
+        && let Some(mapping) = Mapping::of_large_file(path).filter(|it| is_plain(it.as_ref()))
+    {
+        let source = Source::shared(&path.to_string_lossy(), Bytes::from_owner(mapping.clone()), 1);
+        return Ok((readable(source)?, Some(mapping)));
+    }
+    Ok((read(path, stdin)?, None))
 }
 
 pub(crate) fn read(path: Option<&PathBuf>, stdin: &mut dyn Read) -> Result<Source> {
@@ -37,7 +55,11 @@ pub(crate) fn read(path: Option<&PathBuf>, stdin: &mut dyn Read) -> Result<Sourc
     };
     let text =
         text.map_err(|fault| error(format_args!("cannot open input file '{name}': {fault}")))?;
-    let source = Source::new(&name, text);
+    readable(Source::new(&name, text))
+}
+
+fn readable(source: Source) -> Result<Source> {
+    let name = source.name();
     if source.text().starts_with(BYTECODE_MAGIC) && Reader::for_source(&source).is_none() {
         return Err(error(format_args!(
             "'{name}' is MLIR bytecode, which needs xopt's cargo feature `bytecode`"

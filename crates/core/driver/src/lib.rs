@@ -17,6 +17,7 @@ mod expectations;
 mod files;
 mod flags;
 mod listings;
+mod mapping;
 mod observer;
 mod process;
 #[cfg(feature = "reduce")]

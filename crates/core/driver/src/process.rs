@@ -9,6 +9,7 @@ use xopt_pass::RunOptions;
 use crate::args::{Args, SPLIT_MARKER};
 use crate::checks::Checks;
 use crate::files::{self, Output};
+use crate::mapping::Mapping;
 use crate::observer::Reporter;
 use crate::{
     Failure, Reader, Streams, expectations, reproducer, roundtrip, running, write_failure,
@@ -27,7 +28,8 @@ pub(crate) fn optimize(
             args.pipeline
         ));
     }
-    let source = reporter.timed("Reading", || files::read(args.input.as_ref(), streams.input))?;
+    let (source, mapping) =
+        reporter.timed("Reading", || files::map(args.input.as_ref(), streams.input))?;
     if args.run.is_some() && files::holds(args.output.as_ref(), &source) {
         return Err(
             crate::error("-o names the input, which the results of --run would replace").into()
@@ -48,10 +50,10 @@ pub(crate) fn optimize(
             {
                 writeln!(output.writer, "{marker}")?;
             }
-            let (ir, ok) = transform(args, part, &reporter, &mut checks);
+            let (ir, ok) = transform(args, part, mapping.as_ref(), &reporter, &mut checks);
             succeeded &= ok;
             is_whole &= ir.is_some();
-            let Some(ir) = ir else { continue };
+            let Some(mut ir) = ir else { continue };
             if args.check_against.is_some() {
                 succeeded &= reporter.timed("Check", || checks.compare(&ir, index));
             }
@@ -62,16 +64,17 @@ pub(crate) fn optimize(
                 let outcome =
                     reporter.timed("Run", || running::run(args, ir, function, out, &reporter));
                 succeeded &= deliver(outcome, out, &reporter)?;
+                continue;
             } else if let Some(emitter) = args.emitter {
                 let out = &mut output.writer;
-                let outcome = reporter.timed("Output", || emitter.emit(ir, &args.print, out));
+                let outcome = reporter.timed("Output", || emitter.emit(&mut ir, &args.print, out));
                 succeeded &= deliver(outcome, out, &reporter)?;
             } else {
                 reporter.timed("Output", || print(args, &ir, &mut output.writer))?;
-                // Freeing a large module op by op takes longer than exiting does.
-                if about_to_exit && index + 1 == parts.len() {
-                    std::mem::forget(ir);
-                }
+            }
+            // Freeing a large module op by op takes longer than exiting does.
+            if about_to_exit && index + 1 == parts.len() {
+                std::mem::forget(ir);
             }
         }
         Ok(())
@@ -106,11 +109,15 @@ fn read_linked(args: &Args, source: &Source) -> Result<Ir> {
 fn transform(
     args: &Args,
     source: &Source,
+    mapping: Option<&Mapping>,
     reporter: &Reporter<'_>,
     checks: &mut Checks<'_, '_>,
 ) -> (Option<Ir>, bool) {
     let (sender, emitted) = mpsc::channel();
     let result = reporter.timed("Parser", || read_linked(args, source)).and_then(|mut ir| {
+        if let Some(mapping) = mapping {
+            mapping.evict();
+        }
         ir.set_diagnostic_handler(move |diagnostic| _ = sender.send(diagnostic));
         reporter.timed("Verifier", || ir.verify())?;
         if args.verify_roundtrip {

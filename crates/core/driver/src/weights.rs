@@ -25,7 +25,10 @@ fn read_weights(args: &Args) -> Result<Vec<Tensors>> {
 /// Gives each `dense_resource` that has no data the tensor of its name, if `--weights` has one.
 pub(crate) fn fill_resources(args: &Args, ir: &mut Ir) -> Result {
     let files = read_weights(args)?;
-    for op in Vec::from_iter(ir.walk(ir.root()).filter(|_| !files.is_empty())) {
+    if files.is_empty() {
+        return Ok(());
+    }
+    for op in Vec::from_iter(ir.walk(ir.root())) {
         for attr in Vec::from_iter(ir.attr_values(op)) {
             if let AttrKind::DenseResource { ty, key } = *attr.kind()
                 && ir.resource(key).is_none()

@@ -22,7 +22,7 @@ pub struct DominatorTree {
 struct Node {
     block: Block,
     parent: usize,
-    children: Vec<Block>,
+    children: SmallVec<[Block; 2]>,
     /// Its place in a pre-order of the tree, and the number of nodes from it down.
     start: usize,
     size: usize,
@@ -31,8 +31,9 @@ struct Node {
 impl DominatorTree {
     /// Builds the tree as Lengauer and Tarjan do, without recursion.
     pub fn new(ir: &Ir, region: Region) -> DominatorTree {
-        let mut numbers = FxHashMap::default();
-        let mut nodes: Vec<Node> = Vec::new();
+        let count = ir.blocks(region).count();
+        let mut numbers = FxHashMap::with_capacity_and_hasher(count, Default::default());
+        let mut nodes: Vec<Node> = Vec::with_capacity(count);
         let mut pending: Vec<(Block, usize)> =
             ir.entry_block(region).map(|entry| (entry, NONE)).into_iter().collect();
         while let Some((block, parent)) = pending.pop() {
@@ -40,7 +41,7 @@ impl DominatorTree {
                 let successors =
                     ir.last_op(block).into_iter().flat_map(|op| ir.successors(op).rev());
                 pending.extend(successors.map(|next| (next, nodes.len())));
-                nodes.push(Node { block, parent, children: Vec::new(), start: 0, size: 1 });
+                nodes.push(Node { block, parent, children: SmallVec::new(), start: 0, size: 1 });
             }
         }
 

@@ -34,7 +34,7 @@ pub struct Emitter {
     format: OutputFormat,
 }
 
-type WriteBytes = fn(Ir, &PrintOptions, &mut (dyn Write + Send)) -> Result<io::Result<()>>;
+type WriteBytes = fn(&mut Ir, &PrintOptions, &mut (dyn Write + Send)) -> Result<io::Result<()>>;
 
 #[derive(Debug)]
 enum OutputFormat {
@@ -124,15 +124,15 @@ impl Emitter {
         self.name
     }
 
-    /// Writes IR, which must verify. The outer error is about the IR, the inner about the output.
+    /// Writes IR, which must verify, and may use it up. The outer error is about the IR, the inner about the output.
     pub fn emit(
         &self,
-        ir: Ir,
+        ir: &mut Ir,
         options: &PrintOptions,
         out: &mut (dyn Write + Send),
     ) -> Result<io::Result<()>> {
         match self.format {
-            OutputFormat::Text(emit) => Ok(out.write_all(emit(ir)?.as_bytes())),
+            OutputFormat::Text(emit) => Ok(out.write_all(emit(std::mem::take(ir))?.as_bytes())),
             OutputFormat::Binary(emit) => emit(ir, options, out),
         }
     }

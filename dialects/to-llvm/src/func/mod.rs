@@ -75,8 +75,9 @@ fn function(op: func::Func, convention: Convention, b: &mut Builder) -> Result<(
     convention.copy_parameter_attrs(b, op.into(), new.into(), inputs, results);
     // The driver would otherwise take the body for new ops, and convert it here and not in parallel.
     let was_tracking = b.track_changes(false);
-    if let Some(body) = b.function_body(op) {
-        move_body(body, new, inputs, convention, b);
+    if b.function_body(op).is_some() {
+        b.swap_bodies(op, new);
+        adapt_entry(new, inputs, convention, b);
     }
     if has_c_interface {
         c_interface::add(op, new, b);
@@ -96,19 +97,12 @@ fn copy_attrs(from: func::Func, to: llvm::Func, ir: &mut Ir) {
 }
 
 /// The ops in the body still take the old types, through casts that go as they are converted.
-fn move_body(
-    body: Region,
-    to: llvm::Func,
-    inputs: &[Type],
-    convention: Convention,
-    b: &mut Builder,
-) {
-    let blocks = Vec::from_iter(b.blocks(body));
+fn adapt_entry(to: llvm::Func, inputs: &[Type], convention: Convention, b: &mut Builder) {
     let region = to.body(b);
+    let old_entry = b.entry_block(region).expect("it has a body");
     let params = to.function_type(b).params();
     let entry = b.append_block(region, &params);
-    let mut mapping = Mapping::new();
-    b.transfer_blocks(&blocks, region, None, &mut mapping);
+    b.move_block(entry, region, Some(old_entry));
     b.set_cursor(Point::End(entry));
     let args = Values::from_slice(b.args(entry));
     let mut old = convention.gather(b, inputs, &args);
@@ -117,7 +111,7 @@ fn move_body(
             *value = UnrealizedCast::build(b, &[*value], &[ty]).into_value(b);
         }
     }
-    b.inline_block(mapping.block(blocks[0]), Point::End(entry), &old);
+    b.inline_block(old_entry, Point::End(entry), &old);
 }
 
 fn leave(op: func::Return, convention: Convention, b: &mut Builder) -> Result<(), String> {

@@ -6,20 +6,20 @@ use std::process::{Command, Output, Stdio};
 
 const EXAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/example.mlir");
 
-fn xopt() -> Command {
+pub(crate) fn xopt() -> Command {
     let mut command = Command::new(env!("CARGO_BIN_EXE_xopt"));
     command.arg("--allow-unregistered-dialect").env_remove("RUST_LOG");
     command
 }
 
-fn run(flags: &[&str], input: impl AsRef<[u8]>) -> Output {
+pub(crate) fn run(flags: &[&str], input: impl AsRef<[u8]>) -> Output {
     let mut file = tempfile::NamedTempFile::new().unwrap();
     file.write_all(input.as_ref()).unwrap();
     xopt().args(flags).stdin(file.reopen().unwrap()).output().unwrap()
 }
 
 #[track_caller]
-fn accepted(flags: &[&str], input: impl AsRef<[u8]>) -> String {
+pub(crate) fn accepted(flags: &[&str], input: impl AsRef<[u8]>) -> String {
     let output = run(flags, input);
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
     String::from_utf8(output.stdout).unwrap()
@@ -35,7 +35,7 @@ fn assert_refused(words: &str, input: impl AsRef<[u8]>) {
     );
 }
 
-fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
+pub(crate) fn lines(count: usize, line: impl Fn(usize) -> String) -> String {
     (0..count).map(|index| line(index) + "\n").collect()
 }
 

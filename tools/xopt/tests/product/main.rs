@@ -7,6 +7,7 @@ mod bytecode;
 mod command;
 mod editors;
 mod engines;
+mod large;
 mod linking;
 mod manual;
 mod networks;

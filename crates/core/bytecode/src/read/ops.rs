@@ -128,6 +128,9 @@ impl<'a> Reader<'_, 'a> {
         self.awaited += value_count + block_count;
         input.backed(self.awaited as u64)?;
         let start = self.slots.len();
+        if start == 0 && self.entries.ir.region_owner(region) == self.entries.ir.root() {
+            self.entries.ir.reserve(value_count + value_count / 8 + 2);
+        }
         let outer_next = std::mem::replace(&mut self.next, start);
         self.slots.resize(start + value_count, Slot::Awaited);
         let blocks = SmallVec::<[Block; 2]>::from_iter(

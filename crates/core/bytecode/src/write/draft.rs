@@ -280,11 +280,12 @@ impl Drafter<'_> {
     /// The orders of the uses of some values, or nothing if none needs one.
     fn orders(&self, values: impl ExactSizeIterator<Item = Value>) -> Vec<u8> {
         let is_alone = values.len() == 1;
-        let orders = Vec::from_iter(
-            values
-                .enumerate()
-                .filter_map(|(index, it)| Some((index, self.positions.order(self.ir, it)?))),
-        );
+        let mut orders = Vec::new();
+        for (index, value) in values.enumerate() {
+            if let Some(order) = self.positions.order(self.ir, value) {
+                orders.push((index, order));
+            }
+        }
         let mut out = Vec::new();
         if !is_alone && !orders.is_empty() {
             out.count(orders.len());

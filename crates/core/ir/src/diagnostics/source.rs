@@ -39,8 +39,13 @@ impl Source {
     /// A part of a file that begins at the start of line `first_line`.
     #[doc(hidden)]
     pub fn part(name: &str, text: impl Into<Vec<u8>>, first_line: u32) -> Source {
+        Source::shared(name, Bytes::from(text.into()), first_line)
+    }
+
+    /// As [`Source::part`], with no copy.
+    #[doc(hidden)]
+    pub fn shared(name: &str, bytes: Bytes, first_line: u32) -> Source {
         let name = Ident::new(name);
-        let bytes = Bytes::from(text.into());
         // Interned locations hold the id, so a file that is read again should get the same one.
         let sample = (name, first_line, bytes.len(), &bytes[..bytes.len().min(HASHED_BYTES)]);
         let mut id = FxBuildHasher.hash_one(sample) as u32 % IS_POINT;

@@ -83,10 +83,10 @@ impl Edge {
     /// The values that receive the operands, on an edge of the op `owner`.
     pub fn inputs(&self, ir: &Ir, owner: Op) -> Values {
         match self.to {
-            None => ir.results(owner).skip(self.first_input).collect(),
+            None => crate::ir::short_list(ir.results(owner).skip(self.first_input)),
             Some(region) => {
                 let args = ir.entry_block(region).map_or(&[][..], |entry| ir.args(entry));
-                args.iter().skip(self.first_input).copied().collect()
+                Values::from_slice(args.get(self.first_input..).unwrap_or_default())
             }
         }
     }

@@ -73,12 +73,16 @@ impl Ir {
         }
         let mut effects = Effects::new();
         for &(kind, field) in name.def().effects {
-            let values = match field {
-                FieldRef::Operand(group) => self.operand_slice(op, self.operand_group(op, group)),
-                FieldRef::Result(group) => self.result_group(op, group),
-                FieldRef::Prop(_) => continue,
-            };
-            effects.extend(values.into_iter().map(|value| Effect::on(kind, value)));
+            let mut add = |value| effects.push(Effect::on(kind, value));
+            match field {
+                FieldRef::Operand(group) => {
+                    self.operand_group(op, group).for_each(|at| add(self.operand(op, at)))
+                }
+                FieldRef::Result(group) => {
+                    self.result_range(op, group).for_each(|at| add(self.result(op, at)))
+                }
+                FieldRef::Prop(_) => {}
+            }
         }
         match self.interface::<dyn MemoryEffects>(op) {
             Some(custom) => effects.extend(custom.effects(self)),

@@ -49,6 +49,10 @@ impl<T: Entry> Arena<T> {
         self.entries.reserve_exact(more);
     }
 
+    pub(crate) fn trim(&mut self, spare: usize) {
+        trim(&mut self.entries, spare);
+    }
+
     #[inline]
     pub(crate) fn get(&self, key: Key<T>) -> Option<&T> {
         self.entries.get(key.slot()).filter(|entry| entry.key() == key)
@@ -57,11 +61,6 @@ impl<T: Entry> Arena<T> {
     /// Vacant ones too.
     pub(crate) fn slots(&self) -> &[T] {
         &self.entries
-    }
-
-    /// In no useful order.
-    pub(crate) fn iter(&self) -> impl Iterator<Item = &T> {
-        self.entries.iter().filter(|entry| entry.key() != Key::NONE)
     }
 
     #[inline]
@@ -83,6 +82,16 @@ impl<T: Entry> Arena<T> {
     pub(crate) fn remove(&mut self, key: Key<T>) {
         self[key].vacate();
         self.free.extend(key.0.checked_add(GENERATION).map(|next| Key(next, PhantomData)));
+    }
+}
+
+/// Moves a table to a place with room for `spare` more. `shrink_to` would mostly leave it where it is, and free nothing.
+pub(super) fn trim<T>(table: &mut Vec<T>, spare: usize) {
+    let wanted = table.len() + spare;
+    if table.capacity() > wanted + wanted / 8 {
+        let mut trimmed = Vec::with_capacity(wanted);
+        trimmed.append(table);
+        *table = trimmed;
     }
 }
 
@@ -175,7 +184,8 @@ mod tests {
                 live.iter().all(|&(key, it)| arena.get(key).is_some_and(|found| found.1 == it))
             );
             assert!(removed.iter().all(|&key| arena.get(key).is_none()));
-            assert_eq!(arena.iter().count(), live.len());
+            assert_eq!(arena.slots().iter().filter(|it| it.0 != Key::NONE).count(), live.len());
+            arena.trim(rng.usize(..3));
         }
         assert!(arena.entries.len() < removed.len() / 10, "slots are reused");
         assert!(arena.get(Key::NONE).is_none());

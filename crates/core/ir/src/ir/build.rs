@@ -77,7 +77,10 @@ impl OpState {
             groups: SmallVec::new(),
             types: Types::new(),
             result_groups: Vec::new(),
-            props: smallvec::smallvec![None; name.def().prop_slots()],
+            props: match name.def().prop_slots() {
+                count @ ..=4 => SmallVec::from_buf_and_len([None; 4], count),
+                count => smallvec::smallvec![None; count],
+            },
             attrs: Vec::new(),
             successors: SmallVec::new(),
             regions: SmallVec::new(),

@@ -184,7 +184,7 @@ impl Ir {
     pub(super) fn drop_units(&mut self, id: UnitId) {
         let mut pending = vec![id];
         while let Some(id) = pending.pop() {
-            pending.extend(self.nested.remove(id).into_iter().flat_map(|unit| unit.children));
+            pending.extend(self.remove_unit(id).into_iter().flat_map(|unit| unit.children));
         }
     }
 }

@@ -116,6 +116,7 @@ type Handler = Box<dyn FnMut(Diagnostic) + Send + Sync>;
 /// boundary, and what is moved across it gets new handles: see [`Ir::transfer_blocks`].
 pub struct Ir {
     root: Op,
+    /// The unit that is quickest to reach: that of a function which runs apart, or else the largest.
     home: Unit,
     nested: units::Units,
     /// While this is one function among many: all that surrounds it, and its own copy of `root`.
@@ -178,10 +179,16 @@ impl Ir {
     }
 
     /// Makes room for about this many more ops in a function that runs apart, to spare regrowing.
-    pub(crate) fn reserve(&mut self, ops: usize) {
+    #[doc(hidden)]
+    pub fn reserve(&mut self, ops: usize) {
         self.home.ops.reserve(ops);
         self.home.values.reserve(ops + ops / 4);
         self.home.operands.slots.reserve(2 * ops);
+    }
+
+    /// Gives back what was [reserved](Ir::reserve) and not needed.
+    pub(crate) fn trim(&mut self) {
+        self.home.trim();
     }
 
     /// Makes an op the root, in the place of the module around it.
@@ -257,6 +264,21 @@ impl Ir {
         self.handler = Some(Box::new(handler));
     }
 
+    fn make_home(&mut self, id: UnitId) {
+        let Some(unit) = self.nested.remove(id) else { return };
+        let old = std::mem::replace(&mut self.home, *unit);
+        if !old.ops.slots().is_empty() || !old.regions.slots().is_empty() {
+            self.nested.insert(Box::new(old));
+        }
+    }
+
+    fn remove_unit(&mut self, id: UnitId) -> Option<Box<Unit>> {
+        if id == self.home.id && self.outer.is_none() {
+            return Some(Box::new(std::mem::replace(&mut self.home, Unit::new())));
+        }
+        self.nested.remove(id)
+    }
+
     #[inline]
     fn find_unit(&self, id: UnitId) -> Option<&Unit> {
         if id == self.home.id { Some(&self.home) } else { self.find_other_unit(id) }
@@ -264,6 +286,11 @@ impl Ir {
 
     #[inline(never)]
     fn find_other_unit(&self, id: UnitId) -> Option<&Unit> {
+        self.nested.get_placed(id).or_else(|| self.find_remote_unit(id))
+    }
+
+    #[inline(never)]
+    fn find_remote_unit(&self, id: UnitId) -> Option<&Unit> {
         match self.nested.get(id) {
             Some(unit) => Some(unit),
             None => self.outer.as_ref()?.0.find_unit(id),
@@ -319,9 +346,17 @@ impl Ir {
 
     #[inline(never)]
     fn other_data(&self, op: Op) -> Option<&OpData> {
-        match (self.nested.get(op.unit), &self.outer) {
+        match (self.nested.get_placed(op.unit), &self.outer) {
             (Some(unit), _) => unit.ops.get(op.key),
             (None, Some((_, root))) if op == self.root => Some(root),
+            (None, _) => self.remote_data(op),
+        }
+    }
+
+    #[inline(never)]
+    fn remote_data(&self, op: Op) -> Option<&OpData> {
+        match (self.nested.get(op.unit), &self.outer) {
+            (Some(unit), _) => unit.ops.get(op.key),
             (None, Some((outer, _))) if op.unit == outer.home.id => outer.home.ops.get(op.key),
             (None, outer) => outer.as_ref()?.0.other_data(op),
         }

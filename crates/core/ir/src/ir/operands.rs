@@ -44,7 +44,13 @@ impl Ir {
         let op = op.into();
         let (unit, data) = self.locate(op);
         let slots = &unit.operands.get(data.operands)[range];
-        short_list(slots.iter().map(|slot| Value { unit: op.unit, index: slot.target }))
+        let value =
+            |at: usize| Value { unit: op.unit, index: slots.get(at).map_or(0, |slot| slot.target) };
+        // Filling all of the list at once is what lets it be copied without a stall.
+        match slots.len() {
+            count @ ..=4 => Values::from_buf_and_len(std::array::from_fn(value), count),
+            count => (0..count).map(value).collect(),
+        }
     }
 
     /// The types of an op's operands.

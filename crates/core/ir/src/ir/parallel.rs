@@ -52,6 +52,8 @@ impl Ir {
             parts.iter_mut().filter_map(|part| Some(part.outer.take()?.1)).collect();
         *self = Arc::into_inner(shared).expect("every part has let go of its surroundings");
         let mut staged = Vec::new();
+        let largest =
+            parts.iter().map(|it| &it.home).max_by_key(|it| it.values.len()).map(|it| it.id);
         for (part, root) in parts.into_iter().zip(roots) {
             let Ir {
                 root: op,
@@ -76,13 +78,16 @@ impl Ir {
             staged.push((op, staging));
         }
         self.adopt_staged(staged);
+        if let (Some(id), None) = (largest, &self.outer) {
+            self.make_home(id);
+        }
         answers.unwrap_or_else(|panic| resume_unwind(panic))
     }
 
     #[track_caller]
     fn split_off(&mut self, op: Op) -> Box<Ir> {
         let inner = self.regions(op).first().map(|region| region.unit).filter(|&it| it != op.unit);
-        let Some(home) = inner.and_then(|id| self.nested.remove(id)) else {
+        let Some(home) = inner.and_then(|id| self.remove_unit(id)) else {
             panic!("'{}' is not an isolated op inside the root, or is listed twice", self.name(op))
         };
         let mut pending: Vec<_> = home.children.iter().copied().collect();
@@ -90,7 +95,7 @@ impl Ir {
         part.has_index_layout = self.has_index_layout;
         part.run_settings = self.run_settings.clone();
         while let Some(id) = pending.pop() {
-            let unit = self.nested.remove(id).expect("ops that run apart cannot hold one another");
+            let unit = self.remove_unit(id).expect("ops that run apart cannot hold one another");
             pending.extend(&unit.children);
             part.nested.insert(unit);
         }

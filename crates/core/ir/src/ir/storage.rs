@@ -6,7 +6,7 @@ use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 
-use super::arena::{Arena, Entry, Key};
+use super::arena::{Arena, Entry, Key, trim};
 use super::uses::{Heads, NO_SLOT, Pool, Span};
 use super::{Op, Region, Value};
 use crate::{Attr, Ident, Loc, OpName, Type};
@@ -55,6 +55,12 @@ pub(crate) struct Control {
 }
 
 impl OpData {
+    /// Whether this is not a vacant slot.
+    #[inline]
+    pub(crate) fn is_live(&self) -> bool {
+        self.key != Key::NONE
+    }
+
     #[inline]
     pub(crate) fn regions(&self) -> &[Region] {
         self.control.as_ref().map_or(&[], |control| &control.regions)
@@ -198,11 +204,28 @@ impl Unit {
         }
     }
 
+    /// Whether it is too large for the cache, and worth sharing among threads.
+    #[inline]
+    pub(crate) fn is_large(&self) -> bool {
+        self.values.len() > 4096
+    }
+
+    /// Frees what a small unit has reserved in vain, for the next one to use. A large one has never touched that.
+    pub(crate) fn trim(&mut self) {
+        if !self.is_large() {
+            let new_values = 4 + self.values.len() / 8;
+            self.ops.trim(4);
+            self.blocks.trim(0);
+            self.regions.trim(0);
+            trim(&mut self.values, new_values);
+            trim(&mut self.operands.slots, 16);
+        }
+    }
+
     /// Brings a small unit into the cache. These loads overlap, where those of a walk along its links
     /// would each wait for the one before.
     pub(crate) fn warm(&self) {
-        const MAX_VALUES: usize = 4096;
-        if self.values.len() <= MAX_VALUES {
+        if !self.is_large() {
             let ops = self.ops.slots().iter().map(|it| it.first_result);
             let values = self.values.iter().step_by(2).map(|it| it.first_use);
             let operands = self.operands.slots.iter().step_by(4).map(|it| it.next);

@@ -28,6 +28,26 @@ impl Ir {
         self.erase_blocks(blocks);
     }
 
+    /// Gives each of two isolated ops the regions of the other. Nothing is copied, so all in them keeps its handle.
+    #[track_caller]
+    pub fn swap_bodies(&mut self, a: impl Into<Op>, b: impl Into<Op>) {
+        let [a, b] = [a.into(), b.into()];
+        let is_isolated = |op: Op| self.regions(op).first().is_some_and(|it| it.unit != op.unit);
+        assert!(
+            a.unit == b.unit && is_isolated(a) && is_isolated(b),
+            "only isolated ops with regions, in the same isolated op, can swap them"
+        );
+        for (op, regions) in [(a, b), (b, a)].map(|(op, other)| (op, self.regions(other).to_vec()))
+        {
+            for region in &regions {
+                self.unit_mut(region.unit).regions[region.key].parent = Some(op);
+            }
+            self.unit_mut(op.unit).ops[op.key].control.get_or_insert_default().regions =
+                regions.into();
+            self.touch(op);
+        }
+    }
+
     /// As [`Ir::transfer_blocks`], for ops.
     #[track_caller]
     pub fn transfer_ops(&mut self, ops: &[Op], to: Point, mapping: &mut Mapping) {

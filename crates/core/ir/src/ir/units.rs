@@ -24,15 +24,13 @@ impl Units {
 
     #[inline]
     pub(super) fn get(&self, id: UnitId) -> Option<&Unit> {
-        match self.places.get(self.place(id))? {
-            Some(unit) if unit.id == id => Some(unit),
-            _ => self.get_other(id),
-        }
+        self.get_placed(id).or_else(|| self.others.get(&id).map(|unit| &**unit))
     }
 
-    #[inline(never)]
-    fn get_other(&self, id: UnitId) -> Option<&Unit> {
-        self.others.get(&id).map(|unit| &**unit)
+    /// Finds nearly all, and makes no call.
+    #[inline]
+    pub(super) fn get_placed(&self, id: UnitId) -> Option<&Unit> {
+        self.places.get(self.place(id))?.as_deref().filter(|unit| unit.id == id)
     }
 
     pub(super) fn get_mut(&mut self, id: UnitId) -> Option<&mut Unit> {

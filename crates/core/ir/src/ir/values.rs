@@ -96,7 +96,7 @@ impl Ir {
     /// The types of some values.
     #[track_caller]
     pub fn types_of(&self, values: &[Value]) -> Types {
-        values.iter().map(|&value| self.ty(value)).collect()
+        super::short_list(values.iter().map(|&value| self.ty(value)))
     }
 
     /// Changes the type of a value.

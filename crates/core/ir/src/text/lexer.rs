@@ -120,7 +120,7 @@ pub(super) fn skip_blank(text: &[u8], mut at: usize) -> usize {
 /// The token at or after `at`.
 #[inline(always)]
 pub(super) fn token_at(text: &[u8], at: usize) -> Token {
-    let start = skip_blank(text, at);
+    let mut start = skip_blank(text, at);
     let byte = |at: usize| text.get(at).copied().unwrap_or(0);
     let next = start + 1;
     let (kind, end) = match byte(start) {
@@ -135,8 +135,8 @@ pub(super) fn token_at(text: &[u8], at: usize) -> Token {
         b'!' => prefixed(text, next, TokenKind::Bang),
         b'#' if text[start..].starts_with(b"#-}") => (TokenKind::Punctuation, start + 3),
         b'#' => prefixed(text, next, TokenKind::Hash),
-        b'"' => return string(text, start, next, TokenKind::String),
-        b'@' if byte(next) == b'"' => return string(text, start, next + 1, TokenKind::Symbol),
+        b'"' => string(text, next, TokenKind::String),
+        b'@' if byte(next) == b'"' => string(text, next + 1, TokenKind::Symbol),
         b'@' if byte(next).is_ascii_alphabetic() || byte(next) == b'_' => {
             (TokenKind::Symbol, skip_class(text, next, WORD))
         }
@@ -146,10 +146,13 @@ pub(super) fn token_at(text: &[u8], at: usize) -> Token {
         _ if start == text.len() => (TokenKind::End, start),
         _ => (TokenKind::Invalid(Fault::Character), next),
     };
+    if let TokenKind::Invalid(Fault::Escape | Fault::OpenString) = kind {
+        start = end;
+    }
     Token { kind, start: start as u32, end: end as u32 }
 }
 
-#[inline]
+#[inline(always)]
 fn prefixed(text: &[u8], at: usize, kind: TokenKind) -> (TokenKind, usize) {
     let end = match text.get(at) {
         Some(b'0'..=b'9') => skip(text, at, |byte| byte.is_ascii_digit()),
@@ -188,17 +191,16 @@ fn number(text: &[u8], start: usize) -> (TokenKind, usize) {
     )
 }
 
-fn string(text: &[u8], start: usize, mut at: usize, kind: TokenKind) -> Token {
-    let token =
-        |kind, start: usize, end: usize| Token { kind, start: start as u32, end: end as u32 };
+/// Gives the end of the string, or else the place of its fault.
+fn string(text: &[u8], mut at: usize, kind: TokenKind) -> (TokenKind, usize) {
     loop {
         at = memchr::memchr3(b'"', b'\\', b'\n', &text[at..]).map_or(text.len(), |len| at + len);
         at += match &text[at..] {
-            [b'"', ..] => return token(kind, start, at + 1),
+            [b'"', ..] => return (kind, at + 1),
             [b'\\', b'"' | b'\\' | b'n' | b't', ..] => 2,
             [b'\\', high, low, ..] if high.is_ascii_hexdigit() && low.is_ascii_hexdigit() => 3,
-            [b'\\', ..] => return token(TokenKind::Invalid(Fault::Escape), at, at),
-            _ => return token(TokenKind::Invalid(Fault::OpenString), at, at),
+            [b'\\', ..] => return (TokenKind::Invalid(Fault::Escape), at),
+            _ => return (TokenKind::Invalid(Fault::OpenString), at),
         };
     }
 }
@@ -241,7 +243,7 @@ pub(super) fn guess_region_end(text: &[u8], open: usize) -> Option<usize> {
             b'{' => depth += 1,
             b'}' if depth == 1 => return Some(at),
             b'}' => depth -= 1,
-            _ => at = string(text, next, at, TokenKind::String).end as usize,
+            _ => at = string(text, at, TokenKind::String).1,
         }
     }
 }

@@ -17,7 +17,10 @@ use crate::{
     ensure,
 };
 pub(crate) use declared::verify_inputs;
-use memo::Shape;
+use memo::Memo;
+
+/// How many ops of a large function a thread checks at a time.
+const SHARED_OPS: usize = 2048;
 
 impl Ir {
     /// Checks the root and all that is in it. The error holds the first fault of each function.
@@ -53,12 +56,17 @@ fn verify_scope(ir: &Ir, root: Op, deep: bool) -> Result {
         unit.warm();
     }
     // The order of storage is quicker than that of the text, which only a fault needs.
-    let is_declared = |data| matches_declaration(ir, unit, data);
-    if !(is_scope(ir, root) && unit.ops.iter().all(is_declared)) {
+    let slots = unit.ops.slots();
+    let check = |slots: &[OpData]| {
+        let mut memo = Memo::new();
+        slots.iter().all(|data| !data.is_live() || matches_declaration(ir, unit, data, &mut memo))
+    };
+    let are_declared =
+        || if unit.is_large() { slots.par_chunks(SHARED_OPS).all(check) } else { check(slots) };
+    if !(is_scope(ir, root) && are_declared()) {
         ir.walk(root).skip_isolated().skip(1).try_for_each(|op| declared::verify(ir, op))?;
     }
-    let mut sweep =
-        Sweep { ir, unit, path: Vec::new(), dominance: Dominance::new(), undominated: None };
+    let mut sweep = Sweep::new(ir, unit);
     sweep.op(root)?;
     let isolated = if deep { ir.isolated_children(root) } else { Vec::new() };
     Diagnostic::collect(
@@ -71,16 +79,15 @@ fn verify_scope(ir: &Ir, root: Op, deep: bool) -> Result {
 }
 
 #[inline]
-fn matches_declaration(ir: &Ir, unit: &Unit, data: &OpData) -> bool {
+fn matches_declaration(ir: &Ir, unit: &Unit, data: &OpData, memo: &mut Memo) -> bool {
     let op = Op { unit: unit.id, key: data.key };
-    let shape = Shape::of(unit, data);
-    if shape.as_ref().is_some_and(Shape::is_known_valid) {
+    if memo.is_valid(unit, data) {
         let has_place =
             data.name.has_trait(Trait::Terminator) || !data.name.def().parents.is_empty();
         return (!has_place || declared::placement(ir, op).is_ok())
             && (data.control.is_none() || declared::regions(ir, op).is_ok());
     }
-    declared::verify(ir, op).map(|()| shape.map(Shape::note_valid)).is_ok()
+    declared::verify(ir, op).map(|()| memo.note_valid(unit, data)).is_ok()
 }
 
 fn is_scope(ir: &Ir, op: Op) -> bool {
@@ -105,7 +112,11 @@ struct Sweep<'a> {
     undominated: Option<(Op, usize)>,
 }
 
-impl Sweep<'_> {
+impl<'a> Sweep<'a> {
+    fn new(ir: &'a Ir, unit: &'a Unit) -> Sweep<'a> {
+        Sweep { ir, unit, path: Vec::new(), dominance: Dominance::new(), undominated: None }
+    }
+
     fn op(&mut self, op: Op) -> Result {
         let ir = self.ir;
         let name = self.ir.name(op);
@@ -148,7 +159,34 @@ impl Sweep<'_> {
         }
         let needs_terminator =
             ir.only_block(region).is_none() || !ir.name(owner).may_have_trait(Trait::NoTerminator);
-        for block in ir.blocks(region) {
+        if !self.path.is_empty() || !self.unit.is_large() {
+            return self.blocks(owner, region, ir.blocks(region), needs_terminator);
+        }
+        // Each share needs a dominator tree of its own, so there are no more than threads.
+        let (unit, blocks) = (self.unit, Vec::from_iter(ir.blocks(region)));
+        let shares = blocks.par_chunks(blocks.len().div_ceil(rayon::current_num_threads()));
+        let check = |share: &[Block]| {
+            let mut sweep = Sweep::new(ir, unit);
+            sweep
+                .blocks(owner, region, share.iter().copied(), needs_terminator)
+                .map(|()| sweep.undominated)
+        };
+        for undominated in shares.map(check).collect::<Vec<_>>() {
+            self.undominated = self.undominated.or(undominated?);
+        }
+        Ok(())
+    }
+
+    fn blocks(
+        &mut self,
+        owner: Op,
+        region: Region,
+        blocks: impl Iterator<Item = Block>,
+        needs_terminator: bool,
+    ) -> Result {
+        let ir = self.ir;
+        let entry = ir.entry_block(region).expect("it has blocks");
+        for block in blocks {
             let reachable = block == entry || self.dominance.tree(ir, region).is_reachable(block);
             let depth = self.path.len();
             self.path.push(Level { block: block.key, entry: entry.key, order: 0 });

@@ -58,7 +58,10 @@ impl Decimal {
         let (mut digits, cut) = match narrow {
             Some(all) => {
                 let cut = spare_digits((all.ilog2() + 1).into());
-                (all / POWERS_OF_TEN[cut as usize], cut)
+                // Dividing by ten takes away a five and a two, which is quicker.
+                let fives = power.checked_sub(cut).filter(|_| twos < 0);
+                let shifted = fives.map(|it| (significand * POWERS_OF_FIVE[it as usize]) >> cut);
+                (shifted.unwrap_or_else(|| all / POWERS_OF_TEN[cut as usize]), cut)
             }
             None => {
                 let all = BigUint::from(base).pow(power) * significand;
@@ -68,8 +71,11 @@ impl Decimal {
             }
         };
         let excess = digit_count(digits).saturating_sub(precision);
+        if excess > 1 {
+            digits /= POWERS_OF_TEN[excess as usize - 1];
+        }
         if excess > 0 {
-            digits = (digits / POWERS_OF_TEN[excess as usize - 1] + 5) / 10;
+            digits = (digits + 5) / 10;
         }
         let mut exponent = twos.min(0) + i64::from(cut + excess);
         while digits & 1 == 0 && digits.is_multiple_of(10) {
@@ -171,9 +177,25 @@ impl fmt::Display for Float {
         let short = Decimal::new(significand, exponent, 6);
         if short.to_float(self.format) == self.with_sign(false) {
             let padded = short.digits as u32 * 10u32.pow(7 - short.len() as u32);
-            let first = padded / 1_000_000;
-            let rest = padded % 1_000_000;
-            return write!(f, "{sign}{first}.{rest:06}e{:+03}", short.magnitude());
+            let magnitude = short.magnitude();
+            // Weights come by the million, and this takes a third of the time of `write!`.
+            let mut text = *b"-0.000000e+00";
+            let digit = |number: u32, place: u32| b'0' + (number / 10u32.pow(place) % 10) as u8;
+            for (at, place) in [1, 3, 4, 5, 6, 7, 8].into_iter().zip((0..7).rev()) {
+                text[at] = digit(padded, place);
+            }
+            let power = magnitude.unsigned_abs() as u32;
+            text[10..].copy_from_slice(&[
+                if magnitude < 0 { b'-' } else { b'+' },
+                digit(power, 1),
+                digit(power, 0),
+            ]);
+            let text = str::from_utf8(&text[1 - sign.len()..]).map_err(|_| fmt::Error)?;
+            return if power < 100 {
+                f.write_str(text)
+            } else {
+                write!(f, "{}{power}", &text[..text.len() - 2])
+            };
         }
         let precision = 2 + self.format.precision() * 59 / 196;
         let long = Decimal::new(significand, exponent, precision);

@@ -1,6 +1,6 @@
 //! Takes each op to its rules.
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use xopt_ir::prelude::*;
 
 use super::{Conversion, Converter, Rule, Scope, covers, structure};
@@ -28,6 +28,7 @@ fn convert_scopes(conversion: &Conversion<'_>, ir: &mut Ir, scope: Scope) -> Res
         settings: Settings::of(ir),
         known: FxHashSet::default(),
         stuck: FxHashSet::default(),
+        is_illegal: FxHashMap::default(),
         left: Vec::new(),
     };
     let outcome = driver.run(ir, scope);
@@ -56,6 +57,8 @@ struct Driver<'a> {
     /// The ops that have been queued, and those that must not be.
     known: FxHashSet<Op>,
     stuck: FxHashSet<Op>,
+    /// Spares comparing the names again.
+    is_illegal: FxHashMap<OpName, bool>,
     left: Vec<Leftover>,
 }
 
@@ -138,11 +141,14 @@ impl<'a> Driver<'a> {
                 Some(reason) => reasons.push((rule, reason)),
             }
         }
-        let parent_is_stuck = ir.parent_op(op).is_some_and(|it| self.stuck.contains(&it));
+        let parent_is_stuck =
+            !self.stuck.is_empty() && ir.parent_op(op).is_some_and(|it| self.stuck.contains(&it));
         if parent_is_stuck && ir.has_trait(op, Trait::Terminator) && ir.successors(op).len() == 0 {
             return Ok(None);
         }
-        let obstacle = if op != ir.root() && covers(&self.conversion.illegal, name) {
+        let is_illegal =
+            self.is_illegal.entry(name).or_insert_with(|| covers(&self.conversion.illegal, name));
+        let obstacle = if op != ir.root() && *is_illegal {
             Some("there is no rule for it".into())
         } else if self.conversion.types.is_empty() {
             None

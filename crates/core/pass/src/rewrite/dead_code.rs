@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-use xopt_ir::{Block, Branch, Definition, Ir, Op, Trait, Value, Values};
+use xopt_ir::{Block, Branch, Definition, Ir, Op, Region, Trait, Value, Values};
 
 /// Lets `edit` change what each branch passes to any of `blocks`. It gets the branch and the block.
 pub(crate) fn edit_edges(
@@ -75,6 +75,19 @@ impl Liveness<'_> {
             Definition::Argument(..) => {}
         }
     }
+}
+
+/// Whether [`erase_dead_cycles`] could find anything in a region that has no dead op. Without a cycle, a dead chain
+/// must end in an argument that has no use.
+pub(super) fn may_have_dead_values(ir: &Ir, region: Region) -> bool {
+    let mut passed = FxHashSet::default();
+    ir.is_graph(region)
+        || ir.blocks(region).any(|block| {
+            passed.insert(block);
+            let mut successors = ir.last_op(block).into_iter().flat_map(|op| ir.successors(op));
+            successors.any(|it| passed.contains(&it))
+                || !ir.is_entry(block) && ir.args(block).iter().any(|&arg| !ir.is_used(arg))
+        })
 }
 
 /// Erases the block arguments in `root` that nothing needs, and the ops that only serve them or, in a

@@ -3,6 +3,7 @@
 mod budget;
 mod constants;
 mod dead_code;
+mod history;
 mod merge_blocks;
 mod worklist;
 
@@ -11,6 +12,7 @@ use xopt_ir::{Diagnostic, Fold, Ir, Op, Pattern, Region, Result, Trait};
 pub(crate) use budget::FoldBudget;
 pub(crate) use constants::Constants;
 pub(crate) use dead_code::edit_edges;
+use history::History;
 use worklist::Worklist;
 
 use crate::manager::{Culprit, Settings, verify_or_repair};
@@ -87,6 +89,7 @@ impl<'a> Rewrite<'a> {
             top_down: self.top_down,
             root: root.into(),
             worklist: Worklist::default(),
+            history: History::default(),
             budget: FoldBudget::default(),
             recent: Vec::new(),
             pruned_at: None,
@@ -105,6 +108,7 @@ struct Driver<'a> {
     top_down: bool,
     root: Op,
     worklist: Worklist,
+    history: History,
     budget: FoldBudget,
     /// The rewrites past the budget, to blame for there being no end to them.
     recent: Vec<&'static str>,
@@ -126,9 +130,13 @@ impl Driver<'_> {
         }
         let mut constants = Constants::new(self.root);
         ops.retain(|&op| !ir.has_trait(op, Trait::ConstantLike) || constants.adopt(ir, op));
-        ir.take_touched().for_each(drop);
+        ir.take_touched().for_each(|op| self.history.note_change(op));
         let budget = BASE_REWRITES + REWRITES_PER_OP * ops.len();
         let mut touches_left = BOTTOM_UP_TOUCHES_PER_OP * ops.len();
+        // Other patterns than the canonical ones may look anywhere.
+        if self.config.patterns.is_empty() {
+            self.history.drop_settled(ir, &mut ops);
+        }
         if self.top_down {
             ops.reverse();
         }
@@ -154,6 +162,7 @@ impl Driver<'_> {
                 }
                 name
             } else {
+                self.history.note_visit(op);
                 continue;
             };
             if verifies && let Some((op, loc)) = subject {
@@ -178,8 +187,10 @@ impl Driver<'_> {
         if !self.config.simplify_regions || is_pruned || changed && !is_last {
             return Ok(changed);
         }
-        let mut pruned =
-            self.erase_unreachable(ir, &graphs) | dead_code::erase_dead_cycles(ir, self.root);
+        let mut pruned = self.erase_unreachable(ir, &graphs);
+        if changed || pruned || graphs.iter().any(|&it| dead_code::may_have_dead_values(ir, it)) {
+            pruned |= dead_code::erase_dead_cycles(ir, self.root);
+        }
         self.pruned_at = Some(ir.revision());
         if self.config.merge_blocks {
             for region in graphs {
@@ -223,6 +234,7 @@ impl Driver<'_> {
         for &op in &touched {
             if op != self.root && ir.contains(op) && (is_whole || ir.encloses(self.root, op)) {
                 self.worklist.push(op);
+                self.history.note_change(op);
             }
         }
         touched.len()

@@ -104,7 +104,9 @@ impl Parser<'_> {
     }
 
     pub(super) fn dictionary_entries(&mut self) -> Result<SmallVec<[NamedAttr; 4]>> {
-        let mut seen = FxHashSet::default();
+        // Most dictionaries are too short to be worth a table.
+        let mut first = SmallVec::<[Ident; 8]>::new();
+        let mut later = FxHashSet::default();
         self.list_in("{", "}", "in attribute dictionary", |p| {
             let start = p.token.start;
             let name = match p.token.kind {
@@ -115,7 +117,11 @@ impl Parser<'_> {
             if name == "" {
                 return Err(p.fail_at(start, "expected valid attribute name"));
             }
-            if !seen.insert(name) {
+            let is_repeated = first.contains(&name);
+            if first.len() < first.inline_size() {
+                first.push(name);
+            }
+            if is_repeated || !first.ends_with(&[name]) && !later.insert(name) {
                 return Err(p.fail_at(
                     start,
                     format_args!("duplicate key '{name}' in dictionary attribute"),

@@ -3,11 +3,11 @@
 //! A large function has too many for the cache. So they lie in the order of the text, where the next one
 //! goes and most lookups lead, and the hash table holds only their numbers.
 
-use std::hash::Hasher;
+use std::hash::BuildHasher;
 
 use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
-use rustc_hash::FxHasher;
+use rustc_hash::FxBuildHasher;
 
 #[cfg(doc)]
 use crate::Parser;
@@ -29,8 +29,7 @@ pub(super) struct Defined {
     pub(super) count: u32,
     /// Where its name is in the text.
     pub(super) start: u32,
-    end: u32,
-    hash: u32,
+    key: u64,
 }
 
 #[derive(Default)]
@@ -39,23 +38,33 @@ pub(super) struct Definitions {
     numbers: HashTable<u32>,
 }
 
+/// Names are ASCII, so no short one has this bit in its key.
+const IS_LONG: u64 = 1 << 63;
+
+/// The bytes of a short name after its `%`. Of a long one, the length and a hash.
 #[inline]
-fn hash(name: &[u8]) -> u32 {
-    let mut hasher = FxHasher::default();
-    hasher.write(name);
-    hasher.finish() as u32
+fn key(text: &[u8], name: ValueName) -> u64 {
+    let (rest, len) = (&text[name.start as usize + 1..], (name.end - name.start - 1) as usize);
+    match rest.first_chunk() {
+        _ if len > 8 => IS_LONG | (len as u64) << 32 | FxBuildHasher.hash_one(&rest[..len]) >> 32,
+        Some(&word) => u64::from_le_bytes(word) & u64::MAX >> (64 - 8 * len),
+        None => rest[..len].iter().rfold(0, |word, &byte| word << 8 | u64::from(byte)),
+    }
 }
 
-/// The table uses bits at both ends of a hash.
+/// The table uses bits at both ends of a hash, and names differ in any of their bytes.
 #[inline]
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
+fn hash(key: u64) -> u64 {
+    let product = u128::from(key) * 0x9E37_79B9_7F4A_7C15;
+    product as u64 ^ (product >> 64) as u64
 }
 
 impl Defined {
     #[inline]
-    fn is_named(&self, text: &[u8], name: &[u8]) -> bool {
-        text[self.start as usize..self.end as usize] == *name
+    fn is_named(&self, text: &[u8], name: ValueName, key: u64) -> bool {
+        let spelling = || &text[name.start as usize..name.end as usize];
+        self.key == key
+            && (key & IS_LONG == 0 || text[self.start as usize..].starts_with(spelling()))
     }
 }
 
@@ -66,13 +75,14 @@ impl Definitions {
 
     pub(super) fn reserve(&mut self, more: usize) {
         self.all.reserve(more);
-        self.numbers.reserve(more, |&it| spread(self.all[it as usize].hash));
+        self.numbers.reserve(more, |&it| hash(self.all[it as usize].key));
     }
 
     #[inline]
-    pub(super) fn get(&self, text: &[u8], name: &[u8]) -> Option<&Defined> {
-        let is_it = |&it: &u32| self.all[it as usize].is_named(text, name);
-        self.numbers.find(spread(hash(name)), is_it).map(|&it| &self.all[it as usize])
+    pub(super) fn get(&self, text: &[u8], name: ValueName) -> Option<&Defined> {
+        let key = key(text, name);
+        let is_it = |&it: &u32| self.all[it as usize].is_named(text, name, key);
+        self.numbers.find(hash(key), is_it).map(|&it| &self.all[it as usize])
     }
 
     /// Fails with the earlier definition, if the name has one.
@@ -80,27 +90,25 @@ impl Definitions {
     pub(super) fn insert(
         &mut self,
         text: &[u8],
-        ValueName { start, end, .. }: ValueName,
+        name: ValueName,
         first: Value,
         count: u32,
     ) -> Result<(), Defined> {
-        let name = &text[start as usize..end as usize];
         let all = &mut self.all;
-        let hash = hash(name);
-        let is_it =
-            |&it: &u32| all[it as usize].hash == hash && all[it as usize].is_named(text, name);
-        match self.numbers.entry(spread(hash), is_it, |&it| spread(all[it as usize].hash)) {
+        let key = key(text, name);
+        let is_it = |&it: &u32| all[it as usize].is_named(text, name, key);
+        match self.numbers.entry(hash(key), is_it, |&it| hash(all[it as usize].key)) {
             Entry::Occupied(earlier) => return Err(all[*earlier.get() as usize]),
             Entry::Vacant(place) => _ = place.insert(all.len() as u32),
         }
-        all.push(Defined { first, count, start, end, hash });
+        all.push(Defined { first, count, start: name.start, key });
         Ok(())
     }
 
     /// Forgets all but the first `len`.
     pub(super) fn truncate(&mut self, len: usize) {
         for (defined, number) in self.all.drain(len..).zip(len as u32..) {
-            if let Ok(entry) = self.numbers.find_entry(spread(defined.hash), |&it| it == number) {
+            if let Ok(entry) = self.numbers.find_entry(hash(defined.key), |&it| it == number) {
                 entry.remove();
             }
         }
@@ -115,20 +123,24 @@ mod tests {
 
     #[test]
     fn it_finds_just_the_names_that_are_in_scope() {
-        let text = String::from_iter((0..60).map(|it| format!("%{it:02}")));
+        // Each name is there twice, and some begin others.
+        let names =
+            Vec::from_iter((0..120).map(|it| format!("%{}{}", it % 5, "0".repeat(it % 12))));
+        let text = names.concat();
         let text = text.as_bytes();
         let mut rng = fastrand::Rng::with_seed(1);
         let mut unit = Unit::new();
         let mut table = Definitions::default();
-        let mut model = Vec::<(u32, Value)>::new();
+        let mut model = Vec::<(&String, Value)>::new();
         for _ in 0..3000 {
-            let start = 3 * rng.u32(..60);
+            let chosen = rng.usize(..names.len());
+            let start = names[..chosen].concat().len() as u32;
+            let name = ValueName { start, end: start + names[chosen].len() as u32, number: 0 };
             let value = unit.new_value(Type::I1, Origin::Forward);
-            let known = model.iter().find(|it| it.0 == start).map(|it| it.1);
-            assert_eq!(table.get(text, &text[start as usize..][..3]).map(|it| it.first), known);
-            let name = ValueName { start, end: start + 3, number: 0 };
+            let known = model.iter().find(|it| *it.0 == names[chosen]).map(|it| it.1);
+            assert_eq!(table.get(text, name).map(|it| it.first), known);
             assert_eq!(table.insert(text, name, value, 1).err().map(|it| it.first), known);
-            model.extend(known.is_none().then_some((start, value)));
+            model.extend(known.is_none().then_some((&names[chosen], value)));
             if rng.u8(..20) == 0 {
                 model.truncate(rng.usize(..=model.len()));
                 table.truncate(model.len());

@@ -133,6 +133,9 @@ impl Parser<'_> {
         }
         let mut inner: Option<Vec<i64>> = None;
         let item = |p: &mut Self| {
+            if inner.as_ref().is_some_and(Vec::is_empty) && !p.at("[") && !p.at("(") {
+                return p.element(literals);
+            }
             let shape = p.element_tree(literals)?;
             // `memcmp` is very slow on two empty lists, which these mostly are.
             if inner.get_or_insert_with(|| shape.clone()).iter().ne(&shape) {
@@ -207,11 +210,23 @@ impl Parser<'_> {
         if size.is_none() {
             return self.string_elements(&elements.literals, ty);
         }
-        let mut bytes = Vec::new();
+        let mut bytes = Vec::with_capacity(given * size.unwrap_or(0).min(8));
         for &literal in &elements.literals {
-            self.element_value(literal, part)?.append_bytes(part, &mut bytes);
+            match (part == Type::F32).then(|| self.decimal_f32(literal)).flatten() {
+                Some(float) => bytes.extend(float.to_le_bytes()),
+                None => self.element_value(literal, part)?.append_bytes(part, &mut bytes),
+            }
         }
         Ok(self.ir.dense_attr(Dense::from_bytes(ty, bytes).expect("the count was checked")))
+    }
+
+    /// The usual element of weights. As in MLIR, it is rounded twice.
+    #[inline]
+    fn decimal_f32(&self, Literal { negative, token }: Literal) -> Option<f32> {
+        let text =
+            Some(self.slice(token.start, token.end)).filter(|_| token.kind == TokenKind::Float)?;
+        let float = super::ascii(text).parse::<f64>().ok()? as f32;
+        Some(if negative { -float } else { float })
     }
 
     #[inline]

@@ -109,6 +109,20 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn dialect_type(&mut self) -> Result<Type> {
+        let start = self.token.start as usize;
+        if self.text.get(self.token.end as usize) != Some(&b'<') {
+            return self.unseen_dialect_type();
+        }
+        if let Some((ty, end)) = self.file.long_types.find(self.text, start) {
+            self.resume_at(end);
+            return Ok(ty);
+        }
+        let ty = self.unseen_dialect_type()?;
+        self.file.long_types.note(self.text, start..self.last_end as usize, ty);
+        Ok(ty)
+    }
+
+    fn unseen_dialect_type(&mut self) -> Result<Type> {
         let start = self.token.start;
         let ty = match self.named("type", |all, name| all.type_kind(name))? {
             Named::Alias(Part::Type(ty)) => ty,

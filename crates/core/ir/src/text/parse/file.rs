@@ -8,6 +8,7 @@ use std::sync::{Mutex, PoisonError};
 use bytes::Bytes;
 use rustc_hash::FxHashMap;
 
+use super::long_types::LongTypes;
 use super::{Argument, LINKING_HINT, Parser, TokenKind, lexer};
 use crate::builtin::{PERMANENT, Part};
 use crate::{
@@ -76,6 +77,7 @@ pub(super) struct File {
     /// What is added to the number of a `distinct` attribute, where a file has several texts.
     pub(super) first_distinct: u64,
     pub(super) distinct: Mutex<FxHashMap<u64, Attr>>,
+    pub(super) long_types: LongTypes,
     /// The aliases that the text of other dialects mentions, by where they are defined.
     pub(super) pinned: Mutex<BTreeMap<u32, (Ident, Part)>>,
 }
@@ -169,6 +171,7 @@ impl File {
             expansion: AtomicU64::new(0),
             first_distinct: 0,
             distinct: Mutex::default(),
+            long_types: LongTypes::default(),
             pinned: Mutex::default(),
         }
     }
@@ -279,11 +282,11 @@ impl<'a> Parser<'a> {
             p.region_body(body.region, &body.args)?;
             p.check_values_defined()?;
             p.resolve_late_locs()?;
-            if p.last_end as usize == body.span.1 {
-                Ok(())
-            } else {
-                Err(p.fail("the body ends elsewhere"))
+            if p.last_end as usize != body.span.1 {
+                return Err(p.fail("the body ends elsewhere"));
             }
+            p.ir.trim();
+            Ok(())
         });
         results.into_iter().collect()
     }

@@ -8,6 +8,7 @@ mod dialect;
 mod file;
 mod function;
 mod locs;
+mod long_types;
 mod names;
 mod ops;
 mod recovery;
@@ -71,7 +72,8 @@ impl<'a> Parser<'a> {
     #[inline(never)]
     fn resume_at(&mut self, offset: usize) {
         self.last_end = offset as u32;
-        self.token = lexer::token_at(self.text, offset);
+        let Token { kind, start, end } = lexer::token_at(self.text, offset);
+        (self.token.kind, self.token.start, self.token.end) = (kind, start, end);
     }
 
     #[inline]

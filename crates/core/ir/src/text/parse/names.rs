@@ -174,8 +174,7 @@ impl<'a> Parser<'a> {
     /// The value that a name stands for, which must be of this type.
     #[inline]
     pub fn resolve(&mut self, name: ValueName, ty: Type) -> Result<Value> {
-        if let Some(&Defined { first, count, .. }) =
-            self.names.values.get(self.text, self.name_text(name))
+        if let Some(&Defined { first, count, .. }) = self.names.values.get(self.text, name)
             && name.number < count
             && first.unit == self.unit
         {
@@ -193,7 +192,7 @@ impl<'a> Parser<'a> {
         if self.names.lost.iter().any(|&lost| lost == text || lost == ANY_NAME) {
             return Ok(self.ir.forward_value(self.unit, ty));
         }
-        let (value, known_at) = match self.names.values.get(self.text, text) {
+        let (value, known_at) = match self.names.values.get(self.text, name) {
             Some(it) if name.number >= it.count => {
                 return Err(self.fail_at(name.start, "reference to invalid result number"));
             }
@@ -216,7 +215,7 @@ impl<'a> Parser<'a> {
                 .note(self.loc_at(known_at), "prior use here"));
         }
         if value.unit != self.unit {
-            return Err(if self.names.values.get(self.text, text).is_some() {
+            return Err(if self.names.values.get(self.text, name).is_some() {
                 self.crossing(name.start, known_at)
             } else {
                 self.fail_at(known_at, "use of undeclared SSA value name")
@@ -310,7 +309,7 @@ impl<'a> Parser<'a> {
     /// Fails if an argument's name has been seen, whether as a definition or as a use.
     pub(super) fn check_unused(&self, name: ValueName) -> Result {
         let text = self.name_text(name);
-        let defined = self.names.values.get(self.text, text).map(|it| it.start);
+        let defined = self.names.values.get(self.text, name).map(|it| it.start);
         let Some(seen) = defined.or_else(|| Some(self.names.forward.get(text)?.get(&0)?.1)) else {
             return Ok(());
         };

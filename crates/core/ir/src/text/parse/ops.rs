@@ -54,6 +54,7 @@ impl<'a> Parser<'a> {
         if names.is_empty() { Ok(()) } else { self.name_results(op, &names, start) }
     }
 
+    #[inline(always)]
     fn result_group(&mut self) -> Result<(ValueName, u32)> {
         if !self.at_value() {
             return Err(self.missing("expected valid ssa identifier"));

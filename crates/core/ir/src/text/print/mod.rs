@@ -15,7 +15,7 @@ use std::fmt;
 use std::io::{self, Write};
 use std::sync::Arc;
 
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use ops::Show;
 
@@ -81,6 +81,8 @@ pub struct Printer<'a> {
     owing: Option<Op>,
     /// The ops whose custom form has turned out not to hold all that they have.
     generic_ops: FxHashSet<Op>,
+    /// The text of each long type so far.
+    long_types: FxHashMap<Type, Box<[u8]>>,
 }
 
 /// How far a [`Printer`] had come.
@@ -108,6 +110,7 @@ impl<'a> Printer<'a> {
             current: None,
             owing: None,
             generic_ops: FxHashSet::default(),
+            long_types: FxHashMap::default(),
         }
     }
 

@@ -296,9 +296,10 @@ impl<'a> Printer<'a> {
         let name = ir.name(op);
         let has_extras = ir.data(op).attrs.is_some();
         let outer = std::mem::replace(&mut self.owing, has_extras.then_some(op));
-        let short = name
-            .as_str()
-            .strip_prefix(self.default_dialect)
+        // `memcmp` is very slow on an empty string.
+        let short = Some(self.default_dialect)
+            .filter(|dialect| !dialect.is_empty())
+            .and_then(|dialect| name.as_str().strip_prefix(dialect))
             .and_then(|rest| rest.strip_prefix('.'));
         self.text(short.filter(|short| !short.contains('.')).unwrap_or(name.as_str()));
         let outer_op = self.current.replace(op);
@@ -421,22 +422,29 @@ impl<'a> Printer<'a> {
         let outer_dialect =
             std::mem::replace(&mut self.default_dialect, ir.name(owner).def().default_dialect);
         self.text("{");
-        for block in ir.blocks(region) {
+        let is_large = outer_names.is_some() && ir.unit(region.unit).is_large();
+        let has_one_block = ir.only_block(region).is_some();
+        let print_block = |p: &mut Self, block: Block| {
             let is_notable = !ir.args(block).is_empty() || generic && ir.first_op(block).is_none();
             if !ir.is_entry(block) || show == Show::All && is_notable {
-                self.block_header(block);
+                p.block_header(block);
             }
             let implied = ir.last_op(block).filter(|&last| {
                 !generic && show != Show::BodyAndTerminator && is_implied(ir, owner, last)
             });
-            self.indent += 2;
+            p.indent += 2;
             let ops = ir.ops(block).take_while(|&op| Some(op) != implied);
-            if ir.has_trait(owner, Trait::SymbolTable) {
-                self.ops_in_parallel(&ops.collect::<Vec<_>>());
+            if ir.has_trait(owner, Trait::SymbolTable) || is_large && has_one_block {
+                p.in_parallel(&Vec::from_iter(ops), Self::line);
             } else {
-                ops.for_each(|op| self.line(op));
+                ops.for_each(|op| p.line(op));
             }
-            self.indent -= 2;
+            p.indent -= 2;
+        };
+        if is_large && !has_one_block {
+            self.in_parallel(&Vec::from_iter(ir.blocks(region)), print_block);
+        } else {
+            ir.blocks(region).for_each(|block| print_block(self, block));
         }
         self.newline().text("}");
         self.default_dialect = outer_dialect;
@@ -461,14 +469,14 @@ impl<'a> Printer<'a> {
         self.inner_names.clone()
     }
 
-    fn ops_in_parallel(&mut self, ops: &[Op]) {
-        let print = |ops: &[Op]| {
+    fn in_parallel<T: Copy + Sync>(&mut self, items: &[T], print: impl Fn(&mut Self, T) + Sync) {
+        let print_all = |items: &[T]| {
             let mut fork = self.fork();
-            ops.iter().for_each(|&op| fork.line(op));
+            items.iter().for_each(|&item| print(&mut fork, item));
             fork
         };
         let forks: Vec<Printer<'a>> =
-            ops.par_chunks(ops.len().div_ceil(64).max(1)).map(print).collect();
+            items.par_chunks(items.len().div_ceil(64).max(1)).map(print_all).collect();
         forks.into_iter().for_each(|fork| self.join(fork));
     }
 

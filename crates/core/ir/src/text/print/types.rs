@@ -4,6 +4,9 @@ use super::{Printer, ShowType};
 use crate::builtin::Part;
 use crate::{Attr, DYNAMIC, Ident, Kind, Sign, Type, TypeKind};
 
+/// The text of such a type is kept, since it will mostly be wanted again. Longer ones are made of these.
+const LONG_TYPE_WORDS: std::ops::Range<u32> = 12..4096;
+
 impl Printer<'_> {
     /// Writes a type.
     #[inline]
@@ -12,8 +15,22 @@ impl Printer<'_> {
             _ if ty == Type::I32 => self.text("i32"),
             _ if ty == Type::INDEX => self.text("index"),
             _ if self.try_alias(Part::Type(ty)) => self,
+            _ if LONG_TYPE_WORDS.contains(&ty.extent().size) => self.long_type(ty),
             _ => self.type_in_full(ty),
         }
+    }
+
+    fn long_type(&mut self, ty: Type) -> &mut Self {
+        if let Some(text) = self.long_types.get(&ty) {
+            self.out.extend_from_slice(text);
+            return self;
+        }
+        let before = self.checkpoint();
+        self.type_in_full(ty);
+        if (self.holes.len(), self.visits.len()) == (before.holes, before.visits) {
+            self.long_types.insert(ty, self.out[before.out..].into());
+        }
+        self
     }
 
     /// Writes types with commas between them.
