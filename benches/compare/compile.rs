@@ -1,4 +1,4 @@
-//! The time and memory of whole processes, which run `canonicalize` and `cse`, or read and write bytecode.
+//! The time and memory of whole processes, which run passes, or read and write bytecode.
 
 use std::fs;
 use std::path::Path;
@@ -8,7 +8,7 @@ use std::time::Instant;
 use xopt::prelude::Ir;
 
 use crate::system::{Result, cell, median, print_summary, run};
-use crate::{Settings, workloads};
+use crate::{Settings, pipelines, workloads};
 
 const PIPELINE: &str = "--pass-pipeline=builtin.module(func.func(canonicalize,cse))";
 /// The size of the module whose functions are run before and after the passes.
@@ -21,11 +21,50 @@ pub(crate) enum Job {
     Optimize,
     /// From bytecode to bytecode, through no pass.
     Bytecode,
+    /// From text to text, through the passes that the workload is for.
+    Pipeline,
 }
 
 impl Job {
-    fn flag(self) -> &'static str {
-        if self == Job::Optimize { PIPELINE } else { "--emit-bytecode" }
+    pub(crate) const ALL: [Job; 3] = [Job::Optimize, Job::Bytecode, Job::Pipeline];
+
+    fn heading(self) -> &'static str {
+        ["passes", "bytecode", "pipelines"][self as usize]
+    }
+
+    pub(crate) fn workloads(self) -> Vec<&'static str> {
+        match self {
+            Job::Pipeline => vec!["network", "c-program"],
+            _ => workloads::ALL.iter().map(|it| it.0).collect(),
+        }
+    }
+
+    /// Writes a workload to `input`, and gives the flags to time it with. `None` if a tool for that is missing.
+    fn prepare(
+        self,
+        name: &str,
+        settings: &Settings,
+        peer: &Path,
+        input: &Path,
+    ) -> Result<Option<&'static [&'static str]>> {
+        let work = input.parent().unwrap_or(input);
+        let Some((_, generate)) = workloads::ALL.iter().find(|it| it.0 == name) else {
+            let (text, flags) = match name {
+                "network" => (Some(pipelines::network(settings.size)), pipelines::LOWERING),
+                _ => (pipelines::c_program(work)?, pipelines::CLEANING),
+            };
+            return Ok(text.map(|text| fs::write(input, text)).transpose()?.map(|()| flags));
+        };
+        if self == Job::Bytecode {
+            let text = work.join("text.mlir");
+            fs::write(&text, generate(settings.size))?;
+            run(Command::new(peer).arg(&text).args(["--emit-bytecode", "-o"]).arg(input))?;
+            return Ok(Some(&["--emit-bytecode"]));
+        }
+        fs::write(input, generate(CHECKED_SIZE))?;
+        run(Command::new(&settings.xopt).arg(input).args([PIPELINE, "--check-passes"]))?;
+        fs::write(input, generate(settings.size))?;
+        Ok(Some(&[PIPELINE]))
     }
 }
 
@@ -35,14 +74,20 @@ struct Cost {
 }
 
 /// Only GNU `time` can tell the peak memory: a child of this process would inherit our own.
-fn measure(tool: &Path, job: Job, input: &Path, output: &Path, has_time: bool) -> Result<Cost> {
+fn measure(
+    tool: &Path,
+    flags: &[&str],
+    input: &Path,
+    output: &Path,
+    has_time: bool,
+) -> Result<Cost> {
     let (mut command, peak) = (Command::new(tool), output.with_extension("peak"));
     if has_time {
         command = Command::new("time");
         command.args(["-f", "%M", "-o"]).arg(&peak).arg(tool);
     }
     let start = Instant::now();
-    run(command.arg(input).args([job.flag(), "-o"]).arg(output))?;
+    run(command.arg(input).args(flags).arg("-o").arg(output))?;
     let seconds = start.elapsed().as_secs_f64();
     let kilobytes = fs::read_to_string(peak).ok().and_then(|text| text.trim().parse::<f64>().ok());
     Ok(Cost { seconds, megabytes: kilobytes.map(|it| it / 1024.0) })
@@ -81,24 +126,18 @@ pub(crate) fn compare(
     let (input, outputs) = (work.join("in.mlir"), ["ours", "theirs"].map(|it| work.join(it)));
     let mut speedups = Vec::new();
     let titles = ["xopt s", "mlir-opt s", "speed-up", "xopt MB", "mlir-opt MB"];
-    let heading = if job == Job::Optimize { "passes" } else { "bytecode" };
     let peer = mlir_opt.unwrap_or(&settings.xopt);
-    println!("{heading:16}{}", titles.map(|it| format!("{it:>12}")).concat());
-    for &(name, generate) in workloads::ALL.iter().filter(|it| settings.wants(it.0)) {
-        if job == Job::Optimize {
-            fs::write(&input, generate(CHECKED_SIZE))?;
-            run(Command::new(&settings.xopt).arg(&input).args([PIPELINE, "--check-passes"]))?;
-            fs::write(&input, generate(settings.size))?;
-        } else {
-            let text = work.join("text.mlir");
-            fs::write(&text, generate(settings.size))?;
-            run(Command::new(peer).arg(&text).args([job.flag(), "-o"]).arg(&input))?;
-        }
+    println!("{:16}{}", job.heading(), titles.map(|it| format!("{it:>12}")).concat());
+    for name in job.workloads().into_iter().filter(|name| settings.wants(name)) {
+        let Some(flags) = job.prepare(name, settings, peer, &input)? else {
+            println!("{name:16}needs clang and mlir-translate 22");
+            continue;
+        };
         let mut costs = [Vec::new(), Vec::new()];
         // Taking turns spreads the machine's noise over both.
         for _ in 0..settings.runs {
             for (index, tool) in tools.iter().enumerate() {
-                costs[index].push(measure(tool, job, &input, &outputs[index], has_time)?);
+                costs[index].push(measure(tool, flags, &input, &outputs[index], has_time)?);
             }
         }
         let checked = if job == Job::Bytecode {

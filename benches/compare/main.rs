@@ -2,6 +2,7 @@
 
 mod compile;
 mod kernel;
+mod pipelines;
 mod race;
 mod system;
 mod twin;
@@ -10,15 +11,17 @@ mod workloads;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
+use compile::Job;
 use system::{Result, find_llvm, run};
 
 const USAGE: &str = "cargo run --example compare -- [FLAGS]
 
-Times xopt's passes and bytecode beside mlir-opt's on generated modules, and its code beside
+Times xopt's passes, bytecode and two whole pipelines beside mlir-opt's, and its code beside
 that of clang and Polly on kernels. Every result is checked; the status is 1 if one of xopt's is wrong.
 
   --xopt PATH     The binary. By default a release build is made
   --kernels DIR   NAME.mlir files and an args.txt, as in benches/kernels (the default)
+  --object        Race xopt's own machine code, and not what clang makes of its LLVM IR
   --only A,B      Only these workloads and kernels
   --size N        Ops in each generated module (300000)
   --runs N        Runs of each program (3)
@@ -29,6 +32,7 @@ const REPOSITORY: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 struct Settings {
     xopt: PathBuf,
     kernels: PathBuf,
+    is_object: bool,
     only: Vec<String>,
     size: usize,
     runs: usize,
@@ -49,6 +53,7 @@ impl Settings {
             (count("--size", 300_000)?, count("--runs", 3)?, count("--threads", 1)?);
         let (xopt, kernels) =
             (args.opt_value_from_str("--xopt")?, args.opt_value_from_str("--kernels")?);
+        let is_object = args.contains("--object");
         let only: Option<String> = args.opt_value_from_str("--only")?;
         if let Some(unknown) = args.finish().first() {
             return Err(format!("unknown argument {unknown:?}; try --help").into());
@@ -57,6 +62,7 @@ impl Settings {
             xopt: xopt.map_or_else(build_release, Ok)?,
             kernels: kernels.unwrap_or_else(|| Path::new(REPOSITORY).join("benches/kernels")),
             only: only.iter().flat_map(|names| names.split(',')).map(Into::into).collect(),
+            is_object,
             size,
             runs,
             threads,
@@ -80,13 +86,14 @@ fn build_release() -> Result<PathBuf> {
 fn compare(settings: &Settings) -> Result {
     let kernels = kernel::find(settings)?;
     let is_known = |name: &&String| {
-        workloads::ALL.iter().any(|it| it.0 == *name) || kernels.iter().any(|it| it.name == **name)
+        Job::ALL.iter().any(|job| job.workloads().contains(&name.as_str()))
+            || kernels.iter().any(|it| it.name == **name)
     };
     if let Some(name) = settings.only.iter().find(|name| !is_known(name)) {
         return Err(format!("there is no workload or kernel '{name}'").into());
     }
     let work = tempfile::tempdir()?;
-    for job in [compile::Job::Optimize, compile::Job::Bytecode] {
+    for job in Job::ALL {
         compile::compare(settings, job, find_llvm("mlir-opt").as_deref(), work.path())?;
     }
     match find_llvm("clang") {

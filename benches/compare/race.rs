@@ -94,9 +94,14 @@ impl Race<'_> {
         let polly = polly.filter(|it| it.hash == clang.hash).map(|it| it.seconds).reduce(f64::min);
 
         let mut xopt = Command::new(&settings.xopt);
-        xopt.arg(&kernel.path).args(["-O3", "--emit=llvm", "-o"]).arg(work.join("xopt.ll"));
+        let (emit, output) = if settings.is_object {
+            ("--emit=object", "xopt.o")
+        } else {
+            ("--emit=llvm", "xopt.ll")
+        };
+        xopt.arg(&kernel.path).args(["-O3", emit, "-o"]).arg(work.join(output));
         run(xopt.args(is_parallel.then_some("--parallel")))?;
-        let xopt = self.time("xopt.ll", &[])?;
+        let xopt = self.time(output, &[])?;
         if xopt.hash != clang.hash {
             return Err("xopt's code gives other bits than clang's".into());
         }
