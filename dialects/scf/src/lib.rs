@@ -20,6 +20,7 @@ mod execute;
 mod for_loop;
 mod forall;
 mod parallel;
+mod residue;
 mod to_cf;
 mod to_loops;
 mod while_loop;

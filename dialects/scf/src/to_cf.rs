@@ -240,7 +240,10 @@ pub(crate) fn next_iv(ir: &mut Ir, op: For, iv: Value) -> Value {
                 upper.checked_add(&overshoot, sign).is_some() && !ir.depends_on_index_width(op)
             })
     };
-    let cannot_wrap = ir.const_int(step).is_some_and(fits);
+    let lands =
+        |step: i64| crate::residue::are_whole_steps_apart(ir, op.lower_bound(ir), upper, step);
+    let cannot_wrap = ir.const_int(step).is_some_and(fits)
+        || ir.const_i64(step).is_some_and(lands) && !ir.depends_on_index_width(op);
     let b = Builder::new(ir);
     let sum = b.add(iv, step);
     if cannot_wrap {

@@ -10,6 +10,7 @@ mod calls;
 mod elementwise;
 mod integers;
 mod lanes;
+mod loops;
 mod masks;
 mod memory;
 mod shuffles;
@@ -69,6 +70,7 @@ struct Selector<'a> {
     /// Where each stack buffer is in the frame.
     buffers: FxHashMap<Value, i32>,
     constants: FxHashMap<Vec<u8>, i32>,
+    short_loops: loops::ShortLoops,
     /// Where the results go, if that is in memory.
     result_address: Option<VReg>,
     op: Op,
@@ -98,6 +100,7 @@ pub(crate) fn function(
         same: Vec::new(),
         buffers: FxHashMap::default(),
         constants: FxHashMap::default(),
+        short_loops: loops::ShortLoops::new(ir, &tree),
         result_address: None,
         op: func.into(),
         steps: Vec::new(),
@@ -221,6 +224,8 @@ impl Selector<'_> {
             self.op = op;
             if ir.has_trait(op, Trait::Terminator) {
                 draft.successors = self.terminator(op)?;
+                draft.steps.extend(self.steps.drain(..).rev());
+                self.load_hoisted(block)?;
             } else {
                 self.inner_op(op)?;
             }

@@ -169,6 +169,9 @@ impl Selector<'_> {
         };
         let ty = self.ir.ty(value);
         let lane = lane_bytes(ty);
+        if ty.is_vector() && self.ir.constant(value).is_some() && self.can_hoist() {
+            return self.register(value).map(Rm::Register);
+        }
         if matches!(input, Input::Lanes(_))
             && form.encoding == Encoding::Evex
             && ty.is_vector()
@@ -286,7 +289,7 @@ impl Selector<'_> {
         .map(|()| zero)
     }
 
-    pub(super) fn constant_vector(&mut self, constant: &[u8]) -> Covered {
+    pub(super) fn new_constant_vector(&mut self, constant: &[u8]) -> Covered {
         let size = vector_size(constant.len());
         if constant.iter().all(|&byte| byte == 0) {
             // A zero of any length must stay one when it is moved or spilled.
