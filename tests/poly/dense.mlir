@@ -1,4 +1,5 @@
 // RUN: xopt %s --check-passes --check-inputs=4 --tile-dense-nests --vector-bits=256 --l1-bytes=1024 --l2-bytes=1024 --canonicalize | FileCheck %s
+// RUN: xopt %s --tile-dense-nests --vector-bits=256 --canonicalize --cse | FileCheck %s --check-prefix=WINDOW
 
 // Neither operand has its columns side by side, so one is transposed into a panel.
 // CHECK-LABEL: @rows_by_rows
@@ -151,6 +152,26 @@ func.func @channels_meet(%x: memref<32xf32> {llvm.noalias}, %p: memref<33x2xf32>
     %ratio = arith.divf %a, %root : f32
     affine.store %root, %p[%i, 0] : memref<33x2xf32>
     affine.store %ratio, %p[%i + 1, 0] : memref<33x2xf32>
+  }
+  return
+}
+
+// The steps of a window share their loads: two for each vector, and one for the last element.
+// WINDOW-LABEL: @strided_window
+// WINDOW-COUNT-3: vector.{{(masked)?}}load
+// WINDOW-NOT: load
+// WINDOW: return
+func.func @strided_window(%in: memref<9x17xi32> {llvm.noalias}, %out: memref<9x8xi32> {llvm.noalias}, %start: i32) {
+  affine.for %y = 0 to 1 {
+    affine.for %x = 0 to 8 {
+      %all = affine.for %s = 0 to 3 iter_args(%old = %start) -> i32 {
+        %a = affine.load %in[%y, %x * 2 + %s] : memref<9x17xi32>
+        %twice = arith.addi %old, %old : i32
+        %new = arith.subi %a, %twice : i32
+        affine.yield %new : i32
+      }
+      affine.store %all, %out[%y, %x] : memref<9x8xi32>
+    }
   }
   return
 }

@@ -238,7 +238,8 @@ fn program(rng: &mut Rng) -> (String, Vec<String>) {
 
 #[test]
 fn dense_nests_give_the_same_bits() {
-    const MECHANISMS: [&str; 7] = [
+    const MECHANISMS: [&str; 8] = [
+        "arith.cmpi eq",
         "alignment = 64",
         "vector.shuffle",
         "vector.create_mask",

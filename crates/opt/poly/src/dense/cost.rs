@@ -45,6 +45,8 @@ pub(super) struct Tiling {
     pub(super) across: usize,
     pub(super) lanes: usize,
     pub(super) vectors: usize,
+    /// The vectors in a tile whose width is not known.
+    pub(super) open_columns: usize,
     /// The axis that is unrolled, and how often.
     pub(super) down: Option<usize>,
     pub(super) rows: usize,
@@ -240,6 +242,7 @@ impl Planner<'_> {
                         across,
                         lanes,
                         vectors,
+                        open_columns: 1,
                         down: None,
                         rows: 1,
                         layout,

@@ -1,5 +1,5 @@
 //! The loops over the tiles of a nest. An axis has whole tiles, and then what is left: in one smaller tile if its
-//! size is known, or else a vector or a row at a time.
+//! size is known, or else a vector or a row at a time. A long sum has a tile for each number of vectors that may be left.
 
 use xopt_arith::{Builder, IntPredicate, index_value};
 use xopt_ir::Mixed::{self, Constant};
@@ -8,7 +8,7 @@ use xopt_loops::Attempt;
 use xopt_memref::{Alloc, Dealloc};
 use xopt_scf as scf;
 
-use super::cost::{Fetch, Planner, Tiling, far_rows};
+use super::cost::{Fetch, Planner, Tiling, far_rows, points};
 use super::nest::{Access, DenseNest, Id, quotient};
 use super::sums;
 use crate::control::{parallel_loop, serial_loop, when};
@@ -17,12 +17,16 @@ use crate::target::{CACHE_LINE_BYTES, TargetMachine};
 /// Less work than this is not worth waking threads for.
 const MIN_PARALLEL_CYCLES: f64 = 20_000.0;
 
+/// The most vectors in a tile for which each narrower one is built too.
+const MAX_VERSIONS: usize = 4;
+
+#[derive(Clone, Copy)]
 struct Scan<'a> {
     target: &'a TargetMachine,
     tiling: &'a Tiling,
     /// The loop that runs on threads.
     threaded: Option<usize>,
-    streamed: Vec<Id>,
+    streamed: &'a [Id],
     /// Empty if each thread needs its own.
     panels: &'a [Value],
 }
@@ -67,8 +71,9 @@ pub(super) fn build(
         };
         has_runs && 16.0 * count > target.l2_bytes as f64
     };
-    let streamed =
-        nest.in_loops().into_iter().filter(|&id| nest.load(id).is_some_and(is_streamed)).collect();
+    let streamed = &Vec::from_iter(
+        nest.in_loops().into_iter().filter(|&id| nest.load(id).is_some_and(is_streamed)),
+    );
     let threaded = threaded_axis(nest, tiling, target);
     let mut around =
         tiling.order.iter().take_while(|&&axis| axis != tiling.across).chain([&tiling.across]);
@@ -103,22 +108,16 @@ fn allocate_panels(ir: &mut Ir, nest: &DenseNest, tiling: &Tiling) -> Values {
 
 impl Scan<'_> {
     fn axes(&self, ir: &mut Ir, nest: &DenseNest, order: &[usize]) -> Attempt {
-        let Some((&axis, deeper)) = order.split_first() else {
+        let Some(&axis) = order.first() else {
             let is_needed = nest.stores_any(ir);
             return when(ir, is_needed, |ir| {
-                sums::build_tile(ir, nest, self.tiling, &self.streamed);
+                sums::build_tile(ir, nest, self.tiling, self.streamed);
                 Ok(())
             });
         };
         let (size, tile) = (nest.sizes[axis], self.tiling.tile_size(axis) as i64);
-        let part = |ir: &mut Ir, start: Mixed, size: Mixed| {
-            let part = nest.part(ir, axis, start, size);
-            if axis == self.tiling.across && self.tiling.layout.has_panels() {
-                self.panels(ir, &part, deeper)
-            } else {
-                self.axes(ir, &part, deeper)
-            }
-        };
+        let part =
+            |ir: &mut Ir, start: Mixed, size: Mixed| self.part(ir, nest, order, [start, size]);
         let whole = |ir: &mut Ir, number: Value| {
             let start = Builder::new(ir).product(number.into(), Constant(tile));
             part(ir, start, Constant(tile))
@@ -127,6 +126,9 @@ impl Scan<'_> {
         let end = Builder::new(ir).product(count, Constant(tile));
         let rest = |ir: &mut Ir| match (size, end) {
             (Constant(size), Constant(end)) => part(ir, Constant(end), Constant(size - end)),
+            _ if axis == self.tiling.across && self.has_versions(nest) => {
+                self.narrower_tiles(ir, nest, order, end)
+            }
             _ => {
                 let unit = if axis == self.tiling.across { self.tiling.lanes as i64 } else { 1 };
                 let [size, end] = [size, end].map(|it| index_value(ir, it));
@@ -184,13 +186,62 @@ impl Scan<'_> {
         if has_rest { rest(ir) } else { Ok(()) }
     }
 
+    /// Builds a part of the first axis, by its start and its size.
+    fn part(
+        &self,
+        ir: &mut Ir,
+        nest: &DenseNest,
+        order: &[usize],
+        [start, size]: [Mixed; 2],
+    ) -> Attempt {
+        let part = nest.part(ir, order[0], start, size);
+        if order[0] == self.tiling.across && self.tiling.layout.has_panels() {
+            self.panels(ir, &part, &order[1..])
+        } else {
+            self.axes(ir, &part, &order[1..])
+        }
+    }
+
+    /// Whether what is left across is worth a tile of its own. One vector at a time, it would pass over the operand
+    /// that all columns share as often.
+    fn has_versions(&self, nest: &DenseNest) -> bool {
+        let Tiling { vectors, rows, .. } = *self.tiling;
+        rows > 1
+            && (2..=MAX_VERSIONS).contains(&vectors)
+            && points(nest, &nest.inner)
+                >= (self.target.l1_bytes / (MAX_VERSIONS * CACHE_LINE_BYTES)) as f64
+    }
+
+    /// Runs all from `start` on in one tile, of just enough vectors.
+    fn narrower_tiles(
+        &self,
+        ir: &mut Ir,
+        nest: &DenseNest,
+        order: &[usize],
+        start: Mixed,
+    ) -> Attempt {
+        let b = Builder::new(ir);
+        let left = b.sum(nest.sizes[order[0]], b.product(start, Constant(-1)));
+        let lanes = self.tiling.lanes as i64;
+        let padded = b.sum(left, Constant(lanes - 1));
+        let needed = quotient(ir, padded, lanes);
+        (1..=self.tiling.vectors).try_for_each(|open_columns| {
+            let needed = index_value(ir, needed);
+            let suits = Builder::new(ir).cmp(IntPredicate::Eq, needed, open_columns as i64);
+            let tiling = &Tiling { open_columns, ..self.tiling.clone() };
+            when(ir, Some(suits), |ir| {
+                Scan { tiling, ..*self }.part(ir, nest, order, [start, left])
+            })
+        })
+    }
+
     /// Builds one tile of the axis that runs across the lanes.
     fn panels(&self, ir: &mut Ir, nest: &DenseNest, deeper: &[usize]) -> Attempt {
         let Tiling { across, lanes, .. } = *self.tiling;
         let width = if let Constant(width) = nest.sizes[across] {
             (width as usize).next_multiple_of(lanes)
         } else {
-            lanes
+            self.tiling.open_columns * lanes
         };
         let own = if self.panels.is_empty() {
             allocate_panels(ir, nest, self.tiling)

@@ -12,9 +12,13 @@ use xopt_vector::Broadcast;
 
 use super::cost::{Fetch, Tiling};
 use super::nest::{Access, DenseNest, Id, Position, quotient};
-use super::tile::Tile;
+use super::tile::{Tile, Window};
 use crate::target::CACHE_LINE_BYTES;
 use crate::{lanes, reduction};
+
+/// A window is unrolled up to this size, in a tile of so few sums that registers are left for its loads.
+const MAX_WINDOW: i64 = 7;
+const MAX_WINDOW_TILE: usize = 8;
 
 /// Builds a nest that has been cut down to one tile. The `streamed` loads are worth fetching ahead for the next.
 pub(super) fn build_tile(ir: &mut Ir, nest: &DenseNest, tiling: &Tiling, streamed: &[Id]) {
@@ -24,7 +28,19 @@ pub(super) fn build_tile(ir: &mut Ir, nest: &DenseNest, tiling: &Tiling, streame
     let mut before = Tile::new(nest, tiling, &[]);
     let mut sums = before.of_sums(ir, |sum| nest.sums[sum].start);
     let fixed = before.fixed_gathers(ir);
-    if !sums.is_empty() {
+    if let Some((axis, size)) = window(nest, tiling).filter(|_| streamed.is_empty()) {
+        sums = loops(ir, nest, &nest.inner[..nest.inner.len() - 1], &sums, &|ir, row, sums| {
+            (0..size).fold(sums.into(), |sums: Values, step| {
+                let part = row.part(ir, axis, Constant(step as i64), Constant(1));
+                let mut tile = Tile::new(&part, tiling, &sums).knowing(&fixed).within(Window {
+                    axis,
+                    step,
+                    size,
+                });
+                tile.of_sums(ir, |sum| part.sums[sum].next)
+            })
+        });
+    } else if !sums.is_empty() {
         let ahead = streamed.iter().filter_map(|&id| nest.load(id)).flat_map(|load| {
             match tiling.fetch(load) {
                 Fetch::Broadcast => Vec::from_iter(next_tile(load, tiling)),
@@ -48,6 +64,23 @@ pub(super) fn build_tile(ir: &mut Ir, nest: &DenseNest, tiling: &Tiling, streame
         );
     }
     Tile::new(nest, tiling, &sums).store(ir);
+}
+
+/// The innermost axis and its size, if it slides a short window over a load of every other element.
+fn window(nest: &DenseNest, tiling: &Tiling) -> Option<(usize, usize)> {
+    let &axis = nest.inner.last().filter(|_| !nest.sums.is_empty())?;
+    let (Constant(size @ 2..=MAX_WINDOW), Constant(_)) =
+        (nest.sizes[axis], nest.sizes[tiling.across])
+    else {
+        return None;
+    };
+    let slides = |load: &Access| {
+        tiling.fetch(load) == Fetch::EveryOther && load.at.steps[axis] == Constant(1)
+    };
+    let has_room =
+        tiling.rows * tiling.vectors <= MAX_WINDOW_TILE && size as usize <= 2 * tiling.lanes;
+    (has_room && nest.in_loops().into_iter().filter_map(|id| nest.load(id)).any(slides))
+        .then_some((axis, size as usize))
 }
 
 /// An access for each cache line that a load of rows will want in the next tile across.

@@ -16,7 +16,15 @@ use crate::lanes::{self, from_elements, shuffle, transpose};
 type Place = (usize, usize);
 type Known = FxHashMap<(Id, Place), Value>;
 
-/// A nest that has been cut down to one tile. One whose width is not known has a single column.
+/// One step of an inner axis that is unrolled.
+#[derive(Clone, Copy)]
+pub(super) struct Window {
+    pub(super) axis: usize,
+    pub(super) step: usize,
+    pub(super) size: usize,
+}
+
+/// A nest that has been cut down to one tile. If its width is not known, only its last column is partial.
 pub(super) struct Tile<'a> {
     nest: &'a DenseNest,
     tiling: &'a Tiling,
@@ -29,6 +37,7 @@ pub(super) struct Tile<'a> {
     splats: FxHashMap<Value, Value>,
     masks: FxHashMap<Mixed, Value>,
     bases: Bases,
+    window: Option<Window>,
 }
 
 impl<'a> Tile<'a> {
@@ -43,6 +52,7 @@ impl<'a> Tile<'a> {
             splats: FxHashMap::default(),
             masks: FxHashMap::default(),
             bases: Bases::default(),
+            window: None,
         }
     }
 
@@ -64,6 +74,10 @@ impl<'a> Tile<'a> {
         Tile { values: values.clone(), ..self }
     }
 
+    pub(super) fn within(self, window: Window) -> Tile<'a> {
+        Tile { window: Some(window), ..self }
+    }
+
     pub(super) fn rows(&self) -> usize {
         if let Some(Constant(rows)) = self.tiling.down.map(|axis| self.nest.sizes[axis]) {
             rows as usize
@@ -76,7 +90,7 @@ impl<'a> Tile<'a> {
         if let Constant(width) = self.nest.sizes[self.tiling.across] {
             (width as usize).div_ceil(self.tiling.lanes)
         } else {
-            1
+            self.tiling.open_columns
         }
     }
 
@@ -86,11 +100,12 @@ impl<'a> Tile<'a> {
     }
 
     /// How many lanes of a column are in use.
-    fn count(&self, column: usize) -> Mixed {
+    fn count(&self, ir: &mut Ir, column: usize) -> Mixed {
         let lanes = self.tiling.lanes as i64;
         match self.nest.sizes[self.tiling.across] {
             Constant(width) => Constant(lanes.min(width - column as i64 * lanes)),
-            open => open,
+            _ if column + 1 < self.tiling.open_columns => Constant(lanes),
+            open => Builder::new(ir).sum(open, Constant(-(column as i64) * lanes)),
         }
     }
 
@@ -112,13 +127,15 @@ impl<'a> Tile<'a> {
 
     /// That of the lanes of a column that are in use, unless those are all.
     pub(super) fn column_mask(&mut self, ir: &mut Ir, column: usize) -> Option<Value> {
-        self.mask(ir, self.count(column))
+        let count = self.count(ir, column);
+        self.mask(ir, count)
     }
 
     /// Likewise for those that are stored, where the guard holds too.
     fn store_mask(&mut self, ir: &mut Ir, place: Place) -> Option<Value> {
         let Some(guard) = &self.nest.guard else { return self.column_mask(ir, place.1) };
-        let count = index_value(ir, self.count(place.1));
+        let count = self.count(ir, place.1);
+        let count = index_value(ir, count);
         let first = self.position(ir, guard, place).value(ir);
         let lanes = self.tiling.lanes as i64;
         let b = Builder::new(ir);
@@ -155,7 +172,8 @@ impl<'a> Tile<'a> {
                     let mask = self.store_mask(ir, place);
                     Element::in_row(access.buffer, at).store(ir, value, mask);
                 } else {
-                    self.scatter(ir, value, access.buffer, &first, self.count(place.1));
+                    let count = self.count(ir, place.1);
+                    self.scatter(ir, value, access.buffer, &first, count);
                 }
             }
         }
@@ -277,9 +295,42 @@ impl<'a> Tile<'a> {
         self.moved(ir, first.clone(), self.tiling.across, lane)
     }
 
+    /// Every other element, from a step of a window. All its steps make the same loads and take them apart into
+    /// the same even and odd elements, so `cse` leaves two loads for each column.
+    fn through_window(
+        &mut self,
+        ir: &mut Ir,
+        access: &Access,
+        (row, column): Place,
+        window: Window,
+        width: i64,
+    ) -> Value {
+        let lanes = self.tiling.lanes;
+        let first = self.position(ir, &access.at, (row, 0));
+        let span = 2 * (width - 1) + window.size as i64;
+        let mut halved = |ir: &mut Ir, column: usize| {
+            let [low, high] = [0, 1].map(|half| {
+                let distance = (((2 * column + half) * lanes) as i64)
+                    .min((span - 1) / lanes as i64 * lanes as i64);
+                let at = Position {
+                    offset: first.offset.wrapping_add(distance - window.step as i64),
+                    ..first.clone()
+                };
+                self.row(ir, access, &at, Constant(span - distance))
+            });
+            shuffle(ir, low, high, |lane| 2 * lane + window.step % 2)
+        };
+        let own = halved(ir, column);
+        if window.step < 2 {
+            return own;
+        }
+        let next = halved(ir, column + 1);
+        shuffle(ir, own, next, |lane| lane + window.step / 2)
+    }
+
     fn load(&mut self, ir: &mut Ir, id: Id, access: &Access, place: Place) -> Value {
         let lanes = self.tiling.lanes;
-        let count = self.count(place.1);
+        let count = self.count(ir, place.1);
         let at = self.position(ir, &access.at, place);
         let key = (access.buffer, at.base, at.offset, at.steps[self.tiling.across], place.1);
         if let Some(&known) = self.loaded.get(&key) {
@@ -296,6 +347,13 @@ impl<'a> Tile<'a> {
         let value = match self.tiling.fetch(access) {
             Fetch::Broadcast => scalar(ir, &at),
             Fetch::Row => self.row(ir, access, &at, count),
+            Fetch::EveryOther
+                if let (Some(window), Constant(width)) =
+                    (self.window, self.nest.sizes[self.tiling.across])
+                    && access.at.steps[window.axis] == Constant(1) =>
+            {
+                self.through_window(ir, access, place, window, width)
+            }
             // Two loads that overlap by one reach the last element, and no further.
             Fetch::EveryOther => {
                 let b = Builder::new(ir);

@@ -31,6 +31,8 @@ use pluto::Skewing;
 
 /// The most statements that are fused for locality.
 const MAX_FUSED: usize = 4;
+/// A smaller nest within a serial loop would spend its gain on waking threads, and on moving its data between their caches.
+const MIN_POINTS_PER_FORK: usize = 1 << 19;
 
 pub(crate) struct Schedule {
     pub(crate) plan: Plan,
@@ -126,11 +128,17 @@ impl Scheduler<'_> {
         Ok(Plan::Sequence(plans))
     }
 
-    fn plan_cluster(&mut self, cluster: Group) -> Attempt<Plan> {
+    fn plan_cluster(&mut self, mut cluster: Group) -> Attempt<Plan> {
         let first = self.dims(&cluster);
         if self.add_all_hyperplanes(&cluster)? {
             self.apply_hyperplanes(&cluster)?;
-            return self.offer_nest(&cluster, first..self.dims(&cluster));
+            let dims = first..self.dims(&cluster);
+            let points = |it: usize| {
+                dims.clone().fold(1, |all: usize, dim| all.saturating_mul(self.trip_count(it, dim)))
+            };
+            cluster.may_parallelize &= first == 0
+                || cluster.statements.iter().any(|&it| points(it) >= MIN_POINTS_PER_FORK);
+            return self.offer_nest(&cluster, dims);
         }
         // They are distributed further in, which is easiest if only the outermost loop is shared.
         self.truncate(&cluster, first);
