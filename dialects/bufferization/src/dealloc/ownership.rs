@@ -32,6 +32,8 @@ struct Deallocator<'a> {
     managed: &'a FxHashSet<Value>,
     /// What a block owns as it starts.
     inherited: FxHashMap<Block, Owned>,
+    /// For each memref that this pass has put in another's place, the one that `flow` knows.
+    originals: FxHashMap<Value, Value>,
 }
 
 /// Adds the ops that free each buffer, under conditions that are tested at run time.
@@ -60,6 +62,7 @@ fn add_deallocations(
         tracked,
         managed: &managed,
         inherited: FxHashMap::default(),
+        originals: FxHashMap::default(),
     };
     for &function in &functions {
         deallocator.free_in_region(ir, ir.region(function, 0))?;
@@ -246,6 +249,7 @@ impl Deallocator<'_> {
             }
             for &block in &live {
                 self.tracked.insert(args[&block]);
+                self.originals.insert(args[&block], self.original(value));
                 for edge in Vec::from_iter(ir.block_uses(block)) {
                     let given = ir
                         .parent_block(edge.op)
@@ -346,6 +350,7 @@ impl Deallocator<'_> {
         for ((old, result), flag) in
             old.into_iter().zip(Values::from_iter(memrefs(ir, ir.results(new)))).zip(flags)
         {
+            self.originals.insert(result, self.original(old));
             if self.tracked.contains(&old) {
                 self.tracked.insert(result);
             }
@@ -387,6 +392,14 @@ impl Deallocator<'_> {
         }
     }
 
+    fn original(&self, memref: Value) -> Value {
+        self.originals.get(&memref).copied().unwrap_or(memref)
+    }
+
+    fn is_same_buffer(&self, a: Value, b: Value) -> Option<bool> {
+        self.flow.is_same_buffer(self.original(a), self.original(b))
+    }
+
     fn leave_function(&self, ir: &mut Ir, function: Op, exit: Op, owned: &Owned) {
         let returned =
             Vec::from_iter(ir.operands(exit).enumerate().filter(|it| ir.ty(it.1).is_memref()));
@@ -403,9 +416,9 @@ impl Deallocator<'_> {
             // A caller outside frees each result.
             for &earlier in values[..number]
                 .iter()
-                .filter(|&&it| is_public && self.flow.is_same_buffer(it, value) != Some(false))
+                .filter(|&&it| is_public && self.is_same_buffer(it, value) != Some(false))
             {
-                let differs = match self.flow.is_same_buffer(earlier, value) {
+                let differs = match self.is_same_buffer(earlier, value) {
                     Some(_) => boolean(ir, false),
                     None => {
                         let [a, b] = [earlier, value]

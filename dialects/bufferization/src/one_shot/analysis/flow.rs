@@ -47,6 +47,11 @@ impl Analysis<'_> {
         let ir = self.ir;
         let inits =
             Vec::from_iter(forwarded(ir, op, op).map(|index| operands.get(&index).copied()));
+        // An op inside that only writes an init reads nothing, so it has not kept the loop from claiming it.
+        let until = self.order.span(op).end;
+        for &place in inits.iter().flatten() {
+            self.places.add_read(Read { place, except: None, until, user: op, scope: op });
+        }
         for input in ir.regions(op).iter().flat_map(|&region| region_inputs(ir, region)) {
             if ir.ty(input).is_tensor() {
                 let place = self.fresh(op);
