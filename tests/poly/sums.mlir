@@ -135,3 +135,17 @@ func.func @unsigned_shorts(%A: memref<24x16xi16> {llvm.noalias}, %B: memref<16x3
   }
   return
 }
+
+// The view is larger than its source, so the corner that the condition skips must not be read.
+func.func @oversized_view(%c: memref<24x24xf32> {llvm.noalias}, %x: memref<24xf32> {llvm.noalias}) {
+  %windows = memref.reinterpret_cast %x to offset: [0], sizes: [24, 24], strides: [1, 1] : memref<24xf32> to memref<24x24xf32, strided<[1, 1]>>
+  affine.for %i = 0 to 24 {
+    affine.for %j = 0 to 24 {
+      affine.if affine_set<(i, j) : (23 - i - j >= 0)>(%i, %j) {
+        %v = affine.load %windows[%i, %j] : memref<24x24xf32, strided<[1, 1]>>
+        affine.store %v, %c[%i, %j] : memref<24x24xf32>
+      }
+    }
+  }
+  return
+}

@@ -74,7 +74,7 @@ const SERVICES: [(Service, &str, &str, &str); 18] = [
     (CheckIndex, "check_index", "ii", ""),
     (CheckAddress, "check_address", "ppipi", ""),
     (CheckAddressBetween, "check_address_between", "ppipippii", ""),
-(Check, "check", "b", ""),
+    (Check, "check", "b", ""),
     (Assert, "assert", "b", ""),
     (Print, "print", "...", ""),
     (Evaluate, "evaluate", "...", "w"),

@@ -74,7 +74,7 @@ pub(crate) fn check_ahead(ir: &mut Ir) {
             let around =
                 ir.parent_op(check).filter(|&it| ir.is::<If>(it) && ir.results(it).len() == 0);
             ir.erase_op(check);
-            if let Some(idle) = around.filter(|&it| ir.has_no_effects(it)) {
+            if let Some(idle) = around.filter(|&it| ir.has_no_effects(it) && ir.is_removable(it)) {
                 ir.erase_op(idle);
             }
         }

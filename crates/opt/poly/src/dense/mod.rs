@@ -5,6 +5,7 @@
 //! sum keeps its order, unless that cannot show or the IR lets it change.
 
 mod cost;
+mod flat;
 mod nest;
 mod pairs;
 mod panels;

@@ -10,26 +10,16 @@ use xopt_arith::{Builder, IntPredicate};
 use xopt_ir::Mixed::{self, Constant};
 use xopt_ir::prelude::*;
 use xopt_loops::{Attempt, address, require, stored_value};
-use xopt_memref::{self as memref, ExtractStridedMetadata, ReinterpretCast};
 
+use super::flat::{Flat, MAX_SIZE, is_native, may_repeat};
 use super::nest::{Access, Bases, DenseNest, Formula, Id, MAX_AXES, Node, Position, Sum, set_of};
-use crate::statement::{fills_bytes, is_vectorizable};
+use crate::statement::is_vectorizable;
 
 const MAX_OPS: usize = 600;
-/// Longer loops than this stay as they are. No count of tiles can then overflow.
-const MAX_SIZE: i64 = 1 << 40;
-/// Likewise for the factor of a loop in a subscript.
+/// The greatest factor of a loop in a subscript.
 const MAX_STEP: u64 = 1 << 18;
 /// What a size that is not known is taken to be, unless a buffer has room for only so much.
 const ASSUMED_SIZE: f64 = 200.0;
-
-/// A buffer as one row.
-struct Flat {
-    row: Value,
-    offset: Mixed,
-    sizes: Vec<Mixed>,
-    strides: Vec<Mixed>,
-}
 
 /// An element that is stored, with its subscripts, and its value so far.
 struct Cell {
@@ -83,16 +73,18 @@ pub(super) fn recognize(ir: &mut Ir, root: For) -> Attempt<Recognized> {
     reader.read_stores(ir)?;
     reader.read_loop(ir, 0)?;
     reader.test_subscripts(ir)?;
+    if reader.nest.guard.is_some() {
+        // The rest of the box is read too.
+        for (&buffer, flat) in &reader.flats {
+            reader.conditions.extend(flat.lies_in_memory(ir, buffer)?);
+        }
+    }
     reader.guess_sizes(ir);
     let Reader { mut nest, flats, cells, conditions, .. } = reader;
     let buffers =
         flats.keys().map(|&buffer| (buffer, cells.iter().any(|it| it.buffer == buffer))).collect();
     nest.stores = cells.into_iter().map(|cell| (cell.access, cell.value)).collect();
     Ok(Recognized { nest, buffers, conditions })
-}
-
-fn is_native(ty: Type) -> bool {
-    ty == Type::F32 || ty == Type::F64 || matches!(ty.int_width(), Some(1 | 8 | 16 | 32 | 64))
 }
 
 impl Reader {
@@ -275,7 +267,8 @@ impl Reader {
     fn access(&mut self, ir: &mut Ir, buffer: Value, subscripts: &ValueMap) -> Attempt<Access> {
         if !self.flats.contains_key(&buffer) {
             require!(!ir.is_defined_inside(buffer, self.loops[0]), "a buffer is made in it");
-            self.flats.insert(buffer, flatten(ir, buffer).ok_or("a buffer has an unusual type")?);
+            let flat = Flat::of(ir, buffer, &mut self.conditions);
+            self.flats.insert(buffer, flat.ok_or("a buffer has an unusual type")?);
         }
         let Flat { row, offset, ref strides, .. } = self.flats[&buffer];
         let mut at = Position::ZERO;
@@ -452,66 +445,4 @@ impl Reader {
         self.nodes.insert(result, id);
         Ok(())
     }
-}
-
-/// Whether two elements of a buffer that has passed [`flatten`] may be in one place.
-fn may_repeat(ty: Type) -> bool {
-    let Some(layout) = ty.strides().filter(|_| ty.layout().is_some()) else { return false };
-    let mut dims = Vec::from_iter(
-        layout.strides.iter().copied().zip(ty.dims().iter().copied()).filter(|it| it.1 != 1),
-    );
-    dims.sort_unstable();
-    let is_clear = |it: &[(i64, i64)]| {
-        it[0].1 != DYNAMIC && it[0].0.checked_mul(it[0].1).is_some_and(|end| end <= it[1].0)
-    };
-    !dims.windows(2).all(is_clear)
-}
-
-/// `None` unless its numbers are plain, and it has no layout or one with constant, positive strides.
-fn flatten(ir: &mut Ir, buffer: Value) -> Option<Flat> {
-    let ty = ir.ty(buffer);
-    let layout = ty.strides()?;
-    let is_forward = ty.layout().is_none()
-        || layout.strides.iter().all(|&stride| stride > 0)
-            && (layout.offset >= 0 || layout.offset == DYNAMIC);
-    let element = ty.element();
-    if !is_forward || !is_native(element) || !fills_bytes(element) || ty.memory_space().is_some() {
-        return None;
-    }
-    let sizes = memref::sizes(ir, buffer);
-    let offset = if layout.offset == DYNAMIC {
-        let each = vec![Type::INDEX; sizes.len()];
-        ExtractStridedMetadata::build(ir, buffer, Type::memref(&[], element), &each, &each)
-            .offset(ir)
-            .into()
-    } else {
-        Constant(layout.offset)
-    };
-    let b = Builder::new(ir);
-    let mut strides = Vec::from_iter(layout.strides.iter().map(|&stride| Constant(stride)));
-    let mut length = b.sum(offset, Constant(1));
-    for dim in (0..sizes.len()).rev() {
-        if ty.layout().is_none() {
-            strides[dim] = length;
-            length = b.product(length, sizes[dim]);
-        } else {
-            length = b.sum(length, b.product(b.sum(sizes[dim], Constant(-1)), strides[dim]));
-        }
-    }
-    let (shape, open) = Mixed::split(&[length]);
-    if open.is_empty() && shape[0] <= 0 {
-        return None;
-    }
-    let row = ReinterpretCast::build(
-        ir,
-        buffer,
-        &[],
-        &open,
-        &[],
-        &[0],
-        &shape,
-        &[1],
-        Type::memref(&shape, element),
-    );
-    Some(Flat { row: row.result(ir), offset, sizes: sizes.to_vec(), strides })
 }
