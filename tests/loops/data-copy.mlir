@@ -113,3 +113,16 @@ func.func @no_constant_size(%A: memref<?xi32>, %n: index) {
   }
   return
 }
+
+// The offset may be poison where the loop does not run, so the copy takes all of the memref.
+// CHECK-LABEL: func.func @unsure_offset(
+// CHECK: memref.alloc() : memref<8xi32
+func.func @unsure_offset(%A: memref<8xi32>, %n: index, %a: i32, %x: i32) -> i32 {
+  %sum = arith.addi %a, %x overflow<nsw> : i32
+  %k = arith.index_cast %sum : i32 to index
+  %last = affine.for %i = 0 to min affine_map<()[n] -> (n, 4)>()[%n] iter_args(%old = %x) -> i32 {
+    %new = affine.load %A[%i + symbol(%k)] : memref<8xi32>
+    affine.yield %new : i32
+  }
+  return %last : i32
+}

@@ -2,8 +2,10 @@
 
 use indexmap::IndexMap;
 use rustc_hash::FxHashSet;
-use xopt_affine::{Load, Store, is_valid_dim};
+use xopt_affine::{Apply, Load, Store, is_induction_var, is_valid_dim};
+use xopt_arith::IndexCast;
 use xopt_ir::EffectKind;
+use xopt_memref::Dim;
 use xopt_pass::{Base, SideEffect};
 use xopt_presburger::Set;
 
@@ -12,6 +14,8 @@ use crate::analysis::{element_bytes, position};
 use crate::transform::prelude::*;
 use crate::transform::temporary::Temporary;
 use crate::{Reference, Usage, address};
+
+const MAX_DEFINITION_DEPTH: usize = 3;
 
 /// One buffer that stands for a part of a memref, from before `first` to after `last`.
 pub(super) struct Plan {
@@ -115,6 +119,10 @@ impl<'a> Planner<'a> {
         };
         require!(is_outside(memref), "the memref is made among its accesses");
         require!(ty.layout().is_none(), "the memref has a layout");
+        require!(
+            !matches!(Base::of(ir, memref), Base::Unknown(_)),
+            "the memref may be poison where it is not used"
+        );
         let is_top_level =
             ir.value_block(memref).map(|it| ir.block_owner(it)) == Some(self.function);
         require!(
@@ -131,7 +139,11 @@ impl<'a> Planner<'a> {
         let is_private = Temporary::of(ir, memref).is_some();
         self.check_conflicts(nest, memref, is_written, is_private)?;
 
-        let is_known = |&it: &Value| is_outside(it) && is_valid_dim(ir, it, first);
+        let is_known = |&it: &Value| {
+            is_outside(it)
+                && is_valid_dim(ir, it, first)
+                && self.is_defined(it, first, MAX_DEFINITION_DEPTH)
+        };
         let is_known = nest.params().iter().map(is_known).collect();
         let site = Site { ir, nest, user: first, is_known };
         let budget = nest.budget();
@@ -177,6 +189,27 @@ impl<'a> Planner<'a> {
         }
         let params = nest.params().to_vec();
         Ok(Plan { memref, first, last, accesses, params, held, bytes, is_copied_in, copied_out })
+    }
+
+    /// Whether a value is no poison where `op` starts. A copy uses it there, though no access may ever be reached.
+    fn is_defined(&self, value: Value, op: Op, depth: usize) -> bool {
+        let ir = self.ir;
+        let bounds_it = |of: For| {
+            of.lower_bound_operands(ir).contains(&value)
+                || of.upper_bound_operands(ir).contains(&value)
+        };
+        if [op].into_iter().chain(ir.ancestors(op)).filter_map(|it| ir.cast(it)).any(bounds_it) {
+            return true;
+        }
+        let Some(source) = ir.defining_op(value) else {
+            let is_argument = ir.value_block(value) == ir.entry_block(ir.region(self.function, 0));
+            return is_argument || is_induction_var(ir, value);
+        };
+        let is_total = ir.is::<Apply>(source) || ir.is::<Dim>(source) || ir.is::<IndexCast>(source);
+        ir.const_int(value).is_some()
+            || is_total
+                && depth > 0
+                && ir.operands(source).all(|it| self.is_defined(it, op, depth - 1))
     }
 
     /// Declines if an op that goes on using the memory itself could tell that there is a copy.
