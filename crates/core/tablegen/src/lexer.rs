@@ -107,7 +107,7 @@ impl<'t> Cursor<'t> {
     }
 
     fn skip_line(&mut self) {
-        self.take(self.rest().find('\n').unwrap_or(self.rest().len()));
+        self.take(self.rest().find(['\n', '\r']).unwrap_or(self.rest().len()));
     }
 
     /// The name of the preprocessor's directive, if one is next.
@@ -171,7 +171,8 @@ impl Lexer<'_> {
     fn skip_blanks(&self, cursor: &mut Cursor<'_>) -> Result<bool> {
         let mut ends_line = false;
         loop {
-            ends_line |= cursor.take_while(|byte| byte.is_ascii_whitespace()).contains('\n');
+            ends_line |=
+                cursor.take_while(|byte| byte.is_ascii_whitespace()).contains(['\n', '\r']);
             match cursor.rest().as_bytes() {
                 [b'/', b'/', ..] => cursor.skip_line(),
                 [b'/', b'*', ..] => self.skip_comment(cursor)?,
@@ -293,7 +294,11 @@ impl Lexer<'_> {
                     cursor.take(mark.len());
                     Ok(Token::Mark(mark))
                 }
-                None => Err(self.sources.error(at, "unexpected character")),
+                None => {
+                    // It may look like a blank, or like one that has a meaning.
+                    let code = cursor.rest().chars().next().map_or(0, u32::from);
+                    Err(self.sources.error(at, format!("unexpected character U+{code:04X}")))
+                }
             },
         }
     }
@@ -322,7 +327,7 @@ impl Lexer<'_> {
         cursor.take(1);
         let mut text = String::new();
         loop {
-            text += cursor.take_while(|byte| !matches!(byte, b'"' | b'\\' | b'\n'));
+            text += cursor.take_while(|byte| !matches!(byte, b'"' | b'\\' | b'\n' | b'\r'));
             text.push(match cursor.rest().as_bytes() {
                 [b'"', ..] => break,
                 [b'\\', b'n', ..] => '\n',

@@ -49,7 +49,8 @@ impl Sources {
     pub(crate) fn place(&self, at: Position) -> Place {
         let file = &self.0[at.file as usize];
         let starts = file.line_starts.get_or_init(|| {
-            let breaks = memchr::memchr_iter(b'\n', file.text.as_bytes());
+            let breaks = memchr::memchr2_iter(b'\n', b'\r', file.text.as_bytes());
+            let breaks = breaks.filter(|&at| !file.text[at..].starts_with("\r\n"));
             [0].into_iter().chain(breaks.map(|end| end + 1)).collect()
         });
         let offset = at.offset as usize;

@@ -30,6 +30,8 @@ fn each_mistake_has_a_place_and_a_reason() {
     for (text, wanted) in [
         ("def A : B;", "1:9: error: 'B' is no class"),
         ("def A; def A;", "1:12: error: 'A' is defined twice"),
+        ("def A;\r// a note\rdef A;", "3:5: error: 'A' is defined twice"),
+        ("def\u{a0}A;", "1:4: error: unexpected character U+00A0"),
         ("def A { int x = \"s\"; }", "1:17: error: expected `int`, found \"s\""),
         ("def A { bits<2> x = 4; }", "1:21: error: expected `bits<2>`, found 4"),
         ("def A { let x = 1; }", "1:13: error: 'A' has no field 'x'"),

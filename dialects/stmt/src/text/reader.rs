@@ -95,7 +95,7 @@ impl<'a> Reader<'a> {
 
     pub(super) fn error<T>(&self, token: Token, text: impl std::fmt::Display) -> Result<T> {
         // Such a character may look like a blank, or like one that has a meaning.
-        let odd = token.text.chars().next().filter(|it| !it.is_ascii());
+        let odd = token.text.chars().next().filter(|it| !it.is_ascii() || it.is_ascii_control());
         let hint = odd.map(|it| format!(", but found the character U+{:04X}", u32::from(it)));
         Err(Diagnostic::error(self.loc(token), format_args!("{text}{}", hint.unwrap_or_default())))
     }
