@@ -133,6 +133,12 @@ impl Selection {
 }
 
 impl Args {
+    /// Whether it runs no program and no check, which may take any time, and writes no file but its output.
+    pub(crate) fn only_translates(&self) -> bool {
+        let checks = self.check_passes || self.check_against.is_some() || self.prove.is_some();
+        !checks && self.run.is_none() && self.reproducer.is_none()
+    }
+
     /// The limits that were given, and `limits` for the rest.
     pub(crate) fn limits(&self, mut limits: Limits) -> Limits {
         limits.steps = self.max_steps.unwrap_or(limits.steps);

@@ -25,10 +25,12 @@ pub(crate) fn named_file(path: Option<&PathBuf>) -> Option<&Path> {
 pub(crate) fn map(
     path: Option<&PathBuf>,
     stdin: &mut dyn Read,
+    may_map: bool,
 ) -> Result<(Source, Option<Mapping>)> {
     let is_plain =
         |bytes: &[u8]| bytes.len() < limits::SOURCE_BYTES && Encoding::for_bom(bytes).is_none();
-    if let Some(path) = named_file(path)
+    if may_map
+        && let Some(path) = named_file(path)
         && let Some(mapping) = Mapping::of_large_file(path).filter(|it| is_plain(it.as_ref()))
     {
         let source = Source::shared(&path.to_string_lossy(), Bytes::from_owner(mapping.clone()), 1);

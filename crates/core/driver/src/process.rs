@@ -28,8 +28,9 @@ pub(crate) fn optimize(
             args.pipeline
         ));
     }
-    let (source, mapping) =
-        reporter.timed("Reading", || files::map(args.input.as_ref(), streams.input))?;
+    let (source, mapping) = reporter.timed("Reading", || {
+        files::map(args.input.as_ref(), streams.input, args.only_translates())
+    })?;
     if args.run.is_some() && files::holds(args.output.as_ref(), &source) {
         return Err(
             crate::error("-o names the input, which the results of --run would replace").into()
@@ -81,6 +82,9 @@ pub(crate) fn optimize(
     };
     if args.one_thread { Workers::new(1).run(work) } else { Workers::enter(&mut work) }
         .map_err(write_failure)?;
+    if mapping.is_some_and(|it| it.has_changed()) {
+        return Err(crate::error("the input was changed during the run").into());
+    }
     // An error that was expected is a success, but its part is missing from the output.
     let loses_input = !is_whole && files::holds(args.output.as_ref(), &source);
     output.close(succeeded && !loses_input).map_err(write_failure)?;

@@ -117,11 +117,13 @@ impl Parser<'_> {
             if name == "" {
                 return Err(p.fail_at(start, "expected valid attribute name"));
             }
-            let is_repeated = first.contains(&name);
+            let mut is_repeated = first.contains(&name);
             if first.len() < first.inline_size() {
                 first.push(name);
+            } else {
+                is_repeated |= !later.insert(name);
             }
-            if is_repeated || !first.ends_with(&[name]) && !later.insert(name) {
+            if is_repeated {
                 return Err(p.fail_at(
                     start,
                     format_args!("duplicate key '{name}' in dictionary attribute"),

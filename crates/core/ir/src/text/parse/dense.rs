@@ -223,9 +223,10 @@ impl Parser<'_> {
     /// The usual element of weights. As in MLIR, it is rounded twice.
     #[inline]
     fn decimal_f32(&self, Literal { negative, token }: Literal) -> Option<f32> {
-        let text =
-            Some(self.slice(token.start, token.end)).filter(|_| token.kind == TokenKind::Float)?;
-        let float = super::ascii(text).parse::<f64>().ok()? as f32;
+        if token.kind != TokenKind::Float {
+            return None;
+        }
+        let float = super::ascii(self.slice(token.start, token.end)).parse::<f64>().ok()? as f32;
         Some(if negative { -float } else { float })
     }
 

@@ -113,7 +113,9 @@ impl<'a> Parser<'a> {
         if self.text.get(self.token.end as usize) != Some(&b'<') {
             return self.unseen_dialect_type();
         }
-        if let Some((ty, end)) = self.file.long_types.find(self.text, start) {
+        if let Some((ty, end)) = self.file.long_types.find(self.text, start)
+            && self.depth + ty.extent().depth < crate::limits::NESTING
+        {
             self.resume_at(end);
             return Ok(ty);
         }

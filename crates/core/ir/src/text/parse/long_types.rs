@@ -20,15 +20,16 @@ impl LongTypes {
     pub(super) fn find(&self, text: &[u8], start: usize) -> Option<(Type, usize)> {
         let key = FxBuildHasher.hash_one(text[start..].get(..KEY_BYTES)?);
         let (seen, ty) = self.0.read().unwrap_or_else(PoisonError::into_inner).get(&key)?.clone();
-        // A later one may use an alias that is not defined here.
-        let is_same = seen.start < start && text[start..].starts_with(&text[seen.clone()]);
-        is_same.then_some((ty, start + seen.len()))
+        text[start..].starts_with(&text[seen.clone()]).then_some((ty, start + seen.len()))
     }
 
     pub(super) fn note(&self, text: &[u8], span: Range<usize>, ty: Type) {
         let own = &text[span.clone()];
-        // What aliases have made large must be charged for at each use.
-        if own.len() >= KEY_BYTES && own.ends_with(b">") && ty.extent().size as usize <= own.len() {
+        // Each use of an alias is charged for and noted, so a type that may have one is read again.
+        if own.len() >= KEY_BYTES
+            && own.ends_with(b">")
+            && memchr::memchr2(b'#', b'!', &own[1..]).is_none()
+        {
             let key = FxBuildHasher.hash_one(&own[..KEY_BYTES]);
             self.0.write().unwrap_or_else(PoisonError::into_inner).insert(key, (span, ty));
         }
