@@ -1,9 +1,10 @@
 //! The errors of a document, found by reading only what has changed.
 //!
-//! An item's errors depend on its text, on the context, and on the signatures of the symbols that it names.
+//! An item's errors depend on its text, on the context, and on the signatures of the symbols that either names.
 //! They are kept under a hash of those. After an edit in the body of `@f`, which calls `@g`, the parser gets
 //! the context, `@f` and `@g`, and the callers of `@f` keep the errors that they had.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, Hash, Hasher};
 
@@ -65,32 +66,37 @@ impl Cache {
     ) -> Option<(Vec<Fault>, Vec<u64>)> {
         let mut named = FxHashMap::<&str, Vec<usize>>::default();
         for (index, item) in outline.items.iter().enumerate() {
-            named.entry(item.name).or_default().push(index);
+            named.entry(&item.name).or_default().push(index);
         }
-        let lookup = |names: &[&str]| {
-            let names = FxHashSet::from_iter(names);
+        let lookup = |names: &[Cow<'_, str>]| {
+            let names = FxHashSet::from_iter(names.iter().map(|it| &**it));
             BTreeSet::from_iter(names.into_iter().filter_map(|it| named.get(it)).flatten().copied())
         };
         // An item depends on those of its own name too, since it may redefine one.
-        let needs =
-            outline.items.iter().map(|item| &lookup(&item.mentions) | &lookup(&[item.name]));
+        let needs = outline
+            .items
+            .iter()
+            .map(|item| &lookup(&item.mentions) | &lookup(std::slice::from_ref(&item.name)));
         let needs = Vec::from_iter(needs);
-        let keys = keys(outline, &needs);
+        let needs_of_context = lookup(&outline.mentions);
+        let keys = keys(outline, &needs, &needs_of_context);
         let changed =
             Vec::from_iter((0..keys.len()).filter(|&it| !self.items.contains_key(&keys[it])));
-        let wanted =
-            changed.iter().flat_map(|&it| &needs[it]).copied().chain(lookup(&outline.mentions));
+        let wanted = changed.iter().flat_map(|&it| &needs[it]).copied().chain(needs_of_context);
         let mut excerpt = Excerpt::new(outline, BTreeSet::from_iter(wanted));
         let (answer, faults) = excerpt.read(&Job::Verify, worker)?;
 
-        let left_out = excerpt.pieces.iter().filter(|(_, piece)| piece.text.is_none());
-        let left_out = FxHashSet::from_iter(left_out.map(|(&index, _)| outline.items[index].name));
+        let lost = excerpt.lost_symbols(&worker.options.dialects);
+        let context_misses_symbol = outline.mentions.iter().any(|it| lost.contains(it));
         let mut found = FxHashMap::<Option<usize>, Vec<Fault>>::default();
         for (item, fault) in faults {
             let is_mended = item.is_some_and(|it| !excerpt.pieces[&it].syntax_errors.is_empty());
             let line = &outline.text[line_at(outline.text, fault.offset)];
-            let mut symbols = Tokens::new(line, 0).filter(|it| it.kind == Kind::Symbol);
-            let misses_symbol = symbols.any(|it| is_mended || left_out.contains(bare(it.text)));
+            let misses_symbol = Tokens::new(line, 0).any(|it| match it.kind {
+                Kind::Symbol => lost.contains(&bare(it.text)),
+                Kind::Alias => context_misses_symbol && it.text.starts_with('#'),
+                _ => false,
+            });
             if !misses_symbol && (fault.is_local || !is_mended) {
                 found.entry(item).or_default().push(fault);
             }
@@ -105,8 +111,9 @@ impl Cache {
             }
             let mut own = excerpt.pieces[&index].syntax_errors.clone();
             own.extend(found.remove(&Some(index)).unwrap_or_default());
-            let is_settled =
-                !answer.is_partial && !item.mentions.iter().any(|it| left_out.contains(it));
+            let is_settled = !answer.is_partial
+                && !context_misses_symbol
+                && !item.mentions.iter().any(|it| lost.contains(it));
             if is_settled {
                 let relative =
                     |it: usize| (span.start..=span.end).contains(&it).then(|| it - span.start);
@@ -120,7 +127,11 @@ impl Cache {
 }
 
 /// For each item, a hash of all that its errors depend on.
-fn keys(outline: &Outline<'_>, needs: &[BTreeSet<usize>]) -> Vec<u64> {
+fn keys(
+    outline: &Outline<'_>,
+    needs: &[BTreeSet<usize>],
+    needs_of_context: &BTreeSet<usize>,
+) -> Vec<u64> {
     let mut context = FxHasher::default();
     let mut end = 0;
     // An item's place in the context tells which module it is in, and which aliases it can use.
@@ -133,6 +144,10 @@ fn keys(outline: &Outline<'_>, needs: &[BTreeSet<usize>]) -> Vec<u64> {
         end = item.span.end;
     }
     outline.text[end..].hash(&mut context);
+    // Any item may reach these through an alias.
+    for &index in needs_of_context {
+        (outline.items[index].signature, places[index]).hash(&mut context);
+    }
     let key = |index: usize| {
         let item = &outline.items[index];
         let mut hasher = context.clone();

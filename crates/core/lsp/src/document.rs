@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use lsp_types::{Position, TextDocumentContentChangeEvent};
 
-use crate::tokens::{line_at, line_end};
+use crate::tokens::{Tokens, line_at, line_end};
 
 const SPLIT_MARKER: &str = "// -----";
 const BYTE_ORDER_MARK: char = '\u{feff}';
@@ -63,18 +63,35 @@ impl Document {
     }
 
     /// The stretches between `// -----` markers, each of which is a module of its own.
+    ///
+    /// A marker has its line to itself, but for more dashes. One that is indented inside braces is a mere rule.
     pub(crate) fn parts(&self) -> Vec<Part<'_>> {
         let text = &self.text;
         let part =
             |span: Range<usize>| Part { document: self, start: span.start, text: &text[span] };
         let mut parts = Vec::new();
         let mut start = text.len() - text.trim_start_matches(BYTE_ORDER_MARK).len();
+        // How many braces of this part are open at `counted`.
+        let mut open = 0;
+        let mut counted = start;
         for at in memchr::memmem::find_iter(text.as_bytes(), SPLIT_MARKER) {
-            let is_in_string = text[line_at(text, at).start..at].matches('"').count() % 2 == 1;
-            if !is_in_string {
-                parts.push(part(start..at));
-                start = at;
+            let line = line_at(text, at);
+            let before = &text[line.start.max(start)..at];
+            let after = text[at + SPLIT_MARKER.len()..line.end].trim_start_matches('-');
+            if !before.trim().is_empty() || !after.trim().is_empty() {
+                continue;
             }
+            if !before.is_empty() {
+                for token in Tokens::new(&text[..at], counted) {
+                    open += isize::from(token.text == "{") - isize::from(token.text == "}");
+                }
+                counted = at;
+                if open > 0 {
+                    continue;
+                }
+            }
+            parts.push(part(start..at));
+            (start, counted, open) = (at, at, 0);
         }
         parts.push(part(start..text.len()));
         parts

@@ -9,10 +9,12 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
+use xopt_ir::{Dialects, Trait};
 
 use crate::jobs::{Answer, Fault, Job};
+use crate::names::{Names, Role};
 use crate::outline::Outline;
-use crate::tokens::{Kind, Tokens};
+use crate::tokens::{Kind, Tokens, bare, line_at};
 use crate::worker::Worker;
 
 const MAX_MENDINGS: usize = 3;
@@ -129,6 +131,23 @@ impl<'a> Excerpt<'a> {
         }
     }
 
+    /// The symbols whose definitions were left out or blanked, so that errors in their uses mean nothing.
+    pub(crate) fn lost_symbols(&self, dialects: &Dialects) -> FxHashSet<Cow<'a, str>> {
+        let mut lost = FxHashSet::default();
+        for (&index, piece) in &self.pieces {
+            let item = &self.outline.items[index];
+            match &piece.text {
+                None => _ = lost.insert(item.name.clone()),
+                Some(mended) if piece.mendings > 0 => {
+                    let text = &self.outline.text[item.span.clone()];
+                    lost.extend(blanked_symbols(text, mended, dialects));
+                }
+                Some(_) => {}
+            }
+        }
+        lost
+    }
+
     fn draft(&self) -> Draft {
         let mut draft = Draft::default();
         let mut add = |source, item: Option<usize>, text: &str| {
@@ -170,6 +189,28 @@ impl<'a> Excerpt<'a> {
             piece.text = Some(mended.into());
         }
     }
+}
+
+/// The symbols that `text` may define where `mended` is blank. Any on the line of an unknown op counts.
+fn blanked_symbols<'a>(text: &'a str, mended: &str, dialects: &Dialects) -> Vec<Cow<'a, str>> {
+    let is_blanked = |offset: usize| mended.as_bytes()[offset] == b' ';
+    let names = Names::new(text, dialects);
+    let mut found = Vec::new();
+    for name in names.names.iter().filter(|it| it.role == Role::Symbol) {
+        if name.definition.as_ref().is_some_and(|it| is_blanked(it.start)) {
+            found.push(name.text.clone());
+        }
+    }
+    for token in Tokens::new(text, 0).filter(|it| it.kind == Kind::Symbol && is_blanked(it.start)) {
+        let earlier =
+            &names.ops[..names.ops.partition_point(|it| it.name_span.start < token.start)];
+        let line = line_at(text, token.start);
+        let op = earlier.last().filter(|it| line.contains(&it.name_span.start));
+        if op.is_none_or(|it| it.name.is_none() || it.has_trait(Trait::Symbol)) {
+            found.push(bare(token.text));
+        }
+    }
+    found
 }
 
 /// Blanks the lines at some offsets, the regions that those open, and the lines that use what is lost.

@@ -4,6 +4,7 @@
 //! use may come first. No op's syntax is known here. A name in scope cannot be defined again, so in
 //! `my.loop %i = %lb to %ub {`, a new name ahead of `=` can only be an argument of the region.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
@@ -25,8 +26,8 @@ pub(crate) enum Role {
 }
 
 pub(crate) struct Name<'a> {
-    /// Without its sigil.
-    pub(crate) text: &'a str,
+    /// Without its sigil, quotes or escapes.
+    pub(crate) text: Cow<'a, str>,
     pub(crate) role: Role,
     pub(crate) definition: Option<Range<usize>>,
     /// The number of the extent in which it is known.
@@ -79,6 +80,8 @@ impl<'a> Names<'a> {
             symbols: FxHashMap::default(),
             outer_tables: FxHashMap::default(),
             references: Vec::new(),
+            alias: None,
+            alias_uses: Vec::new(),
             unknown: Vec::new(),
         };
         scan.found.extents.push(0..text.len());
@@ -136,6 +139,15 @@ struct OpenOp<'a> {
     hidden: Option<Values<'a>>,
     /// Whether a name in it may be that of an argument.
     may_define: bool,
+    is_generic: bool,
+}
+
+/// Where a symbol or an alias is used.
+#[derive(Clone, Copy)]
+enum Place<'a> {
+    Table(usize),
+    /// In the definition of an alias, whose symbols are looked up where it is first used.
+    Alias(&'a str),
 }
 
 struct Scan<'a, 'd> {
@@ -147,10 +159,13 @@ struct Scan<'a, 'd> {
     outer: Vec<Frame<'a>>,
     values: Values<'a>,
     /// By table and name: the name's number, and the op that has it.
-    symbols: FxHashMap<(usize, &'a str), (usize, usize)>,
+    symbols: FxHashMap<(usize, Cow<'a, str>), (usize, usize)>,
     outer_tables: FxHashMap<usize, usize>,
-    /// Each with its table, or `None` if it follows `::`.
-    references: Vec<(Token<'a>, Option<usize>)>,
+    /// Each with its place, or `None` if it follows `::`.
+    references: Vec<(Token<'a>, Option<Place<'a>>)>,
+    /// The alias whose definition this is.
+    alias: Option<&'a str>,
+    alias_uses: Vec<(&'a str, Place<'a>)>,
     /// The first mention of each value that was used ahead of any definition, with its op.
     unknown: Vec<(usize, usize)>,
 }
@@ -166,7 +181,11 @@ impl<'a> Scan<'a, '_> {
             (Kind::Word | Kind::String, _) if self.begins_op(token) => {
                 self.open_op(token, Vec::new())
             }
-            (Kind::Alias, _) if token.begins_line && self.tokens.peek() == "=" => self.close_op(),
+            (Kind::Alias, _) if token.begins_line && self.tokens.peek() == "=" => {
+                self.close_op();
+                self.alias = Some(token.text);
+            }
+            (Kind::Alias, _) => self.alias_uses.push((token.text, self.place())),
             (_, "{-#") => self.close_op(),
             (_, "{") => self.open_brace(token),
             (_, "}") => self.close_brace(token.end()),
@@ -179,6 +198,10 @@ impl<'a> Scan<'a, '_> {
 
     fn previous(&self) -> &'a str {
         self.previous.map_or("", |it| it.text)
+    }
+
+    fn place(&self) -> Place<'a> {
+        self.alias.map_or(Place::Table(self.frame.table), Place::Alias)
     }
 
     fn begins_op(&self, token: Token<'_>) -> bool {
@@ -207,6 +230,7 @@ impl<'a> Scan<'a, '_> {
 
     fn open_op(&mut self, name: Token<'a>, results: Vec<(Token<'a>, usize)>) {
         self.close_op();
+        self.alias = None;
         let start = results.first().map_or(name.start, |it| it.0.start);
         let op = OpText {
             extent: self.extent(start),
@@ -226,6 +250,7 @@ impl<'a> Scan<'a, '_> {
             log_length,
             hidden,
             may_define: name.kind == Kind::Word,
+            is_generic: name.kind == Kind::String,
         });
     }
 
@@ -259,11 +284,8 @@ impl<'a> Scan<'a, '_> {
             log_length: self.values.log.len(),
             ..Frame::default()
         };
-        let mut ahead = self.tokens.clone();
-        let is_key = ahead.next().is_some_and(|it| matches!(it.kind, Kind::Word | Kind::String));
-        let is_dictionary = is_key && matches!(ahead.peek(), "=" | ",");
         if let Some(open) = &self.frame.op
-            && !is_dictionary
+            && !self.begins_dictionary(open)
         {
             let op = &mut self.found.ops[open.index];
             op.body = Some(extent);
@@ -275,6 +297,17 @@ impl<'a> Scan<'a, '_> {
             frame.dialect = own.unwrap_or(frame.dialect);
         }
         self.outer.push(std::mem::replace(&mut self.frame, frame));
+    }
+
+    /// Whether the brace just read in an op holds attributes, and not a region.
+    fn begins_dictionary(&self, op: &OpenOp<'_>) -> bool {
+        // The generic form has its regions in parentheses.
+        if op.is_generic && self.frame.depth == 0 {
+            return true;
+        }
+        let mut ahead = self.tokens.clone();
+        let is_key = ahead.next().is_some_and(|it| matches!(it.kind, Kind::Word | Kind::String));
+        is_key && matches!(ahead.peek(), "=" | ",")
     }
 
     fn close_brace(&mut self, end: usize) {
@@ -442,9 +475,7 @@ impl<'a> Scan<'a, '_> {
         };
         match op.filter(is_unnamed) {
             Some(op) if self.frame.depth == 0 => self.define_symbol(token, op, self.frame.table),
-            _ => {
-                self.references.push((token, (self.previous() != "::").then_some(self.frame.table)))
-            }
+            _ => self.references.push((token, (self.previous() != "::").then_some(self.place()))),
         }
     }
 
@@ -480,8 +511,34 @@ impl<'a> Scan<'a, '_> {
                 self.found.names[*name].definition.get_or_insert(span.clone());
             }
         }
+        self.resolve_references();
+        self.found
+    }
+
+    /// For each alias that is used, the table around its first use.
+    fn alias_tables(&self) -> FxHashMap<&'a str, usize> {
+        let mut tables = FxHashMap::default();
+        // From the end, because an alias is defined before those that use it.
+        for &(alias, place) in self.alias_uses.iter().rev() {
+            let table = match place {
+                Place::Table(table) => Some(table),
+                Place::Alias(outer) => tables.get(outer).copied(),
+            };
+            tables.extend(table.map(|it| (alias, it)));
+        }
+        tables
+    }
+
+    fn resolve_references(&mut self) {
+        let alias_tables = self.alias_tables();
+        let first_module = self.found.ops.first().filter(|it| it.has_trait(Trait::SymbolTable));
+        let top_table = first_module.and_then(|it| it.body).unwrap_or(0);
         let mut inner = None;
-        for (token, table) in std::mem::take(&mut self.references) {
+        for (token, place) in std::mem::take(&mut self.references) {
+            let table = place.map(|it| match it {
+                Place::Table(table) => table,
+                Place::Alias(alias) => alias_tables.get(alias).copied().unwrap_or(top_table),
+            });
             let lookup = |table| self.symbols.get(&(table, bare(token.text))).copied();
             let found = match table {
                 Some(_) => std::iter::successors(table, |it| self.outer_tables.get(it).copied())
@@ -493,6 +550,5 @@ impl<'a> Scan<'a, '_> {
                 self.mention(token, name);
             }
         }
-        self.found
     }
 }

@@ -4,6 +4,7 @@
 //! It runs after each edit, so it looks only at braces, `@` and the start of each line outside an item.
 //! A symbol in an unusual layout stays in the context, which costs time but is never wrong.
 
+use std::borrow::Cow;
 use std::hash::BuildHasher;
 use std::ops::Range;
 
@@ -15,8 +16,8 @@ use crate::tokens::{Kind, Token, Tokens, bare, line_at, line_end, op_named, stri
 pub(crate) struct Item<'a> {
     /// With the blanks and comments after it.
     pub(crate) span: Range<usize>,
-    pub(crate) name: &'a str,
-    pub(crate) mentions: Vec<&'a str>,
+    pub(crate) name: Cow<'a, str>,
+    pub(crate) mentions: Vec<Cow<'a, str>>,
     /// A hash of all but its body, which is what its users can depend on.
     pub(crate) signature: u64,
     /// How many braces it leaves open.
@@ -28,7 +29,7 @@ pub(crate) struct Outline<'a> {
     pub(crate) text: &'a str,
     pub(crate) items: Vec<Item<'a>>,
     /// The symbols that the context names.
-    pub(crate) mentions: Vec<&'a str>,
+    pub(crate) mentions: Vec<Cow<'a, str>>,
 }
 
 impl<'a> Outline<'a> {
@@ -57,7 +58,7 @@ impl<'a> Outline<'a> {
     /// All the text as one item with no name.
     pub(crate) fn undivided(text: &'a str) -> Outline<'a> {
         let span = 0..text.len();
-        let item = Item { span, name: "", mentions: Vec::new(), signature: 0, unclosed: 0 };
+        let item = Item { span, name: "".into(), mentions: Vec::new(), signature: 0, unclosed: 0 };
         Outline { text, items: vec![item], mentions: Vec::new() }
     }
 
@@ -134,7 +135,7 @@ fn scan_item<'a>(
     Some(Item { span: start..end, name, mentions, signature, unclosed })
 }
 
-fn generic_name(text: &str) -> Option<&str> {
+fn generic_name(text: &str) -> Option<Cow<'_, str>> {
     let value = Tokens::new(text, text.find("sym_name")?).nth(2)?;
     (value.kind == Kind::String).then(|| bare(value.text))
 }
@@ -145,7 +146,7 @@ fn skip_braces<'a>(
     text: &'a str,
     start: usize,
     indent: Option<usize>,
-    mentions: &mut Vec<&'a str>,
+    mentions: &mut Vec<Cow<'a, str>>,
     dialects: &Dialects,
 ) -> (usize, usize) {
     let bytes = text.as_bytes();

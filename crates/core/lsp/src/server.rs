@@ -14,9 +14,9 @@ use xopt_ir::ParseOptions;
 use crate::check::Cache;
 use crate::document::Document;
 use crate::names::Names;
-use crate::navigation::{self, Cursor};
+use crate::navigation::Cursor;
 use crate::worker::Worker;
-use crate::{completion, format, transport};
+use crate::{completion, format, symbols, transport};
 
 type Reply<T = Value> = Result<T, (ErrorCode, String)>;
 
@@ -172,7 +172,7 @@ impl Server<'_> {
         let parts = document.parts();
         if query == "documentSymbol" {
             let symbols =
-                parts.iter().flat_map(|&it| navigation::symbols(it, &worker.options.dialects));
+                parts.iter().flat_map(|&it| symbols::symbols(it, &worker.options.dialects));
             return Ok(json!(Vec::from_iter(symbols)));
         }
         if query == "formatting" {

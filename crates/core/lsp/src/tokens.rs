@@ -1,5 +1,6 @@
 //! Tokens of text that may be half typed. Nothing is an error here.
 
+use std::borrow::Cow;
 use std::ops::Range;
 
 use xopt_ir::{Dialects, OpName};
@@ -101,9 +102,34 @@ pub(crate) fn string_end(text: &str, start: usize) -> usize {
     at
 }
 
-/// A name without its sigil and its quotes.
-pub(crate) fn bare(name: &str) -> &str {
-    name.strip_prefix(['%', '^', '@']).unwrap_or(name).trim_matches('"')
+/// A name without its sigil and its quotes, and with its escapes decoded, so that all its spellings are equal.
+pub(crate) fn bare(name: &str) -> Cow<'_, str> {
+    let name = name.strip_prefix(['%', '^', '@']).unwrap_or(name);
+    let Some(quoted) = name.strip_prefix('"') else { return name.into() };
+    let inner = quoted.strip_suffix('"').unwrap_or(quoted);
+    if inner.contains('\\') { unescape(inner).into() } else { inner.into() }
+}
+
+fn unescape(text: &str) -> String {
+    let digit = |byte: &u8| char::from(*byte).to_digit(16);
+    let mut bytes = Vec::new();
+    let mut rest = text.as_bytes();
+    loop {
+        let (byte, length) = match rest {
+            [] => break,
+            [b'\\', b'n', ..] => (b'\n', 2),
+            [b'\\', b't', ..] => (b'\t', 2),
+            [b'\\', escaped @ (b'"' | b'\\'), ..] => (*escaped, 2),
+            [b'\\', high, low, ..] if let Some((high, low)) = digit(high).zip(digit(low)) => {
+                ((high * 16 + low) as u8, 3)
+            }
+            [plain, ..] => (*plain, 1),
+        };
+        bytes.push(byte);
+        rest = &rest[length..];
+    }
+    // Names that are not UTF-8 must still differ from each other.
+    String::from_utf8(bytes).unwrap_or_else(|it| it.as_bytes().escape_ascii().to_string())
 }
 
 /// The op that a word or a string names, where ops of `dialect` need no prefix.

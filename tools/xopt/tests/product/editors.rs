@@ -109,6 +109,23 @@ impl Editor {
         if reply["error"].is_null() { reply["result"].take() } else { reply }
     }
 
+    /// The text after a rename, which must have no errors.
+    fn renamed(&mut self, place: &str, name: &str) -> String {
+        let reply = self.ask("rename", place, name);
+        let edits = reply["changes"][URI].as_array().unwrap_or_else(|| panic!("{reply}"));
+        let mut text = self.text.clone();
+        let offset = |position: &Value| {
+            let mut offsets = self.text.char_indices().map(|it| it.0);
+            offsets.find(|&it| self.position(it) == *position).unwrap()
+        };
+        for edit in edits.iter().rev() {
+            let span = offset(&edit["range"]["start"])..offset(&edit["range"]["end"]);
+            text.replace_range(span, edit["newText"].as_str().unwrap());
+        }
+        assert!(self.open(&text).is_empty(), "{text}");
+        text
+    }
+
     fn hover(&mut self, place: &str) -> String {
         self.ask("hover", place, "")["contents"]["value"].as_str().unwrap().into()
     }
@@ -295,6 +312,101 @@ fn rename_takes_a_free_name_with_or_without_its_sigil() {
     {
         assert!(editor.ask("rename", place, name)["error"].is_object(), "{name}");
     }
+}
+
+#[test]
+fn the_edits_of_a_rename_apply_to_text_with_wide_characters_and_crlf() {
+    let text = "func.func @\"f😀\"(%a: i32) -> i32 {\r\n  \"t.o\"() {s = \"é😀\"} : () -> () %b = call @\"f😀\"(%a) : (i32) -> i32\r\n  return %a : i32\r\n}\r\n";
+    assert_eq!(Editor::with(text).renamed("(%|a:", "long"), text.replace("%a", "%long"));
+    assert_eq!(Editor::with(text).renamed("call @|", "g"), text.replace("\"f😀\"", "g"));
+}
+
+#[test]
+fn rename_follows_a_symbol_through_aliases_and_generic_modules() {
+    for text in [
+        "#a = @f\nmodule {\n  func.func private @f()\n  \"t.o\"() {a = #a} : () -> ()\n}\n",
+        "#a = @f\n#b = [#a]\nmodule @x {}\nmodule @y {\n  func.func private @f()\n  \"t.o\"() {a = #b} : () -> ()\n}\n",
+        "\"builtin.module\"() <{sym_name = \"m\"}> ({\n  func.func private @f()\n}) {x.y} : () -> ()\n\"t.o\"() {a = @m::@f} : () -> ()\n",
+    ] {
+        assert_eq!(Editor::with(text).renamed("private @|f", "h"), text.replace("@f", "@h"));
+    }
+}
+
+#[test]
+fn rename_takes_a_name_that_is_defined_later_unless_it_is_used_earlier() {
+    let inner = "  scf.if %c {\n    %a = arith.constant 1 : i32\n  }\n";
+    let later = "  %b = arith.constant 2 : i32\n";
+    let text = format!("func.func @f(%c: i1) {{\n{inner}{later}  return\n}}\n");
+    assert_eq!(Editor::with(&text).renamed("%|a", "b"), text.replace("%a", "%b"));
+    for body in [
+        format!("{later}{inner}  return"),
+        format!(
+            "  cf.br ^y\n^x:\n  vector.print %b : i32\n{inner}  return\n^y:\n{later}  cf.br ^x"
+        ),
+    ] {
+        let mut editor = Editor::with(&format!("func.func @f(%c: i1) {{\n{body}\n}}\n"));
+        assert!(editor.ask("rename", "%|a", "b")["error"].is_object(), "{body}");
+    }
+}
+
+#[test]
+fn escapes_spell_the_same_symbol() {
+    let text = "func.func private @\"f\\C3\\A9\"()\nfunc.func @g() {\n  call @\"fé\"() : () -> ()\n  return\n}\n";
+    let mut editor = Editor::with(text);
+    assert!(editor.replace("  return", "   return").is_empty());
+    assert!(editor.ask("rename", "@|g", "\"fé\"")["error"].is_object());
+    assert_eq!(editor.renamed("private @|", "h").matches("@h(").count(), 2);
+}
+
+#[test]
+fn a_comment_with_dashes_is_no_marker() {
+    let text = "// RUN: xopt %s --split-input-file='// -----'\n// ----- a title\nfunc.func @f(%a: i32) -> i32 {\n  // ------ the sum ------\n  // ------------\n  return %a : i32\n}\n";
+    let mut editor = Editor::new(&[]);
+    assert!(editor.open(text).is_empty());
+    assert_eq!(editor.ask("formatting", "", ""), json!([]));
+    assert_eq!(editor.renamed("(%|a", "z"), text.replace("%a", "%z"));
+    assert!(editor.open(&format!("{text}  // -------- \n{text}")).is_empty());
+}
+
+#[test]
+fn a_syntax_error_hides_only_the_uses_of_symbols_that_it_takes_away() {
+    let mut editor = Editor::new(&[]);
+    let text = "func.func @f(%x: f32) {\n  %a = arith.nope\n  call @f(%a) : (f32) -> ()\n  call @absent() : () -> ()\n  call @f() : () -> ()\n  return\n}\n";
+    assert_eq!(editor.open(text), [1, 3, 4]);
+    for wrong in ["func.fun private @g()", "func.func private @g(nope) // a comment"] {
+        let text = format!("{wrong}\nfunc.func @f() {{\n  call @g() : () -> ()\n  return\n}}\n");
+        assert_eq!(editor.open(&text), [0], "{wrong}");
+    }
+}
+
+#[test]
+fn an_edit_reaches_those_who_name_a_symbol_through_an_alias() {
+    let mut editor = Editor::with(
+        "#a = @g\nfunc.func private @g()\nfunc.func @f() {\n  \"func.call\"() <{callee = #a}> : () -> ()\n  return\n}\n",
+    );
+    assert_eq!(editor.replace("@g()", "@g(i32)"), [3]);
+    assert_eq!(editor.replace("@g(i32)", "@g(nope)"), [1]);
+    assert!(editor.replace("@g(nope)", "@g()").is_empty());
+}
+
+#[test]
+fn blocks_and_symbols_are_completed() {
+    let mut editor = Editor::with(SAMPLE);
+    assert_eq!(editor.completions("br ^|"), ["^exit"]);
+    assert_eq!(editor.completions("call @|"), ["@main", "@twice"]);
+}
+
+#[test]
+fn the_program_is_never_run() {
+    // A run would print into the replies, and then fail.
+    let text = "func.func @main() {\n  %z = arith.constant 0 : i32\n  vector.print %z : i32\n  %no = arith.constant false\n  cf.assert %no, \"ran\"\n  return\n}\n";
+    let mut editor = Editor::new(&[]);
+    assert!(editor.open(text).is_empty());
+    assert!(editor.hover("%|z").contains("i32"));
+    assert_eq!(editor.ask("formatting", "", ""), json!([]));
+    editor.request("shutdown", Value::Null);
+    assert!(editor.server.wait().unwrap().success());
+    assert!(editor.replies.fill_buf().unwrap().is_empty());
 }
 
 #[test]
