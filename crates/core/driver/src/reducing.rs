@@ -1,19 +1,28 @@
-//! `--reduce`: the test that judges candidates, the file that holds the best one, and the list of passes.
+//! `--reduce`: the test that judges candidates, and the file that holds the best one.
 
+mod passes;
+mod program;
+mod symptom;
+
+use std::collections::HashMap;
 use std::ffi::OsString;
 use std::fs::{self, File};
+use std::hash::BuildHasher;
 use std::io::{self, IsTerminal, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
-use std::process::{Command, ExitStatus, Stdio};
+use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use xopt_ir::{Ir, Reader, Result, Source, Workers};
-use xopt_pass::Pass;
-use xopt_reduce::{Cleanup, Form, Judge, run_with_timeout};
+use xopt_reduce::{Form, Judge};
 
 use crate::args::{Args, Word};
 use crate::files::{self, Output};
 use crate::{Streams, error};
+use passes::with_one_pass_less;
+use program::{Cleanup, run_with_timeout};
+use symptom::Symptom;
 
 const FIRST_TIMEOUT: Duration = Duration::from_secs(60);
 /// A candidate gets this many times as long as the input took, but no less than the minimum.
@@ -29,13 +38,6 @@ enum Test {
     },
 }
 
-/// How a run of xopt failed.
-struct Symptom {
-    status: ExitStatus,
-    /// Its first error, and where in the code it panicked.
-    lines: Vec<String>,
-}
-
 struct Session<'a> {
     test: Test,
     folder: PathBuf,
@@ -45,6 +47,8 @@ struct Session<'a> {
     err: &'a mut (dyn Write + Send),
     shows_progress: bool,
     runs: usize,
+    /// What a program has said of each text, by its hash.
+    verdicts: HashMap<u64, bool>,
     best: Vec<u8>,
     first_ops: Option<usize>,
     ops: Option<usize>,
@@ -98,6 +102,7 @@ pub(crate) fn reduce(
         err: streams.err,
         shows_progress: owns_process && io::stderr().is_terminal(),
         runs: 0,
+        verdicts: HashMap::new(),
         best: source.text().into(),
         first_ops: None,
         ops: None,
@@ -115,7 +120,7 @@ impl Session<'_> {
     fn run(&mut self, args: &Args, source: &Source) -> Result {
         let is_own = matches!(self.test, Test::Own { .. });
         if !is_own {
-            args.read(source)?.verify()?;
+            verify_parts(args, source)?;
         }
         let start = Instant::now();
         self.check_input(source)?;
@@ -123,45 +128,68 @@ impl Session<'_> {
             args.reduce_timeout.unwrap_or(MIN_TIMEOUT.max(start.elapsed() * TIMEOUT_FACTOR));
         self.save()?;
         self.shrink_passes()?;
-        let mut source = source.clone();
-        for part in
-            args.split_marker.as_ref().map(|it| files::split(&source, it)).unwrap_or_default()
-        {
-            if is_own && part.text() != source.text() && self.test(part.text())? {
+        let source = self.choose_part(args, source)?;
+        match args.read(&source) {
+            // Parts that are valid apart may clash in one module.
+            Ok(ir) if is_own || ir.verify().is_ok() => self.shrink_ir(args, &source, ir)?,
+            _ => self.shrink_lines(args)?,
+        }
+        self.save()
+    }
+
+    /// The first part that is interesting alone, or else the whole.
+    fn choose_part(&mut self, args: &Args, source: &Source) -> Result<Source> {
+        for part in parts(args, source) {
+            if part.text() != source.text() && self.test(part.text())? {
                 self.best = part.text().into();
-                source = part;
-                break;
+                self.save()?;
+                return Ok(part);
             }
         }
-        let Ok(mut ir) = args.read(&source) else {
-            xopt_reduce::reduce_lines(&String::from_utf8_lossy(source.text()), self)?;
-            return self.save();
-        };
-        let forms = forms(args, &source, &ir);
+        Ok(source.clone())
+    }
+
+    fn shrink_ir(&mut self, args: &Args, source: &Source, mut ir: Ir) -> Result {
+        let forms = forms(args, source, &ir);
         loop {
             let text = self.best.clone();
             let Some(smaller) = xopt_reduce::reduce(ir, &text, &forms, self)? else {
-                return Err(error(
-                    "the input is interesting, but not once xopt has printed it; the test may depend on its names, comments or layout",
-                ));
+                self.show("");
+                _ = writeln!(
+                    self.err,
+                    "the input is not interesting once xopt has printed it, so it shrinks by lines"
+                );
+                return self.shrink_lines(args);
             };
             ir = smaller;
             if !self.shrink_passes()? {
-                return self.save();
+                return Ok(());
             }
         }
+    }
+
+    fn shrink_lines(&mut self, args: &Args) -> Result {
+        let text = String::from_utf8_lossy(&self.best).into_owned();
+        match self.test {
+            Test::Own { .. } => xopt_reduce::reduce_lines(&text, self)?,
+            Test::Program(_) => {
+                xopt_reduce::reduce_lines(&text, &mut ValidOnly { args, judge: self })?
+            }
+        }
+        self.shrink_passes().map(drop)
     }
 
     /// Fails unless the input is interesting. With no program, this is where its symptom is learned.
     fn check_input(&mut self, source: &Source) -> Result {
         let name = source.name();
         let dull = |why: String| error(format_args!("'{name}' is not interesting: {why}"));
-        let Some((status, lines)) = self.execute(source.text())? else {
+        let Some(found) = self.execute(source.text())? else {
             let seconds = self.timeout.as_secs_f64();
             return Err(dull(format!(
                 "the test timed out after {seconds} s; see --reduce-timeout"
             )));
         };
+        let status = found.status;
         match &mut self.test {
             Test::Program(_) if status.success() => {}
             Test::Program(path) => {
@@ -172,17 +200,13 @@ impl Session<'_> {
                     "this command line shows no panic, error or difference on it".into(),
                 ));
             }
-            Test::Own { symptom, .. } => {
-                let place = lines.iter().find(|it| is_panic_place(it));
-                let lines = lines.first().into_iter().chain(place).cloned().collect();
-                *symptom = Some(Symptom { status, lines });
-            }
+            Test::Own { symptom, .. } => *symptom = Some(found),
         }
         Ok(())
     }
 
-    /// How the test ended and the gist of its errors, unless it timed out.
-    fn execute(&mut self, text: &[u8]) -> Result<Option<(ExitStatus, Vec<String>)>> {
+    /// How the test ended, unless it timed out.
+    fn execute(&mut self, text: &[u8]) -> Result<Option<Symptom>> {
         let log = self.folder.join("errors");
         let unwritable = |fault| error(format_args!("cannot write a candidate: {fault}"));
         fs::write(&self.candidate, text).map_err(unwritable)?;
@@ -204,27 +228,26 @@ impl Session<'_> {
         self.show(&format!("{ops} left, at run {} of the test", self.runs));
         let status =
             run_with_timeout(command.stdout(Stdio::null()), self.timeout).map_err(|fault| {
-                let name = command.get_program().display();
-                match fault.kind() {
-                    io::ErrorKind::NotFound => {
-                        error(format_args!("cannot run the test '{name}': it is not found"))
-                    }
-                    _ => error(format_args!("cannot run the test '{name}': {fault}")),
-                }
+                let path = Path::new(command.get_program());
+                let why = start_failure(path, &fault);
+                error(format_args!("cannot run the test '{}': {why}", path.display()))
             })?;
         let errors = fs::read(log).unwrap_or_default();
-        Ok(status
-            .map(|it| (it, String::from_utf8_lossy(&errors).lines().filter_map(gist).collect())))
+        Ok(status.map(|it| Symptom::new(it, &String::from_utf8_lossy(&errors))))
     }
 
     fn test(&mut self, text: &[u8]) -> Result<bool> {
-        let Some((status, lines)) = self.execute(text)? else { return Ok(false) };
-        Ok(match &self.test {
-            Test::Own { symptom: Some(it), .. } => {
-                it.status == status && it.lines.iter().all(|it| lines.contains(it))
-            }
-            _ => status.success(),
-        })
+        let hash = self.verdicts.hasher().hash_one(text);
+        if let Some(&verdict) = self.verdicts.get(&hash) {
+            return Ok(verdict);
+        }
+        let found = self.execute(text)?;
+        if let Test::Own { symptom, .. } = &self.test {
+            return Ok(found == *symptom);
+        }
+        let verdict = found.is_some_and(|it| it.status.success());
+        self.verdicts.insert(hash, verdict);
+        Ok(verdict)
     }
 
     /// Drops each pass that the symptom does not need. Returns whether there was any.
@@ -271,8 +294,7 @@ impl Session<'_> {
     fn save(&self) -> Result {
         let mut nowhere = io::sink();
         let mut output = Output::open(Some(self.output), &mut nowhere)?;
-        let flags = self.flags().filter(|_| self.ops.is_some());
-        let header = flags.map(|it| format!("// RUN: xopt %s{it}\n")).unwrap_or_default();
+        let header = self.flags().map(|it| format!("// RUN: xopt %s{it}\n")).unwrap_or_default();
         let written = output.writer.write_all(&[header.as_bytes(), &self.best].concat());
         written
             .and_then(|()| output.close(true))
@@ -310,6 +332,52 @@ impl Judge for Session<'_> {
     }
 }
 
+/// Passes on only the candidates that parse and verify.
+struct ValidOnly<'a> {
+    args: &'a Args,
+    judge: &'a mut dyn Judge,
+}
+
+impl Judge for ValidOnly<'_> {
+    fn is_interesting(&mut self, text: &str) -> Result<bool> {
+        let verify = || verify_parts(self.args, &Source::new("<candidate>", text));
+        if !matches!(catch_unwind(AssertUnwindSafe(verify)), Ok(Ok(()))) {
+            return Ok(false);
+        }
+        self.judge.is_interesting(text)
+    }
+
+    fn keep(&mut self, text: &str, ops: Option<usize>) -> Result {
+        self.judge.keep(text, ops)
+    }
+}
+
+/// The modules of a text, which are several only under `--split-input-file`.
+fn parts(args: &Args, source: &Source) -> Vec<Source> {
+    match &args.split_marker {
+        Some(marker) => files::split(source, marker),
+        None => vec![source.clone()],
+    }
+}
+
+fn verify_parts(args: &Args, source: &Source) -> Result {
+    parts(args, source).iter().try_for_each(|part| args.read(part)?.verify())
+}
+
+/// Why a program did not start. The system says "not found" also of a script whose interpreter is missing.
+fn start_failure(program: &Path, fault: &io::Error) -> String {
+    if fault.kind() != io::ErrorKind::NotFound {
+        return fault.to_string();
+    }
+    let folders = std::env::var_os("PATH").unwrap_or_default();
+    let is_in_path = program.components().count() == 1
+        && std::env::split_paths(&folders).any(|it| it.join(program).is_file());
+    if program.is_file() || is_in_path {
+        return "the interpreter that its `#!` line names is missing".into();
+    }
+    "it is not found".into()
+}
+
 /// The ways to write candidates, plainest first. A test may need the generic form, locations, or the comments at the top.
 fn forms(args: &Args, source: &Source, ir: &Ir) -> Vec<Form> {
     let text = String::from_utf8_lossy(source.text());
@@ -328,70 +396,4 @@ fn forms(args: &Args, source: &Source, ir: &Ir) -> Vec<Form> {
         }
     }
     all
-}
-
-fn is_panic_place(line: &str) -> bool {
-    line.starts_with("the panic is at ") || line.starts_with("panicked at ")
-}
-
-/// What a line of xopt's errors says, less its location and its numbers, which change as the input shrinks.
-fn gist(line: &str) -> Option<String> {
-    if let Some((_, text)) = line.split_once("error: ") {
-        return Some(text.chars().filter(|it| !it.is_ascii_digit()).collect());
-    }
-    let start = line.find("the panic is at ").or_else(|| line.find("panicked at "))?;
-    Some(line[start..].into())
-}
-
-/// Each command line that has one pass less, whether that is a flag or a step of `--pass-pipeline`.
-fn with_one_pass_less(words: &[Word]) -> Vec<Vec<Word>> {
-    let mut all = Vec::new();
-    for (index, word) in words.iter().enumerate() {
-        let replaced =
-            |new: Option<Word>| [&words[..index], new.as_slice(), &words[index + 1..]].concat();
-        if Pass::find(&word.flag).is_some() {
-            all.push(replaced(None));
-        } else if ["p", "pass-pipeline"].contains(&word.flag.as_str()) {
-            let last = word.written[word.written.len() - 1].to_string_lossy();
-            let text = if word.written.len() == 1 {
-                last.split_once('=').map_or("", |it| it.1)
-            } else {
-                &last
-            };
-            for shorter in with_one_step_less(text) {
-                let written = vec![format!("--pass-pipeline={shorter}").into()];
-                all.push(replaced(Some(Word { flag: word.flag.clone(), written })));
-            }
-        }
-    }
-    all
-}
-
-/// Each pipeline that lacks one pass or one nested list, lists first.
-fn with_one_step_less(text: &str) -> Vec<String> {
-    let mut steps = Vec::new();
-    // Where the current step of each open list begins.
-    let mut starts = vec![0];
-    let mut braces = 0;
-    for (at, c) in text.char_indices().chain([(text.len(), ')')]) {
-        match c {
-            '{' => braces += 1,
-            '}' => braces -= 1,
-            '(' if braces == 0 => starts.push(at + 1),
-            ',' | ')' if braces == 0 => {
-                steps.extend(starts.pop().map(|start| start..at));
-                if c == ',' {
-                    starts.push(at + 1);
-                }
-            }
-            _ => {}
-        }
-    }
-    steps.retain(|it| it.len() < text.len() && !text[it.clone()].trim().is_empty());
-    steps.sort_by_key(|it| it.start);
-    let without = |step: std::ops::Range<usize>| match text[step.end..].strip_prefix(',') {
-        Some(after) => format!("{}{after}", &text[..step.start]),
-        None => format!("{}{}", text[..step.start].trim_end_matches(','), &text[step.end..]),
-    };
-    steps.into_iter().map(without).collect()
 }

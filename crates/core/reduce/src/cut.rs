@@ -71,8 +71,11 @@ pub(crate) fn blocks_of(ir: &Ir, op: Op) -> Vec<Block> {
     ir.regions(op).iter().flat_map(|&it| ir.blocks(it)).collect()
 }
 
-pub(crate) fn signature(ir: &Ir, function: Op) -> Option<(&'static [Type], &'static [Type])> {
-    ir.interface::<dyn Function>(function)?.function_type(ir).signature()
+/// The signature of a function that holds it as a plain function type, which can therefore be changed.
+pub(crate) fn plain_signature(ir: &Ir, op: Op) -> Option<(&'static [Type], &'static [Type])> {
+    let (inputs, results) = ir.interface::<dyn Function>(op)?.function_type(ir).signature()?;
+    let is_plain = ir.attr(op, "function_type")? == Type::function(inputs, results).into();
+    is_plain.then_some((inputs, results))
 }
 
 pub(crate) fn calls_of(ir: &Ir, function: Op) -> Vec<Op> {
@@ -242,10 +245,8 @@ impl<'a> Editor<'a> {
         let entry = self.outermost_entry(user)?;
         let ir = &mut *self.ir;
         let function = ir.block_owner(entry);
-        let (inputs, results) = signature(ir, function)?;
-        if ir.attr(function, "function_type")? != Type::function(inputs, results).into()
-            || !calls_of(ir, function).is_empty()
-        {
+        let (inputs, results) = plain_signature(ir, function)?;
+        if !calls_of(ir, function).is_empty() {
             return None;
         }
         ir.set_attr(function, "function_type", Type::function(&[inputs, &[ty]].concat(), results));

@@ -8,10 +8,8 @@ mod cut;
 mod details;
 mod lines;
 mod ops;
-mod program;
 mod search;
 mod signatures;
 
 pub use lines::reduce_lines;
-pub use program::{Cleanup, run_with_timeout};
 pub use search::{Form, Judge, reduce};

@@ -1,12 +1,12 @@
-//! Reduction of text that does not parse: by lines, each with the region that it opens.
+//! Reduction of text that cannot be parsed or printed: by lines, each with the region that it opens.
 
 use rustc_hash::FxHashSet;
 use xopt_ir::Result;
 
 use crate::search::{Judge, fingerprint};
 
-/// Removes lines from an interesting text, and returns what is left.
-pub fn reduce_lines(text: &str, judge: &mut dyn Judge) -> Result<String> {
+/// Removes lines from an interesting text. The judge keeps what is left.
+pub fn reduce_lines(text: &str, judge: &mut dyn Judge) -> Result {
     let mut lines = Vec::from_iter(text.split_inclusive('\n'));
     let mut seen = FxHashSet::default();
     let mut size = lines.len().div_ceil(2);
@@ -27,7 +27,7 @@ pub fn reduce_lines(text: &str, judge: &mut dyn Judge) -> Result<String> {
             size /= 2;
         }
     }
-    Ok(lines.concat())
+    Ok(())
 }
 
 /// The first line from `end` on where the braces opened since `start` are closed, or else `end`.

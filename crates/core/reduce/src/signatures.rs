@@ -3,7 +3,7 @@
 use xopt_ir::prelude::*;
 use xopt_ir::{Branch, Call, RegionFlow};
 
-use crate::cut::{Editor, Place, blocks_of, calls_of, places, signature};
+use crate::cut::{Editor, Place, blocks_of, calls_of, places, plain_signature};
 
 fn without<T: Copy>(items: &[T], index: usize) -> Vec<T> {
     [&items[..index], &items[index + 1..]].concat()
@@ -30,13 +30,6 @@ fn remove_entry(ir: &mut Ir, op: Op, name: &str, index: usize) {
     if let Some(all) = ir.attr(op, name).and_then(Attr::as_array) {
         ir.set_attr(op, name, Attr::array(&without(all, index)));
     }
-}
-
-/// The signature of a function that holds it as a plain function type, which can therefore be changed.
-fn plain_signature(ir: &Ir, op: Op) -> Option<(&'static [Type], &'static [Type])> {
-    let (inputs, results) = signature(ir, op)?;
-    (ir.attr(op, "function_type")? == Type::function(inputs, results).into())
-        .then_some((inputs, results))
 }
 
 pub(crate) fn function_arguments(ir: &Ir) -> Vec<Place> {

@@ -28,9 +28,11 @@ fn run(input: &str, script: &str, flags: &[&str]) -> Outcome {
     let path = |name| folder.path().join(name);
     fs::write(path("in.mlir"), input).unwrap();
     fs::write(path("out.mlir"), "untouched").unwrap();
+    let script =
+        if script.starts_with("#!") { script.into() } else { format!("#!/bin/sh\n{script}") };
     // A file that this process has had open for writing may be busy in another thread's child.
     let write = Command::new("sh")
-        .args(["-c", "printf '#!/bin/sh\\n%s\\n' \"$0\" > test", script])
+        .args(["-c", "printf '%s\\n' \"$0\" > test", &script])
         .current_dir(&folder)
         .status();
     assert!(write.unwrap().success());
@@ -168,12 +170,58 @@ fn with_no_program_the_error_stays_and_the_passes_shrink() {
 
 #[test]
 fn with_no_program_an_invalid_input_keeps_its_error() {
-    for (wrong, most_lines) in [("math.ctpop", 10), ("math.nope", 3)] {
+    for (wrong, most_lines) in [("math.ctpop", 10), ("math.nope", 4)] {
         let outcome = run(&NEST.replace("math.sqrt", wrong), "", &["--reduce"]);
+        assert!(outcome.result.starts_with("// RUN: xopt %s\n"), "{}", outcome.result);
         assert!(
             outcome.result.contains(wrong) && outcome.result.lines().count() <= most_lines,
             "{}",
             outcome.result
         );
+    }
+}
+
+#[test]
+fn a_missing_interpreter_is_told_from_a_missing_script() {
+    let outcome = reduce(NEST, "#!/absent/sh");
+    assert!(outcome.errors.contains("interpreter"), "{}", outcome.errors);
+    assert_eq!((outcome.status, outcome.result.as_str()), (Some(1), "untouched"));
+}
+
+#[test]
+fn an_input_that_matters_only_as_written_shrinks_by_valid_lines() {
+    let input = "func.func private @other()\nfunc.func @f() {\n  %a = arith.constant 1 : i8\n  %b = arith.constant 2 : i8\n  %mine = arith.addi %a, %a : i8\n  return\n}\n";
+    let outcome = reduce(input, "cat $1 >> log; echo '// next' >> log; grep -q %mine $1");
+    assert_eq!((outcome.status, outcome.ops()), (Some(0), 5), "{}", outcome.result);
+    assert!(outcome.result.contains("%mine"));
+    let is_valid = |text: &str| text.parse::<Ir>().is_ok_and(|ir| ir.verify().is_ok());
+    assert!(outcome.log.split_terminator("// next\n").all(is_valid));
+}
+
+#[test]
+fn a_program_gets_the_parts_that_it_needs_of_a_split_file() {
+    let part = |ty| format!("func.func private @f({ty})\nfunc.func private @g()\n");
+    let input = [part("i8"), part("f32"), part("index")].join("// -----\n");
+    let flags = ["--reduce=test", "--split-input-file"];
+    let one = run(&input, "grep -q f32 $1", &flags);
+    assert_eq!(one.result, "module {\n  func.func private @f(f32)\n}\n", "{}", one.errors);
+    let two = run(&input, "grep -q i8 $1 && grep -q index $1", &flags);
+    assert_eq!(two.result, "func.func private @f(i8)\n// -----\nfunc.func private @f(index)\n");
+}
+
+#[test]
+fn with_no_program_a_difference_stays_with_the_pass_that_makes_it() {
+    let input = "func.func private @other()\nfunc.func @f(%x: i64) -> i64 {\n  %a = arith.index_cast %x : i64 to index\n  %b = arith.index_cast %a : index to i64\n  return %b : i64\n}\n";
+    // An index of 32 bits loses the top of %x.
+    let pipeline = "builtin.module(cse,convert-arith-to-llvm{index-bitwidth=32},symbol-dce)";
+    let flags = ["--cse", "--convert-arith-to-llvm=index-bitwidth=32", "--symbol-dce"];
+    for passes in [&flags[..], &["-p", pipeline]] {
+        let Outcome { result, errors, .. } =
+            run(input, "", &[&["--reduce", "--check-passes"], passes].concat());
+        assert!(result.contains("convert-arith-to-llvm"), "{errors}{result}");
+        for gone in ["cse", "symbol-dce", "@other"] {
+            assert!(!result.contains(gone), "{result}");
+        }
+        assert_eq!(run(&result, "", &["--check-passes", flags[1]]).status, Some(2), "{result}");
     }
 }

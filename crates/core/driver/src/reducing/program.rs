@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 
 /// A shell command that runs when this is dropped, or when this process ends in any other way.
 /// It waits for the end of a pipe, in a process group of its own, which Ctrl-C does not reach.
-pub struct Cleanup(Option<Child>);
+pub(super) struct Cleanup(Option<Child>);
 
 impl Cleanup {
     /// Removes a folder.
-    pub fn of_folder(folder: &Path) -> Cleanup {
+    pub(super) fn of_folder(folder: &Path) -> Cleanup {
         Cleanup::new("rm -rf -- \"$0\"", folder)
     }
 
@@ -36,7 +36,10 @@ impl Drop for Cleanup {
 }
 
 /// The status of a command, or `None` if it ran out of time. Whatever it started ends with it.
-pub fn run_with_timeout(command: &mut Command, limit: Duration) -> io::Result<Option<ExitStatus>> {
+pub(super) fn run_with_timeout(
+    command: &mut Command,
+    limit: Duration,
+) -> io::Result<Option<ExitStatus>> {
     // The command joins the group of the shell, which is all that `kill 0` reaches.
     #[cfg(unix)]
     let group = Cleanup::new("kill -s KILL 0", Path::new("sh"));
