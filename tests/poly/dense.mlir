@@ -157,6 +157,7 @@ func.func @channels_meet(%x: memref<32xf32> {llvm.noalias}, %p: memref<33x2xf32>
 }
 
 // The steps of a window share their loads: two for each vector, and one for the last element.
+// CHECK-LABEL: @strided_window
 // WINDOW-LABEL: @strided_window
 // WINDOW-COUNT-3: vector.{{(masked)?}}load
 // WINDOW-NOT: load

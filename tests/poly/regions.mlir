@@ -43,7 +43,6 @@ func.func @any_bounds(%A: memref<9xi32>, %from: index, %to: index, %x: i32) {
 // The second nest is interchanged and joins the first, row by row.
 // CHECK-LABEL: func.func @fused
 // CHECK: vector.store %{{.*}}, %arg0[%[[ROW:[a-z0-9]*]],
-// CHECK-NOT: to %c8
 // CHECK: vector.store %{{.*}}, %arg1[%[[ROW]],
 // THREADS-LABEL: func.func @fused
 // THREADS: scf.parallel

@@ -23,16 +23,16 @@ fn long_function(operand: impl Fn(usize) -> String) -> String {
 #[test]
 fn a_long_function_is_printed_in_order() {
     let printed = accepted(&[], long_function(|_| "%a".into()));
-    let labels = printed
-        .lines()
-        .filter_map(|line| line.trim().strip_prefix("^bb")?.split('(').next()?.parse().ok());
+    let labels = printed.lines().filter_map(|line| {
+        line.trim().strip_prefix("^bb")?.split('(').next()?.parse::<usize>().ok()
+    });
     assert!(labels.eq(1..=BLOCKS + 1));
 
     let sums = lines(5000, |at| format!("%v{} = arith.addi %v{at}, %v0 : i32", at + 1));
     let printed = accepted(&[], format!("func.func @f(%v0: i32) {{\n{sums}return\n}}"));
     let results = printed
         .lines()
-        .filter_map(|line| line.trim().strip_prefix('%')?.split(' ').next()?.parse().ok());
+        .filter_map(|line| line.trim().strip_prefix('%')?.split(' ').next()?.parse::<usize>().ok());
     assert!(results.eq(0..5000));
 }
 
