@@ -28,6 +28,7 @@ mod accesses;
 mod checks;
 mod control;
 mod dense;
+mod extrema;
 mod generate;
 mod index;
 mod lanes;
@@ -65,7 +66,7 @@ fn polyhedral_optimize(
     l2_bytes: usize,
 ) -> Result {
     if let Some(target) = tuning(ir, function, parallel, [vector_bits, l1_bytes, l2_bytes])? {
-        reduction::form_extrema(ir, function);
+        extrema::form_extrema(ir, function);
         region::optimize_all(ir, function, &target, cx);
     }
     Ok(())
@@ -87,7 +88,7 @@ fn tile_dense_nests(
     l2_bytes: usize,
 ) -> Result {
     if let Some(target) = tuning(ir, function, parallel, [vector_bits, l1_bytes, l2_bytes])? {
-        reduction::form_extrema(ir, function);
+        extrema::form_extrema(ir, function);
         stages::inline_all(ir, function, &target, cx)?;
         dense::optimize_all(ir, function, &target, cx);
     }

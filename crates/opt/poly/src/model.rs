@@ -4,14 +4,13 @@ use xopt_ir::prelude::*;
 use xopt_loops::{Attempt, DependenceKind, Nest, Reference, require};
 use xopt_presburger::{Budget, Conjunction, Linear};
 
-use crate::checks::{self, RuntimeCheck};
+use crate::checks::{self, MAX_ALIAS_CHECKS, RuntimeCheck};
 use crate::polyhedra::disjuncts_of;
 use crate::prepare::{Prepared, Segment, nest_of};
 use crate::statement::{Access, Statement};
 
 const MAX_STATEMENTS: usize = 32;
 const MAX_REFERENCES: usize = 256;
-const MAX_ALIAS_CHECKS: usize = 64;
 
 /// Instances of two statements that must keep their order.
 #[derive(Clone, PartialEq)]

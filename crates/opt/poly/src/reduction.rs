@@ -1,6 +1,6 @@
 //! Sums whose terms may be taken in any order: those of integers, and those of floats that have `reassoc`.
 
-use xopt_arith::{Builder, IntPredicate};
+use xopt_arith::Builder;
 use xopt_ir::prelude::*;
 
 /// If an op adds a term to the sum that is its operand number `position`, the operator that joins two parts of that sum.
@@ -26,36 +26,5 @@ pub(crate) fn neutral(ir: &mut Ir, combiner: Operator, start: Value) -> Value {
         Operator::Mul | Operator::FMul => b.value(1, ty),
         // The others do not mind a term that comes twice.
         _ => start,
-    }
-}
-
-/// Writes each choice between two integers by their own order, in a loop, as a minimum or a maximum.
-pub(crate) fn form_extrema(ir: &mut Ir, function: Op) {
-    use IntPredicate::*;
-    let selects = ir.walk(function).skip_isolated().of_kind::<xopt_arith::Select>();
-    for select in Vec::from_iter(selects) {
-        let [condition, yes, no] = [0, 1, 2].map(|index| ir.operand(select, index));
-        let Some(test) = ir.defining_op(condition) else { continue };
-        let Some(Operator::Compare(predicate)) = ir.operator(test) else { continue };
-        let compared = [0, 1].map(|index| ir.operand(test, index));
-        let is_swapped = compared == [no, yes];
-        if matches!(predicate, Eq | Ne)
-            || compared != [yes, no] && !is_swapped
-            || ir.ty(yes).int_width().is_none()
-            || ir.enclosing::<xopt_affine::For>(select).is_none()
-        {
-            continue;
-        }
-        ir.focus(select);
-        let b = Builder::new(ir);
-        let extremum = if matches!(predicate, Sgt | Sge | Ugt | Uge) != is_swapped {
-            b.max(yes, no, predicate.sign())
-        } else {
-            b.min(yes, no, predicate.sign())
-        };
-        ir.replace_op(select, extremum);
-        if ir.is_dead(test) {
-            ir.erase_op(test);
-        }
     }
 }

@@ -1,7 +1,6 @@
 //! Finds the largest regions that can be optimized, and puts the new loops in their place.
 
 use xopt_affine::{self as affine, For};
-use xopt_arith::Builder;
 use xopt_ir::prelude::*;
 use xopt_loops::{Attempt, Declined, require};
 use xopt_pass::{PassCx, SideEffect};
@@ -112,8 +111,7 @@ fn optimize(ir: &mut Ir, function: Op, roots: &[Op], target: &TargetMachine) -> 
     };
 
     ir.focus(choice);
-    // Those after the first that fails may be poison, so a plain `and` would not do.
-    let all = conditions.into_iter().reduce(|all, next| Builder::new(ir).select(all, next, 0));
+    let all = crate::checks::all_of(ir, conditions);
     if let Some(all) = all {
         let text = "the original loops stay, for when a run-time test fails";
         remarks.insert((ir.loc(choice), text.into()));

@@ -115,3 +115,10 @@ fn is_always_in_range(ir: &Ir, param: Value) -> bool {
     // A size may be anything in a buffer that has no elements.
     ir.is::<Dim>(op) && source().rank() == Some(1) && source().layout().is_none()
 }
+
+pub(crate) const MAX_ALIAS_CHECKS: usize = 64;
+
+/// Whether all hold. Those after the first that fails may be poison, so a plain `and` would not do.
+pub(crate) fn all_of(ir: &mut Ir, conditions: impl IntoIterator<Item = Value>) -> Option<Value> {
+    conditions.into_iter().reduce(|all, next| Builder::new(ir).select(all, next, 0))
+}

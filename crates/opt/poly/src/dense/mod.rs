@@ -9,6 +9,7 @@ mod flat;
 mod nest;
 mod pairs;
 mod panels;
+mod prefetch;
 mod recognize;
 mod scan;
 mod sums;
@@ -22,14 +23,12 @@ use xopt_loops::{Attempt, Declined, require};
 use xopt_pass::PassCx;
 use xopt_scf as scf;
 
-use crate::checks::{RuntimeCheck, can_check_alias, may_alias};
+use crate::checks::{MAX_ALIAS_CHECKS, RuntimeCheck, all_of, can_check_alias, may_alias};
 use crate::index::Variables;
 use crate::target::TargetMachine;
 use cost::{MAX_PANEL_ROWS, Planner, Tiling};
 use nest::{DenseNest, Formula, Node};
 use recognize::Recognized;
-
-const MAX_ALIAS_CHECKS: usize = 64;
 
 /// What becomes of a nest that is not taken.
 #[derive(Clone, Copy, PartialEq)]
@@ -135,8 +134,7 @@ pub(crate) fn replace(
         }
     }
     conditions.extend(alias_checks(ir, root, &buffers, may_alias)?);
-    // Those after the first that fails may be poison, so a plain `and` would not do.
-    match conditions.into_iter().reduce(|all, next| Builder::new(ir).select(all, next, 0)) {
+    match all_of(ir, conditions) {
         Some(all) => {
             let choice = scf::If::build(ir, all, &[], |_| Values::new());
             ir.at(Point::Start(choice.then_block(ir)), |ir| {

@@ -11,9 +11,9 @@ use xopt_scf as scf;
 use xopt_vector::Broadcast;
 
 use super::cost::{Fetch, Tiling};
-use super::nest::{Access, DenseNest, Id, Position, quotient};
-use super::tile::{Tile, Window};
-use crate::target::CACHE_LINE_BYTES;
+use super::nest::{Access, DenseNest, Id, quotient};
+use super::prefetch;
+use super::tile::{Tile, WindowStep};
 use crate::{lanes, reduction};
 
 /// A window is unrolled up to this size, in a tile of so few sums that registers are left for its loads.
@@ -29,24 +29,19 @@ pub(super) fn build_tile(ir: &mut Ir, nest: &DenseNest, tiling: &Tiling, streame
     let mut sums = before.of_sums(ir, |sum| nest.sums[sum].start);
     let fixed = before.fixed_gathers(ir);
     if let Some((axis, size)) = window(nest, tiling).filter(|_| streamed.is_empty()) {
-        sums = loops(ir, nest, &nest.inner[..nest.inner.len() - 1], &sums, &|ir, row, sums| {
-            (0..size).fold(sums.into(), |sums: Values, step| {
-                let part = row.part(ir, axis, Constant(step as i64), Constant(1));
-                let mut tile = Tile::new(&part, tiling, &sums).knowing(&fixed).within(Window {
-                    axis,
-                    step,
-                    size,
-                });
-                tile.of_sums(ir, |sum| part.sums[sum].next)
-            })
-        });
+        sums =
+            loops(ir, nest, &nest.inner[..nest.inner.len() - 1], &sums, &|ir, row, sums| {
+                (0..size).fold(sums.into(), |sums: Values, step| {
+                    let part = row.part(ir, axis, Constant(step as i64), Constant(1));
+                    let mut tile = Tile::new(&part, tiling, &sums)
+                        .knowing(&fixed)
+                        .within(WindowStep { axis, step, size });
+                    tile.of_sums(ir, |sum| part.sums[sum].next)
+                })
+            });
     } else if !sums.is_empty() {
-        let ahead = streamed.iter().filter_map(|&id| nest.load(id)).flat_map(|load| {
-            match tiling.fetch(load) {
-                Fetch::Broadcast => Vec::from_iter(next_tile(load, tiling)),
-                _ => next_strip(load, tiling),
-            }
-        });
+        let loads = streamed.iter().filter_map(|&id| nest.load(id));
+        let ahead = loads.flat_map(|load| prefetch::ahead_of(load, tiling));
         // As stores, they move along with the loops.
         let stores = ahead.map(|access| (access, nest.sums[0].next)).collect();
         sums = loops(
@@ -81,34 +76,6 @@ fn window(nest: &DenseNest, tiling: &Tiling) -> Option<(usize, usize)> {
         tiling.rows * tiling.vectors <= MAX_WINDOW_TILE && size as usize <= 2 * tiling.lanes;
     (has_room && nest.in_loops().into_iter().filter_map(|id| nest.load(id)).any(slides))
         .then_some((axis, size as usize))
-}
-
-/// An access for each cache line that a load of rows will want in the next tile across.
-fn next_strip(load: &Access, tiling: &Tiling) -> Vec<Access> {
-    let per_line = CACHE_LINE_BYTES / load.element.number_bytes().unwrap_or(1);
-    let further = |distance: usize| {
-        let offset = load.at.offset.wrapping_add((distance + per_line - 1) as i64);
-        Access { at: Position { offset, ..load.at.clone() }, ..load.clone() }
-    };
-    (tiling.width()..2 * tiling.width()).step_by(per_line).map(further).collect()
-}
-
-/// An access that, in the course of the inner loops, passes over what a load will want in the next tile down.
-fn next_tile(load: &Access, tiling: &Tiling) -> Option<Access> {
-    let Constant(down) = load.at.steps[tiling.down?] else { return None };
-    let rows = tiling.rows as i64;
-    let mut at = load.at.clone();
-    if down == 1 {
-        at.offset = at.offset.wrapping_add(2 * rows - 1);
-    } else {
-        // If the rows follow one another, a walk that is as many times faster covers them all.
-        at.offset = at.offset.wrapping_add(down.wrapping_mul(rows));
-        for step in &mut at.steps {
-            let Constant(own) = *step else { return None };
-            *step = Constant(own.wrapping_mul(rows));
-        }
-    }
-    Some(Access { at, ..load.clone() })
 }
 
 /// Gives the next sums, from a part of the nest and those so far.

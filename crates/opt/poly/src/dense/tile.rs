@@ -18,7 +18,7 @@ type Known = FxHashMap<(Id, Place), Value>;
 
 /// One step of an inner axis that is unrolled.
 #[derive(Clone, Copy)]
-pub(super) struct Window {
+pub(super) struct WindowStep {
     pub(super) axis: usize,
     pub(super) step: usize,
     pub(super) size: usize,
@@ -37,7 +37,7 @@ pub(super) struct Tile<'a> {
     splats: FxHashMap<Value, Value>,
     masks: FxHashMap<Mixed, Value>,
     bases: Bases,
-    window: Option<Window>,
+    window: Option<WindowStep>,
 }
 
 impl<'a> Tile<'a> {
@@ -74,7 +74,7 @@ impl<'a> Tile<'a> {
         Tile { values: values.clone(), ..self }
     }
 
-    pub(super) fn within(self, window: Window) -> Tile<'a> {
+    pub(super) fn within(self, window: WindowStep) -> Tile<'a> {
         Tile { window: Some(window), ..self }
     }
 
@@ -302,7 +302,7 @@ impl<'a> Tile<'a> {
         ir: &mut Ir,
         access: &Access,
         (row, column): Place,
-        window: Window,
+        window: WindowStep,
         width: i64,
     ) -> Value {
         let lanes = self.tiling.lanes;

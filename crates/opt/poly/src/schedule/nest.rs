@@ -147,6 +147,14 @@ impl Scheduler<'_> {
         Ok(Plan::Sequence(plans))
     }
 
+    /// Whether threads are wanted, and the first two tiles carry dependences, though none backward.
+    pub(super) fn needs_wavefronts(&self, group: &Group, tiles: &[Tile]) -> Attempt<bool> {
+        let is_serial = |tile: &Tile| {
+            Ok(self.is_forward(group, tile.dim)? && !self.is_parallel(group, tile.dim)?)
+        };
+        Ok(group.may_parallelize && tiles.len() >= 2 && all(&tiles[..2], is_serial)?)
+    }
+
     /// As [`Scheduler::enter`], for tiles. If threads are wanted and neither of the first two loops is parallel, they
     /// share the tiles of each diagonal: no dependence runs backward along either, so none joins two of those.
     pub(super) fn enter_tiles(
@@ -158,10 +166,7 @@ impl Scheduler<'_> {
         let mut loops = Vec::from_iter(
             tiles.iter().map(|&it| Loop { over: LoopOver::Tiles(it), is_parallel: false }),
         );
-        let is_serial = |tile: &Tile| {
-            Ok(self.is_forward(group, tile.dim)? && !self.is_parallel(group, tile.dim)?)
-        };
-        if !group.may_parallelize || tiles.len() < 2 || !all(&tiles[..2], is_serial)? {
+        if !self.needs_wavefronts(group, tiles)? {
             return self.enter(group, loops.iter().map(|it| it.over), depth);
         }
         self.remark(group, "runs in parallel, in wavefronts of tiles");

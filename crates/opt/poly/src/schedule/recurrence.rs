@@ -95,12 +95,7 @@ impl Scheduler<'_> {
             [] => [Tile::cache(row, vectors * lanes), Tile::cache(along, steps)],
             [first, ..] => [Tile::cache(first, vectors), Tile::cache(row, vectors * lanes)],
         };
-        let mut is_shared = group.may_parallelize;
-        for tile in outermost {
-            is_shared = is_shared
-                && self.is_forward(group, tile.dim)?
-                && !self.is_parallel(group, tile.dim)?;
-        }
+        let is_shared = self.needs_wavefronts(group, &outermost)?;
         let (loops, inside) =
             self.enter_tiles(group, if is_shared { &outermost } else { &[] }, 0)?;
         Ok(Some(self.plan_register_tiles(&inside, kernel)?.inside(&loops)))
