@@ -13,6 +13,8 @@ use crate::{Settings, pipelines, workloads};
 const PIPELINE: &str = "--pass-pipeline=builtin.module(func.func(canonicalize,cse))";
 /// The size of the module whose functions are run before and after the passes.
 const CHECKED_SIZE: usize = 1000;
+/// A function of the `loops` workload can take more steps than a check allows by default.
+const CHECK: [&str; 3] = ["--check-passes", "--max-steps=20000000", "--check-inputs=32"];
 
 /// What the tools are timed on.
 #[derive(Clone, Copy, PartialEq)]
@@ -62,7 +64,7 @@ impl Job {
             return Ok(Some(&["--emit-bytecode"]));
         }
         fs::write(input, generate(CHECKED_SIZE))?;
-        run(Command::new(&settings.xopt).arg(input).args([PIPELINE, "--check-passes"]))?;
+        run(Command::new(&settings.xopt).arg(input).arg(PIPELINE).args(CHECK))?;
         fs::write(input, generate(settings.size))?;
         Ok(Some(&[PIPELINE]))
     }
