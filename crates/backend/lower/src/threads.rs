@@ -1,6 +1,7 @@
 //! Parallel loops, as functions that threads can call.
 
 use std::cell::LazyCell;
+use std::ops::Range;
 
 use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
@@ -73,46 +74,63 @@ fn loads_pointer(ir: &Ir, op: Op) -> bool {
     ir.is::<llvm::Load>(op) && ir.ty(ir.result(op, 0)) == ptr()
 }
 
+/// Whether it is a constant, or a vector such as a mask that is made from nothing.
+fn is_fixed(ir: &Ir, value: Value) -> bool {
+    let needs_nothing =
+        |op: Op| ir.operands(op).len() == 0 && ir.regions(op).is_empty() && ir.is_pure(op);
+    ir.constant(value).is_some()
+        || ir.ty(value).is_vector() && ir.defining_op(value).is_some_and(needs_nothing)
+}
+
 fn outline(ir: &mut Ir, function: Func, each: Parallel, number: usize) {
     let operands = ir.walk(each).flat_map(|op| ir.operands(op));
     let outside: IndexSet<Value, FxBuildHasher> =
         operands.filter(|&it| !ir.is_defined_inside(it, each)).collect();
-    let (constants, captured): (Vec<Value>, Vec<Value>) =
-        outside.iter().partition(|&&it| ir.constant(it).is_some());
-    let types = ir.types_of(&captured);
+    let (constants, mut captured): (Vec<Value>, Vec<Value>) =
+        outside.iter().partition(|&&it| is_fixed(ir, it));
     let constants = Vec::from_iter(constants.into_iter().filter_map(|it| ir.defining_op(it)));
-    ir.focus(each);
-
-    let name = fresh_name(ir, function, &format!("loop{number}"));
-    let part = define(ir, function, name, &[&types[..], &[Type::INDEX; 2]].concat(), |ir, args| {
-        let mut mapping: Mapping = captured.iter().copied().zip(args.iter().copied()).collect();
-        for constant in constants {
-            ir.clone_op(constant, &mut mapping);
-        }
-        let copy = Parallel::from_op_unchecked(ir.clone_op(each, &mut mapping));
-        restrict(ir, copy, args[types.len()], args[types.len() + 1]);
-        Values::new()
-    });
-    let noalias = (Ident::new("llvm.noalias"), Attr::UNIT);
-    let are_alone = unaliased(ir, function, each, &captured).chain([false; 2]);
-    let attrs =
-        Vec::from_iter(are_alone.map(|is_alone| Attr::dictionary(is_alone.then_some(noalias))));
-    part.set_arg_attrs(ir, Some(&attrs));
-
+    // Only Cranelift's narrow code takes vectors as arguments, so the loop reads those from the environment itself.
+    captured.sort_by_key(|&it| ir.ty(it).is_vector());
+    let scalars = captured.partition_point(|&it| !ir.ty(it).is_vector());
+    let types = ir.types_of(&captured);
     let mut size = 0;
     let mut offsets = Vec::new();
     for &ty in &types {
         offsets.push(size as i64);
         size += byte_size(ty).next_multiple_of(8);
     }
+    let unpack = |ir: &mut Ir, environment: Value, places: Range<usize>| {
+        Values::from_iter(places.map(|at| {
+            let address = field(ir, environment, offsets[at]);
+            load(ir, address, types[at])
+        }))
+    };
+    let task_types = [ptr(), Type::INDEX, Type::INDEX];
+    ir.focus(each);
+
+    let name = fresh_name(ir, function, &format!("loop{number}"));
+    let part =
+        define(ir, function, name, &[&types[..scalars], &task_types].concat(), |ir, args| {
+            let (given, rest) = args.split_at(scalars);
+            let values = given.iter().copied().chain(unpack(ir, rest[0], scalars..types.len()));
+            let mut mapping: Mapping = captured.iter().copied().zip(values).collect();
+            for constant in constants {
+                ir.clone_op(constant, &mut mapping);
+            }
+            let copy = Parallel::from_op_unchecked(ir.clone_op(each, &mut mapping));
+            restrict(ir, copy, rest[1], rest[2]);
+            Values::new()
+        });
+    let noalias = (Ident::new("llvm.noalias"), Attr::UNIT);
+    let are_alone = unaliased(ir, function, each, &captured[..scalars]).chain([false; 3]);
+    let attrs =
+        Vec::from_iter(are_alone.map(|is_alone| Attr::dictionary(is_alone.then_some(noalias))));
+    part.set_arg_attrs(ir, Some(&attrs));
+
     let name = fresh_name(ir, function, &format!("task{number}"));
-    let task = define(ir, function, name, &[ptr(), Type::INDEX, Type::INDEX], |ir, args| {
-        let unpack = |(&offset, &ty)| {
-            let address = field(ir, args[0], offset);
-            load(ir, address, ty)
-        };
-        let values = Values::from_iter(offsets.iter().zip(&types).map(unpack));
-        Call::build(ir, part.sym_name(ir), &[&values, &args[1..]].concat(), &[]).into_values(ir)
+    let task = define(ir, function, name, &task_types, |ir, args| {
+        let values = unpack(ir, args[0], 0..scalars);
+        Call::build(ir, part.sym_name(ir), &[&values, args].concat(), &[]).into_values(ir)
     });
 
     let entry = ir.entry_block(function.body(ir)).expect("the loop is in the body");
