@@ -35,6 +35,10 @@ const BANDWIDTHS: [f64; 3] = [32.0, 12.0, 8.0];
 /// Rows that are a multiple of so many bytes apart evict one another, if there are more than a cache has ways.
 const CONFLICT_BYTES: i64 = 1024;
 const WAYS: usize = 8;
+const PAGE_BYTES: f64 = 4096.0;
+/// The first TLB holds so many pages. Reaching another takes so many cycles.
+const NEAR_PAGES: f64 = 64.0;
+const PAGE_CYCLES: f64 = 5.0;
 /// So many streams at once halve the speed of memory.
 const STREAMS: f64 = 32.0;
 
@@ -135,6 +139,8 @@ struct Work {
     nodes: [f64; 4],
     /// The ops of transposed blocks, for each column.
     shuffles: f64,
+    /// The cycles that nothing hides.
+    stalls: f64,
 }
 
 fn copies(each: &[f64; 4], vectors: usize, rows: usize) -> f64 {
@@ -146,7 +152,10 @@ impl Work {
     fn cycles(&self, vectors: usize, rows: usize, floor: f64) -> f64 {
         let ops = copies(&self.ops, vectors, rows) + self.shuffles * vectors as f64;
         let loads = copies(&self.loads, vectors, rows);
-        (ops.max(loads) / OPS_PER_CYCLE).max(floor) + 0.05 * (ops + loads) + LOOP_CYCLES
+        (ops.max(loads) / OPS_PER_CYCLE).max(floor)
+            + 0.05 * (ops + loads)
+            + LOOP_CYCLES
+            + self.stalls
     }
 }
 
@@ -314,7 +323,7 @@ impl Planner<'_> {
             };
             let (fixed_gathers, moving): (Vec<Id>, Vec<Id>) =
                 in_loops.iter().copied().partition(is_fixed_gather);
-            let [step, mut rest] = [moving, [&around_loops[..], &fixed_gathers].concat()]
+            let [mut step, mut rest] = [moving, [&around_loops[..], &fixed_gathers].concat()]
                 .map(|ids| self.work(&main, &ids, &varies, &tiling));
             for (store, _) in &main.stores {
                 let is_scattered = !splits_sums && store.at.steps[across] != Constant(1);
@@ -348,6 +357,7 @@ impl Planner<'_> {
                 {
                     break;
                 }
+                step.stalls = self.column_cycles(&main, &tiling, &in_loops);
                 let compute = tile_cycles(&main, &tiling, [&step, &rest], stream);
                 let accesses = in_loops
                     .iter()
@@ -448,6 +458,25 @@ impl Planner<'_> {
                 || nest.outer.len() > 1
         };
         loads.filter(is_reused).filter(|it| tiling.fetch(it) != Fetch::Broadcast).map(cycles).sum()
+    }
+
+    /// For a step: the cycles lost on what is broadcast from a long column. Each step needs a new line, and soon a new
+    /// page, of which the rows of a tile may use little.
+    fn column_cycles(&self, nest: &DenseNest, tiling: &Tiling, in_loops: &[Id]) -> f64 {
+        let Some(&axis) = nest.inner.last() else { return 0.0 };
+        let cycles = |access: &Access| {
+            let step = match access.at.steps[axis] {
+                Constant(step) => (step as f64).abs() * bytes(access.element) as f64,
+                Mixed::Value(_) => PAGE_BYTES,
+            };
+            let pages = (step / PAGE_BYTES).min(1.0);
+            let used = (tiling.rows * bytes(access.element)) as f64 / CACHE_LINE_BYTES as f64;
+            // Hardware follows shorter steps.
+            let is_long = pages >= 0.5 && pages * nest.length(axis) > NEAR_PAGES;
+            if is_long { PAGE_CYCLES * pages * (1.0 - used).max(0.0) } else { 0.0 }
+        };
+        let loads = in_loops.iter().filter_map(|&id| nest.load(id));
+        loads.filter(|it| tiling.fetch(it) == Fetch::Broadcast).map(cycles).sum()
     }
 
     /// The cycles to bring in the elements of an access: once, and again for each loop that it does not move with.
