@@ -1,8 +1,8 @@
 //! An innermost loop in vectors.
 //!
-//! Where masks are cheap, what is left at the end is one masked vector. A long loop also starts with one, which reaches
-//! up to where its store begins a cache line: a store that straddles two takes twice as long. Elsewhere the rest runs
-//! in narrower vectors, if there are any, and then one by one.
+//! A long loop first runs up to where its store is aligned: one that straddles two cache lines takes twice as long.
+//! Where masks are cheap, that head and what is left at the end are one masked vector each. Elsewhere they run in
+//! narrower vectors, if there are any, and then one by one.
 
 use xopt_arith::{Builder, IntPredicate, index_value};
 use xopt_ir::Mixed;
@@ -14,11 +14,11 @@ use xopt_vector::CreateMask;
 
 use super::{Instance, Memory, Scope};
 use crate::control::{in_blocks, when};
-use crate::statement::Access;
+use crate::statement::{Access, Stride};
 
 /// The narrower vectors are this many times so, and have at least this many lanes.
 const EPILOGUE_RATIO: usize = 4;
-/// A loop of fewer vectors than this is not aligned.
+/// A loop of fewer vectors than this, for each step that its head may take, is not aligned.
 const MIN_ALIGNED_VECTORS: usize = 12;
 
 impl Scope<'_> {
@@ -43,7 +43,14 @@ impl Scope<'_> {
             let whole = |ir: &mut Ir, first, lanes, _: &[Value]| {
                 run(ir, first, lanes, None).map(|()| Values::new())
             };
+            let statement = &self.statements[statement];
+            let has_masks = self.target.has_cheap_masks() && statement.can_mask(ir, var);
             let partial = |ir: &mut Ir, [first, end]: [Value; 2]| {
+                if !has_masks {
+                    let narrower = lanes / EPILOGUE_RATIO;
+                    let widths = if narrower >= EPILOGUE_RATIO { &[narrower, 1][..] } else { &[1] };
+                    return in_blocks(ir, [first, end], widths, &[], whole).map(drop);
+                }
                 let b = Builder::new(ir);
                 let count = b.sub(end, first);
                 let has_any = b.cmp(IntPredicate::Sgt, count, 0);
@@ -55,22 +62,17 @@ impl Scope<'_> {
                 })
             };
 
-            let statement = &self.statements[statement];
-            if !self.target.has_cheap_masks() || !statement.can_mask(ir, var) {
-                let narrower = lanes / EPILOGUE_RATIO;
-                let widths = if narrower >= EPILOGUE_RATIO {
-                    &[lanes, narrower, 1][..]
-                } else {
-                    &[lanes, 1]
-                };
-                return in_blocks(ir, [start, end], widths, &[], whole).map(drop);
-            }
-            let is_long =
-                statement.trip_count(ir, var) >= MIN_ALIGNED_VECTORS * lanes && !self.is_in_kernel;
-            let store = statement.stores().find(|it| ir.ty(it.buffer).layout().is_none());
-            let runs = Builder::new(ir).cmp(IntPredicate::Slt, start, end);
-            when(ir, Some(runs), |ir| {
-                if let (true, Some(store)) = (is_long, store) {
+            let steps = if has_masks { 1 } else { lanes };
+            let is_long = statement.trip_count(ir, var) >= MIN_ALIGNED_VECTORS * steps * lanes
+                && !self.is_in_kernel;
+            let is_row = |it: &&Access| {
+                ir.ty(it.buffer).layout().is_none() && it.stride(ir, var) == Stride::Unit
+            };
+            let store = statement.stores().find(is_row).filter(|_| is_long);
+            let runs = (has_masks || store.is_some())
+                .then(|| Builder::new(ir).cmp(IntPredicate::Slt, start, end));
+            when(ir, runs, |ir| {
+                if let Some(store) = store {
                     let position = scope.with(var, start).position_in_memory(ir, store)?;
                     let b = Builder::new(ir);
                     let aligned = b.min(
