@@ -20,6 +20,9 @@ use crate::statement::{Access, Stride};
 const EPILOGUE_RATIO: usize = 4;
 /// A loop of fewer vectors than this, for each step that its head may take, is not aligned.
 const MIN_ALIGNED_VECTORS: usize = 12;
+/// A long loop of so few ops is unrolled to so many bytes, or counting would take much of its time.
+const MAX_LIGHT_OPS: usize = 8;
+const UNROLLED_BYTES: usize = 128;
 
 impl Scope<'_> {
     pub(super) fn vector_loop(
@@ -40,8 +43,13 @@ impl Scope<'_> {
                     .masked(mask)
                     .run(ir, &mut Memory::default())
             };
-            let whole = |ir: &mut Ir, first, lanes, _: &[Value]| {
-                run(ir, first, lanes, None).map(|()| Values::new())
+            let whole = |ir: &mut Ir, first: Value, count: usize, _: &[Value]| {
+                run(ir, first, count.min(lanes), None)?;
+                for offset in (lanes..count).step_by(lanes) {
+                    let first = Builder::new(ir).add(first, offset as i64);
+                    run(ir, first, lanes, None)?;
+                }
+                Ok(Values::new())
             };
             let statement = &self.statements[statement];
             let has_masks = self.target.has_cheap_masks() && statement.can_mask(ir, var);
@@ -83,7 +91,10 @@ impl Scope<'_> {
                     partial(ir, [start, aligned])?;
                     start = aligned;
                 }
-                let (_, rest) = in_blocks(ir, [start, end], &[lanes], &[], whole)?;
+                let vectors = UNROLLED_BYTES / self.target.vector_bytes;
+                let is_unrolled = is_long && vectors > 1 && statement.ops.len() <= MAX_LIGHT_OPS;
+                let sizes = if is_unrolled { &[vectors * lanes, lanes][..] } else { &[lanes] };
+                let (_, rest) = in_blocks(ir, [start, end], sizes, &[], whole)?;
                 partial(ir, [rest, end])
             })
         })

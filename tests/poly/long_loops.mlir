@@ -1,8 +1,13 @@
 // RUN: xopt %s --check-passes --polyhedral-optimize --vector-bits=256 | FileCheck %s
 // RUN: xopt %s --check-passes --polyhedral-optimize --vector-bits=512 | FileCheck %s
 
+// A long loop is aligned, and unrolled if it is light.
 // CHECK-LABEL: @long
 // CHECK: memref.extract_aligned_pointer_as_index
+// CHECK: step %c16
+// CHECK-NOT: scf.for
+// CHECK: vector.store
+// CHECK-NOT: scf.for
 // CHECK: vector.store
 func.func @long(%A: memref<403xi64>) {
   affine.for %i = 1 to 402 {
@@ -15,6 +20,7 @@ func.func @long(%A: memref<403xi64>) {
 
 // CHECK-LABEL: @short
 // CHECK-NOT: memref.extract_aligned_pointer_as_index
+// CHECK-NOT: step %c16
 // CHECK: vector.store
 func.func @short(%A: memref<43xi64>) {
   affine.for %i = 1 to 42 {
