@@ -5,7 +5,8 @@ use xopt_presburger::{Conjunction, Linear};
 
 use super::dependences::all;
 use super::nest::Vectors;
-use super::{Group, Kernel, LoopOver, Plan, Scheduler};
+use super::plan::TileLevel;
+use super::{Group, Kernel, LoopOver, Plan, Scheduler, Tile};
 use crate::model::Dependence;
 use crate::polyhedra::{inequalities, polyhedron, project};
 
@@ -92,8 +93,18 @@ impl Scheduler<'_> {
     pub(super) fn plan_kernel(&mut self, mut group: Group, kernel: Kernel) -> Attempt<Plan> {
         group.may_parallelize = false;
         // Part of a tile that is several vectors wide may still fill some.
-        let is_wide = kernel.vectorized.is_some_and(|tile| tile.size > kernel.lanes);
-        let vectors = if is_wide { Vectors::Allowed } else { Vectors::Forbidden };
+        let wide = kernel.vectorized.filter(|tile| tile.size > kernel.lanes);
+        if let Some(tile) = wide
+            && kernel.order() == [tile.dim]
+        {
+            // Its loop is not parallel, so each vector must be clear of the obstacles by itself.
+            let vector = Tile { size: kernel.lanes, level: TileLevel::Vector, ..tile };
+            let (loops, group) = self.enter(&group, [LoopOver::Tiles(vector)], 1)?;
+            let narrow = Kernel { vectorized: Some(vector), ..kernel.clone() };
+            let rest = self.plan_kernel(group, narrow)?.inside(&loops);
+            return Ok(Plan::Kernel(kernel, Box::new(rest)));
+        }
+        let vectors = if wide.is_some() { Vectors::Allowed } else { Vectors::Forbidden };
         let remarked = self.remarks.len();
         let rest = self.plan_points(&group, &kernel.order(), vectors)?;
         self.remarks.truncate(remarked);

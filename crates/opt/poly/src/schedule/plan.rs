@@ -12,7 +12,7 @@ pub(crate) type Remarks = IndexSet<(Loc, String)>;
 
 /// The most schedule dimensions that a statement may have.
 pub(super) const MAX_DIMS: usize = 8;
-const TILE_LEVELS: usize = 3;
+const TILE_LEVELS: usize = 4;
 
 /// The variables of the new loops: the parameters, the schedule dimensions, the numbers of their tiles, and that of a
 /// wavefront of tiles.
@@ -27,6 +27,8 @@ pub(crate) enum TileLevel {
     Fusion,
     Cache,
     Register,
+    /// One vector of a register tile.
+    Vector,
 }
 
 /// A schedule dimension, cut into equal parts.
