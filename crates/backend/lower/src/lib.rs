@@ -149,6 +149,7 @@ pub fn lower(ir: &mut Ir, options: &Options) -> Result {
     let signatures = abi::signatures(ir);
     let has_bare_pointers = bounds == Bounds::Trusted && abi::allows_bare_pointers(ir);
     conversion(ir, bounds, has_bare_pointers).full(ir)?;
+    in_each_function(ir, vectors::lower_masks);
     for signature in &signatures {
         abi::narrow_attributes(ir, signature, has_bare_pointers);
     }

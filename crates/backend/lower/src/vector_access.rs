@@ -112,9 +112,10 @@ fn run_of_lanes(ir: &mut Ir, mask: Value, lanes: i64) -> Option<[Mixed; 2]> {
 /// How many lanes of a mask are on, if it is plain that those are the first.
 fn leading_lanes(ir: &mut Ir, mask: Value, lanes: i64) -> Option<Mixed> {
     if let Some(constant) = ir.defined_by::<vector::ConstantMask>(mask) {
-        return Some(Mixed::Constant(*constant.bounds(ir).first()?));
+        let &[count] = constant.bounds(ir) else { return None };
+        return Some(Mixed::Constant(count));
     }
-    let count = *ir.defined_by::<vector::CreateMask>(mask)?.bounds(ir).first()?;
+    let [count] = ir.defined_by::<vector::CreateMask>(mask)?.bounds(ir)[..] else { return None };
     Some(Builder::new(ir).min(count, lanes, Sign::Signed).into())
 }
 

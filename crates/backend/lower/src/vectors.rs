@@ -4,7 +4,9 @@ use xopt_arith::{Builder, Constant, IntPredicate};
 use xopt_ir::prelude::*;
 use xopt_ir::{Mixed, points};
 use xopt_pass::prelude::*;
-use xopt_vector::{self as vector, Broadcast, Extract, Insert, POISON_INDEX, Shuffle};
+use xopt_vector::{
+    self as vector, Broadcast, ConstantMask, CreateMask, Extract, Insert, POISON_INDEX, Shuffle,
+};
 
 use crate::build::{add, extract, gather, insert, poison, position, shuffle, split};
 use crate::layout::row;
@@ -29,11 +31,8 @@ pub(crate) fn add_rules(conversion: Conversion<'_>) -> Conversion<'_> {
         .rule(|op: vector::Step, ir, _| {
             Ok(indices(ir, 0..ir.ty(op.result(ir)).lane_count() as i64))
         })
-        .rule(|op: vector::CreateMask, ir, _| Ok(mask(ir, ir.ty(op.result(ir)), &op.bounds(ir))))
-        .rule(|op: vector::ConstantMask, ir, _| {
-            let bounds =
-                Values::from_iter(op.bounds(ir).iter().map(|&it| xopt_arith::index(ir, it)));
-            Ok(mask(ir, ir.ty(op.result(ir)), &bounds))
+        .rule_for(&[CreateMask::name(), ConstantMask::name()], |op, ir, cx| {
+            if is_flat(ir, cx, op) { Err(IS_SIMPLE.into()) } else { Ok(mask(ir, op)) }
         })
         .rule(|_: vector::Fma, ir, cx| {
             let [a, b, c] = cx.operands(ir);
@@ -169,7 +168,22 @@ fn indices(ir: &mut Ir, numbers: impl Iterator<Item = i64>) -> Value {
     Constant::build(ir, ir.dense_attr(dense)).result(ir)
 }
 
-fn mask(ir: &mut Ir, ty: Type, bounds: &[Value]) -> Value {
+/// Lowers the flat masks. The rules leave those, since they show an access which lanes to check.
+pub(crate) fn lower_masks(ir: &mut Ir) {
+    let is_mask = |&op: &Op| ir.is::<CreateMask>(op) || ir.is::<ConstantMask>(op);
+    for op in Vec::from_iter(ir.walk(ir.root()).filter(is_mask)) {
+        ir.focus(op);
+        let mask = mask(ir, op);
+        ir.replace_op(op, mask);
+    }
+}
+
+fn mask(ir: &mut Ir, op: Op) -> Value {
+    let ty = ir.ty(ir.result(op, 0));
+    let bounds: Values = match ir.cast::<ConstantMask>(op) {
+        Some(op) => op.bounds(ir).iter().map(|&it| xopt_arith::index(ir, it)).collect(),
+        None => ir.operands(op).collect(),
+    };
     // A mask of no dimensions still has one bound.
     let shape = if ty.dims().is_empty() { &[1] } else { ty.dims() };
     let mut all = xopt_arith::constant(ir, row(ty.lane_count(), Type::I1), 1);
