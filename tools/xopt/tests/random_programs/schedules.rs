@@ -108,7 +108,7 @@ impl Generator<Numbers> {
         let sum = self.pick(&["add", "add", "sub", "maxs", "xor"]);
         let steps = format!("%t = 0 to {}", self.rng.u8(1..6));
         let plane = ["%i = 0 to %n", "%j = 0 to %m"];
-        match self.rng.u8(..11) {
+        match self.rng.u8(..12) {
             0 | 1 => self.loops(&plane, |it| it.stencil("%A", "%A", ["%i", "%j"])),
             2 => self.loops(&[&steps], |it| {
                 let other = it.pick(&["%A", "%B"]);
@@ -175,6 +175,10 @@ impl Generator<Numbers> {
                     let term = it.get("%A", ["0", "%i"], 2);
                     it.update(sum, "%C", ["%i", &column], &term);
                 }
+            }),
+            // Each step reads a row and a column that it also writes.
+            10 => self.loops(&["%k = 0 to %n", "%i = 0 to 3", "%j = 0 to %m"], |it| {
+                it.product(["%A", "%A"], sum, "%A")
             }),
             _ => {
                 self.line(format!(
