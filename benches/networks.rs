@@ -5,7 +5,7 @@
 use std::fmt::Write;
 
 use criterion::{Criterion, criterion_group, criterion_main};
-use xopt::ir::Resource;
+use xopt::ir::{Resource, Workers};
 use xopt::jit::{Arg, Jit};
 use xopt::prelude::*;
 
@@ -59,10 +59,13 @@ fn weights(criterion: &mut Criterion) {
     for (name, count) in [("perceptron/constants", 1), ("perceptron/arguments", arrays.len())] {
         let jit = perceptron(count == 1).expect("it compiles");
         criterion.bench_function(name, |bencher| {
-            bencher.iter(|| {
-                let args = arrays[..count].iter_mut().map(|it| Arg::from(it.as_mut_slice()));
-                // SAFETY: there is one call at a time.
-                unsafe { jit.call("forward", args, &mut std::io::sink()) }.expect("it runs")
+            // From outside, each call would wake a worker, which takes a good part of so short a time.
+            Workers::enter(|| {
+                bencher.iter(|| {
+                    let args = arrays[..count].iter_mut().map(|it| Arg::from(it.as_mut_slice()));
+                    // SAFETY: there is one call at a time.
+                    unsafe { jit.call("forward", args, &mut std::io::sink()) }.expect("it runs")
+                })
             })
         });
     }
